@@ -1,0 +1,1 @@
+//! Loops, budgets, waits, rules and diffs: waves in, findings out.

@@ -1,0 +1,1 @@
+//! Packs and unpacks archives of a capture root.

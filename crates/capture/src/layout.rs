@@ -1,0 +1,1 @@
+//! The folders and file names of a capture root.

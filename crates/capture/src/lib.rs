@@ -1,0 +1,7 @@
+//! Options, the dispatch filter, the capture root and its journal.
+
+pub mod filter;
+pub mod journal;
+pub mod layout;
+pub mod names;
+pub mod options;

@@ -1,0 +1,1 @@
+//! Kernel names in the forms that filters see.

@@ -1,0 +1,1 @@
+//! Waves as Perfetto and ROCm Optiq tracks, and as tables.

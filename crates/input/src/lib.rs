@@ -1,0 +1,1 @@
+//! From any path that a user has to its dispatches and their waves.

@@ -1,0 +1,72 @@
+//! The one error type: a stable code, the cause, and the fix.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// A result whose error is fit to show to a user.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure or a warning, as users and scripts see it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    /// A `snake_case` name for scripts. It never changes once released.
+    pub code: String,
+    /// The cause, as a sentence that names the file or value.
+    pub message: String,
+    /// What to do about it.
+    pub hint: Option<String>,
+}
+
+impl Error {
+    /// An error without a hint.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), hint: None }
+    }
+
+    /// Adds the fix.
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// A failed file operation; `action` is a verb, such as "read".
+    pub fn io(action: &str, path: &Path, cause: &std::io::Error) -> Self {
+        use std::io::ErrorKind;
+        let message = format!("cannot {action} {}: {cause}", path.display());
+        match cause.kind() {
+            ErrorKind::NotFound => Self::new("not_found", message).hint("check the path"),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                Self::new("disk_full", message).hint("free some space, or choose another place with --output")
+            }
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                Self::new("permission_denied", message)
+                    .hint("check the permissions; to write elsewhere, use --output")
+            }
+            _ => Self::new("io", message),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(out, " ({hint})"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the file in an I/O error.
+pub trait IoContext<T> {
+    /// Turns the error into "cannot `action` `path`: cause".
+    fn at(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> IoContext<T> for std::io::Result<T> {
+    fn at(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::io(action, path.as_ref(), &cause))
+    }
+}

@@ -1,0 +1,24 @@
+//! Waves, instructions and the code table: the types that the other crates share.
+//!
+//! All times are shader-clock cycles. Each shader engine of each dispatch has its own zero.
+
+mod code;
+mod dispatch;
+mod error;
+mod number;
+mod record;
+mod source;
+mod wave;
+
+pub use code::{CodeIndex, CodeRow, CodeTable, Pc, SourceFrame};
+pub use dispatch::{
+    CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
+};
+pub use error::{Error, IoContext, Result};
+pub use number::{parse_integer, printable, thousands};
+pub use record::{
+    CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
+    RecordSink, ShaderData,
+};
+pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
+pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};

@@ -1,0 +1,71 @@
+//! Numbers and text as people type and read them.
+
+use std::borrow::Cow;
+
+/// Reads a decimal or `0x` hexadecimal integer, in either case, with optional `_` separators.
+pub fn parse_integer(text: &str) -> Result<u64, String> {
+    let digits = text.trim().replace('_', "");
+    let parsed = match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
+        Some(hex) => u64::from_str_radix(hex, 16),
+        None => digits.parse(),
+    };
+    parsed.map_err(|_| format!("`{text}` is not a whole number; write it like 15 or 0xF"))
+}
+
+/// Groups digits: 400320 becomes `400,320`.
+pub fn thousands(value: impl Into<i128>) -> String {
+    let value: i128 = value.into();
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::from(if value < 0 { "-" } else { "" });
+    for (position, digit) in digits.chars().enumerate() {
+        if position > 0 && (digits.len() - position).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// Escapes control characters, so that a kernel name or a path cannot drive the terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default())
+        } else {
+            escaped.push(character)
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_read_in_either_radix_and_case() {
+        for text in ["255", " 0xff", "0XFF", "2_55"] {
+            assert_eq!(parse_integer(text), Ok(255), "{text}");
+        }
+        for text in ["", "-1", "0x", "1.5", "ff"] {
+            assert!(parse_integer(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn digits_are_grouped() {
+        assert_eq!(
+            [thousands(0), thousands(999), thousands(-1000), thousands(400_320)],
+            ["0", "999", "-1,000", "400,320"]
+        );
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(printable("a\x1b[2J\nb é"), "a\\u{1b}[2J\\nb é");
+    }
+}

@@ -1,0 +1,1 @@
+//! Finds raw captures and decodes them to waves and bundles.

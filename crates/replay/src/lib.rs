@@ -1,0 +1,1 @@
+//! A strict stand-in for rocprofiler-sdk that plays a recorded capture.

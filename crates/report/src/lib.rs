@@ -1,0 +1,1 @@
+//! An analysis or a diff as text, Markdown and JSON.

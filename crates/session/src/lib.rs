@@ -1,0 +1,1 @@
+//! The SDK callbacks and the safe Rust API.

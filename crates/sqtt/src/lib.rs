@@ -1,0 +1,1 @@
+//! The built-in thread-trace decoder: bytes in, records out.

@@ -1,0 +1,3 @@
+//! What this machine has: ROCm installations, GPUs and who uses them.
+
+pub mod rocm;

@@ -1,0 +1,1 @@
+//! Where ROCm libraries may lie.

@@ -1,0 +1,1 @@
+//! Code objects, disassembly and source lines; the two decoders behind one interface.

@@ -1,0 +1,1 @@
+//! Around a capture: input files, the manifest and diagnoses.

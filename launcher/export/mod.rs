@@ -1,0 +1,17 @@
+//! Exports for other programs.
+
+use std::process::ExitCode;
+
+use att_model::Result;
+
+use crate::output::Output;
+
+/// These commands.
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _output: Output) -> Result<ExitCode> {
+        match self {}
+    }
+}

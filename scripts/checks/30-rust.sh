@@ -1,0 +1,2 @@
+# The unit tests, and the real binary and libraries end to end.
+cargo test --workspace --locked

@@ -1,0 +1,1 @@
+//! Bindings and run-time loading for rocprofiler-sdk, the trace decoder and comgr.

@@ -1,0 +1,71 @@
+//! Runs the real binary, for the end-to-end tests.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Output};
+
+/// The binary under test.
+pub const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
+
+/// Keeps this machine's ROCm, job and cache out of a test.
+pub fn isolate(command: &mut Command) -> &mut Command {
+    let foreign = ["ROCP", "ROCM_", "ROCR_", "HIP_", "ATT_LAUNCH_", "SLURM_", "OMPI_", "PMI"];
+    for (name, _) in std::env::vars_os() {
+        if foreign.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+}
+
+/// `att-launch` with these arguments.
+pub fn att_launch<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
+    let mut command = Command::new(BINARY);
+    isolate(&mut command).args(arguments);
+    command
+}
+
+/// A finished command.
+#[derive(Debug)]
+pub struct Finished {
+    pub status: std::process::ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Its stdout as JSON.
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}: {self:#?}"))
+    }
+}
+
+/// Runs a command to its end.
+pub trait Run {
+    /// Whatever its status.
+    fn finish(&mut self) -> Finished;
+
+    /// Asserts that it exits with `status`.
+    #[track_caller]
+    fn exits(&mut self, status: i32) -> Finished {
+        let finished = self.finish();
+        assert_eq!(finished.status.code(), Some(status), "{}\n{}", finished.stdout, finished.stderr);
+        finished
+    }
+
+    /// Asserts that it succeeds.
+    #[track_caller]
+    fn succeeds(&mut self) -> Finished {
+        self.exits(0)
+    }
+}
+
+impl Run for Command {
+    fn finish(&mut self) -> Finished {
+        let Output { status, stdout, stderr } = self.output().expect("the command starts");
+        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+        Finished { status, stdout: text(stdout), stderr: text(stderr) }
+    }
+}

@@ -1,0 +1,1 @@
+//! The tool library: rocprofiler_configure and the C API.
