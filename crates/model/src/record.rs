@@ -21,6 +21,9 @@ pub enum Record<'a> {
     GfxIp(u8),
     /// Wave starts and ends on all CUs.
     Occupancy(&'a [Occupancy]),
+    /// Starts of waves that predate the trace, which belong before all earlier batches. Only a
+    /// decoder that delivers occupancy before the trace's end gives these.
+    EarlierOccupancy(&'a [Occupancy]),
     /// Counter samples.
     Counters(&'a [CounterSample]),
     /// A wave of the traced CU.

@@ -1,0 +1,77 @@
+//! The names of a bundle's folder and files.
+
+/// The bundle version that is written.
+pub const VERSION: &str = "3.1.0";
+/// The listing.
+pub const CODE: &str = "code.json";
+/// The index of the wave files.
+pub const INDEX: &str = "filenames.json";
+/// Wave starts and ends, dispatches and events.
+pub const OCCUPANCY: &str = "occupancy.json";
+/// Readings of the constant-rate clock.
+pub const REALTIME: &str = "realtime.json";
+/// The index of the source copies.
+pub const SNAPSHOTS: &str = "snapshots.json";
+/// The start of the name of a folder that holds unfinished work.
+pub const PARTIAL_PREFIX: &str = ".att-partial-";
+
+/// Names the bundle of one dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BundleName {
+    /// The GPU's handle.
+    pub agent: u64,
+    /// The dispatch id.
+    pub dispatch: u64,
+}
+
+impl BundleName {
+    /// Reads a UI folder's name. Anything may follow the dispatch id, as people add notes there.
+    pub fn parse(folder: &str) -> Option<Self> {
+        let (agent, rest) = folder.strip_prefix("ui_output_agent_")?.split_once("_dispatch_")?;
+        let dispatch = rest.split(|character: char| !character.is_ascii_digit()).next()?;
+        Some(Self { agent: agent.parse().ok()?, dispatch: dispatch.parse().ok()? })
+    }
+
+    /// The folder that the viewer opens.
+    pub fn folder(self) -> String {
+        format!("ui_output_agent_{}_dispatch_{}", self.agent, self.dispatch)
+    }
+
+    /// The statistics beside that folder.
+    pub fn stats_csv(self) -> String {
+        format!("stats_{}.csv", self.folder())
+    }
+
+    /// The [`Sidecar`](crate::Sidecar) beside that folder.
+    pub fn sidecar(self) -> String {
+        format!("att_info_agent_{}_dispatch_{}.json", self.agent, self.dispatch)
+    }
+}
+
+/// A wave's file.
+pub fn wave(key: att_model::WaveKey) -> String {
+    format!("{key}.json")
+}
+
+/// The count of waves in a state over time.
+pub fn wave_states(state: u8) -> String {
+    format!("wstates{state}.json")
+}
+
+/// A shader engine's counter samples.
+pub fn counters(shader_engine: u32) -> String {
+    format!("se{shader_engine}_perfcounter.json")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_name_reads_back_with_or_without_a_note() {
+        let name = BundleName { agent: 58550, dispatch: 44 };
+        assert_eq!(BundleName::parse(&name.folder()), Some(name));
+        assert_eq!(BundleName::parse("ui_output_agent_58550_dispatch_44_after_fix"), Some(name));
+        assert_eq!(BundleName::parse("ui_output_agent_x_dispatch_44"), None);
+    }
+}

@@ -1,0 +1,258 @@
+//! Writing text files that are mostly integers.
+//!
+//! A bundle has about ten numbers for each instruction, so formatting them is a large part of a
+//! decode. Here a number is a table lookup and one fixed-size store; what the store writes past
+//! the number's end is overwritten by the next piece.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use att_model::{IoContext, Result};
+use serde::Serialize;
+
+/// Small enough to stay in the cache until the kernel has copied it.
+const CHUNK: usize = 128 << 10;
+/// The most that one [`Text::line`] may write, with the overhang of its last store.
+const LINE: usize = 256;
+
+/// Up to seven bytes of text, with their number in the top byte.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Piece(u64);
+
+impl Piece {
+    /// `value` and a comma; `value` is below 1,000,000.
+    const fn number(mut value: usize) -> Self {
+        let (mut bytes, mut length) = (b',' as u64, 1);
+        while length == 1 || value > 0 {
+            bytes = bytes << 8 | (b'0' as u64 + (value % 10) as u64);
+            (value, length) = (value / 10, length + 1);
+        }
+        Self(bytes | length << 56)
+    }
+}
+
+const SMALL: usize = 4096;
+static NUMBERS: [Piece; SMALL] = {
+    let mut table = [Piece(0); SMALL];
+    let mut value = 0;
+    while value < SMALL {
+        table[value] = Piece::number(value);
+        value += 1;
+    }
+    table
+};
+
+/// Three digits with leading zeros, and a comma.
+static TRIPLES: [[u8; 4]; 1000] = {
+    let mut table = [*b"000,"; 1000];
+    let mut value = 0;
+    while value < 1000 {
+        table[value][0] += (value / 100) as u8;
+        table[value][1] += (value / 10 % 10) as u8;
+        table[value][2] += (value % 10) as u8;
+        value += 1;
+    }
+    table
+};
+
+/// Remembers the thousands of the last time that was written, as the next one usually shares them.
+#[derive(Debug, Default)]
+pub(crate) struct Clock {
+    base: i64,
+    digits: [u8; 16],
+    length: u8,
+}
+
+/// Room for one short line. A `u8` position keeps every store in bounds with no check.
+pub(crate) struct Line<'a> {
+    bytes: &'a mut [u8; LINE + 32],
+    length: u8,
+}
+
+impl Line<'_> {
+    #[inline(always)]
+    fn store<const N: usize>(&mut self, bytes: [u8; N], length: u8) {
+        self.bytes[usize::from(self.length)..][..N].copy_from_slice(&bytes);
+        self.length += length;
+    }
+
+    /// Appends literal text.
+    #[inline(always)]
+    pub fn text<const N: usize>(&mut self, text: &[u8; N]) {
+        self.store(*text, N as u8);
+    }
+
+    /// Appends a number and a comma.
+    #[inline(always)]
+    pub fn number(&mut self, value: impl Into<i64>) {
+        let value: i64 = value.into();
+        match NUMBERS.get(value as usize) {
+            Some(piece) => self.store(piece.0.to_le_bytes(), (piece.0 >> 56) as u8),
+            None => {
+                let (bytes, length) = spell(value);
+                self.store(bytes, length);
+            }
+        }
+    }
+
+    /// Appends any unsigned number and a comma.
+    pub fn unsigned(&mut self, value: u64) {
+        let (bytes, length) = spell(value);
+        self.store(bytes, length);
+    }
+
+    /// As [`Self::number`], for one of a series of times.
+    #[inline(always)]
+    pub fn time(&mut self, clock: &mut Clock, time: i64) {
+        if time.wrapping_sub(clock.base) as u64 >= 1000 || clock.length == 0 {
+            if time < 1000 {
+                return self.number(time);
+            }
+            *clock = Clock::at(time);
+        }
+        self.store(clock.digits, clock.length);
+        self.store(TRIPLES[(time - clock.base) as usize], 4);
+    }
+
+    /// Replaces the comma after the last number with `text`.
+    #[inline(always)]
+    pub fn close<const N: usize>(&mut self, text: &[u8; N]) {
+        self.length -= 1;
+        self.text(text);
+    }
+}
+
+impl Clock {
+    #[cold]
+    fn at(time: i64) -> Self {
+        let (bytes, length) = spell(time / 1000);
+        Self { base: time / 1000 * 1000, digits: *bytes.first_chunk().expect("24 bytes"), length: length - 1 }
+    }
+}
+
+#[inline(never)]
+fn spell(value: impl itoa::Integer) -> ([u8; 24], u8) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(value).as_bytes();
+    let mut bytes = [b','; 24];
+    bytes[..digits.len()].copy_from_slice(digits);
+    (bytes, digits.len() as u8 + 1)
+}
+
+/// Buffered text. A write error is kept for [`Self::finish`], so that hot loops need no `?`.
+pub(crate) struct Text<W> {
+    out: W,
+    buffer: Box<[u8; CHUNK + LINE + 32]>,
+    length: usize,
+    status: io::Result<()>,
+}
+
+impl Text<File> {
+    /// Writes the file at `path` through `fill`.
+    pub fn file(path: &Path, fill: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut text = Self::new(File::create_new(path).at("create", path)?);
+        fill(&mut text);
+        text.finish().map(drop).at("write", path)
+    }
+}
+
+impl<W: Write> Text<W> {
+    pub fn new(out: W) -> Self {
+        let buffer = vec![0; CHUNK + LINE + 32].into_boxed_slice().try_into().expect("the length is the array's");
+        Self { out, buffer, length: 0, status: Ok(()) }
+    }
+
+    /// Appends at most 255 bytes.
+    #[inline(always)]
+    pub fn line(&mut self, fill: impl FnOnce(&mut Line<'_>)) {
+        // Flushing first keeps the last byte in the buffer, for `end_list`.
+        if self.length > CHUNK {
+            self.flush();
+        }
+        let bytes = self.buffer[self.length..].first_chunk_mut().expect("a line fits behind a chunk");
+        let mut line = Line { bytes, length: 0 };
+        fill(&mut line);
+        self.length += usize::from(line.length);
+    }
+
+    /// Appends any text.
+    pub fn push(&mut self, text: impl AsRef<[u8]>) {
+        for part in text.as_ref().chunks(CHUNK) {
+            if self.length + part.len() > CHUNK {
+                self.flush();
+            }
+            self.buffer[self.length..][..part.len()].copy_from_slice(part);
+            self.length += part.len();
+        }
+    }
+
+    /// Appends a value as JSON.
+    pub fn json(&mut self, value: &(impl Serialize + ?Sized)) {
+        self.push(serde_json::to_vec(value).expect("plain data"));
+    }
+
+    /// Ends a list whose elements each ended in a comma. rocprofv3 writes an empty one as `null`.
+    pub fn end_list(&mut self) {
+        self.length -= 1;
+        self.push(if self.buffer[self.length] == b'[' { "null" } else { "]" });
+    }
+
+    #[cold]
+    fn flush(&mut self) {
+        if self.status.is_ok() {
+            self.status = self.out.write_all(&self.buffer[..self.length]);
+        }
+        self.length = 0;
+    }
+
+    pub fn finish(mut self) -> io::Result<W> {
+        self.flush();
+        self.status.map(|()| self.out)
+    }
+}
+
+/// Writes a small value as JSON without blanks.
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    fs::write(path, serde_json::to_vec(value).expect("plain data")).at("write", path)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn any_number() -> impl Strategy<Value = i64> {
+        prop_oneof![-5..5000_i64, 998_000..1_002_000_i64, any::<i64>(), Just(i64::MIN), Just(i64::MAX)]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn numbers_and_times_are_spelled_as_json(values in prop::collection::vec(any_number(), 0..300), repeats in 1..80_usize) {
+            let values = values.repeat(repeats);
+            let (mut text, mut clock) = (Text::new(Vec::new()), Clock::default());
+            text.push("[");
+            for &value in &values {
+                text.line(|line| {
+                    line.text(b"[");
+                    line.time(&mut clock, value);
+                    line.number(value);
+                    line.close(b"],");
+                });
+            }
+            text.end_list();
+            let pairs = (!values.is_empty()).then(|| values.iter().map(|&value| [value; 2]).collect::<Vec<_>>());
+            prop_assert!(text.finish().unwrap() == serde_json::to_vec(&pairs).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_write_error_surfaces_at_the_end() {
+        let mut text = Text::new(File::create("/dev/full").unwrap());
+        text.push(vec![b'x'; 3 * CHUNK]);
+        assert_eq!(text.finish().unwrap_err().kind(), io::ErrorKind::StorageFull);
+    }
+}
