@@ -1,1 +1,18 @@
-//! Reads and writes rocpd databases.
+//! Reads and writes rocpd databases, the SQLite format of rocprofv3 and ROCm Optiq.
+//!
+//! [`read`] and [`check`] never change a database and leave no file beside it. [`write`] stores a
+//! process's dispatches; [`fill`] also takes timeline tracks.
+
+mod process;
+mod read;
+mod schema;
+mod tracks;
+mod write;
+
+pub use process::{Agent, CodeObject, Dispatch, Kernel, Process};
+pub use read::{DATABASE_INVALID, check, read};
+pub use tracks::{Counter, EventId, Thread, Value};
+pub use write::{StringId, Writer, fill, write};
+
+/// How the name of a results database ends.
+pub const FILE_SUFFIX: &str = "_results.db";
