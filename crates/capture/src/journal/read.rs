@@ -1,0 +1,168 @@
+//! Adds up the lines of a journal, whatever became of its writer.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use att_model::{Error, IoContext, Result};
+
+use super::{Entry, Journal, Launch, LaunchBatch, MAX_LAUNCHES, Shape, VERSION};
+use crate::layout::JOURNAL;
+
+/// Longer lines count as damaged.
+const LONGEST_LINE: u64 = 16 << 20;
+
+impl Journal {
+    /// Reads the journal in a process folder.
+    pub fn read(folder: &Path) -> Result<Self> {
+        Reader::default().read_file(&folder.join(JOURNAL))
+    }
+
+    /// As [`Self::read`], but quick whatever the number of launches: `launches` stays empty, and the
+    /// traces have no times.
+    pub fn read_without_launches(folder: &Path) -> Result<Self> {
+        Reader { skip_launches: true, ..Reader::default() }.read_file(&folder.join(JOURNAL))
+    }
+
+    /// Reads a journal's bytes. A torn last line and unknown entries are passed over.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Reader::default().read(bytes, Path::new(JOURNAL))
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    skip_launches: bool,
+    journal: Journal,
+    shapes: HashMap<u64, Shape>,
+    times: Vec<(u64, u64, u64)>,
+    traces: HashMap<(u64, u64), usize>,
+}
+
+impl Reader {
+    fn read_file(self, path: &Path) -> Result<Journal> {
+        self.read(BufReader::new(File::open(path).at("read", path)?), path)
+    }
+
+    fn read(mut self, mut input: impl BufRead, path: &Path) -> Result<Journal> {
+        let mut line = Vec::new();
+        while input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).at("read", path)? > 0 {
+            let whole = line.ends_with(b"\n") || input.skip_until(b'\n').at("read", path)? > 0;
+            if !self.add_line(&line) && whole {
+                self.journal.damaged_lines += 1;
+            }
+            line.clear();
+        }
+        match self.journal.process.version {
+            VERSION => Ok(self.finish()),
+            0 => Err(Error::new(
+                "journal_invalid",
+                format!("{} is empty, or does not say which process wrote it", path.display()),
+            )
+            .hint("the traces beside it still decode without it")),
+            later => Err(Error::new(
+                "journal_version",
+                format!("{} has version {later}; this att-launch reads version {VERSION}", path.display()),
+            )
+            .hint("use the att-launch that made the capture, or a newer one")),
+        }
+    }
+
+    /// Returns whether the line was sound.
+    fn add_line(&mut self, line: &[u8]) -> bool {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        if line.is_empty() || (self.skip_launches && line.starts_with(br#"{"launches":"#)) {
+            return true;
+        }
+        match serde_json::from_slice(line) {
+            Ok(entry) => self.add(entry),
+            Err(_) => return is_of_unknown_kind(line),
+        }
+        true
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let journal = &mut self.journal;
+        match entry {
+            Entry::Process(process) => journal.process = process,
+            Entry::RocmLibraries(paths) => journal.process.rocm_libraries.extend(paths),
+            Entry::Settings(settings) => journal.settings = Some(settings),
+            Entry::Agent(agent) => journal.agents.push(agent),
+            Entry::CodeObject(object) => drop(journal.code_objects.insert(object.id, object)),
+            Entry::Kernel(kernel) => drop(journal.kernels.insert(kernel.id, kernel)),
+            Entry::Launches(batch) => self.add_launches(batch),
+            Entry::Counts(counts) => {
+                counts.into_iter().for_each(|(id, all, counted)| raise_counts(journal, id, all, counted));
+            }
+            Entry::Trace(trace) => {
+                self.traces.insert((trace.agent, trace.launch.dispatch_id), journal.traces.len());
+                journal.traces.push(trace);
+            }
+            Entry::Engine(engine) => {
+                if let Some(&index) = self.traces.get(&(engine.agent, engine.dispatch_id)) {
+                    journal.traces[index].engines.push(engine);
+                }
+            }
+            Entry::Problem(problem) => journal.problems.push(problem),
+            Entry::MaxTraces(limit) => journal.max_traces_hit = Some(limit),
+            Entry::End(time) => journal.ended_ns = Some(time),
+            Entry::Unknown => {}
+        }
+    }
+
+    fn add_launches(&mut self, batch: LaunchBatch) {
+        let numbered = batch.shapes.into_iter().take(MAX_LAUNCHES.saturating_sub(self.shapes.len())).zip(0..);
+        self.shapes.extend(numbered.map(|(shape, step)| (batch.first_shape.wrapping_add(step), shape)));
+        let launches = batch.enqueued.into_iter().filter_map(|(dispatch_id, number, shape)| {
+            Some(Launch { dispatch_id, number, shape: *self.shapes.get(&shape)?, start_ns: 0, end_ns: 0 })
+        });
+        self.journal.launches.extend(launches.take(MAX_LAUNCHES - self.journal.launches.len()));
+        let times = batch.completed.into_iter().map(|(dispatch_id, start, duration)| {
+            let start = batch.base_ns.saturating_add(start);
+            (dispatch_id, start, start.saturating_add(duration))
+        });
+        self.times.extend(times.take(MAX_LAUNCHES - self.times.len()));
+    }
+
+    fn finish(self) -> Journal {
+        let Self { mut journal, times, traces, .. } = self;
+        let mut launches = std::mem::take(&mut journal.launches);
+        launches.sort_unstable_by_key(|launch| launch.dispatch_id);
+        for (dispatch_id, start_ns, end_ns) in times {
+            if let Ok(index) = launches.binary_search_by_key(&dispatch_id, |launch| launch.dispatch_id) {
+                launches[index] = Launch { start_ns, end_ns, ..launches[index] };
+            }
+        }
+        let mut listed = HashMap::<u64, u64>::new();
+        for launch in &launches {
+            let all = listed.entry(launch.shape.kernel_id).or_default();
+            *all += 1;
+            raise_counts(&mut journal, launch.shape.kernel_id, *all, launch.number);
+        }
+        journal.launches = launches;
+        for ((_, dispatch_id), index) in traces {
+            let launch = journal.launch(dispatch_id).copied().unwrap_or(journal.traces[index].launch);
+            journal.traces[index].launch = launch;
+            raise_counts(&mut journal, launch.shape.kernel_id, launch.number, launch.number);
+        }
+        journal.process.rocm_libraries.sort();
+        journal.process.rocm_libraries.dedup();
+        journal
+    }
+}
+
+/// Counts come from several entries and threads, so the highest is the latest.
+fn raise_counts(journal: &mut Journal, kernel_id: u64, all: u64, counted: u64) {
+    if let Some(kernel) = journal.kernels.get_mut(&kernel_id) {
+        kernel.counted_launches = kernel.counted_launches.max(counted);
+        kernel.launches = kernel.launches.max(all).max(counted);
+    }
+}
+
+/// Whether the line is a sound object whose key a later release added.
+fn is_of_unknown_kind(line: &[u8]) -> bool {
+    let keys = serde_json::from_slice::<HashMap<String, serde::de::IgnoredAny>>(line).unwrap_or_default();
+    let unknown = |key: String| matches!(serde_json::from_value(key.into()), Ok(Entry::Unknown));
+    keys.len() == 1 && keys.into_keys().all(unknown)
+}

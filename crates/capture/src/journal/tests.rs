@@ -1,0 +1,108 @@
+use att_model::Origin;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn sample() -> Vec<u8> {
+    let shape = Shape { kernel_id: 1, agent: 406, grid: [256, 2, 1], lds_bytes: 4096, ..Shape::default() };
+    let process = Process { version: VERSION, pid: 7, origin: Origin::Replayed, ..Process::default() };
+    let launch = Launch { dispatch_id: 12, number: 2, shape, ..Launch::default() };
+    let engine = |shader_engine| Engine { agent: 406, dispatch_id: 12, shader_engine, ..Engine::default() };
+    let symbol = "_Z4gemmIfEvPT_i.kd".to_owned();
+    let mut text = Vec::new();
+    for entry in [
+        Entry::Process(process),
+        Entry::Agent(Agent { handle: 406, gfx_target: "gfx942".into(), ..Agent::default() }),
+        Entry::CodeObject(CodeObject { id: 3, load_delta: 0x7000, load_size: 64, ..CodeObject::default() }),
+        Entry::Kernel(Kernel { id: 1, symbol, arch_vgprs: 24, accum_vgprs: 8, ..Kernel::default() }),
+        Entry::Trace(Trace { agent: 406, launch, engine_mask: 0b101, ..Trace::default() }),
+        Entry::Launches(LaunchBatch {
+            shapes: vec![shape],
+            first_shape: 0,
+            enqueued: vec![(12, 2, 0), (10, 0, 0), (11, 1, 0)],
+            base_ns: 1000,
+            completed: vec![(12, 5, 70)],
+        }),
+        Entry::Counts(vec![(1, 9, 8)]),
+        Entry::Engine(engine(0)),
+        Entry::Engine(engine(2)),
+    ] {
+        entry.append_to(&mut text);
+    }
+    text
+}
+
+#[test]
+fn the_lines_add_up() {
+    let journal = Journal::parse(&sample()).unwrap();
+    let ids: Vec<_> = journal.launches.iter().map(|launch| launch.dispatch_id).collect();
+    assert_eq!(ids, [10, 11, 12]);
+    assert_eq!((journal.kernels[&1].launches, journal.kernels[&1].counted_launches), (9, 8));
+    assert_eq!(journal.loads(), [CodeObjectLoad { id: 3, address: 0x7000, size: 64 }]);
+    assert_eq!(journal.launches[0].duration_ns(), None);
+    let trace = journal.trace(406, 12).unwrap();
+    assert!(trace.is_complete());
+    assert_eq!((trace.launch.start_ns, trace.launch.duration_ns()), (1005, Some(70)));
+
+    let info = journal.dispatch_info(trace);
+    assert_eq!(info.kernel.as_deref(), Some("void gemm<float>(float*, int)"));
+    assert_eq!(info.mangled_kernel.as_deref(), Some("_Z4gemmIfEvPT_i"));
+    assert_eq!((info.launch, info.grid, info.origin), (Some(2), Some([256, 2, 1]), Origin::Replayed));
+    assert_eq!((info.resources.vgprs, info.resources.lds_bytes), (Some(32), Some(4096)));
+}
+
+#[test]
+fn a_journal_cut_anywhere_keeps_its_whole_lines() {
+    let text = sample();
+    let first = text.iter().position(|&byte| byte == b'\n').unwrap();
+    assert_eq!(Journal::parse(&text[..first - 1]).unwrap_err().code, "journal_invalid");
+    for length in first..text.len() - 1 {
+        let journal = Journal::parse(&text[..length]).unwrap();
+        assert_eq!(journal.damaged_lines, 0);
+        assert!(!journal.traces.iter().any(Trace::is_complete));
+    }
+}
+
+#[test]
+fn later_entries_are_passed_over_and_damaged_ones_counted() {
+    let text = String::from_utf8(sample()).unwrap().replace('\n', "\r\n");
+    let text =
+        format!("\u{feff}{text}{{\"novel\":{{\"a\":1}}}}\n\n{{\"kernel\":7}}\nrubbish\n{{\"end\":5}}\n");
+    let expected = Journal { damaged_lines: 2, ended_ns: Some(5), ..Journal::parse(&sample()).unwrap() };
+    assert_eq!(Journal::parse(text.as_bytes()).unwrap(), expected);
+}
+
+#[test]
+fn a_later_version_is_refused_by_name() {
+    assert_eq!(Journal::parse(br#"{"process":{"version":2}}"#).unwrap_err().code, "journal_version");
+}
+
+#[test]
+fn launches_can_be_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(crate::layout::JOURNAL), sample()).unwrap();
+    let (whole, quick) = (Journal::read(folder.path()), Journal::read_without_launches(folder.path()));
+    let (whole, quick) = (whole.unwrap(), quick.unwrap());
+    assert!(quick.launches.is_empty());
+    assert_eq!(quick.kernels, whole.kernels);
+    assert_eq!(quick.dispatch_info(&quick.traces[0]), whole.dispatch_info(&whole.traces[0]));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn one_damaged_byte_costs_two_lines_at_most(place: prop::sample::Index, byte: u8) {
+        let mut text = sample();
+        let first = text.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+        *place.get_mut(&mut text[first..]) = byte;
+        let journal = Journal::parse(&text).unwrap();
+        prop_assert!(journal.damaged_lines <= 2);
+        prop_assert!(journal.traces.iter().all(|trace| journal.dispatch_info(trace).pid == Some(7)));
+    }
+}
