@@ -5,3 +5,5 @@ pub mod journal;
 pub mod layout;
 pub mod names;
 pub mod options;
+
+pub use options::Options;

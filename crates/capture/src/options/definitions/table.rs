@@ -1,0 +1,159 @@
+//! The table of options.
+
+use std::time::Duration;
+
+use super::*;
+use crate::options::Counter;
+
+/// Builds the table. A row names a field of [`Options`], and how its text is read and written.
+macro_rules! table {
+    ($($key:ident $(-$short:literal)? [$($alias:literal),*] $group:ident $shape:expr,
+       $help:literal, $read:expr, $write:expr;)*) => {
+        &[$(Definition {
+            key: stringify!($key),
+            short: table!(@letter $($short)?),
+            aliases: &[$($alias),*],
+            group: Group::$group,
+            shape: { use Shape::*; $shape },
+            help: $help,
+            field: Field {
+                get: |options| ($write)(&options.$key),
+                set: |options, value| {
+                    let read: fn(&OsStr) -> Result<_, String> = $read;
+                    read(value).map(|value| options.$key = value)
+                },
+                reset: |options| options.$key = Options::default().$key,
+            },
+        }),*]
+    };
+    (@letter) => { None };
+    (@letter $short:literal) => { Some($short) };
+}
+
+/// Every option, in the order of the manual.
+pub static DEFINITIONS: &[Definition] = table! {
+    output -'d' ["output-directory"] Output Path("DIR"),
+        "The capture root, which must be absent or empty; takes %pid%-style keys. Without it, a new folder",
+        some_path, shown_path;
+    name -'o' ["output-file"] Output Value("LABEL"),
+        "The prefix of the raw files; takes %pid%-style keys. Without it, the process id",
+        some_text, shown_if_set;
+    kernel_regex ["kernel-include-regex"] Selection Value("RE"),
+        "Trace kernels whose name holds a match. Without it, all but the runtime's __amd_rocclr_*",
+        regex, shown_if_set;
+    exclude_regex ["kernel-exclude-regex"] Selection Value("RE"),
+        "Never trace kernels whose name holds a match",
+        regex, shown_if_set;
+    mangled_kernels -'M' [] Selection Switch,
+        "Match the regexes against the mangled symbol, which ends in .kd",
+        switch, shown;
+    truncate_kernels -'T' [] Selection Switch,
+        "Match the regexes against the bare name, without namespaces, templates or parameters",
+        switch, shown;
+    dispatch ["kernel-iteration-range"] Selection List("N", ","),
+        "Which launches of each kernel to trace, from 1: 6, 1,3,5-8, 100- or all. Without it, the first",
+        ranges_from_one, shown_if_set;
+    dispatch_id [] Selection List("ID", ","),
+        "Trace these process-wide dispatch ids, which count the launches of all kernels from 1",
+        ranges_from_one, shown_if_set;
+    gpu_index ["att-gpu-index"] Selection List("N", ","),
+        "Trace only these GPUs, counted from 0 among all the machine's, hidden ones too",
+        ranges, shown_if_set;
+    gpu_name [] Selection Value("TEXT"),
+        "Trace only GPUs whose chip or product name holds this text, such as gfx942 or MI300",
+        some_text, shown_if_set;
+    after [] Selection Value("SECONDS"),
+        "Let the application warm up: start counting launches this long after its first",
+        |value| parse_duration(text(value)?).map(Some),
+        |time: &Option<Duration>| shown_if_set(&time.map(|time| time.as_secs_f64()));
+    roctx_range [] Selection Value("NAME"),
+        "Count and trace only launches inside ROCTx ranges of this name",
+        some_text, shown_if_set;
+    max_traces [] Selection Value("N"),
+        "The most traces that one process takes; 0 lifts the limit",
+        |value| number(value, 0..=u64::MAX, "it must be 0 (no limit) or more"), shown;
+    ranks ["profile-mpi-ranks"] Selection List("RANK", ","),
+        "Trace only these MPI, Slurm or torchrun ranks, such as 0-3,8",
+        ranges, shown_if_set;
+    rank_variable ["mpi-world-rank-variable"] Selection Value("NAME"),
+        "The variable that holds a process's rank, for other job launchers",
+        some_text, shown_if_set;
+    size_variable ["mpi-world-size-variable"] Selection Value("NAME"),
+        "The variable that holds the number of ranks",
+        some_text, shown_if_set;
+    consecutive_kernels ["att-consecutive-kernels"] Selection Value("N"),
+        "Take one trace of N kernels in a row, starting at each chosen launch",
+        |value| number(value, 0..=u64::MAX, "it must be 0 (off) to 4294967295"), shown;
+    selected_regions [] Selection Switch,
+        "Take one trace from each roctxProfilerResume to the next roctxProfilerPause",
+        switch, shown;
+    selected_regions_ref_count [] Selection Switch,
+        "Of nested resume and pause calls, only the outermost act",
+        switch, shown;
+    on_trigger [] Selection Switch,
+        "Trace nothing until att-launch trigger asks",
+        switch, shown;
+    target_cu ["att-target-cu"] Hardware Value("N"),
+        "The CU (gfx9) or WGP (gfx10 and later) of each shader engine that yields instructions, 0 to 15",
+        |value| number(value, 0..=15, "it must be 0 to 15"), shown;
+    shader_engine_mask ["att-shader-engine-mask"] Hardware Value("MASK"),
+        "The shader engines to trace, one bit each",
+        |value| number(value, 1..=0xFFFF_FFFF, "it must be 0x1 to 0xFFFFFFFF"), shown_in_hex;
+    simd_select ["att-simd-select"] Hardware Value("MASK"),
+        "On gfx9 a mask of SIMDs; later the index of one SIMD, where 0xF means 3",
+        |value| number(value, 0..=0xF, "it must be 0x0 to 0xF"), shown_in_hex;
+    buffer_size ["att-buffer-size"] Hardware Value("SIZE"),
+        "GPU memory for the trace, shared by the shader engines: bytes, or K, M or G",
+        |value| parse_size(text(value)?), |bytes: &u64| format_size(*bytes).into();
+    counters ["att-perfcounters"] Hardware List("NAME[:MASK]", ","),
+        "Sample up to 8 SQ_* counters into the trace, each with an optional SIMD mask (gfx9)",
+        |value| parse_counters(text(value)?),
+        |counters: &[Counter]| counters.iter().map(shown).collect::<Vec<_>>().join(OsStr::new(","));
+    counter_period ["att-perfcounter-ctrl"] Hardware Value("N"),
+        "The counters' sampling period, 1 to 32; one that is too short loses data",
+        |value| number(value, 0..=32, "it must be 1 to 32, or 0 for off"), shown;
+    counters_target_only ["att-perfcounter-target-only"] Hardware Switch,
+        "Sample counters on the target CU only, which allows a shorter period",
+        switch, shown;
+    activity ["att-activity"] Hardware Value("N"),
+        "Sample the counters of the viewer's summary with period N; 8 suits most kernels (gfx9)",
+        activity, shown;
+    occupancy_only ["att-no-detail"] Hardware Switch,
+        "Trace only the starts and ends of waves, no instructions",
+        switch, shown;
+    serialize_all ["att-serialize-all"] Hardware Switch,
+        "Serialise untraced kernels too, which keeps other queues' waves out of the trace",
+        switch, shown;
+    log ["log-level"] Tool Choice(LogLevel::WORDS),
+        "How much the tool library logs to standard error",
+        |value| text(value)?.parse(), shown;
+    list_only [] Injection Switch,
+        "Record the kernels and their launches, and trace nothing",
+        switch, shown;
+    decode [] Injection Choice(DecodeMode::WORDS),
+        "How to decode at exit; auto runs a launcher if one is known, and else decodes in the process",
+        |value| text(value)?.parse(), shown;
+    launcher [] Injection Path("FILE"),
+        "The att-launch program that decodes at exit",
+        some_path, shown_path;
+    decoder [] Decoder Choice(DecoderChoice::WORDS),
+        "Which decoder runs; auto takes AMD's library if it is found",
+        |value| text(value)?.parse(), shown;
+    decoder_dir ["att-library-path"] Decoder List("DIR", ":"),
+        "Where to look first for AMD's decoder library",
+        folders,
+        |folders: &[PathBuf]| folders.iter().map(|folder| folder.as_os_str()).collect::<Vec<_>>().join(OsStr::new(":"));
+};
+
+/// Scripts pass a negative period to turn the activity counters off.
+fn activity(value: &OsStr) -> Result<u32, String> {
+    if text(value)?.trim().parse::<i64>().is_ok_and(i64::is_negative) {
+        return Ok(0);
+    }
+    number(value, 0..=32, "it must be 1 to 32, or 0 for off")
+}
+
+fn folders(value: &OsStr) -> Result<Vec<PathBuf>, String> {
+    some_path(value)?;
+    Ok(std::env::split_paths(value).filter(|folder| !folder.as_os_str().is_empty()).collect())
+}

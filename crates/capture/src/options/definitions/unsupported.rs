@@ -1,0 +1,47 @@
+//! rocprofv3's options that have no counterpart, so that each is refused by name.
+
+/// Flags without their leading dashes, and what to do instead.
+const UNSUPPORTED: &[(&[&str], &str)] = &[
+    (&["att-no-intercept"], "leave it out; to trace across kernels use --consecutive-kernels N"),
+    (&["att-resource-mode"], "leave it out; the SDK's default applies"),
+    (
+        &["collection-period", "collection-period-unit", "p"],
+        "use --after SECONDS, --roctx-range NAME or --on-trigger to choose when to trace",
+    ),
+    (
+        &["pmc", "pmc-groups", "pmc-group-interval", "extra-counters", "e", "list-avail", "l", "replay-mode"],
+        "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
+    ),
+    (&["kernel-rename"], "leave it out; --roctx-range NAME selects launches by range"),
+    (&["attach", "pid", "attach-duration-msec"], "see docs/injection.md for attaching, or use --on-trigger"),
+    (&["process-sync"], "leave it out; every process writes its traces as they arrive"),
+    (&["disable-signal-handlers"], "leave it out; the tool installs no signal handler"),
+    (
+        &["rocm-root"],
+        "leave it out; the application's own ROCm is used, and ROCM_PATH names another for decoding",
+    ),
+    (&["preload"], "set LD_PRELOAD for the application: -- env LD_PRELOAD=LIBRARY APP"),
+    (&["doctor"], "run att-launch probe"),
+    (
+        &[
+            "stats",
+            "summary",
+            "s",
+            "summary-per-domain",
+            "summary-groups",
+            "summary-output-file",
+            "summary-units",
+        ],
+        "att-launch kernels -- APP lists each kernel's launches and time",
+    ),
+];
+
+/// What to do instead of a rocprofv3 option that is not supported; `None` for any other word.
+/// `flag` is in lower case, without its leading dashes.
+pub fn unsupported(flag: &str) -> Option<&'static str> {
+    let listed = UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice);
+    let other_service = flag.ends_with("-trace")
+        || ["pc-sampling", "perfetto", "spm"].iter().any(|start| flag.starts_with(start));
+    listed
+        .or(other_service.then_some("att-launch takes thread traces only; run rocprofv3 separately for that"))
+}

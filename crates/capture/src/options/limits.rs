@@ -1,0 +1,189 @@
+//! The values that the SDK accepts, and then dies of or drops in silence.
+
+use att_model::{Error, Result, thousands};
+
+use super::{DEFINITIONS, GPU_LIMIT, INVALID_OPTION, Options, conflict, format_size};
+
+/// The most counters that a trace holds.
+pub const MAX_COUNTERS: usize = 8;
+
+const PAGE: u64 = 4096;
+/// The buffer sets a page aside for each of this many engines that is not traced.
+const ENGINE_SLOTS: u64 = 64;
+const MIN_BUFFER: u64 = 1 << 20;
+const MIN_CAPACITY: u64 = 128 << 10;
+
+/// The bytes that each of `engines` shader engines can write into a buffer of that size.
+pub fn engine_capacity(buffer_size: u64, engines: u32) -> u64 {
+    let engines = u64::from(engines.max(1));
+    buffer_size.saturating_sub(ENGINE_SLOTS.saturating_sub(engines) * PAGE) / engines / PAGE * PAGE
+}
+
+/// The smallest buffer that gives each of `engines` shader engines that capacity.
+pub fn buffer_for_capacity(capacity: u64, engines: u32) -> u64 {
+    let engines = u64::from(engines.max(1));
+    let shares = capacity.div_ceil(PAGE).saturating_mul(PAGE).saturating_mul(engines);
+    shares.saturating_add(ENGINE_SLOTS.saturating_sub(engines) * PAGE)
+}
+
+/// What the limits depend on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct GpuFacts {
+    /// Major × 10000 + minor × 100 + step: 90402 for gfx942.
+    pub gfx_target_version: u32,
+    /// Its shader engines, over all XCCs.
+    pub shader_engines: u32,
+    /// Its memory, if known.
+    pub memory_bytes: Option<u64>,
+}
+
+impl GpuFacts {
+    fn generation(&self) -> u32 {
+        self.gfx_target_version / 10000
+    }
+
+    fn chip(&self) -> String {
+        let version = self.gfx_target_version;
+        format!("gfx{}{:x}{:x}", self.generation(), version / 100 % 100, version % 100)
+    }
+
+    /// An engine's capacity must stay below this.
+    pub fn capacity_limit(&self) -> u64 {
+        if self.generation() == 11 { 512 << 20 } else { 16 << 30 }
+    }
+}
+
+/// How one GPU will be traced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct EnginePlan {
+    /// The chosen shader engines that the GPU has. Each gives one file a trace.
+    pub engine_mask: u64,
+    /// The bytes that each can write.
+    pub capacity: u64,
+}
+
+impl Options {
+    /// Refuses what can work on no GPU.
+    pub fn validate(&self) -> Result<()> {
+        // The fields are public, so they may hold what `set` would have refused.
+        for definition in DEFINITIONS {
+            definition.set(&mut Self::default(), definition.key, &definition.get(self))?;
+        }
+        if self.buffer_size < MIN_BUFFER {
+            let message =
+                format!("a buffer of {} bytes is below the limit of 1 MiB", thousands(self.buffer_size));
+            return Err(Error::new(INVALID_OPTION, message).hint("give a unit, as in --buffer-size 256M"));
+        }
+        let any_gpu = GpuFacts { gfx_target_version: 0, shader_engines: 32, memory_bytes: None };
+        self.check_upper_capacity(&any_gpu, self.shader_engine_mask.count_ones(), INVALID_OPTION)?;
+        self.check_counters()?;
+        self.check_modes()
+    }
+
+    fn check_counters(&self) -> Result<()> {
+        let named = !self.counters.is_empty();
+        if self.activity > 0 && (named || self.counter_period > 0) {
+            let message = "--activity chooses its own counters and period";
+            return Err(conflict(message, "leave out either it, or --counters and --counter-period"));
+        }
+        if named && self.counter_period == 0 {
+            return Err(conflict("--counters samples nothing without a period", "add --counter-period 8"));
+        }
+        if !named && self.counter_period > 0 {
+            return Err(conflict("--counter-period has no counters to sample", "add --counters NAME..."));
+        }
+        if self.counters_target_only && self.sampling_period() == 0 {
+            let message = "--counters-target-only has no counters to sample";
+            return Err(conflict(message, "add --activity 8, or --counters and --counter-period"));
+        }
+        Ok(())
+    }
+
+    fn check_modes(&self) -> Result<()> {
+        if self.selected_regions && self.consecutive_kernels > 0 {
+            let message =
+                "--selected-regions and --consecutive-kernels each decide when a trace starts and ends";
+            return Err(conflict(message, "choose one"));
+        }
+        if self.serialize_all && self.uses_device_service() {
+            let message = "the SDK cannot serialise kernels for --consecutive-kernels or --selected-regions";
+            return Err(conflict(message, "leave out --serialize-all"));
+        }
+        if self.rank_variable.is_some() != self.size_variable.is_some() {
+            return Err(conflict("--rank-variable and --size-variable go together", "give both, or neither"));
+        }
+        Ok(())
+    }
+
+    /// Refuses what would kill the application on this GPU, or be dropped in silence.
+    pub fn check_against(&self, gpu: &GpuFacts) -> Result<EnginePlan> {
+        self.check_generation(gpu)?;
+        let present = (1u64 << gpu.shader_engines.min(32)) - 1;
+        let engine_mask = self.shader_engine_mask & present;
+        if engine_mask == 0 {
+            let (mask, count) = (self.shader_engine_mask, gpu.shader_engines);
+            let message =
+                format!("the mask {mask:#X} names none of the {count} shader engines of {}", gpu.chip());
+            return Err(limit(message, format!("use --shader-engine-mask 0x1, or any bits of {present:#X}")));
+        }
+        let engines = engine_mask.count_ones();
+        let (size, capacity) = (format_size(self.buffer_size), engine_capacity(self.buffer_size, engines));
+        if capacity < MIN_CAPACITY {
+            let least = buffer_for_capacity(MIN_CAPACITY, engines).next_multiple_of(1 << 20);
+            let message = format!(
+                "a buffer of {size} leaves each of {engines} shader engines {} bytes, below the limit of 128 KiB",
+                thousands(capacity)
+            );
+            return Err(limit(message, format!("use --buffer-size {} or more", format_size(least))));
+        }
+        self.check_upper_capacity(gpu, engines, GPU_LIMIT)?;
+        if let Some(memory) = gpu.memory_bytes.filter(|&memory| memory > 0 && self.buffer_size >= memory) {
+            let message =
+                format!("a buffer of {size} does not fit in the GPU's {} MiB of memory", memory >> 20);
+            return Err(limit(message, "use a smaller --buffer-size, which leaves room for the application"));
+        }
+        Ok(EnginePlan { engine_mask, capacity })
+    }
+
+    fn check_generation(&self, gpu: &GpuFacts) -> Result<()> {
+        let (chip, is_gfx9) = (gpu.chip(), gpu.generation() == 9);
+        if !(9..=12).contains(&gpu.generation()) {
+            let message =
+                format!("{chip} has no thread trace that the SDK supports; that takes gfx9 to gfx12");
+            return Err(limit(message, "choose another GPU with --gpu-index"));
+        }
+        if !is_gfx9 && self.sampling_period() > 0 {
+            let message = format!("{chip} cannot sample counters into a trace; only gfx9 can");
+            return Err(limit(message, "leave out --activity and --counters"));
+        }
+        if !is_gfx9 && (4..0xF).contains(&self.simd_select) {
+            let message =
+                format!("{chip} traces one SIMD, chosen by index, and has no SIMD {}", self.simd_select);
+            return Err(limit(message, "use --simd-select 0, 1, 2 or 3"));
+        }
+        if is_gfx9 && self.simd_select == 0 && !self.occupancy_only {
+            let message = format!("on {chip} --simd-select is a mask, so 0 would trace no instruction");
+            return Err(limit(message, "use --simd-select 0xF for all SIMDs, or 0x1 for SIMD 0"));
+        }
+        Ok(())
+    }
+
+    fn check_upper_capacity(&self, gpu: &GpuFacts, engines: u32, code: &str) -> Result<()> {
+        let most = gpu.capacity_limit();
+        if engine_capacity(self.buffer_size, engines) < most {
+            return Ok(());
+        }
+        let message = format!(
+            "a buffer of {} gives a shader engine {}iB or more, which is past the hardware's limit",
+            format_size(self.buffer_size),
+            format_size(most).replace('M', " M").replace('G', " G"),
+        );
+        let hint =
+            format!("use --buffer-size {} or less", format_size(most * u64::from(engines) - (1 << 20)));
+        Err(Error::new(code, message).hint(hint))
+    }
+}
+
+fn limit(message: String, hint: impl Into<String>) -> Error {
+    Error::new(GPU_LIMIT, message).hint(hint)
+}
