@@ -1,0 +1,364 @@
+/* The part of rocprofiler-sdk's binary interface that this project uses, under the SDK's names.
+ *
+ * Unions are written as their widest member and bit fields as plain words, so that Rust reads
+ * them without `unsafe`. Names that start with att_ or ATT_ are ours. See docs/bindings.md. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum rocprofiler_status_t {
+  ROCPROFILER_STATUS_SUCCESS = 0,
+  ROCPROFILER_STATUS_ERROR = 1,
+  ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND = 2,
+  ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND = 4,
+  ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND = 7,
+  ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND = 8,
+  ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID = 10,
+  ROCPROFILER_STATUS_ERROR_CONTEXT_CONFLICT = 12,
+  ROCPROFILER_STATUS_ERROR_CONTEXT_ID_NOT_ZERO = 13,
+  ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED = 15,
+  ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED = 16,
+  ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED = 17,
+  ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI = 18,
+  ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT = 19,
+  ROCPROFILER_STATUS_ERROR_FINALIZED = 21,
+  ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED = 22,
+  ROCPROFILER_STATUS_ERROR_NOT_AVAILABLE = 37,
+  ROCPROFILER_STATUS_ERROR_PERMISSION_DENIED = 40,
+} rocprofiler_status_t;
+
+typedef struct rocprofiler_context_id_t { uint64_t handle; } rocprofiler_context_id_t;
+typedef struct rocprofiler_agent_id_t { uint64_t handle; } rocprofiler_agent_id_t;
+typedef struct rocprofiler_queue_id_t { uint64_t handle; } rocprofiler_queue_id_t;
+typedef struct rocprofiler_counter_id_t { uint64_t handle; } rocprofiler_counter_id_t;
+typedef struct rocprofiler_user_data_t { uint64_t value; } rocprofiler_user_data_t;
+typedef struct rocprofiler_dim3_t { uint32_t x, y, z; } rocprofiler_dim3_t;
+
+rocprofiler_status_t rocprofiler_get_version(uint32_t* major, uint32_t* minor, uint32_t* patch);
+rocprofiler_status_t rocprofiler_get_timestamp(uint64_t* nanoseconds);
+const char* rocprofiler_get_status_name(rocprofiler_status_t status);
+const char* rocprofiler_get_status_string(rocprofiler_status_t status);
+
+/* Registration */
+
+typedef struct rocprofiler_client_id_t {
+  size_t size;
+  const char* name;
+  uint32_t handle;
+} rocprofiler_client_id_t;
+
+typedef void (*rocprofiler_client_finalize_t)(rocprofiler_client_id_t client);
+typedef int (*rocprofiler_tool_initialize_t)(rocprofiler_client_finalize_t finalize, void* tool_data);
+typedef void (*rocprofiler_tool_finalize_t)(void* tool_data);
+
+typedef struct rocprofiler_tool_configure_result_t {
+  size_t size;
+  rocprofiler_tool_initialize_t initialize;
+  rocprofiler_tool_finalize_t finalize;
+  void* tool_data;
+} rocprofiler_tool_configure_result_t;
+
+typedef rocprofiler_tool_configure_result_t* (*rocprofiler_configure_func_t)(
+    uint32_t version, const char* runtime_version, uint32_t priority, rocprofiler_client_id_t* client);
+
+rocprofiler_status_t rocprofiler_force_configure(rocprofiler_configure_func_t configure);
+rocprofiler_status_t rocprofiler_is_initialized(int* state);
+rocprofiler_status_t rocprofiler_is_finalized(int* state);
+
+/* Attaching, from ROCm 7.1 */
+
+typedef void (*rocprofiler_client_detach_t)(rocprofiler_client_id_t client);
+typedef int (*rocprofiler_tool_attach_t)(
+    rocprofiler_client_detach_t detach, rocprofiler_context_id_t* contexts, uint64_t count, void* tool_data);
+typedef void (*rocprofiler_tool_detach_t)(void* tool_data);
+
+typedef struct rocprofiler_tool_configure_attach_result_t {
+  size_t size;
+  rocprofiler_tool_attach_t tool_attach;
+  rocprofiler_tool_detach_t tool_detach;
+  void* tool_data;
+} rocprofiler_tool_configure_attach_result_t;
+
+typedef rocprofiler_tool_configure_attach_result_t* (*rocprofiler_configure_attach_func_t)(
+    uint32_t version, const char* runtime_version, uint32_t priority, rocprofiler_client_id_t* client);
+
+/* Contexts */
+
+rocprofiler_status_t rocprofiler_create_context(rocprofiler_context_id_t* context);
+rocprofiler_status_t rocprofiler_start_context(rocprofiler_context_id_t context);
+rocprofiler_status_t rocprofiler_stop_context(rocprofiler_context_id_t context);
+rocprofiler_status_t rocprofiler_context_is_active(rocprofiler_context_id_t context, int* active);
+rocprofiler_status_t rocprofiler_context_is_valid(rocprofiler_context_id_t context, int* valid);
+
+/* Agents */
+
+typedef enum rocprofiler_agent_version_t { ROCPROFILER_AGENT_INFO_VERSION_0 = 1 } rocprofiler_agent_version_t;
+typedef enum rocprofiler_agent_type_t {
+  ROCPROFILER_AGENT_TYPE_CPU = 1,
+  ROCPROFILER_AGENT_TYPE_GPU = 2,
+} rocprofiler_agent_type_t;
+
+/* Bits of runtime_visibility. */
+static const uint32_t ATT_VISIBLE_TO_HSA = 1;
+static const uint32_t ATT_VISIBLE_TO_HIP = 2;
+
+/* The first 296 bytes, which every release shares. A uuid of 8 or 16 bytes follows. */
+typedef struct rocprofiler_agent_v0_t {
+  uint64_t size;
+  rocprofiler_agent_id_t id;
+  rocprofiler_agent_type_t type;
+  uint32_t cpu_cores_count, simd_count;
+  uint32_t att_unused_28[5];
+  uint32_t max_waves_per_simd, lds_size_in_kb;
+  uint32_t att_unused_56[2];
+  uint32_t wave_front_size, num_xcc, cu_count, array_count, num_shader_banks;
+  uint32_t simd_arrays_per_engine, cu_per_simd_array, simd_per_cu;
+  uint32_t att_unused_96;
+  uint32_t gfx_target_version;
+  uint16_t vendor_id, device_id;
+  uint32_t location_id, domain, drm_render_minor;
+  uint32_t att_unused_120[5];
+  uint32_t max_engine_clk_fcompute;
+  uint32_t att_unused_144[3];
+  uint32_t cu_per_engine, max_waves_per_cu;
+  uint32_t att_unused_164[3];
+  uint64_t local_mem_size;
+  uint64_t att_unused_184;
+  uint64_t gpu_id;
+  uint64_t att_unused_200[6];
+  const char *name, *vendor_name, *product_name, *model_name;
+  uint32_t node_id;
+  int32_t logical_node_id, logical_node_type_id;
+  uint32_t runtime_visibility;
+} rocprofiler_agent_v0_t;
+
+typedef rocprofiler_status_t (*rocprofiler_query_available_agents_cb_t)(
+    rocprofiler_agent_version_t version, const void** agents, size_t count, void* data);
+rocprofiler_status_t rocprofiler_query_available_agents(
+    rocprofiler_agent_version_t version, rocprofiler_query_available_agents_cb_t callback, size_t agent_size,
+    void* data);
+
+/* Callback tracing */
+
+typedef enum rocprofiler_callback_tracing_kind_t {
+  ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API = 7,
+  ROCPROFILER_CALLBACK_TRACING_MARKER_CONTROL_API = 8,
+  ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT = 10,
+  ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH = 12,
+  ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION = 17,
+  ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API = 21,
+} rocprofiler_callback_tracing_kind_t;
+
+typedef enum rocprofiler_callback_phase_t {
+  ROCPROFILER_CALLBACK_PHASE_NONE = 0,
+  ROCPROFILER_CALLBACK_PHASE_ENTER = 1,
+  ROCPROFILER_CALLBACK_PHASE_LOAD = 1,
+  ROCPROFILER_CALLBACK_PHASE_EXIT = 2,
+  ROCPROFILER_CALLBACK_PHASE_UNLOAD = 2,
+} rocprofiler_callback_phase_t;
+
+/* Operations have the type of the record's field, so that a `match` needs no cast. */
+static const int32_t ROCPROFILER_CODE_OBJECT_LOAD = 1;
+static const int32_t ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER = 2;
+static const int32_t ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER = 3;
+static const int32_t ROCPROFILER_KERNEL_DISPATCH_ENQUEUE = 1;
+static const int32_t ROCPROFILER_KERNEL_DISPATCH_COMPLETE = 2;
+static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HSA = 1;
+static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HIP = 2;
+static const int32_t ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause = 0;
+static const int32_t ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerResume = 1;
+static const int32_t ROCPROFILER_MARKER_CORE_API_ID_roctxMarkA = 0;
+static const int32_t ROCPROFILER_MARKER_CORE_API_ID_roctxRangePushA = 1;
+static const int32_t ROCPROFILER_MARKER_CORE_API_ID_roctxRangePop = 2;
+static const int32_t ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStartA = 3;
+static const int32_t ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStop = 4;
+static const int32_t ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA = 0;
+static const int32_t ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA = 1;
+static const int32_t ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA = 2;
+
+typedef struct rocprofiler_correlation_id_t {
+  uint64_t internal;
+  rocprofiler_user_data_t external;
+  uint64_t ancestor;
+} rocprofiler_correlation_id_t;
+
+typedef struct rocprofiler_async_correlation_id_t {
+  uint64_t internal;
+  rocprofiler_user_data_t external;
+} rocprofiler_async_correlation_id_t;
+
+typedef struct rocprofiler_callback_tracing_record_t {
+  rocprofiler_context_id_t context_id;
+  uint64_t thread_id;
+  rocprofiler_correlation_id_t correlation_id;
+  rocprofiler_callback_tracing_kind_t kind;
+  int32_t operation;
+  rocprofiler_callback_phase_t phase;
+  void* payload;
+} rocprofiler_callback_tracing_record_t;
+
+typedef void (*rocprofiler_callback_tracing_cb_t)(
+    rocprofiler_callback_tracing_record_t record, rocprofiler_user_data_t* scratch, void* data);
+rocprofiler_status_t rocprofiler_configure_callback_tracing_service(
+    rocprofiler_context_id_t context, rocprofiler_callback_tracing_kind_t kind, const int32_t* operations,
+    size_t count, rocprofiler_callback_tracing_cb_t callback, void* data);
+
+typedef enum rocprofiler_code_object_storage_type_t {
+  ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE = 1,
+  ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY = 2,
+} rocprofiler_code_object_storage_type_t;
+
+/* With file storage, the low half of memory_base is the file descriptor. */
+typedef struct rocprofiler_callback_tracing_code_object_load_data_t {
+  uint64_t size, code_object_id;
+  rocprofiler_agent_id_t agent_id;
+  uint64_t hsa_agent;
+  const char* uri;
+  uint64_t load_base, load_size;
+  int64_t load_delta;
+  rocprofiler_code_object_storage_type_t storage_type;
+  uint64_t memory_base, memory_size;
+} rocprofiler_callback_tracing_code_object_load_data_t;
+
+typedef struct rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t {
+  uint64_t size, kernel_id, code_object_id;
+  const char* kernel_name;
+  uint64_t kernel_object;
+  uint32_t kernarg_segment_size, kernarg_segment_alignment, group_segment_size, private_segment_size;
+  uint32_t sgpr_count, arch_vgpr_count, accum_vgpr_count;
+  int64_t kernel_code_entry_byte_offset;
+  uint64_t kernel_address;
+} rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t;
+
+typedef struct rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t {
+  uint64_t size, host_function_id, kernel_id, code_object_id, host_function, modules;
+  const char* device_function;
+  uint64_t att_unused_56[8];
+} rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t;
+
+typedef struct rocprofiler_kernel_dispatch_info_t {
+  uint64_t size;
+  rocprofiler_agent_id_t agent_id;
+  rocprofiler_queue_id_t queue_id;
+  uint64_t kernel_id, dispatch_id;
+  uint32_t private_segment_size, group_segment_size;
+  rocprofiler_dim3_t workgroup_size, grid_size;
+  uint64_t att_unused_72[7];
+} rocprofiler_kernel_dispatch_info_t;
+
+typedef struct rocprofiler_callback_tracing_kernel_dispatch_data_t {
+  uint64_t size, start_timestamp, end_timestamp;
+  rocprofiler_kernel_dispatch_info_t dispatch_info;
+} rocprofiler_callback_tracing_kernel_dispatch_data_t;
+
+/* args[0] is the message, the range id or the thread id, by operation. */
+typedef struct rocprofiler_callback_tracing_marker_api_data_t {
+  uint64_t size;
+  uint64_t args[2];
+  uint64_t retval;
+} rocprofiler_callback_tracing_marker_api_data_t;
+
+typedef struct rocprofiler_callback_tracing_runtime_initialization_data_t {
+  uint64_t size, version, instance;
+} rocprofiler_callback_tracing_runtime_initialization_data_t;
+
+/* Counters */
+
+typedef enum rocprofiler_counter_info_version_id_t {
+  ROCPROFILER_COUNTER_INFO_VERSION_0 = 1
+} rocprofiler_counter_info_version_id_t;
+
+/* Bits of att_flags. */
+static const uint8_t ATT_COUNTER_IS_CONSTANT = 1;
+static const uint8_t ATT_COUNTER_IS_DERIVED = 2;
+
+typedef struct rocprofiler_counter_info_v0_t {
+  rocprofiler_counter_id_t id;
+  const char *name, *description, *block, *expression;
+  uint8_t att_flags;
+} rocprofiler_counter_info_v0_t;
+
+typedef rocprofiler_status_t (*rocprofiler_available_counters_cb_t)(
+    rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* counters, size_t count, void* data);
+rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
+    rocprofiler_agent_id_t agent, rocprofiler_available_counters_cb_t callback, void* data);
+rocprofiler_status_t rocprofiler_query_counter_info(
+    rocprofiler_counter_id_t counter, rocprofiler_counter_info_version_id_t version, void* info);
+
+/* Thread trace */
+
+typedef enum rocprofiler_thread_trace_parameter_type_t {
+  ROCPROFILER_THREAD_TRACE_PARAMETER_TARGET_CU = 0,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_SHADER_ENGINE_MASK = 1,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_BUFFER_SIZE = 2,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT = 3,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTERS_CTRL = 4,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER = 5,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_SERIALIZE_ALL = 6,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER_EXCLUDE_MASK = 7,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_NO_DETAIL = 8,
+  ROCPROFILER_THREAD_TRACE_PARAMETER_BUFFERING_MODE = 9,
+} rocprofiler_thread_trace_parameter_type_t;
+
+/* For a counter, value is its id, and the low four bits of att_simd_mask choose the SIMDs. */
+typedef struct rocprofiler_thread_trace_parameter_t {
+  rocprofiler_thread_trace_parameter_type_t type;
+  uint64_t value;
+  uint64_t att_simd_mask;
+} rocprofiler_thread_trace_parameter_t;
+
+typedef enum rocprofiler_thread_trace_control_flags_t {
+  ROCPROFILER_THREAD_TRACE_CONTROL_NONE = 0,
+  ROCPROFILER_THREAD_TRACE_CONTROL_START_AND_STOP = 3,
+} rocprofiler_thread_trace_control_flags_t;
+
+typedef enum rocprofiler_thread_trace_shader_data_flags_t {
+  ROCPROFILER_THREAD_TRACE_SHADER_DATA_FLAGS_END = 1,
+  ROCPROFILER_THREAD_TRACE_SHADER_DATA_FLAGS_GPU_BUFFER_FULL = 2,
+  ROCPROFILER_THREAD_TRACE_SHADER_DATA_FLAGS_CPU_BUFFER_FULL = 4,
+} rocprofiler_thread_trace_shader_data_flags_t;
+
+/* The argument of form C: 64 bytes, or 96 with the two clock pairs. Go by its size field. */
+typedef struct att_shader_data_t {
+  uint64_t size;
+  void* data;
+  uint64_t data_size;
+  int64_t shader_engine_id;
+  uint64_t chunk_index, read_offset;
+  rocprofiler_agent_id_t agent;
+  uint32_t flags;
+} att_shader_data_t;
+
+typedef struct att_timed_shader_data_t {
+  att_shader_data_t base;
+  uint64_t start_gpu_clock, start_system_clock, end_gpu_clock, end_system_clock;
+} att_timed_shader_data_t;
+
+/* The shapes of the shader-data callback. Nothing but the call itself tells which an SDK uses. */
+typedef void (*att_shader_callback_a_t)(
+    rocprofiler_agent_id_t agent, int64_t shader_engine, void* data, size_t size, rocprofiler_user_data_t user);
+typedef void (*att_shader_callback_b_t)(
+    rocprofiler_agent_id_t agent, int64_t shader_engine, void* data, size_t size, uint32_t flags,
+    rocprofiler_user_data_t user);
+typedef void (*att_shader_callback_b7_t)(
+    rocprofiler_agent_id_t agent, int64_t shader_engine, uint64_t chunk, void* data, size_t size, uint32_t flags,
+    rocprofiler_user_data_t user);
+typedef void (*att_shader_callback_c64_t)(att_shader_data_t data, rocprofiler_user_data_t user);
+typedef void (*att_shader_callback_c96_t)(att_timed_shader_data_t data, rocprofiler_user_data_t user);
+
+/* Any of those shapes. */
+typedef void (*rocprofiler_thread_trace_shader_data_callback_t)(void);
+
+typedef rocprofiler_thread_trace_control_flags_t (*rocprofiler_thread_trace_dispatch_callback_t)(
+    rocprofiler_agent_id_t agent, rocprofiler_queue_id_t queue, rocprofiler_async_correlation_id_t correlation,
+    uint64_t kernel_id, uint64_t dispatch_id, void* data, rocprofiler_user_data_t* shader_user);
+
+rocprofiler_status_t rocprofiler_configure_dispatch_thread_trace_service(
+    rocprofiler_context_id_t context, rocprofiler_agent_id_t agent,
+    rocprofiler_thread_trace_parameter_t* parameters, size_t count,
+    rocprofiler_thread_trace_dispatch_callback_t on_dispatch,
+    rocprofiler_thread_trace_shader_data_callback_t on_shader_data, void* data);
+rocprofiler_status_t rocprofiler_configure_device_thread_trace_service(
+    rocprofiler_context_id_t context, rocprofiler_agent_id_t agent,
+    rocprofiler_thread_trace_parameter_t* parameters, size_t count,
+    rocprofiler_thread_trace_shader_data_callback_t on_shader_data, rocprofiler_user_data_t user);
