@@ -116,6 +116,8 @@ pub struct Options {
     pub decode: DecodeMode,
     /// The launcher that an injected tool hands decoding to.
     pub launcher: Option<PathBuf>,
+    /// A tag for the journal, by which a launcher knows its own processes in a shared root.
+    pub run_id: Option<String>,
     /// Which decoder runs.
     pub decoder: DecoderChoice,
     /// Where to look first for AMD's decoder library.
@@ -160,6 +162,7 @@ impl Default for Options {
             on_trigger: false,
             decode: DecodeMode::Auto,
             launcher: None,
+            run_id: None,
             decoder: DecoderChoice::Auto,
             decoder_dir: Vec::new(),
             log: LogLevel::Off,

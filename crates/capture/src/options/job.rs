@@ -41,7 +41,11 @@ impl Options {
         }
         // torchrun starts its workers inside whatever started it.
         let torchrun = variable("TORCHELASTIC_RUN_ID").map(|_| TORCH);
-        torchrun.into_iter().chain(VARIABLES).find_map(read)
+        // A batch script has Slurm's variables of rank 0, but is no rank: it starts them.
+        let batch_script = variable("ENVIRONMENT").is_some_and(|kind| kind == "BATCH")
+            && variable("SLURM_STEP_ID").is_none();
+        let pairs = torchrun.into_iter().chain(VARIABLES);
+        pairs.filter(|(rank, _)| !(batch_script && rank.starts_with("SLURM_"))).find_map(read)
     }
 
     /// Whether `ranks` chooses a process. As in rocprofv3, one that has no rank is always traced.

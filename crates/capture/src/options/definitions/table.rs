@@ -136,6 +136,9 @@ pub static DEFINITIONS: &[Definition] = table! {
     launcher [] Injection Path("FILE"),
         "The att-launch program that decodes at exit",
         some_path, shown_path;
+    run_id [] Injection Value("TEXT"),
+        "A tag that each process records in its journal, to tell runs apart that share a root",
+        some_text, shown_if_set;
     decoder [] Decoder Choice(DecoderChoice::WORDS),
         "Which decoder runs; auto takes AMD's library if it is found",
         |value| text(value)?.parse(), shown;

@@ -5,11 +5,11 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["att-no-intercept"], "leave it out; to trace across kernels use --consecutive-kernels N"),
     (&["att-resource-mode"], "leave it out; the SDK's default applies"),
     (
-        &["collection-period", "collection-period-unit", "p"],
+        &["collection-period", "collection-period-unit"],
         "use --after SECONDS, --roctx-range NAME or --on-trigger to choose when to trace",
     ),
     (
-        &["pmc", "pmc-groups", "pmc-group-interval", "extra-counters", "e", "list-avail", "l", "replay-mode"],
+        &["pmc", "pmc-groups", "pmc-group-interval", "extra-counters", "list-avail", "replay-mode"],
         "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
     ),
     (&["kernel-rename"], "leave it out; --roctx-range NAME selects launches by range"),
@@ -23,15 +23,7 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["preload"], "set LD_PRELOAD for the application: -- env LD_PRELOAD=LIBRARY APP"),
     (&["doctor"], "run att-launch probe"),
     (
-        &[
-            "stats",
-            "summary",
-            "s",
-            "summary-per-domain",
-            "summary-groups",
-            "summary-output-file",
-            "summary-units",
-        ],
+        &["stats", "summary", "summary-per-domain", "summary-groups", "summary-output-file", "summary-units"],
         "att-launch kernels -- APP lists each kernel's launches and time",
     ),
 ];
