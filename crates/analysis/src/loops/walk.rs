@@ -1,0 +1,111 @@
+//! Follows one wave into and out of loops.
+
+use att_model::Category;
+
+use super::Forest;
+use crate::isa::{Op, Program};
+use crate::{Entry, Iteration, Span, Timeline};
+
+/// A loop that the wave is in.
+struct Open {
+    loop_id: usize,
+    entered: i64,
+    trips: u32,
+    /// The time, record and number of the last visit of its header.
+    visit: (i64, u32, u32),
+    switched: bool,
+}
+
+struct Walker<'a> {
+    entries: &'a mut Vec<Entry>,
+    iterations: &'a mut Vec<Iteration>,
+    open: Vec<Open>,
+    visits: Vec<u32>,
+    time: i64,
+    record: u32,
+}
+
+impl Forest {
+    /// Fills the timeline's entries and iterations.
+    pub fn walk(&self, timeline: &mut Timeline, program: &Program) {
+        let Timeline { records, entries, iterations, span, resolved_until, .. } = timeline;
+        entries.clear();
+        iterations.clear();
+        if self.loops.is_empty() {
+            return;
+        }
+        let visits = vec![0; self.loops.len()];
+        let mut walker =
+            Walker { entries, iterations, open: Vec::new(), visits, time: span.start, record: 0 };
+        // Each call's row, and how many loops were open: the callee runs inside them.
+        let mut calls: Vec<(usize, usize)> = Vec::new();
+        let mut after_jump = false;
+        for record in records.iter() {
+            walker.time = walker.time.max(record.time);
+            match record.code.get() {
+                None if record.category == Category::CONTEXT => {
+                    walker.open.iter_mut().for_each(|open| open.switched = true);
+                }
+                Some(row) if record.time < *resolved_until => {
+                    if after_jump {
+                        calls.pop_if(|(call, _)| program.resumes(*call, row));
+                    }
+                    walker.step(self, row, calls.last().map_or(0, |&(_, open)| open));
+                    let op = program.op(record.code);
+                    after_jump = matches!(op, Op::Jump);
+                    if matches!(op, Op::Call) {
+                        calls.push((row, walker.open.len()));
+                    }
+                }
+                _ => break,
+            }
+            walker.record += 1;
+        }
+        while !walker.open.is_empty() {
+            walker.leave(true);
+        }
+    }
+}
+
+impl Walker<'_> {
+    #[inline]
+    fn step(&mut self, forest: &Forest, row: usize, callers_loops: usize) {
+        let current = |open: &[Open]| open[callers_loops..].last().map(|open| open.loop_id);
+        while current(&self.open).is_some_and(|id| !forest.contains(id, row)) {
+            self.leave(false);
+        }
+        let Some(loop_id) = forest.innermost(row).filter(|&id| forest.loops[id].header == row) else {
+            return;
+        };
+        let visit = (self.time, self.record, self.visits[loop_id]);
+        self.visits[loop_id] += 1;
+        let mut next = Open { loop_id, entered: self.time, trips: 1, visit, switched: false };
+        if current(&self.open) == Some(loop_id)
+            && let Some(open) = self.open.pop()
+        {
+            self.end_pass(&open, !open.switched);
+            (next.entered, next.trips) = (open.entered, open.trips + 1);
+        }
+        self.open.push(next);
+    }
+
+    fn end_pass(&mut self, open: &Open, full: bool) {
+        let (start, first, number) = open.visit;
+        let span = Span::new(start, self.time);
+        self.iterations.push(Iteration {
+            loop_id: open.loop_id,
+            number,
+            span,
+            records: first..self.record,
+            full,
+        });
+    }
+
+    fn leave(&mut self, cut_short: bool) {
+        let Some(open) = self.open.pop() else { return };
+        self.end_pass(&open, false);
+        let Open { loop_id, entered, trips, .. } = open;
+        let span = Span::new(entered, self.time);
+        self.entries.push(Entry { loop_id, span, trips, outermost: self.open.is_empty(), cut_short });
+    }
+}

@@ -1,0 +1,149 @@
+//! The result of an analysis. These types are the JSON of `report`: fields may be added, never changed.
+//!
+//! Times are shader cycles, shares run from 0 to 1, and `None` means not measured.
+
+mod context;
+mod focus;
+mod hotspots;
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+pub use context::*;
+pub use focus::*;
+pub use hotspots::*;
+
+/// Everything that was learned about one dispatch.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Report {
+    /// Which dispatch.
+    pub dispatch: Subject,
+    /// How much of it was traced, and how well.
+    pub coverage: Coverage,
+    /// Waves per SIMD, and what limits them.
+    pub occupancy: Occupancy,
+    /// The matrix pipes over the whole trace, if any matrix instruction ran.
+    pub matrix: Option<MatrixUse>,
+    /// How the waves' lives divide around their loops.
+    pub wave_time: WaveTime,
+    /// The loops, each before those inside it.
+    pub loops: Vec<Loop>,
+    /// An instruction in each cycle of the control flow that has no single header, and so no iterations.
+    pub irreducible_cycles: Vec<Site>,
+    /// The loop that is explained, or else the whole wave. Null if no instruction was traced.
+    pub focus: Option<Focus>,
+    /// Each wait with the operation that it waited for: those in the focus first, the costliest first.
+    pub waits: Vec<WaitSummary>,
+    /// Where the cycles of the whole trace went.
+    pub hotspots: Hotspots,
+    /// Every instruction that ran, by address. In JSON it is null unless it was asked for.
+    pub listing: Option<Vec<InstructionCost>>,
+    /// The in-trace counters.
+    pub counters: Vec<CounterSummary>,
+    /// The values of `s_ttracedata`, the commonest first.
+    pub markers: Vec<Marker>,
+    /// What to try, the costliest first.
+    pub findings: Vec<Finding>,
+}
+
+/// A code address. It is written in hexadecimal, like `0x1f40`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Address(#[cfg_attr(test, schemars(with = "String", pattern("^0x[0-9a-f]+$")))] pub u64);
+
+impl fmt::Display for Address {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:#x}", self.0)
+    }
+}
+
+impl Serialize for Address {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A line of source code. It prints as the file's name and the line.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SourceLine {
+    /// The file, as the compiler named it.
+    pub path: String,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+impl SourceLine {
+    /// The path's last part.
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file_name(), self.line)
+    }
+}
+
+/// An instruction of the kernel.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Site {
+    /// Its index in the code table, which differs between a capture and its bundles.
+    #[serde(skip)]
+    pub row: u32,
+    /// Its ELF address, or its absolute address if `code_object` is 0.
+    pub pc: Address,
+    /// The id of its code object.
+    pub code_object: u64,
+    /// Its disassembly.
+    pub text: String,
+    /// Its innermost source line outside the toolchain's own headers.
+    pub source: Option<SourceLine>,
+}
+
+impl Site {
+    /// The first word of its text.
+    pub fn mnemonic(&self) -> &str {
+        self.text.split_ascii_whitespace().next().unwrap_or_default()
+    }
+}
+
+/// A distribution. Percentiles are by nearest rank.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Spread {
+    /// The mean, which is the figure that adds up.
+    pub mean: f64,
+    /// The least.
+    pub min: u64,
+    /// The 5th percentile.
+    pub p5: u64,
+    /// The median.
+    pub p50: u64,
+    /// The 95th percentile.
+    pub p95: u64,
+    /// The greatest.
+    pub max: u64,
+}
+
+/// Something that limits how far a result can be trusted.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Warning {
+    /// A stable name for scripts.
+    pub code: String,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub hint: Option<String>,
+}
+
+impl From<att_model::Error> for Warning {
+    fn from(att_model::Error { code, message, hint }: att_model::Error) -> Self {
+        Self { code, message, hint }
+    }
+}

@@ -1,0 +1,126 @@
+//! Which part of a dispatch to analyse.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use att_model::WaveKey;
+use serde::Serialize;
+
+/// The cycles from `start` up to, but not including, `end`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Span {
+    /// The first cycle.
+    pub start: i64,
+    /// The cycle after the last.
+    pub end: i64,
+}
+
+impl Span {
+    /// Every cycle that a trace can hold; times beyond it are clamped, so that sums cannot overflow.
+    pub const ALL: Self = Self::new(-(1 << 47), 1 << 47);
+
+    /// From `start` up to `end`.
+    #[inline]
+    pub const fn new(start: i64, end: i64) -> Self {
+        Self { start, end }
+    }
+
+    /// Its length; 0 if it ends before it starts.
+    #[inline]
+    pub fn cycles(self) -> u64 {
+        self.end.saturating_sub(self.start).max(0) as u64
+    }
+
+    /// The cycles that are in both.
+    #[inline]
+    #[must_use]
+    pub fn clip(self, other: Self) -> Self {
+        Self::new(self.start.max(other.start), self.end.min(other.end))
+    }
+
+    /// Whether the cycle is in it.
+    #[inline]
+    pub fn contains(self, time: i64) -> bool {
+        self.start <= time && time < self.end
+    }
+
+    /// Whether all of `other` is in it.
+    #[inline]
+    pub fn covers(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// Waves by the parts of their name: `se0_sm1_sl0_wv2` is one wave, `se0_sm1` all of a SIMD.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct WavePattern([Option<u32>; 4]);
+
+impl WavePattern {
+    fn matches(&self, parts: &[u32]) -> bool {
+        self.0.iter().zip(parts).all(|(wanted, part)| wanted.is_none_or(|wanted| wanted == *part))
+    }
+}
+
+impl From<WaveKey> for WavePattern {
+    fn from(key: WaveKey) -> Self {
+        Self([key.shader_engine, key.simd.into(), key.slot.into(), key.number].map(Some))
+    }
+}
+
+impl FromStr for WavePattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut pattern = Self::default();
+        for part in text.trim().to_ascii_lowercase().trim_end_matches(".json").split('_') {
+            let mut prefixes = ["se", "sm", "sl", "wv"].into_iter().enumerate();
+            let (index, number) = prefixes
+                .find_map(|(index, prefix)| Some((index, part.strip_prefix(prefix)?.parse().ok()?)))
+                .ok_or_else(|| {
+                    format!("`{text}` names no waves; write it like se0_sm0_sl0_wv0, or se0_sm1")
+                })?;
+            pattern.0[index] = Some(number);
+        }
+        Ok(pattern)
+    }
+}
+
+/// The part of a dispatch that is counted. The other waves still shape the matrix pipe's model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Scope {
+    /// The waves; all if empty.
+    pub waves: Vec<WavePattern>,
+    /// The loop to explain, by its header's address or else by its id. The default is the hot loop.
+    pub chosen_loop: Option<u64>,
+    /// Iterations of that loop, counted from 0 in each wave.
+    pub iterations: Option<RangeInclusive<u32>>,
+    /// Cycles, on each shader engine's own clock.
+    pub cycles: Option<Span>,
+    /// The chip, for a trace that does not name it.
+    pub gfx_target: Option<String>,
+}
+
+impl Scope {
+    /// Whether the wave is among the chosen ones.
+    pub fn has_wave(&self, key: WaveKey) -> bool {
+        self.has(&[key.shader_engine, key.simd.into(), key.slot.into(), key.number])
+    }
+
+    /// Whether it leaves out any wave or cycle.
+    pub fn is_partial(&self) -> bool {
+        !self.waves.is_empty() || self.iterations.is_some() || self.cycles.is_some()
+    }
+
+    pub(crate) fn has_simd(&self, shader_engine: u32, simd: u8) -> bool {
+        self.has(&[shader_engine, simd.into()])
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.cycles.map_or(Span::ALL, |cycles| cycles.clip(Span::ALL))
+    }
+
+    fn has(&self, parts: &[u32]) -> bool {
+        self.waves.is_empty() || self.waves.iter().any(|pattern| pattern.matches(parts))
+    }
+}
