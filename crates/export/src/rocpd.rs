@@ -1,0 +1,167 @@
+//! A timeline as a rocpd database, for ROCm Optiq: a process for each CU, and threads for each wave slot.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use att_model::{DispatchInfo, Result};
+use att_rocpd::{Agent, Dispatch, EventId, Kernel, Process, Thread, Writer};
+use rustc_hash::FxHashMap;
+
+use crate::heading::Heading;
+use crate::tracks::{Bar, Place, Row, Slot, TIME_UNIT, Tracks, Value};
+
+/// How many events are remembered, so that bars with the same details can share one.
+const SHARED_EVENTS: usize = 1 << 16;
+
+/// The tracks of one slot. Optiq stacks a wave's states under it, and inner loops under outer ones.
+#[derive(Debug, Clone, Copy)]
+struct Threads {
+    waves: Thread,
+    iterations: Thread,
+    instructions: Thread,
+}
+
+/// A database that is being written.
+#[derive(Debug)]
+pub struct Rocpd<'a, 'b> {
+    writer: &'a mut Writer<'b>,
+    /// Holds the dispatches of every traced process, since a database has room for only one.
+    process: Process,
+    /// The id of each GPU, by host and handle.
+    agents: FxHashMap<(Option<String>, u64), u64>,
+    events: FxHashMap<String, EventId>,
+    /// The open dispatch's name, label and GPU.
+    name: String,
+    label: String,
+    agent: u64,
+    groups: FxHashMap<Place, Thread>,
+    slots: FxHashMap<Slot, Threads>,
+}
+
+impl<'a, 'b> Rocpd<'a, 'b> {
+    pub fn new(writer: &'a mut Writer<'b>, first: &DispatchInfo) -> Result<Self> {
+        writer.metadata("att_export_version", &crate::SCHEMA_VERSION.to_string())?;
+        writer.metadata("att_time_unit", TIME_UNIT)?;
+        let process = Process {
+            host: first.host.clone().unwrap_or_else(|| "unknown".to_owned()),
+            pid: first.pid.unwrap_or_default(),
+            command: format!("thread trace ({TIME_UNIT})"),
+            ..Process::default()
+        };
+        let (agents, events, name, label, groups, slots) = Default::default();
+        Ok(Self { writer, process, agents, events, name, label, agent: 0, groups, slots })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.writer.process(&self.process)
+    }
+
+    fn agent(&mut self, info: &DispatchInfo) -> u64 {
+        let agents = &mut self.process.agents;
+        *self.agents.entry((info.host.clone(), info.agent)).or_insert_with(|| {
+            let id = agents.len() as u64 + 1;
+            agents.push(Agent {
+                id,
+                handle: None,
+                gpu_index: info.gpu_index.unwrap_or_default(),
+                gfx_target: info.gfx_target.clone().unwrap_or_else(|| "unknown".to_owned()),
+                product_name: info.gpu_name.clone().unwrap_or_default(),
+            });
+            id
+        })
+    }
+
+    fn threads(&mut self, slot: Slot) -> Result<Threads> {
+        if let Some(&threads) = self.slots.get(&slot) {
+            return Ok(threads);
+        }
+        let name = |row: &str| format!("{} {row}", slot.name());
+        let waves = match self.groups.get(&slot.place) {
+            Some(&group) => self.writer.thread(group, &name("waves"))?,
+            None => {
+                let title = format!("{} {} ({TIME_UNIT}){}", self.name, slot.place, self.label);
+                self.writer.group(&title, &name("waves"))?
+            }
+        };
+        let iterations = self.writer.thread(waves, &name("iterations"))?;
+        let threads = Threads { waves, iterations, instructions: self.writer.thread(waves, &name("instructions"))? };
+        self.groups.insert(slot.place, waves);
+        self.slots.insert(slot, threads);
+        Ok(threads)
+    }
+
+    fn event(&mut self, bar: &Bar<'_>) -> Result<EventId> {
+        let mut key = bar.category.to_owned();
+        for (name, value) in bar.details {
+            let _ = match value {
+                Value::Integer(number) => write!(key, " {name} {number}"),
+                Value::Text(text) => write!(key, " {name} {}:{text}", text.len()),
+            };
+        }
+        if let Some(&event) = self.events.get(&key) {
+            return Ok(event);
+        }
+        if self.events.len() == SHARED_EVENTS {
+            self.events.clear();
+        }
+        let event = self.writer.event(bar.category, bar.details)?;
+        self.events.insert(key, event);
+        Ok(event)
+    }
+}
+
+impl Tracks for Rocpd<'_, '_> {
+    fn open(&mut self, heading: &Heading) -> Result<()> {
+        (self.name, self.label) = (heading.name.clone(), heading.labelled(""));
+        self.agent = self.agent(&heading.info);
+        (self.groups, self.slots) = Default::default();
+        Ok(())
+    }
+
+    fn bar(&mut self, slot: Slot, row: Row, bar: &Bar<'_>) -> Result<()> {
+        let threads = self.threads(slot)?;
+        let thread = match row {
+            Row::Waves | Row::States => threads.waves,
+            Row::Iterations(_) => threads.iterations,
+            Row::Instructions => threads.instructions,
+        };
+        let (name, event) = (self.writer.string(bar.name)?, self.event(bar)?);
+        self.writer.region(thread, (bar.time.start, bar.time.end), name, event)
+    }
+
+    fn counter(&mut self, place: Place, name: &str, unit: &str, points: &[(i64, f64)]) -> Result<()> {
+        let name = format!("{} {place} {name}{}", self.name, self.label);
+        let counter = self.writer.counter(self.process.pid, self.agent, &name, unit)?;
+        points.iter().try_for_each(|&(time, value)| self.writer.sample(counter, time, value))
+    }
+
+    fn close(&mut self, heading: &Heading, time: Range<i64>) -> Result<()> {
+        for (name, text) in heading.facts() {
+            self.writer.metadata(&format!("att_{name}: {}", heading.name), &text)?;
+        }
+        let (info, resources) = (&heading.info, heading.info.resources);
+        let kernel = self.process.kernels.len() as u64 + 1;
+        self.process.kernels.push(Kernel {
+            id: kernel,
+            mangled_name: info.mangled_kernel.as_deref().unwrap_or(heading.kernel()).to_owned(),
+            display_name: heading.labelled(heading.kernel()),
+            sgprs: resources.sgprs,
+            arch_vgprs: resources.vgprs.map(|all| all.saturating_sub(resources.agprs.unwrap_or_default())),
+            accum_vgprs: resources.agprs,
+            ..Kernel::default()
+        });
+        self.process.dispatches.push(Dispatch {
+            id: info.dispatch_id,
+            agent: self.agent,
+            kernel,
+            start: time.start.cast_unsigned(),
+            end: time.end.cast_unsigned(),
+            grid: info.grid.unwrap_or_default(),
+            workgroup: info.workgroup.unwrap_or_default(),
+            lds_bytes: resources.lds_bytes,
+            scratch_bytes: resources.scratch_bytes,
+            ..Dispatch::default()
+        });
+        Ok(())
+    }
+}
