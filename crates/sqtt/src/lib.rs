@@ -1,1 +1,69 @@
-//! The built-in thread-trace decoder: bytes in, records out.
+//! The built-in thread-trace decoder: the bytes of one shader engine in, records out.
+//!
+//! It reads gfx9 to gfx12 and gives the records of AMD's decoder 0.2.0, in the same order and
+//! batches. `docs/builtin-decoder.md` lists the few differences, all on damaged input.
+//!
+//! Tokens say what kind of instruction a wave ran and when (`gfx9`, `rdna`). A finished wave is
+//! walked along its disassembly to find the PCs (`stitch`), and then handed over (`delivery`).
+
+#![forbid(unsafe_code)]
+
+mod bits;
+mod delivery;
+pub mod encode;
+mod gfx9;
+mod header;
+mod markers;
+mod occupancy;
+mod outcome;
+mod rdna;
+mod registers;
+mod stitch;
+mod timeline;
+
+use att_model::{CodeObjectLoad, Disassembly, RecordSink};
+
+use crate::delivery::Delivery;
+pub use crate::header::Header;
+pub use crate::outcome::{Failure, FailureKind, Outcome};
+
+/// Decodes one whole trace, and gives its records to `sink` until that breaks.
+///
+/// `code` is asked at most once for each PC. The `pcs` that come with a wave are all the readable
+/// ones so far, so they include lines that no wave ran.
+pub fn decode(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
+    let used_bytes = bits::without_trailing_zeros(bytes).len();
+    let mut outcome = Outcome { used_bytes, ..Outcome::default() };
+    let header = match Header::read(bytes) {
+        Ok(header) => header,
+        Err(kind) => {
+            let kind = if used_bytes == 0 && !bytes.is_empty() { FailureKind::AllZeros } else { kind };
+            return Outcome { failure: Some(Failure { kind, offset: 0 }), ..outcome };
+        }
+    };
+    let mut delivery = Delivery::new(header.gfxip, code, sink);
+    // A break is the sink's own wish, so it is no failure.
+    let _ = match header.gfxip {
+        9 => gfx9::decode(bytes, header, &mut delivery, &mut outcome),
+        _ => rdna::decode(bytes, header, &mut delivery, &mut outcome),
+    };
+    outcome.lines_skipped = delivery.lines_skipped();
+    outcome.loads = delivery.markers.into_loads();
+    outcome
+}
+
+/// The header of a trace that [`decode`] can read. Only the first 9 bytes are looked at.
+pub fn identify(bytes: &[u8]) -> Option<Header> {
+    Header::read(bytes).ok()
+}
+
+/// The code objects that a trace's markers announce, as in [`Outcome::loads`], but with no wave built.
+pub fn code_object_loads(bytes: &[u8]) -> Vec<CodeObjectLoad> {
+    let mut markers = markers::Markers::default();
+    match identify(bytes) {
+        Some(Header { gfxip: 9, .. }) => gfx9::scan_markers(bytes, &mut markers),
+        Some(header) => rdna::scan_markers(bytes, header.gfxip, &mut markers),
+        None => {}
+    }
+    markers.into_loads()
+}

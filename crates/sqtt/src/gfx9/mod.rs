@@ -1,0 +1,297 @@
+//! gfx9 and CDNA (gfx90a, gfx942, gfx950): from tokens to records.
+
+pub(crate) mod clock;
+mod counters;
+pub(crate) mod token;
+mod wave;
+
+use att_model::{Event, Occupancy, Pc, Realtime, Record, ShaderData};
+
+use self::clock::{RealtimeWords, Resets, USERDATA_3};
+use self::counters::Counters;
+use self::token::{Token, Tokens, misc};
+use self::wave::{Damaged, OpenWave, Stage};
+use crate::bits::{self, Bits};
+use crate::delivery::{Delivery, Flow, event};
+use crate::markers::{Marker, Markers, USERDATA_2};
+use crate::occupancy::{Location, OccupancyLog};
+use crate::registers::{Queue, Registers};
+use crate::{Failure, FailureKind, Header, Outcome};
+
+pub(crate) const DISPATCH_INITIATOR: u32 = 0x00;
+const PIPELINE_EVENT: u32 = 0x7F;
+const PARTIAL_FLUSH: u32 = 7;
+const SLOTS: usize = 10;
+/// A start token with more lanes than this launches a context save or restore.
+const LANES: u8 = 64;
+
+/// Why the tokens are not read on.
+enum Halt {
+    Sink,
+    Damaged,
+}
+
+impl From<Damaged> for Halt {
+    fn from(_: Damaged) -> Self {
+        Self::Damaged
+    }
+}
+
+fn go_on(flow: Flow) -> Result<(), Halt> {
+    if flow.is_break() { Err(Halt::Sink) } else { Ok(()) }
+}
+
+pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outcome: &mut Outcome) -> Flow {
+    out.send(Record::GfxIp(9))?;
+    let mut decoder = Decoder::new(header, out, outcome.used_bytes);
+    let mut tokens = Tokens::new(bytes, outcome.used_bytes);
+    let mut resets = Resets::default();
+    let mut time = 0;
+    while let Some(token) = tokens.next() {
+        if tokens.position == resets.claimed {
+            continue;
+        }
+        time += token.delta();
+        let step = match token.kind() {
+            token::ISSUE => {
+                decoder.issue(time, token.0);
+                continue;
+            }
+            token::INST => decoder.instruction(time, token.0),
+            token::MISC if token.0.field(13..=15) == 0 => continue,
+            token::MISC if token.is_time_reset() => {
+                time = resets.resolve(time, tokens.clone());
+                continue;
+            }
+            _ => decoder.other(time, token),
+        };
+        match step {
+            Ok(()) => {}
+            Err(Halt::Sink) => return Flow::Break(()),
+            Err(Halt::Damaged) => {
+                let offset = tokens.position - token.size();
+                outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset });
+                break;
+            }
+        }
+    }
+    outcome.cut_token = tokens.was_cut();
+    decoder.finish()
+}
+
+pub(crate) fn scan_markers(bytes: &[u8], markers: &mut Markers) {
+    for token in Tokens::new(bytes, bytes.len()) {
+        if let Some((USERDATA_2, word)) = token.register_write() {
+            markers.write(token.queue(), word);
+        }
+    }
+}
+
+struct Decoder<'d, 'a> {
+    header: Header,
+    out: &'d mut Delivery<'a>,
+    /// The waves of the target CU, by SIMD and slot.
+    waves: [[Option<Box<OpenWave>>; SLOTS]; 4],
+    phase: u8,
+    registers: Registers,
+    occupancy: OccupancyLog,
+    counters: Counters,
+    realtime_words: RealtimeWords,
+    realtime: Vec<Realtime>,
+    shader_data: Vec<ShaderData>,
+    data_lost: bool,
+}
+
+impl<'d, 'a> Decoder<'d, 'a> {
+    fn new(header: Header, out: &'d mut Delivery<'a>, trace_bytes: usize) -> Self {
+        Self {
+            header,
+            out,
+            waves: Default::default(),
+            phase: 15,
+            registers: Registers::default(),
+            occupancy: OccupancyLog::default(),
+            counters: Counters::new(trace_bytes),
+            realtime_words: RealtimeWords::default(),
+            realtime: Vec::new(),
+            shader_data: Vec::new(),
+            data_lost: false,
+        }
+    }
+
+    #[inline]
+    fn issue(&mut self, time: i64, token: u64) {
+        let waves = &mut self.waves[token.field(5..=6) as usize];
+        let codes = token.dword(8..=27);
+        for position in bits::ones((codes | codes >> 1) & 0x5_5555) {
+            let Some(wave) = waves[position / 2].as_mut().filter(|wave| wave.stage == Stage::Active) else {
+                continue;
+            };
+            match codes >> position & 3 {
+                1 => wave.stall(time),
+                2 => wave.issue(time),
+                _ => wave.immediate(time),
+            }
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, time: i64, token: u64) -> Result<(), Halt> {
+        let (simd, slot) = (token.small(9..=10), token.small(5..=8));
+        match self.waves[usize::from(simd)].get_mut(usize::from(slot)).ok_or(Damaged)? {
+            Some(wave) => wave.complete(time, token.small(11..=15), &mut self.phase)?,
+            None => _ = self.open(Location { cu: self.header.target_cu, simd, slot }, time),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn open(&mut self, at: Location, time: i64) -> &mut OpenWave {
+        let wave = Box::new(OpenWave::new(self.out.draft(at, time)));
+        self.slot(at).insert(wave)
+    }
+
+    fn slot(&mut self, at: Location) -> &mut Option<Box<OpenWave>> {
+        &mut self.waves[usize::from(at.simd)][usize::from(at.slot)]
+    }
+
+    fn is_on_target(&self, token: Token) -> bool {
+        token.location().cu == self.header.target_cu && !token.0.flag(5)
+    }
+
+    #[inline(never)]
+    fn other(&mut self, time: i64, token: Token) -> Result<(), Halt> {
+        match token.kind() {
+            token::WAVE_START | token::WAVE_ALLOC | token::WAVE_END | token::SHADER_DATA
+                if usize::from(token.location().slot) >= SLOTS =>
+            {
+                return Err(Halt::Damaged);
+            }
+            token::WAVE_START => self.wave_start(time, token),
+            token::WAVE_END => go_on(self.wave_end(time, token))?,
+            token::SHADER_DATA => {
+                self.shader_data.push(token.location().shader_data(time, token.0.field(16..=47), 0));
+                go_on(self.out.flush_if_full(&mut self.shader_data, |batch| Record::ShaderData(batch)))?;
+            }
+            token::INST_PC => {
+                let waves = &mut self.waves[token.0.field(9..=10) as usize];
+                if let Some(wave) = waves.get_mut(token.0.field(5..=8) as usize).ok_or(Damaged)? {
+                    wave.jump_to(self.out.markers.locate(token.0.field(16..=63) * 4));
+                }
+            }
+            token::PERF if !token.0.flag(5) => self.counters.sample(time, token.0),
+            token::MISC => go_on(self.misc(time, token.0.field(13..=15)))?,
+            token::REG => go_on(self.userdata(time, token))?,
+            token::REG_CS | token::REG_CS_PRIVILEGED => go_on(self.compute_register(time, token))?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn wave_start(&mut self, time: i64, token: Token) {
+        let (at, lanes) = (token.location(), token.0.small(22..=28));
+        let queue = Queue { me: token.0.small(18..=19), pipe: token.0.small(16..=17) };
+        let entry = self.out.markers.locate(self.registers.entry_address(queue));
+        if self.is_on_target(token) {
+            if lanes > LANES {
+                return self.slot(at).iter_mut().for_each(|wave| wave.switch_context(time));
+            }
+            if self.slot(at).is_none() {
+                let draft = &mut self.open(at, time).draft;
+                draft.anchors.enter(entry);
+                draft.wave.dispatcher = queue.dispatcher();
+                draft.wave.workgroup_id = lanes;
+            }
+        }
+        if self.occupancy.running.insert(at, entry).is_none() {
+            self.occupancy.waiting.push_back(Occupancy {
+                start: true,
+                me_id: queue.me,
+                pipe_id: queue.pipe,
+                is_ext: true,
+                workgroup_id: token.0.small(29..=31),
+                ..at.end_record(time, entry)
+            });
+        }
+    }
+
+    fn wave_end(&mut self, time: i64, token: Token) -> Flow {
+        let at = token.location();
+        if self.is_on_target(token) {
+            let Some(wave) = self.slot(at).take_if(|wave| wave.stage == Stage::Active) else {
+                return Flow::Continue(());
+            };
+            self.out.wave(wave.end(time))?;
+        }
+        let record = |time, pc| Occupancy { is_ext: true, ..at.end_record(time, pc) };
+        if let Some(entry) = self.occupancy.running.remove(&at) {
+            self.occupancy.waiting.push_back(record(time, entry));
+        } else if !self.data_lost {
+            self.occupancy.waiting.push_front(Occupancy { start: true, ..record(0, Pc::NULL) });
+            self.occupancy.waiting.push_back(record(0, Pc::NULL));
+        }
+        if self.header.double_buffered { self.occupancy.flush_if_full(self.out) } else { Flow::Continue(()) }
+    }
+
+    fn misc(&mut self, time: i64, kind: u64) -> Flow {
+        let kind = match kind {
+            misc::PACKET_LOST => {
+                self.data_lost = true;
+                Event::PACKET_LOSS
+            }
+            misc::SAVE_CONTEXT => {
+                self.waves.iter_mut().flatten().flatten().for_each(|wave| wave.stage = Stage::SaveRequested);
+                event::SAVE_CONTEXT
+            }
+            misc::STALL_BEGIN => event::TRACE_STALL_BEGIN,
+            misc::STALL_END => event::TRACE_STALL_END,
+            _ => return Flow::Continue(()),
+        };
+        self.out.event(time, kind)
+    }
+
+    fn userdata(&mut self, time: i64, token: Token) -> Flow {
+        match token.register_write() {
+            Some((USERDATA_2, word)) => match self.out.markers.write(token.queue(), word) {
+                Some(Marker::Event(event)) => self.out.send(Record::Event(Event { time, flags: 1, ..event }))?,
+                Some(Marker::CounterInterval(cycles)) => self.counters.set_interval(cycles),
+                None => {}
+            },
+            Some((USERDATA_3, word)) if self.out.markers.enabled() => {
+                let reading = self.realtime_words.write(word);
+                self.realtime.extend(reading.map(|clock| Realtime { shader_clock: time, realtime_clock: clock }));
+            }
+            _ => {}
+        }
+        Flow::Continue(())
+    }
+
+    fn compute_register(&mut self, time: i64, token: Token) -> Flow {
+        let queue = token.queue();
+        match (token.0.dword(9..=15), token.0.dword(16..=47)) {
+            (DISPATCH_INITIATOR, data) if data.flag(0) => {
+                let dispatch = self.registers.dispatch(time, queue, &self.header, &self.out.markers);
+                self.out.send(Record::Dispatch(dispatch))
+            }
+            (PIPELINE_EVENT, PARTIAL_FLUSH) => self.out.send(Record::Event(Event {
+                time,
+                kind: event::CS_PARTIAL_FLUSH,
+                me_id: queue.me,
+                pipe_id: queue.pipe,
+                ..Event::default()
+            })),
+            (register, data) => {
+                self.registers.write(queue, register, data);
+                Flow::Continue(())
+            }
+        }
+    }
+
+    fn finish(mut self) -> Flow {
+        self.occupancy.flush(self.out)?;
+        self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
+        self.out.flush(&mut self.shader_data, |batch| Record::ShaderData(batch))?;
+        self.out.close(self.waves.into_iter().flatten().flatten().map(|wave| wave.draft), self.data_lost)?;
+        self.out.flush(&mut self.counters.finish(), |batch| Record::Counters(batch))
+    }
+}

@@ -1,0 +1,127 @@
+//! What the operation codes of INST tokens mean.
+
+use att_model::Category;
+
+use crate::Header;
+use crate::bits::Bits;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Action {
+    Issue,
+    /// The SIMD beside the traced one used a memory pipe.
+    OtherSimd,
+    /// An indirect jump, whose target follows in a NEW_PC token.
+    SetPc,
+    Barrier,
+    EnterTrap,
+    LeaveTrap,
+    /// No instruction.
+    Unlisted,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Op {
+    pub action: Action,
+    pub category: Category,
+    pub cycles: u16,
+}
+
+pub(super) struct Ops([Op; 256]);
+
+impl Ops {
+    /// The header scales the cycles of 64-bit floating point.
+    pub fn new(header: &Header) -> Self {
+        let mut ops = Self([Op { action: Action::Unlisted, category: Category::NONE, cycles: 0 }; 256]);
+        let rate = header.word.field(28..=if header.gfxip == 10 { 31 } else { 30 });
+        let double = 1_u16 << rate.saturating_sub(1);
+        ops.add_common();
+        match header.gfxip {
+            10 => ops.add_gfx10(double),
+            11 => ops.add_gfx11(double),
+            _ => ops.add_gfx12(double, 1 << header.word.field(33..=35)),
+        }
+        ops
+    }
+
+    #[inline]
+    pub fn get(&self, code: u8) -> Op {
+        self.0[usize::from(code)]
+    }
+
+    /// Gives successive codes from `first` on their cycles.
+    fn set(&mut self, action: Action, first: usize, category: Category, cycles: impl IntoIterator<Item = u16>) {
+        for (op, cycles) in self.0[first..].iter_mut().zip(cycles) {
+            *op = Op { action, category, cycles };
+        }
+    }
+
+    fn issue(&mut self, first: usize, category: Category, cycles: impl IntoIterator<Item = u16>) {
+        self.set(Action::Issue, first, category, cycles);
+    }
+
+    fn add_common(&mut self) {
+        self.issue(0, Category::SALU, [1]);
+        self.issue(1, Category::SMEM, [1, 1]);
+        self.issue(3, Category::JUMP, [1]);
+        self.issue(4, Category::NEXT, [1]);
+        self.set(Action::SetPc, 5, Category::SALU, [1]);
+        self.set(Action::EnterTrap, 6, Category::CONTEXT, [1]);
+        self.issue(7, Category::SALU, [1]);
+        self.issue(8, Category::CONTEXT, [1]);
+        self.issue(9, Category::MESSAGE, [1]);
+        self.issue(18, Category::VALU, [1]);
+        self.set(Action::Barrier, 19, Category::IMMED, [1]);
+        self.issue(41, Category::LDS, (1..=1).chain(1..=5));
+        self.issue(47, Category::VMEM, (1..=2).chain(1..=6));
+        self.issue(55, Category::VMEM, 1..=12);
+        self.issue(68, Category::VMEM, (1..=4).chain(2..=8));
+        self.issue(103, Category::BVH, [8, 9, 11, 12]);
+        self.issue(110, Category::LDS, [1, 1]);
+        self.set(Action::LeaveTrap, 117, Category::NONE, [0]);
+    }
+
+    fn add_gfx10(&mut self, double: u16) {
+        let times = |factor| double.saturating_mul(factor);
+        self.issue(10, Category::VALU, [1, 4, double, times(2), times(4), times(16), double, double]);
+        self.issue(30, Category::FLAT, 1..=5);
+        self.issue(35, Category::VMEM, (1..=1).chain(1..=5));
+        self.issue(112, Category::SALU, [1, 1]);
+    }
+
+    fn add_since_gfx11(&mut self) {
+        self.issue(28, Category::FLAT, 2..=6);
+        self.issue(33, Category::VMEM, (1..=2).chain(1..=6));
+        self.set(Action::OtherSimd, 80, Category::LDS, 1..=5);
+        self.set(Action::OtherSimd, 85, Category::FLAT, 2..=6);
+        self.issue(114, Category::SALU, [1]);
+        self.issue(115, Category::VALU, 1..=2);
+        self.set(Action::OtherSimd, 119, Category::LDS, [6]);
+    }
+
+    fn add_gfx11(&mut self, double: u16) {
+        self.add_since_gfx11();
+        self.issue(10, Category::VALU, [double, 4, 1, 2, 4, double, 1, 1]);
+        self.set(Action::OtherSimd, 90, Category::VMEM, 1..=12);
+        self.issue(112, Category::SALU, [1, 1]);
+        self.issue(118, Category::LDS, [6]);
+    }
+
+    fn add_gfx12(&mut self, double: u16, derate: u16) {
+        self.add_since_gfx11();
+        self.issue(10, Category::VALU, [1, 4, 1, 2, 4, 16]);
+        self.issue(118, Category::BVH, [6]);
+        self.set(Action::OtherSimd, 120, Category::LDS, [10]);
+        self.issue(121, Category::BVH, [10]);
+        self.issue(122, Category::MESSAGE, [1]);
+        self.issue(135, Category::SALU, [1, 1, 1]);
+        self.issue(138, Category::MESSAGE, [1]);
+        self.issue(140, Category::VALU, [8, 16, 32, 64]);
+        self.issue(146, Category::VALU, [double, double * derate]);
+        self.issue(150, Category::SMEM, [1, 1]);
+        self.issue(152, Category::SALU, [3]);
+        self.issue(153, Category::VALU, [1]);
+        self.issue(155, Category::SALU, [2, 5]);
+        self.set(Action::OtherSimd, 188, Category::VMEM, 1..=34);
+        self.issue(222, Category::VMEM, 1..=34);
+    }
+}

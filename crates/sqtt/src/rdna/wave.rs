@@ -1,0 +1,173 @@
+//! One RDNA wave: its instructions and states, from the tokens that name its slot.
+
+use att_model::{Category, CodeIndex, Instruction, Pc, WaveState};
+
+use super::ops::{Action, Op};
+use crate::delivery::Draft;
+use crate::timeline::{OpenState, stall};
+
+#[derive(Debug)]
+pub(super) struct OpenWave {
+    pub draft: Draft,
+    /// Its tokens are the trap handler's, and are hidden.
+    pub suspended: bool,
+    /// gfx10 and gfx11 mark the arrival at a barrier, but only the wave's next token shows the release.
+    in_barrier: bool,
+    open: OpenState,
+}
+
+impl OpenWave {
+    pub fn new(draft: Draft) -> Self {
+        Self { open: OpenState::new(draft.wave.begin), draft, suspended: false, in_barrier: false }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        !self.draft.wave.truncated
+    }
+
+    #[inline]
+    fn enter(&mut self, state: WaveState, time: i64) {
+        self.open.enter(&mut self.draft.wave.timeline, state, time);
+    }
+
+    #[inline]
+    fn push(&mut self, time: i64, stalled: i64, cycles: i64, category: Category) {
+        let (duration, stall) = ((stalled + cycles) as i32, stall(stalled));
+        self.draft.wave.instructions.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
+    }
+
+    /// Called first for each token of the wave. Returns whether the token is the kernel's own.
+    #[inline]
+    fn wake(&mut self, time: i64) -> bool {
+        if self.in_barrier {
+            self.leave_barrier(time);
+        }
+        !self.suspended
+    }
+
+    #[cold]
+    fn leave_barrier(&mut self, time: i64) {
+        self.in_barrier = false;
+        let last = self.draft.wave.instructions.last_mut();
+        let Some(barrier) = last.filter(|last| last.category == Category::IMMED) else { return };
+        let arrival = barrier.end();
+        barrier.category = Category::MESSAGE;
+        barrier.duration = (time - barrier.time).max(0) as i32;
+        self.enter(WaveState::WAIT, arrival);
+        self.enter(WaveState::EXEC, time + 1);
+    }
+
+    #[inline]
+    fn issue(&mut self, time: i64, category: Category, cycles: u16) {
+        let stalled = if self.open.state == WaveState::STALL { (time - self.open.since).max(0) } else { 0 };
+        self.push(time - stalled, stalled, cycles.into(), category);
+        self.enter(WaveState::EXEC, time);
+    }
+
+    /// The token marks the end of a wait, which began when the instruction before it ended.
+    #[inline]
+    fn finish_wait(&mut self, time: i64) {
+        let start = self.draft.wave.instructions.last().map_or(time, |last| last.end().min(time));
+        self.push(start, time - start, 1, Category::IMMED);
+        self.enter(WaveState::WAIT, start);
+        self.enter(WaveState::EXEC, time + 1);
+    }
+
+    #[inline]
+    pub fn valu(&mut self, time: i64) {
+        if self.wake(time) {
+            self.issue(time, Category::VALU, 1);
+        }
+    }
+
+    #[inline]
+    pub fn immediate(&mut self, time: i64) {
+        if self.wake(time) {
+            self.finish_wait(time);
+        }
+    }
+
+    /// The wave could issue, but is not chosen.
+    #[inline]
+    pub fn ready(&mut self, time: i64) {
+        self.wake(time - 1);
+        self.enter(WaveState::STALL, time);
+    }
+
+    #[inline]
+    pub fn instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+        if self.wake(time) && op.action == Action::Issue {
+            self.draft.wave.end = time;
+            self.issue(time, op.category, op.cycles);
+        } else {
+            self.special_instruction(time, op, gfxip);
+        }
+    }
+
+    #[inline(never)]
+    fn special_instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+        match op.action {
+            Action::EnterTrap => return self.suspend(time),
+            Action::LeaveTrap => {
+                self.suspended = false;
+                self.expect_pc();
+                return self.stretch_context(time);
+            }
+            _ if self.suspended => return,
+            Action::SetPc => {
+                self.issue(time, op.category, op.cycles);
+                self.expect_pc();
+            }
+            Action::Barrier => {
+                self.finish_wait(time);
+                self.in_barrier = gfxip < 12;
+            }
+            Action::Issue | Action::OtherSimd | Action::Unlisted => {}
+        }
+        self.draft.wave.end = time;
+    }
+
+    fn expect_pc(&mut self) {
+        self.draft.anchors.expect(self.draft.wave.instructions.len());
+    }
+
+    pub fn jump_to(&mut self, time: i64, pc: Pc) {
+        if self.wake(time) {
+            self.draft.anchors.supply(self.draft.wave.instructions.len(), pc);
+        }
+    }
+
+    fn suspend(&mut self, time: i64) {
+        self.suspended = true;
+        self.push(time, 0, 1, Category::CONTEXT);
+    }
+
+    fn stretch_context(&mut self, time: i64) {
+        let last = self.draft.wave.instructions.last_mut();
+        if let Some(context) = last.filter(|last| last.category == Category::CONTEXT) {
+            context.duration = (time + 1 - context.time).max(context.duration.into()) as i32;
+        }
+    }
+
+    pub fn save(&mut self, time: i64) {
+        self.draft.wave.contexts = self.draft.wave.contexts.wrapping_add(1);
+        self.suspend(time);
+    }
+
+    pub fn restore(&mut self, time: i64) {
+        self.draft.wave.contexts = self.draft.wave.contexts.wrapping_add(1);
+        self.suspended = true;
+        self.stretch_context(time);
+    }
+
+    pub fn end(&mut self, time: i64) {
+        self.enter(WaveState::EMPTY, time);
+        self.draft.wave.end = time;
+        self.draft.wave.truncated = false;
+        // `s_endpgm` has no token.
+        let last_end = self.draft.wave.instructions.last().map(Instruction::end);
+        if let Some(start) = last_end.filter(|&start| start < time && !self.suspended) {
+            self.push(start, 0, time - start, Category::MESSAGE);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The code that a trace has reached, as a graph of small integers. It grows as waves walk it.
+
+use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc};
+use rustc_hash::FxHashMap;
+
+use super::class::{Class, branch_distance};
+
+/// An index into the lines, and into their PCs.
+pub(super) type LineId = u32;
+
+/// The two ways out of a line.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Exit {
+    Next,
+    Jump,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Link {
+    /// The address, not asked for yet.
+    Unread(u64),
+    Read(Option<LineId>),
+}
+
+#[derive(Debug)]
+pub(super) struct Line {
+    pub class: Class,
+    pub is_counter_wait: bool,
+    pub is_load: bool,
+    /// An `s_barrier_wait` that no token has been matched to yet.
+    pub is_doubtful_wait: bool,
+    links: [Link; 2],
+}
+
+impl Line {
+    pub fn exit(&self, category: Category) -> Exit {
+        if self.class == Class::Branch && category == Category::JUMP { Exit::Jump } else { Exit::Next }
+    }
+}
+
+/// The plain matches that a line has had. Nearly every step of a walk repeats one.
+#[derive(Debug, Clone, Copy, Default)]
+struct Shortcut {
+    /// One bit for each category.
+    categories: u32,
+    /// By [`Exit`], the next line that gives a token.
+    to: [LineId; 2],
+}
+
+pub(super) struct Lines<'a> {
+    gfxip: u8,
+    code: &'a mut dyn Disassembly,
+    ids: FxHashMap<Pc, Option<LineId>>,
+    lines: Vec<Line>,
+    shortcuts: Vec<Shortcut>,
+    pub pcs: Vec<Pc>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(gfxip: u8, code: &'a mut dyn Disassembly) -> Self {
+        let ids = FxHashMap::default();
+        Self { gfxip, code, ids, lines: Vec::new(), shortcuts: Vec::new(), pcs: Vec::new() }
+    }
+
+    /// The line at `pc`, if it is readable.
+    pub fn at(&mut self, pc: Pc) -> Option<LineId> {
+        if let Some(&known) = self.ids.get(&pc) {
+            return known;
+        }
+        let id = if pc == Pc::NULL { None } else { self.read(pc) };
+        self.ids.insert(pc, id);
+        id
+    }
+
+    fn read(&mut self, pc: Pc) -> Option<LineId> {
+        let (text, size) = self.code.instruction(pc)?;
+        let class = Class::of(text, self.gfxip);
+        let next = pc.address.wrapping_add(size.max(4).into());
+        let target = match class {
+            Class::Branch => pc.address.wrapping_add_signed(branch_distance(text)),
+            _ => next,
+        };
+        self.lines.push(Line {
+            class,
+            is_counter_wait: text.starts_with("s_waitcnt"),
+            is_load: text.contains("_load_") && !text.contains("scratch_"),
+            is_doubtful_wait: text.starts_with("s_barrier_wait"),
+            links: [Link::Unread(next), Link::Unread(target)],
+        });
+        self.shortcuts.push(Shortcut::default());
+        self.pcs.push(pc);
+        Some(self.lines.len() as LineId - 1)
+    }
+
+    /// The line that a wave comes to from line `id`, if it is readable.
+    #[inline]
+    pub fn follow(&mut self, id: LineId, exit: Exit) -> Option<LineId> {
+        match self[id].links[exit as usize] {
+            Link::Read(to) => to,
+            Link::Unread(address) => {
+                let to = self.at(Pc { address, ..self.pcs[id as usize] });
+                self[id].links[exit as usize] = Link::Read(to);
+                to
+            }
+        }
+    }
+
+    /// Takes a plain match at line `id`, and remembers it. Returns the next line that gives a token.
+    pub fn learn(&mut self, id: LineId, category: Category) -> Option<LineId> {
+        let exit = self[id].exit(category);
+        let mut to = self.follow(id, exit)?;
+        while self[to].class.is_tokenless() {
+            to = self.follow(to, Exit::Next)?;
+        }
+        let shortcut = &mut self.shortcuts[id as usize];
+        shortcut.categories |= 1 << category.0;
+        shortcut.to[exit as usize] = to;
+        Some(to)
+    }
+
+    /// Gives `instructions` their lines from `cursor` on, for as long as each repeats a match that
+    /// was learnt. Returns how many did, and the line after them.
+    pub fn repeat(&self, mut cursor: LineId, instructions: &mut [Instruction]) -> (usize, LineId) {
+        for (count, instruction) in instructions.iter_mut().enumerate() {
+            let shortcut = &self.shortcuts[cursor as usize];
+            if shortcut.categories >> instruction.category.0 & 1 == 0 {
+                return (count, cursor);
+            }
+            instruction.code = CodeIndex(cursor);
+            cursor = shortcut.to[usize::from(instruction.category == Category::JUMP)];
+        }
+        (instructions.len(), cursor)
+    }
+}
+
+impl std::ops::Index<LineId> for Lines<'_> {
+    type Output = Line;
+
+    fn index(&self, id: LineId) -> &Line {
+        &self.lines[id as usize]
+    }
+}
+
+impl std::ops::IndexMut<LineId> for Lines<'_> {
+    fn index_mut(&mut self, id: LineId) -> &mut Line {
+        &mut self.lines[id as usize]
+    }
+}

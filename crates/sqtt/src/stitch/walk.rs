@@ -1,0 +1,213 @@
+//! The walk of one wave along its code.
+
+use att_model::{Category, CodeIndex, Instruction, Wave};
+
+use super::Stitcher;
+use super::anchors::Anchor;
+use super::barrier::wait_left_no_token;
+use super::class::Class;
+use super::lines::{Exit, LineId};
+
+/// A wave is given up after this many lines in a row that its next instruction does not fit.
+const MOST_MISSES: u32 = 1000;
+
+pub(super) struct Walk<'w, 'a> {
+    stitcher: &'w mut Stitcher<'a>,
+    wave: &'w mut Wave,
+    /// Those not reached yet.
+    anchors: &'w [Anchor],
+    omits_barrier_waits: bool,
+    /// The instruction at hand.
+    index: usize,
+    /// The line that it should have run.
+    cursor: Option<LineId>,
+    misses: u32,
+    /// Masked instructions so far. For each, a counter wait may take a token that is not its own.
+    credit: u64,
+}
+
+impl<'w, 'a> Walk<'w, 'a> {
+    pub fn new(
+        stitcher: &'w mut Stitcher<'a>,
+        wave: &'w mut Wave,
+        anchors: &'w [Anchor],
+        omits_barrier_waits: bool,
+    ) -> Self {
+        Self { stitcher, wave, anchors, omits_barrier_waits, index: 0, cursor: None, misses: 0, credit: 0 }
+    }
+
+    /// Returns whether it came out exactly at the wave's end.
+    pub fn run(mut self) -> bool {
+        let count = self.wave.instructions.len();
+        while self.index < count && self.misses < MOST_MISSES {
+            let anchored = self.use_anchors();
+            let Some(&Instruction { category, .. }) = self.wave.instructions.get(self.index) else { break };
+            if category == Category::CONTEXT {
+                self.index += 1;
+            } else if let Some(line) = anchored {
+                self.resume_at(line, category);
+            } else if self.compare(category).is_none() {
+                break;
+            }
+            self.repeat_known_matches();
+        }
+        self.index == count
+    }
+
+    fn repeat_known_matches(&mut self) {
+        let Some(cursor) = self.cursor.filter(|_| self.misses < MOST_MISSES) else { return };
+        let count = self.wave.instructions.len();
+        let end = self.anchors.first().map_or(count, |anchor| anchor.index.min(count));
+        let Some(instructions) = self.wave.instructions.get_mut(self.index..end) else { return };
+        let (matched, cursor) = self.stitcher.lines.repeat(cursor, instructions);
+        self.index += matched;
+        self.cursor = Some(cursor);
+        if matched > 0 {
+            self.misses = 0;
+        }
+    }
+
+    /// The line that an anchor gives to the instruction at hand. Unreadable code is jumped over.
+    fn use_anchors(&mut self) -> Option<LineId> {
+        let mut found = None;
+        while let [anchor, later @ ..] = self.anchors
+            && anchor.index <= self.index
+            && self.index < self.wave.instructions.len()
+        {
+            self.anchors = later;
+            if anchor.index < self.index {
+                continue;
+            }
+            if let Some(line) = self.stitcher.lines.at(anchor.pc) {
+                self.wave.instructions[self.index].code = CodeIndex(line);
+                found = Some(line);
+            } else if let Some(next) = later.first().filter(|next| next.index > self.index) {
+                self.index = next.index;
+                found = None;
+            }
+        }
+        found
+    }
+
+    /// Believes an anchor, whatever the instruction's kind.
+    fn resume_at(&mut self, mut line: LineId, category: Category) {
+        let lines = &mut self.stitcher.lines;
+        while lines[line].class == Class::Silent
+            && let Some(next) = lines.follow(line, Exit::Next)
+        {
+            line = next;
+        }
+        let tokens = if lines[line].class == Class::Barrier { 2 } else { 1 };
+        for instruction in self.wave.instructions.iter_mut().skip(self.index).take(tokens) {
+            instruction.code = CodeIndex(line);
+            self.index += 1;
+        }
+        self.cursor = lines.follow(line, lines[line].exit(category));
+    }
+
+    /// Compares the instruction at hand with the cursor's line. `None` gives the wave up.
+    fn compare(&mut self, category: Category) -> Option<()> {
+        let id = self.cursor?;
+        if self.stitcher.lines[id].class == Class::Blank || category == Category::PENDING {
+            return None;
+        }
+        self.cursor = self.stitcher.lines.follow(id, Exit::Next);
+        if self.stitcher.lines[id].class.is_tokenless() || self.pass_omitted_wait(id) {
+            return Some(());
+        }
+        match (self.stitcher.lines[id].class, category) {
+            (class, _) if class.fits(category) => {
+                self.cursor = self.stitcher.lines.learn(id, category);
+                self.accept(id);
+            }
+            (Class::Branch, _) => return None,
+            (Class::Move64, Category::VALU) => {
+                let instruction = &mut self.wave.instructions[self.index];
+                instruction.duration = instruction.duration.max(instruction.stall as i32 + 2);
+                self.accept(id);
+            }
+            (Class::ScaledMatrix, Category::VALU) => {
+                self.make_room_for_scale_load();
+                self.accept(id);
+            }
+            (Class::Barrier, Category::MESSAGE) => {
+                self.accept(id);
+                let release = self.wave.instructions.get_mut(self.index);
+                if let Some(release) = release.filter(|release| release.category == Category::IMMED) {
+                    release.code = CodeIndex(id);
+                }
+                self.index += 1;
+            }
+            (Class::Barrier, Category::IMMED) => self.accept(id),
+            (Class::Barrier, _) => self.skip_line(),
+            _ => return self.regain_step(id, category),
+        }
+        Some(())
+    }
+
+    /// Deals with a line that the instruction at hand does not fit.
+    fn regain_step(&mut self, id: LineId, category: Category) -> Option<()> {
+        let line = &self.stitcher.lines[id];
+        if self.stitcher.gfxip == 9 && self.is_swapped_with_next(line.class, category) {
+            self.wave.instructions.swap(self.index, self.index + 1);
+            self.cursor = Some(id);
+            self.misses += 1;
+        } else if self.stitcher.gfxip > 9 && category == Category::IMMED && line.class.is_maskable() {
+            self.credit += 1;
+            self.accept(id);
+        } else if line.is_counter_wait && self.credit > 0 {
+            self.credit -= 1;
+            self.accept(id);
+        } else if line.is_counter_wait || line.is_load {
+            return None;
+        } else {
+            self.skip_line();
+        }
+        Some(())
+    }
+
+    fn is_swapped_with_next(&self, class: Class, category: Category) -> bool {
+        let next = self.wave.instructions.get(self.index + 1);
+        next.is_some_and(|next| class == Class::Plain(next.category))
+            && self.cursor.is_some_and(|line| self.stitcher.lines[line].class == Class::Plain(category))
+    }
+
+    fn pass_omitted_wait(&mut self, id: LineId) -> bool {
+        let lines = &mut self.stitcher.lines;
+        let omitted = self.omits_barrier_waits
+            && lines[id].is_doubtful_wait
+            && wait_left_no_token(lines, self.cursor, &self.wave.instructions[self.index..]);
+        if omitted {
+            lines[id].class = Class::OmittedWait;
+            self.stitcher.gaps.note(self.index, id);
+        }
+        omitted
+    }
+
+    /// Widens a scaled matrix instruction by four cycles on each side where it is free.
+    fn make_room_for_scale_load(&mut self) {
+        let Wave { instructions, begin, end, .. } = &mut *self.wave;
+        let free_from = instructions[..self.index].last().map_or(*begin, Instruction::end);
+        let free_until = instructions.get(self.index + 1).map_or(*end, |next| next.time);
+        let instruction = &mut instructions[self.index];
+        let (before, after) = if instruction.time > free_from {
+            (true, instruction.end() < free_until)
+        } else {
+            (false, instruction.end() + 4 <= free_until)
+        };
+        instruction.time -= 4 * i64::from(before);
+        instruction.duration = instruction.duration.wrapping_add(4 * (i32::from(before) + i32::from(after)));
+    }
+
+    fn accept(&mut self, id: LineId) {
+        self.wave.instructions[self.index].code = CodeIndex(id);
+        self.stitcher.lines[id].is_doubtful_wait = false;
+        self.index += 1;
+        self.misses = 0;
+    }
+
+    fn skip_line(&mut self) {
+        self.misses += 1;
+        self.stitcher.lines_skipped += 1;
+    }
+}

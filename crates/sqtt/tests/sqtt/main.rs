@@ -1,0 +1,4 @@
+//! The built-in decoder, through its public interface.
+
+mod captures;
+mod support;
