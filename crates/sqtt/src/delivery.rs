@@ -30,6 +30,13 @@ pub(crate) mod event {
     pub const COUNTER_SAMPLE: u32 = 17;
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Batching {
+    AsAmd,
+    /// No list of records is held to the end.
+    Streaming,
+}
+
 /// A wave whose instructions have no PCs yet.
 #[derive(Debug)]
 pub(crate) struct Draft {
@@ -44,6 +51,7 @@ pub(crate) struct Delivery<'a> {
     pub markers: Markers,
     /// As the latest header says.
     pub omits_barrier_waits: bool,
+    batching: Batching,
     stitcher: Stitcher<'a>,
     sink: &'a mut RecordSink<'a>,
     /// The buffers of delivered waves, for the next ones.
@@ -52,10 +60,16 @@ pub(crate) struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(gfxip: u8, code: &'a mut dyn Disassembly, sink: &'a mut RecordSink<'a>) -> Self {
+    pub fn new(
+        gfxip: u8,
+        batching: Batching,
+        code: &'a mut dyn Disassembly,
+        sink: &'a mut RecordSink<'a>,
+    ) -> Self {
         Self {
             markers: Markers::default(),
             omits_barrier_waits: false,
+            batching,
             stitcher: Stitcher::new(gfxip, code),
             sink,
             spare: Vec::new(),
@@ -88,6 +102,11 @@ impl<'a> Delivery<'a> {
     #[inline]
     pub fn flush_if_full<T>(&mut self, batch: &mut Vec<T>, record: fn(&[T]) -> Record<'_>) -> Flow {
         if batch.len() >= BATCH { self.flush(batch, record) } else { Flow::Continue(()) }
+    }
+
+    /// Whether a list that AMD's decoder would go on holding is to be sent now.
+    pub fn is_due_early(&self, waiting: usize) -> bool {
+        self.batching == Batching::Streaming && waiting >= BATCH
     }
 
     /// Sends a notice, the first time only.

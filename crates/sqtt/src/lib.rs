@@ -23,7 +23,7 @@ mod timeline;
 
 use att_model::{CodeObjectLoad, Disassembly, RecordSink};
 
-use crate::delivery::Delivery;
+use crate::delivery::{Batching, Delivery};
 pub use crate::header::Header;
 pub use crate::outcome::{Failure, FailureKind, Outcome};
 
@@ -32,7 +32,19 @@ pub use crate::outcome::{Failure, FailureKind, Outcome};
 /// `code` is asked at most once for each PC. The `pcs` that come with a wave are all the readable
 /// ones so far, so they include lines that no wave ran.
 pub fn decode(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-    let used_bytes = bits::without_trailing_zeros(bytes).len();
+    run(bytes, Batching::AsAmd, code, sink)
+}
+
+/// As [`decode`], in memory that does not grow with the trace.
+///
+/// Occupancy, realtime and counter records are not held to the end, but sent whenever 65,536 wait.
+/// Starts that belong before a batch that has gone come last, as `Record::EarlierOccupancy`.
+pub fn decode_streaming(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
+    run(bytes, Batching::Streaming, code, sink)
+}
+
+fn run(bytes: &[u8], batching: Batching, code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
+    let used_bytes = used_bytes(bytes);
     let mut outcome = Outcome { used_bytes, ..Outcome::default() };
     let header = match Header::read(bytes) {
         Ok(header) => header,
@@ -41,7 +53,7 @@ pub fn decode(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_
             return Outcome { failure: Some(Failure { kind, offset: 0 }), ..outcome };
         }
     };
-    let mut delivery = Delivery::new(header.gfxip, code, sink);
+    let mut delivery = Delivery::new(header.gfxip, batching, code, sink);
     // A break is the sink's own wish, so it is no failure.
     let _ = match header.gfxip {
         9 => gfx9::decode(bytes, header, &mut delivery, &mut outcome),
@@ -50,6 +62,11 @@ pub fn decode(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_
     outcome.lines_skipped = delivery.lines_skipped();
     outcome.loads = delivery.markers.into_loads();
     outcome
+}
+
+/// A trace's length without its trailing zeros.
+pub fn used_bytes(bytes: &[u8]) -> usize {
+    bits::without_trailing_zeros(bytes).len()
 }
 
 /// The header of a trace that [`decode`] can read. Only the first 9 bytes are looked at.

@@ -1,7 +1,5 @@
 //! Wave starts and ends on every CU of the shader engine.
 
-use std::collections::VecDeque;
-
 use att_model::{Occupancy, Pc, Record, ShaderData};
 use rustc_hash::FxHashMap;
 
@@ -33,22 +31,37 @@ impl Location {
 pub(crate) struct OccupancyLog {
     /// The entry point of the wave at each occupied location.
     pub running: FxHashMap<Location, Pc>,
-    /// A wave that is older than the trace gets its start at the front.
-    pub waiting: VecDeque<Occupancy>,
+    pub waiting: Vec<Occupancy>,
+    /// The starts of waves that are older than the trace. Each belongs before all other records.
+    pub earlier: Vec<Occupancy>,
+    /// A batch has been streamed, so `earlier` cannot go in front any more.
+    streamed: bool,
 }
 
 impl OccupancyLog {
+    /// Sends all that waits.
     pub fn flush(&mut self, out: &mut Delivery<'_>) -> Flow {
-        let records = self.waiting.make_contiguous();
-        records.iter_mut().for_each(|record| out.markers.relocate(&mut record.pc));
-        if !records.is_empty() {
-            out.send(Record::Occupancy(records))?;
+        if !self.streamed {
+            self.waiting.splice(..0, self.earlier.drain(..).rev());
         }
-        self.waiting.clear();
+        self.send_waiting(out)?;
+        self.earlier.reverse();
+        out.flush(&mut self.earlier, |batch| Record::EarlierOccupancy(batch))
+    }
+
+    /// Sends a full batch, where the trace or the caller allows that before the end.
+    pub fn flush_if_full(&mut self, double_buffered: bool, out: &mut Delivery<'_>) -> Flow {
+        if double_buffered && !self.streamed && self.waiting.len() + self.earlier.len() >= BATCH {
+            self.flush(out)?;
+        } else if out.is_due_early(self.waiting.len()) {
+            self.streamed = true;
+            self.send_waiting(out)?;
+        }
         Flow::Continue(())
     }
 
-    pub fn flush_if_full(&mut self, out: &mut Delivery<'_>) -> Flow {
-        if self.waiting.len() >= BATCH { self.flush(out) } else { Flow::Continue(()) }
+    fn send_waiting(&mut self, out: &mut Delivery<'_>) -> Flow {
+        self.waiting.iter_mut().for_each(|record| out.markers.relocate(&mut record.pc));
+        out.flush(&mut self.waiting, |batch| Record::Occupancy(batch))
     }
 }

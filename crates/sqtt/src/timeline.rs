@@ -26,7 +26,9 @@ impl OpenState {
         if time > self.since {
             let duration = (time - self.since) as i32;
             match timeline.last_mut() {
-                Some(last) if last.state == self.state => last.duration = last.duration.wrapping_add(duration),
+                Some(last) if last.state == self.state => {
+                    last.duration = last.duration.wrapping_add(duration)
+                }
                 _ => timeline.push(StateSpan { state: self.state, duration }),
             }
             self.since = time;

@@ -149,7 +149,9 @@ impl Gfx9Encoder {
     /// A reading of the constant-rate clock.
     pub fn realtime(&mut self, clock: u64) -> &mut Self {
         let Halves { low, high } = Halves::of(clock);
-        [OPCODE_FULL_READING, low, high, low].into_iter().fold(self, |encoder, word| encoder.register(USERDATA_3, word))
+        [OPCODE_FULL_READING, low, high, low]
+            .into_iter()
+            .fold(self, |encoder, word| encoder.register(USERDATA_3, word))
     }
 
     /// Launches a kernel. The waves that start from now on belong to it.

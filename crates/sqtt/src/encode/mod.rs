@@ -48,7 +48,10 @@ impl Launch {
             (registers::PROGRAM_HIGH, program.high),
             (registers::PACKET_LOW, packet.low),
             (registers::PACKET_HIGH, packet.high),
-            (registers::RESOURCES_1, pack([(blocks(self.vgprs, 8), 0, 5), (blocks(self.sgprs, 16), 7, 9)]) as u32),
+            (
+                registers::RESOURCES_1,
+                pack([(blocks(self.vgprs, 8), 0, 5), (blocks(self.sgprs, 16), 7, 9)]) as u32,
+            ),
             (
                 registers::RESOURCES_2,
                 pack([(self.user_sgprs, 1, 5), (self.lds_bytes.div_ceil(lds_granule), 15, 23)]) as u32,
@@ -112,6 +115,7 @@ fn code_object_words(id: u64, load: Option<CodeObjectLoad>, flags: u32) -> Vec<u
 
 /// Puts each value into its bits, given as the first and the last.
 fn pack<T: Into<u64>, const N: usize>(fields: [(T, u32, u32); N]) -> u64 {
-    let placed = fields.map(|(value, first, last)| (value.into() & (u64::MAX >> (63 - last + first))) << first);
+    let placed =
+        fields.map(|(value, first, last)| (value.into() & (u64::MAX >> (63 - last + first))) << first);
     placed.into_iter().fold(0, |word, field| word | field)
 }

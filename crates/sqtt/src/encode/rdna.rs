@@ -151,12 +151,21 @@ impl RdnaEncoder {
 
     /// The hardware says that it dropped packets.
     pub fn packet_lost(&mut self) -> &mut Self {
-        if self.gfxip == 10 { self.typed(Kind::Misc, 1_u32 << 16) } else { self.typed(Kind::Timestamp, 1_u32 << 8) }
+        if self.gfxip == 10 {
+            self.typed(Kind::Misc, 1_u32 << 16)
+        } else {
+            self.typed(Kind::Timestamp, 1_u32 << 8)
+        }
     }
 
     fn place(&self, at: Location, first: u32, slot: u32) -> u64 {
         let last = first + if self.gfxip == 12 { 6 } else { 5 };
-        pack([(at.cu >> 7, first, first), (at.simd, first + 1, first + 2), (at.cu, first + 3, last), (at.slot, slot, slot + 4)])
+        pack([
+            (at.cu >> 7, first, first),
+            (at.simd, first + 1, first + 2),
+            (at.cu, first + 3, last),
+            (at.slot, slot, slot + 4),
+        ])
     }
 
     /// The trace so far, with at least one line of padding.

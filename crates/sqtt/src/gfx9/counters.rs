@@ -19,7 +19,7 @@ impl Latest {
 
 #[derive(Debug)]
 pub(super) struct Counters {
-    samples: Vec<CounterSample>,
+    pub samples: Vec<CounterSample>,
     /// Cycles between samples; 0 if unknown.
     interval: i64,
     latest: Latest,

@@ -179,7 +179,12 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     wave.jump_to(self.out.markers.locate(token.0.field(16..=63) * 4));
                 }
             }
-            token::PERF if !token.0.flag(5) => self.counters.sample(time, token.0),
+            token::PERF if !token.0.flag(5) => {
+                self.counters.sample(time, token.0);
+                if self.out.is_due_early(self.counters.samples.len()) {
+                    go_on(self.out.flush(&mut self.counters.samples, |batch| Record::Counters(batch)))?;
+                }
+            }
             token::MISC => go_on(self.misc(time, token.0.field(13..=15)))?,
             token::REG => go_on(self.userdata(time, token))?,
             token::REG_CS | token::REG_CS_PRIVILEGED => go_on(self.compute_register(time, token))?,
@@ -204,7 +209,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             }
         }
         if self.occupancy.running.insert(at, entry).is_none() {
-            self.occupancy.waiting.push_back(Occupancy {
+            self.occupancy.waiting.push(Occupancy {
                 start: true,
                 me_id: queue.me,
                 pipe_id: queue.pipe,
@@ -225,12 +230,12 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
         let record = |time, pc| Occupancy { is_ext: true, ..at.end_record(time, pc) };
         if let Some(entry) = self.occupancy.running.remove(&at) {
-            self.occupancy.waiting.push_back(record(time, entry));
+            self.occupancy.waiting.push(record(time, entry));
         } else if !self.data_lost {
-            self.occupancy.waiting.push_front(Occupancy { start: true, ..record(0, Pc::NULL) });
-            self.occupancy.waiting.push_back(record(0, Pc::NULL));
+            self.occupancy.earlier.push(Occupancy { start: true, ..record(0, Pc::NULL) });
+            self.occupancy.waiting.push(record(0, Pc::NULL));
         }
-        if self.header.double_buffered { self.occupancy.flush_if_full(self.out) } else { Flow::Continue(()) }
+        self.occupancy.flush_if_full(self.header.double_buffered, self.out)
     }
 
     fn misc(&mut self, time: i64, kind: u64) -> Flow {
@@ -253,13 +258,19 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn userdata(&mut self, time: i64, token: Token) -> Flow {
         match token.register_write() {
             Some((USERDATA_2, word)) => match self.out.markers.write(token.queue(), word) {
-                Some(Marker::Event(event)) => self.out.send(Record::Event(Event { time, flags: 1, ..event }))?,
+                Some(Marker::Event(event)) => {
+                    self.out.send(Record::Event(Event { time, flags: 1, ..event }))?
+                }
                 Some(Marker::CounterInterval(cycles)) => self.counters.set_interval(cycles),
                 None => {}
             },
             Some((USERDATA_3, word)) if self.out.markers.enabled() => {
                 let reading = self.realtime_words.write(word);
-                self.realtime.extend(reading.map(|clock| Realtime { shader_clock: time, realtime_clock: clock }));
+                self.realtime
+                    .extend(reading.map(|clock| Realtime { shader_clock: time, realtime_clock: clock }));
+                if self.out.is_due_early(self.realtime.len()) {
+                    self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
+                }
             }
             _ => {}
         }

@@ -212,7 +212,8 @@ impl OpenWave {
         wave.truncated = false;
         wave.end = time + 4;
         if !wave.instructions.is_empty() && !wave.timeline.is_empty() && wave.end > self.open.since {
-            wave.timeline.push(StateSpan { state: self.open.state, duration: (wave.end - self.open.since) as i32 });
+            wave.timeline
+                .push(StateSpan { state: self.open.state, duration: (wave.end - self.open.since) as i32 });
         }
         self.draft
     }

@@ -2,14 +2,18 @@
 
 mod ops;
 mod order;
+mod realtime;
 mod slots;
 pub(crate) mod token;
 mod wave;
+
+use std::ops::ControlFlow::{self, Continue};
 
 use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
 use self::ops::{Action, Ops};
 use self::order::Reorder;
+use self::realtime::Readings;
 use self::slots::{Slots, Start, location};
 use self::token::{Kind, Stream, Token, Tokens};
 use crate::bits::{self, Bits};
@@ -73,7 +77,7 @@ struct Decoder<'d, 'a, const GFXIP: u8> {
     ops: Ops,
     slots: Slots,
     registers: Registers,
-    realtime: Vec<Realtime>,
+    realtime: Readings,
     shader_data: Vec<ShaderData>,
     other_simd: Vec<OtherSimd>,
     /// A timestamp has told of a loss, and no event has reported it yet.
@@ -91,7 +95,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             ops: Ops::new(&header),
             slots: Slots::default(),
             registers: Registers::default(),
-            realtime: Vec::new(),
+            realtime: Readings::default(),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
             fresh_loss: false,
@@ -107,7 +111,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             match token.kind {
                 Kind::Time => continue,
                 Kind::Timestamp => {
-                    tokens.clock = self.timestamp(token, tokens.in_tail());
+                    tokens.clock = self.timestamp(token, tokens.in_tail())?;
                     continue;
                 }
                 Kind::WaveStartExtended => tokens.skip_extensions(),
@@ -132,10 +136,10 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
 
     /// Returns the clock after it.
     #[inline(never)]
-    fn timestamp(&mut self, token: Token, in_tail: bool) -> i64 {
+    fn timestamp(&mut self, token: Token, in_tail: bool) -> ControlFlow<(), i64> {
         let word = self.stream.wide(token.start);
         let (value, is_realtime, is_loss) = match GFXIP {
-            10 if word.flag(14) == word.flag(15) => return token.time,
+            10 if word.flag(14) == word.flag(15) => return Continue(token.time),
             10 => (word.field(16..=63), word.flag(15), false),
             11 => (word.field(12..=47), word.flag(9), word.flag(8)),
             _ => (word.field(12..=63), word.flag(7), word.flag(8)),
@@ -143,23 +147,17 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         if !is_realtime {
             self.fresh_loss |= is_loss;
             self.data_lost |= is_loss;
-            return (token.time + value as i64) & CLOCK_MASK;
+            return Continue((token.time + value as i64) & CLOCK_MASK);
         }
         if !is_loss && value != 0 {
             let merges = in_tail != (GFXIP == 12);
-            self.add_realtime(Realtime { shader_clock: token.time, realtime_clock: value }, merges);
+            self.realtime.add(
+                Realtime { shader_clock: token.time, realtime_clock: value },
+                merges,
+                self.out,
+            )?;
         }
-        token.time
-    }
-
-    fn add_realtime(&mut self, new: Realtime, merges: bool) {
-        match self.realtime.last_mut().filter(|_| merges) {
-            Some(last) if new.shader_clock <= last.shader_clock || new.realtime_clock <= last.realtime_clock => {
-                last.shader_clock = last.shader_clock.midpoint(new.shader_clock);
-                last.realtime_clock = last.realtime_clock.midpoint(new.realtime_clock);
-            }
-            _ => self.realtime.push(new),
-        }
+        Continue(token.time)
     }
 
     #[inline(always)]
@@ -168,8 +166,12 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         let waves = &mut self.slots.newest;
         match kind {
             Kind::Valu => waves[head.field(7..=11) as usize].iter_mut().for_each(|wave| wave.valu(time)),
-            Kind::Inst => return self.instruction(time, if GFXIP == 12 { head << 1 } else { head & 0xF_FFFF }),
-            Kind::Immediate => waves[head.field(7..=11) as usize].iter_mut().for_each(|wave| wave.immediate(time)),
+            Kind::Inst => {
+                return self.instruction(time, if GFXIP == 12 { head << 1 } else { head & 0xF_FFFF });
+            }
+            Kind::Immediate => {
+                waves[head.field(7..=11) as usize].iter_mut().for_each(|wave| wave.immediate(time))
+            }
             Kind::ImmediateMask => {
                 for slot in bits::ones(head.dword(8..=23)) {
                     waves[slot].iter_mut().for_each(|wave| wave.immediate(time));
@@ -231,7 +233,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     fn inert(&mut self, time: i64) -> Flow {
-        self.out.flush_if_full(&mut self.realtime, |batch| Record::Realtime(batch))?;
+        self.realtime.flush_if_full(self.out)?;
         if std::mem::take(&mut self.fresh_loss) {
             self.out.event(time, Event::PACKET_LOSS)?;
         }
@@ -317,7 +319,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
 
     fn finish(mut self) -> Flow {
         self.slots.occupancy.flush(self.out)?;
-        self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
+        self.realtime.flush(self.out)?;
         self.out.flush(&mut self.shader_data, |batch| Record::ShaderData(batch))?;
         self.out.flush(&mut self.other_simd, |batch| Record::OtherSimd(batch))?;
         self.out.close(self.slots.into_waves(), self.data_lost)

@@ -49,7 +49,13 @@ impl Ops {
     }
 
     /// Gives successive codes from `first` on their cycles.
-    fn set(&mut self, action: Action, first: usize, category: Category, cycles: impl IntoIterator<Item = u16>) {
+    fn set(
+        &mut self,
+        action: Action,
+        first: usize,
+        category: Category,
+        cycles: impl IntoIterator<Item = u16>,
+    ) {
         for (op, cycles) in self.0[first..].iter_mut().zip(cycles) {
             *op = Op { action, category, cycles };
         }

@@ -38,7 +38,11 @@ impl Reorder {
             Some(first) if token.time < first.time => self.held.insert(0, token),
             _ => self.held.push(token),
         }
-        if self.held.iter().all(|held| held.time == token.time) { Flow::Continue(()) } else { self.release(apply) }
+        if self.held.iter().all(|held| held.time == token.time) {
+            Flow::Continue(())
+        } else {
+            self.release(apply)
+        }
     }
 
     pub fn enter_tail(&mut self, apply: &mut dyn FnMut(Token) -> Flow) -> Flow {

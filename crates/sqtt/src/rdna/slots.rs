@@ -70,7 +70,14 @@ fn is_traced(at: Location, header: &Header) -> bool {
 
 impl Slots {
     /// After a loss, a launch also ends whatever ran at its location.
-    pub fn start(&mut self, start: &Start, entry: Pc, header: &Header, after_loss: bool, out: &mut Delivery<'_>) -> Flow {
+    pub fn start(
+        &mut self,
+        start: &Start,
+        entry: Pc,
+        header: &Header,
+        after_loss: bool,
+        out: &mut Delivery<'_>,
+    ) -> Flow {
         let traced = is_traced(start.at, header);
         match start.count {
             66 | 67 | 70 | 71 => self.save(start, traced),
@@ -78,12 +85,10 @@ impl Slots {
             76..=89 => {}
             _ => {
                 if self.occupancy.running.insert(start.at, entry).is_some() && after_loss {
-                    self.occupancy.waiting.push_back(start.at.end_record(start.time - 1, Pc::NULL));
+                    self.occupancy.waiting.push(start.at.end_record(start.time - 1, Pc::NULL));
                 }
-                self.occupancy.waiting.push_back(start.record(true, entry));
-                if header.double_buffered {
-                    self.occupancy.flush_if_full(out)?;
-                }
+                self.occupancy.waiting.push(start.record(true, entry));
+                self.occupancy.flush_if_full(header.double_buffered, out)?;
                 if traced {
                     self.deliver_ended(start.at.slot.into(), out)?;
                     self.open(start, out).draft.anchors.enter(entry);
@@ -116,7 +121,7 @@ impl Slots {
 
     fn save(&mut self, start: &Start, traced: bool) {
         if let Some(&entry) = self.occupancy.running.get(&start.at) {
-            self.occupancy.waiting.push_back(start.record(false, entry));
+            self.occupancy.waiting.push(start.record(false, entry));
             self.saved.insert(start.at, entry);
         }
         if let Some(wave) = self.traced_wave(start.at, traced) {
@@ -127,7 +132,7 @@ impl Slots {
     fn restore(&mut self, start: &Start, traced: bool, out: &mut Delivery<'_>) {
         let entry = self.saved.remove(&start.at).unwrap_or_default();
         self.occupancy.running.insert(start.at, entry);
-        self.occupancy.waiting.push_back(start.record(true, entry));
+        self.occupancy.waiting.push(start.record(true, entry));
         match self.traced_wave(start.at, traced) {
             Some(wave) if !wave.has_ended() => wave.restore(start.time),
             _ if traced => self.open(start, out).restore(start.time),
@@ -141,9 +146,9 @@ impl Slots {
         }
         let entry = self.occupancy.running.remove(&at);
         if entry.is_none() {
-            self.occupancy.waiting.push_front(Occupancy { start: true, ..at.end_record(0, Pc::NULL) });
+            self.occupancy.earlier.push(Occupancy { start: true, ..at.end_record(0, Pc::NULL) });
         }
-        self.occupancy.waiting.push_back(at.end_record(time, entry.unwrap_or_default()));
+        self.occupancy.waiting.push(at.end_record(time, entry.unwrap_or_default()));
     }
 
     /// The undelivered waves, by slot and then by age.

@@ -97,7 +97,8 @@ pub(crate) fn layouts(gfxip: u8) -> &'static [Layout; 256] {
 }
 
 const fn table(gfxip: u8) -> [Layout; 256] {
-    let blank = Layout { kind: Kind::Unknown, pattern: 0, length: 0, delta_shift: 0, delta_mask: 0, delta_base: 0 };
+    let blank =
+        Layout { kind: Kind::Unknown, pattern: 0, length: 0, delta_shift: 0, delta_mask: 0, delta_base: 0 };
     let mut table = [blank; 256];
     let mut row = 0;
     while row < ROWS.len() {
@@ -105,7 +106,8 @@ const fn table(gfxip: u8) -> [Layout; 256] {
         let delta_base = if matches!(kind, Kind::Time) { 4 } else { 0 };
         let mut byte = pattern as usize;
         while since <= gfxip && byte < 256 {
-            table[byte] = Layout { kind, pattern, length, delta_shift, delta_mask: (1 << delta_bits) - 1, delta_base };
+            table[byte] =
+                Layout { kind, pattern, length, delta_shift, delta_mask: (1 << delta_bits) - 1, delta_base };
             byte += 1 << pattern_bits;
         }
         row += 1;
@@ -227,7 +229,8 @@ impl Iterator for Tokens<'_> {
             if self.gfxip == 12 && self.was_cut() {
                 break;
             }
-            self.clock += i64::from(((word >> layout.delta_shift) as u16 & layout.delta_mask) + layout.delta_base);
+            self.clock +=
+                i64::from(((word >> layout.delta_shift) as u16 & layout.delta_mask) + layout.delta_base);
             return Some(Token { kind: layout.kind, head: word as u32, start, time: self.clock });
         }
         None

@@ -13,7 +13,11 @@ const LONGEST_TRIAL: usize = 4096;
 /// Whether `ahead` fits the code from `after` on with no token spent on the wait before it.
 ///
 /// Passing two instructions for each line looks wrong, but AMD's results depend on it.
-pub(super) fn wait_left_no_token(lines: &mut Lines<'_>, after: Option<LineId>, ahead: &[Instruction]) -> bool {
+pub(super) fn wait_left_no_token(
+    lines: &mut Lines<'_>,
+    after: Option<LineId>,
+    ahead: &[Instruction],
+) -> bool {
     if ahead[0].category != Category::IMMED {
         return true;
     }
@@ -60,7 +64,8 @@ impl Gaps {
             return;
         }
         self.waits.clear();
-        self.waits.extend(self.noted.iter().map(|&(index, line)| wait_before(&mut wave.instructions, index, line)));
+        self.waits
+            .extend(self.noted.iter().map(|&(index, line)| wait_before(&mut wave.instructions, index, line)));
         self.split_timeline(wave);
 
         let instructions = &mut wave.instructions;

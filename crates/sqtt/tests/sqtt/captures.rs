@@ -16,7 +16,9 @@ fn listing(capture: &Capture) -> Listing {
         let name = object["file"].as_str().unwrap().replace(".out", ".isa.txt");
         let text = read_maybe_compressed(&capture.folder.join("expected").join(name));
         for line in str::from_utf8(&text).unwrap().lines().filter(|line| !line.ends_with("<invalid>")) {
-            let [address, size, text] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let [address, size, text] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
             let address = att_model::parse_integer(address).unwrap();
             for pc in [Pc::new(id, address), Pc::new(0, base + address)] {
                 listing.0.insert(pc, (text.to_owned(), size.parse().unwrap()));
@@ -43,7 +45,13 @@ impl Comparison<'_> {
         if found != expected {
             let same = found.bytes().zip(expected.bytes()).take_while(|(a, b)| a == b).count();
             let near = |line: &str| line[same.saturating_sub(200)..line.len().min(same + 200)].to_owned();
-            panic!("{}, call {}:\n   found {}\nexpected {}", self.file, self.call, near(found), near(expected));
+            panic!(
+                "{}, call {}:\n   found {}\nexpected {}",
+                self.file,
+                self.call,
+                near(found),
+                near(expected)
+            );
         }
     }
 
@@ -87,6 +95,7 @@ impl Comparison<'_> {
             Record::GfxIp(major) => self.check("gfxip", format_args!(r#""major":{major},"count":0"#)),
             Record::Wave { wave, pcs } => self.wave(wave, pcs),
             Record::Info(info) => panic!("{}: no capture is damaged, yet {info:?}", self.file),
+            Record::EarlierOccupancy(_) => panic!("only `decode_streaming` sends those"),
             Record::RealtimeFrequency(hz) => self.check("rt_frequency", format_args!(r#""hz":{hz}"#)),
             Record::Occupancy(batch) => batch.iter().for_each(|r| self.check("occupancy", format_args!(
                 r#""code_object_id":{},"address":{},"time":{},"reserved":0,"cu":{},"simd":{},"wave_id":{},"start":{},"me_id":{},"pipe_id":{},"is_ext":{},"workgroup_id":{},"cluster_id":{},"rsvd":0"#,
@@ -127,7 +136,8 @@ fn check_file(capture: &Capture, name: &str, listing: &mut Listing) {
     let expected = String::from_utf8(read_maybe_compressed(&records)).unwrap();
     let file = &format!("{}/{name}", capture.name);
     let digests = capture.facts["oracle"]["records"] == "digest";
-    let mut comparison = Comparison { file, expected: expected.lines(), digests, call: 0, line: String::new() };
+    let mut comparison =
+        Comparison { file, expected: expected.lines(), digests, call: 0, line: String::new() };
     let outcome = att_sqtt::decode(&bytes, listing, &mut |record| {
         comparison.record(record);
         ControlFlow::Continue(())
@@ -136,7 +146,9 @@ fn check_file(capture: &Capture, name: &str, listing: &mut Listing) {
     assert!(last.starts_with(r#"{"type":"end","status":0,"#), "{file} lacks {last:.200}");
     assert_eq!((outcome.failure, outcome.unknown_tokens), (None, 0), "{file}");
     assert_eq!(att_sqtt::code_object_loads(&bytes), outcome.loads, "{file}");
-    if outcome.lines_skipped > 0 || outcome.cut_token { eprintln!("{file} {} {}", outcome.lines_skipped, outcome.cut_token); }
+    if outcome.lines_skipped > 0 || outcome.cut_token {
+        eprintln!("{file} {} {}", outcome.lines_skipped, outcome.cut_token);
+    }
 }
 
 fn check_family(prefix: &str, count: usize) {
