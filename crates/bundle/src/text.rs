@@ -105,7 +105,7 @@ impl Line<'_> {
     /// As [`Self::number`], for one of a series of times.
     #[inline(always)]
     pub fn time(&mut self, clock: &mut Clock, time: i64) {
-        if time.wrapping_sub(clock.base) as u64 >= 1000 || clock.length == 0 {
+        if time.wrapping_sub(clock.base) as u64 >= 1000 || time < 1000 {
             if time < 1000 {
                 return self.number(time);
             }
@@ -117,7 +117,7 @@ impl Line<'_> {
 
     /// Replaces the comma after the last number with `text`.
     #[inline(always)]
-    pub fn close<const N: usize>(&mut self, text: &[u8; N]) {
+    fn close<const N: usize>(&mut self, text: &[u8; N]) {
         self.length -= 1;
         self.text(text);
     }
@@ -150,10 +150,9 @@ pub(crate) struct Text<W> {
 
 impl Text<File> {
     /// Writes the file at `path` through `fill`.
-    pub fn file(path: &Path, fill: impl FnOnce(&mut Self)) -> Result<()> {
+    pub fn file(path: &Path, fill: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
         let mut text = Self::new(File::create_new(path).at("create", path)?);
-        fill(&mut text);
-        text.finish().map(drop).at("write", path)
+        fill(&mut text).and_then(|()| text.finish()).map(drop).at("write", path)
     }
 }
 
@@ -174,6 +173,18 @@ impl<W: Write> Text<W> {
         let mut line = Line { bytes, length: 0 };
         fill(&mut line);
         self.length += usize::from(line.length);
+    }
+
+    /// Appends a list of numbers for each record, each list followed by a comma.
+    #[inline(always)]
+    pub fn rows<T>(&mut self, records: &[T], mut numbers: impl FnMut(&mut Line<'_>, &T)) {
+        for record in records {
+            self.line(|line| {
+                line.text(b"[");
+                numbers(line, record);
+                line.close(b"],");
+            });
+        }
     }
 
     /// Appends any text.
@@ -235,14 +246,10 @@ mod tests {
             let values = values.repeat(repeats);
             let (mut text, mut clock) = (Text::new(Vec::new()), Clock::default());
             text.push("[");
-            for &value in &values {
-                text.line(|line| {
-                    line.text(b"[");
-                    line.time(&mut clock, value);
-                    line.number(value);
-                    line.close(b"],");
-                });
-            }
+            text.rows(&values, |line, &value| {
+                line.time(&mut clock, value);
+                line.number(value);
+            });
             text.end_list();
             let pairs = (!values.is_empty()).then(|| values.iter().map(|&value| [value; 2]).collect::<Vec<_>>());
             prop_assert!(text.finish().unwrap() == serde_json::to_vec(&pairs).unwrap());

@@ -15,7 +15,7 @@ pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
 };
 pub use error::{Error, IoContext, Result};
-pub use number::{parse_integer, printable, thousands};
+pub use number::{parse_integer, printable, spreadsheet_text, thousands};
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,

@@ -1,0 +1,127 @@
+//! The bundle of one dispatch, from its first wave to its place in the output folder.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use att_model::{CodeTable, Pc, Result, Wave};
+
+use crate::code::{self, FunctionMarker, RowCost};
+use crate::engine::{self, EngineFiles, EngineWriter};
+use crate::index::{self, IndexedWave};
+use crate::names::{self, BundleName};
+use crate::occupancy::{self, KernelNumbers, Kernels};
+use crate::staging::{OutputFolder, Stage};
+use crate::states::{self, Run, STATES, StateLog};
+use crate::text::{self, Text};
+use crate::{Sidecar, snapshots, wave};
+
+/// What one thread needs to write a wave, and what it has gathered.
+#[derive(Debug, Default)]
+struct Desk {
+    rows: wave::Rows,
+    runs: [Run; STATES],
+    costs: Vec<RowCost>,
+    waves: Vec<IndexedWave>,
+}
+
+/// Takes the waves of one dispatch, from any thread. If dropped, it leaves nothing behind.
+#[derive(Debug)]
+pub struct BundleWriter {
+    stage: Stage,
+    gfxip: u8,
+    desks: Mutex<Vec<Desk>>,
+    states: [Mutex<Option<StateLog>>; STATES],
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl BundleWriter {
+    /// Starts a bundle for an architecture's major version.
+    pub fn new(output: &OutputFolder, name: BundleName, gfxip: u8) -> Result<Self> {
+        let stage = output.stage(name)?;
+        let states = std::array::from_fn(|state| Mutex::new(Some(StateLog::new(state as u8, &stage.scratch()))));
+        Ok(Self { stage, gfxip, desks: Mutex::default(), states })
+    }
+
+    /// The writer for an engine's other records.
+    pub fn engine(&self, shader_engine: u32) -> EngineWriter {
+        EngineWriter::new(&self.stage.ui_folder, &self.stage.scratch(), shader_engine)
+    }
+
+    /// Adds a wave to the statistics and, `with_file`, to everything else.
+    pub fn add_wave(&self, code: &CodeTable, wave: &Wave, with_file: bool) -> Result<()> {
+        let mut desk = lock(&self.desks).pop().unwrap_or_default();
+        desk.costs.resize(desk.costs.len().max(code.rows.len()), RowCost::default());
+        RowCost::add_wave(&mut desk.costs, wave);
+        if with_file {
+            desk.rows.catch_up(code, self.gfxip);
+            Text::file(&self.stage.ui_folder.join(names::wave(wave.key)), |text| {
+                wave::format(text, wave, &desk.rows);
+                Ok(())
+            })?;
+            desk.waves.push((wave.key, wave.begin, wave.end));
+            states::split(wave, &mut desk.runs);
+            for (log, run) in self.states.iter().zip(&desk.runs) {
+                lock(log).iter_mut().try_for_each(|log| log.add(run))?;
+            }
+        }
+        lock(&self.desks).push(desk);
+        Ok(())
+    }
+
+    /// Once all waves are in: the work that is left on the `wstates` files, as jobs for any threads,
+    /// each with its size in arbitrary units.
+    pub fn state_jobs(&self) -> impl Iterator<Item = (usize, impl FnOnce() -> Result<()> + Send)> {
+        let logs = self.states.iter().filter_map(|log| lock(log).take());
+        logs.map(|log| (log.size(), || log.write(&self.stage.ui_folder)))
+    }
+
+    /// Once all waves are in: the cost of each row of `code`.
+    pub fn costs(&self, code: &CodeTable) -> Vec<RowCost> {
+        let mut costs = vec![RowCost::default(); code.rows.len()];
+        for desk in lock(&self.desks).iter() {
+            costs.iter_mut().zip(&desk.costs).for_each(|(total, &part)| total.add(part));
+        }
+        costs
+    }
+
+    /// Writes the files that cover the whole dispatch, `wstates*` apart.
+    pub fn close(&self, mut closing: Closing, code: &CodeTable, sidecar: &Sidecar) -> Result<()> {
+        let (ui_folder, costs) = (&self.stage.ui_folder, self.costs(code));
+        closing.engines.sort_by_key(|engine| engine.shader_engine.to_string());
+        code::write_listing(ui_folder, code, &costs, &closing.markers)?;
+        code::write_stats(&self.stage.stats_csv(), code, &costs)?;
+        occupancy::write(ui_folder, &mut closing.engines, &closing.kernels)?;
+        engine::write_realtime(ui_folder, &mut closing.engines)?;
+        snapshots::write(ui_folder, closing.sources)?;
+        text::write_json(&self.stage.sidecar(), sidecar)?;
+        let waves: Vec<_> = lock(&self.desks).iter_mut().flat_map(|desk| std::mem::take(&mut desk.waves)).collect();
+        index::write(ui_folder, self.gfxip, &sidecar.dispatch.counter_names, &waves, &closing.engines)
+    }
+
+    /// After [`Self::close`]: puts the bundle in the output folder, in place of any earlier one.
+    pub fn publish(self) -> Result<()> {
+        self.state_jobs().try_for_each(|(_, job)| job())?;
+        self.stage.publish()
+    }
+}
+
+/// What [`BundleWriter::close`] needs beside the waves.
+#[derive(Debug)]
+pub struct Closing {
+    engines: Vec<EngineFiles>,
+    kernels: Kernels,
+    /// The names of `s_ttracedata` markers.
+    pub markers: Vec<FunctionMarker>,
+    /// The source files to copy, by the path in the listing, with their content.
+    pub sources: Vec<(String, Vec<u8>)>,
+}
+
+impl Closing {
+    /// Numbers the dispatch's kernels, so the dispatches of a process must come here in order.
+    /// `engines` are ascending. `identify` gives an entry point as it is to be written, and its symbol.
+    pub fn new(engines: Vec<EngineFiles>, numbers: &mut KernelNumbers, identify: impl Fn(Pc) -> (Pc, Option<String>) + Sync) -> Self {
+        Self { kernels: numbers.extend(&engines, &identify), engines, markers: Vec::new(), sources: Vec::new() }
+    }
+}
