@@ -1,0 +1,209 @@
+//! What the launcher hands to the replay runtime: a GPU, its code and its recordings.
+//!
+//! It is one file: the bytes of the code objects and traces, the [`Plan`] as JSON, and the offset
+//! of that JSON. It passes between two halves of one release and is never stored.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use att_model::{KernelResources, Origin};
+use serde::{Deserialize, Serialize};
+
+/// The variable that names the plan's file.
+pub const PLAN_VARIABLE: &str = "ATT_REPLAY_PLAN";
+
+/// The variable that tells a program where the runtime is.
+pub const LIBRARY_VARIABLE: &str = "ATT_REPLAY_LIBRARY";
+
+/// The most GPUs that a replay presents.
+pub const MAX_GPUS: u32 = 64;
+
+/// Everything that the runtime presents.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Plan {
+    /// Where the recordings come from.
+    pub origin: Origin,
+    /// The recorded GPU.
+    pub chip: Chip,
+    /// The code objects.
+    pub code_objects: Vec<CodeObject>,
+    /// The kernels that can be launched.
+    pub kernels: Vec<Kernel>,
+    /// Counters that the recordings hold, which the GPU must offer.
+    pub counter_names: Vec<String>,
+    /// How the SDK and the machine behave.
+    pub scenario: Scenario,
+}
+
+/// A kind of GPU.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Chip {
+    /// Such as `gfx942`.
+    pub gfx_target: String,
+    /// The product's name; empty if unknown.
+    pub product: String,
+    /// Shader engines, over all XCCs.
+    pub shader_engines: u32,
+}
+
+impl Chip {
+    /// The driver's number: major × 10000 + minor × 100 + step. 0 if the name is no chip's.
+    pub fn version(&self) -> u32 {
+        let digits = self.gfx_target.trim_start_matches("gfx").split(['-', ':']).next().unwrap_or_default();
+        let parts = digits.split_at_checked(digits.len().saturating_sub(2));
+        let version = parts.and_then(|(major, rest)| {
+            let rest = u32::from(u8::from_str_radix(rest, 16).ok()?);
+            Some(u32::from(major.parse::<u8>().ok()?) * 10_000 + (rest >> 4) * 100 + (rest & 0xF))
+        });
+        version.unwrap_or(0)
+    }
+
+    /// 9 for CDNA; 10 and up for RDNA.
+    pub fn generation(&self) -> u32 {
+        self.version() / 10_000
+    }
+}
+
+/// A stretch of the plan's file.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Blob {
+    /// Its first byte.
+    pub offset: usize,
+    /// Its length.
+    pub size: usize,
+}
+
+/// An ELF file that the application loads.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct CodeObject {
+    /// The id that the recordings' markers use; `None` for an object that no recording knows.
+    pub id: Option<u64>,
+    /// The GPU address of ELF address 0 in the recordings, if that is known.
+    pub address: Option<u64>,
+    /// Bytes of GPU address space.
+    pub size: u64,
+    /// The file.
+    pub elf: Blob,
+    /// Its kernels, launched or not.
+    pub symbols: Vec<Symbol>,
+}
+
+/// A kernel in a code object.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Symbol {
+    /// Mangled, without `.kd`.
+    pub name: String,
+    /// The ELF address of its first instruction.
+    pub entry: u64,
+    /// Its registers and memory.
+    pub resources: KernelResources,
+}
+
+/// A kernel that the application launches.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Kernel {
+    /// Indices of its code object and of its symbol there; `None` if the capture does not say.
+    pub symbol: Option<(usize, usize)>,
+    /// The grid, in work-items; zeros if unknown.
+    pub grid: [u32; 3],
+    /// The workgroup, in work-items; zeros if unknown.
+    pub workgroup: [u32; 3],
+    /// LDS bytes per workgroup, as launched.
+    pub lds_bytes: u32,
+    /// The modelled time of a launch.
+    pub duration_ns: u64,
+    /// What its launches deliver, in turn.
+    pub recordings: Vec<Recording>,
+}
+
+/// One traced dispatch: each shader engine with its bytes.
+pub type Recording = Vec<(u32, Blob)>;
+
+/// The shape of the shader-data callback.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CallbackForm {
+    /// ROCm 7.0 to 7.12.
+    #[default]
+    A,
+    /// With flags: ROCm 7.13 and 7.14.
+    B,
+    /// With a chunk index too: never released.
+    B7,
+    /// A struct of 64 bytes: ROCm 10.0.
+    C64,
+    /// A struct of 96 bytes: ROCm 10.2.
+    C96,
+}
+
+/// What the hardware does wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    /// Each engine fills its share of the buffer.
+    Full,
+    /// Each engine's share comes back as zeros.
+    Zeros,
+    /// No engine writes anything.
+    Empty,
+}
+
+/// How the SDK and the machine behave.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Scenario {
+    /// The callback's shape, which also sets the version that the SDK reports.
+    pub callback_form: CallbackForm,
+    /// Refuse what ROCm 7.0 does not have.
+    pub rocm_7_0: bool,
+    /// How many GPUs there are; `None` for as many as the visibility variables need.
+    pub gpus: Option<u32>,
+    /// The GPUs' names are empty.
+    pub nameless_gpus: bool,
+    /// The launch of each kernel, from 1, that takes ten times as long.
+    pub slow_launch: Option<u64>,
+    /// What is delivered instead of the plain recording.
+    pub fault: Option<Fault>,
+    /// Milliseconds from a kernel's end to its trace.
+    pub delivery_delay_ms: u64,
+    /// Code objects are announced by file descriptor.
+    pub file_storage: bool,
+    /// A tool that does nothing registers first.
+    pub dormant_tool: bool,
+    /// Where to log tracers and deliveries.
+    pub log: Option<PathBuf>,
+}
+
+/// Writes a plan's file.
+#[derive(Debug)]
+pub struct Writer<W> {
+    file: W,
+    written: usize,
+}
+
+impl<W: Write> Writer<W> {
+    /// Starts on an empty file.
+    pub fn new(file: W) -> Self {
+        Self { file, written: 0 }
+    }
+
+    /// Stores a code object or a trace.
+    pub fn add(&mut self, bytes: &[u8]) -> io::Result<Blob> {
+        self.file.write_all(bytes)?;
+        let blob = Blob { offset: self.written, size: bytes.len() };
+        self.written += bytes.len();
+        Ok(blob)
+    }
+
+    /// Ends the file with the plan.
+    pub fn finish(mut self, plan: &Plan) -> io::Result<W> {
+        let json = self.add(&serde_json::to_vec(plan)?)?;
+        self.add(&json.offset.to_le_bytes())?;
+        Ok(self.file)
+    }
+}
+
+impl Plan {
+    /// The plan at the end of `file`, if that is a plan's file.
+    pub fn read(file: &[u8]) -> Option<Self> {
+        let (rest, offset) = file.split_last_chunk()?;
+        serde_json::from_slice(rest.get(usize::from_le_bytes(*offset)..)?).ok()
+    }
+}
