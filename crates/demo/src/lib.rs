@@ -1,1 +1,59 @@
-//! The synthetic demo capture.
+//! The synthetic demo capture: a real kernel, timed by a model. No GPU ever ran it.
+
+mod journal;
+mod program;
+mod timing;
+mod trace;
+mod units;
+
+use std::fs;
+use std::path::Path;
+
+use att_model::{IoContext, Result};
+
+use crate::program::Program;
+
+/// The kernel's name, which labels the trace even in programs that know nothing of its origin.
+pub const KERNEL: &str = "synthetic_gemm";
+
+/// The kernel's source file. The line info names it relative to the capture's folder.
+pub const SOURCE_FILE: &str = "synthetic_gemm.hip";
+
+/// A version of the kernel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    /// Each tile is loaded just before it is used.
+    Slow,
+    /// The next tile is loaded while this one is multiplied.
+    Tuned,
+}
+
+impl Variant {
+    fn code_object(self) -> &'static [u8] {
+        match self {
+            Self::Slow => include_bytes!("../kernel/slow.hsaco"),
+            Self::Tuned => include_bytes!("../kernel/tuned.hsaco"),
+        }
+    }
+
+    fn listing(self) -> &'static str {
+        match self {
+            Self::Slow => include_str!("../kernel/slow.lst"),
+            Self::Tuned => include_str!("../kernel/tuned.lst"),
+        }
+    }
+}
+
+/// Writes a raw capture into `folder`: one trace, its code object, a journal and [`SOURCE_FILE`].
+/// The bytes are the same every time.
+pub fn write_capture(folder: &Path, variant: Variant) -> Result<()> {
+    let program = Program::parse(variant.listing());
+    let launch = journal::launch(program.entry);
+    let trace = trace::encode(&timing::simulate(&program), journal::TARGET_CU, journal::LOAD, &launch);
+    let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).at("write", folder.join(name));
+    fs::create_dir_all(folder).at("create", folder)?;
+    write(&journal::trace_file(), &trace)?;
+    write(&journal::code_object_file(), variant.code_object())?;
+    write(SOURCE_FILE, include_bytes!("../kernel/synthetic_gemm.hip"))?;
+    write(att_capture::layout::JOURNAL, &journal::text(launch.entry_address, trace.len() as u64))
+}
