@@ -1,8 +1,17 @@
 //! Reads and validates viewer bundles.
 
 pub mod codes;
+mod contents;
 mod json;
+mod raw_note;
 mod read;
+mod validate;
 
+pub use contents::{Contents, Role, bundle_name, is_decoded, is_snapshot};
+pub use raw_note::RawNote;
 pub use read::Bundle;
 pub use read::index::WaveFile;
+pub use validate::{
+    Checks, Counts, DispatchVerdict, EngineVerdict, Finding, Level, Progress, RawDepth, RawExaminer, UiDirectory,
+    Validation, Verdict, validate, validate_with,
+};

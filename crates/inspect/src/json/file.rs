@@ -29,7 +29,7 @@ fn map(path: &Path) -> Result<Mmap> {
         Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
             return Err(Error::io("read", path, &cause));
         }
-        _ => return Err(missing(path)),
+        _ => return Err(missing_file(path)),
     }
     let file = File::open(path).at("read", path)?;
     // SAFETY: the map is only read, as bytes that are trusted in nothing. A finished bundle is not
@@ -37,7 +37,8 @@ fn map(path: &Path) -> Result<Mmap> {
     unsafe { Mmap::map(&file) }.at("read", path)
 }
 
-fn missing(path: &Path) -> Error {
+/// The error for a file that is absent or empty.
+pub(crate) fn missing_file(path: &Path) -> Error {
     let name = path.file_name().unwrap_or_default().display();
     let folder = path.parent().unwrap_or(path).display();
     Error::new(codes::FILE_MISSING, format!("missing non-empty {name} in {folder}")).hint(codes::REMAKE)

@@ -1,0 +1,152 @@
+//! From the evidence on a dispatch to its verdict.
+
+use std::collections::BTreeSet;
+
+use att_bundle::names::BundleName;
+use att_model::{DispatchInfo, EngineHealth, EngineProblem, Error, thousands};
+
+use super::result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, Verdict};
+use crate::codes;
+
+/// With a smaller share of PCs, a listing says more about the damage than about the kernel.
+const LEAST_PC_SHARE: f64 = 0.5;
+
+/// The problems after which an engine's figures cannot be trusted. The others only warn.
+const FATAL: [&str; 5] = [
+    EngineProblem::ALL_ZEROS,
+    EngineProblem::INVALID,
+    EngineProblem::BUFFER_FULL,
+    EngineProblem::DATA_LOST,
+    EngineProblem::DECODER_CRASHED,
+];
+
+/// All that is known of one dispatch.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub name: Option<BundleName>,
+    pub ui_directory: Option<String>,
+    pub info: DispatchInfo,
+    /// Ascending.
+    pub engines: Vec<EngineHealth>,
+    /// The engines with a damaged file.
+    pub damaged_engines: BTreeSet<u32>,
+    /// What was found in its files.
+    pub findings: Vec<Finding>,
+}
+
+impl Evidence {
+    pub fn has(&self, code: &str) -> bool {
+        self.findings.iter().any(|finding| finding.problem.code == code)
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.findings.iter().all(|finding| finding.level != Level::Error)
+    }
+
+    /// Adds the problems that only the raw traces show.
+    pub fn add_raw_problems(&mut self, raw: Vec<EngineHealth>) {
+        for mut found in raw {
+            found.problems.retain(|problem| FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED);
+            match self.engines.binary_search_by_key(&found.shader_engine, |engine| engine.shader_engine) {
+                Ok(place) => {
+                    let known = &mut self.engines[place].problems;
+                    known.retain(|problem| !found.has(&problem.code));
+                    known.extend(found.problems);
+                }
+                Err(place) => self.engines.insert(place, EngineHealth { waves: 0, instructions: 0, without_pc: 0, ..found }),
+            }
+        }
+    }
+
+    /// Whether an engine has what the capture asked for: waves, or in an occupancy trace their starts.
+    fn is_filled(&self, engine: &EngineHealth) -> bool {
+        let occupancy_only = self.info.settings.is_some_and(|settings| settings.occupancy_only);
+        engine.waves > 0 || (occupancy_only && !engine.waves_by_cu.is_empty())
+    }
+
+    pub fn has_waves(&self) -> bool {
+        self.engines.iter().any(|engine| self.is_filled(engine))
+    }
+
+    /// Gives the verdict, with the findings behind it. `emptiness` is the weight of having no wave.
+    pub fn judge(mut self, emptiness: Level) -> (DispatchVerdict, Vec<Finding>) {
+        let place = match (&self.ui_directory, self.name) {
+            (Some(folder), _) if folder != "." => folder.clone(),
+            (_, Some(name)) => format!("dispatch {}", name.dispatch),
+            _ => "the dispatch".into(),
+        };
+        let mut findings = Vec::new();
+        let shader_engines: Vec<_> = self.engines.iter().map(|engine| self.judge_engine(engine, &place, &mut findings)).collect();
+        self.findings.append(&mut findings);
+        let degraded = self.findings.iter().any(|finding| finding.level == Level::Warning);
+        let verdict = match () {
+            () if !self.is_sound() => Verdict::Failed,
+            () if !self.has_waves() => Verdict::Empty,
+            () if degraded => Verdict::Degraded,
+            () => Verdict::Ok,
+        };
+
+        let empty = shader_engines.iter().filter(|engine| engine.verdict == Verdict::Empty);
+        let empty: Vec<_> = empty.map(|engine| engine.shader_engine.to_string()).collect();
+        if verdict == Verdict::Empty {
+            self.findings.push(emptiness.finding(self.no_waves(&place)));
+        } else if verdict != Verdict::Failed && !empty.is_empty() {
+            let engines = if empty.len() == 1 { "engine" } else { "engines" };
+            let message = format!("{place}: no wave ran on the traced CU of shader {engines} {}", empty.join(", "));
+            self.findings.push(Level::Warning.finding(Error::new(codes::NO_WAVES, message)));
+        }
+        let verdict = DispatchVerdict {
+            ui_directory: self.ui_directory,
+            agent: self.name.map(|name| name.agent),
+            dispatch_id: self.name.map(|name| name.dispatch),
+            kernel: self.info.kernel,
+            origin: self.info.origin,
+            verdict,
+            counts: Counts::of(&self.engines),
+            shader_engines,
+        };
+        (verdict, self.findings)
+    }
+
+    fn judge_engine(&self, engine: &EngineHealth, place: &str, findings: &mut Vec<Finding>) -> EngineVerdict {
+        let (shader_engine, counts) = (engine.shader_engine, Counts::of([engine]));
+        let mut problems = engine.problems.clone();
+        if counts.pc_share.is_some_and(|share| share < LEAST_PC_SHARE) {
+            let placed = counts.instructions.saturating_sub(counts.without_pc);
+            let message = format!(
+                "only {} of {} instructions on shader engine {shader_engine} have a PC",
+                thousands(placed),
+                thousands(counts.instructions)
+            );
+            let hint = problems.iter().find_map(|problem| problem.hint.clone());
+            problems.push(Error { hint, ..Error::new(codes::FEW_PCS, message) });
+        }
+        let mut verdict = if self.is_filled(engine) { Verdict::Ok } else { Verdict::Empty };
+        if self.damaged_engines.contains(&shader_engine) {
+            verdict = Verdict::Failed;
+        }
+        for problem in problems.iter().filter(|problem| problem.code != EngineProblem::EMPTY) {
+            let fatal = FATAL.contains(&&*problem.code) || problem.code == codes::FEW_PCS;
+            let (level, state) = if fatal { (Level::Error, Verdict::Failed) } else { (Level::Warning, Verdict::Degraded) };
+            verdict = verdict.max(state);
+            findings.push(level.finding(Error { message: format!("{place}: {}", problem.message), ..problem.clone() }));
+        }
+        EngineVerdict { shader_engine, verdict, counts, problems: problems.into_iter().map(|problem| problem.code).collect() }
+    }
+
+    fn no_waves(&self, place: &str) -> Error {
+        let starts = self.engines.iter().flat_map(|engine| {
+            // Bit 7 is the shader array, and only the first can be traced.
+            let traceable = engine.waves_by_cu.iter().filter(|(cu, _)| *cu < 16);
+            traceable.map(|&(cu, count)| (count, std::cmp::Reverse((engine.shader_engine, cu))))
+        });
+        let hint = match starts.max() {
+            Some((_, std::cmp::Reverse((shader_engine, cu)))) if shader_engine < 64 => format!(
+                "waves did start elsewhere: trace again with --target-cu {cu} --shader-engine-mask {:#x}",
+                1_u64 << shader_engine
+            ),
+            _ => "trace more shader engines with --shader-engine-mask, or a launch with more workgroups".into(),
+        };
+        Error::new(codes::NO_WAVES, format!("{place}: no wave ran on the traced CU")).hint(hint)
+    }
+}
