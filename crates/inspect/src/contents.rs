@@ -77,13 +77,16 @@ impl Contents {
                 Error::io("read", &path, &cause.into())
             })?;
             let role = Role::of(&entry.file_name().to_string_lossy());
-            let is_ui = role != Some(Role::Unfinished) && !entry.file_type().is_file() && is_ui_folder(entry.path());
+            let is_ui =
+                role != Some(Role::Unfinished) && !entry.file_type().is_file() && is_ui_folder(entry.path());
             if entry.file_type().is_dir() && (is_ui || role == Some(Role::Unfinished)) {
                 entries.skip_current_dir();
             }
             match role {
                 _ if is_ui => contents.ui_folders.push(entry.into_path()),
-                Some(role) if role == Role::Unfinished || has_bytes(entry.path()) => contents.add(role, entry.into_path()),
+                Some(role) if role == Role::Unfinished || has_bytes(entry.path()) => {
+                    contents.add(role, entry.into_path())
+                }
                 _ => {}
             }
         }
@@ -117,9 +120,11 @@ impl Contents {
             Some(path.with_file_name(BundleName::parse(name.trim_start_matches("stats_"))?.folder()))
         };
         // A folder with a note after its name still stands for its dispatch.
-        let present = self.ui_folders.iter().filter_map(|path| Some(path.with_file_name(bundle_name(path)?.folder())));
+        let present =
+            self.ui_folders.iter().filter_map(|path| Some(path.with_file_name(bundle_name(path)?.folder())));
         let present: BTreeSet<_> = present.collect();
-        let implied: BTreeSet<_> = self.files(Role::Stats).chain(self.files(Role::Sidecar)).filter_map(implied).collect();
+        let implied: BTreeSet<_> =
+            self.files(Role::Stats).chain(self.files(Role::Sidecar)).filter_map(implied).collect();
         self.ui_folders.iter().chain(implied.difference(&present)).cloned().collect()
     }
 
@@ -168,7 +173,9 @@ pub fn is_snapshot(name: &str) -> bool {
 
 fn is_ui_folder(path: &Path) -> bool {
     let has = |name| path.join(name).is_file();
-    has(names::INDEX) || (has(names::CODE) && has(names::OCCUPANCY)) || (bundle_name(path).is_some() && path.is_dir())
+    has(names::INDEX)
+        || (has(names::CODE) && has(names::OCCUPANCY))
+        || (bundle_name(path).is_some() && path.is_dir())
 }
 
 pub(crate) fn has_bytes(path: &Path) -> bool {

@@ -73,7 +73,9 @@ pub fn check(folder: &Path, mut jobs: Vec<Job<'_>>, listing: &Listing, progress:
     let threads = thread::available_parallelism().map_or(1, usize::from).min(16).min(jobs.len());
     let mut total = thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined = others
+            .into_iter()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         joined.fold(work(), Tally::merge)
     });
     total.errors.sort_by(|a, b| a.0.cmp(&b.0));
@@ -86,13 +88,17 @@ impl Tally {
             Kind::Wave(file) => {
                 let extras = parse_file(path, |json| wave::parse(json, listing, wave))?;
                 let highest_category = self.add_wave(file.key.shader_engine, wave);
-                let Some((code, fault)) = wave_fault(file, wave, &extras, highest_category) else { return Ok(()) };
+                let Some((code, fault)) = wave_fault(file, wave, &extras, highest_category) else {
+                    return Ok(());
+                };
                 Err(Error::new(code, format!("{} {fault}", path.display())).hint(codes::REMAKE))
             }
             Kind::WaveStates => parse_file(path, wave_states),
             Kind::Counters => parse_file(path, |json| records::counters(json, |_| ())),
             Kind::ShaderData => parse_file(path, |json| records::shader_data(json, |_| ())),
-            Kind::OtherSimd => parse_file(path, |json| records::table(json, "instructions", |_, [_, _, _]| Ok(()))),
+            Kind::OtherSimd => {
+                parse_file(path, |json| records::table(json, "instructions", |_, [_, _, _]| Ok(())))
+            }
             Kind::AnyJson => parse_file(path, |json| json.skip()),
         }
     }
@@ -134,12 +140,20 @@ pub fn add(sums: &mut Sums, more: Sums) {
 }
 
 /// The first thing that is wrong with a wave file that parses, as a code and the rest of a sentence.
-fn wave_fault(file: &WaveFile, wave: &Wave, extras: &WaveExtras, category: u8) -> Option<(&'static str, String)> {
+fn wave_fault(
+    file: &WaveFile,
+    wave: &Wave,
+    extras: &WaveExtras,
+    category: u8,
+) -> Option<(&'static str, String)> {
     let state = wave.timeline.iter().map(|span| span.state).max().unwrap_or_default();
     let (found, listed) = ((extras.id, wave.begin, wave.end), (file.key.number.into(), file.begin, file.end));
     let count = wave.instructions.len() as i64;
     Some(if !file.name.starts_with("se") {
-        (codes::INVALID, "has a name that does not start with `se`, so the viewer finds no code for it".into())
+        (
+            codes::INVALID,
+            "has a name that does not start with `se`, so the viewer finds no code for it".into(),
+        )
     } else if let Some(key) = extras.absent_keys.first() {
         (codes::INVALID, format!("lacks the key `{key}`"))
     } else if category > LAST_CATEGORY {
@@ -149,7 +163,10 @@ fn wave_fault(file: &WaveFile, wave: &Wave, extras: &WaveExtras, category: u8) -
     } else if let Some(id) = extras.unknown_id {
         (codes::INCONSISTENT, format!("uses the row id {id}, which names no instruction in code.json"))
     } else if found != listed {
-        (codes::INCONSISTENT, format!("has the number, begin and end {found:?}, but filenames.json says {listed:?}"))
+        (
+            codes::INCONSISTENT,
+            format!("has the number, begin and end {found:?}, but filenames.json says {listed:?}"),
+        )
     } else {
         let stated = extras.stated_instructions.filter(|&stated| stated != count)?;
         (codes::INCONSISTENT, format!("has {count} instructions, but its `num_insts` is {stated}"))

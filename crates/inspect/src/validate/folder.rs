@@ -9,17 +9,17 @@ use att_bundle::names;
 use att_model::{Error, Result, WaveKey, WaveState};
 use serde_json::Value;
 
+use super::Progress;
 use super::files::{self, Job, Kind, Tally};
 use super::result::{Level, UiDirectory};
 use super::sums::{Stats, wave_disagreement};
 use super::verdict::Evidence;
-use super::Progress;
+use crate::codes;
 use crate::contents::{bundle_name, has_bytes, is_snapshot};
 use crate::json::{missing_file, parse_file, parse_text_file};
 use crate::read::code::Listing;
 use crate::read::index::{Index, is_file_name};
 use crate::read::{Engines, file_names, infer_info, occupancy, records};
-use crate::codes;
 
 /// More errors of single files than this in one folder are only counted.
 const MOST_FILE_ERRORS: usize = 20;
@@ -39,7 +39,11 @@ struct Check<'a> {
 }
 
 /// Checks a folder, as far as its errors allow.
-pub fn check(folder: &Path, beside: &Neighbours<'_>, progress: Progress<'_>) -> Result<(UiDirectory, Evidence)> {
+pub fn check(
+    folder: &Path,
+    beside: &Neighbours<'_>,
+    progress: Progress<'_>,
+) -> Result<(UiDirectory, Evidence)> {
     let size = |name: String| {
         let file = fs::metadata(folder.join(&name)).ok().filter(|file| file.is_file() && file.len() > 0)?;
         (!name.starts_with("._")).then_some((name, file.len()))
@@ -86,7 +90,13 @@ impl Check<'_> {
         }
     }
 
-    fn contents(&mut self, index: &Index, listing: &Listing, beside: &Neighbours<'_>, progress: Progress<'_>) {
+    fn contents(
+        &mut self,
+        index: &Index,
+        listing: &Listing,
+        beside: &Neighbours<'_>,
+        progress: Progress<'_>,
+    ) {
         let partial = beside.sidecar.is_some_and(|sidecar| sidecar.partial);
         self.evidence.info = infer_info(self.folder, index, listing);
         self.format(index, listing);
@@ -110,12 +120,19 @@ impl Check<'_> {
 
         for (&shader_engine, counted) in &tally.engines {
             let health = &mut engines.get(shader_engine).health;
-            (health.waves, health.instructions, health.without_pc) = (counted.waves, counted.instructions, counted.without_pc);
+            (health.waves, health.instructions, health.without_pc) =
+                (counted.waves, counted.instructions, counted.without_pc);
         }
         tally.damaged_engines.iter().for_each(|&shader_engine| _ = engines.get(shader_engine));
         let engines = engines.finish(beside.sidecar);
-        if !index.waves.is_empty() && engines.iter().all(|engine| engine.occupancy.is_empty()) && self.evidence.is_sound() {
-            let message = format!("{} has no records, though there are waves", self.folder.join(names::OCCUPANCY).display());
+        if !index.waves.is_empty()
+            && engines.iter().all(|engine| engine.occupancy.is_empty())
+            && self.evidence.is_sound()
+        {
+            let message = format!(
+                "{} has no records, though there are waves",
+                self.folder.join(names::OCCUPANCY).display()
+            );
             self.find(Level::Error, codes::INCONSISTENT, message);
         }
         self.evidence.engines = engines.into_iter().map(|engine| engine.health).collect();
@@ -130,19 +147,32 @@ impl Check<'_> {
                 "{folder} is in the pre-release 3.0.0 format: its code rows have 8 columns, and the viewer drops them"
             );
             let hint = "decode the raw trace again with `att-launch decode`; report, view, export and window read it as it is";
-            self.evidence.findings.push(Level::Error.finding(Error::new(codes::PRERELEASE, message).hint(hint)));
+            self.evidence
+                .findings
+                .push(Level::Error.finding(Error::new(codes::PRERELEASE, message).hint(hint)));
         }
-        for (key, absent) in [("counter_names", index.counter_names.is_none()), ("gfxip", index.gfxip.is_none())] {
+        for (key, absent) in
+            [("counter_names", index.counter_names.is_none()), ("gfxip", index.gfxip.is_none())]
+        {
             if absent {
-                self.find(Level::Error, codes::INVALID, format!("{folder}/{} lacks the key `{key}`", names::INDEX));
+                self.find(
+                    Level::Error,
+                    codes::INVALID,
+                    format!("{folder}/{} lacks the key `{key}`", names::INDEX),
+                );
             }
         }
         let has_samples = self.sizes.keys().any(|name| records::counter_engine(name).is_some());
         if has_samples && index.counter_names.as_ref().is_some_and(Vec::is_empty) {
-            self.note(codes::COUNTERS_UNNAMED, "has counter samples but no counter names, so the viewer plots none");
+            self.note(
+                codes::COUNTERS_UNNAMED,
+                "has counter samples but no counter names, so the viewer plots none",
+            );
         }
         if let shared @ 1.. = listing.ids.shared_ids() {
-            let message = format!("in {folder}, {shared} row ids each name several instructions, which the viewer confuses");
+            let message = format!(
+                "in {folder}, {shared} row ids each name several instructions, which the viewer confuses"
+            );
             self.find(Level::Warning, codes::SHARED_IDS, message);
         }
     }
@@ -167,16 +197,20 @@ impl Check<'_> {
         while let Some(node) = pending.pop() {
             match node {
                 Value::Object(children) => pending.extend(children.into_iter().map(|(_, child)| child)),
-                Value::String(name) if is_file_name(&name) => absent.extend((!self.folder.join(&name).exists()).then_some(name)),
+                Value::String(name) if is_file_name(&name) => {
+                    absent.extend((!self.folder.join(&name).exists()).then_some(name))
+                }
                 Value::Null => {}
                 other => {
-                    let message = format!("{}: {other:.80} is not the name of a file in its folder", path.display());
+                    let message =
+                        format!("{}: {other:.80} is not the name of a file in its folder", path.display());
                     return self.find(Level::Error, codes::INVALID, message);
                 }
             }
         }
         if let Some(name) = absent.iter().min() {
-            let message = format!("{} names {} absent source copies, such as {name}", path.display(), absent.len());
+            let message =
+                format!("{} names {} absent source copies, such as {name}", path.display(), absent.len());
             self.find(Level::Warning, codes::FILE_MISSING, message);
         }
     }
@@ -186,7 +220,11 @@ impl Check<'_> {
         let listed = errors.into_iter().take(MOST_FILE_ERRORS);
         self.evidence.findings.extend(listed.map(|(_, error)| Level::Error.finding(error)));
         if more > 0 {
-            self.find(Level::Error, codes::INVALID, format!("{more} more files in {} have errors", self.folder.display()));
+            self.find(
+                Level::Error,
+                codes::INVALID,
+                format!("{more} more files in {} have errors", self.folder.display()),
+            );
         }
     }
 
@@ -194,17 +232,28 @@ impl Check<'_> {
     fn completeness(&mut self, index: &Index, listing: &Listing, tally: &Tally) {
         let folder = self.folder.display();
         let wave_files = self.sizes.keys().filter(|name| is_wave_file(name));
-        let listed = |name: &&String| name.parse().is_ok_and(|key| index.waves.binary_search_by_key(&key, |wave| wave.key).is_ok());
+        let listed = |name: &&String| {
+            name.parse().is_ok_and(|key| index.waves.binary_search_by_key(&key, |wave| wave.key).is_ok())
+        };
         if let Some(name) = wave_files.into_iter().find(|name| !listed(name)) {
-            self.find(Level::Error, codes::INCONSISTENT, format!("{folder}/{} does not list {name}", names::INDEX));
+            self.find(
+                Level::Error,
+                codes::INCONSISTENT,
+                format!("{folder}/{} does not list {name}", names::INDEX),
+            );
         } else if tally.damaged_engines.is_empty()
             && let Some(difference) = wave_disagreement(listing, &tally.sums)
         {
-            self.find(Level::Error, codes::INCONSISTENT, format!("the wave files in {folder} do not add up: {difference}"));
+            self.find(
+                Level::Error,
+                codes::INCONSISTENT,
+                format!("the wave files in {folder} do not add up: {difference}"),
+            );
         }
 
         let states = (WaveState::IDLE.0..=WaveState::STALL.0).filter(|state| tally.states & 1 << state != 0);
-        let absent: Vec<_> = states.map(names::wave_states).filter(|name| !self.sizes.contains_key(name)).collect();
+        let absent: Vec<_> =
+            states.map(names::wave_states).filter(|name| !self.sizes.contains_key(name)).collect();
         if self.sizes.keys().any(|name| is_wave_states(name)) {
             absent.iter().for_each(|name| _ = self.keep::<()>(Err(missing_file(&self.folder.join(name)))));
         } else if !absent.is_empty() {
@@ -239,5 +288,8 @@ fn jobs<'a>(sizes: &'a BTreeMap<String, u64>, index: &'a Index) -> Vec<Job<'a>> 
     kinds.extend(index.waves.iter().map(|wave| (&wave.name, Kind::Wave(wave))));
     kinds.extend(index.shader_data.iter().map(|(_, name)| (name, Kind::ShaderData)));
     kinds.extend(index.other_simd.iter().map(|(_, name)| (name, Kind::OtherSimd)));
-    kinds.into_iter().map(|(name, kind)| Job { name, kind, bytes: sizes.get(name).copied().unwrap_or(0) }).collect()
+    kinds
+        .into_iter()
+        .map(|(name, kind)| Job { name, kind, bytes: sizes.get(name).copied().unwrap_or(0) })
+        .collect()
 }

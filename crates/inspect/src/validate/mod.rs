@@ -146,7 +146,11 @@ impl Validator<'_> {
     }
 
     fn not_decoded(&self, message: String, dispatches: usize) -> Error {
-        let others = if dispatches > 1 { format!(", and for {} more dispatches", dispatches - 1) } else { String::new() };
+        let others = if dispatches > 1 {
+            format!(", and for {} more dispatches", dispatches - 1)
+        } else {
+            String::new()
+        };
         Error::new(codes::NOT_DECODED, message + &others).hint("make the bundles with `att-launch decode`")
     }
 
@@ -165,29 +169,50 @@ impl Validator<'_> {
     /// A dispatch of which at most a sidecar, a CSV and source copies are here.
     fn without_folder(&self, folder: &Path, raw: Option<&[PathBuf]>) -> Option<Evidence> {
         let sidecar = Sidecar::beside(folder);
-        let is_stats_only = matches!(&sidecar, Ok(Some(sidecar)) if sidecar.partial) && has_bytes(&stats_path(folder));
+        let is_stats_only =
+            matches!(&sidecar, Ok(Some(sidecar)) if sidecar.partial) && has_bytes(&stats_path(folder));
         if !is_stats_only && raw.is_some() && (self.checks.raw_is_enough || !has_bytes(&stats_path(folder))) {
             return None;
         }
         let mut evidence = Evidence::default();
         if !is_stats_only {
             let message = format!("missing non-empty decoded UI directory {}", folder.display());
-            evidence.findings.push(Level::Error.finding(Error::new(codes::FILE_MISSING, message).hint(codes::REMAKE)));
+            evidence
+                .findings
+                .push(Level::Error.finding(Error::new(codes::FILE_MISSING, message).hint(codes::REMAKE)));
         }
         self.add_neighbours(&mut evidence, folder, sidecar, raw);
         Some(evidence)
     }
 
     /// Adds what the sidecar and the raw traces say, and whether they and the CSV are there.
-    fn add_neighbours(&self, evidence: &mut Evidence, folder: &Path, sidecar: Result<Option<Sidecar>>, raw: Option<&[PathBuf]>) {
+    fn add_neighbours(
+        &self,
+        evidence: &mut Evidence,
+        folder: &Path,
+        sidecar: Result<Option<Sidecar>>,
+        raw: Option<&[PathBuf]>,
+    ) {
         evidence.name = bundle_name(folder);
         // A renamed folder is a copy that someone put here; nothing belongs to it.
         let is_in_place = Sidecar::path_for(folder).is_some();
-        let mut error = |code, message| evidence.findings.push(Level::Error.finding(Error::new(code, message).hint("copy the whole root again")));
+        let mut error = |code, message| {
+            evidence
+                .findings
+                .push(Level::Error.finding(Error::new(code, message).hint("copy the whole root again")))
+        };
         if is_in_place && self.needs_stats && !has_bytes(&stats_path(folder)) {
-            error(codes::FILE_MISSING, format!("missing non-empty decoded stats CSV {}", stats_path(folder).display()));
+            error(
+                codes::FILE_MISSING,
+                format!("missing non-empty decoded stats CSV {}", stats_path(folder).display()),
+            );
         }
-        if is_in_place && self.is_capture && raw.is_none() && self.contents.has(Role::RawTrace) && !is_of_empty_traces(&sidecar) {
+        if is_in_place
+            && self.is_capture
+            && raw.is_none()
+            && self.contents.has(Role::RawTrace)
+            && !is_of_empty_traces(&sidecar)
+        {
             error(codes::RAW_MISSING, format!("missing non-empty raw ATT trace of {}", folder.display()));
         }
         match (sidecar, raw.zip(self.checks.examine_raw)) {
@@ -238,12 +263,18 @@ fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Op
 
 /// How the raw trace of an engine differs from the one that was decoded, if it does.
 fn raw_change(engine: &EngineHealth, raw: &[PathBuf]) -> Option<Error> {
-    let (name, decoded) = (engine.file.as_deref()?.trim_end_matches(".zst"), engine.bytes.filter(|&bytes| bytes > 0)?);
+    let (name, decoded) =
+        (engine.file.as_deref()?.trim_end_matches(".zst"), engine.bytes.filter(|&bytes| bytes > 0)?);
     let named = |wanted: &str| raw.iter().find(|path| path.file_name().is_some_and(|name| name == wanted));
     let problem = match named(name) {
         Some(path) => {
             let bytes = fs::metadata(path).ok().map(|file| file.len()).filter(|&bytes| bytes != decoded)?;
-            let message = format!("{} has {} bytes, but had {} when it was decoded", path.display(), thousands(bytes), thousands(decoded));
+            let message = format!(
+                "{} has {} bytes, but had {} when it was decoded",
+                path.display(),
+                thousands(bytes),
+                thousands(decoded)
+            );
             Error::new(codes::RAW_CHANGED, message)
         }
         None if named(&format!("{name}.zst")).is_some() => return None,

@@ -23,7 +23,10 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
         for (role, what) in [(Role::RawTrace, "raw ATT trace"), (Role::CodeObject, "code object")] {
             if !contents.has(role) {
                 let hint = "copy the whole root; to check a bundle alone, name its UI folder";
-                find(Level::Error, Error::new(codes::RAW_MISSING, format!("missing non-empty {what} in {root}")).hint(hint));
+                find(
+                    Level::Error,
+                    Error::new(codes::RAW_MISSING, format!("missing non-empty {what} in {root}")).hint(hint),
+                );
             }
         }
     } else if contents.ui_folders.is_empty() && !contents.has(Role::Sidecar) {
@@ -31,21 +34,31 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
         let hint = "name a capture's output folder, or a ui_output_* folder in it";
         find(Level::Error, Error::new(codes::NO_TRACE, message).hint(hint));
     } else {
-        find(Level::Note, Error::new(codes::RAW_MISSING, format!("{root} has no raw trace, so it cannot be decoded again")));
+        find(
+            Level::Note,
+            Error::new(codes::RAW_MISSING, format!("{root} has no raw trace, so it cannot be decoded again")),
+        );
     }
 
     if !contents.has(Role::Database) {
-        find(Level::Note, Error::new(codes::NO_DATABASE, format!("{root} has no results database; the viewer needs none")));
+        find(
+            Level::Note,
+            Error::new(codes::NO_DATABASE, format!("{root} has no results database; the viewer needs none")),
+        );
     }
     for problem in contents.files(Role::Database).filter_map(|path| att_rocpd::check(path).err()) {
         find(Level::Error, problem);
     }
     for path in contents.files(Role::CodeObject).filter(|path| !is_code_object(path)) {
-        let problem = Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} is no ELF file", path.display()));
+        let problem =
+            Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} is no ELF file", path.display()));
         find(Level::Error, problem.hint("copy it again"));
     }
     for path in contents.files(Role::Unfinished) {
-        let problem = Error::new(codes::UNFINISHED, format!("{} was left by work that has not finished", path.display()));
+        let problem = Error::new(
+            codes::UNFINISHED,
+            format!("{} was left by work that has not finished", path.display()),
+        );
         find(Level::Warning, problem.hint("if no att-launch is at work here, delete it"));
     }
     findings
@@ -54,5 +67,8 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
 fn is_code_object(path: &Path) -> bool {
     let mut magic = [0; 4];
     let is_compressed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst"));
-    is_compressed || File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok_and(|()| magic == *b"\x7FELF")
+    is_compressed
+        || File::open(path)
+            .and_then(|mut file| file.read_exact(&mut magic))
+            .is_ok_and(|()| magic == *b"\x7FELF")
 }

@@ -23,7 +23,8 @@ pub struct Stats {
 impl Stats {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
-            Error::new(codes::INVALID, format!("could not read {}: {cause}", path.display())).hint(codes::REMAKE)
+            Error::new(codes::INVALID, format!("could not read {}: {cause}", path.display()))
+                .hint(codes::REMAKE)
         };
         let reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path);
         let mut reader = reader.map_err(|cause| unreadable(&cause))?;
@@ -39,11 +40,17 @@ impl Stats {
             stats.rows += 1;
             let mut numbers = [0; 6];
             for (number, &(name, column)) in numbers.iter_mut().zip(&columns) {
-                let parsed = record.get(column).and_then(|text| str::from_utf8(text).ok()?.parse::<i128>().ok());
-                *number = parsed.ok_or_else(|| unreadable(&format_args!("the {name} of row {} is no integer", stats.rows)))? as i64;
+                let parsed =
+                    record.get(column).and_then(|text| str::from_utf8(text).ok()?.parse::<i128>().ok());
+                *number = parsed.ok_or_else(|| {
+                    unreadable(&format_args!("the {name} of row {} is no integer", stats.rows))
+                })? as i64;
             }
             let [code_object, address, sums @ ..] = numbers;
-            add(stats.sums.entry(Pc::new(code_object.cast_unsigned(), address.cast_unsigned())).or_default(), sums);
+            add(
+                stats.sums.entry(Pc::new(code_object.cast_unsigned(), address.cast_unsigned())).or_default(),
+                sums,
+            );
         }
         Ok(stats)
     }
@@ -53,7 +60,9 @@ impl Stats {
         let listed = total_by(listing.table.rows.iter().map(|row| row.pc), &listing.sums);
         let difference = first_difference(&listed, &self.sums, |pc| format!("address {:#x}", pc.address));
         let rows = listing.sums.len() as u64;
-        difference.or_else(|| (rows != self.rows).then(|| format!("it has {} rows, but code.json has {rows}", self.rows)))
+        difference.or_else(|| {
+            (rows != self.rows).then(|| format!("it has {} rows, but code.json has {rows}", self.rows))
+        })
     }
 }
 

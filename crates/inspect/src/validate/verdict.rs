@@ -46,14 +46,18 @@ impl Evidence {
     /// Adds the problems that only the raw traces show.
     pub fn add_raw_problems(&mut self, raw: Vec<EngineHealth>) {
         for mut found in raw {
-            found.problems.retain(|problem| FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED);
+            found.problems.retain(|problem| {
+                FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED
+            });
             match self.engines.binary_search_by_key(&found.shader_engine, |engine| engine.shader_engine) {
                 Ok(place) => {
                     let known = &mut self.engines[place].problems;
                     known.retain(|problem| !found.has(&problem.code));
                     known.extend(found.problems);
                 }
-                Err(place) => self.engines.insert(place, EngineHealth { waves: 0, instructions: 0, without_pc: 0, ..found }),
+                Err(place) => self
+                    .engines
+                    .insert(place, EngineHealth { waves: 0, instructions: 0, without_pc: 0, ..found }),
             }
         }
     }
@@ -76,7 +80,8 @@ impl Evidence {
             _ => "the dispatch".into(),
         };
         let mut findings = Vec::new();
-        let shader_engines: Vec<_> = self.engines.iter().map(|engine| self.judge_engine(engine, &place, &mut findings)).collect();
+        let shader_engines: Vec<_> =
+            self.engines.iter().map(|engine| self.judge_engine(engine, &place, &mut findings)).collect();
         self.findings.append(&mut findings);
         let degraded = self.findings.iter().any(|finding| finding.level == Level::Warning);
         let verdict = match () {
@@ -92,7 +97,8 @@ impl Evidence {
             self.findings.push(emptiness.finding(self.no_waves(&place)));
         } else if verdict != Verdict::Failed && !empty.is_empty() {
             let engines = if empty.len() == 1 { "engine" } else { "engines" };
-            let message = format!("{place}: no wave ran on the traced CU of shader {engines} {}", empty.join(", "));
+            let message =
+                format!("{place}: no wave ran on the traced CU of shader {engines} {}", empty.join(", "));
             self.findings.push(Level::Warning.finding(Error::new(codes::NO_WAVES, message)));
         }
         let verdict = DispatchVerdict {
@@ -127,11 +133,19 @@ impl Evidence {
         }
         for problem in problems.iter().filter(|problem| problem.code != EngineProblem::EMPTY) {
             let fatal = FATAL.contains(&&*problem.code) || problem.code == codes::FEW_PCS;
-            let (level, state) = if fatal { (Level::Error, Verdict::Failed) } else { (Level::Warning, Verdict::Degraded) };
+            let (level, state) =
+                if fatal { (Level::Error, Verdict::Failed) } else { (Level::Warning, Verdict::Degraded) };
             verdict = verdict.max(state);
-            findings.push(level.finding(Error { message: format!("{place}: {}", problem.message), ..problem.clone() }));
+            findings.push(
+                level.finding(Error { message: format!("{place}: {}", problem.message), ..problem.clone() }),
+            );
         }
-        EngineVerdict { shader_engine, verdict, counts, problems: problems.into_iter().map(|problem| problem.code).collect() }
+        EngineVerdict {
+            shader_engine,
+            verdict,
+            counts,
+            problems: problems.into_iter().map(|problem| problem.code).collect(),
+        }
     }
 
     fn no_waves(&self, place: &str) -> Error {
@@ -145,7 +159,9 @@ impl Evidence {
                 "waves did start elsewhere: trace again with --target-cu {cu} --shader-engine-mask {:#x}",
                 1_u64 << shader_engine
             ),
-            _ => "trace more shader engines with --shader-engine-mask, or a launch with more workgroups".into(),
+            _ => {
+                "trace more shader engines with --shader-engine-mask, or a launch with more workgroups".into()
+            }
         };
         Error::new(codes::NO_WAVES, format!("{place}: no wave ran on the traced CU")).hint(hint)
     }
