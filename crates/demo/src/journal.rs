@@ -50,8 +50,13 @@ pub fn launch(entry: u64) -> encode::Launch {
 
 /// The journal's text.
 pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
-    let process =
-        Process { version: VERSION, host: "synthetic".into(), pid: PID, origin: Origin::Synthetic, ..Process::default() };
+    let process = Process {
+        version: VERSION,
+        host: "synthetic".into(),
+        pid: PID,
+        origin: Origin::Synthetic,
+        ..Process::default()
+    };
     let trace = TraceSettings {
         target_cu: TARGET_CU.into(),
         shader_engine_mask: 1,
@@ -68,11 +73,22 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
         load_size: LOAD.size,
         ..CodeObject::default()
     };
-    let shape =
-        Shape { kernel_id: 1, agent: AGENT, grid: GRID, workgroup: WORKGROUP, lds_bytes: LDS_BYTES, ..Shape::default() };
+    let shape = Shape {
+        kernel_id: 1,
+        agent: AGENT,
+        grid: GRID,
+        workgroup: WORKGROUP,
+        lds_bytes: LDS_BYTES,
+        ..Shape::default()
+    };
     let launch = Launch { dispatch_id: DISPATCH, number: 1, shape, ..Launch::default() };
-    let engine =
-        Engine { agent: AGENT, dispatch_id: DISPATCH, file: trace_file(), bytes: trace_bytes, ..Engine::default() };
+    let engine = Engine {
+        agent: AGENT,
+        dispatch_id: DISPATCH,
+        file: trace_file(),
+        bytes: trace_bytes,
+        ..Engine::default()
+    };
     let mut text = Vec::new();
     for entry in [
         Entry::Process(process),
@@ -80,7 +96,13 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
         Entry::Agent(agent()),
         Entry::CodeObject(code_object),
         Entry::Kernel(kernel(entry_address)),
-        Entry::Trace(Trace { agent: AGENT, launch, engine_mask: 1, capacity: BUFFER_BYTES, ..Trace::default() }),
+        Entry::Trace(Trace {
+            agent: AGENT,
+            launch,
+            engine_mask: 1,
+            capacity: BUFFER_BYTES,
+            ..Trace::default()
+        }),
         Entry::Engine(engine),
         Entry::End(0),
     ] {

@@ -14,11 +14,18 @@ pub enum Step {
     LdsRead,
     LdsWrite,
     /// Waits until at most so many operations of each counter are outstanding.
-    Wait { vmcnt: usize, lgkmcnt: usize },
-    Nop { extra_slots: u64 },
+    Wait {
+        vmcnt: usize,
+        lgkmcnt: usize,
+    },
+    Nop {
+        extra_slots: u64,
+    },
     Barrier,
     /// The loop's closing branch, with the index of its header.
-    Repeat { header: usize },
+    Repeat {
+        header: usize,
+    },
     End,
 }
 

@@ -57,7 +57,12 @@ pub fn simulate(program: &Program) -> Vec<Happening> {
             let group = &mut groups[slot];
             for (simd, wave) in group.waves.iter_mut().enumerate() {
                 let action = wave.advance(now, program, &mut units, simd);
-                log.extend(action.map(|action| Happening { time: now, simd: simd as u8, slot: slot as u8, action }));
+                log.extend(action.map(|action| Happening {
+                    time: now,
+                    simd: simd as u8,
+                    slot: slot as u8,
+                    action,
+                }));
             }
             group.release_barrier(now);
             if group.has_ended() && waiting > 0 {
@@ -185,15 +190,22 @@ impl Wave {
     /// Hands an instruction to its pipe, if that can take it.
     fn occupy(&mut self, step: Step, now: u64, units: &mut Units, simd: usize) -> Option<()> {
         // A counter's operations complete in order.
-        let complete = |queue: &mut Vec<u64>, end: u64| queue.push(end.max(queue.last().map_or(0, |&last| last)));
+        let complete =
+            |queue: &mut Vec<u64>, end: u64| queue.push(end.max(queue.last().map_or(0, |&last| last)));
         match step {
             Step::Vector | Step::Accumulator => drop(units.vector[simd].accept(now, SLOT)?),
             Step::Matrix => drop(units.matrix[simd].accept(now, MATRIX_CYCLES)?),
             Step::ScalarLoad => complete(&mut self.lgkmcnt, now + SCALAR_LATENCY),
             // A wave's 1,024 bytes pass the LDS port at 128 a cycle, and the vector cache at 64.
-            Step::LdsRead | Step::LdsWrite => complete(&mut self.lgkmcnt, units.lds.accept(now, 8)? + LDS_LATENCY),
-            Step::Load => complete(&mut self.vmcnt, units.addresses.accept(now, 16)? + units.memory.latency()),
-            Step::Store => complete(&mut self.vmcnt, units.addresses.accept(now, 8)? + units.memory.latency()),
+            Step::LdsRead | Step::LdsWrite => {
+                complete(&mut self.lgkmcnt, units.lds.accept(now, 8)? + LDS_LATENCY)
+            }
+            Step::Load => {
+                complete(&mut self.vmcnt, units.addresses.accept(now, 16)? + units.memory.latency())
+            }
+            Step::Store => {
+                complete(&mut self.vmcnt, units.addresses.accept(now, 8)? + units.memory.latency())
+            }
             _ => {}
         }
         Some(())

@@ -16,7 +16,9 @@ pub fn encode(happenings: &[Happening], cu: u8, code_object: CodeObjectLoad, lau
         match action {
             Action::Start => encoder.wave_start(place, slot),
             Action::Stall => encoder.issue(simd, &[(slot, Issue::Stalled)]),
-            Action::Issue(step) => encoder.issue(simd, &[(slot, Issue::Issued)]).inst(simd, slot, operation(step)),
+            Action::Issue(step) => {
+                encoder.issue(simd, &[(slot, Issue::Issued)]).inst(simd, slot, operation(step))
+            }
             Action::LeaveLoop => encoder.issue(simd, &[(slot, Issue::Issued)]).inst(simd, slot, Gfx9Op::NEXT),
             Action::Resume => encoder.issue(simd, &[(slot, Issue::Immediate)]),
             Action::End => encoder.wave_end(place),
