@@ -1,5 +1,7 @@
 //! How an export names and labels one dispatch.
 
+use std::collections::BTreeSet;
+
 use att_model::DispatchInfo;
 
 use crate::tracks::TIME_UNIT;
@@ -15,16 +17,19 @@ pub struct Heading {
 }
 
 impl Heading {
-    /// Names the dispatch at `position` by its id, or by its position too where ids repeat.
-    pub fn name_among(dispatches: &[&DispatchInfo], position: usize) -> String {
-        let info = dispatches[position];
-        let namesakes = dispatches.iter().filter(|other| other.dispatch_id == info.dispatch_id).count();
-        match (namesakes, info.rank, info.pid) {
-            (1, ..) => format!("dispatch {}", info.dispatch_id),
-            (_, Some(rank), _) => format!("#{} rank {rank} dispatch {}", position + 1, info.dispatch_id),
-            (_, _, Some(pid)) => format!("#{} pid {pid} dispatch {}", position + 1, info.dispatch_id),
-            _ => format!("#{} agent {} dispatch {}", position + 1, info.agent, info.dispatch_id),
-        }
+    /// Names dispatches by their ids or, if those repeat, by their positions and processes too.
+    pub fn names(dispatches: &[&DispatchInfo]) -> Vec<String> {
+        let ids: BTreeSet<_> = dispatches.iter().map(|info| info.dispatch_id).collect();
+        let name = |(number, info): (usize, &&DispatchInfo)| {
+            let owner = match (info.rank, info.pid) {
+                _ if ids.len() == dispatches.len() => String::new(),
+                (Some(rank), _) => format!("#{number} rank {rank} "),
+                (None, Some(pid)) => format!("#{number} pid {pid} "),
+                (None, None) => format!("#{number} agent {} ", info.agent),
+            };
+            format!("{owner}dispatch {}", info.dispatch_id)
+        };
+        (1..).zip(dispatches).map(name).collect()
     }
 
     /// The kernel's name.

@@ -1,0 +1,71 @@
+//! An output file that appears whole or not at all, and never in place of another.
+
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use att_model::{Error, IoContext, Result};
+use tempfile::NamedTempFile;
+
+/// A file under a temporary name beside its own. Dropping it removes it.
+#[derive(Debug)]
+pub struct Draft {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    /// Starts the file. It fails at once if `path` is taken or cannot be written.
+    pub fn new(path: &Path) -> Result<Self> {
+        if path.symlink_metadata().is_ok() {
+            return Err(taken(path));
+        }
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::Error::other("the name is that of a folder")).at("write", path);
+        }
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".att-partial-").permissions(Permissions::from_mode(0o666));
+        // Only the kind is kept: the full error names the temporary file, which means nothing to a user.
+        let file = builder.tempfile_in(folder(path)).map_err(|cause| io::Error::from(cause.kind()));
+        Ok(Self { file: file.at("write in", folder(path))?, path: path.to_owned() })
+    }
+
+    /// The name that it will have.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The name that it has.
+    pub fn temporary_path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// A handle to write through.
+    pub fn file(&self) -> Result<File> {
+        self.file.as_file().try_clone().at("write", &self.path)
+    }
+
+    /// A nameless file on the same disk.
+    pub(crate) fn spool(&self) -> Result<File> {
+        tempfile::tempfile_in(folder(&self.path)).at("write", &self.path)
+    }
+
+    /// Gives it its name.
+    pub fn publish(self) -> Result<()> {
+        self.file.as_file().sync_all().at("write", &self.path)?;
+        match self.file.persist_noclobber(&self.path).map_err(io::Error::from) {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Err(taken(&self.path)),
+            outcome => outcome.map(drop).at("write", &self.path),
+        }
+    }
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn taken(path: &Path) -> Error {
+    Error::new("output_exists", format!("{} exists already", path.display()))
+        .hint("name a new file with --output, or remove that one")
+}

@@ -1,0 +1,76 @@
+//! Tables as CSV, or together in one JSON object.
+
+mod content;
+mod rows;
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+
+use att_model::{IoContext, Result};
+
+use self::content::Content;
+use self::rows::{Rows, Syntax};
+use crate::excerpt::{Excerpt, Structure};
+use crate::walk::{Dispatch, Sink};
+use crate::{Draft, Format, Request, SCHEMA_VERSION, Summary};
+
+/// The tables that are being written. Those of a JSON file grow side by side in spool files.
+#[derive(Debug)]
+pub struct Tables<'a> {
+    draft: &'a Draft,
+    syntax: Syntax,
+    tables: Vec<Content>,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(request: &Request, draft: &'a Draft) -> Result<Self> {
+        let syntax = if request.format == Format::Csv { Syntax::Csv } else { Syntax::Json };
+        let start = |&table| {
+            let file = if syntax == Syntax::Csv { draft.file()? } else { draft.spool()? };
+            let rows = Rows::new(file, syntax, &content::columns(table)).at("write", draft.path())?;
+            Ok(Content::new(table, rows))
+        };
+        Ok(Self { draft, syntax, tables: request.tables.iter().map(start).collect::<Result<_>>()? })
+    }
+
+    pub fn finish(self, summary: &Summary) -> Result<()> {
+        let written = match self.syntax {
+            Syntax::Csv => self.tables.into_iter().try_for_each(|content| content.rows.finish().map(drop)),
+            Syntax::Json => join(self.tables, summary, self.draft.file()?),
+        };
+        written.at("write", self.draft.path())
+    }
+
+    fn each(&mut self, add: impl FnMut(&mut Content) -> io::Result<()>) -> Result<()> {
+        self.tables.iter_mut().try_for_each(add).at("write", self.draft.path())
+    }
+}
+
+fn join(tables: Vec<Content>, summary: &Summary, mut out: File) -> io::Result<()> {
+    let (dispatches, warnings) = (serde_json::to_string(&summary.dispatches)?, serde_json::to_string(&summary.warnings)?);
+    write!(out, "{{\"schema_version\":{SCHEMA_VERSION},\n\"time_unit\":\"shader cycles\",")?;
+    write!(out, "\n\"dispatches\":{dispatches},\n\"warnings\":{warnings}")?;
+    for content in tables {
+        write!(out, ",\n{}:[", serde_json::to_string(&content.table)?)?;
+        let mut spool = content.rows.finish()?;
+        spool.rewind()?;
+        io::copy(&mut spool, &mut out)?;
+        out.write_all(b"]")?;
+    }
+    out.write_all(b"}\n")
+}
+
+impl Sink for Tables<'_> {
+    fn open(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {
+        self.tables.iter_mut().for_each(|content| content.open(dispatch));
+        Ok(())
+    }
+
+    fn wave(&mut self, dispatch: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
+        self.each(|content| content.wave(dispatch, excerpt, structure))
+    }
+
+    fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {
+        self.each(|content| content.close(dispatch))
+    }
+}

@@ -1,0 +1,177 @@
+//! Streams the chosen part of each dispatch into a format's writer.
+
+use std::ops::ControlFlow;
+
+use att_analysis::{Model, Span, Timeline};
+use att_model::{CodeTable, Error, Result, Trace, WaveSource};
+
+use crate::engines::{Engine, Footprints};
+use crate::excerpt::{Excerpt, Structure};
+use crate::heading::Heading;
+use crate::limit::Tally;
+use crate::{Counts, Cut, Exported, Request, Summary, Table};
+
+/// Wider than [`Span::ALL`], so that a whole export holds even the records of a damaged wave.
+const ALL_CYCLES: Span = Span::new(i64::MIN, i64::MAX);
+
+/// A dispatch that is about to be written.
+pub struct Dispatch<'a> {
+    pub heading: Heading,
+    pub source: &'a dyn WaveSource,
+    pub code: &'a CodeTable,
+    pub engines: Vec<Engine<'a>>,
+    pub footprints: &'a Footprints,
+    /// The cycles that are exported, at most.
+    pub window: Span,
+}
+
+/// A format's writer. Each dispatch is opened, given its waves, and closed in turn.
+pub trait Sink {
+    fn open(&mut self, dispatch: &Dispatch<'_>) -> Result<()>;
+    fn wave(&mut self, dispatch: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()>;
+    fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()>;
+}
+
+/// Writes every dispatch that can be read and has something of the selection.
+pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn Sink) -> Result<Summary> {
+    let names = Heading::names(&sources.iter().map(|source| source.info()).collect::<Vec<_>>());
+    let (mut summary, mut first_failure, mut allowance) = (Summary::default(), None, request.limit);
+    for (position, (source, name)) in sources.iter().zip(names).enumerate() {
+        let share = allowance / (sources.len() - position) as u64;
+        match Plan::new(source.as_ref(), request, share) {
+            Ok(plan) => {
+                allowance -= plan.records.min(share);
+                summary.warnings.extend(plan.warnings(&name));
+                summary.dispatches.push(plan.write(name, sink)?);
+            }
+            Err(error) => {
+                summary.warnings.push(Error { message: format!("{name} is left out: {}", error.message), ..error.clone() });
+                first_failure.get_or_insert(error);
+            }
+        }
+    }
+    first_failure.filter(|_| summary.dispatches.is_empty()).map_or(Ok(summary), Err)
+}
+
+/// What is known of a dispatch before it is written.
+struct Plan<'a> {
+    source: &'a dyn WaveSource,
+    request: &'a Request,
+    model: Model,
+    trace: Trace,
+    footprints: Footprints,
+    /// The records of the whole selection.
+    records: u64,
+    cut: Option<Cut>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(source: &'a dyn WaveSource, request: &'a Request, limit: u64) -> Result<Self> {
+        let (model, trace) = Model::survey(source, &request.scope)?;
+        let mut plan = Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
+        let (mut tally, mut footprints) = (Tally::new(limit), Footprints::default());
+        plan.excerpts(false, &mut |excerpt, _| {
+            footprints.add(excerpt);
+            if request.holds(Table::Instructions) {
+                excerpt.steps().for_each(|step| tally.count(step.record.time));
+            }
+            if request.holds(Table::States) {
+                excerpt.states().for_each(|(_, span)| tally.count(span.start));
+            }
+            Ok(())
+        })?;
+        if footprints.is_empty() && request.scope.is_partial() {
+            return Err(Error::new("nothing_selected", "no wave ran in the chosen waves, iterations and cycles")
+                .hint("see what there is with --format csv --table waves, or --table iterations"));
+        }
+        for engine in footprints.engines(&plan.trace, &request.scope, plan.window()) {
+            if request.holds(Table::Counters) {
+                engine.readings(&plan.trace.info).for_each(|reading| tally.count(reading.time));
+            }
+            if request.holds(Table::Occupancy) {
+                engine.occupancy().for_each(|record| tally.count(record.time));
+            }
+        }
+        let records = tally.total;
+        (plan.footprints, plan.records, plan.cut) = (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
+        Ok(plan)
+    }
+
+    fn window(&self) -> Span {
+        let chosen = self.request.scope.cycles.unwrap_or(ALL_CYCLES);
+        self.cut.map_or(chosen, |cut| chosen.clip(Span::new(i64::MIN, cut.cycle)))
+    }
+
+    /// Streams the chosen waves. The timeline is that of the wave only if `explained`.
+    fn excerpts(&self, explained: bool, visit: &mut dyn FnMut(Excerpt<'_>, &Timeline) -> Result<()>) -> Result<()> {
+        let (scope, mut timeline, mut outcome) = (&self.request.scope, Timeline::default(), Ok(()));
+        self.source.stream(&mut |code, wave| {
+            if !scope.has_wave(wave.key) {
+                return ControlFlow::Continue(());
+            }
+            if explained || scope.iterations.is_some() {
+                self.model.fill(wave, &mut timeline);
+            }
+            let span = if scope.iterations.is_some() { self.model.chosen_span(wave, &timeline) } else { Some(ALL_CYCLES) };
+            let excerpt = span.map(|span| Excerpt { wave, code, window: span.clip(self.window()) });
+            if let Some(excerpt) = excerpt.filter(|excerpt| excerpt.is_visible()) {
+                outcome = visit(excerpt, &timeline);
+            }
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        outcome
+    }
+
+    fn warnings(&self, name: &str) -> Vec<Error> {
+        let mut warnings: Vec<_> = self.trace.engines.iter().flat_map(|engine| engine.health.problems.clone()).collect();
+        if self.footprints.is_empty() {
+            let hint = "`att-launch validate` says why";
+            warnings.push(Error::new("no_waves", format!("{name} has no traced wave")).hint(hint));
+        }
+        if let Some(cut) = self.cut {
+            let hint = format!(
+                "choose a part with --iterations, --wave or --cycles (the rest is --cycles {}-), or all with --max-records 0",
+                cut.cycle
+            );
+            warnings.push(Error::new("export_cut", format!("the file holds of {name} {cut}")).hint(hint));
+        }
+        warnings
+    }
+
+    fn write(&self, name: String, sink: &mut dyn Sink) -> Result<Exported> {
+        let (info, scope, window) = (&self.trace.info, &self.request.scope, self.window());
+        let chosen = scope.is_partial().then(|| "only the chosen waves, iterations and cycles".to_owned());
+        let dispatch = Dispatch {
+            heading: Heading { info: info.clone(), name, excerpt: self.cut.map(|cut| cut.to_string()).or(chosen) },
+            source: self.source,
+            code: &self.trace.code,
+            engines: self.footprints.engines(&self.trace, scope, window),
+            footprints: &self.footprints,
+            window,
+        };
+        let counter_values = dispatch.engines.iter().map(|engine| engine.readings(info).count() as u64).sum();
+        let mut counts = Counts { counter_values, ..Counts::default() };
+        sink.open(&dispatch)?;
+        self.excerpts(true, &mut |excerpt, timeline| {
+            let structure = Structure::new(excerpt, timeline);
+            counts.waves += 1;
+            counts.instructions += excerpt.steps().count() as u64;
+            counts.iterations += structure.passes.len() as u64;
+            sink.wave(&dispatch, excerpt, &structure)
+        })?;
+        sink.close(&dispatch)?;
+        let Heading { info, name, .. } = dispatch.heading;
+        Ok(Exported {
+            name,
+            host: info.host,
+            pid: info.pid,
+            agent: info.agent,
+            dispatch: info.dispatch_id,
+            kernel: info.kernel.or(info.mangled_kernel),
+            gfx_target: info.gfx_target,
+            origin: info.origin,
+            counts,
+            cut: self.cut,
+        })
+    }
+}
