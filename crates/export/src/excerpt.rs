@@ -114,8 +114,15 @@ impl<'a> Structure<'a> {
             open_ends.push(pass.end);
         }
         let links = timeline.waits.iter();
-        let links = links.map(|facts| Link { facts, wait: position(facts.record), load: facts.culprit.map(position) });
-        Self { passes, links: links.filter(|link| excerpt.window.contains(instructions[link.wait].time)).collect() }
+        let links = links.map(|facts| Link {
+            facts,
+            wait: position(facts.record),
+            load: facts.culprit.map(position),
+        });
+        Self {
+            passes,
+            links: links.filter(|link| excerpt.window.contains(instructions[link.wait].time)).collect(),
+        }
     }
 
     /// Gives the innermost pass around each position. Ask for them in ascending order.
@@ -138,7 +145,8 @@ fn positions(instructions: &[Instruction], records: &[Instruction]) -> Vec<usize
     let mut position = 0;
     for record in records {
         positions.push(position);
-        let merged = (instructions[position].category, record.category) == (Category::MESSAGE, Category::IMMED);
+        let merged =
+            (instructions[position].category, record.category) == (Category::MESSAGE, Category::IMMED);
         position += 1 + usize::from(merged);
     }
     positions.push(position);

@@ -84,7 +84,8 @@ impl<'a, 'b> Rocpd<'a, 'b> {
             }
         };
         let iterations = self.writer.thread(waves, &name("iterations"))?;
-        let threads = Threads { waves, iterations, instructions: self.writer.thread(waves, &name("instructions"))? };
+        let threads =
+            Threads { waves, iterations, instructions: self.writer.thread(waves, &name("instructions"))? };
         self.groups.insert(slot.place, waves);
         self.slots.insert(slot, threads);
         Ok(threads)

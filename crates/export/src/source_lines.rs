@@ -9,7 +9,10 @@ pub fn of(dispatch: &Dispatch<'_>) -> Vec<Option<String>> {
     let mut files: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     let read = |path| {
         let text = dispatch.source.source_text(path).unwrap_or_default();
-        text.trim_start_matches('\u{feff}').lines().map(|line| line.trim().chars().take(LONGEST).collect()).collect()
+        text.trim_start_matches('\u{feff}')
+            .lines()
+            .map(|line| line.trim().chars().take(LONGEST).collect())
+            .collect()
     };
     let lines = dispatch.code.rows.iter().map(|row| {
         let frame = row.frames().next()?;

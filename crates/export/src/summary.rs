@@ -65,6 +65,10 @@ pub struct Cut {
 impl std::fmt::Display for Cut {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (records, limit) = (thousands(self.records), thousands(self.limit));
-        write!(out, "only the cycles before {}: all would take {records} records, and {limit} are allowed", self.cycle)
+        write!(
+            out,
+            "only the cycles before {}: all would take {records} records, and {limit} are allowed",
+            self.cycle
+        )
     }
 }

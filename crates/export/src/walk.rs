@@ -28,7 +28,12 @@ pub struct Dispatch<'a> {
 /// A format's writer. Each dispatch is opened, given its waves, and closed in turn.
 pub trait Sink {
     fn open(&mut self, dispatch: &Dispatch<'_>) -> Result<()>;
-    fn wave(&mut self, dispatch: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()>;
+    fn wave(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> Result<()>;
     fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()>;
 }
 
@@ -45,7 +50,10 @@ pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn 
                 summary.dispatches.push(plan.write(name, sink)?);
             }
             Err(error) => {
-                summary.warnings.push(Error { message: format!("{name} is left out: {}", error.message), ..error.clone() });
+                summary.warnings.push(Error {
+                    message: format!("{name} is left out: {}", error.message),
+                    ..error.clone()
+                });
                 first_failure.get_or_insert(error);
             }
         }
@@ -68,7 +76,8 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     fn new(source: &'a dyn WaveSource, request: &'a Request, limit: u64) -> Result<Self> {
         let (model, trace) = Model::survey(source, &request.scope)?;
-        let mut plan = Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
+        let mut plan =
+            Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
         let (mut tally, mut footprints) = (Tally::new(limit), Footprints::default());
         plan.excerpts(false, &mut |excerpt, _| {
             footprints.add(excerpt);
@@ -81,8 +90,11 @@ impl<'a> Plan<'a> {
             Ok(())
         })?;
         if footprints.is_empty() && request.scope.is_partial() {
-            return Err(Error::new("nothing_selected", "no wave ran in the chosen waves, iterations and cycles")
-                .hint("see what there is with --format csv --table waves, or --table iterations"));
+            return Err(Error::new(
+                "nothing_selected",
+                "no wave ran in the chosen waves, iterations and cycles",
+            )
+            .hint("see what there is with --format csv --table waves, or --table iterations"));
         }
         for engine in footprints.engines(&plan.trace, &request.scope, plan.window()) {
             if request.holds(Table::Counters) {
@@ -93,7 +105,8 @@ impl<'a> Plan<'a> {
             }
         }
         let records = tally.total;
-        (plan.footprints, plan.records, plan.cut) = (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
+        (plan.footprints, plan.records, plan.cut) =
+            (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
         Ok(plan)
     }
 
@@ -103,7 +116,11 @@ impl<'a> Plan<'a> {
     }
 
     /// Streams the chosen waves. The timeline is that of the wave only if `explained`.
-    fn excerpts(&self, explained: bool, visit: &mut dyn FnMut(Excerpt<'_>, &Timeline) -> Result<()>) -> Result<()> {
+    fn excerpts(
+        &self,
+        explained: bool,
+        visit: &mut dyn FnMut(Excerpt<'_>, &Timeline) -> Result<()>,
+    ) -> Result<()> {
         let (scope, mut timeline, mut outcome) = (&self.request.scope, Timeline::default(), Ok(()));
         self.source.stream(&mut |code, wave| {
             if !scope.has_wave(wave.key) {
@@ -112,7 +129,11 @@ impl<'a> Plan<'a> {
             if explained || scope.iterations.is_some() {
                 self.model.fill(wave, &mut timeline);
             }
-            let span = if scope.iterations.is_some() { self.model.chosen_span(wave, &timeline) } else { Some(ALL_CYCLES) };
+            let span = if scope.iterations.is_some() {
+                self.model.chosen_span(wave, &timeline)
+            } else {
+                Some(ALL_CYCLES)
+            };
             let excerpt = span.map(|span| Excerpt { wave, code, window: span.clip(self.window()) });
             if let Some(excerpt) = excerpt.filter(|excerpt| excerpt.is_visible()) {
                 outcome = visit(excerpt, &timeline);
@@ -123,7 +144,8 @@ impl<'a> Plan<'a> {
     }
 
     fn warnings(&self, name: &str) -> Vec<Error> {
-        let mut warnings: Vec<_> = self.trace.engines.iter().flat_map(|engine| engine.health.problems.clone()).collect();
+        let mut warnings: Vec<_> =
+            self.trace.engines.iter().flat_map(|engine| engine.health.problems.clone()).collect();
         if self.footprints.is_empty() {
             let hint = "`att-launch validate` says why";
             warnings.push(Error::new("no_waves", format!("{name} has no traced wave")).hint(hint));
@@ -142,7 +164,11 @@ impl<'a> Plan<'a> {
         let (info, scope, window) = (&self.trace.info, &self.request.scope, self.window());
         let chosen = scope.is_partial().then(|| "only the chosen waves, iterations and cycles".to_owned());
         let dispatch = Dispatch {
-            heading: Heading { info: info.clone(), name, excerpt: self.cut.map(|cut| cut.to_string()).or(chosen) },
+            heading: Heading {
+                info: info.clone(),
+                name,
+                excerpt: self.cut.map(|cut| cut.to_string()).or(chosen),
+            },
             source: self.source,
             code: &self.trace.code,
             engines: self.footprints.engines(&self.trace, scope, window),

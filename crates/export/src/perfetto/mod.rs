@@ -46,7 +46,8 @@ impl<'a> Perfetto<'a> {
         if let Some(&track) = self.places.get(&place) {
             return Ok(track);
         }
-        let rank = place.shader_engine.wrapping_mul(512).wrapping_add(place.cu.map_or(0, |cu| u32::from(cu) + 1));
+        let rank =
+            place.shader_engine.wrapping_mul(512).wrapping_add(place.cu.map_or(0, |cu| u32::from(cu) + 1));
         let track = self.stream.track(child(self.root, place.to_string(), rank.cast_signed()))?;
         self.places.insert(place, track);
         Ok(track)

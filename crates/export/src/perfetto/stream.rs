@@ -66,7 +66,13 @@ impl Stream {
 
     fn event(&mut self, time: i64, event: Event, interned: Option<Interned>) -> io::Result<()> {
         let (timestamp, event) = (Some(time.cast_unsigned()), Some(event));
-        self.send(Packet { timestamp, event, interned, sequence_flags: Packet::NEEDS_STATE, ..Packet::default() })
+        self.send(Packet {
+            timestamp,
+            event,
+            interned,
+            sequence_flags: Packet::NEEDS_STATE,
+            ..Packet::default()
+        })
     }
 
     /// Declares a track, and gives its id.
@@ -101,9 +107,11 @@ impl Stream {
         let name = self.detail_names.of(name, &mut unsent.detail_names);
         match value {
             Value::Integer(number) => Detail { name, integer: Some(number), text: None },
-            Value::Text(text) => {
-                Detail { name, integer: None, text: Some(self.detail_texts.of(text, &mut unsent.detail_texts)) }
-            }
+            Value::Text(text) => Detail {
+                name,
+                integer: None,
+                text: Some(self.detail_texts.of(text, &mut unsent.detail_texts)),
+            },
         }
     }
 

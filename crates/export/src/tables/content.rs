@@ -20,7 +20,9 @@ pub fn columns(table: Table) -> Vec<&'static str> {
     let own: &[&str] = match table {
         Table::Instructions => &["wave index time duration stall idle category loop iteration", CODE],
         Table::Waves => &["wave se cu simd slot begin end hitcount latency stall idle kernel"],
-        Table::Iterations => &["wave loop iteration depth full begin end cycles first_index instructions", CODE],
+        Table::Iterations => {
+            &["wave loop iteration depth full begin end cycles first_index instructions", CODE]
+        }
         Table::Counters => &["se cu time counter value"],
         Table::Code => &[CODE, "hitcount latency stall idle source source_text"],
         Table::Waits => &[
@@ -89,7 +91,12 @@ impl Content {
     }
 
     /// Adds the rows that come from one wave.
-    pub fn wave(&mut self, dispatch: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> io::Result<()> {
+    pub fn wave(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> io::Result<()> {
         let (info, name) = (&dispatch.heading.info, excerpt.wave.key.to_string());
         let opening = [identity(info).as_slice(), &cells![name.as_str()]].concat();
         match self.table {
@@ -97,8 +104,9 @@ impl Content {
             Table::Waves => self.wave_row(&opening, excerpt, info),
             Table::Iterations => self.iterations(&opening, excerpt, structure),
             Table::Waits => self.waits(&opening, excerpt, structure),
-            Table::States => (excerpt.states())
-                .try_for_each(|(state, span)| self.rows.add(&[&opening, &cells![state.name(), span.start, span.end]])),
+            Table::States => (excerpt.states()).try_for_each(|(state, span)| {
+                self.rows.add(&[&opening, &cells![state.name(), span.start, span.end]])
+            }),
             Table::Code => {
                 for step in excerpt.steps() {
                     if let Some(sums) = step.record.code.get().and_then(|index| self.sums.get_mut(index)) {
@@ -111,24 +119,49 @@ impl Content {
         }
     }
 
-    fn instructions(&mut self, opening: &[Cell<'_>], excerpt: Excerpt<'_>, structure: &Structure<'_>) -> io::Result<()> {
+    fn instructions(
+        &mut self,
+        opening: &[Cell<'_>],
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> io::Result<()> {
         let mut innermost = structure.innermost();
         excerpt.steps().try_for_each(|Step { index, record, row, idle }| {
             let (id, number) = innermost(index).map(|pass| (pass.loop_id, pass.number)).unzip();
-            let own = cells![index, record.time, record.duration, record.stall, idle, record.category.name(), id, number];
+            let own = cells![
+                index,
+                record.time,
+                record.duration,
+                record.stall,
+                idle,
+                record.category.name(),
+                id,
+                number
+            ];
             self.rows.add(&[opening, &own, &code(row)])
         })
     }
 
-    fn wave_row(&mut self, opening: &[Cell<'_>], excerpt: Excerpt<'_>, info: &DispatchInfo) -> io::Result<()> {
+    fn wave_row(
+        &mut self,
+        opening: &[Cell<'_>],
+        excerpt: Excerpt<'_>,
+        info: &DispatchInfo,
+    ) -> io::Result<()> {
         let (wave, mut sums) = (excerpt.wave, Sums::default());
         excerpt.steps().for_each(|step| sums.add(step));
-        let place = cells![wave.key.shader_engine, wave.cu, wave.key.simd, wave.key.slot, wave.begin, wave.end];
+        let place =
+            cells![wave.key.shader_engine, wave.cu, wave.key.simd, wave.key.slot, wave.begin, wave.end];
         let kernel = info.kernel.as_deref().or(info.mangled_kernel.as_deref());
         self.rows.add(&[opening, &place, &sums.cells(), &cells![kernel]])
     }
 
-    fn iterations(&mut self, opening: &[Cell<'_>], excerpt: Excerpt<'_>, structure: &Structure<'_>) -> io::Result<()> {
+    fn iterations(
+        &mut self,
+        opening: &[Cell<'_>],
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> io::Result<()> {
         structure.passes.iter().try_for_each(|pass| {
             let (iteration, span) = (pass.iteration, pass.iteration.span);
             let which = cells![iteration.loop_id, iteration.number, pass.depth, iteration.full];
@@ -137,7 +170,12 @@ impl Content {
         })
     }
 
-    fn waits(&mut self, opening: &[Cell<'_>], excerpt: Excerpt<'_>, structure: &Structure<'_>) -> io::Result<()> {
+    fn waits(
+        &mut self,
+        opening: &[Cell<'_>],
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> io::Result<()> {
         structure.links.iter().try_for_each(|link| {
             let (facts, time) = (link.facts, excerpt.wave.instructions[link.wait].time);
             let wait = cells![link.wait, time, facts.class.name(), facts.stall];
@@ -164,7 +202,14 @@ impl Content {
             }),
             Table::Occupancy => dispatch.engines.iter().try_for_each(|engine| {
                 engine.occupancy().try_for_each(|record| {
-                    let own = cells![engine.number(), record.cu, record.simd, record.slot, record.time, record.start];
+                    let own = cells![
+                        engine.number(),
+                        record.cu,
+                        record.simd,
+                        record.slot,
+                        record.time,
+                        record.start
+                    ];
                     self.rows.add(&[&opening, &own])
                 })
             }),

@@ -47,7 +47,8 @@ impl<'a> Tables<'a> {
 }
 
 fn join(tables: Vec<Content>, summary: &Summary, mut out: File) -> io::Result<()> {
-    let (dispatches, warnings) = (serde_json::to_string(&summary.dispatches)?, serde_json::to_string(&summary.warnings)?);
+    let (dispatches, warnings) =
+        (serde_json::to_string(&summary.dispatches)?, serde_json::to_string(&summary.warnings)?);
     write!(out, "{{\"schema_version\":{SCHEMA_VERSION},\n\"time_unit\":\"shader cycles\",")?;
     write!(out, "\n\"dispatches\":{dispatches},\n\"warnings\":{warnings}")?;
     for content in tables {
@@ -66,7 +67,12 @@ impl Sink for Tables<'_> {
         Ok(())
     }
 
-    fn wave(&mut self, dispatch: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
+    fn wave(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        excerpt: Excerpt<'_>,
+        structure: &Structure<'_>,
+    ) -> Result<()> {
         self.each(|content| content.wave(dispatch, excerpt, structure))
     }
 

@@ -23,7 +23,8 @@ pub fn hardware(engine: Engine<'_>, info: &DispatchInfo) -> BTreeMap<(u8, usize)
 pub fn resident_waves(engine: Engine<'_>) -> Points {
     let mut changes = BTreeMap::<i64, i64>::new();
     for record in engine.records.occupancy.iter().filter(|record| engine.has_cu(record.cu)) {
-        *changes.entry(record.time.max(engine.window.start)).or_default() += if record.start { 1 } else { -1 };
+        *changes.entry(record.time.max(engine.window.start)).or_default() +=
+            if record.start { 1 } else { -1 };
     }
     let mut waves = 0;
     let points = changes.range(..engine.window.end).map(|(&time, change)| {
@@ -50,7 +51,11 @@ impl StateMeans {
     pub fn new(time: Span) -> Self {
         let time = time.clip(Span::ALL);
         let step = time.cycles().div_ceil(MOST_STEPS).max(SHORTEST_STEP);
-        Self { time, step: step as i64, cycles: vec![[0; STATES.len()]; time.cycles().div_ceil(step) as usize] }
+        Self {
+            time,
+            step: step as i64,
+            cycles: vec![[0; STATES.len()]; time.cycles().div_ceil(step) as usize],
+        }
     }
 
     fn step_span(&self, index: usize) -> Span {
@@ -60,7 +65,8 @@ impl StateMeans {
 
     pub fn add(&mut self, state: WaveState, span: Span) {
         let span = span.clip(self.time);
-        let Some(column) = STATES.iter().position(|&known| known == state).filter(|_| span.cycles() > 0) else {
+        let Some(column) = STATES.iter().position(|&known| known == state).filter(|_| span.cycles() > 0)
+        else {
             return;
         };
         let index = |time: i64| ((time - self.time.start) / self.step) as usize;

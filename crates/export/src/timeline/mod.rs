@@ -52,12 +52,18 @@ impl<T: Tracks> Timeline<T> {
     fn life(&mut self, slot: Slot, excerpt: Excerpt<'_>) -> Result<()> {
         let wave = excerpt.wave;
         let instructions = Integer(wave.instructions.len() as i64);
-        let details = &[("begin", Integer(wave.begin)), ("end", Integer(wave.end)), ("instructions", instructions)];
+        let details =
+            &[("begin", Integer(wave.begin)), ("end", Integer(wave.end)), ("instructions", instructions)];
         let (time, name) = (self.time(excerpt.life()), &wave.key.to_string());
-        self.tracks.bar(slot, Row::Waves, &Bar { time, name, category: "WAVE_LIFE", details, ..Bar::default() })?;
+        self.tracks.bar(
+            slot,
+            Row::Waves,
+            &Bar { time, name, category: "WAVE_LIFE", details, ..Bar::default() },
+        )?;
         for (state, span) in excerpt.states() {
             self.states.entry(wave.key.shader_engine).and_modify(|means| means.add(state, span));
-            let bar = Bar { time: self.time(span), name: state.name(), category: "STATE_WAVE", ..Bar::default() };
+            let bar =
+                Bar { time: self.time(span), name: state.name(), category: "STATE_WAVE", ..Bar::default() };
             self.tracks.bar(slot, Row::States, &bar)?;
         }
         Ok(())
@@ -72,7 +78,8 @@ impl<T: Tracks> Timeline<T> {
                 ("iteration", Integer(iteration.number.into())),
                 ("full", Integer(iteration.full.into())),
             ];
-            let (time, source) = (self.time(iteration.span.clip(excerpt.window)), header.and_then(|row| row.frames().next()));
+            let (time, source) =
+                (self.time(iteration.span.clip(excerpt.window)), header.and_then(|row| row.frames().next()));
             let bar = Bar { time, name, category: "LOOP_ITERATION", details, source, ..Bar::default() };
             self.tracks.bar(slot, Row::Iterations(pass.depth), &bar)?;
         }
@@ -83,7 +90,9 @@ impl<T: Tracks> Timeline<T> {
     fn arrows(&mut self, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> FxHashMap<usize, Arrows> {
         let mut arrows = FxHashMap::<usize, Arrows>::default();
         for link in &structure.links {
-            if let Some(load) = link.load.filter(|&load| excerpt.window.contains(excerpt.wave.instructions[load].time)) {
+            if let Some(load) =
+                link.load.filter(|&load| excerpt.window.contains(excerpt.wave.instructions[load].time))
+            {
                 self.arrows += 1;
                 arrows.entry(load).or_default().leaving.push(self.arrows);
                 arrows.entry(link.wait).or_default().ending.push(self.arrows);
@@ -100,14 +109,20 @@ impl<T: Tracks> Timeline<T> {
             let mut details = vec![("stall", Integer(step.record.stall.into()))];
             let address = step.row.map(|row| Address(row.pc.address).to_string()).unwrap_or_default();
             if let Some(row) = step.row {
-                details.extend([("address", Text(&address)), ("code_object", Integer(row.pc.code_object.cast_signed()))]);
+                details.extend([
+                    ("address", Text(&address)),
+                    ("code_object", Integer(row.pc.code_object.cast_signed())),
+                ]);
                 details.extend((!row.source.is_empty()).then_some(("source", Text(&row.source))));
                 let line = step.record.code.get().and_then(|index| self.source_lines.get(index)?.as_deref());
                 details.extend(line.map(|line| ("source_text", Text(line))));
             }
             let own_links = std::iter::from_fn(|| links.next_if(|link| link.wait <= step.index));
             let loads = own_links.filter_map(|link| excerpt.row(link.load?));
-            let loads = loads.map(|row| format!("{} {}", Address(row.pc.address), row.text)).collect::<Vec<_>>().join("; ");
+            let loads = loads
+                .map(|row| format!("{} {}", Address(row.pc.address), row.text))
+                .collect::<Vec<_>>()
+                .join("; ");
             details.extend((!loads.is_empty()).then_some(("inferred_load", Text(&loads))));
             let arrows = arrows.get(&step.index).unwrap_or(&no_arrows);
             let bar = Bar {
@@ -134,7 +149,8 @@ impl<T: Tracks> Timeline<T> {
 
 impl<T: Tracks> Sink for Timeline<T> {
     fn open(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {
-        let means = |number| Some((number, StateMeans::new(dispatch.footprints.time(number)?.clip(dispatch.window))));
+        let means =
+            |number| Some((number, StateMeans::new(dispatch.footprints.time(number)?.clip(dispatch.window))));
         self.states = dispatch.engines.iter().filter_map(|engine| means(engine.number())).collect();
         self.source_lines = source_lines::of(dispatch);
         self.tracks.open(&dispatch.heading)
