@@ -27,6 +27,8 @@ pub struct Plan {
     pub chip: Chip,
     /// The code objects.
     pub code_objects: Vec<CodeObject>,
+    /// The highest id in the recordings, whose markers also name objects that have no file.
+    pub highest_code_object_id: u64,
     /// The kernels that can be launched.
     pub kernels: Vec<Kernel>,
     /// Counters that the recordings hold, which the GPU must offer.

@@ -1,1 +1,44 @@
 //! A strict stand-in for rocprofiler-sdk that plays a recorded capture.
+//!
+//! Tools see the SDK's C ABI, with its status codes, order of events, threads and ways to die.
+//! Applications see `include/att_replay.h` in place of HIP and ROCTx. `docs/replay.md` lists the
+//! behaviour.
+
+mod agents;
+mod application;
+mod attach;
+mod capture;
+mod code_objects;
+mod contexts;
+mod counters;
+mod delivery;
+mod discovery;
+mod markers;
+mod queue;
+mod registration;
+mod state;
+mod status;
+mod tracer;
+mod tracing;
+
+// The compiler checks every export against the table that tools resolve.
+const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
+    get_version: status::rocprofiler_get_version,
+    get_timestamp: status::rocprofiler_get_timestamp,
+    get_status_name: status::rocprofiler_get_status_name,
+    get_status_string: status::rocprofiler_get_status_string,
+    force_configure: registration::rocprofiler_force_configure,
+    is_initialized: registration::rocprofiler_is_initialized,
+    is_finalized: registration::rocprofiler_is_finalized,
+    create_context: contexts::rocprofiler_create_context,
+    start_context: contexts::rocprofiler_start_context,
+    stop_context: contexts::rocprofiler_stop_context,
+    context_is_active: contexts::rocprofiler_context_is_active,
+    context_is_valid: contexts::rocprofiler_context_is_valid,
+    query_available_agents: agents::rocprofiler_query_available_agents,
+    configure_callback_tracing_service: tracing::rocprofiler_configure_callback_tracing_service,
+    iterate_agent_supported_counters: counters::rocprofiler_iterate_agent_supported_counters,
+    query_counter_info: counters::rocprofiler_query_counter_info,
+    configure_dispatch_thread_trace_service: Some(tracer::rocprofiler_configure_dispatch_thread_trace_service),
+    configure_device_thread_trace_service: Some(tracer::rocprofiler_configure_device_thread_trace_service),
+};

@@ -1,0 +1,153 @@
+//! The functions of `include/att_replay.h`, which documents them.
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::LazyLock;
+
+use att_model::Origin;
+use att_sys::sdk::*;
+
+use crate::agents::MACHINE;
+use crate::capture::{c_string, plan};
+use crate::registration::start_runtime;
+use crate::state::{state, warn};
+use crate::{attach, code_objects, markers, queue};
+
+fn status(outcome: Result<(), String>) -> c_int {
+    outcome.inspect_err(|cause| warn(cause)).is_err().into()
+}
+
+/// # Safety
+/// `text` is null or a C string.
+unsafe fn optional<'a>(text: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
+}
+
+/// Starts the runtime. Returns the kernel's index, and the GPU's among all of the machine's.
+fn target(kernel: u32, gpu: u32) -> Result<(usize, usize), String> {
+    start_runtime()?;
+    if kernel >= att_replay_kernel_count() {
+        return Err(format!("there is no kernel {kernel}: the capture has {}", att_replay_kernel_count()));
+    }
+    match MACHINE.hip_gpus.get(gpu as usize) {
+        Some(gpu) => Ok((kernel as usize, *gpu)),
+        None => Err(format!("there is no GPU {gpu}: {} are visible", att_replay_gpu_count())),
+    }
+}
+
+fn code_object(kernel: u32, gpu: u32) -> Result<(usize, usize), String> {
+    let (index, gpu) = target(kernel, gpu)?;
+    let symbol = plan().kernels[index].symbol;
+    Ok((symbol.ok_or_else(|| format!("the capture does not say which code object holds kernel {kernel}"))?.0, gpu))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_start() -> c_int {
+    status(start_runtime())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_gpu_count() -> u32 {
+    MACHINE.hip_gpus.len() as u32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_kernel_count() -> u32 {
+    plan().kernels.len() as u32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_kernel_name(kernel: u32) -> *const c_char {
+    static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| {
+        let name = |(object, symbol): (usize, usize)| plan().code_objects[object].symbols[symbol].name.as_str();
+        plan().kernels.iter().map(|kernel| c_string(kernel.symbol.map_or("unknown", name))).collect()
+    });
+    NAMES.get(kernel as usize).map_or(std::ptr::null(), |name| name.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_origin() -> u32 {
+    if plan().origin == Origin::Synthetic { 2 } else { 1 }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_load(kernel: u32, gpu: u32) -> c_int {
+    status(code_object(kernel, gpu).map(|(object, gpu)| code_objects::load(object, gpu)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_unload(kernel: u32, gpu: u32) -> c_int {
+    status(code_object(kernel, gpu).and_then(|(object, gpu)| code_objects::unload(object, gpu)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_launch(kernel: u32, gpu: u32) -> c_int {
+    status(target(kernel, gpu).map(|(kernel, gpu)| queue::launch(kernel, gpu)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_synchronize() -> c_int {
+    status(start_runtime().map(|()| queue::synchronize()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_drain() -> c_int {
+    status(start_runtime().map(|()| queue::drain()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_on_delivery(hook: Option<extern "C" fn(u32)>) -> c_int {
+    state().queue.on_delivery = hook;
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn att_replay_range_push(name: *const c_char) -> c_int {
+    // SAFETY: the header's contract.
+    markers::push(unsafe { optional(name) });
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_range_pop() -> c_int {
+    status(markers::pop())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn att_replay_range_start(name: *const c_char) -> u64 {
+    // SAFETY: the header's contract.
+    markers::start(unsafe { optional(name) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_range_stop(range: u64) -> c_int {
+    status(markers::stop(range))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_pause() -> c_int {
+    markers::control(ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause);
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_resume() -> c_int {
+    markers::control(ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerResume);
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn att_replay_attach(tool: *const c_char, variables: *const *const c_char) -> c_int {
+    // SAFETY: the header's contract: C strings, in a list that is null or ends in null.
+    let (tool, variables) = unsafe {
+        let entries = (0..).map_while(|index| variables.as_ref().and_then(|_| optional(*variables.add(index))));
+        (optional(tool).unwrap_or_default(), entries.map(CStr::to_bytes).collect::<Vec<_>>())
+    };
+    status(attach::attach(OsStr::from_bytes(tool.to_bytes()), &variables))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_detach() -> c_int {
+    status(attach::detach())
+}

@@ -1,0 +1,261 @@
+//! Launches: what happens on the launching thread, and later on the runtime's signal thread.
+
+use std::collections::{HashMap, VecDeque};
+use std::ffi::c_void;
+use std::sync::{Condvar, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use att_replay_plan::Kernel;
+use att_sys::sdk::*;
+
+use crate::agents::MACHINE;
+use crate::capture::plan;
+use crate::delivery::{self, Played};
+use crate::state::{Callback, Guard, State, die, state};
+use crate::tracer::Tracer;
+use crate::tracing::{Event, Listener, emit};
+use crate::{code_objects, status};
+
+/// A launch waits while this many are ahead of it, as on a full hardware queue.
+const DEPTH: usize = 4096;
+
+/// Long enough for the application to act on a kernel's end before the trace arrives.
+const SHORTEST_DELIVERY_DELAY: Duration = Duration::from_micros(200);
+
+static SUBMITTED: Condvar = Condvar::new();
+static PROGRESSED: Condvar = Condvar::new();
+
+#[derive(Default)]
+pub struct Queue {
+    waiting: VecDeque<Launch>,
+    /// Launches that have been submitted, that have run, and whose callbacks have all returned.
+    submitted: u64,
+    finished: u64,
+    retired: u64,
+    /// Launches that the SDK has seen and that are not yet retired.
+    pub intercepted: u64,
+    dispatch_ids: u64,
+    /// Launches so far of each kernel on each GPU.
+    counts: HashMap<(usize, usize), u64>,
+    /// Threads that wait for progress, and whether the signal thread waits for work.
+    watchers: usize,
+    idle: bool,
+    pub on_delivery: Option<extern "C" fn(u32)>,
+}
+
+struct Launch {
+    /// The dispatch id is 0 if the SDK did not see it.
+    info: rocprofiler_kernel_dispatch_info_t,
+    event: Event,
+    duration_ns: u64,
+    listeners: Vec<Listener>,
+    played: Option<Played>,
+    dispatch_trace: Option<DispatchTrace>,
+    /// The running device traces, each as its context and that context's count of stops.
+    device_traces: Vec<(usize, u64)>,
+}
+
+struct DispatchTrace {
+    tracer: Tracer,
+    context: usize,
+    stops: u64,
+    user: u64,
+}
+
+pub fn launch(index: usize, gpu: usize) {
+    let kernel = &plan().kernels[index];
+    let loaded = |state: &State| {
+        state.queue.counts.contains_key(&(index, gpu))
+            && kernel.symbol.is_none_or(|symbol| state.loader.kernel_id(symbol, gpu).is_some())
+    };
+    if !loaded(&state()) {
+        code_objects::load_for_launch(kernel.symbol.map(|(object, _)| object), gpu);
+    }
+    let mut launch = prepare(&mut wait_until(|queue| queue.waiting.len() < DEPTH), index, gpu);
+    launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER, 0, 0);
+    launch.dispatch_trace = launch.dispatch_trace.take().and_then(|offer| launch.ask(offer));
+    launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_EXIT, 0, 0);
+
+    let State { contexts, queue, .. } = &mut *state();
+    if contexts.stuck && launch.dispatch_trace.is_some() {
+        die("the dispatch-trace context was started with a kernel in flight: the application would hang");
+    }
+    let recording = contexts.all.iter().enumerate().filter(|(_, context)| context.recording);
+    launch.device_traces = recording.map(|(index, context)| (index, context.stops)).collect();
+    queue.waiting.push_back(launch);
+    queue.submitted += 1;
+    if std::mem::take(&mut queue.idle) {
+        SUBMITTED.notify_one();
+    }
+}
+
+fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
+    let State { registry, contexts, loader, queue, .. } = state;
+    let kernel = &plan().kernels[index];
+    let number = *queue.counts.entry((index, gpu)).and_modify(|count| *count += 1).or_insert(1);
+    let mut listeners = contexts.listeners(ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH);
+    listeners.retain(|_| registry.intercepting);
+    let dispatching = contexts.dispatching.filter(|_| registry.intercepting);
+    // Ids advance only while some dispatch-level service is active.
+    let seen = u64::from(dispatching.is_some() || !listeners.is_empty());
+    queue.dispatch_ids += seen;
+    queue.intercepted += seen;
+    let dispatch_id = queue.dispatch_ids * seen;
+    let kernel_id = kernel.symbol.and_then(|symbol| loader.kernel_id(symbol, gpu)).unwrap_or(0);
+    let offer = dispatching.and_then(|context| {
+        let owner = &contexts.all[context];
+        let tracer = owner.tracers.iter().find(|tracer| tracer.built && MACHINE.gpu(tracer.agent) == Some(gpu))?;
+        Some(DispatchTrace { tracer: tracer.clone(), context, stops: owner.stops, user: 0 })
+    });
+    let turn = (number as usize - 1).checked_rem(kernel.recordings.len());
+    Launch {
+        info: dispatch_info(kernel, gpu, kernel_id, dispatch_id),
+        event: Event::on_this_thread(dispatch_id),
+        duration_ns: kernel.duration_ns * if plan().scenario.slow_launch == Some(number) { 10 } else { 1 },
+        listeners,
+        played: turn.map(|turn| Played { dispatch_id, recording: &kernel.recordings[turn] }),
+        dispatch_trace: offer,
+        device_traces: Vec::new(),
+    }
+}
+
+fn dispatch_info(kernel: &Kernel, gpu: usize, kernel_id: u64, dispatch_id: u64) -> rocprofiler_kernel_dispatch_info_t {
+    let dimensions = |[x, y, z]: [u32; 3]| rocprofiler_dim3_t { x, y, z };
+    let symbol = kernel.symbol.map(|(object, symbol)| &plan().code_objects[object].symbols[symbol]);
+    rocprofiler_kernel_dispatch_info_t {
+        // The SDK leaves the padding out.
+        size: std::mem::offset_of!(rocprofiler_kernel_dispatch_info_t, att_unused_72) as u64,
+        agent_id: MACHINE.handle(gpu),
+        queue_id: rocprofiler_queue_id_t { handle: 1 + gpu as u64 },
+        kernel_id,
+        dispatch_id,
+        private_segment_size: symbol.and_then(|symbol| symbol.resources.scratch_bytes).unwrap_or(0),
+        group_segment_size: kernel.lds_bytes,
+        workgroup_size: dimensions(kernel.workgroup),
+        grid_size: dimensions(kernel.grid),
+        ..Default::default()
+    }
+}
+
+impl Launch {
+    fn emit(&mut self, operation: i32, phase: rocprofiler_callback_phase_t, start: u64, end: u64) {
+        let mut payload = rocprofiler_callback_tracing_kernel_dispatch_data_t {
+            size: size_of::<rocprofiler_callback_tracing_kernel_dispatch_data_t>() as u64,
+            start_timestamp: start,
+            end_timestamp: end,
+            dispatch_info: self.info,
+        };
+        emit(&mut self.listeners, self.event, operation, phase, &mut payload);
+    }
+
+    /// Runs the dispatch callback. Any answer but 0 traces.
+    fn ask(&self, offer: DispatchTrace) -> Option<DispatchTrace> {
+        let (callback, data) = (offer.tracer.on_dispatch?, offer.tracer.data as *mut c_void);
+        let rocprofiler_kernel_dispatch_info_t { agent_id, queue_id, kernel_id, dispatch_id, .. } = self.info;
+        let correlation = rocprofiler_async_correlation_id_t { internal: dispatch_id, ..Default::default() };
+        let mut user = rocprofiler_user_data_t::default();
+        // SAFETY: the tool's own callback and data.
+        let ask = || unsafe { callback(agent_id, queue_id, correlation, kernel_id, dispatch_id, data, &mut user) };
+        let wanted = Callback::Dispatch.run(ask) != ROCPROFILER_THREAD_TRACE_CONTROL_NONE;
+        wanted.then_some(DispatchTrace { user: user.value, ..offer })
+    }
+}
+
+pub fn start_signal_thread() -> Result<(), String> {
+    let thread = thread::Builder::new().name("replay-signals".into()).spawn(|| {
+        let mut free_at = 0;
+        loop {
+            let launch = run_next();
+            let start = status::now().max(free_at);
+            free_at = start + launch.duration_ns;
+            retire(launch, start);
+        }
+    });
+    thread.map(drop).map_err(|cause| format!("cannot start a thread: {cause}"))
+}
+
+/// The GPU's part: the kernel runs, and the application may learn of its end.
+fn run_next() -> Launch {
+    let mut guard = state();
+    let launch = loop {
+        match guard.queue.waiting.pop_front() {
+            Some(launch) => break launch,
+            None => guard.queue.idle = true,
+        }
+        guard = SUBMITTED.wait(guard).unwrap_or_else(PoisonError::into_inner);
+    };
+    for (context, stops) in &launch.device_traces {
+        let context = &mut guard.contexts.all[*context];
+        let on_its_gpu = |tracer: &&mut Tracer| tracer.agent.handle == launch.info.agent_id.handle;
+        if let Some(tracer) = context.tracers.iter_mut().find(on_its_gpu).filter(|_| context.stops == *stops) {
+            tracer.played = tracer.played.or(launch.played);
+        }
+    }
+    guard.queue.finished += 1;
+    guard.queue.report_progress();
+    launch
+}
+
+/// The SDK's part: COMPLETE, then the trace.
+fn retire(mut launch: Launch, start: u64) {
+    if launch.dispatch_trace.is_some() {
+        thread::sleep(Duration::from_millis(plan().scenario.delivery_delay_ms).max(SHORTEST_DELIVERY_DELAY));
+    }
+    let end = start + launch.duration_ns;
+    launch.emit(ROCPROFILER_KERNEL_DISPATCH_COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, start, end);
+    if let Some(DispatchTrace { tracer, context, stops, user }) = &launch.dispatch_trace {
+        let still_listening = {
+            let contexts = &state().contexts;
+            contexts.dispatching == Some(*context) && contexts.all[*context].stops == *stops
+        };
+        if still_listening {
+            delivery::deliver(tracer, *user, launch.played);
+        }
+    }
+    let queue = &mut state().queue;
+    queue.retired += 1;
+    queue.intercepted -= u64::from(launch.info.dispatch_id != 0);
+    queue.report_progress();
+}
+
+impl Queue {
+    fn report_progress(&self) {
+        // A launcher that waits for room is woken when there is plenty, not after every kernel.
+        if self.watchers > 0 && (self.waiting.len() < 64 || self.retired.is_multiple_of(1024)) {
+            PROGRESSED.notify_all();
+        }
+    }
+}
+
+fn wait_until(reached: impl Fn(&Queue) -> bool) -> Guard {
+    let mut guard = state();
+    while !reached(&guard.queue) {
+        guard.queue.watchers += 1;
+        guard = PROGRESSED.wait(guard).unwrap_or_else(PoisonError::into_inner);
+        guard.queue.watchers -= 1;
+    }
+    guard
+}
+
+/// Waits for the kernels submitted so far, but not for their traces.
+pub fn synchronize() {
+    let submitted = state().queue.submitted;
+    drop(wait_until(|queue| queue.finished >= submitted));
+}
+
+/// Waits until the callbacks of every launch so far have returned.
+pub fn drain() {
+    if state().is_forked() {
+        return;
+    }
+    let submitted = state().queue.submitted;
+    drop(wait_until(|queue| queue.retired >= submitted));
+}
+
+/// Waits for every launch that the SDK has seen, even one that another thread is still enqueueing.
+pub fn drain_intercepted() {
+    if !state().is_forked() {
+        drop(wait_until(|queue| queue.intercepted == 0));
+    }
+}
