@@ -41,7 +41,8 @@ pub fn library_containing(address: *const c_void) -> Option<PathBuf> {
     // as long as the library, and is copied at once.
     unsafe {
         let mut info: libc::Dl_info = mem::zeroed();
-        let found = libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null();
+        let found = libc::dladdr(std::ptr::without_provenance(address.addr()), &mut info) != 0
+            && !info.dli_fname.is_null();
         found.then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
     }
 }

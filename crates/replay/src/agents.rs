@@ -142,7 +142,8 @@ pub unsafe extern "C" fn rocprofiler_query_available_agents(
     if agent_size > own_size() {
         return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI;
     }
-    let mut agents: Vec<*const c_void> = AGENTS.iter().map(|agent| std::ptr::from_ref(agent).cast()).collect();
+    let mut agents: Vec<*const c_void> =
+        AGENTS.iter().map(|agent| std::ptr::from_ref(agent).cast()).collect();
     // SAFETY: the tool's own callback, with that many agents.
     unsafe { callback(version, agents.as_mut_ptr(), agents.len(), data) }
 }

@@ -39,7 +39,10 @@ fn target(kernel: u32, gpu: u32) -> Result<(usize, usize), String> {
 fn code_object(kernel: u32, gpu: u32) -> Result<(usize, usize), String> {
     let (index, gpu) = target(kernel, gpu)?;
     let symbol = plan().kernels[index].symbol;
-    Ok((symbol.ok_or_else(|| format!("the capture does not say which code object holds kernel {kernel}"))?.0, gpu))
+    Ok((
+        symbol.ok_or_else(|| format!("the capture does not say which code object holds kernel {kernel}"))?.0,
+        gpu,
+    ))
 }
 
 #[unsafe(no_mangle)]
@@ -60,7 +63,8 @@ extern "C" fn att_replay_kernel_count() -> u32 {
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_kernel_name(kernel: u32) -> *const c_char {
     static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| {
-        let name = |(object, symbol): (usize, usize)| plan().code_objects[object].symbols[symbol].name.as_str();
+        let name =
+            |(object, symbol): (usize, usize)| plan().code_objects[object].symbols[symbol].name.as_str();
         plan().kernels.iter().map(|kernel| c_string(kernel.symbol.map_or("unknown", name))).collect()
     });
     NAMES.get(kernel as usize).map_or(std::ptr::null(), |name| name.as_ptr())
@@ -141,7 +145,8 @@ extern "C" fn att_replay_resume() -> c_int {
 unsafe extern "C" fn att_replay_attach(tool: *const c_char, variables: *const *const c_char) -> c_int {
     // SAFETY: the header's contract: C strings, in a list that is null or ends in null.
     let (tool, variables) = unsafe {
-        let entries = (0..).map_while(|index| variables.as_ref().and_then(|_| optional(*variables.add(index))));
+        let entries =
+            (0..).map_while(|index| variables.as_ref().and_then(|_| optional(*variables.add(index))));
         (optional(tool).unwrap_or_default(), entries.map(CStr::to_bytes).collect::<Vec<_>>())
     };
     status(attach::attach(OsStr::from_bytes(tool.to_bytes()), &variables))

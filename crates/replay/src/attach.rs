@@ -47,7 +47,8 @@ fn call_tool_attach() -> Result<(), String> {
     let clients = state().registry.clients.clone();
     let mut attached = Err("the tool was loaded, but has no tool_attach".into());
     for client in clients {
-        let Some((Some(attach), data)) = client.attach.map(|result| (result.tool_attach, result.tool_data)) else {
+        let Some((Some(attach), data)) = client.attach.map(|result| (result.tool_attach, result.tool_data))
+        else {
             continue;
         };
         let mut ids = state().contexts.ids_of(client.handle);
@@ -64,7 +65,8 @@ pub fn detach() -> Result<(), String> {
     on_another_thread(|| {
         let clients = state().registry.clients.clone();
         for client in clients {
-            let Some((Some(detach), data)) = client.attach.map(|result| (result.tool_detach, result.tool_data))
+            let Some((Some(detach), data)) =
+                client.attach.map(|result| (result.tool_detach, result.tool_data))
             else {
                 continue;
             };

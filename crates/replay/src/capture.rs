@@ -20,8 +20,10 @@ pub struct Capture {
 
 pub static CAPTURE: LazyLock<Capture> = LazyLock::new(|| {
     let hint = "run the program as: att-launch replay CAPTURE -- PROGRAM";
-    let path = std::env::var_os(PLAN_VARIABLE).unwrap_or_else(|| die(&format!("there is no capture; {hint}")));
-    Capture::open(path.into()).unwrap_or_else(|cause| die(&format!("cannot read the capture: {cause}; {hint}")))
+    let path =
+        std::env::var_os(PLAN_VARIABLE).unwrap_or_else(|| die(&format!("there is no capture; {hint}")));
+    Capture::open(path.into())
+        .unwrap_or_else(|cause| die(&format!("cannot read the capture: {cause}; {hint}")))
 });
 
 impl Capture {
@@ -29,7 +31,8 @@ impl Capture {
         let file = File::open(&path)?;
         // SAFETY: the launcher finished the file before this process could see it.
         let bytes = unsafe { Mmap::map(&file) }?;
-        let plan = Plan::read(&bytes).ok_or_else(|| std::io::Error::other("it is no plan of this release"))?;
+        let plan =
+            Plan::read(&bytes).ok_or_else(|| std::io::Error::other("it is no plan of this release"))?;
         Ok(Self { plan, path, file, bytes })
     }
 

@@ -61,7 +61,8 @@ impl Loader {
             self.bytes_placed += object.size.min(u32::MAX.into()).next_multiple_of(0x1_0000);
             address
         });
-        self.loaded.insert(self.loads, Loaded { object, gpu, id, address, first_kernel_id: self.kernels + 1 });
+        self.loaded
+            .insert(self.loads, Loaded { object, gpu, id, address, first_kernel_id: self.kernels + 1 });
         self.positions.insert((index, gpu), self.loads);
         self.loads += 1;
         self.kernels += object.symbols.len() as u64;
@@ -130,7 +131,8 @@ pub fn unload_all() {
     // A forked child may have inherited the lock from a thread that it does not have.
     let forked = state().is_forked();
     let _loading = (!forked).then(|| lock(&LOADING));
-    let loaded: Vec<_> = state().loader.loaded.iter().map(|(position, loaded)| (*position, *loaded)).collect();
+    let loaded: Vec<_> =
+        state().loader.loaded.iter().map(|(position, loaded)| (*position, *loaded)).collect();
     // They stay in the table: other threads may launch on, unseen.
     for (position, loaded) in loaded {
         announce_unload(position, loaded);
@@ -224,7 +226,8 @@ impl Loaded {
         };
         emit(listeners, event, ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, phase, &mut device);
         let mut host = rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t {
-            size: size_of::<rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t>() as u64,
+            size: size_of::<rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t>()
+                as u64,
             host_function_id: kernel_id,
             kernel_id,
             code_object_id: self.id,

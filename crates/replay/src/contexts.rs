@@ -61,7 +61,10 @@ pub fn status_of(outcome: Result<(), Status>) -> Status {
 }
 
 /// Changes a context's services, which is legal only in `initialize`.
-pub fn configure(id: rocprofiler_context_id_t, change: impl FnOnce(&mut Context) -> Result<(), Status>) -> Status {
+pub fn configure(
+    id: rocprofiler_context_id_t,
+    change: impl FnOnce(&mut Context) -> Result<(), Status>,
+) -> Status {
     let State { registry, contexts, .. } = &mut *state();
     if registry.initialized != Progress::Underway {
         return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
@@ -178,13 +181,19 @@ unsafe fn query(id: rocprofiler_context_id_t, answer: *mut c_int, question: fn(&
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocprofiler_context_is_active(id: rocprofiler_context_id_t, active: *mut c_int) -> Status {
+pub unsafe extern "C" fn rocprofiler_context_is_active(
+    id: rocprofiler_context_id_t,
+    active: *mut c_int,
+) -> Status {
     // SAFETY: the same contract.
     unsafe { query(id, active, |context| context.active) }
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocprofiler_context_is_valid(id: rocprofiler_context_id_t, valid: *mut c_int) -> Status {
+pub unsafe extern "C" fn rocprofiler_context_is_valid(
+    id: rocprofiler_context_id_t,
+    valid: *mut c_int,
+) -> Status {
     // SAFETY: the same contract.
     unsafe { query(id, valid, |_| true) }
 }

@@ -25,7 +25,8 @@ const ON_GFX9: &str = "SQ_CYCLES SQ_BUSY_CU_CYCLES SQ_VALU_MFMA_BUSY_CYCLES SQ_A
 static COUNTERS: LazyLock<(u64, Vec<CString>)> = LazyLock::new(|| {
     let own = if plan().chip.generation() == 9 { ON_GFX9 } else { "" };
     let recorded = plan().counter_names.iter().filter_map(|name| name.split(':').next());
-    let mut names: Vec<_> = EVERYWHERE.split_whitespace().chain(own.split_whitespace()).chain(recorded).collect();
+    let mut names: Vec<_> =
+        EVERYWHERE.split_whitespace().chain(own.split_whitespace()).chain(recorded).collect();
     names.sort_unstable();
     names.dedup();
     (random_base(), names.into_iter().map(c_string).collect())
@@ -53,7 +54,8 @@ pub unsafe extern "C" fn rocprofiler_iterate_agent_supported_counters(
         return ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND;
     }
     let (first, names) = &*COUNTERS;
-    let mut ids: Vec<_> = (*first..).take(names.len()).map(|handle| rocprofiler_counter_id_t { handle }).collect();
+    let mut ids: Vec<_> =
+        (*first..).take(names.len()).map(|handle| rocprofiler_counter_id_t { handle }).collect();
     // SAFETY: the tool's own callback, with that many ids.
     unsafe { callback(agent, ids.as_mut_ptr(), ids.len(), data) }
 }

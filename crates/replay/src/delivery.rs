@@ -37,7 +37,8 @@ pub fn deliver(tracer: &Tracer, user: u64, played: Option<Played>) {
             agent: tracer.agent,
             flags: ROCPROFILER_THREAD_TRACE_SHADER_DATA_FLAGS_END,
         };
-        Callback::ShaderData.run(|| call(tracer.on_shader_data, data, rocprofiler_user_data_t { value: user }));
+        Callback::ShaderData
+            .run(|| call(tracer.on_shader_data, data, rocprofiler_user_data_t { value: user }));
         scratch.fill(0xDD);
         log("delivered", || {
             json!({
@@ -103,7 +104,9 @@ fn call(callback: unsafe extern "C" fn(), data: att_shader_data_t, user: rocprof
     match plan().scenario.callback_form {
         CallbackForm::A => call_as!(att_shader_callback_a_t, agent, engine, bytes, size, user),
         CallbackForm::B => call_as!(att_shader_callback_b_t, agent, engine, bytes, size, flags, user),
-        CallbackForm::B7 => call_as!(att_shader_callback_b7_t, agent, engine, chunk_index, bytes, size, flags, user),
+        CallbackForm::B7 => {
+            call_as!(att_shader_callback_b7_t, agent, engine, chunk_index, bytes, size, flags, user)
+        }
         CallbackForm::C64 => call_as!(att_shader_callback_c64_t, data, user),
         CallbackForm::C96 => call_as!(att_shader_callback_c96_t, timed, user),
     };

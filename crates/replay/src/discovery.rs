@@ -81,14 +81,19 @@ fn listed_libraries() -> Vec<OsString> {
     if entries.len() > 1 {
         entries.pop();
     }
-    entries.into_iter().filter(|entry| !entry.is_empty()).map(|entry| OsStr::from_bytes(entry).into()).collect()
+    entries
+        .into_iter()
+        .filter(|entry| !entry.is_empty())
+        .map(|entry| OsStr::from_bytes(entry).into())
+        .collect()
 }
 
 fn open_listed(path: &OsStr) -> Option<Tool> {
     // SAFETY: the user named it as a tool.
-    let library = unsafe { Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_LOCAL) }.unwrap_or_else(|cause| {
-        die(&format!("error dlopening '{}': {}", path.display(), att_sys::LoadError::from(cause)))
-    });
+    let library =
+        unsafe { Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_LOCAL) }.unwrap_or_else(|cause| {
+            die(&format!("error dlopening '{}': {}", path.display(), att_sys::LoadError::from(cause)))
+        });
     let tool = Tool::exported_by(library);
     if tool.is_none() {
         warn(&format!("{} does not export rocprofiler_configure", path.display()));
@@ -99,7 +104,8 @@ fn open_listed(path: &OsStr) -> Option<Tool> {
 fn loaded_libraries() -> Vec<OsString> {
     unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _: usize, paths: *mut c_void) -> c_int {
         // SAFETY: the loader passes a name, and `paths` is the vector below.
-        let (name, paths) = unsafe { (CStr::from_ptr((*info).dlpi_name), &mut *paths.cast::<Vec<OsString>>()) };
+        let (name, paths) =
+            unsafe { (CStr::from_ptr((*info).dlpi_name), &mut *paths.cast::<Vec<OsString>>()) };
         paths.push(OsStr::from_bytes(name.to_bytes()).into());
         0
     }

@@ -39,6 +39,8 @@ const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
     configure_callback_tracing_service: tracing::rocprofiler_configure_callback_tracing_service,
     iterate_agent_supported_counters: counters::rocprofiler_iterate_agent_supported_counters,
     query_counter_info: counters::rocprofiler_query_counter_info,
-    configure_dispatch_thread_trace_service: Some(tracer::rocprofiler_configure_dispatch_thread_trace_service),
+    configure_dispatch_thread_trace_service: Some(
+        tracer::rocprofiler_configure_dispatch_thread_trace_service,
+    ),
     configure_device_thread_trace_service: Some(tracer::rocprofiler_configure_device_thread_trace_service),
 };

@@ -43,7 +43,11 @@ impl Span {
                 listeners: if reports { state.contexts.listeners(kind) } else { Vec::new() },
                 event: Event::on_this_thread(state.ranges.correlations),
                 operation,
-                payload: rocprofiler_callback_tracing_marker_api_data_t { size, args: [argument, 0], retval: 0 },
+                payload: rocprofiler_callback_tracing_marker_api_data_t {
+                    size,
+                    args: [argument, 0],
+                    retval: 0,
+                },
             }
         };
         emit(&mut span.listeners, span.event, operation, ENTER, &mut span.payload);
@@ -93,7 +97,8 @@ pub fn push(name: Option<&CStr>) {
 
 pub fn pop() -> Result<(), String> {
     let call = core_call(ROCPROFILER_MARKER_CORE_API_ID_roctxRangePop, 0);
-    let popped = state().ranges.stacks.get_mut(&call.event.thread).and_then(|stack| Some((stack.pop()?, stack.len())));
+    let popped =
+        state().ranges.stacks.get_mut(&call.event.thread).and_then(|stack| Some((stack.pop()?, stack.len())));
     let level = popped.map(|(range, level)| {
         range.close();
         level as u64

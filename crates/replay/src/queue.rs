@@ -105,7 +105,8 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
     let kernel_id = kernel.symbol.and_then(|symbol| loader.kernel_id(symbol, gpu)).unwrap_or(0);
     let offer = dispatching.and_then(|context| {
         let owner = &contexts.all[context];
-        let tracer = owner.tracers.iter().find(|tracer| tracer.built && MACHINE.gpu(tracer.agent) == Some(gpu))?;
+        let tracer =
+            owner.tracers.iter().find(|tracer| tracer.built && MACHINE.gpu(tracer.agent) == Some(gpu))?;
         Some(DispatchTrace { tracer: tracer.clone(), context, stops: owner.stops, user: 0 })
     });
     let turn = (number as usize - 1).checked_rem(kernel.recordings.len());
@@ -120,7 +121,12 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
     }
 }
 
-fn dispatch_info(kernel: &Kernel, gpu: usize, kernel_id: u64, dispatch_id: u64) -> rocprofiler_kernel_dispatch_info_t {
+fn dispatch_info(
+    kernel: &Kernel,
+    gpu: usize,
+    kernel_id: u64,
+    dispatch_id: u64,
+) -> rocprofiler_kernel_dispatch_info_t {
     let dimensions = |[x, y, z]: [u32; 3]| rocprofiler_dim3_t { x, y, z };
     let symbol = kernel.symbol.map(|(object, symbol)| &plan().code_objects[object].symbols[symbol]);
     rocprofiler_kernel_dispatch_info_t {
@@ -156,7 +162,8 @@ impl Launch {
         let correlation = rocprofiler_async_correlation_id_t { internal: dispatch_id, ..Default::default() };
         let mut user = rocprofiler_user_data_t::default();
         // SAFETY: the tool's own callback and data.
-        let ask = || unsafe { callback(agent_id, queue_id, correlation, kernel_id, dispatch_id, data, &mut user) };
+        let ask =
+            || unsafe { callback(agent_id, queue_id, correlation, kernel_id, dispatch_id, data, &mut user) };
         let wanted = Callback::Dispatch.run(ask) != ROCPROFILER_THREAD_TRACE_CONTROL_NONE;
         wanted.then_some(DispatchTrace { user: user.value, ..offer })
     }
@@ -188,7 +195,8 @@ fn run_next() -> Launch {
     for (context, stops) in &launch.device_traces {
         let context = &mut guard.contexts.all[*context];
         let on_its_gpu = |tracer: &&mut Tracer| tracer.agent.handle == launch.info.agent_id.handle;
-        if let Some(tracer) = context.tracers.iter_mut().find(on_its_gpu).filter(|_| context.stops == *stops) {
+        if let Some(tracer) = context.tracers.iter_mut().find(on_its_gpu).filter(|_| context.stops == *stops)
+        {
             tracer.played = tracer.played.or(launch.played);
         }
     }

@@ -113,7 +113,8 @@ pub fn initialize_tools(forced: Option<Tool>) -> bool {
         let Some(initialize) = client.result.initialize else { continue };
         state().registry.initializing = Some(client.handle);
         // SAFETY: the tool's own function and data. The SDK ignores its result.
-        Callback::Initialize.run(|| unsafe { initialize(Some(finalize_on_request), client.result.tool_data) });
+        Callback::Initialize
+            .run(|| unsafe { initialize(Some(finalize_on_request), client.result.tool_data) });
     }
     state().registry.initializing = None;
     // Registered last, so it runs before any handler that `initialize` registered.

@@ -26,7 +26,11 @@ pub fn now() -> u64 {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocprofiler_get_version(major: *mut u32, minor: *mut u32, patch: *mut u32) -> Status {
+pub unsafe extern "C" fn rocprofiler_get_version(
+    major: *mut u32,
+    minor: *mut u32,
+    patch: *mut u32,
+) -> Status {
     let (number, _) = version();
     for (place, part) in [(major, number / 10_000), (minor, number / 100 % 100), (patch, number % 100)] {
         // SAFETY: each pointer is null or writable, by the SDK's contract.

@@ -57,8 +57,13 @@ fn refuses_unknown_ids() -> bool {
 
 impl Parameters {
     fn read(given: &[rocprofiler_thread_trace_parameter_t], mode: Mode) -> Result<Self, Status> {
-        let mut read =
-            Self { target_cu: 1, engine_mask: 1, buffer_size: 128 << 20, simd_select: 0xF, ..Self::default() };
+        let mut read = Self {
+            target_cu: 1,
+            engine_mask: 1,
+            buffer_size: 128 << 20,
+            simd_select: 0xF,
+            ..Self::default()
+        };
         given.iter().try_for_each(|parameter| read.set(parameter))?;
         let buffer_sizes = if plan().scenario.rocm_7_0 { 256 << 10..1 << 31 } else { 1 << 20..u64::MAX };
         let valid = read.target_cu <= 15
@@ -73,7 +78,9 @@ impl Parameters {
         let (value, scenario) = (parameter.value, &plan().scenario);
         match parameter.type_ {
             ROCPROFILER_THREAD_TRACE_PARAMETER_TARGET_CU => self.target_cu = value as u8,
-            ROCPROFILER_THREAD_TRACE_PARAMETER_SHADER_ENGINE_MASK if value != 0 => self.engine_mask = value as u32,
+            ROCPROFILER_THREAD_TRACE_PARAMETER_SHADER_ENGINE_MASK if value != 0 => {
+                self.engine_mask = value as u32
+            }
             ROCPROFILER_THREAD_TRACE_PARAMETER_BUFFER_SIZE => self.buffer_size = value,
             ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT => self.simd_select = value as u8,
             ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTERS_CTRL => self.counter_period = value as u8,
@@ -184,9 +191,11 @@ fn configure(context: rocprofiler_context_id_t, request: Request) -> Status {
         if (mode == Mode::Dispatch && on_dispatch.is_none()) || (unknown_agent && refuses_unknown_ids()) {
             return Err(INVALID);
         }
-        let (parameters, on_shader_data) = (Parameters::read(parameters, mode)?, on_shader_data.ok_or(INVALID)?);
+        let (parameters, on_shader_data) =
+            (Parameters::read(parameters, mode)?, on_shader_data.ok_or(INVALID)?);
         context.tracers.retain(|earlier| earlier.agent.handle != agent.handle);
-        let tracer = Tracer { agent, parameters, on_dispatch, on_shader_data, data, built: false, played: None };
+        let tracer =
+            Tracer { agent, parameters, on_dispatch, on_shader_data, data, built: false, played: None };
         context.tracers.push(tracer);
         Ok(())
     })
@@ -218,5 +227,8 @@ pub unsafe extern "C" fn rocprofiler_configure_device_thread_trace_service(
 ) -> Status {
     // SAFETY: the SDK's contract.
     let (parameters, data) = (unsafe { items(parameters, count) }, user.value as usize);
-    configure(context, Request { mode: Mode::Device, agent, parameters, on_dispatch: None, on_shader_data, data })
+    configure(
+        context,
+        Request { mode: Mode::Device, agent, parameters, on_dispatch: None, on_shader_data, data },
+    )
 }

@@ -15,7 +15,11 @@ pub struct Service {
     kind: Kind,
     /// One bit for each operation.
     operations: u64,
-    callback: unsafe extern "C" fn(rocprofiler_callback_tracing_record_t, *mut rocprofiler_user_data_t, *mut c_void),
+    callback: unsafe extern "C" fn(
+        rocprofiler_callback_tracing_record_t,
+        *mut rocprofiler_user_data_t,
+        *mut c_void,
+    ),
     data: usize,
 }
 
@@ -66,7 +70,10 @@ pub fn emit<T>(
         let record = rocprofiler_callback_tracing_record_t {
             context_id: contexts::id(*context),
             thread_id: event.thread,
-            correlation_id: rocprofiler_correlation_id_t { internal: event.correlation, ..Default::default() },
+            correlation_id: rocprofiler_correlation_id_t {
+                internal: event.correlation,
+                ..Default::default()
+            },
             kind: service.kind,
             operation,
             phase,
@@ -82,7 +89,13 @@ pub fn announce_runtimes() {
     let mut payload = rocprofiler_callback_tracing_runtime_initialization_data_t::default();
     payload.size = size_of_val(&payload) as u64;
     for runtime in [ROCPROFILER_RUNTIME_INITIALIZATION_HSA, ROCPROFILER_RUNTIME_INITIALIZATION_HIP] {
-        emit(&mut listeners, Event::on_this_thread(0), runtime, ROCPROFILER_CALLBACK_PHASE_NONE, &mut payload);
+        emit(
+            &mut listeners,
+            Event::on_this_thread(0),
+            runtime,
+            ROCPROFILER_CALLBACK_PHASE_NONE,
+            &mut payload,
+        );
     }
 }
 
@@ -110,7 +123,8 @@ pub unsafe extern "C" fn rocprofiler_configure_callback_tracing_service(
     // SAFETY: the SDK's contract.
     let listed = unsafe { items(operations, count) };
     let bit = |operation: &i32| 1_u64.checked_shl(*operation as u32).unwrap_or(0);
-    let mut operations = if listed.is_empty() { !0 } else { listed.iter().fold(0, |all, one| all | bit(one)) };
+    let mut operations =
+        if listed.is_empty() { !0 } else { listed.iter().fold(0, |all, one| all | bit(one)) };
     if kind == ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT {
         // The SDK sends these whether or not they were asked for.
         operations |= bit(&ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER);
