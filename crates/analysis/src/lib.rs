@@ -1,6 +1,11 @@
 //! Loops, budgets, waits, rules and diffs: waves in, findings out. `docs/metrics.md` defines each figure.
 
+mod analyse;
 mod class;
+mod measure;
+mod pipe;
+mod rules;
+mod summary;
 mod histogram;
 mod isa;
 mod loops;
@@ -9,6 +14,7 @@ mod result;
 mod scope;
 mod timeline;
 
+pub use analyse::{Analysis, analyse};
 pub use class::Class;
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};

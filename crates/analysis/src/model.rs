@@ -12,6 +12,8 @@ use crate::{Address, Class, Scope, Span, Timeline};
 
 /// The LDS latency is estimated from this many instructions at the trace's start.
 pub(crate) const SAMPLED_INSTRUCTIONS: usize = 1 << 20;
+/// A shorter wave counts as this many, for its own size.
+const LEAST_WAVE_WEIGHT: usize = 16;
 /// The LDS latency when none was measured.
 const DEFAULT_LDS_LATENCY: u64 = 128;
 /// A loop with less of the waves' time than this does not explain the kernel.
@@ -177,7 +179,7 @@ impl Survey {
         } else {
             self.timeline = Timeline::default();
         }
-        self.instructions += wave.instructions.len();
+        self.instructions += wave.instructions.len().max(LEAST_WAVE_WEIGHT);
         self.simds |= 1 << (wave.key.simd % 8);
         let engine = wave.key.shader_engine;
         let earlier = self.latest_end.filter(|&(of, _)| of == engine).map_or(i64::MIN, |(_, end)| end);

@@ -56,7 +56,7 @@ impl Op {
 #[derive(Debug, Clone)]
 pub(crate) struct Program {
     pub gfxip: u8,
-    gfx_target: Option<String>,
+    pub gfx_target: Option<String>,
     ops: Vec<Op>,
     pcs: Vec<Pc>,
 }
@@ -81,6 +81,10 @@ impl Program {
     #[inline]
     pub fn op(&self, code: CodeIndex) -> Op {
         self.ops.get(code.0 as usize).copied().unwrap_or(Op::Unresolved)
+    }
+
+    pub fn has_matrix(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Matrix(_)))
     }
 
     pub fn pc(&self, row: usize) -> Pc {

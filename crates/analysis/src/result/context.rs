@@ -152,6 +152,26 @@ pub struct HardwareCheck {
     pub modelled_cycles: u64,
 }
 
+/// The barriers of the workgroups (inferred).
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Barriers {
+    /// Times that a workgroup met.
+    pub meetings: u64,
+    /// Those at which its waves stood at different instructions, as in a ping-pong schedule.
+    pub at_different_instructions: u64,
+    /// The share of meetings at which the workgroup's most often late wave came last.
+    pub straggler_share: f64,
+    /// The least and greatest such share of one workgroup.
+    pub straggler_share_range: [f64; 2],
+    /// That wave, in the workgroup with the greatest share.
+    pub straggler: String,
+    /// The fewest and most waves in a workgroup.
+    pub waves_per_workgroup: [u32; 2],
+    /// The most cycles between two waves leaving one barrier.
+    pub longest_release: u64,
+}
+
 /// The chosen cycles of all waves. The four parts sum to the total.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

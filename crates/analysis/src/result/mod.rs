@@ -6,6 +6,8 @@ mod context;
 mod focus;
 mod hotspots;
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -26,6 +28,8 @@ pub struct Report {
     pub occupancy: Occupancy,
     /// The matrix pipes over the whole trace, if any matrix instruction ran.
     pub matrix: Option<MatrixUse>,
+    /// How the workgroups met at barriers, if they did and whole workgroups were traced.
+    pub barriers: Option<Barriers>,
     /// How the waves' lives divide around their loops.
     pub wave_time: WaveTime,
     /// The loops, each before those inside it.
@@ -46,6 +50,54 @@ pub struct Report {
     pub markers: Vec<Marker>,
     /// What to try, the costliest first.
     pub findings: Vec<Finding>,
+    /// What `--top` left out.
+    pub omitted: Omitted,
+}
+
+impl Report {
+    /// The loop that is explained.
+    pub fn focus_loop(&self) -> Option<&Loop> {
+        let id = self.focus.as_ref()?.loop_id?;
+        self.loops.iter().find(|found| found.id == id)
+    }
+
+    /// Cuts each list that grows with the kernel to its `top` entries, and says how many went. The
+    /// listing and the typical iteration's steps stay whole.
+    pub fn bound(&mut self, top: usize) {
+        fn cut<T>(list: &mut Vec<T>, top: usize) -> usize {
+            list.drain(top.min(list.len())..).count()
+        }
+        let focus = self.focus.as_ref().and_then(|focus| focus.loop_id);
+        let mut ranked: Vec<_> = self.loops.iter().collect();
+        ranked.sort_by_key(|found| Reverse((Some(found.id) == focus, found.hot, found.cycles)));
+        let essential = ranked.iter().filter(|found| Some(found.id) == focus || found.hot).count();
+        let kept: BTreeSet<_> = ranked.iter().take(top.max(essential)).map(|found| found.id).collect();
+        let omitted = &mut self.omitted;
+        omitted.loops += self.loops.extract_if(.., |found| !kept.contains(&found.id)).count();
+        omitted.irreducible_cycles += cut(&mut self.irreducible_cycles, top);
+        omitted.waits += cut(&mut self.waits, top);
+        omitted.instructions += cut(&mut self.hotspots.instructions, top);
+        omitted.lines += cut(&mut self.hotspots.lines, top);
+        omitted.markers += cut(&mut self.markers, top);
+    }
+}
+
+/// How many entries of each list were left out to bound the report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Omitted {
+    /// Of `loops`.
+    pub loops: usize,
+    /// Of `irreducible_cycles`.
+    pub irreducible_cycles: usize,
+    /// Of `waits`.
+    pub waits: usize,
+    /// Of `hotspots.instructions`.
+    pub instructions: usize,
+    /// Of `hotspots.lines`.
+    pub lines: usize,
+    /// Of `markers`.
+    pub markers: usize,
 }
 
 /// A code address. It is written in hexadecimal, like `0x1f40`.

@@ -3,7 +3,7 @@
 use att_model::{Category, CodeIndex, Instruction, Wave};
 
 use super::queues::{Queues, Retired};
-use super::{MatrixIssue, Slices, Timeline, Wait};
+use super::{MatrixIssue, Slice, Slices, Timeline, Wait};
 use crate::isa::memory::Counts;
 use crate::isa::{Op, Program};
 use crate::{Class, Span};
@@ -23,7 +23,7 @@ impl Timeline {
         self.waits.clear();
         self.matrix.clear();
         self.barriers.clear();
-        self.unresolved = 0;
+        (self.unresolved, self.mismatched, self.context_switches) = (0, 0, 0);
         self.resolved_until = self.span.end;
         let ends =
             self.records.last().is_some_and(|last| matches!(program.op(last.code), Op::End | Op::Unresolved));
@@ -105,17 +105,20 @@ impl Cutter<'_> {
         match op {
             Op::Plain | Op::Call | Op::Jump => self.issue(record, next),
             Op::Matrix(cycles) => {
+                self.timeline.mismatched += u64::from(!matches!(record.category, Category::VALU | Category::PENDING));
                 let cycles = cycles.map(u32::from);
                 self.timeline.matrix.push(MatrixIssue { record: index, issue: record.issue(), cycles });
                 self.issue(record, next);
             }
             Op::Memory(access) => {
+                self.timeline.mismatched += u64::from(record.category == Category::VALU);
                 self.queues.push(access, index);
                 self.issue(record, next);
             }
             Op::Wait(counts) => self.wait(index, record, counts, next),
             Op::Barrier => {
-                self.timeline.barriers.push(Span::new(self.cursor, next.max(self.cursor)));
+                let span = Span::new(self.cursor, next.max(self.cursor));
+                self.timeline.barriers.push(Slice { span, class: Class::Barrier, code: record.code });
                 self.advance(next, Class::Barrier, record.code);
             }
             Op::BarrierSignal => self.advance(next, Class::Barrier, record.code),
@@ -125,7 +128,7 @@ impl Cutter<'_> {
             }
             Op::End => self.advance(next, Class::Drain, record.code),
             Op::Unresolved => {
-                if record.category != Category::CONTEXT {
+                if record.category == Category::CONTEXT { self.timeline.context_switches += 1; } else {
                     self.timeline.unresolved += 1;
                     self.timeline.resolved_until = self.timeline.resolved_until.min(record.time);
                     self.queues.lose_track();
@@ -150,6 +153,7 @@ impl Cutter<'_> {
     }
 
     fn wait(&mut self, index: u32, record: Instruction, counts: Counts, next: i64) {
+        self.timeline.mismatched += u64::from(record.category == Category::VALU);
         let arrival = self.cursor;
         self.advance(record.time, Class::Gap, record.code);
         let end = record.end().min(next);

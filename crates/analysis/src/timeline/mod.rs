@@ -20,7 +20,11 @@ pub struct Timeline {
     pub truncated: bool,
     /// Records without a PC, context switches apart.
     pub unresolved: u64,
-    /// The time of the first of them or of lost packets, else the wave's end. No loop is followed past it.
+    /// Records whose kind contradicts their line of code: a sign that the two are out of step.
+    pub mismatched: u64,
+    /// Times that its context was switched.
+    pub context_switches: u64,
+    /// The time of the first record without a PC or of lost packets, else the wave's end. No loop is followed past it.
     pub resolved_until: i64,
     /// Its instructions, with the two records of a gfx9 barrier merged into one.
     pub records: Vec<Instruction>,
@@ -30,8 +34,8 @@ pub struct Timeline {
     pub waits: Vec<Wait>,
     /// Its matrix instructions, in order.
     pub matrix: Vec<MatrixIssue>,
-    /// From its arrival at each barrier to its release.
-    pub barriers: Vec<Span>,
+    /// Its stay at each barrier, from its arrival to its release.
+    pub barriers: Vec<Slice>,
     /// Its stays in loops, in the order of their ends.
     pub entries: Vec<Entry>,
     /// Its passes through loops, in the order of their ends.

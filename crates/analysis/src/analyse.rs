@@ -1,0 +1,102 @@
+//! Reads a dispatch, as a rule once, and gives its report.
+//!
+//! Waves cannot be measured before the loops are known, and the loops come from all waves. So the first
+//! waves are held back, the loops of those are taken on trust, and the rest stream through. Only if the
+//! whole trace then says otherwise is it read again.
+
+use std::ops::ControlFlow;
+
+use att_model::{Error, Result, Trace, Wave, WaveSource};
+
+use crate::measure::{Measure, Tally};
+use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
+use crate::pipe::Plan;
+use crate::summary::{self, FocusRow};
+use crate::{Model, Report, Scope};
+
+/// What was learned about one dispatch.
+#[derive(Debug, Clone)]
+pub struct Analysis {
+    /// The result, with every list whole.
+    pub report: Report,
+    /// For drawing the waves.
+    pub model: Model,
+    /// Everything in the dispatch but its waves.
+    pub trace: Trace,
+    pub(crate) focus_rows: Vec<FocusRow>,
+}
+
+enum Stage {
+    Holding(Vec<Wave>),
+    Measuring(Box<Measure>),
+    /// The first waves did not run the chosen loop.
+    Waiting,
+}
+
+/// Analyses the part of a dispatch that `scope` chooses.
+pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
+    let mut survey = Survey::new(source, scope);
+    let mut stage = Stage::Holding(Vec::new());
+    let trace = survey.read(source, &mut |survey, code, wave| {
+        if let Stage::Holding(waves) = &mut stage {
+            if survey.instructions < SAMPLED_INSTRUCTIONS {
+                waves.push(Wave { instructions: wave.instructions.clone(), timeline: Vec::new(), ..*wave });
+                return;
+            }
+            stage = survey.model().map_or(Stage::Waiting, |model| {
+                let mut measure = Measure::new(plan(source, survey, &model), model);
+                waves.drain(..).for_each(|wave| measure.add(code, &wave, survey.lateness.saturating_mul(2)));
+                Stage::Measuring(Box::new(measure))
+            });
+        }
+        if let Stage::Measuring(measure) = &mut stage {
+            measure.add(code, wave, survey.lateness.saturating_mul(2));
+        }
+    })?;
+
+    let mut model = survey.model()?;
+    let plan = plan(source, &survey, &model);
+    let (held, measured) = match stage {
+        Stage::Holding(waves) => (Some(waves), None),
+        Stage::Measuring(measure) => (None, measure.holds_for(plan, &model).then(|| measure.finish())),
+        Stage::Waiting => (None, None),
+    };
+    let measure_all = |model: &Model| -> Result<Tally> {
+        let mut measure = Measure::new(plan, model.clone());
+        match &held {
+            Some(waves) => waves.iter().for_each(|wave| measure.add(&trace.code, wave, survey.lateness)),
+            None => drop(source.stream(&mut |code, wave| {
+                measure.add(code, wave, survey.lateness);
+                ControlFlow::Continue(())
+            })?),
+        }
+        Ok(measure.finish())
+    };
+    let mut tally = measured.map_or_else(|| measure_all(&model), Ok)?;
+    check_selection(scope, &tally)?;
+    if model.focus.is_some() && tally.focus().lengths.count == 0 {
+        model.focus = None;
+        tally = measure_all(&model)?;
+    }
+    tally.grow(model.program.len());
+    let (report, focus_rows) = summary::report(source, &model, &trace, &tally);
+    Ok(Analysis { report, model, trace, focus_rows })
+}
+
+fn plan(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Plan {
+    let simds = source.info().settings.map_or(survey.simds.into(), |settings| settings.simd_select);
+    Plan { matrix: model.program.has_matrix(), whole_workgroups: model.program.gfxip == 9 && simds & 0xF == 0xF }
+}
+
+fn check_selection(scope: &Scope, tally: &Tally) -> Result<()> {
+    let Some((first, life)) = tally.waves.first else { return Ok(()) };
+    let (message, hint) = if tally.lives.count == 0 && scope.is_partial() {
+        let example = format!("one wave is {first}, from cycle {} to {}", life.start, life.end);
+        ("no wave ran in the chosen waves, cycles and iterations", example)
+    } else if tally.focus().lengths.count == 0 && (scope.chosen_loop.is_some() || scope.iterations.is_some()) {
+        ("the selection holds no full iteration of the loop", "widen it: a loop's last pass is not a full one".into())
+    } else {
+        return Ok(());
+    };
+    Err(Error::new("nothing_selected", message).hint(hint))
+}

@@ -1,0 +1,101 @@
+//! Adds waves up, in memory that does not grow with their number.
+
+mod samples;
+mod tally;
+mod waits;
+mod wave;
+
+use std::collections::BTreeMap;
+
+use att_model::{CodeTable, Wave};
+
+use crate::pipe::{ComputeUnit, Plan, Track};
+use crate::{Model, Timeline};
+pub(crate) use samples::Sample;
+pub(crate) use tally::{Ledger, LoopTally, Tally};
+pub(crate) use waits::WaitTally;
+pub(crate) use wave::Chosen;
+
+/// Waves are held for the matrix pipe until they have this many slices.
+const HELD_SLICES: usize = 1 << 20;
+
+/// One pass over the waves of a dispatch.
+pub(crate) struct Measure {
+    plan: Plan,
+    model: Model,
+    tally: Tally,
+    timeline: Timeline,
+    engine: u32,
+    units: BTreeMap<u8, ComputeUnit>,
+    latest_end: i64,
+    /// Every wave of the engine that began before this was taken to have come.
+    horizon: i64,
+    /// One came after all.
+    overtaken: bool,
+    held: usize,
+    held_limit: usize,
+}
+
+impl Measure {
+    pub fn new(plan: Plan, model: Model) -> Self {
+        Self {
+            tally: Tally::new(plan, &model),
+            plan,
+            model,
+            timeline: Timeline::default(),
+            engine: 0,
+            units: BTreeMap::new(),
+            latest_end: i64::MIN,
+            horizon: i64::MIN,
+            overtaken: false,
+            held: 0,
+            held_limit: HELD_SLICES,
+        }
+    }
+
+    /// `lateness` is how long before the latest end so far a wave that is still to come may have begun.
+    pub fn add(&mut self, code: &CodeTable, wave: &Wave, lateness: u64) {
+        if wave.instructions.is_empty() {
+            return;
+        }
+        if wave.key.shader_engine != self.engine {
+            self.finish_engine();
+            self.engine = wave.key.shader_engine;
+        }
+        self.model.program.extend(code);
+        self.tally.grow(self.model.program.len());
+        self.model.fill(wave, &mut self.timeline);
+        let chosen = self.tally.add_wave(&self.model, wave, &self.timeline);
+
+        let life = self.timeline.span;
+        self.overtaken |= life.start < self.horizon;
+        self.latest_end = self.latest_end.max(life.end);
+        let track = Track::new(wave.key, self.tally.waves.count as u32, &self.timeline, chosen, self.plan);
+        self.held += track.weight();
+        self.units.entry(wave.cu).or_default().add(track, &self.model.scope);
+        if self.held > self.held_limit {
+            self.horizon = self.horizon.max(self.latest_end.saturating_sub_unsigned(lateness));
+            self.units.values_mut().for_each(|unit| unit.advance(Some(self.horizon), &mut self.tally));
+            self.held = self.units.values().map(ComputeUnit::weight).sum();
+            self.held_limit = HELD_SLICES.max(self.held + self.held / 2);
+        }
+    }
+
+    /// Whether what it took on trust is true of the whole trace.
+    pub fn holds_for(&self, plan: Plan, model: &Model) -> bool {
+        !self.overtaken && self.plan == plan && self.model.agrees_with(model)
+    }
+
+    pub fn finish(mut self) -> Tally {
+        self.finish_engine();
+        self.tally
+    }
+
+    fn finish_engine(&mut self) {
+        for (cu, mut unit) in std::mem::take(&mut self.units) {
+            unit.advance(None, &mut self.tally);
+            self.tally.waves.units.insert((self.engine, cu));
+        }
+        (self.latest_end, self.horizon, self.held, self.held_limit) = (i64::MIN, i64::MIN, 0, HELD_SLICES);
+    }
+}

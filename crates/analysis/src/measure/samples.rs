@@ -1,0 +1,94 @@
+//! A bounded sample of real iterations, from which the typical one is taken.
+
+use std::collections::BTreeMap;
+
+use att_model::{Instruction, WaveKey};
+
+use crate::class::Cycles;
+use crate::{Iteration, Span, Timeline};
+
+/// The instructions of all samples together.
+const CAPACITY: usize = 1 << 20;
+/// A longer iteration is not kept: nobody would read it.
+const LONGEST: usize = 100_000;
+/// A sample's own size, in instructions.
+const OVERHEAD: usize = 16;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Sample {
+    pub wave: WaveKey,
+    pub number: u32,
+    pub span: Span,
+    pub budget: Cycles,
+    pub records: Vec<Instruction>,
+    /// When the SIMD's matrix pipe was busy.
+    pub busy: Vec<Span>,
+}
+
+impl Sample {
+    /// The cycles from each record's start to the next one's, which tile the sample.
+    pub fn steps(&self) -> impl Iterator<Item = (&Instruction, Span)> {
+        steps(&self.records, self.span)
+    }
+}
+
+#[inline]
+pub(super) fn steps(records: &[Instruction], span: Span) -> impl Iterator<Item = (&Instruction, Span)> {
+    let mut start = span.start;
+    records.iter().enumerate().map(move |(index, record)| {
+        let end = records.get(index + 1).map_or(span.end, |next| next.time.max(start).min(span.end));
+        (record, Span::new(std::mem::replace(&mut start, end), end))
+    })
+}
+
+/// The iterations with the lowest lots. A lot is a hash of the name, so the order of waves does not matter.
+#[derive(Debug, Default)]
+pub(crate) struct Samples {
+    kept: BTreeMap<u64, Sample>,
+    size: usize,
+    /// The lowest lot that was dropped.
+    dropped: Option<u64>,
+}
+
+impl Samples {
+    /// Gives the iteration's lot, if it is kept for now.
+    #[inline]
+    pub fn offer(&mut self, wave: WaveKey, pass: &Iteration, timeline: &Timeline) -> Option<u64> {
+        let lot = lot(wave, pass.number);
+        if self.dropped.is_some_and(|dropped| lot >= dropped) || !(1..=LONGEST).contains(&pass.records.len()) {
+            return None;
+        }
+        let mut budget = Cycles::default();
+        timeline.slices.within(pass.span).for_each(|slice| budget[slice.class] += slice.span.cycles());
+        let records = timeline.records[pass.records.start as usize..pass.records.end as usize].to_vec();
+        self.size += records.len() + OVERHEAD;
+        self.kept.insert(lot, Sample { wave, number: pass.number, span: pass.span, budget, records, busy: Vec::new() });
+        while self.size > CAPACITY
+            && let Some((lot, sample)) = self.kept.pop_last()
+        {
+            self.size -= sample.records.len() + OVERHEAD;
+            self.dropped = Some(lot);
+        }
+        Some(lot)
+    }
+
+    pub fn get_mut(&mut self, lot: u64) -> Option<&mut Sample> {
+        self.kept.get_mut(&lot)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Sample> {
+        self.kept.values()
+    }
+}
+
+/// SplitMix64's finaliser, over the parts of the name.
+#[inline]
+fn lot(wave: WaveKey, number: u32) -> u64 {
+    let mix = |value: u64| {
+        let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        value ^ value >> 31
+    };
+    let slot = u64::from(wave.shader_engine) << 16 | u64::from(wave.simd) << 8 | u64::from(wave.slot);
+    mix(mix(slot + 1) ^ (u64::from(wave.number) << 32 | u64::from(number)))
+}

@@ -1,0 +1,173 @@
+//! The sums of one pass.
+
+use std::collections::BTreeSet;
+use std::ops::{Index, IndexMut};
+
+use att_model::{CodeIndex, WaveKey};
+
+use super::samples::Samples;
+use super::waits::WaitTally;
+use crate::class::Cycles;
+use crate::histogram::Histogram;
+use crate::pipe::{Plan, Workgroups};
+use crate::{Model, Span, WaveTime};
+
+/// A value for each row of the code table, and one for instructions without a PC.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Ledger<T = Cycles>(Vec<T>);
+
+impl<T: Default + Clone> Ledger<T> {
+    fn grow(&mut self, rows: usize) {
+        self.0.resize(self.0.len().max(rows + 1), T::default());
+    }
+
+    /// It begins with [`CodeIndex::NONE`].
+    pub fn iter(&self) -> impl Iterator<Item = (CodeIndex, &T)> {
+        self.0.iter().zip(0u32..).map(|(value, slot)| (CodeIndex(slot.wrapping_sub(1)), value))
+    }
+}
+
+impl Ledger {
+    pub fn sum(&self) -> Cycles {
+        let mut sum = Cycles::default();
+        self.0.iter().for_each(|cycles| sum += cycles);
+        sum
+    }
+}
+
+impl<T> Index<CodeIndex> for Ledger<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, code: CodeIndex) -> &T {
+        &self.0[code.0.wrapping_add(1) as usize]
+    }
+}
+
+impl<T> IndexMut<CodeIndex> for Ledger<T> {
+    #[inline]
+    fn index_mut(&mut self, code: CodeIndex) -> &mut T {
+        &mut self.0[code.0.wrapping_add(1) as usize]
+    }
+}
+
+/// All traced waves, chosen or not.
+#[derive(Debug, Default)]
+pub(crate) struct WaveCounts {
+    pub count: u64,
+    /// The wave with the least name, and its life.
+    pub first: Option<(WaveKey, Span)>,
+    pub units: BTreeSet<(u32, u8)>,
+    pub simds: u64,
+    pub peak_per_simd: u32,
+    /// The rows at which waves began.
+    pub entry_rows: BTreeSet<CodeIndex>,
+    pub instructions: u64,
+    pub unresolved: u64,
+    pub mismatched: u64,
+    pub truncated: u64,
+    pub context_switches: u64,
+    pub matrix_cycles: u64,
+    /// A matrix instruction ran whose cycles are not known.
+    pub unknown_matrix: Option<CodeIndex>,
+}
+
+/// One loop. Everything from `lengths` on is summed over its full iterations.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct LoopTally {
+    pub waves: u64,
+    pub trips: Histogram,
+    pub cut_short: bool,
+    pub cycles: u64,
+    pub prologue: u64,
+    pub epilogue: u64,
+    /// The waves that have an epilogue.
+    pub finished_waves: u64,
+    pub lengths: Histogram,
+    pub instructions: u64,
+    pub matrix_instructions: u64,
+    pub wave: Cycles,
+    pub idle: Cycles,
+    pub via_barrier: Cycles,
+    pub busy_own: u64,
+    pub busy_others: u64,
+}
+
+/// The matrix pipes over their windows.
+#[derive(Debug, Default)]
+pub(crate) struct PipeTally {
+    pub busy: u64,
+    pub blame: Ledger,
+    pub longest_queueing: u64,
+    /// The part of [`Tally::cycles`] in which the pipe was busy.
+    pub hidden: Ledger,
+    pub focus_hidden: Cycles,
+    pub focus_blame: Ledger,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tally {
+    pub plan: Plan,
+    pub waves: WaveCounts,
+    pub workgroups: Workgroups,
+    /// The chosen cycles of each chosen wave.
+    pub lives: Histogram,
+    pub time: WaveTime,
+    /// By id. One more follows, whose iterations are whole waves: it is the focus if no loop is.
+    pub loops: Vec<LoopTally>,
+    pub focus_id: usize,
+    pub hits: Ledger<u64>,
+    pub cycles: Ledger,
+    pub focus_hits: Ledger<u64>,
+    /// From each instruction's start to the next one's.
+    pub focus_elapsed: Ledger<u64>,
+    pub focus_cycles: Ledger,
+    /// The `gap` cycles of each wave's first iteration, which meets a cold instruction cache.
+    pub first_iteration_gaps: u64,
+    pub waits: Ledger<Vec<WaitTally>>,
+    pub samples: Samples,
+    pub pipe: PipeTally,
+}
+
+impl Tally {
+    pub fn new(plan: Plan, model: &Model) -> Self {
+        let loops = model.forest.loops.len();
+        Self {
+            plan,
+            waves: WaveCounts::default(),
+            workgroups: Workgroups::default(),
+            lives: Histogram::default(),
+            time: WaveTime::default(),
+            loops: vec![LoopTally::default(); loops + 1],
+            focus_id: model.focus.unwrap_or(loops),
+            hits: Ledger::default(),
+            cycles: Ledger::default(),
+            focus_hits: Ledger::default(),
+            focus_elapsed: Ledger::default(),
+            focus_cycles: Ledger::default(),
+            first_iteration_gaps: 0,
+            waits: Ledger::default(),
+            samples: Samples::default(),
+            pipe: PipeTally::default(),
+        }
+    }
+
+    pub fn grow(&mut self, rows: usize) {
+        [&mut self.hits, &mut self.focus_hits, &mut self.focus_elapsed].into_iter().for_each(|sums| sums.grow(rows));
+        [&mut self.cycles, &mut self.focus_cycles].into_iter().for_each(|sums| sums.grow(rows));
+        self.waits.grow(rows);
+        if self.plan.matrix {
+            let PipeTally { blame, hidden, focus_blame, .. } = &mut self.pipe;
+            [blame, hidden, focus_blame].into_iter().for_each(|sums| sums.grow(rows));
+        }
+    }
+
+    pub fn focus(&self) -> &LoopTally {
+        &self.loops[self.focus_id]
+    }
+
+    /// Whether matrix instructions ran, all of them with known cycles.
+    pub fn has_pipe(&self) -> bool {
+        self.waves.matrix_cycles > 0 && self.waves.unknown_matrix.is_none()
+    }
+}

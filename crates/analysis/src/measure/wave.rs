@@ -1,0 +1,181 @@
+//! Adds what one wave tells by itself.
+
+use std::ops::Range;
+
+use att_model::{CodeIndex, Instruction, Wave};
+
+use super::Tally;
+use super::samples::steps;
+use crate::{Class, Iteration, Model, Span, Timeline};
+
+/// Full iterations of one loop that follow each other.
+#[derive(Debug, Clone)]
+pub(crate) struct Run {
+    pub loop_id: usize,
+    pub span: Span,
+    records: Range<u32>,
+}
+
+/// The chosen part of a wave, as the matrix pipe's model needs it.
+#[derive(Debug)]
+pub(crate) struct Chosen {
+    /// All of it in order, and whether each piece is in the focus.
+    pub pieces: Vec<(Span, bool)>,
+    pub runs: Vec<Run>,
+    /// Its iterations that were sampled.
+    pub lots: Vec<u64>,
+    /// Its iterations of the focus, and their cycles.
+    pub iterations: (u64, u64),
+}
+
+impl Tally {
+    pub(super) fn add_wave(&mut self, model: &Model, wave: &Wave, timeline: &Timeline) -> Option<Chosen> {
+        self.count(wave, timeline);
+        let span = model.chosen_span(wave, timeline)?;
+        let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
+        let end = if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
+        let records = first_from(span.start).min(end)..end;
+        part(timeline, &records).iter().for_each(|record| self.hits[record.code] += 1);
+        self.lives.add(span.cycles());
+        self.add_entries(timeline, span);
+
+        let whole = Iteration { loop_id: self.loops.len() - 1, number: 0, span, records, full: true };
+        let full = timeline.iterations.iter().filter(|pass| pass.full && span.covers(pass.span));
+        let (runs, passes) = self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
+        runs.iter().for_each(|run| self.add_run(timeline, run));
+        let pieces = pieces(span, runs.iter().filter(|run| run.loop_id == self.focus_id));
+        pieces.iter().for_each(|&(piece, in_focus)| self.add_slices(timeline, piece, in_focus));
+        self.add_waits(timeline, &whole.records, &passes);
+        if let Some(first) = passes.first() {
+            let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
+            self.first_iteration_gaps += gaps.map(|slice| slice.span.cycles()).sum::<u64>();
+        }
+        let lots = passes.iter().filter_map(|pass| self.samples.offer(wave.key, pass, timeline)).collect();
+        let iterations = (passes.len() as u64, passes.iter().map(|pass| pass.span.cycles()).sum());
+        Some(Chosen { pieces, runs, lots, iterations })
+    }
+
+    fn count(&mut self, wave: &Wave, timeline: &Timeline) {
+        let waves = &mut self.waves;
+        waves.count += 1;
+        if waves.first.is_none_or(|(first, _)| wave.key < first) {
+            waves.first = Some((wave.key, timeline.span));
+        }
+        waves.entry_rows.extend(timeline.records.first().map(|first| first.code).filter(|&code| code != CodeIndex::NONE));
+        waves.instructions += timeline.records.len() as u64 - timeline.context_switches;
+        waves.unresolved += timeline.unresolved;
+        waves.mismatched += timeline.mismatched;
+        waves.truncated += u64::from(timeline.truncated);
+        waves.context_switches += timeline.context_switches;
+        for issue in &timeline.matrix {
+            match issue.cycles {
+                Some(cycles) => waves.matrix_cycles += u64::from(cycles),
+                None => waves.unknown_matrix = Some(timeline.records[issue.record as usize].code),
+            }
+        }
+    }
+
+    fn add_entries(&mut self, timeline: &Timeline, chosen: Span) {
+        let life = timeline.span;
+        let finished = !timeline.truncated && timeline.resolved_until == life.end;
+        let before = |stay: Span| Span::new(life.start, stay.start).clip(chosen).cycles();
+        let after = |stay: Span| if finished { Span::new(stay.end, life.end).clip(chosen).cycles() } else { 0 };
+        let widen = |all: &mut Option<Span>, stay: Span| *all = Some(Span::new(all.unwrap_or(stay).start, stay.end));
+        let mut stays = vec![None; self.loops.len()];
+        let (mut outermost, mut in_loops) = (None, 0);
+        for entry in &timeline.entries {
+            let cycles = entry.span.clip(chosen).cycles();
+            if entry.outermost {
+                widen(&mut outermost, entry.span);
+                in_loops += cycles;
+            }
+            if cycles > 0 {
+                let tally = &mut self.loops[entry.loop_id];
+                tally.trips.add(entry.trips.into());
+                tally.cut_short |= entry.cut_short;
+                tally.cycles += cycles;
+                widen(&mut stays[entry.loop_id], entry.span);
+            }
+        }
+        for (tally, stay) in self.loops.iter_mut().zip(stays) {
+            let Some(stay) = stay else { continue };
+            tally.waves += 1;
+            tally.finished_waves += u64::from(finished);
+            tally.prologue += before(stay);
+            tally.epilogue += after(stay);
+        }
+        let (prologue, epilogue) = outermost.map_or((0, 0), |stay| (before(stay), after(stay)));
+        let time = &mut self.time;
+        time.total += chosen.cycles();
+        time.prologue += prologue;
+        time.loops += in_loops;
+        time.epilogue += epilogue;
+        time.other += chosen.cycles() - prologue - in_loops - epilogue;
+    }
+
+    /// Gives the runs of all loops, and the iterations of the focus.
+    fn add_iterations<'a>(&mut self, full: impl Iterator<Item = &'a Iteration>) -> (Vec<Run>, Vec<&'a Iteration>) {
+        let (mut runs, mut passes) = (Vec::<Run>::new(), Vec::new());
+        let mut last_runs = vec![usize::MAX; self.loops.len()];
+        for pass in full {
+            let Iteration { loop_id, span, ref records, .. } = *pass;
+            match runs.get_mut(last_runs[loop_id]) {
+                // In a recursive function, an iteration can hold others of the same loop.
+                Some(run) if records.start < run.records.end => continue,
+                Some(run) if records.start == run.records.end => {
+                    (run.span.end, run.records.end) = (span.end, records.end);
+                }
+                _ => {
+                    last_runs[loop_id] = runs.len();
+                    runs.push(Run { loop_id, span, records: records.clone() });
+                }
+            }
+            self.loops[loop_id].lengths.add(span.cycles());
+            if loop_id == self.focus_id {
+                passes.push(pass);
+            }
+        }
+        (runs, passes)
+    }
+
+    fn add_run(&mut self, timeline: &Timeline, run: &Run) {
+        let tally = &mut self.loops[run.loop_id];
+        let matrix_before = |record| timeline.matrix.partition_point(|issue| issue.record < record) as u64;
+        tally.instructions += run.records.len() as u64;
+        tally.matrix_instructions += matrix_before(run.records.end) - matrix_before(run.records.start);
+        if run.loop_id != self.focus_id {
+            timeline.slices.within(run.span).for_each(|slice| tally.wave[slice.class] += slice.span.cycles());
+            return;
+        }
+        for (record, step) in steps(part(timeline, &run.records), run.span) {
+            self.focus_hits[record.code] += 1;
+            self.focus_elapsed[record.code] += step.cycles();
+        }
+    }
+
+    fn add_slices(&mut self, timeline: &Timeline, piece: Span, in_focus: bool) {
+        let budget = &mut self.loops[self.focus_id].wave;
+        for slice in timeline.slices.within(piece) {
+            let cycles = slice.span.cycles();
+            self.cycles[slice.code][slice.class] += cycles;
+            if in_focus {
+                self.focus_cycles[slice.code][slice.class] += cycles;
+                budget[slice.class] += cycles;
+            }
+        }
+    }
+}
+
+fn part<'a>(timeline: &'a Timeline, records: &Range<u32>) -> &'a [Instruction] {
+    &timeline.records[records.start as usize..records.end as usize]
+}
+
+fn pieces<'a>(chosen: Span, focus: impl Iterator<Item = &'a Run>) -> Vec<(Span, bool)> {
+    let (mut pieces, mut start) = (Vec::new(), chosen.start);
+    for run in focus {
+        pieces.extend([(Span::new(start, run.span.start), false), (run.span, true)]);
+        start = run.span.end;
+    }
+    pieces.push((Span::new(start, chosen.end), false));
+    pieces
+}

@@ -1,0 +1,173 @@
+//! Runs one SIMD's matrix pipe, and charges each idle cycle to whatever held up the next instruction.
+
+use att_model::CodeIndex;
+
+use super::Track;
+use super::labels::{Label, Labels};
+use super::workgroup::Workgroup;
+use crate::measure::{Chosen, Tally};
+use crate::{Class, MatrixPipe, Slice, Span};
+
+/// A decoder may end a wave this long after its slot was given to the next.
+const END_SLACK: i64 = 4;
+
+#[derive(Debug)]
+pub(super) struct Simd {
+    index: u8,
+    chosen: Span,
+    /// From its first wave's begin to its last wave's end.
+    window: Option<Span>,
+    /// From here on, some wave's instructions are not known.
+    lost_at: i64,
+    pipe: MatrixPipe,
+    labels: Option<Labels>,
+    /// Idle cycles that are the tail unless another matrix instruction comes.
+    trailing: u64,
+    /// Wave begins and ends that are not yet counted in `resident`.
+    changes: Vec<(i64, i32)>,
+    resident: i32,
+}
+
+impl Simd {
+    pub fn new(index: u8, chosen: Span) -> Self {
+        let (pipe, changes) = (MatrixPipe::default(), Vec::new());
+        Self { index, chosen, window: None, lost_at: i64::MAX, pipe, labels: None, trailing: 0, changes, resident: 0 }
+    }
+
+    pub fn admit(&mut self, track: &Track) {
+        let (life, window) = (track.life, self.window.unwrap_or(track.life));
+        self.window = Some(Span::new(window.start.min(life.start), window.end.max(life.end)));
+        self.lost_at = self.lost_at.min(track.lost_at.unwrap_or(i64::MAX));
+        self.changes.extend([(life.start, 1), ((life.end - END_SLACK).max(life.start + 1), -1)]);
+    }
+
+    /// Every wave that began before `until` must be in `groups`; `None` means that no more will come.
+    pub fn advance(&mut self, until: Option<i64>, groups: &mut [Workgroup], tally: &mut Tally) {
+        let limit = until.unwrap_or(i64::MAX);
+        self.changes.sort_unstable();
+        for (_, change) in self.changes.drain(..self.changes.partition_point(|&(time, _)| time < limit)) {
+            self.resident += change;
+            tally.waves.peak_per_simd = tally.waves.peak_per_simd.max(self.resident.max(0) as u32);
+        }
+        let Some(window) = self.window.filter(|window| tally.plan.matrix && window.start < limit) else { return };
+        let mut labels = self.labels.take().unwrap_or_else(|| Labels::starting_at(window.start));
+        let more_to_run = self.run(limit, groups, &mut labels, tally);
+        if !more_to_run {
+            labels.extend_to(limit.min(window.end).min(self.lost_at), Label::idle(Class::Tail));
+            labels.extend_to(limit.min(window.end), Label::idle(Class::Unknown));
+        }
+
+        let mut needed_from = limit.min(window.end).min(labels.end());
+        let waves = groups.iter_mut().flat_map(|group| &mut group.waves);
+        for wave in waves.filter(|wave| wave.key.simd == self.index && !wave.settled) {
+            wave.settled = wave.matrix.is_empty() && wave.life.end <= labels.end();
+            match &wave.chosen {
+                _ if !wave.settled => needed_from = needed_from.min(wave.life.start),
+                Some(chosen) => settle(wave, chosen, &labels, tally),
+                None => {}
+            }
+        }
+        self.count(&labels, needed_from, tally);
+        labels.drop_before(needed_from);
+        self.labels = Some(labels);
+        if until.is_none() {
+            tally.pipe.blame[CodeIndex::NONE][Class::Tail] += self.trailing;
+        }
+    }
+
+    /// Runs the matrix instructions that issued before `limit`, and says whether later ones are waiting.
+    fn run(&mut self, limit: i64, groups: &mut [Workgroup], labels: &mut Labels, tally: &mut Tally) -> bool {
+        let (mut waves, mut issues, mut more) = (Vec::new(), Vec::new(), false);
+        for (group_index, group) in groups.iter_mut().enumerate() {
+            for (index, wave) in group.waves.iter_mut().enumerate().filter(|(_, wave)| wave.key.simd == self.index) {
+                while let Some((issue, cycles)) = wave.matrix.pop_if(|&mut (issue, _)| issue < limit) {
+                    issues.push((issue, cycles, waves.len() as u32));
+                }
+                more |= !wave.matrix.is_empty();
+                waves.push((group_index, index, 0));
+            }
+        }
+        issues.sort_by_key(|&(issue, ..)| issue);
+        for (issue, cycles, wave) in issues.into_iter().take_while(|&(issue, ..)| issue < self.lost_at) {
+            let (group, index, position) = &mut waves[wave as usize];
+            let (group, busy) = (&groups[*group], self.pipe.run(issue, cycles));
+            let wave = &group.waves[*index];
+            if busy.start > labels.end() {
+                labels.extend_to(wave.life.start, Label::idle(Class::NoWave));
+                for slice in wave.slices.resume(position, Span::new(labels.end(), busy.start)) {
+                    if slice.class == Class::Barrier {
+                        follow_barrier(group, wave, slice, labels);
+                    }
+                    labels.extend_to(slice.span.end, blame(slice, false));
+                }
+            }
+            labels.extend_to(busy.end, Label::Busy(wave.serial));
+            tally.pipe.longest_queueing = tally.pipe.longest_queueing.max(busy.start.abs_diff(issue));
+        }
+        more && limit <= self.lost_at
+    }
+
+    /// Adds the time before `until` to the totals of the window.
+    fn count(&mut self, labels: &Labels, until: i64, tally: &mut Tally) {
+        let pipe = &mut tally.pipe;
+        for (cycles, label) in labels.within(self.chosen.clip(Span::new(i64::MIN, until.min(self.lost_at)))) {
+            match label {
+                Label::Busy(_) => {
+                    pipe.busy += cycles;
+                    pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
+                }
+                Label::Idle { class: Class::Tail, .. } => self.trailing += cycles,
+                Label::Idle { class, code, .. } => pipe.blame[code][class] += cycles,
+            }
+        }
+    }
+}
+
+#[inline]
+fn blame(slice: Slice, via_barrier: bool) -> Label {
+    Label::Idle { class: slice.class, code: slice.code, via_barrier }
+}
+
+/// Charges the part of a stay at a barrier in which another wave had not yet arrived to that wave.
+fn follow_barrier(group: &Workgroup, wave: &Track, stay: Slice, labels: &mut Labels) {
+    let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.span.start);
+    let Some(&(arrival, late)) = group.last_arrivals.get(number) else { return };
+    let (late, waiting) = (&group.waves[late], Span::new(stay.span.start, stay.span.end.min(arrival)));
+    labels.extend_to(late.life.start.min(waiting.end), Label::idle(Class::NoWave));
+    late.slices.within(waiting).for_each(|slice| labels.extend_to(slice.span.end, blame(slice, true)));
+}
+
+/// Adds what the pipe did during a wave's iterations, and which of its cycles were hidden.
+fn settle(wave: &Track, chosen: &Chosen, labels: &Labels, tally: &mut Tally) {
+    let pipe = &mut tally.pipe;
+    for run in &chosen.runs {
+        let (sums, in_focus) = (&mut tally.loops[run.loop_id], run.loop_id == tally.focus_id);
+        for (cycles, label) in labels.within(run.span) {
+            match label {
+                Label::Busy(serial) if serial == wave.serial => sums.busy_own += cycles,
+                Label::Busy(_) => sums.busy_others += cycles,
+                Label::Idle { class, code, via_barrier } => {
+                    sums.idle[class] += cycles;
+                    sums.via_barrier[class] += if via_barrier { cycles } else { 0 };
+                    if in_focus {
+                        pipe.focus_blame[code][class] += cycles;
+                    }
+                }
+            }
+        }
+    }
+    let mut position = 0;
+    for &(piece, in_focus) in &chosen.pieces {
+        for busy in labels.busy_within(piece) {
+            for slice in wave.slices.resume(&mut position, busy) {
+                pipe.hidden[slice.code][slice.class] += slice.span.cycles();
+                pipe.focus_hidden[slice.class] += if in_focus { slice.span.cycles() } else { 0 };
+            }
+        }
+    }
+    for &lot in &chosen.lots {
+        if let Some(sample) = tally.samples.get_mut(lot) {
+            sample.busy = labels.busy_within(sample.span).collect();
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Infers workgroups: waves that begin together and meet at each of their barriers.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+use att_model::WaveKey;
+
+use super::{Plan, Track};
+use crate::{Barriers, Span, WorkgroupMeans};
+
+/// The waves of a workgroup begin within this many cycles.
+pub(super) const LAUNCH_CYCLES: i64 = 256;
+/// On gfx9 they leave a barrier within 4 cycles. Waves much further apart only happened to overlap.
+const RELEASE_CYCLES: u64 = 32;
+/// No CU holds more waves, so a damaged trace cannot make the search quadratic.
+const MOST_WAVES: usize = 128;
+
+/// A workgroup, or else waves without barriers that began together.
+#[derive(Debug)]
+pub(super) struct Workgroup {
+    /// By name.
+    pub waves: Vec<Track>,
+    /// When the last wave arrived at each barrier, and which that was. Empty unless all waves are traced.
+    pub last_arrivals: Vec<(i64, usize)>,
+}
+
+/// Takes the workgroups whose first wave began before `until` out of `tracks`.
+pub(super) fn form(tracks: &mut Vec<Track>, until: Option<i64>, plan: Plan) -> Vec<Workgroup> {
+    tracks.sort_by_key(|track| (track.life.start, track.key));
+    let mut waiting = VecDeque::from(std::mem::take(tracks));
+    let mut groups = Vec::new();
+    while let Some(first) = waiting.pop_front_if(|first| until.is_none_or(|until| first.life.start < until)) {
+        let launch = first.life.start..=first.life.start + LAUNCH_CYCLES;
+        let (mut waves, mut index) = (vec![first], 0);
+        while index + waves.len() < MOST_WAVES
+            && let Some(other) = waiting.get(index).filter(|other| launch.contains(&other.life.start))
+        {
+            if meet(&waves[0], other, plan) { waves.extend(waiting.remove(index)) } else { index += 1 }
+        }
+        waves.sort_by_key(|wave| wave.key);
+        let last_arrivals = if plan.whole_workgroups { last_arrivals(&waves) } else { Vec::new() };
+        groups.push(Workgroup { waves, last_arrivals });
+    }
+    *tracks = waiting.into();
+    groups
+}
+
+/// Barriers are matched by their number, not their PC: alternating waves meet at different instructions.
+fn meet(a: &Track, b: &Track, plan: Plan) -> bool {
+    let lost_at = a.lost_at.into_iter().chain(b.lost_at).min().unwrap_or(i64::MAX);
+    let together = |a: Span, b: Span| {
+        let released_together = !plan.whole_workgroups || a.end.abs_diff(b.end) <= RELEASE_CYCLES;
+        a.end.max(b.end) >= lost_at || (a.start <= b.end && b.start <= a.end && released_together)
+    };
+    a.barriers.is_empty() == b.barriers.is_empty()
+        && a.barriers.iter().zip(&b.barriers).all(|(a, b)| together(a.span, b.span))
+}
+
+fn last_arrivals(waves: &[Track]) -> Vec<(i64, usize)> {
+    let last = |number: usize| {
+        let arrivals = waves.iter().enumerate().filter_map(|(index, wave)| Some((wave.barriers.get(number)?.span.start, index)));
+        arrivals.max_by_key(|&(time, index)| (time, Reverse(index)))
+    };
+    (0..).map_while(last).collect()
+}
+
+/// The workgroups of a dispatch.
+#[derive(Debug, Default)]
+pub(crate) struct Workgroups {
+    /// Those that were recognised by their barriers.
+    pub with_barriers: u64,
+    pub waves_without_barriers: u64,
+    pub means: WorkgroupMeans,
+    /// The fewest and most waves of one with barriers.
+    pub sizes: Option<[u32; 2]>,
+    meetings: u64,
+    at_different_instructions: u64,
+    longest_release: u64,
+    /// The meetings at which each workgroup's most often late wave came last.
+    straggled: u64,
+    /// The least share of such meetings in one workgroup, and the greatest with its wave.
+    stragglers: Option<(f64, f64, WaveKey)>,
+}
+
+impl Workgroups {
+    pub(super) fn add(&mut self, group: &Workgroup) {
+        let size = group.waves.len() as u32;
+        if group.waves[0].barriers.is_empty() {
+            self.waves_without_barriers += u64::from(size);
+        } else {
+            self.with_barriers += 1;
+            let [fewest, most] = self.sizes.unwrap_or([size; 2]);
+            self.sizes = Some([fewest.min(size), most.max(size)]);
+        }
+        let chosen = || group.waves.iter().filter_map(|wave| wave.chosen.as_ref());
+        let (count, cycles) = chosen().fold((0, 0), |sum, wave| (sum.0 + wave.iterations.0, sum.1 + wave.iterations.1));
+        if count > 0 {
+            let (mean, WorkgroupMeans { count: groups, min, max }) = (cycles as f64 / count as f64, self.means);
+            let min = if groups == 0 { mean } else { min.min(mean) };
+            self.means = WorkgroupMeans { count: groups + 1, min, max: max.max(mean) };
+        }
+        if size > 1 && !group.last_arrivals.is_empty() && chosen().next().is_some() {
+            self.add_meetings(group);
+        }
+    }
+
+    fn add_meetings(&mut self, group: &Workgroup) {
+        let mut times_last = vec![0; group.waves.len()];
+        for (number, &(_, last)) in group.last_arrivals.iter().enumerate() {
+            times_last[last] += 1;
+            let stays = || group.waves.iter().filter_map(|wave| wave.barriers.get(number));
+            let late = group.waves[last].barriers[number];
+            self.at_different_instructions += u64::from(stays().any(|stay| stay.code != late.code));
+            let release = stays().map(|stay| stay.span.end.abs_diff(late.span.end)).max();
+            self.longest_release = self.longest_release.max(release.unwrap_or(0));
+        }
+        let waves = times_last.into_iter().zip(group.waves.iter().map(|wave| Reverse(wave.key)));
+        let Some((times, Reverse(wave))) = waves.max() else { return };
+        self.meetings += group.last_arrivals.len() as u64;
+        self.straggled += times;
+        let share = times as f64 / group.last_arrivals.len() as f64;
+        let (least, greatest, worst) = self.stragglers.unwrap_or((share, share, wave));
+        let worst = if (share, Reverse(wave)) > (greatest, Reverse(worst)) { wave } else { worst };
+        self.stragglers = Some((least.min(share), greatest.max(share), worst));
+    }
+
+    pub fn barriers(&self) -> Option<Barriers> {
+        let (least, greatest, straggler) = self.stragglers?;
+        Some(Barriers {
+            meetings: self.meetings,
+            at_different_instructions: self.at_different_instructions,
+            straggler_share: self.straggled as f64 / self.meetings as f64,
+            straggler_share_range: [least, greatest],
+            straggler: straggler.to_string(),
+            waves_per_workgroup: self.sizes?,
+            longest_release: self.longest_release,
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! How much was traced, and how far it can be trusted.
+
+use std::collections::BTreeSet;
+
+use att_model::{EngineProblem, Error, thousands};
+
+use super::Facts;
+use crate::{Coverage, Occupancy, Warning};
+
+/// On gfx9 a matrix instruction issues only when its pipe is free, give or take this many cycles.
+const GFX9_QUEUEING: u64 = 4;
+
+impl Facts<'_> {
+    pub(super) fn coverage(&self, occupancy: &Occupancy) -> Coverage {
+        let waves = &self.tally.waves;
+        let problems = || self.trace.engines.iter().flat_map(|engine| &engine.health.problems);
+        let any = |codes: &[&str]| problems().any(|problem| codes.contains(&problem.code.as_str()));
+        let lost = [
+            EngineProblem::TRUNCATED,
+            EngineProblem::BUFFER_FULL,
+            EngineProblem::DATA_LOST,
+            EngineProblem::INVALID,
+            EngineProblem::ALL_ZEROS,
+            EngineProblem::DECODER_CRASHED,
+        ];
+        // Engines tend to fail alike, so the first of each kind speaks for all.
+        let mut codes = BTreeSet::new();
+        let warnings = problems().cloned().chain(self.own_warnings(occupancy));
+        Coverage {
+            waves: waves.count,
+            chosen_waves: self.model.scope.is_partial().then_some(self.tally.lives.count),
+            workgroups: self.workgroups(occupancy),
+            compute_units: waves.units.len() as u64,
+            simds: waves.simds,
+            instructions: waves.instructions,
+            unresolved_instructions: waves.unresolved,
+            truncated_waves: waves.truncated,
+            context_switches: waves.context_switches,
+            complete: waves.truncated == 0 && self.model.lost_at.is_empty() && !any(&lost),
+            in_step: waves.unresolved + waves.mismatched == 0 && !any(&[EngineProblem::OUT_OF_STEP]),
+            warnings: warnings.filter(|warning| codes.insert(warning.code.clone())).map(Warning::from).collect(),
+        }
+    }
+
+    fn workgroups(&self, occupancy: &Occupancy) -> Option<u64> {
+        let groups = &self.tally.workgroups;
+        if groups.waves_without_barriers == 0 {
+            return Some(groups.with_barriers);
+        }
+        let size = occupancy.waves_per_workgroup.or(groups.sizes.map(|[_, most]| most));
+        let size = size.filter(|&size| size == 1 || self.tally.plan.whole_workgroups)?;
+        Some(groups.with_barriers + groups.waves_without_barriers.div_ceil(size.into()))
+    }
+
+    fn own_warnings(&self, occupancy: &Occupancy) -> Vec<Error> {
+        let (waves, mut warnings) = (&self.tally.waves, Vec::new());
+        let mut warn = |applies: bool, code: &str, message: String, hint: &str| {
+            warnings.extend(applies.then(|| Error::new(code, message).hint(hint)));
+        };
+        warn(
+            waves.count == 0,
+            "no_waves",
+            "no wave with instructions was traced".into(),
+            "only one CU of each traced shader engine yields instructions: trace more engines or a larger grid",
+        );
+        warn(
+            waves.truncated > 0,
+            EngineProblem::TRUNCATED,
+            format!("{} of {} waves outlived the trace", thousands(waves.truncated), thousands(waves.count)),
+            "capture again with a larger buffer or fewer shader engines",
+        );
+        warn(
+            !self.model.lost_at.is_empty(),
+            EngineProblem::DATA_LOST,
+            "the hardware dropped packets; loops are followed only up to there".into(),
+            "trace fewer SIMDs or shader engines, or no counters",
+        );
+        let (unresolved, mismatched) = (thousands(waves.unresolved), thousands(waves.mismatched));
+        warn(
+            waves.unresolved + waves.mismatched > 0,
+            EngineProblem::OUT_OF_STEP,
+            format!("{unresolved} instructions have no PC and {mismatched} contradict their line of code"),
+            "check that the code objects are those that ran; figures by instruction may be wrong",
+        );
+        warn(
+            waves.entry_rows.len() > 1,
+            "several_kernels",
+            format!("the waves began at {} different addresses, so the figures mix kernels", waves.entry_rows.len()),
+            "choose one kernel's waves with --cycles or --wave",
+        );
+        let unknown = waves.unknown_matrix.and_then(|code| self.trace.code.row(code));
+        warn(
+            unknown.is_some(),
+            "unknown_matrix_opcode",
+            format!("the cycles of {} are not known for this chip", unknown.map_or("", |row| row.mnemonic())),
+            "if the trace does not name its chip, give it with --chip",
+        );
+        let queueing = self.tally.pipe.longest_queueing;
+        warn(
+            self.model.program.gfxip == 9 && queueing > GFX9_QUEUEING && self.tally.has_pipe(),
+            "matrix_model_contradicted",
+            format!("a matrix instruction issued {queueing} cycles before the modelled pipe was free"),
+            "the opcode table or the PCs are wrong, so distrust the matrix pipe's figures",
+        );
+        warn(
+            occupancy.limit.is_some_and(|limit| f64::from(occupancy.observed_peak) > limit.ceil()),
+            "occupancy_contradicted",
+            format!("a SIMD held {} waves, more than the kernel's resources allow", occupancy.observed_peak),
+            "the chip or the recorded resources are wrong, so distrust the limiter",
+        );
+        warnings
+    }
+}
