@@ -32,6 +32,16 @@ pub const RAW_CHANGED: &str = "raw_changed";
 pub const NO_DATABASE: &str = "database_missing";
 /// Work that was interrupted has left files behind.
 pub const UNFINISHED: &str = "unfinished_work";
+/// The window's marker matches no instruction, or no wave ran it.
+pub const MARKER_NOT_FOUND: &str = "marker_not_found";
+/// The window's marker matches several instructions.
+pub const MARKER_AMBIGUOUS: &str = "marker_ambiguous";
+/// The dispatch has no such wave.
+pub const WAVE_NOT_FOUND: &str = "wave_not_found";
+/// The window's iterations are out of order, or do not all exist.
+pub const INTERVAL: &str = "interval_invalid";
+/// A wave was switched out within the window.
+pub const CONTEXT_SWITCH: &str = "context_switch";
 
 pub(crate) const REMAKE: &str =
     "copy the bundle again, or make it anew from the raw trace with `att-launch decode --force`";

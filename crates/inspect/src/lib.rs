@@ -1,11 +1,14 @@
-//! Reads and validates viewer bundles.
+//! Reads and validates viewer bundles, and measures loop iterations in them.
 
 pub mod codes;
 mod contents;
+#[doc(hidden)]
+pub mod fuzzing;
 mod json;
 mod raw_note;
 mod read;
 mod validate;
+pub mod window;
 
 pub use contents::{Contents, Role, bundle_name, is_decoded, is_snapshot};
 pub use raw_note::RawNote;

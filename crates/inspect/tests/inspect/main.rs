@@ -1,3 +1,8 @@
-//! The reader and the validator, on real bundles and on small ones written here.
+//! The reader, the validator and the window, on real bundles and on a small one written here.
 
+mod damage;
+mod reading;
 mod real;
+mod roots;
+mod sample;
+mod window;

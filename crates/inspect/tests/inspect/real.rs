@@ -1,23 +1,15 @@
-//! Reading bundles that rocprofv3 wrote.
+//! Reading and validating bundles that rocprofv3 wrote.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use att_inspect::Bundle;
-use att_model::{EngineProblem, Pc, Trace, Wave, WaveSource};
+use att_inspect::{Bundle, Level, validate};
+use att_model::{EngineProblem, Pc, Trace};
 use att_testkit::{entries, shared_or_skip};
+
+use crate::sample::{codes, read};
 
 fn ui_folder(root: &Path) -> PathBuf {
     entries(root).into_iter().find(|path| path.is_dir()).unwrap()
-}
-
-pub fn read(folder: &Path) -> (Vec<Wave>, Trace) {
-    let mut waves = Vec::new();
-    let trace = Bundle::open(folder).unwrap().stream(&mut |_, wave| {
-        waves.push(std::mem::take(wave));
-        ControlFlow::Continue(())
-    });
-    (waves, trace.unwrap())
 }
 
 #[test]
@@ -86,4 +78,34 @@ fn the_legacy_format_is_refused_by_name() {
     let refusal = Bundle::open(&ui_folder(shared.bundle("rocprofv2-legacy").path())).unwrap_err();
     assert_eq!(refusal.code, "bundle_legacy");
     assert!(refusal.message.contains("rocprofv2"));
+}
+
+#[test]
+fn every_sound_bundle_passes_and_the_others_fail_by_name() {
+    let shared = shared_or_skip!();
+    let mut roots = Vec::new();
+    for capture in shared.captures() {
+        roots.extend(capture.expected_bundle().map(|root| (capture.name.clone(), root)));
+        roots.extend(capture.published_bundle().map(|root| (format!("published {}", capture.name), root)));
+    }
+    for archive in entries(&shared.0.join("bundles")) {
+        let name = archive.file_name().unwrap().to_str().unwrap().strip_suffix(".tar.zst");
+        roots.extend(name.map(|name| (name.to_owned(), shared.bundle(name))));
+    }
+    assert!(roots.len() >= 45);
+    for (name, root) in roots {
+        let expected: &[&str] = match name.as_str() {
+            "gfx950-empty" | "gfx1201-empty" => &["no_waves"],
+            "gfx1100-ops" => &["too_few_pcs"],
+            "rocprofv2-legacy" => &["bundle_legacy"],
+            _ if name == "triton-prerelease" || name.starts_with("published gfx950-triton") => &["bundle_prerelease"],
+            _ => &[],
+        };
+        let validation = validate(root.path()).unwrap();
+        assert_eq!(codes(&validation, Level::Error), expected, "{name}: {:#?}", validation.errors);
+        let mut warnings = codes(&validation, Level::Warning);
+        warnings.retain(|&code| code != "no_waves");
+        let stitches_badly = name == "gfx1201-wavesync" || name == "gfx1100-ops";
+        assert_eq!(!warnings.is_empty(), stitches_badly, "{name}: {:#?}", validation.warnings);
+    }
 }
