@@ -99,7 +99,9 @@ impl<'a> Search<'a> {
 
     fn add_rows(&mut self, table: &CodeTable) {
         let new = table.rows.iter().enumerate().skip(self.rows_seen);
-        self.matches.extend(new.filter(|(_, row)| self.marker.matches(row)).map(|(index, _)| CodeIndex(index as u32)));
+        self.matches.extend(
+            new.filter(|(_, row)| self.marker.matches(row)).map(|(index, _)| CodeIndex(index as u32)),
+        );
         self.rows_seen = self.rows_seen.max(table.rows.len());
     }
 
@@ -121,29 +123,44 @@ impl<'a> Search<'a> {
     fn finish(mut self, table: &CodeTable) -> Result<Located> {
         self.add_rows(table);
         let Some(lowest) = self.lowest else {
-            return Err(Error::new(codes::NO_WAVES, "the dispatch has no wave").hint("`att-launch validate` tells why"));
+            return Err(Error::new(codes::NO_WAVES, "the dispatch has no wave")
+                .hint("`att-launch validate` tells why"));
         };
-        let rows: Vec<_> = self.matches.iter().filter_map(|&index| Some((index, table.row(index)?))).collect();
+        let rows: Vec<_> =
+            self.matches.iter().filter_map(|&index| Some((index, table.row(index)?))).collect();
         let &[(index, row)] = &rows[..] else { return Err(self.not_one(&rows)) };
         let ran = self.best.as_ref().is_some_and(|wave| self.is_in(wave));
         let never_ran = |who: String| Error::new(codes::MARKER_NOT_FOUND, format!("{who} {}", describe(row)));
         match (self.best, self.wanted) {
             (Some(wave), _) if ran => Ok(Located { index, row: row.clone(), wave }),
-            (Some(wave), _) => Err(never_ran(format!("{} never ran", wave.key)).hint("leave out --wave to take the first that did")),
-            (None, None) => Err(never_ran("no wave ran".into()).hint("give no marker to take the hot loop's header")),
-            (None, Some(wanted)) => Err(Error::new(codes::WAVE_NOT_FOUND, format!("there is no wave {wanted}"))
-                .hint(format!("the lowest is {lowest}; leave out --wave to take the first that ran the marker"))),
+            (Some(wave), _) => Err(never_ran(format!("{} never ran", wave.key))
+                .hint("leave out --wave to take the first that did")),
+            (None, None) => {
+                Err(never_ran("no wave ran".into()).hint("give no marker to take the hot loop's header"))
+            }
+            (None, Some(wanted)) => {
+                Err(Error::new(codes::WAVE_NOT_FOUND, format!("there is no wave {wanted}")).hint(format!(
+                    "the lowest is {lowest}; leave out --wave to take the first that ran the marker"
+                )))
+            }
         }
     }
 
     fn not_one(&self, rows: &[(CodeIndex, &CodeRow)]) -> Error {
-        let message = format!("the marker must match exactly one instruction, but {} matches {}", self.marker, rows.len());
+        let message = format!(
+            "the marker must match exactly one instruction, but {} matches {}",
+            self.marker,
+            rows.len()
+        );
         if rows.is_empty() {
-            let hint = "addresses and ids are those of code.json; give no marker to take the hot loop's header";
+            let hint =
+                "addresses and ids are those of code.json; give no marker to take the hot loop's header";
             return Error::new(codes::MARKER_NOT_FOUND, message).hint(hint);
         }
-        let listed: String = rows.iter().take(MOST_LISTED).map(|(_, row)| format!("\n{}", describe(row))).collect();
-        Error::new(codes::MARKER_AMBIGUOUS, format!("{message}:{listed}")).hint("choose one with --code-id or --loop-pc")
+        let listed: String =
+            rows.iter().take(MOST_LISTED).map(|(_, row)| format!("\n{}", describe(row))).collect();
+        Error::new(codes::MARKER_AMBIGUOUS, format!("{message}:{listed}"))
+            .hint("choose one with --code-id or --loop-pc")
     }
 }
 

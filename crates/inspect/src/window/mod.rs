@@ -140,7 +140,10 @@ impl Interval {
             let message = format!("need marker occurrence {}, but only {occurrences} exist", last + 1);
             return Err(Error::new(codes::INTERVAL, message).hint(match highest {
                 ..0 => "a window needs two occurrences; choose an instruction in a loop".into(),
-                _ => format!("an iteration ends at the next occurrence, so --last can be at most {}", highest + base),
+                _ => format!(
+                    "an iteration ends at the next occurrence, so --last can be at most {}",
+                    highest + base
+                ),
             }));
         }
         Ok((first as usize, last as usize))
@@ -156,11 +159,16 @@ fn is_barrier_exit(records: &[Instruction]) -> bool {
 /// What spoils a window that starts at the record `start` and ends with `records`.
 fn doubts(records: &[Instruction], start: usize) -> Vec<Error> {
     let is_switch = |record: &Instruction| record.category == Category::CONTEXT;
-    let lacking = records.iter().filter(|record| record.code == CodeIndex::NONE && !is_switch(record)).count();
+    let lacking =
+        records.iter().filter(|record| record.code == CodeIndex::NONE && !is_switch(record)).count();
     let mut doubts = Vec::new();
     if lacking > 0 {
-        let message = format!("{lacking} instructions before the window's end have no PC, so iterations may have been missed");
-        doubts.push(Error::new(att_model::EngineProblem::OUT_OF_STEP, message).hint("try another wave with --wave"));
+        let message = format!(
+            "{lacking} instructions before the window's end have no PC, so iterations may have been missed"
+        );
+        doubts.push(
+            Error::new(att_model::EngineProblem::OUT_OF_STEP, message).hint("try another wave with --wave"),
+        );
     }
     if records[start..].iter().any(is_switch) {
         let message = "the wave was switched out within the window, and that time is counted";

@@ -11,7 +11,11 @@ fn fails(damage: impl FnOnce(&Sample), text: &str) {
     let sample = Sample::new();
     damage(&sample);
     for validation in [sample.validate(), validate(&sample.ui()).unwrap()] {
-        assert!(validation.errors.iter().any(|error| error.contains(text)), "{text}: {:#?}", validation.errors);
+        assert!(
+            validation.errors.iter().any(|error| error.contains(text)),
+            "{text}: {:#?}",
+            validation.errors
+        );
         assert_eq!((validation.valid, validation.dispatches[0].verdict), (false, Verdict::Failed));
     }
 }
@@ -24,9 +28,13 @@ fn files_that_are_absent_empty_or_cut() {
         fails(|sample| sample.write(name, ""), &missing);
     }
     fails(|sample| sample.remove("wstates2.json"), "missing wstates JSON in");
-    let others = ["wstates2.json", "se0_perfcounter.json", "realtime.json", "snapshots.json", "shaderdata_0_0.json"];
+    let others =
+        ["wstates2.json", "se0_perfcounter.json", "realtime.json", "snapshots.json", "shaderdata_0_0.json"];
     for name in ["filenames.json", "code.json", "occupancy.json", WAVE].into_iter().chain(others) {
-        fails(|sample| sample.write(name, &sample.json(name).to_string()[..20]), &format!("{name}, near byte"));
+        fails(
+            |sample| sample.write(name, &sample.json(name).to_string()[..20]),
+            &format!("{name}, near byte"),
+        );
     }
     fails(|sample| sample.write("notes.json", "{"), "invalid JSON in");
 }

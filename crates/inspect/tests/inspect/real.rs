@@ -98,7 +98,9 @@ fn every_sound_bundle_passes_and_the_others_fail_by_name() {
             "gfx950-empty" | "gfx1201-empty" => &["no_waves"],
             "gfx1100-ops" => &["too_few_pcs"],
             "rocprofv2-legacy" => &["bundle_legacy"],
-            _ if name == "triton-prerelease" || name.starts_with("published gfx950-triton") => &["bundle_prerelease"],
+            _ if name == "triton-prerelease" || name.starts_with("published gfx950-triton") => {
+                &["bundle_prerelease"]
+            }
             _ => &[],
         };
         let validation = validate(root.path()).unwrap();

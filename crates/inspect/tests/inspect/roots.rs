@@ -16,7 +16,8 @@ fn empty(sample: &Sample) {
     sample.write("occupancy.json", r#"{"2":[[100,5,1,0,1,1]]}"#);
     sample.set("filenames.json", "/wave_filenames", Some(json!(null)));
     [WAVE, "se0_sm0_sl0_wv0.json", "wstates2.json"].iter().for_each(|name| sample.remove(name));
-    fs::write(sample.root().join(CSV), "CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n").unwrap();
+    fs::write(sample.root().join(CSV), "CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n")
+        .unwrap();
 }
 
 #[test]
@@ -100,7 +101,10 @@ fn an_empty_dispatch_fails_alone_and_warns_beside_one_with_waves() {
     fs::rename(other.root(), sample.root().join("worker")).unwrap();
     let validation = sample.validate();
     assert_eq!((validation.valid, codes(&validation, Warnings)), (true, vec!["no_waves"]));
-    assert_eq!(Vec::from_iter(validation.dispatches.iter().map(|found| found.verdict)), [Verdict::Empty, Verdict::Ok]);
+    assert_eq!(
+        Vec::from_iter(validation.dispatches.iter().map(|found| found.verdict)),
+        [Verdict::Empty, Verdict::Ok]
+    );
 }
 
 #[test]
@@ -123,12 +127,19 @@ fn each_engine_gets_its_verdict() {
         ("trace_empty", Verdict::Empty),
     ] {
         let sample = Sample::new();
-        let second = EngineHealth { shader_engine: 1, problems: vec![Error::new(code, "why")], ..EngineHealth::default() };
+        let second = EngineHealth {
+            shader_engine: 1,
+            problems: vec![Error::new(code, "why")],
+            ..EngineHealth::default()
+        };
         sample.sidecar(|sidecar| sidecar.engines.push(second));
         let validation = sample.validate();
         let engines = &validation.dispatches[0].shader_engines;
         assert_eq!([engines[0].verdict, engines[1].verdict], [Verdict::Ok, verdict], "{code}");
-        assert_eq!((validation.valid, validation.warnings.len()), if verdict == Verdict::Failed { (false, 0) } else { (true, 1) });
+        assert_eq!(
+            (validation.valid, validation.warnings.len()),
+            if verdict == Verdict::Failed { (false, 0) } else { (true, 1) }
+        );
     }
 }
 

@@ -113,7 +113,13 @@ impl Sample {
 
     /// Gives it a sidecar, as `edit` leaves it.
     pub fn sidecar(&self, edit: impl FnOnce(&mut Sidecar)) {
-        let engine = EngineHealth { file: Some(TRACE.into()), bytes: Some(6), waves: 2, instructions: 11, ..EngineHealth::default() };
+        let engine = EngineHealth {
+            file: Some(TRACE.into()),
+            bytes: Some(6),
+            waves: 2,
+            instructions: 11,
+            ..EngineHealth::default()
+        };
         let mut sidecar = Sidecar { schema_version: 1, engines: vec![engine], ..Sidecar::default() };
         edit(&mut sidecar);
         fs::write(Sidecar::path_for(&self.ui()).unwrap(), serde_json::to_vec(&sidecar).unwrap()).unwrap();

@@ -34,7 +34,10 @@ fn the_label_is_skipped_and_the_lowest_wave_with_the_marker_is_taken() {
     for marker in [Marker::Address(256), Marker::CodeId(1), text("v_add|_Z1kv")] {
         let window = measure(&sample.ui(), marker, None, Interval::default()).unwrap();
         assert_eq!((window.wave.as_str(), window.start_cycle, window.end_cycle), (WAVE, 100, 131));
-        assert_eq!((window.first_iteration, window.last_iteration, window.iteration_cycles), (0, 1, vec![13, 18]));
+        assert_eq!(
+            (window.first_iteration, window.last_iteration, window.iteration_cycles),
+            (0, 1, vec![13, 18])
+        );
     }
     // Both waves end, and the lower one comes later in the stream.
     let found = measure(&sample.ui(), text("endpgm"), None, Interval::default());
@@ -122,8 +125,11 @@ fn real_loops_give_their_known_figures() {
         let capture = shared.capture(name);
         for (root, is_published) in [(capture.expected_bundle(), false), (capture.published_bundle(), true)] {
             let Some(root) = root else { continue };
-            let is_wanted = |path: &Path| att_inspect::bundle_name(path).is_some_and(|name| name.dispatch == dispatch);
-            let bundle = Bundle::open(&entries(root.path()).into_iter().find(|path| is_wanted(path)).unwrap()).unwrap();
+            let is_wanted =
+                |path: &Path| att_inspect::bundle_name(path).is_some_and(|name| name.dispatch == dispatch);
+            let bundle =
+                Bundle::open(&entries(root.path()).into_iter().find(|path| is_wanted(path)).unwrap())
+                    .unwrap();
             markers.iter().for_each(|known| check_known(&bundle, known, is_published));
             bundles_seen += 1;
         }
@@ -135,16 +141,23 @@ fn check_known(bundle: &Bundle, &(wave, address, id, mnemonic, records, clocks):
     let found = Located::in_bundle(bundle, &Marker::Address(address), None).unwrap();
     let (start, window) = (found.window(between(0, 0)).unwrap(), found.window(between(10, 14)).unwrap());
     assert_eq!([start.start_cycle, start.end_cycle, window.start_cycle, window.end_cycle], clocks);
-    assert_eq!((window.duration_cycles, window.iteration_cycles.iter().sum()), (clocks[3] - clocks[2], clocks[3] - clocks[2]));
+    assert_eq!(
+        (window.duration_cycles, window.iteration_cycles.iter().sum()),
+        (clocks[3] - clocks[2], clocks[3] - clocks[2])
+    );
     assert_eq!((window.wave.as_str(), window.marker.code_id), (wave, id));
     assert!(window.marker.instruction.starts_with(mnemonic));
 
     // Older decoders give a barrier one record.
     let is_doubled = mnemonic == "s_barrier" && !is_published;
     let trips = if mnemonic == "s_barrier" { records / 2 } else { records };
-    assert_eq!((window.marker.raw_occurrences, window.marker.occurrences), (if is_doubled { records } else { trips }, trips));
+    assert_eq!(
+        (window.marker.raw_occurrences, window.marker.occurrences),
+        (if is_doubled { records } else { trips }, trips)
+    );
     assert!(found.window(between(10, trips as i64 - 1)).is_err());
-    let with_stride = |stride| found.window(Interval { stride: NonZeroUsize::new(stride), ..between(10, 14) }).unwrap();
+    let with_stride =
+        |stride| found.window(Interval { stride: NonZeroUsize::new(stride), ..between(10, 14) }).unwrap();
     assert_eq!(with_stride(if is_doubled { 2 } else { 1 }).iteration_cycles, window.iteration_cycles);
     if is_doubled && address == 0x1f54 {
         assert_eq!((with_stride(1).start_cycle, with_stride(1).end_cycle), (51732, 59880));
