@@ -1,1 +1,202 @@
 //! Which launches are traced.
+//!
+//! A launch is *counted* unless the [`Gate`] is shut. It is *chosen* if the [`KernelFilter`] matches
+//! its kernel and the [`LaunchFilter`] its numbers, and traced while the [`Budget`] lasts. Whatever
+//! is asked for each launch takes no lock.
+
+mod gate;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use att_model::{Error, Result, printable};
+use regex::Regex;
+
+pub use gate::{Gate, RangeStack};
+
+use crate::names;
+use crate::options::{INVALID_OPTION, NameForm, Options, Ranges};
+
+/// What the names of the runtime's own copy and fill kernels start with.
+const RUNTIME_KERNELS: &str = "__amd_rocclr_";
+
+/// The symbol that stands for a kernel which the SDK does not know, as in rocprofv3.
+pub const UNKNOWN_KERNEL: &str = "0";
+
+/// Chooses kernels by name.
+#[derive(Debug, Clone)]
+pub struct KernelFilter {
+    include: Option<Regex>,
+    exclude: Option<Regex>,
+    form: NameForm,
+    skips_runtime_kernels: bool,
+}
+
+impl KernelFilter {
+    /// The filter of these options.
+    pub fn new(options: &Options) -> Result<Self> {
+        Ok(Self {
+            include: options.kernel_regex.as_deref().map(compile).transpose()?,
+            exclude: options.exclude_regex.as_deref().map(compile).transpose()?,
+            form: options.name_form(),
+            // Whoever names a dispatch id means that launch, whatever its kernel.
+            skips_runtime_kernels: options.kernel_regex.is_none() && options.dispatch_id.is_none(),
+        })
+    }
+
+    /// Whether it lets through the kernel with this symbol, which ends in `.kd`.
+    pub fn matches(&self, symbol: &str) -> bool {
+        if self.skips_runtime_kernels && symbol.starts_with(RUNTIME_KERNELS) {
+            return false;
+        }
+        if self.include.is_none() && self.exclude.is_none() {
+            return true;
+        }
+        let name = name_in_form(symbol, self.form);
+        self.include.as_ref().is_none_or(|regex| regex.is_match(&name))
+            && !self.exclude.as_ref().is_some_and(|regex| regex.is_match(&name))
+    }
+}
+
+/// The text that a regex sees of a kernel's symbol.
+pub fn name_in_form(symbol: &str, form: NameForm) -> String {
+    match form {
+        NameForm::Mangled => symbol.to_owned(),
+        NameForm::Demangled => names::demangle(symbol),
+        NameForm::Truncated => names::truncate(&names::demangle(symbol)).to_owned(),
+    }
+}
+
+fn compile(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|cause| {
+        let message = format!("`{}` is no regular expression: {cause}", printable(pattern));
+        Error::new(INVALID_OPTION, message)
+    })
+}
+
+/// Chooses among the counted launches of the matching kernels.
+#[derive(Debug, Clone)]
+pub struct LaunchFilter {
+    numbers: Option<Ranges>,
+    dispatch_ids: Option<Ranges>,
+}
+
+impl LaunchFilter {
+    /// The filter of these options.
+    pub fn new(options: &Options) -> Self {
+        // A region is traced whenever it comes, so there any launch opens the trace.
+        let first_only = options.dispatch_id.is_none() && !options.selected_regions;
+        Self {
+            numbers: options.dispatch.clone().or_else(|| first_only.then(|| Ranges::only(1))),
+            dispatch_ids: options.dispatch_id.clone(),
+        }
+    }
+
+    /// Whether it chooses a kernel's launch `number`, counted from 1.
+    pub fn selects(&self, number: u64, dispatch_id: u64) -> bool {
+        self.numbers.as_ref().is_none_or(|numbers| numbers.contains(number))
+            && self.dispatch_ids.as_ref().is_none_or(|ids| ids.contains(dispatch_id))
+    }
+}
+
+/// The traces that `--max-traces` leaves.
+#[derive(Debug)]
+pub struct Budget {
+    limit: u64,
+    asked: AtomicU64,
+}
+
+/// The answer of a [`Budget`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    /// Trace.
+    Granted,
+    /// Do not trace, and tell the user why.
+    FirstRefusal,
+    /// Do not trace.
+    Refused,
+}
+
+impl Budget {
+    /// A budget of `limit` traces; 0 is no limit.
+    pub fn new(limit: u64) -> Self {
+        Self { limit: if limit == 0 { u64::MAX } else { limit }, asked: AtomicU64::new(0) }
+    }
+
+    /// Asks for one trace.
+    pub fn claim(&self) -> Claim {
+        match self.asked.fetch_add(1, Relaxed).cmp(&self.limit) {
+            std::cmp::Ordering::Less => Claim::Granted,
+            std::cmp::Ordering::Equal => Claim::FirstRefusal,
+            std::cmp::Ordering::Greater => Claim::Refused,
+        }
+    }
+
+    /// Whether it has refused a claim.
+    pub fn has_refused(&self) -> bool {
+        self.asked.load(Relaxed) > self.limit
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GEMM: &str = "_Z4gemmIfEvPT_i.kd";
+    const FILL: &str = "__amd_rocclr_fillBufferAligned.kd";
+
+    pub(super) fn options(settings: &[(&str, &str)]) -> Options {
+        let mut options = Options::default();
+        settings.iter().for_each(|(key, value)| options.set(key, value).unwrap());
+        options
+    }
+
+    fn matches(settings: &[(&str, &str)], symbol: &str) -> bool {
+        KernelFilter::new(&options(settings)).unwrap().matches(symbol)
+    }
+
+    #[test]
+    fn the_runtimes_kernels_are_skipped_unless_asked_for() {
+        assert!(matches(&[], GEMM) && matches(&[], UNKNOWN_KERNEL));
+        assert!(!matches(&[], FILL) && !matches(&[("exclude_regex", "gemm")], FILL));
+        assert!(matches(&[("kernel_regex", "fill")], FILL) && matches(&[("dispatch_id", "3")], FILL));
+    }
+
+    #[test]
+    fn a_regex_sees_the_chosen_form() {
+        let (mangled, truncated) = (("mangled_kernels", "1"), ("truncate_kernels", "1"));
+        assert!(matches(&[("kernel_regex", r"^void gemm<float>\(float\*, int\)$")], GEMM));
+        assert!(!matches(&[("kernel_regex", "^gemm$")], GEMM) && !matches(&[("kernel_regex", "GEMM")], GEMM));
+        assert!(matches(&[("kernel_regex", "^gemm$"), truncated, mangled], GEMM));
+        assert!(matches(&[("kernel_regex", r"^_Z4gemm.*\.kd$"), mangled], GEMM));
+        assert!(!matches(&[("kernel_regex", "float"), mangled], GEMM));
+    }
+
+    #[test]
+    fn exclusion_wins() {
+        assert!(!matches(&[("kernel_regex", "gemm"), ("exclude_regex", "float")], GEMM));
+        assert!(matches(&[("kernel_regex", "gemm"), ("exclude_regex", "double")], GEMM));
+    }
+
+    #[test]
+    fn launches_are_chosen_by_number_and_id() {
+        let chosen = |settings: &[(&str, &str)]| {
+            let filter = LaunchFilter::new(&options(settings));
+            (1..=6).filter(|&number| filter.selects(number, number + 100)).collect::<Vec<_>>()
+        };
+        assert_eq!(chosen(&[]), [1]);
+        assert_eq!(chosen(&[("dispatch", "2,4-5")]), [2, 4, 5]);
+        assert_eq!(chosen(&[("dispatch_id", "103,106")]), [3, 6]);
+        assert_eq!(chosen(&[("dispatch", "1-3"), ("dispatch_id", "103,106")]), [3]);
+        assert_eq!(chosen(&[("selected_regions", "1")]), [1, 2, 3, 4, 5, 6]);
+    }
+
+    #[test]
+    fn a_budget_refuses_once_aloud() {
+        let budget = Budget::new(2);
+        assert_eq!([budget.claim(), budget.claim()], [Claim::Granted; 2]);
+        assert!(!budget.has_refused());
+        assert_eq!([budget.claim(), budget.claim()], [Claim::FirstRefusal, Claim::Refused]);
+        assert!(budget.has_refused());
+        assert_eq!(Budget::new(0).claim(), Claim::Granted);
+    }
+}

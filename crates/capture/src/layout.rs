@@ -3,6 +3,8 @@
 //! Each process writes into a folder of its own, since forks share every id of the SDK. The raw
 //! files have rocprofv3's names, so that its viewer and ours open either tool's.
 
+pub mod triggers;
+
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,9 +16,6 @@ pub const JOURNAL: &str = "journal.jsonl";
 
 /// What the name of a file or folder starts with until it is whole.
 pub const PARTIAL_PREFIX: &str = ".att-partial-";
-
-/// The folder, in a process folder, through which a running process is asked for a trace.
-pub const TRIGGERS: &str = ".att-triggers";
 
 const ENGINE: &str = "_shader_engine_";
 const CODE_OBJECT: &str = "_code_object_id_";
@@ -60,6 +59,18 @@ pub fn process_folders(root: &Path) -> Result<Vec<PathBuf>> {
     }
     folders.sort();
     Ok(folders)
+}
+
+/// Where the bundles of a process go: to the root, unless another process has traces there too.
+pub fn bundle_folder(process_folder: &Path) -> &Path {
+    let has_traces = |folder: &PathBuf| {
+        let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.any(|entry| TraceFile::parse(&entry.file_name().to_string_lossy()).is_some())
+    };
+    let root = process_folder.parent().unwrap_or(process_folder);
+    let processes = process_folders(root).unwrap_or_default();
+    let shared = processes.iter().filter(|&folder| folder != process_folder).any(has_traces);
+    if shared { process_folder } else { root }
 }
 
 /// Keeps text from outside from leaving its folder, hiding its file or splitting a name's fields.

@@ -13,6 +13,8 @@ pub enum Entry {
     Process(Process),
     /// ROCm libraries that were mapped later than [`Process::rocm_libraries`].
     RocmLibraries(Vec<String>),
+    /// The tool was attached to the running process at this time.
+    Attached(u64),
     /// The tool is ready to trace.
     Settings(Settings),
     /// A GPU.
@@ -58,10 +60,12 @@ pub struct Process {
     pub tool_version: String,
     /// The machine.
     pub host: String,
-    /// The process id, which is also the prefix of its raw files.
+    /// The process id.
     pub pid: u32,
     /// Its parent's.
     pub parent_pid: u32,
+    /// What the names of its raw files start with.
+    pub prefix: String,
     /// Its rank in an MPI, Slurm or `torchrun` job.
     pub rank: Option<u32>,
     /// Its command line.
@@ -76,9 +80,10 @@ pub struct Process {
     pub sdk_path: Option<String>,
     /// Each mapped copy of the HIP runtime, the HSA runtime and the SDK.
     pub rocm_libraries: Vec<String>,
-    /// The path of rocprofv3's tool library, if that is loaded too.
+    /// The path of rocprofv3's tool library, if the process runs under `rocprofv3 --att`.
     pub rocprofv3: Option<String>,
-    /// Whether the tool was attached to a running process.
+    /// Whether the tool was attached to a running process. The reader fills this in.
+    #[serde(skip)]
     pub attached: bool,
     /// Where the traces come from.
     pub origin: Origin,
@@ -297,9 +302,13 @@ pub struct Trace {
 impl Trace {
     /// Whether every shader engine delivered.
     pub fn is_complete(&self) -> bool {
-        let bit = |engine: &Engine| 1_u64.checked_shl(engine.shader_engine).unwrap_or(0);
-        let delivered = self.engines.iter().fold(0, |mask, engine| mask | bit(engine));
-        delivered != 0 && self.engine_mask & !delivered == 0
+        !self.engines.is_empty() && self.missing_engines().next().is_none()
+    }
+
+    /// The shader engines that have not.
+    pub fn missing_engines(&self) -> impl Iterator<Item = u32> {
+        let delivered = |index| self.engines.iter().any(|engine| engine.shader_engine == index);
+        (0..u64::BITS).filter(move |&index| self.engine_mask >> index & 1 == 1 && !delivered(index))
     }
 }
 

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use att_model::{Error, IoContext, Result};
 
-use super::{Entry, Journal, Launch, LaunchBatch, MAX_LAUNCHES, Shape, VERSION};
-use crate::layout::JOURNAL;
+use super::{Engine, Entry, Journal, Launch, LaunchBatch, MAX_LAUNCHES, Shape, Trace, VERSION};
+use crate::layout::{JOURNAL, TraceFile};
 
 /// Longer lines count as damaged.
 const LONGEST_LINE: u64 = 16 << 20;
@@ -16,13 +16,13 @@ const LONGEST_LINE: u64 = 16 << 20;
 impl Journal {
     /// Reads the journal in a process folder.
     pub fn read(folder: &Path) -> Result<Self> {
-        Reader::default().read_file(&folder.join(JOURNAL))
+        Reader::default().read_folder(folder)
     }
 
     /// As [`Self::read`], but quick whatever the number of launches: `launches` stays empty, and the
     /// traces have no times.
     pub fn read_without_launches(folder: &Path) -> Result<Self> {
-        Reader { skip_launches: true, ..Reader::default() }.read_file(&folder.join(JOURNAL))
+        Reader { skip_launches: true, ..Reader::default() }.read_folder(folder)
     }
 
     /// Reads a journal's bytes. A torn last line and unknown entries are passed over.
@@ -41,8 +41,13 @@ struct Reader {
 }
 
 impl Reader {
-    fn read_file(self, path: &Path) -> Result<Journal> {
-        self.read(BufReader::new(File::open(path).at("read", path)?), path)
+    fn read_folder(self, folder: &Path) -> Result<Journal> {
+        let path = folder.join(JOURNAL);
+        let mut journal = self.read(BufReader::new(File::open(&path).at("read", &path)?), &path)?;
+        for trace in &mut journal.traces {
+            add_unlisted_engines(trace, folder, &journal.process.prefix);
+        }
+        Ok(journal)
     }
 
     fn read(mut self, mut input: impl BufRead, path: &Path) -> Result<Journal> {
@@ -87,6 +92,7 @@ impl Reader {
         match entry {
             Entry::Process(process) => journal.process = process,
             Entry::RocmLibraries(paths) => journal.process.rocm_libraries.extend(paths),
+            Entry::Attached(_) => journal.process.attached = true,
             Entry::Settings(settings) => journal.settings = Some(settings),
             Entry::Agent(agent) => journal.agents.push(agent),
             Entry::CodeObject(object) => drop(journal.code_objects.insert(object.id, object)),
@@ -150,6 +156,18 @@ impl Reader {
         journal.process.rocm_libraries.dedup();
         journal
     }
+}
+
+/// An engine's line is written after the callback that saved its file, so a kill can fall between.
+fn add_unlisted_engines(trace: &mut Trace, folder: &Path, prefix: &str) {
+    let (agent, dispatch_id) = (trace.agent, trace.launch.dispatch_id);
+    let on_disk = |shader_engine| {
+        let file = TraceFile { prefix: prefix.replace('/', "-"), agent, dispatch_id, shader_engine }.name();
+        let bytes = folder.join(&file).metadata().ok()?.len();
+        Some(Engine { agent, dispatch_id, shader_engine, file, bytes, flags: None })
+    };
+    let found: Vec<_> = trace.missing_engines().filter_map(on_disk).collect();
+    trace.engines.extend(found);
 }
 
 /// Counts come from several entries and threads, so the highest is the latest.

@@ -89,6 +89,16 @@ fn launches_can_be_left_out() {
     assert_eq!(quick.dispatch_info(&quick.traces[0]), whole.dispatch_info(&whole.traces[0]));
 }
 
+#[test]
+fn a_file_whose_line_was_never_written_still_counts() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), sample());
+    std::fs::write(folder.path().join(crate::layout::JOURNAL), &text[..text.len() - 9]).unwrap();
+    assert!(Journal::read(folder.path()).unwrap().traces[0].missing_engines().eq([2]));
+    std::fs::write(folder.path().join("_406_shader_engine_2_12.att"), [0; 8]).unwrap();
+    let trace = &Journal::read(folder.path()).unwrap().traces[0];
+    assert!(trace.is_complete() && trace.engines[1].bytes == 8);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),

@@ -1,0 +1,176 @@
+//! The safe API. Every function may be called from any thread.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use att_capture::filter::KernelFilter;
+use att_capture::journal::Mode;
+use att_capture::options::Options;
+use att_model::{Error, Result};
+
+use crate::discovery::{self, too_late};
+use crate::host::lock;
+use crate::ledger::{Ledger, RequestId, Trace};
+use crate::recorder::Recorder;
+use crate::registration::{PREPARED, STARTED, Start};
+
+/// The options in force, or else those that would be: the prepared ones, or the variables'.
+pub fn options() -> Result<Options> {
+    if let Some(recorder) = Recorder::current() {
+        return Ok(recorder.options.clone());
+    }
+    let start = STARTED.get().cloned().and_then(Result::ok).or_else(|| lock(&PREPARED).clone());
+    start.map_or_else(Options::from_env, |start| Ok(start.options))
+}
+
+/// Sets the options for whenever the SDK starts the tool, in place of the variables.
+///
+/// Unless they name kernels, launches or regions, nothing is traced but what is asked for. Once the
+/// tool has started, any other options than its own are `too_late`.
+pub fn prepare(options: Options) -> Result<()> {
+    options.validate()?;
+    match STARTED.get() {
+        None => *lock(&PREPARED) = Some(Start::embedded(options)),
+        Some(started) if started.as_ref().map_err(Error::clone)?.options == options => {}
+        Some(_) => return Err(too_late("the tool has started with other options")),
+    }
+    Ok(())
+}
+
+/// Starts the tool through the SDK's `force_configure`. Call it before the GPU runtime starts.
+pub fn configure(options: Options) -> Result<()> {
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = lock(&ONE_AT_A_TIME);
+    prepare(options)?;
+    if STARTED.get().is_none() {
+        discovery::force_configure().inspect_err(|_| *lock(&PREPARED) = None)?;
+    }
+    check_able()
+}
+
+/// Whether the SDK has accepted the tool.
+pub fn is_active() -> bool {
+    STARTED.get().is_some_and(Result::is_ok)
+}
+
+/// Fails if it is known that no trace can come.
+fn check_able() -> Result<()> {
+    let Some(started) = STARTED.get() else {
+        let hint = "call configure first";
+        return lock(&PREPARED).as_ref().map(drop).ok_or_else(|| Error::new("not_configured", "thread trace is not configured").hint(hint));
+    };
+    started.as_ref().map_err(Error::clone)?;
+    let Some(recorder) = Recorder::state() else { return Ok(()) };
+    let recorder = recorder.as_ref().map_err(Error::clone)?;
+    match recorder.tool.problems.first() {
+        Some(problem) if !recorder.tool.services.is_configured() => Err(problem.clone()),
+        _ if recorder.has_ended() => Err(Error::new("ended", "the SDK has ended or detached the tool")),
+        _ => Ok(()),
+    }
+}
+
+/// Traces the next `count` launches of the kernels that match, whichever thread makes them.
+///
+/// Without a regex, the options' filters choose the kernels. Pauses, the warm-up, `roctx_range` and
+/// `max_traces` do not apply.
+pub fn trace_next(kernel_regex: Option<&str>, count: u64, label: Option<&str>) -> Result<RequestId> {
+    if count == 0 {
+        return Err(Error::new("invalid_argument", "a count of 0 traces nothing").hint("ask for 1 or more"));
+    }
+    request(kernel_regex, Some(count), label)
+}
+
+fn request(kernel_regex: Option<&str>, count: Option<u64>, label: Option<&str>) -> Result<RequestId> {
+    check_able()?;
+    let filter = kernel_regex.filter(|regex| !regex.is_empty()).map(|regex| {
+        let mut options = options()?;
+        options.set("kernel_regex", regex)?;
+        KernelFilter::new(&options)
+    });
+    Ok(Ledger::own().request(filter.transpose()?, count, label.map(str::to_owned)))
+}
+
+/// Makes a request take no more launches. Traces that have begun still arrive.
+pub fn cancel(request: RequestId) -> Result<()> {
+    issued(request)?.close(request);
+    Ok(())
+}
+
+fn issued(request: RequestId) -> Result<&'static Ledger> {
+    let unknown = || Error::new("invalid_argument", format!("this process has made no request {}", request.0));
+    Some(Ledger::own()).filter(|ledger| ledger.has_issued(request)).ok_or_else(unknown)
+}
+
+/// Traces every launch of the matching kernels until [`end_region`], within `max_traces`.
+///
+/// Each launch gives a trace. With the option `selected_regions`, the region gives one for each GPU.
+pub fn begin_region(kernel_regex: Option<&str>, label: Option<&str>) -> Result<RequestId> {
+    let region = request(kernel_regex, None, label)?;
+    if let Some(recorder) = tracing_regions() {
+        recorder.gate.resume();
+    }
+    Ok(region)
+}
+
+/// Ends a region. It does not wait for the GPU; [`wait`] does.
+pub fn end_region(region: RequestId) -> Result<()> {
+    if let Some(recorder) = issued(region)?.close(region).then(tracing_regions).flatten() {
+        recorder.pause();
+    }
+    Ok(())
+}
+
+fn tracing_regions() -> Option<&'static Recorder> {
+    Recorder::current().filter(|recorder| recorder.mode() == Mode::Regions)
+}
+
+/// Waits until a request has had all its launches, or was cancelled or ended, and its traces are on
+/// disk. With `None`, waits for the traces that have begun. Returns the finished ones, as [`traces`].
+pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>> {
+    if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout) {
+        return Err(Error::new("timeout", format!("the traces were not on disk after {timeout:?}"))
+            .hint("launch the kernels first, or cancel the request; its regex may match none"));
+    }
+    if let Some(recorder) = Recorder::current() {
+        recorder.backlog.flush(&recorder.store);
+    }
+    Ok(traces(request))
+}
+
+/// The finished traces of one request, or all, oldest first.
+pub fn traces(request: Option<RequestId>) -> Vec<Trace> {
+    let wanted = |trace: &&Trace| request.is_none() || trace.request == request;
+    Ledger::own().with_finished(|traces| traces.iter().filter(wanted).cloned().collect())
+}
+
+/// The finished trace at this position among them all. Positions never change.
+pub fn trace_at(position: usize) -> Option<Trace> {
+    Ledger::own().with_finished(|traces| traces.get(position).cloned())
+}
+
+/// How many traces have finished.
+pub fn trace_count() -> usize {
+    Ledger::own().with_finished(|traces| traces.len())
+}
+
+/// Calls `callback` for each trace that finishes from now on, in place of any earlier callback.
+///
+/// It runs on a thread of the tool's, where it holds up neither the GPU nor the application, and may
+/// call this API. [`wait`] returns after it has.
+pub fn on_trace(callback: impl Fn(&Trace) + Send + Sync + 'static) -> Result<()> {
+    Ledger::own().listen(Some(Arc::new(callback)))
+}
+
+/// Removes the callback. A call that has begun runs to its end.
+pub fn clear_on_trace() -> Result<()> {
+    Ledger::own().listen(None)
+}
+
+/// Writes the bundles of one request's finished traces, or of all, and returns them with their paths.
+pub fn decode(request: Option<RequestId>) -> Result<Vec<Trace>> {
+    request.map(issued).transpose()?;
+    if let Some(recorder) = Recorder::current() {
+        crate::decode::decode(recorder, request)?;
+    }
+    Ok(traces(request))
+}

@@ -1,0 +1,131 @@
+//! What callbacks leave for the journal: they queue it, and another thread writes it.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use att_capture::journal::{Engine, Entry, LaunchBatch, MAX_LAUNCHES, Shape};
+use crossbeam_channel::{Receiver, Sender};
+use rustc_hash::FxHashMap;
+
+use crate::host::lock;
+use crate::store::Store;
+
+/// Keeps a line far below the reader's limit, even if every launch has a new shape.
+const EVENTS_PER_LINE: usize = 8192;
+
+enum Event {
+    Enqueued { dispatch_id: u64, number: u64, shape: Shape },
+    Completed { dispatch_id: u64, start_ns: u64, end_ns: u64 },
+    Engine(Box<Engine>),
+}
+
+pub(crate) struct Backlog {
+    events: Sender<Event>,
+    enqueued: AtomicUsize,
+    completed: AtomicUsize,
+    writer: Mutex<Writer>,
+}
+
+struct Writer {
+    events: Receiver<Event>,
+    shapes: FxHashMap<Shape, u64>,
+}
+
+impl Backlog {
+    pub fn new() -> Self {
+        // Unbounded, so that a slow disk never holds up a launch. `MAX_LAUNCHES` bounds it.
+        let (sender, events) = crossbeam_channel::unbounded();
+        let writer = Mutex::new(Writer { events, shapes: FxHashMap::default() });
+        Self { events: sender, enqueued: 0.into(), completed: 0.into(), writer }
+    }
+
+    pub fn enqueued(&self, dispatch_id: u64, number: u64, shape: Shape) {
+        if self.enqueued.fetch_add(1, Relaxed) < MAX_LAUNCHES {
+            self.push(Event::Enqueued { dispatch_id, number, shape });
+        }
+    }
+
+    pub fn completed(&self, dispatch_id: u64, start_ns: u64, end_ns: u64) {
+        if start_ns > 0 && self.completed.fetch_add(1, Relaxed) < MAX_LAUNCHES {
+            self.push(Event::Completed { dispatch_id, start_ns, end_ns });
+        }
+    }
+
+    pub fn engine(&self, engine: Engine) {
+        self.push(Event::Engine(engine.into()));
+    }
+
+    fn push(&self, event: Event) {
+        // The receiver lives as long as the sender.
+        let _ = self.events.send(event);
+    }
+
+    /// The launches that were too many to list.
+    pub fn unlisted(&self) -> usize {
+        self.enqueued.load(Relaxed).saturating_sub(MAX_LAUNCHES)
+    }
+
+    /// Writes what has been queued so far.
+    pub fn flush(&self, store: &Store) {
+        let mut writer = lock(&self.writer);
+        for _ in 0..writer.events.len().div_ceil(EVENTS_PER_LINE) {
+            store.record(&writer.next_entries());
+        }
+    }
+}
+
+impl Writer {
+    fn next_entries(&mut self) -> Vec<Entry> {
+        let mut batch = LaunchBatch { first_shape: self.shapes.len() as u64, ..LaunchBatch::default() };
+        let mut entries = Vec::new();
+        for event in self.events.try_iter().take(EVENTS_PER_LINE) {
+            match event {
+                Event::Enqueued { dispatch_id, number, shape } => {
+                    let shape = *self.shapes.entry(shape).or_insert_with(|| {
+                        batch.shapes.push(shape);
+                        batch.first_shape + batch.shapes.len() as u64 - 1
+                    });
+                    batch.enqueued.push((dispatch_id, number, shape));
+                }
+                Event::Completed { dispatch_id, start_ns, end_ns } => {
+                    batch.completed.push((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
+                }
+                Event::Engine(engine) => entries.push(Entry::Engine(*engine)),
+            }
+        }
+        batch.base_ns = batch.completed.iter().map(|&(_, start_ns, _)| start_ns).min().unwrap_or(0);
+        batch.completed.iter_mut().for_each(|(_, start_ns, _)| *start_ns -= batch.base_ns);
+        if !(batch.enqueued.is_empty() && batch.completed.is_empty()) {
+            entries.push(Entry::Launches(batch));
+        }
+        entries
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use att_capture::journal::{Journal, Launch, Process, VERSION};
+
+    use super::*;
+
+    #[test]
+    fn launches_read_back_as_they_were_queued() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, backlog) = (Store::create(folder.path().to_owned(), true).unwrap(), Backlog::new());
+        store.record(&[Entry::Process(Process { version: VERSION, ..Process::default() })]);
+        let launch = |id: u64| Launch {
+            dispatch_id: id,
+            number: id / 2,
+            shape: Shape { kernel_id: id % 3, grid: [id as u32 / 2000, 1, 1], ..Shape::default() },
+            start_ns: 1_000_000 - id,
+            end_ns: 2_000_000 + id,
+        };
+        let launches: Vec<_> = (1..5000).map(launch).collect();
+        for launch in &launches {
+            backlog.enqueued(launch.dispatch_id, launch.number, launch.shape);
+            backlog.completed(launch.dispatch_id, launch.start_ns, launch.end_ns);
+        }
+        backlog.flush(&store);
+        assert_eq!(Journal::read(folder.path()).unwrap().launches, launches);
+    }
+}

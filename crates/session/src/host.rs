@@ -1,0 +1,151 @@
+//! Being a guest: threads, panics, forks and stderr, none of which may disturb the application.
+
+use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{io, mem, ptr, thread};
+
+use att_capture::options::LogLevel;
+use att_model::{Error, Result, printable};
+use rustix::time::{ClockId, clock_gettime};
+use tracing::level_filters::LevelFilter;
+
+/// Runs the body of a callback. A panic ends there, and gives `None`.
+pub(crate) fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
+    panic::catch_unwind(AssertUnwindSafe(body)).ok()
+}
+
+/// Locks a mutex even if a shielded panic has poisoned it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The SDK's clock.
+pub(crate) fn now_ns() -> u64 {
+    let time = clock_gettime(ClockId::Boottime);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Starts a thread that is never joined and takes none of the application's signals.
+pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<thread::Thread> {
+    // SAFETY: the sets are plain data, and the caller's mask is put back.
+    let spawned = unsafe {
+        let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let spawned = thread::Builder::new().name(name.to_owned()).spawn(body);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        spawned
+    };
+    spawned
+        .map(|handle| handle.thread().clone())
+        .map_err(|cause| Error::new("no_thread", format!("cannot start the thread {name}: {cause}")))
+}
+
+/// Writes one line to the application's stderr.
+pub(crate) fn say(text: &impl ToString) {
+    let line = format!("att-launch: {}\n", printable(&text.to_string().replace('\n', "; ")));
+    let _ = io::Write::write_all(&mut Stderr, line.as_bytes());
+}
+
+/// Stderr without Rust's lock, which a fork may have copied, and without raising SIGPIPE.
+struct Stderr;
+
+impl io::Write for Stderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut state = libc::pollfd { fd: libc::STDERR_FILENO, events: 0, revents: 0 };
+        // SAFETY: both calls keep within the memory that they are given.
+        let written = unsafe {
+            libc::poll(&mut state, 1, 0);
+            if state.revents == 0 { libc::write(state.fd, bytes.as_ptr().cast(), bytes.len()) } else { 0 }
+        };
+        written.try_into().map_err(|_| io::Error::last_os_error())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Sends the log to stderr, unless a Rust harness has a subscriber of its own.
+pub(crate) fn start_logging(level: LogLevel) {
+    let level = match level {
+        LogLevel::Off => return,
+        LogLevel::Error => LevelFilter::ERROR,
+        LogLevel::Warn => LevelFilter::WARN,
+        LogLevel::Info => LevelFilter::INFO,
+        LogLevel::Debug => LevelFilter::DEBUG,
+        LogLevel::Trace => LevelFilter::TRACE,
+    };
+    let _ = tracing_subscriber::fmt().with_max_level(level).with_writer(|| Stderr).try_init();
+}
+
+/// One more than the forks between the first process and this one. Cheaper to ask than the pid.
+static GENERATION: AtomicU64 = AtomicU64::new(1);
+
+fn watch_forks() {
+    static WATCHING: AtomicBool = AtomicBool::new(false);
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, Relaxed);
+    }
+    if !WATCHING.swap(true, Relaxed) {
+        // SAFETY: the handler touches one atomic, which is allowed between fork and exec.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
+}
+
+/// A value that a forked child does not share: it has none of the threads that held its locks.
+///
+/// Values are never freed, as the SDK's threads may call back until the process is gone.
+pub(crate) struct PerProcess<T: 'static> {
+    latest: AtomicPtr<(u64, T)>,
+    /// The generation in which a thread is making the value.
+    making: AtomicU64,
+    shared: PhantomData<&'static T>,
+}
+
+impl<T> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self { latest: AtomicPtr::new(ptr::null_mut()), making: AtomicU64::new(0), shared: PhantomData }
+    }
+
+    fn latest(&self) -> Option<&'static (u64, T)> {
+        // SAFETY: the pointer is null or a leaked box.
+        unsafe { self.latest.load(Acquire).as_ref() }
+    }
+
+    /// This process's value.
+    pub fn get(&self) -> Option<&'static T> {
+        self.latest().filter(|(made_in, _)| *made_in == GENERATION.load(Relaxed)).map(|(_, value)| value)
+    }
+
+    /// Replaces it.
+    pub fn set(&self, value: T) -> &'static T {
+        watch_forks();
+        let slot = Box::into_raw(Box::new((GENERATION.load(Relaxed), value)));
+        self.latest.store(slot, Release);
+        // SAFETY: the box is leaked, and only ever read.
+        unsafe { &(*slot).1 }
+    }
+
+    /// This process's value; if it has none, what `make` makes of an ancestor's.
+    pub fn get_or_make(&self, make: impl FnOnce(Option<&'static T>) -> T) -> &'static T {
+        let generation = GENERATION.load(Relaxed);
+        loop {
+            if let Some(value) = self.get() {
+                return value;
+            }
+            if self.making.swap(generation, AcqRel) != generation {
+                break;
+            }
+            thread::yield_now();
+        }
+        let made = panic::catch_unwind(AssertUnwindSafe(|| {
+            self.get().unwrap_or_else(|| self.set(make(self.latest().map(|(_, value)| value))))
+        }));
+        self.making.store(0, Release);
+        made.unwrap_or_else(|cause| panic::resume_unwind(cause))
+    }
+}

@@ -1,0 +1,246 @@
+//! The SDK's calls that start and end a tool: configure, initialize, finalize, attach and detach.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
+use std::{mem, ptr};
+
+use att_capture::journal::Entry;
+use att_capture::options::Options;
+use att_model::{Error, Origin, Result};
+use att_sys::sdk::*;
+
+use crate::host::{self, lock, shielded};
+use crate::recorder::{Folder, Recorder, untraced};
+use crate::services::Services;
+use crate::{decode, neighbours};
+
+/// What the tool was started with.
+#[derive(Clone)]
+pub(crate) struct Start {
+    pub options: Options,
+    /// Only requests choose launches.
+    pub idle: bool,
+}
+
+impl Start {
+    /// A harness asks for its traces, so its options choose launches only if they name some.
+    pub fn embedded(options: Options) -> Self {
+        let names_launches = options.kernel_regex.is_some()
+            || options.dispatch.is_some()
+            || options.dispatch_id.is_some()
+            || options.roctx_range.is_some()
+            || options.selected_regions;
+        Self { idle: options.on_trigger || !names_launches, options }
+    }
+
+    fn injected(options: Options) -> Self {
+        Self { idle: options.on_trigger, options }
+    }
+}
+
+/// What a harness has set before the SDK's call.
+pub(crate) static PREPARED: Mutex<Option<Start>> = Mutex::new(None);
+/// What became of the SDK's first call of `configure`.
+pub(crate) static STARTED: OnceLock<Result<Start>> = OnceLock::new();
+static TOOL: OnceLock<Tool> = OnceLock::new();
+
+/// What `initialize` has set up. It never changes, so a forked child may use it.
+pub(crate) struct Tool {
+    pub services: Services,
+    pub sdk_path: PathBuf,
+    pub rocprofv3: Option<String>,
+    /// What keeps some or all GPUs from being traced.
+    pub problems: Vec<Error>,
+}
+
+impl Tool {
+    pub fn origin(&self) -> Origin {
+        let origin = neighbours::symbol(Some(&self.sdk_path), c"att_replay_origin").map(|address| {
+            // SAFETY: only the replay runtime has this function, with this signature.
+            unsafe { mem::transmute::<*mut c_void, extern "C" fn() -> u32>(address)() }
+        });
+        match origin {
+            None => Origin::Hardware,
+            Some(2) => Origin::Synthetic,
+            Some(_) => Origin::Replayed,
+        }
+    }
+}
+
+/// Our `rocprofiler_configure`, for a harness to call from its own and return the result of.
+///
+/// It takes the options of [`prepare`](crate::prepare), or else the `ROCP_ATT_*` variables.
+///
+/// # Safety
+/// The arguments are those that the SDK passed.
+pub unsafe extern "C" fn rocprofiler_configure(
+    _version: u32,
+    runtime_version: *const c_char,
+    _priority: u32,
+    client: *mut rocprofiler_client_id_t,
+) -> *mut rocprofiler_tool_configure_result_t {
+    // SAFETY: the caller's promise.
+    unsafe { configure_as(Start::injected, runtime_version, client) }
+}
+
+/// As [`rocprofiler_configure`], for the tool library's exported symbol. The SDK also finds that in an
+/// application which only links the library for its API, and which then chooses its own launches.
+///
+/// # Safety
+/// The arguments are those that the SDK passed.
+pub unsafe fn configure_discovered(
+    runtime_version: *const c_char,
+    client: *mut rocprofiler_client_id_t,
+) -> *mut rocprofiler_tool_configure_result_t {
+    let start = |options| if neighbours::is_embedded() { Start::embedded(options) } else { Start::injected(options) };
+    // SAFETY: the caller's promise.
+    unsafe { configure_as(start, runtime_version, client) }
+}
+
+unsafe fn configure_as(
+    start: fn(Options) -> Start,
+    runtime_version: *const c_char,
+    client: *mut rocprofiler_client_id_t,
+) -> *mut rocprofiler_tool_configure_result_t {
+    if shielded(|| accept(start, runtime_version.cast())) != Some(true) {
+        return ptr::null_mut();
+    }
+    // SAFETY: the client is null or the SDK's, and the name is static.
+    if let Some(client) = unsafe { client.as_mut() } {
+        client.name = c"att-launch".as_ptr();
+    }
+    Box::into_raw(Box::new(rocprofiler_tool_configure_result_t {
+        size: size_of::<rocprofiler_tool_configure_result_t>(),
+        initialize: Some(initialize),
+        finalize: Some(finalize),
+        tool_data: ptr::null_mut(),
+    }))
+}
+
+/// Whether to become a tool of the SDK that holds `caller`. Only the first call can be accepted.
+fn accept(start: fn(Options) -> Start, caller: *const c_void) -> bool {
+    if STARTED.get().is_some() {
+        if let Some((recorder, other)) = Recorder::current().zip(att_sys::library_containing(caller))
+            && other != recorder.tool.sdk_path
+        {
+            let paths = [&recorder.tool.sdk_path, &other].map(|path| path.display().to_string());
+            recorder.store.problem(neighbours::two_copies(&paths));
+        }
+        return false;
+    }
+    let prepared = lock(&PREPARED).clone();
+    let start = prepared.map_or_else(|| Options::from_env().map(start), Ok).inspect_err(|problem| host::say(&untraced(problem)));
+    let start = start.and_then(|start| {
+        host::start_logging(start.options.log);
+        check_wanted(&start.options).inspect_err(|reason| tracing::info!("{reason}"))?;
+        Ok(start)
+    });
+    let accepted = start.is_ok();
+    STARTED.set(start).is_ok() && accepted
+}
+
+fn check_wanted(options: &Options) -> Result<()> {
+    if !options.selects_rank(options.rank()) {
+        return Err(Error::new("rank_not_selected", "the option `ranks` leaves this process out"));
+    }
+    neighbours::active_twin().map_or(Ok(()), |twin| {
+        let message = format!("another copy of the tool traces this process: {}", twin.display());
+        Err(Error::new("already_traced", message).hint("use that copy's API, or run without injection"))
+    })
+}
+
+/// The loader's lock may be held here, so this waits for no thread.
+unsafe extern "C" fn initialize(sdk_function: rocprofiler_client_finalize_t, _: *mut c_void) -> c_int {
+    shielded(|| {
+        let start = STARTED.get()?.clone().ok()?;
+        let in_sdk = sdk_function.map_or(ptr::null(), |function| function as *const c_void);
+        let recorder = Recorder::install(set_up(start, in_sdk))?;
+        recorder.tool.problems.iter().for_each(|problem| recorder.store.problem(problem.clone()));
+        recorder.check_rocm_libraries();
+        resume(recorder);
+        Some(())
+    });
+    0
+}
+
+fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recorder> {
+    // SAFETY: the address is a function of the SDK, which is never unloaded.
+    let found = unsafe {
+        Sdk::containing(in_sdk).or_else(|cause| Sdk::global().map(|sdk| (sdk, sdk.path().unwrap_or_default())).map_err(|_| cause))
+    };
+    let (sdk, sdk_path) = found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
+    let folder = Folder::create(&options)?;
+    let mut services = Services::new(sdk);
+    let rocprofv3 = neighbours::tracing_rocprofv3();
+    let problems = match &rocprofv3 {
+        None => services.configure(&options),
+        Some(path) => {
+            let message = format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
+            vec![Error::new("under_rocprofv3", message).hint("run it with only one of them")]
+        }
+    };
+    Recorder::new(TOOL.get_or_init(|| Tool { services, sdk_path, rocprofv3, problems }), folder, options, idle)
+}
+
+fn resume(recorder: &'static Recorder) {
+    if let Err(problem) = recorder.tool.services.start() {
+        recorder.store.problem(problem);
+    }
+    recorder.listen();
+}
+
+/// Also what a detach does, as the SDK has then stopped our contexts too.
+unsafe extern "C" fn finalize(_: *mut c_void) {
+    shielded(|| Recorder::current().filter(|recorder| recorder.end()).map(decode::at_end));
+}
+
+/// Our `rocprofiler_configure_attach`, through which ROCm loads the tool into a running process.
+pub extern "C" fn rocprofiler_configure_attach(
+    _version: u32,
+    _runtime_version: *const c_char,
+    _priority: u32,
+    _client: *mut rocprofiler_client_id_t,
+) -> *mut rocprofiler_tool_configure_attach_result_t {
+    Box::into_raw(Box::new(rocprofiler_tool_configure_attach_result_t {
+        size: size_of::<rocprofiler_tool_configure_attach_result_t>(),
+        tool_attach: Some(attach),
+        tool_detach: Some(finalize),
+        tool_data: ptr::null_mut(),
+    }))
+}
+
+unsafe extern "C" fn attach(
+    _: rocprofiler_client_detach_t,
+    _: *mut rocprofiler_context_id_t,
+    _: u64,
+    _: *mut c_void,
+) -> c_int {
+    let attached = shielded(|| {
+        let mut recorder = Recorder::current()?;
+        if recorder.has_ended() {
+            // On failure the ended recorder stays, for the next attach to start from.
+            let next = reattach(recorder).inspect_err(|problem| host::say(&untraced(problem))).ok()?;
+            recorder = Recorder::install(Ok(next))?;
+            resume(recorder);
+        }
+        recorder.store.record(&[Entry::Attached(host::now_ns())]);
+        Some(())
+    });
+    if attached.flatten().is_some() { 0 } else { -1 }
+}
+
+/// A later attach brings new variables, and starts a new capture. The services stay as they are.
+fn reattach(earlier: &Recorder) -> Result<Recorder> {
+    let Start { options, idle } = Start::injected(Options::from_env()?);
+    let fixed = |options: &Options| {
+        let gpus = (options.gpu_index.clone(), options.gpu_name.clone());
+        let switches = [options.serialize_all, options.counters_target_only, options.list_only, options.uses_device_service(), options.roctx_range.is_some()];
+        (options.settings(), options.sampled_counters(), gpus, switches)
+    };
+    if fixed(&options) != fixed(&earlier.options) {
+        let message = "the SDK keeps the GPUs, the mode and the hardware parameters of the first attach";
+        return Err(Error::new("too_late", message).hint("attach with those again, or restart the application"));
+    }
+    earlier.successor(options, idle)
+}

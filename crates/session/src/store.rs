@@ -1,0 +1,179 @@
+//! The process folder: raw files that appear whole or not at all, the journal, and problems.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::IntoRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
+
+use att_capture::journal::Entry;
+use att_capture::layout::{JOURNAL, PARTIAL_PREFIX};
+use att_model::{Error, Result};
+use rustix::process::{Resource, getrlimit};
+
+use crate::host::{self, lock};
+
+/// The codes of problems that come again with each file, and are told once.
+const RECURRING: [&str; 4] = ["disk_full", "permission_denied", "output_removed", "io"];
+const MAX_PROBLEMS: usize = 100;
+
+pub(crate) struct Store {
+    pub folder: PathBuf,
+    /// Appending shares the lock; only a journal that must be opened again takes it alone.
+    journal: RwLock<JournalFile>,
+    /// The last append failed, perhaps in the middle of a line.
+    torn: AtomicBool,
+    told: Mutex<HashSet<String>>,
+    /// A launcher will read the journal and report its problems.
+    quiet: bool,
+}
+
+struct JournalFile {
+    file: File,
+    identity: (u64, u64),
+}
+
+impl JournalFile {
+    fn open(path: &Path, new: bool) -> io::Result<Self> {
+        // A copy never takes the number of a standard stream that the application has closed.
+        let file = File::options().append(true).create_new(new).open(path)?.try_clone()?;
+        let facts = file.metadata()?;
+        Ok(Self { file, identity: (facts.dev(), facts.ino()) })
+    }
+
+    /// Its length, unless the application has closed the descriptor: the number may be its own by now.
+    fn length(&self) -> Option<u64> {
+        let facts = self.file.metadata().ok()?;
+        ((facts.dev(), facts.ino()) == self.identity).then_some(facts.len())
+    }
+}
+
+impl Store {
+    /// Starts the journal in a new process folder.
+    pub fn create(folder: PathBuf, quiet: bool) -> Result<Self> {
+        let path = folder.join(JOURNAL);
+        let journal = JournalFile::open(&path, true).map_err(|cause| Error::io("create", &path, &cause))?;
+        Ok(Self { folder, journal: journal.into(), torn: false.into(), told: Mutex::default(), quiet })
+    }
+
+    /// Appends entries to the journal in one write.
+    pub fn record(&self, entries: &[Entry]) {
+        if let Err(cause) = self.append(entries) {
+            self.problem(self.failure(JOURNAL, &cause));
+        }
+    }
+
+    fn append(&self, entries: &[Entry]) -> io::Result<()> {
+        let mut text = if self.torn.load(Relaxed) { vec![b'\n'] } else { Vec::new() };
+        entries.iter().for_each(|entry| entry.append_to(&mut text));
+        let appended = self.append_text(&text);
+        self.torn.store(appended.is_err(), Relaxed);
+        appended
+    }
+
+    fn append_text(&self, text: &[u8]) -> io::Result<()> {
+        let poisoned = || io::Error::other("a panic left the journal unusable");
+        if let journal = self.journal.read().map_err(|_| poisoned())?
+            && let Some(length) = journal.length()
+        {
+            check_file_size(length + text.len() as u64)?;
+            return (&journal.file).write_all(text);
+        }
+        let reopened = JournalFile::open(&self.folder.join(JOURNAL), false)?;
+        let lost = std::mem::replace(&mut *self.journal.write().map_err(|_| poisoned())?, reopened);
+        let _not_ours_to_close = lost.file.into_raw_fd();
+        self.append_text(text)
+    }
+
+    /// Saves a raw file. A failure becomes a problem, and gives `false`.
+    pub fn save(&self, name: &str, bytes: &[u8]) -> bool {
+        let partial = self.folder.join(format!("{PARTIAL_PREFIX}{name}"));
+        let saved = check_file_size(bytes.len() as u64)
+            .and_then(|()| fs::write(&partial, bytes))
+            .and_then(|()| fs::rename(&partial, self.folder.join(name)));
+        if let Err(cause) = &saved {
+            // Gives the space back, to the application and to the journal.
+            let _ = fs::remove_file(&partial);
+            self.problem(self.failure(name, cause));
+        }
+        saved.is_ok()
+    }
+
+    fn failure(&self, name: &str, cause: &io::Error) -> Error {
+        if cause.kind() != io::ErrorKind::NotFound {
+            return Error::io("write", &self.folder.join(name), cause);
+        }
+        let message = format!("{} was removed while the application ran", self.folder.display());
+        Error::new("output_removed", message).hint("leave the capture root alone until the application ends")
+    }
+
+    /// Journals a problem, and says it aloud unless a launcher will.
+    pub fn problem(&self, problem: Error) {
+        let recurring = RECURRING.contains(&problem.code.as_str());
+        let mut told = lock(&self.told);
+        if told.len() >= MAX_PROBLEMS || !told.insert(if recurring { &problem.code } else { &problem.message }.clone()) {
+            return;
+        }
+        drop(told);
+        tracing::error!(code = problem.code, "{problem}");
+        let journalled = self.append(&[Entry::Problem(problem.clone())]).is_ok();
+        if !(self.quiet && journalled && self.folder.join(JOURNAL).exists()) {
+            host::say(&problem);
+        }
+    }
+
+    /// Says something aloud, unless a launcher will.
+    pub fn note(&self, text: &str) {
+        if !self.quiet {
+            host::say(&text);
+        }
+    }
+}
+
+/// A write past `ulimit -f` would kill the application with SIGXFSZ.
+fn check_file_size(bytes: u64) -> io::Result<()> {
+    match getrlimit(Resource::Fsize).current {
+        Some(limit) if bytes > limit => Err(io::Error::other(format!("`ulimit -f` allows only {limit} bytes"))),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use att_capture::journal::{Journal, Process, VERSION};
+
+    use super::*;
+
+    fn store(folder: &Path) -> Store {
+        let store = Store::create(folder.to_owned(), true).unwrap();
+        store.record(&[Entry::Process(Process { version: VERSION, ..Process::default() })]);
+        store
+    }
+
+    #[test]
+    fn a_failed_save_leaves_no_file_and_one_problem() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = store(folder.path());
+        for name in ["a.att", "b.att"] {
+            fs::create_dir(folder.path().join(name)).unwrap();
+            assert!(!store.save(name, b"trace"));
+        }
+        assert!(store.save("c.att", b"trace"));
+        assert_eq!(fs::read(folder.path().join("c.att")).unwrap(), b"trace");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4);
+        assert_eq!(Journal::read(folder.path()).unwrap().problems.len(), 1);
+    }
+
+    #[test]
+    fn a_descriptor_that_the_application_took_over_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = store(folder.path());
+        store.journal.write().unwrap().file = File::create(folder.path().join("theirs")).unwrap();
+        store.record(&[Entry::End(5)]);
+        assert_eq!(fs::read(folder.path().join("theirs")).unwrap(), b"");
+        assert_eq!(Journal::read(folder.path()).unwrap().ended_ns, Some(5));
+    }
+}

@@ -1,0 +1,146 @@
+//! The device service: one trace a GPU over a window of launches.
+//!
+//! A GPU's trace starts at its first launch in the window, when the runtime is sure to be up. It
+//! stops once the window has ended and its launches there have completed, so none is cut short, and
+//! none needs a later launch to end it. One that is open at exit is stopped before the SDK drops it.
+
+use std::collections::HashSet;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+
+use att_capture::journal::{Launch, Mode};
+use att_sys::sdk::rocprofiler_context_id_t;
+
+use crate::gpus::Gpu;
+use crate::host::{lock, shielded};
+use crate::ledger::Choice;
+use crate::recorder::Recorder;
+
+/// How long the first launch after a window waits for that window's kernels, to stay out of its
+/// trace. There is a limit because those kernels may be waiting for this one.
+const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the exit waits for them, as the SDK does for others.
+const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub(crate) struct Windows {
+    /// Whether a window or a trace is open. While not, a launch takes no lock.
+    busy: AtomicBool,
+    state: Mutex<State>,
+    stopped: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// Why the window is open, and how many more launches it takes.
+    window: Option<(Choice, u64)>,
+    running: Vec<Running>,
+    /// A launch has waited in vain for the running traces.
+    overdue: bool,
+}
+
+struct Running {
+    context: rocprofiler_context_id_t,
+    trace: NonZeroU32,
+    in_flight: HashSet<u64>,
+}
+
+impl Recorder {
+    /// `gpu` is `None` for a launch on a GPU that is not traced.
+    pub fn launch_in_window(&self, gpu: Option<&Gpu>, launch: &Launch, choice: Option<Choice>) {
+        if choice.is_none() && !self.windows.busy.load(SeqCst) {
+            return;
+        }
+        let mut state = self.await_ended_window(lock(&self.windows.state), LAUNCH_PATIENCE);
+        if let Some(choice) = choice {
+            let in_region = self.mode() == Mode::Regions && !self.gate.is_paused();
+            let length = if in_region { u64::MAX } else { self.options.consecutive_kernels.max(1).into() };
+            // As in rocprofv3, a chosen launch inside a window starts the count again.
+            state.window = Some((state.window.take().map_or(choice, |(first, _)| first), length));
+        }
+        if let Some((choice, length)) = state.window.take() {
+            let traced = gpu.is_none_or(|gpu| self.join_trace(&mut state, gpu, launch, &choice).is_some());
+            state.window = (length > 1 && (traced || !state.running.is_empty())).then(|| (choice, length - 1));
+        }
+        self.stop_finished(&mut state);
+    }
+
+    fn join_trace(&self, state: &mut State, gpu: &Gpu, launch: &Launch, choice: &Choice) -> Option<()> {
+        let context = gpu.device_context?;
+        if let Some(running) = state.running.iter_mut().find(|running| running.context.handle == context.handle) {
+            running.in_flight.insert(launch.dispatch_id);
+            return Some(());
+        }
+        let trace = self.begin_trace(gpu, launch, choice)?;
+        stop_at_exit();
+        if let Err(problem) = self.tool.services.start_context(context) {
+            self.store.problem(problem);
+            self.ledger.abandon(Some(trace));
+            return None;
+        }
+        state.running.push(Running { context, trace, in_flight: [launch.dispatch_id].into() });
+        Some(())
+    }
+
+    pub fn complete_in_window(&self, dispatch_id: u64) {
+        if self.windows.busy.load(SeqCst) {
+            let mut state = lock(&self.windows.state);
+            state.running.iter_mut().for_each(|running| _ = running.in_flight.remove(&dispatch_id));
+            self.stop_finished(&mut state);
+        }
+    }
+
+    /// Admits no more launches. The traces stop when those in flight have completed.
+    pub fn end_window(&self) {
+        let mut state = lock(&self.windows.state);
+        state.window = None;
+        self.stop_finished(&mut state);
+    }
+
+    fn await_ended_window<'a>(&self, state: MutexGuard<'a, State>, patience: Duration) -> MutexGuard<'a, State> {
+        let draining = |state: &mut State| state.window.is_none() && !state.running.is_empty() && !state.overdue;
+        let waited = self.windows.stopped.wait_timeout_while(state, patience, draining);
+        let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
+        state.overdue |= outcome.timed_out();
+        state
+    }
+
+    /// The shader callback runs inside `stop_context`, and never takes the lock of `state`.
+    fn stop_finished(&self, state: &mut State) {
+        let ended = state.window.is_none();
+        for running in state.running.extract_if(.., |running| ended && running.in_flight.is_empty()) {
+            if let Err(problem) = self.tool.services.stop_context(running.context) {
+                self.store.problem(problem);
+            }
+            self.abandon_traces(Some(running.trace));
+        }
+        if state.running.is_empty() {
+            state.overdue = false;
+            self.windows.stopped.notify_all();
+        }
+        self.windows.busy.store(!ended || !state.running.is_empty(), SeqCst);
+    }
+
+    fn stop_windows(&self) {
+        self.end_window();
+        let mut state = lock(&self.windows.state);
+        state.overdue = false;
+        state = self.await_ended_window(state, EXIT_PATIENCE);
+        state.window = None;
+        state.running.iter_mut().for_each(|running| running.in_flight.clear());
+        self.stop_finished(&mut state);
+    }
+}
+
+/// Exit handlers run last to first, so only one that is registered this late runs before the SDK's.
+fn stop_at_exit() {
+    static REGISTERED: Once = Once::new();
+    extern "C" fn handler() {
+        // In a forked child `stop_context` would hang.
+        shielded(|| Recorder::current().filter(|recorder| recorder.is_own() && !recorder.has_ended()).map(Recorder::stop_windows));
+    }
+    // SAFETY: the handler lives as long as the process, as the library is never unloaded.
+    REGISTERED.call_once(|| _ = unsafe { libc::atexit(handler) });
+}
