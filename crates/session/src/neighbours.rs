@@ -49,7 +49,7 @@ pub(crate) fn duplicates(libraries: &[String]) -> Option<Error> {
 
 pub(crate) fn two_copies(paths: &[String]) -> Error {
     let message = format!("the process has loaded two copies of ROCm: {}", paths.join(" and "));
-    Error::new("two_rocm_copies", message)
+    Error::new("duplicate_rocm", message)
         .hint("take ROCm out of LD_PRELOAD and LD_LIBRARY_PATH, so that the application finds only its own")
 }
 

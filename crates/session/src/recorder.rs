@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use att_capture::filter::{Budget, Gate, KernelFilter, LaunchFilter};
 use att_capture::journal::{self, Entry, Mode, Settings};
 use att_capture::layout;
-use att_capture::options::{DecodeMode, Options, keys};
+use att_capture::options::{Options, keys};
 use att_model::{Error, IoContext, Result};
 
 use crate::backlog::Backlog;
@@ -65,8 +65,7 @@ impl Folder {
         // The application may change its directory.
         let root = path::absolute(&root).at("find", &root)?;
         let folder = layout::create_process_folder(&root, &process.hostname, process.pid)?;
-        let under_launcher = options.decode == DecodeMode::Off && options.launcher.is_some();
-        Ok(Self { store: Store::create(folder, under_launcher)?, process })
+        Ok(Self { store: Store::create(folder, options.run_id.is_some())?, process })
     }
 }
 
@@ -145,6 +144,7 @@ impl Recorder {
             parent_pid: std::os::unix::process::parent_id(),
             prefix: self.prefix.clone(),
             rank: process.rank.map(|own| own.rank),
+            run_id: options.run_id.clone(),
             command: process.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
             started_ns: host::now_ns(),
             started_unix: process.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),

@@ -122,7 +122,11 @@ mod tests {
         let gate = Gate::new(&options(settings));
         let state = || if gate.admits(RangeStack::EMPTY, || unreachable!()) { 'O' } else { '-' };
         let after = calls.chars().map(|call| {
-            if call == 'p' { gate.pause() } else { gate.resume() }
+            if call == 'p' {
+                gate.pause()
+            } else {
+                gate.resume()
+            }
             state()
         });
         std::iter::once(state()).chain(after).collect()
@@ -153,7 +157,10 @@ mod tests {
         let admits = |ranges| gate.admits(ranges, || 0);
         let outer = RangeStack::EMPTY.pushed(gate.chooses_range(b"steps"));
         let inner = outer.pushed(gate.chooses_range(b"step")).pushed(false);
-        assert_eq!([outer, inner, inner.popped(), inner.popped().popped()].map(admits), [false, true, true, false]);
+        assert_eq!(
+            [outer, inner, inner.popped(), inner.popped().popped()].map(admits),
+            [false, true, true, false]
+        );
 
         gate.set_process_range(4, true);
         gate.set_process_range(5, false);

@@ -68,6 +68,8 @@ pub struct Process {
     pub prefix: String,
     /// Its rank in an MPI, Slurm or `torchrun` job.
     pub rank: Option<u32>,
+    /// The run of the launcher that started it, among those that share a root.
+    pub run_id: Option<String>,
     /// Its command line.
     pub command: Vec<String>,
     /// When the tool started.

@@ -85,7 +85,9 @@ impl Mailbox {
     /// The ids of the posted requests.
     pub fn ids(&self) -> Vec<String> {
         let names = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        names.filter_map(|name| Some(name.to_str()?.strip_suffix(REQUEST)?.strip_suffix('.')?.into())).collect()
+        names
+            .filter_map(|name| Some(name.to_str()?.strip_suffix(REQUEST)?.strip_suffix('.')?.into()))
+            .collect()
     }
 
     /// A request, if it is sound and the calling user wrote it.
