@@ -57,7 +57,10 @@ pub fn is_active() -> bool {
 fn check_able() -> Result<()> {
     let Some(started) = STARTED.get() else {
         let hint = "call configure first";
-        return lock(&PREPARED).as_ref().map(drop).ok_or_else(|| Error::new("not_configured", "thread trace is not configured").hint(hint));
+        return lock(&PREPARED)
+            .as_ref()
+            .map(drop)
+            .ok_or_else(|| Error::new("not_configured", "thread trace is not configured").hint(hint));
     };
     started.as_ref().map_err(Error::clone)?;
     let Some(recorder) = Recorder::state() else { return Ok(()) };
@@ -97,7 +100,8 @@ pub fn cancel(request: RequestId) -> Result<()> {
 }
 
 fn issued(request: RequestId) -> Result<&'static Ledger> {
-    let unknown = || Error::new("invalid_argument", format!("this process has made no request {}", request.0));
+    let unknown =
+        || Error::new("invalid_argument", format!("this process has made no request {}", request.0));
     Some(Ledger::own()).filter(|ledger| ledger.has_issued(request)).ok_or_else(unknown)
 }
 

@@ -110,7 +110,9 @@ unsafe fn on_code_object(record: &rocprofiler_callback_tracing_record_t) -> Opti
     unsafe {
         match (record.operation, record.phase) {
             (ROCPROFILER_CODE_OBJECT_LOAD, ROCPROFILER_CALLBACK_PHASE_LOAD) => on_load(payload(record)?),
-            (ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, ROCPROFILER_CALLBACK_PHASE_LOAD) => on_symbol(payload(record)?),
+            (ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, ROCPROFILER_CALLBACK_PHASE_LOAD) => {
+                on_symbol(payload(record)?)
+            }
             _ => None,
         }
     }
@@ -133,7 +135,9 @@ unsafe fn on_load(data: &rocprofiler_callback_tracing_code_object_load_data_t) -
         ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY if data.memory_base != 0 => {
             // SAFETY: the caller's promise. Only `write` reads the bytes, so that it is an error and
             // no fault if, before an attach, their owner has unmapped them.
-            Image::Memory(unsafe { std::slice::from_raw_parts(data.memory_base as *const u8, data.memory_size as usize) })
+            Image::Memory(unsafe {
+                std::slice::from_raw_parts(data.memory_base as *const u8, data.memory_size as usize)
+            })
         }
         ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE => Image::File(Some(data.memory_base as i32)),
         _ => Image::File(None),
@@ -143,7 +147,9 @@ unsafe fn on_load(data: &rocprofiler_callback_tracing_code_object_load_data_t) -
 
 /// # Safety
 /// The payload's pointers are valid.
-unsafe fn on_symbol(data: &rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t) -> Option<()> {
+unsafe fn on_symbol(
+    data: &rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t,
+) -> Option<()> {
     let kernel = Kernel {
         id: data.kernel_id,
         code_object_id: data.code_object_id,
@@ -185,11 +191,14 @@ unsafe fn on_range(record: &rocprofiler_callback_tracing_record_t) -> Option<()>
     let data: &rocprofiler_callback_tracing_marker_api_data_t = unsafe { payload(record) }?;
     let (gate, first) = (&Recorder::current_or_forked()?.gate, data.args[0]);
     // SAFETY: only asked of the operations whose first argument is a message or null.
-    let chosen = || first != 0 && gate.chooses_range(unsafe { CStr::from_ptr(first as *const c_char) }.to_bytes());
+    let chosen =
+        || first != 0 && gate.chooses_range(unsafe { CStr::from_ptr(first as *const c_char) }.to_bytes());
     match record.operation {
         ROCPROFILER_MARKER_CORE_API_ID_roctxRangePushA => RANGES.set(RANGES.get().pushed(chosen())),
         ROCPROFILER_MARKER_CORE_API_ID_roctxRangePop => RANGES.set(RANGES.get().popped()),
-        ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStartA if chosen() => gate.set_process_range(data.retval, true),
+        ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStartA if chosen() => {
+            gate.set_process_range(data.retval, true)
+        }
         ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStop => gate.set_process_range(first, false),
         _ => {}
     }

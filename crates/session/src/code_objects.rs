@@ -32,13 +32,18 @@ impl Recorder {
             };
             bytes.inspect_err(|cause| self.store.problem(unreadable(&object, cause))).ok()
         };
-        let file = self.file_for(&object).filter(|name| bytes().is_some_and(|bytes| self.store.save(name, &bytes)));
+        let file =
+            self.file_for(&object).filter(|name| bytes().is_some_and(|bytes| self.store.save(name, &bytes)));
         object.file = file;
         self.store.record(&[Entry::CodeObject(object)]);
     }
 
     fn file_for(&self, object: &CodeObject) -> Option<String> {
-        let gpu = self.tool.services.gpu(object.agent).filter(|gpu| gpu.agent.selected && !self.options.list_only)?;
+        let gpu = self
+            .tool
+            .services
+            .gpu(object.agent)
+            .filter(|gpu| gpu.agent.selected && !self.options.list_only)?;
         let (prefix, gfx_target) = (self.prefix.clone(), gpu.agent.gfx_target.clone());
         Some(CodeObjectFile { prefix, gfx_target, id: object.id }.name())
     }
@@ -75,14 +80,17 @@ impl Recorder {
 
 fn unreadable(object: &CodeObject, cause: &io::Error) -> Error {
     let message = format!("cannot read code object {} from `{}`: {cause}", object.id, object.uri);
-    Error::new(EngineProblem::CODE_OBJECT_MISSING, message).hint("keep that file until the application has loaded it")
+    Error::new(EngineProblem::CODE_OBJECT_MISSING, message)
+        .hint("keep that file until the application has loaded it")
 }
 
 fn read_file(uri: &str, descriptor: Option<i32>) -> io::Result<Vec<u8>> {
     let Location { path, offset, size } = Location::of(uri);
     // Opening the descriptor anew leaves its owner's file position alone, and works after a removal.
     let open = descriptor.and_then(|number| File::open(format!("/proc/self/fd/{number}")).ok());
-    let mut file = open.filter(|file| file.metadata().is_ok_and(|facts| facts.is_file())).map_or_else(|| File::open(path), Ok)?;
+    let mut file = open
+        .filter(|file| file.metadata().is_ok_and(|facts| facts.is_file()))
+        .map_or_else(|| File::open(path), Ok)?;
     file.seek(SeekFrom::Start(offset))?;
     let mut bytes = Vec::new();
     file.take(size.unwrap_or(u64::MAX)).read_to_end(&mut bytes)?;
@@ -109,7 +117,11 @@ impl Location {
                 _ => path.extend([b'%'].into_iter().chain(piece.bytes())),
             }
         }
-        Self { path: OsString::from_vec(path).into(), offset: number("offset=").unwrap_or(0), size: number("size=") }
+        Self {
+            path: OsString::from_vec(path).into(),
+            offset: number("offset=").unwrap_or(0),
+            size: number("size="),
+        }
     }
 }
 

@@ -21,14 +21,21 @@ pub(crate) fn force_configure() -> Result<()> {
     let sdk = match loaded {
         Some(sdk) => sdk,
         // Which SDK fits is not known yet, and a wrong one brings a second runtime along.
-        None if neighbours::mapped("librocprofiler-register.so").is_empty() && offer_symbol() => return Ok(()),
+        None if neighbours::mapped("librocprofiler-register.so").is_empty() && offer_symbol() => {
+            return Ok(());
+        }
         None => load_sdk()?,
     };
     // SAFETY: the function is a `rocprofiler_configure`, and lives as long as the process.
     match unsafe { (sdk.force_configure)(Some(rocprofiler_configure)) } {
         ROCPROFILER_STATUS_SUCCESS => Ok(()),
-        ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED => Err(too_late("rocprofiler-sdk has chosen its tools")),
-        status => Err(Error::new("sdk_refused", format!("rocprofiler-sdk refused the tool: {}", sdk.describe(status)))),
+        ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED => {
+            Err(too_late("rocprofiler-sdk has chosen its tools"))
+        }
+        status => Err(Error::new(
+            "sdk_refused",
+            format!("rocprofiler-sdk refused the tool: {}", sdk.describe(status)),
+        )),
     }
 }
 
@@ -66,12 +73,16 @@ fn offer_symbol() -> bool {
 
 /// Loads the SDK that the runtime would, globally, so that the runtime then takes the same one.
 fn load_sdk() -> Result<Sdk> {
-    let runtimes = ["librocprofiler-register.so", HSA, "libamdhip64.so"].into_iter().flat_map(neighbours::mapped);
-    let beside = runtimes.flat_map(|path| [SONAME, "librocprofiler-sdk.so"].map(|name| path.with_file_name(name)));
+    let runtimes =
+        ["librocprofiler-register.so", HSA, "libamdhip64.so"].into_iter().flat_map(neighbours::mapped);
+    let beside =
+        runtimes.flat_map(|path| [SONAME, "librocprofiler-sdk.so"].map(|name| path.with_file_name(name)));
     let rocm = env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from);
     let named = env::var_os("ROCPROFILER_REGISTER_LIBRARY").map(PathBuf::from);
     let mut refusals = Vec::new();
-    for path in named.into_iter().chain(beside).chain([Path::new(SONAME).into(), rocm.join("lib").join(SONAME)]) {
+    for path in
+        named.into_iter().chain(beside).chain([Path::new(SONAME).into(), rocm.join("lib").join(SONAME)])
+    {
         let opened = neighbours::open(Some(&path), libc::RTLD_GLOBAL);
         // SAFETY: the file has an SDK's name, or the user named it as one.
         match opened.and_then(|_| unsafe { Sdk::already_loaded(&path) }.map_err(|cause| cause.0)) {

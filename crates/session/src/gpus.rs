@@ -45,7 +45,8 @@ pub(crate) fn list(sdk: &Sdk) -> Vec<Gpu> {
 /// The positions of the GPUs that the options choose and the application can use.
 pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
     let named = |agent: &Agent| options.selects_gpu(agent.index, &agent.gfx_target, &agent.product);
-    let mut chosen: Vec<_> = (0..gpus.len()).filter(|&at| gpus[at].agent.visible && named(&gpus[at].agent)).collect();
+    let mut chosen: Vec<_> =
+        (0..gpus.len()).filter(|&at| gpus[at].agent.visible && named(&gpus[at].agent)).collect();
     // Each costs a buffer, and a rank of a job usually has one GPU of eight.
     if chosen.iter().any(|&at| gpus[at].visible_to_hip) {
         chosen.retain(|&at| gpus[at].visible_to_hip);
@@ -95,7 +96,11 @@ impl Gpu {
     }
 
     /// Checks the options against this GPU, and gives the parameters of its thread-trace service.
-    pub fn plan(&mut self, sdk: &Sdk, options: &Options) -> Result<Vec<rocprofiler_thread_trace_parameter_t>> {
+    pub fn plan(
+        &mut self,
+        sdk: &Sdk,
+        options: &Options,
+    ) -> Result<Vec<rocprofiler_thread_trace_parameter_t>> {
         let plan = options.check_against(&GpuFacts {
             gfx_target_version: self.gfx_target_version,
             shader_engines: self.agent.shader_engines,
@@ -113,15 +118,23 @@ impl Gpu {
             (ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT, Some(options.simd_select.into())),
             (ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTERS_CTRL, (period > 0).then_some(period)),
             (ROCPROFILER_THREAD_TRACE_PARAMETER_SERIALIZE_ALL, options.serialize_all.then_some(1)),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER_EXCLUDE_MASK, options.counters_target_only.then_some(other_cus)),
+            (
+                ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER_EXCLUDE_MASK,
+                options.counters_target_only.then_some(other_cus),
+            ),
             (ROCPROFILER_THREAD_TRACE_PARAMETER_NO_DETAIL, options.occupancy_only.then_some(1)),
         ];
-        let mut parameters: Vec<_> = values.into_iter().filter_map(|(kind, value)| Some(parameter(kind, value?, 0))).collect();
+        let mut parameters: Vec<_> =
+            values.into_iter().filter_map(|(kind, value)| Some(parameter(kind, value?, 0))).collect();
         let counters = options.sampled_counters();
         let usable = if counters.is_empty() { HashMap::new() } else { self.traceable_counters(sdk) };
         for counter in counters {
             let id = usable.get(&counter.name).ok_or_else(|| unknown_counter(&counter.name, &usable))?;
-            parameters.push(parameter(ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER, *id, counter.simd_mask));
+            parameters.push(parameter(
+                ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER,
+                *id,
+                counter.simd_mask,
+            ));
         }
         Ok(parameters)
     }
@@ -136,7 +149,9 @@ impl Gpu {
         ) -> Status {
             if count > 0 {
                 // SAFETY: `found` is the vector below, and the SDK passes `count` ids.
-                unsafe { (*found.cast::<Vec<rocprofiler_counter_id_t>>()).extend(slice::from_raw_parts(ids, count)) };
+                unsafe {
+                    (*found.cast::<Vec<rocprofiler_counter_id_t>>()).extend(slice::from_raw_parts(ids, count))
+                };
             }
             ROCPROFILER_STATUS_SUCCESS
         }
@@ -150,7 +165,8 @@ impl Gpu {
                 (sdk.query_counter_info)(id, ROCPROFILER_COUNTER_INFO_VERSION_0, (&raw mut info).cast());
                 att_sys::text(info.name)?
             };
-            (name.starts_with("SQ_") && info.att_flags & ATT_COUNTER_IS_DERIVED == 0).then_some((name, id.handle))
+            (name.starts_with("SQ_") && info.att_flags & ATT_COUNTER_IS_DERIVED == 0)
+                .then_some((name, id.handle))
         };
         ids.into_iter().filter_map(traceable).collect()
     }
@@ -168,7 +184,8 @@ fn unknown_counter(name: &str, usable: &HashMap<String, u64>) -> Error {
     let mut names: Vec<_> = usable.keys().map(String::as_str).collect();
     names.sort_by_cached_key(|&other| (strsim::levenshtein(name, other), other));
     names.truncate(3);
-    let message = format!("a trace cannot sample `{name}`; it takes only plain SQ_ counters that the GPU has");
+    let message =
+        format!("a trace cannot sample `{name}`; it takes only plain SQ_ counters that the GPU has");
     let hint = match names.as_slice() {
         [] => "leave out --counters and --activity: the SDK lists no such counter".to_owned(),
         near => format!("the closest for --counters are {}", near.join(", ")),

@@ -65,7 +65,8 @@ mod tests {
     #[test]
     fn kernels_are_found_across_pages() {
         let table = KernelTable::new();
-        let kept = [0, 4095, 4096, 100_000, u64::MAX].map(|id| table.insert(KernelState::new(id, id.to_string(), true)).is_some());
+        let kept = [0, 4095, 4096, 100_000, u64::MAX]
+            .map(|id| table.insert(KernelState::new(id, id.to_string(), true)).is_some());
         assert_eq!(kept, [true, true, true, true, false]);
         assert_eq!(table.get(4096).unwrap().symbol, "4096");
         assert!([1, 9000, u64::MAX].iter().all(|&id| table.get(id).is_none()));

@@ -22,12 +22,18 @@ const LAUNCHES_WRITTEN_THROUGH: u64 = 64;
 
 impl Recorder {
     /// Counts a launch, and returns its trace if the dispatch service is to take one.
-    pub fn launch(&'static self, dispatch_id: u64, mut shape: Shape, ranges: RangeStack) -> Option<NonZeroU32> {
+    pub fn launch(
+        &'static self,
+        dispatch_id: u64,
+        mut shape: Shape,
+        ranges: RangeStack,
+    ) -> Option<NonZeroU32> {
         self.notice_launch();
         let kernel = self.kernels.get(shape.kernel_id).or_else(|| self.unknown_kernel())?;
         shape.kernel_id = kernel.id;
         let launches = kernel.launches.fetch_add(1, Relaxed) + 1;
-        let number = if self.gate.admits(ranges, host::now_ns) { kernel.counted.fetch_add(1, Relaxed) + 1 } else { 0 };
+        let number =
+            if self.gate.admits(ranges, host::now_ns) { kernel.counted.fetch_add(1, Relaxed) + 1 } else { 0 };
         self.backlog.enqueued(dispatch_id, number, shape);
         if launches == 1 || (kernel.matched && launches <= LAUNCHES_WRITTEN_THROUGH) {
             self.store.record(&[Entry::Counts(vec![kernel.counts()])]);
@@ -48,7 +54,9 @@ impl Recorder {
     }
 
     fn unknown_kernel(&self) -> Option<&KernelState> {
-        self.kernels.get(0).or_else(|| self.add_kernel(Kernel { symbol: UNKNOWN_KERNEL.to_owned(), ..Kernel::default() }))
+        self.kernels
+            .get(0)
+            .or_else(|| self.add_kernel(Kernel { symbol: UNKNOWN_KERNEL.to_owned(), ..Kernel::default() }))
     }
 
     fn choose(&self, kernel: &KernelState, launch: &Launch) -> Option<Choice> {
@@ -107,7 +115,9 @@ impl Recorder {
         let (claim, limit) = (self.budget.claim(), self.options.max_traces);
         if claim == Claim::FirstRefusal {
             self.store.record(&[Entry::MaxTraces(limit)]);
-            self.store.note(&format!("stopped tracing after {limit} traces; ROCP_ATT_MAX_TRACES=0 lifts the limit"));
+            self.store.note(&format!(
+                "stopped tracing after {limit} traces; ROCP_ATT_MAX_TRACES=0 lifts the limit"
+            ));
         }
         claim == Claim::Granted
     }

@@ -67,6 +67,11 @@ impl Choice {
     pub fn by_options(label: Option<String>) -> Self {
         Self { request: None, label, limited: true, ledger: None }
     }
+
+    /// Whether a harness's region chose the launch.
+    pub fn is_region(&self) -> bool {
+        self.request.is_some() && self.limited
+    }
 }
 
 impl Drop for Choice {
@@ -137,7 +142,12 @@ impl Ledger {
         result
     }
 
-    pub fn request(&self, filter: Option<KernelFilter>, count: Option<u64>, label: Option<String>) -> RequestId {
+    pub fn request(
+        &self,
+        filter: Option<KernelFilter>,
+        count: Option<u64>,
+        label: Option<String>,
+    ) -> RequestId {
         self.change(|state| {
             state.last_request += 1;
             let id = RequestId(state.last_request);
@@ -152,7 +162,9 @@ impl Ledger {
 
     /// Makes a request take no more launches. Returns whether it still took any.
     pub fn close(&self, id: RequestId) -> bool {
-        self.change(|state| state.requests.get_mut(&id).is_some_and(|request| request.remaining.replace(0) != Some(0)))
+        self.change(|state| {
+            state.requests.get_mut(&id).is_some_and(|request| request.remaining.replace(0) != Some(0))
+        })
     }
 
     pub fn close_requests(&self) {
@@ -168,7 +180,9 @@ impl Ledger {
             let wants = |request: &Request| {
                 request.filter.as_ref().map_or(kernel.matched, |filter| filter.matches(&kernel.symbol))
             };
-            let Some((&id, request)) = state.requests.iter_mut().rfind(|(_, request)| request.is_armed() && wants(request)) else {
+            let Some((&id, request)) =
+                state.requests.iter_mut().rfind(|(_, request)| request.is_armed() && wants(request))
+            else {
                 kernel.unwanted_through.store(state.last_request, SeqCst);
                 return None;
             };
@@ -184,7 +198,9 @@ impl Ledger {
         let mut state = lock(&self.state);
         let number = NonZeroU32::new(state.last_trace.wrapping_add(1)).unwrap_or(NonZeroU32::MIN);
         state.last_trace = number.get();
-        state.open.insert(number, OpenTrace { trace: Trace { complete: true, ..trace }, missing: engine_mask });
+        state
+            .open
+            .insert(number, OpenTrace { trace: Trace { complete: true, ..trace }, missing: engine_mask });
         number
     }
 
@@ -192,8 +208,10 @@ impl Ledger {
     /// is the GPU's oldest, as a GPU takes one trace at a time.
     pub fn awaiting(&self, number: Option<NonZeroU32>, agent: u64, engine: u32) -> Option<(NonZeroU32, u64)> {
         let state = lock(&self.state);
-        let mut candidates = state.open.range(number.unwrap_or(NonZeroU32::MIN)..=number.unwrap_or(NonZeroU32::MAX));
-        let (&number, open) = candidates.find(|(_, open)| open.trace.agent == agent && open.missing >> engine & 1 == 1)?;
+        let mut candidates =
+            state.open.range(number.unwrap_or(NonZeroU32::MIN)..=number.unwrap_or(NonZeroU32::MAX));
+        let (&number, open) =
+            candidates.find(|(_, open)| open.trace.agent == agent && open.missing >> engine & 1 == 1)?;
         Some((number, open.trace.dispatch_id))
     }
 
@@ -218,7 +236,8 @@ impl Ledger {
     pub fn abandon(&self, only: Option<NonZeroU32>) -> Vec<(Trace, u64)> {
         self.change(|state| {
             let open = state.open.extract_if(.., |&number, _| only.is_none_or(|only| only == number));
-            let lost: Vec<_> = open.map(|(_, open)| (Trace { complete: false, ..open.trace }, open.missing)).collect();
+            let lost: Vec<_> =
+                open.map(|(_, open)| (Trace { complete: false, ..open.trace }, open.missing)).collect();
             state.finished.extend(lost.iter().map(|(trace, _)| trace.clone()));
             lost
         })
@@ -233,12 +252,19 @@ impl Ledger {
     pub fn wait(&self, request: Option<RequestId>, timeout: Duration) -> bool {
         let state = lock(&self.state);
         let begun = state.last_trace;
-        let in_listener = state.announcer.as_ref().is_some_and(|announcer| announcer.id() == thread::current().id());
+        let in_listener =
+            state.announcer.as_ref().is_some_and(|announcer| announcer.id() == thread::current().id());
         let pending = |state: &mut State| {
             let concerns = |trace: &Trace| request.is_none() || trace.request == request;
-            let unannounced = if in_listener || state.listener.is_none() { &[] } else { &state.finished[state.announced..] };
+            let unannounced = if in_listener || state.listener.is_none() {
+                &[]
+            } else {
+                &state.finished[state.announced..]
+            };
             request.is_some_and(|id| state.requests.contains_key(&id))
-                || state.open.iter().any(|(number, open)| concerns(&open.trace) && (request.is_some() || number.get() <= begun))
+                || state.open.iter().any(|(number, open)| {
+                    concerns(&open.trace) && (request.is_some() || number.get() <= begun)
+                })
                 || unannounced.iter().any(concerns)
         };
         let waited = self.changed.wait_timeout_while(state, timeout, pending);
@@ -261,8 +287,10 @@ impl Ledger {
 
     fn announce(&self) {
         loop {
-            let quiet = |state: &mut State| state.listener.is_none() || state.announced == state.finished.len();
-            let state = self.changed.wait_while(lock(&self.state), quiet).unwrap_or_else(PoisonError::into_inner);
+            let quiet =
+                |state: &mut State| state.listener.is_none() || state.announced == state.finished.len();
+            let state =
+                self.changed.wait_while(lock(&self.state), quiet).unwrap_or_else(PoisonError::into_inner);
             let (position, listener) = (state.announced, state.listener.clone());
             let trace = state.finished[position].clone();
             drop(state);

@@ -1,1 +1,48 @@
 //! The SDK callbacks and the safe Rust API.
+//!
+//! This is all that runs inside the traced application. It exports no symbol, so a harness can link
+//! it beside its own `rocprofiler_configure`.
+//!
+//! ```no_run
+//! # fn main() -> att_session::Result<()> {
+//! use std::time::Duration;
+//!
+//! att_session::configure(att_session::Options::default())?;
+//! let request = att_session::trace_next(Some("gemm"), 1, Some("tuned"))?;
+//! // Launch the kernel here.
+//! att_session::wait(Some(request), Duration::from_secs(60))?;
+//! for trace in att_session::decode(Some(request))? {
+//!     println!("{}: {:?}", trace.kernel, trace.bundle);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+mod api;
+mod backlog;
+mod callbacks;
+mod code_objects;
+mod decode;
+mod discovery;
+mod gpus;
+mod host;
+mod kernels;
+mod launches;
+mod ledger;
+mod neighbours;
+mod recorder;
+mod registration;
+mod services;
+mod shader;
+mod store;
+mod triggers;
+mod windows;
+
+pub use api::{
+    begin_region, cancel, clear_on_trace, configure, decode, end_region, is_active, on_trace, options,
+    prepare, trace_at, trace_count, trace_next, traces, wait,
+};
+pub use att_capture::options::Options;
+pub use att_model::{Error, Result};
+pub use ledger::{RequestId, Trace};
+pub use registration::{configure_discovered, rocprofiler_configure, rocprofiler_configure_attach};

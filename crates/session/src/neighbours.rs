@@ -44,7 +44,11 @@ pub(crate) fn rocm_libraries() -> Vec<String> {
 /// The problem, if one of those libraries is there twice.
 pub(crate) fn duplicates(libraries: &[String]) -> Option<Error> {
     let copies = |name| libraries.iter().filter(|path| is_named(path.as_ref(), name)).cloned().collect();
-    ROCM_LIBRARIES.into_iter().map(copies).find(|paths: &Vec<_>| paths.len() > 1).map(|paths| two_copies(&paths))
+    ROCM_LIBRARIES
+        .into_iter()
+        .map(copies)
+        .find(|paths: &Vec<_>| paths.len() > 1)
+        .map(|paths| two_copies(&paths))
 }
 
 pub(crate) fn two_copies(paths: &[String]) -> Error {
@@ -101,7 +105,8 @@ pub(crate) fn open(library: Option<&Path>, flags: c_int) -> Result<*mut c_void, 
     let path = library.map(|path| CString::new(path.as_os_str().as_bytes()).unwrap_or_default());
     // SAFETY: the path is null or ends in NUL. Callers load only the SDK, as the runtime would.
     unsafe {
-        let handle = libc::dlopen(path.as_deref().map_or(std::ptr::null(), CStr::as_ptr), libc::RTLD_LAZY | flags);
+        let handle =
+            libc::dlopen(path.as_deref().map_or(std::ptr::null(), CStr::as_ptr), libc::RTLD_LAZY | flags);
         if handle.is_null() { Err(att_sys::text(libc::dlerror()).unwrap_or_default()) } else { Ok(handle) }
     }
 }
@@ -112,7 +117,8 @@ mod tests {
 
     #[test]
     fn only_the_same_library_twice_is_two_copies() {
-        let mut paths = ["/opt/rocm/lib/libhsa-runtime64.so.1.18", "/opt/rocm/lib/libamdhip64.so.7"].map(String::from);
+        let mut paths =
+            ["/opt/rocm/lib/libhsa-runtime64.so.1.18", "/opt/rocm/lib/libamdhip64.so.7"].map(String::from);
         assert_eq!(duplicates(&paths), None);
         paths[1] = "/venv/torch/lib/libhsa-runtime64.so".to_owned();
         let message = duplicates(&paths).unwrap().message;

@@ -83,7 +83,8 @@ impl Recorder {
     /// As [`Self::current`], but a forked child gets a folder of its own.
     pub fn current_or_forked() -> Option<&'static Self> {
         let made = RECORDER.get_or_make(|parent| {
-            let parent = parent.expect("callbacks start after the first recorder").as_ref().map_err(Error::clone)?;
+            let parent =
+                parent.expect("callbacks start after the first recorder").as_ref().map_err(Error::clone)?;
             let child = parent.successor(parent.options.clone(), parent.idle).inspect_err(host::say)?;
             child.gate.inherit(&parent.gate);
             Ok(child)
@@ -158,7 +159,11 @@ impl Recorder {
         entries.extend(tool.services.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())));
         if tool.services.is_configured() {
             let counter_names = options.sampled_counters().iter().map(ToString::to_string).collect();
-            entries.push(Entry::Settings(Settings { mode: self.mode(), trace: options.settings(), counter_names }));
+            entries.push(Entry::Settings(Settings {
+                mode: self.mode(),
+                trace: options.settings(),
+                counter_names,
+            }));
         }
         self.store.record(&entries);
         tracing::info!(folder = %self.store.folder.display(), mode = ?self.mode(), idle = self.idle, "recording");

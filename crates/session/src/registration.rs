@@ -93,7 +93,8 @@ pub unsafe fn configure_discovered(
     runtime_version: *const c_char,
     client: *mut rocprofiler_client_id_t,
 ) -> *mut rocprofiler_tool_configure_result_t {
-    let start = |options| if neighbours::is_embedded() { Start::embedded(options) } else { Start::injected(options) };
+    let start =
+        |options| if neighbours::is_embedded() { Start::embedded(options) } else { Start::injected(options) };
     // SAFETY: the caller's promise.
     unsafe { configure_as(start, runtime_version, client) }
 }
@@ -130,7 +131,9 @@ fn accept(start: fn(Options) -> Start, caller: *const c_void) -> bool {
         return false;
     }
     let prepared = lock(&PREPARED).clone();
-    let start = prepared.map_or_else(|| Options::from_env().map(start), Ok).inspect_err(|problem| host::say(&untraced(problem)));
+    let start = prepared
+        .map_or_else(|| Options::from_env().map(start), Ok)
+        .inspect_err(|problem| host::say(&untraced(problem)));
     let start = start.and_then(|start| {
         host::start_logging(start.options.log);
         check_wanted(&start.options).inspect_err(|reason| tracing::info!("{reason}"))?;
@@ -167,20 +170,30 @@ unsafe extern "C" fn initialize(sdk_function: rocprofiler_client_finalize_t, _: 
 fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recorder> {
     // SAFETY: the address is a function of the SDK, which is never unloaded.
     let found = unsafe {
-        Sdk::containing(in_sdk).or_else(|cause| Sdk::global().map(|sdk| (sdk, sdk.path().unwrap_or_default())).map_err(|_| cause))
+        Sdk::containing(in_sdk).or_else(|cause| {
+            Sdk::global().map(|sdk| (sdk, sdk.path().unwrap_or_default())).map_err(|_| cause)
+        })
     };
-    let (sdk, sdk_path) = found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
+    let (sdk, sdk_path) =
+        found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
     let folder = Folder::create(&options)?;
     let mut services = Services::new(sdk);
     let rocprofv3 = neighbours::tracing_rocprofv3();
     let problems = match &rocprofv3 {
         None => services.configure(&options),
         Some(path) => {
-            let message = format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
+            let message = format!(
+                "the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU"
+            );
             vec![Error::new("under_rocprofv3", message).hint("run it with only one of them")]
         }
     };
-    Recorder::new(TOOL.get_or_init(|| Tool { services, sdk_path, rocprofv3, problems }), folder, options, idle)
+    Recorder::new(
+        TOOL.get_or_init(|| Tool { services, sdk_path, rocprofv3, problems }),
+        folder,
+        options,
+        idle,
+    )
 }
 
 fn resume(recorder: &'static Recorder) {
@@ -235,12 +248,20 @@ fn reattach(earlier: &Recorder) -> Result<Recorder> {
     let Start { options, idle } = Start::injected(Options::from_env()?);
     let fixed = |options: &Options| {
         let gpus = (options.gpu_index.clone(), options.gpu_name.clone());
-        let switches = [options.serialize_all, options.counters_target_only, options.list_only, options.uses_device_service(), options.roctx_range.is_some()];
+        let switches = [
+            options.serialize_all,
+            options.counters_target_only,
+            options.list_only,
+            options.uses_device_service(),
+            options.roctx_range.is_some(),
+        ];
         (options.settings(), options.sampled_counters(), gpus, switches)
     };
     if fixed(&options) != fixed(&earlier.options) {
         let message = "the SDK keeps the GPUs, the mode and the hardware parameters of the first attach";
-        return Err(Error::new("too_late", message).hint("attach with those again, or restart the application"));
+        return Err(
+            Error::new("too_late", message).hint("attach with those again, or restart the application")
+        );
     }
     earlier.successor(options, idle)
 }

@@ -47,11 +47,15 @@ impl Services {
         let by_dispatch = !options.list_only && !options.uses_device_service();
         let shared = by_dispatch.then(|| self.create_context()).transpose()?;
         for position in chosen {
-            let configured = if options.list_only { Ok(()) } else { self.configure_gpu(position, shared, options) };
+            let configured =
+                if options.list_only { Ok(()) } else { self.configure_gpu(position, shared, options) };
             let gpu = &mut self.gpus[position];
             gpu.agent.selected = configured.is_ok();
             if let Err(problem) = configured {
-                problems.push(Error { message: format!("{} is not traced: {}", gpu.describe(), problem.message), ..problem });
+                problems.push(Error {
+                    message: format!("{} is not traced: {}", gpu.describe(), problem.message),
+                    ..problem
+                });
             }
         }
         if self.gpus.iter().any(|gpu| gpu.agent.selected) {
@@ -61,18 +65,35 @@ impl Services {
         Ok(())
     }
 
-    fn configure_gpu(&mut self, position: usize, shared: Option<rocprofiler_context_id_t>, options: &Options) -> Result<()> {
+    fn configure_gpu(
+        &mut self,
+        position: usize,
+        shared: Option<rocprofiler_context_id_t>,
+        options: &Options,
+    ) -> Result<()> {
         let sdk = self.sdk;
         let mut parameters = self.gpus[position].plan(&sdk, options)?;
-        let (agent, count, parameters) = (self.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
+        let (agent, count, parameters) =
+            (self.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
         let missing = || {
-            Error::new("sdk_too_old", "this rocprofiler-sdk has no thread trace").hint("use ROCm 7.0 or later")
+            Error::new("sdk_too_old", "this rocprofiler-sdk has no thread trace")
+                .hint("use ROCm 7.0 or later")
         };
         let status = if let Some(context) = shared {
             let configure = sdk.configure_dispatch_thread_trace_service.ok_or_else(missing)?;
             let on_dispatch = Some(callbacks::on_dispatch as _);
             // SAFETY: the SDK copies the parameters, and the callbacks live as long as the process.
-            unsafe { configure(context, agent, parameters, count, on_dispatch, Some(shader::entry), ptr::null_mut()) }
+            unsafe {
+                configure(
+                    context,
+                    agent,
+                    parameters,
+                    count,
+                    on_dispatch,
+                    Some(shader::entry),
+                    ptr::null_mut(),
+                )
+            }
         } else {
             let configure = sdk.configure_device_thread_trace_service.ok_or_else(missing)?;
             // Stopping a context stops all its GPUs, so each has its own.
@@ -96,7 +117,8 @@ impl Services {
         ];
         let ranges = options.roctx_range.is_some().then_some(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API);
         for kind in kinds.into_iter().chain(ranges) {
-            let (configure, on_record) = (self.sdk.configure_callback_tracing_service, Some(callbacks::on_record as _));
+            let (configure, on_record) =
+                (self.sdk.configure_callback_tracing_service, Some(callbacks::on_record as _));
             // SAFETY: null and 0 ask for all operations, and the callback lives as long as the process.
             let status = unsafe { configure(context, kind, ptr::null(), 0, on_record, ptr::null_mut()) };
             self.check(&format!("callback tracing of kind {kind}"), status)?;
@@ -131,8 +153,11 @@ impl Services {
         if status == ROCPROFILER_STATUS_SUCCESS {
             return Ok(());
         }
-        Err(Error::new("sdk_refused", format!("rocprofiler-sdk refused {subject}: {}", self.sdk.describe(status)))
-            .hint("ROCPROFILER_LOG_LEVEL=info shows its reasons"))
+        Err(Error::new(
+            "sdk_refused",
+            format!("rocprofiler-sdk refused {subject}: {}", self.sdk.describe(status)),
+        )
+        .hint("ROCPROFILER_LOG_LEVEL=info shows its reasons"))
     }
 }
 

@@ -59,7 +59,9 @@ impl Arguments {
     /// # Safety
     /// The arguments are those of a call in progress, in one of the forms.
     unsafe fn form(&self) -> Option<Form> {
-        let found = [(0, Form::C), (4, Form::A), (5, Form::B)].into_iter().find(|&(at, _)| is_cookie(self.registers[at]));
+        let found = [(0, Form::C), (4, Form::A), (5, Form::B)]
+            .into_iter()
+            .find(|&(at, _)| is_cookie(self.registers[at]));
         // SAFETY: the word above the return address belongs to the caller's frame in any form.
         found.map(|(_, form)| form).or_else(|| is_cookie(unsafe { *self.stack }).then_some(Form::B7))
     }
@@ -77,14 +79,25 @@ impl Arguments {
                 Form::C if *self.stack < size_of::<att_shader_data_t>() as u64 => return None,
                 Form::C => {
                     let all = *self.stack.cast::<att_shader_data_t>();
-                    (all.agent.handle, all.shader_engine_id as u64, all.data as u64, all.data_size, Some(all.flags), first)
+                    (
+                        all.agent.handle,
+                        all.shader_engine_id as u64,
+                        all.data as u64,
+                        all.data_size,
+                        Some(all.flags),
+                        first,
+                    )
                 }
             };
             Some(Delivery {
                 trace: NonZeroU32::new((user >> 32) as u32).filter(|_| is_cookie(user)),
                 agent,
                 shader_engine: u32::try_from(engine).ok().filter(|&engine| engine < u64::BITS)?,
-                bytes: if data == 0 { &[] } else { std::slice::from_raw_parts(data as *const u8, size as usize) },
+                bytes: if data == 0 {
+                    &[]
+                } else {
+                    std::slice::from_raw_parts(data as *const u8, size as usize)
+                },
                 flags,
             })
         }
@@ -150,7 +163,8 @@ unsafe extern "C" fn receive(registers: &[u64; 6], stack: *const u64) {
 
 fn unknown_form(recorder: &Recorder) -> Error {
     let [major, minor, patch] = recorder.tool.services.sdk.version();
-    let message = format!("rocprofiler-sdk {major}.{minor}.{patch} delivered a trace in a form that is unknown");
+    let message =
+        format!("rocprofiler-sdk {major}.{minor}.{patch} delivered a trace in a form that is unknown");
     Error::new("unknown_callback_abi", message)
         .hint("run without any tool that collects counters; if none does, update att-launch")
 }
@@ -179,8 +193,17 @@ mod tests {
         let (agent, bytes, trace) = (rocprofiler_agent_id_t { handle: 406 }, b"8 bytes.", NonZeroU32::new(9));
         let (data, user) = (bytes.as_ptr().cast_mut().cast(), cookie(trace));
         let expected = |flags| Some(Delivery { trace, agent: 406, shader_engine: 3, bytes, flags });
-        let short = att_shader_data_t { size: 64, data, data_size: 8, shader_engine_id: 3, agent, flags: 1, ..Default::default() };
-        let long = att_timed_shader_data_t { base: att_shader_data_t { size: 96, ..short }, ..Default::default() };
+        let short = att_shader_data_t {
+            size: 64,
+            data,
+            data_size: 8,
+            shader_engine_id: 3,
+            agent,
+            flags: 1,
+            ..Default::default()
+        };
+        let long =
+            att_timed_shader_data_t { base: att_shader_data_t { size: 96, ..short }, ..Default::default() };
         type Any = unsafe extern "C" fn();
         // SAFETY: the entry point takes any of these signatures.
         unsafe {
@@ -194,7 +217,15 @@ mod tests {
             assert_eq!(RECEIVED.take(), expected(Some(1)));
             transmute::<Any, att_shader_callback_c96_t>(probe).unwrap()(long, user);
             assert_eq!(RECEIVED.take(), expected(Some(1)));
-            transmute::<Any, att_shader_callback_b7_t>(probe).unwrap()(agent, 3, 0, data, 8, 1, Default::default());
+            transmute::<Any, att_shader_callback_b7_t>(probe).unwrap()(
+                agent,
+                3,
+                0,
+                data,
+                8,
+                1,
+                Default::default(),
+            );
             assert_eq!(RECEIVED.take(), None);
         }
     }

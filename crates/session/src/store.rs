@@ -114,7 +114,9 @@ impl Store {
     pub fn problem(&self, problem: Error) {
         let recurring = RECURRING.contains(&problem.code.as_str());
         let mut told = lock(&self.told);
-        if told.len() >= MAX_PROBLEMS || !told.insert(if recurring { &problem.code } else { &problem.message }.clone()) {
+        if told.len() >= MAX_PROBLEMS
+            || !told.insert(if recurring { &problem.code } else { &problem.message }.clone())
+        {
             return;
         }
         drop(told);
@@ -136,7 +138,9 @@ impl Store {
 /// A write past `ulimit -f` would kill the application with SIGXFSZ.
 fn check_file_size(bytes: u64) -> io::Result<()> {
     match getrlimit(Resource::Fsize).current {
-        Some(limit) if bytes > limit => Err(io::Error::other(format!("`ulimit -f` allows only {limit} bytes"))),
+        Some(limit) if bytes > limit => {
+            Err(io::Error::other(format!("`ulimit -f` allows only {limit} bytes")))
+        }
         _ => Ok(()),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use att_capture::layout::triggers::{Mailbox, Reply};
@@ -29,14 +29,20 @@ struct Served {
 
 impl Triggers {
     pub fn create(process_folder: &Path) -> Result<Self> {
-        Ok(Self { mailbox: Mailbox::create(process_folder)?, listening: false.into(), served: Mutex::default() })
+        Ok(Self {
+            mailbox: Mailbox::create(process_folder)?,
+            listening: false.into(),
+            served: Mutex::default(),
+        })
     }
 }
 
 impl Recorder {
     /// Starts serving triggers, if the options ask for that.
     pub fn listen(&'static self) {
-        let Some(triggers) = self.triggers.as_ref().filter(|triggers| !triggers.listening.swap(true, Relaxed)) else {
+        let Some(triggers) =
+            self.triggers.as_ref().filter(|triggers| !triggers.listening.swap(true, Relaxed))
+        else {
             return;
         };
         let serve = || {
@@ -60,7 +66,9 @@ impl Recorder {
 
     fn serve(&self, Triggers { mailbox, served, .. }: &Triggers) {
         let (mut served, posted) = (lock(served), mailbox.ids());
-        let over = |id: &String, entry: &mut Served| !posted.contains(id) || entry.expires.is_some_and(|end| end < Instant::now());
+        let over = |id: &String, entry: &mut Served| {
+            !posted.contains(id) || entry.expires.is_some_and(|end| end < Instant::now())
+        };
         for (id, entry) in served.extract_if(over) {
             let _ = entry.request.map(|request| self.ledger.close(request));
             mailbox.withdraw(&id);
@@ -71,7 +79,8 @@ impl Recorder {
             }
         }
         for (id, entry) in served.iter_mut() {
-            let reply = Some(self.reply(&entry.request)).filter(|reply| entry.answered.as_ref() != Some(reply));
+            let reply =
+                Some(self.reply(&entry.request)).filter(|reply| entry.answered.as_ref() != Some(reply));
             if let Some(reply) = reply {
                 // The asker decodes at once, and reads the journal for that.
                 self.backlog.flush(&self.store);
@@ -95,9 +104,11 @@ impl Recorder {
         };
         let done = self.ledger.wait(request, Duration::ZERO);
         self.ledger.with_finished(|traces| {
-            let (whole, broken): (Vec<_>, Vec<_>) = traces.iter().filter(|trace| trace.request == request).partition(|trace| trace.complete);
+            let (whole, broken): (Vec<_>, Vec<_>) =
+                traces.iter().filter(|trace| trace.request == request).partition(|trace| trace.complete);
             let error = broken.first().map(|trace| {
-                let message = format!("the trace of dispatch {} did not reach the disk whole", trace.dispatch_id);
+                let message =
+                    format!("the trace of dispatch {} did not reach the disk whole", trace.dispatch_id);
                 Error::new("trace_not_delivered", message).hint("the journal's `problem` lines say why")
             });
             Reply { dispatch_ids: whole.iter().map(|trace| trace.dispatch_id).collect(), done, error }

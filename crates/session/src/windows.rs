@@ -55,21 +55,24 @@ impl Recorder {
         }
         let mut state = self.await_ended_window(lock(&self.windows.state), LAUNCH_PATIENCE);
         if let Some(choice) = choice {
-            let in_region = self.mode() == Mode::Regions && !self.gate.is_paused();
+            let in_region = self.mode() == Mode::Regions && (!self.gate.is_paused() || choice.is_region());
             let length = if in_region { u64::MAX } else { self.options.consecutive_kernels.max(1).into() };
             // As in rocprofv3, a chosen launch inside a window starts the count again.
             state.window = Some((state.window.take().map_or(choice, |(first, _)| first), length));
         }
         if let Some((choice, length)) = state.window.take() {
             let traced = gpu.is_none_or(|gpu| self.join_trace(&mut state, gpu, launch, &choice).is_some());
-            state.window = (length > 1 && (traced || !state.running.is_empty())).then(|| (choice, length - 1));
+            state.window =
+                (length > 1 && (traced || !state.running.is_empty())).then(|| (choice, length - 1));
         }
         self.stop_finished(&mut state);
     }
 
     fn join_trace(&self, state: &mut State, gpu: &Gpu, launch: &Launch, choice: &Choice) -> Option<()> {
         let context = gpu.device_context?;
-        if let Some(running) = state.running.iter_mut().find(|running| running.context.handle == context.handle) {
+        if let Some(running) =
+            state.running.iter_mut().find(|running| running.context.handle == context.handle)
+        {
             running.in_flight.insert(launch.dispatch_id);
             return Some(());
         }
@@ -99,8 +102,13 @@ impl Recorder {
         self.stop_finished(&mut state);
     }
 
-    fn await_ended_window<'a>(&self, state: MutexGuard<'a, State>, patience: Duration) -> MutexGuard<'a, State> {
-        let draining = |state: &mut State| state.window.is_none() && !state.running.is_empty() && !state.overdue;
+    fn await_ended_window<'a>(
+        &self,
+        state: MutexGuard<'a, State>,
+        patience: Duration,
+    ) -> MutexGuard<'a, State> {
+        let draining =
+            |state: &mut State| state.window.is_none() && !state.running.is_empty() && !state.overdue;
         let waited = self.windows.stopped.wait_timeout_while(state, patience, draining);
         let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
         state.overdue |= outcome.timed_out();
@@ -139,7 +147,11 @@ fn stop_at_exit() {
     static REGISTERED: Once = Once::new();
     extern "C" fn handler() {
         // In a forked child `stop_context` would hang.
-        shielded(|| Recorder::current().filter(|recorder| recorder.is_own() && !recorder.has_ended()).map(Recorder::stop_windows));
+        shielded(|| {
+            Recorder::current()
+                .filter(|recorder| recorder.is_own() && !recorder.has_ended())
+                .map(Recorder::stop_windows)
+        });
     }
     // SAFETY: the handler lives as long as the process, as the library is never unloaded.
     REGISTERED.call_once(|| _ = unsafe { libc::atexit(handler) });

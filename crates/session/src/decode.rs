@@ -1,0 +1,160 @@
+//! Turns this process's traces into bundles: through a launcher where one is known, which keeps a
+//! second LLVM out of the application, or else in the process.
+
+use std::env;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+use att_bundle::names::BundleName;
+use att_capture::layout;
+use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
+use att_model::{Error, IoContext, Result};
+use serde::Deserialize;
+
+use crate::host::{PerProcess, lock};
+use crate::ledger::{RequestId, Trace};
+use crate::neighbours;
+use crate::recorder::Recorder;
+
+const LAUNCHER: &str = "att-launch";
+
+/// Decodes what is left when the application exits or the tool is detached.
+pub(crate) fn at_end(recorder: &Recorder) {
+    let (store, options) = (&recorder.store, &recorder.options);
+    let traced =
+        recorder.ledger.with_finished(|traces| traces.iter().any(|trace| trace.folder == store.folder));
+    if !traced && recorder.has_launched() && !recorder.idle && !options.list_only {
+        store.note(&format!("no launch was traced; `{LAUNCHER} kernels -- APP` lists those to choose from"));
+    }
+    if !traced || options.decode == DecodeMode::Off {
+        return;
+    }
+    match decode(recorder, None) {
+        Err(problem) => store.note(&format!("{problem}; the raw traces are in {}", store.folder.display())),
+        // Whoever did not name the folder cannot know it.
+        Ok(()) if options.output.is_none() && !recorder.idle => {
+            store.note(&format!("the traces are in {}", layout::bundle_folder(&store.folder).display()));
+        }
+        Ok(()) => {}
+    }
+}
+
+/// Decodes the finished traces of one request, or all, that have no bundle yet, and notes their paths.
+pub(crate) fn decode(recorder: &Recorder, request: Option<RequestId>) -> Result<()> {
+    static ONE_AT_A_TIME: PerProcess<Mutex<()>> = PerProcess::new();
+    let _turn = lock(ONE_AT_A_TIME.get_or_make(|_| Mutex::default()));
+    let folder = &recorder.store.folder;
+    let due = |trace: &Trace| {
+        let asked = request.is_none() || trace.request == request;
+        asked && trace.folder == *folder && !trace.files.is_empty() && trace.bundle.is_none()
+    };
+    let still_due = || {
+        recorder.ledger.with_finished(|traces| {
+            traces.iter().filter(|trace| due(trace)).map(|trace| trace.dispatch_id).collect::<Vec<_>>()
+        })
+    };
+    // `att-launch trigger` writes bundles too.
+    note_bundles(recorder);
+    let dispatch_ids = still_due();
+    if dispatch_ids.is_empty() {
+        return Ok(());
+    }
+    recorder.backlog.flush(&recorder.store);
+    let job = Job { folder, output: layout::bundle_folder(folder), dispatch_ids, options: &recorder.options };
+    let outcome = job.run();
+    note_bundles(recorder);
+    outcome
+}
+
+/// Looks for each trace's bundle in the two places where it may be.
+fn note_bundles(recorder: &Recorder) {
+    let undecoded = |trace: &Trace| trace.bundle.is_none().then(|| trace.clone());
+    let traces: Vec<_> = recorder.ledger.with_finished(|traces| traces.iter().map(undecoded).collect());
+    for (position, trace) in
+        traces.iter().enumerate().filter_map(|(position, trace)| Some((position, trace.as_ref()?)))
+    {
+        let name = BundleName { agent: trace.agent, dispatch: trace.dispatch_id };
+        let places = [trace.folder.as_path(), layout::bundle_folder(&trace.folder)];
+        if let Some(place) = places.into_iter().find(|place| place.join(name.folder()).is_dir()) {
+            recorder.ledger.with_finished(|traces| {
+                traces[position].bundle = Some(place.join(name.folder()));
+                traces[position].stats_csv = Some(place.join(name.stats_csv()));
+            });
+        }
+    }
+}
+
+struct Job<'a> {
+    folder: &'a Path,
+    output: &'a Path,
+    dispatch_ids: Vec<u64>,
+    options: &'a Options,
+}
+
+impl Job<'_> {
+    fn run(&self) -> Result<()> {
+        let launcher =
+            (self.options.decode != DecodeMode::InProcess).then(|| find_launcher(self.options)).flatten();
+        tracing::info!(?launcher, output = %self.output.display(), "decoding");
+        launcher.map_or_else(|| self.run_here(), |launcher| self.run_child(&launcher))
+    }
+
+    fn run_here(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run_child(&self, launcher: &Path) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Answer {
+            error: Option<Error>,
+        }
+        let ids: Vec<_> = self.dispatch_ids.iter().map(u64::to_string).collect();
+        let mut command = Command::new(launcher);
+        command.arg("decode").arg(self.folder).arg("--output").arg(self.output);
+        command.args([
+            "--json",
+            "--dispatch-id",
+            &ids.join(","),
+            "--decoder",
+            &self.options.decoder.to_string(),
+        ]);
+        for folder in &self.options.decoder_dir {
+            command.arg("--decoder-dir").arg(folder);
+        }
+        // The application's preloaded libraries were not made for the launcher.
+        for (name, _) in
+            env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(VARIABLE_PREFIX))
+        {
+            command.env_remove(name);
+        }
+        command.env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().at("run", launcher)?;
+        let mut text = Vec::new();
+        child.stdout.take().map(|mut pipe| pipe.read_to_end(&mut text));
+        // The status may be gone: the application can ignore SIGCHLD, or reap the child itself.
+        let _ = child.wait();
+        let answer: Answer = serde_json::from_slice(&text).map_err(|_| {
+            Error::new("launcher_failed", format!("{} ended without a result", launcher.display()))
+                .hint(format!("run `{LAUNCHER} decode` on the capture to see why"))
+        })?;
+        answer.error.map_or(Ok(()), Err)
+    }
+}
+
+/// The launcher that the options name, or one beside the tool library, or one on `PATH`.
+fn find_launcher(options: &Options) -> Option<PathBuf> {
+    let own = neighbours::own_file().and_then(|file| file.canonicalize().ok());
+    let beside = own
+        .iter()
+        .flat_map(|file| [file.with_file_name(LAUNCHER), file.with_file_name("../bin").join(LAUNCHER)]);
+    let path = env::var_os("PATH").unwrap_or_default();
+    let on_path =
+        env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(LAUNCHER));
+    let runs = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    options.launcher.clone().into_iter().chain(beside).chain(on_path).find(runs)
+}

@@ -1,0 +1,163 @@
+"""Configuring the tool, and tracing the launches of a `with` block."""
+
+import ctypes
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ._library import Error, check, library
+from ._report import report
+from ._results import Instruction, Trace, finished
+
+OptionValue = str | float | os.PathLike[str] | Iterable[str | int] | None
+
+_TIMED_OUT = 7
+# Python handles Ctrl-C only between calls into C.
+_WAIT_SLICE_MS = 100
+
+
+def configure(**options: OptionValue) -> None:
+    """Sets options and starts the tool. Call it before the GPU runtime starts, or not at all.
+
+    The keys are the flags of `att-launch env`, such as output, shader_engine_mask and buffer_size.
+    """
+    for key, value in options.items():
+        check(library.att_set_option(key.encode(), _option_text(value)))
+    check(library.att_configure())
+
+
+def _option_text(value: OptionValue) -> bytes | None:
+    if value is None:
+        return None
+    if isinstance(value, str | os.PathLike):
+        return _whole(os.fsencode(value))
+    return _whole((",".join(map(str, value)) if isinstance(value, Iterable) else str(value)).encode())
+
+
+def _whole(text: bytes) -> bytes:
+    if b"\0" in text:
+        raise Error("invalid_argument", f"{text!r} holds a zero byte")
+    return text
+
+
+class Tracing:
+    """What a `with` block traced. It is filled in when the block ends.
+
+    Its properties are those of the first trace; `traces` has them all.
+    """
+
+    def __init__(self) -> None:
+        self.traces: list[Trace] = []
+
+    @property
+    def _first(self) -> Trace:
+        if not self.traces:
+            raise Error("not_finished", "the results come when the `with` block has ended")
+        return self.traces[0]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The raw trace of each shader engine."""
+        return self._first.files
+
+    @property
+    def bundle(self) -> Path | None:
+        """The folder that the viewer opens."""
+        return self._first.bundle
+
+    @property
+    def stats_csv(self) -> Path | None:
+        """The file of the per-instruction table."""
+        return self._first.stats_csv
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        """That table."""
+        return self._first.instructions
+
+    def report(self, *flags: str) -> dict[str, Any]:
+        """The object of `att-launch report --json`."""
+        first = self._first
+        return report(first.bundle or (first.files[0] if first.files else first.folder), *flags)
+
+
+def trace(
+    kernel_regex: str | None = None,
+    count: int = 1,
+    *,
+    label: str | None = None,
+    decode: bool = True,
+    timeout: float = 60.0,
+) -> AbstractContextManager[Tracing]:
+    """Traces the first `count` launches of the matching kernels in a `with` block.
+
+    Leaving the block waits up to `timeout` seconds for the traces, so it needs no synchronisation, and
+    decodes them. If no kernel matched, it raises Error with the code "no_trace".
+    """
+    if not 0 < count < 2**64:
+        raise Error("invalid_argument", f"cannot trace {count} launches; ask for 1 or more")
+    return _block(kernel_regex, count, label, decode, timeout)
+
+
+def region(
+    kernel_regex: str | None = None,
+    *,
+    label: str | None = None,
+    decode: bool = True,
+    timeout: float = 60.0,
+) -> AbstractContextManager[Tracing]:
+    """As trace(), but for every launch in the block, up to the option max_traces.
+
+    After configure(selected_regions=True), the block gives one trace for each GPU instead.
+    """
+    return _block(kernel_regex, None, label, decode, timeout)
+
+
+def traces() -> list[Trace]:
+    """Every finished trace of this process, oldest first."""
+    return finished(None)
+
+
+@contextmanager
+def _block(
+    kernel_regex: str | None, count: int | None, label: str | None, decode: bool, timeout: float
+) -> Iterator[Tracing]:
+    configure()
+    regex, name = (None if text is None else _whole(text.encode()) for text in (kernel_regex, label))
+    tracing, request, earlier = Tracing(), ctypes.c_uint64(), library.att_trace_count()
+    if count is None:
+        check(library.att_region_begin(regex, name, request))
+    else:
+        check(library.att_trace_next(regex, count, name, request))
+    try:
+        yield tracing
+    finally:
+        check(library.att_region_end(request) if count is None else library.att_cancel(request))
+    _wait(request.value, timeout)
+    tracing.traces = finished(request.value, earlier)
+    _require_data(tracing.traces, kernel_regex)
+    if decode:
+        check(library.att_decode(request))
+        tracing.traces = finished(request.value, earlier)
+
+
+def _wait(request: int, timeout: float) -> None:
+    deadline = time.monotonic() + timeout
+    while (status := library.att_wait(request, _WAIT_SLICE_MS)) == _TIMED_OUT:
+        if time.monotonic() >= deadline:
+            raise Error("timeout", f"the trace did not arrive in {timeout:g} s (allow more with timeout=)")
+    check(status)
+
+
+def _require_data(found: list[Trace], kernel_regex: str | None) -> None:
+    # The tool may have started only inside the block, and refused the GPU there.
+    if not found:
+        configure()
+        wanted = f"whose name matches `{kernel_regex}`" if kernel_regex else "that can be traced"
+        hint = "`att-launch kernels -- APP` lists the names"
+        raise Error("no_trace", f"the block launched no kernel {wanted} ({hint})")
+    if not any(each.files for each in found):
+        raise Error("trace_not_delivered", f"no data reached the disk; {found[0].folder}'s journal says why")
