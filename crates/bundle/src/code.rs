@@ -27,7 +27,12 @@ impl RowCost {
         for instruction in &wave.instructions {
             let Some(cost) = costs.get_mut(instruction.code.0 as usize) else { continue };
             let idle = instruction.time.wrapping_sub(done).max(0);
-            cost.add(Self { hits: 1, latency: instruction.duration.into(), stall: instruction.stall.into(), idle });
+            cost.add(Self {
+                hits: 1,
+                latency: instruction.duration.into(),
+                stall: instruction.stall.into(),
+                idle,
+            });
             done = done.max(instruction.end());
         }
     }
@@ -44,7 +49,12 @@ impl RowCost {
 /// A row of `sqtt_funcmap`: code object, marker id, kind, name, source location and address.
 pub type FunctionMarker = (u64, u64, char, String, String, u64);
 
-pub(crate) fn write_listing(ui_folder: &Path, code: &CodeTable, costs: &[RowCost], markers: &[FunctionMarker]) -> Result<()> {
+pub(crate) fn write_listing(
+    ui_folder: &Path,
+    code: &CodeTable,
+    costs: &[RowCost],
+    markers: &[FunctionMarker],
+) -> Result<()> {
     #[derive(Serialize)]
     struct Listing<'a, Row> {
         code: Option<Vec<Row>>,
@@ -53,7 +63,18 @@ pub(crate) fn write_listing(ui_folder: &Path, code: &CodeTable, costs: &[RowCost
         version: &'a str,
     }
     let rows = code.rows.iter().zip(costs).map(|(row, cost)| {
-        (&row.text, 0, row.id, &row.source, row.pc.code_object, row.pc.address, cost.hits, cost.latency, cost.stall, cost.idle)
+        (
+            &row.text,
+            0,
+            row.id,
+            &row.source,
+            row.pc.code_object,
+            row.pc.address,
+            cost.hits,
+            cost.latency,
+            cost.stall,
+            cost.idle,
+        )
     });
     let listing = Listing {
         code: (!code.rows.is_empty()).then(|| rows.collect()),
@@ -69,10 +90,29 @@ pub(crate) fn write_stats(path: &Path, code: &CodeTable, costs: &[RowCost]) -> R
     rows.sort_by_key(|(row, _)| (row.pc, !row.is_label()));
     let write = || {
         let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path)?;
-        table.write_record(["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"])?;
+        table.write_record([
+            "CodeObj",
+            "Vaddr",
+            "Instruction",
+            "Hitcount",
+            "Latency",
+            "Stall",
+            "Idle",
+            "Source",
+        ])?;
         for (row, cost) in rows {
-            let (text, source) = (att_model::spreadsheet_text(&row.text), att_model::spreadsheet_text(&row.source));
-            table.serialize((row.pc.code_object, row.pc.address, text, cost.hits, cost.latency, cost.stall, cost.idle, source))?;
+            let (text, source) =
+                (att_model::spreadsheet_text(&row.text), att_model::spreadsheet_text(&row.source));
+            table.serialize((
+                row.pc.code_object,
+                row.pc.address,
+                text,
+                cost.hits,
+                cost.latency,
+                cost.stall,
+                cost.idle,
+                source,
+            ))?;
         }
         table.flush()
     };
@@ -89,14 +129,21 @@ mod tests {
     fn hostile_paths_stay_text_in_both_files() {
         let source = "=cmd|\"a\\b\",\n.hip:3";
         let row = CodeRow { id: 1, pc: Pc::new(2, 16), text: "s_nop 0".into(), source: source.into() };
-        let (code, costs) = (CodeTable { rows: vec![row] }, [RowCost { hits: 1, latency: 4, stall: 3, idle: 2 }]);
+        let (code, costs) =
+            (CodeTable { rows: vec![row] }, [RowCost { hits: 1, latency: 4, stall: 3, idle: 2 }]);
         let folder = tempfile::tempdir().unwrap();
         write_listing(folder.path(), &code, &costs, &[]).unwrap();
         write_stats(&folder.path().join("stats.csv"), &code, &costs).unwrap();
 
-        let listing: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.path().join(names::CODE)).unwrap()).unwrap();
+        let listing: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.path().join(names::CODE)).unwrap()).unwrap();
         assert_eq!(listing["code"], serde_json::json!([["s_nop 0", 0, 1, source, 2, 16, 1, 4, 3, 2]]));
-        let record = csv::Reader::from_path(folder.path().join("stats.csv")).unwrap().records().next().unwrap().unwrap();
+        let record = csv::Reader::from_path(folder.path().join("stats.csv"))
+            .unwrap()
+            .records()
+            .next()
+            .unwrap()
+            .unwrap();
         assert_eq!(record, vec!["2", "16", "s_nop 0", "1", "4", "3", "2", &format!("'{source}")]);
     }
 }

@@ -112,7 +112,9 @@ impl EngineWriter {
         write_batch(&self.ui_folder.join(&name), &head, records, |line, record| {
             line.number(record.time);
             line.unsigned(record.value);
-            [record.cu, record.simd, record.slot, record.flags].into_iter().for_each(|field| line.number(field));
+            [record.cu, record.simd, record.slot, record.flags]
+                .into_iter()
+                .for_each(|field| line.number(field));
         })?;
         self.files.shader_data.push((name, begin, end));
         Ok(())
@@ -161,7 +163,9 @@ pub(crate) fn write_realtime(ui_folder: &Path, engines: &mut [EngineFiles]) -> R
             text.end_list();
             text.push(",");
         }
-        text.push(format!(r#""metadata":{{"descriptor":"[gfx_clock, realtime_clock]","frequency":{frequency}}}}}"#));
+        text.push(format!(
+            r#""metadata":{{"descriptor":"[gfx_clock, realtime_clock]","frequency":{frequency}}}}}"#
+        ));
         Ok(())
     })
 }

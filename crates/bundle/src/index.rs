@@ -31,17 +31,29 @@ fn unless_empty<T>(map: ByNumber<T>) -> Option<ByNumber<T>> {
     (!map.is_empty()).then_some(map)
 }
 
-fn batches(engines: &[EngineFiles], files: impl Fn(&EngineFiles) -> &[BatchFile]) -> Option<ByNumber<&[BatchFile]>> {
+fn batches(
+    engines: &[EngineFiles],
+    files: impl Fn(&EngineFiles) -> &[BatchFile],
+) -> Option<ByNumber<&[BatchFile]>> {
     let lists = engines.iter().map(|engine| (engine.shader_engine.to_string(), files(engine)));
     unless_empty(lists.filter(|(_, list)| !list.is_empty()).collect())
 }
 
-pub(crate) fn write(ui_folder: &Path, gfxip: u8, counter_names: &[String], waves: &[IndexedWave], engines: &[EngineFiles]) -> Result<()> {
+pub(crate) fn write(
+    ui_folder: &Path,
+    gfxip: u8,
+    counter_names: &[String],
+    waves: &[IndexedWave],
+    engines: &[EngineFiles],
+) -> Result<()> {
     let mut wave_files = ByNumber::<ByNumber<ByNumber<ByNumber<_>>>>::new();
     for &(key, begin, end) in waves {
         let simds = wave_files.entry(key.shader_engine.to_string()).or_default();
         let slots = simds.entry(key.simd.to_string()).or_default();
-        slots.entry(key.slot.to_string()).or_default().insert(key.number.to_string(), (names::wave(key), begin, end));
+        slots
+            .entry(key.slot.to_string())
+            .or_default()
+            .insert(key.number.to_string(), (names::wave(key), begin, end));
     }
     let index = Index {
         counter_names,

@@ -34,6 +34,10 @@ impl OccupancyLog {
         Self { earlier, records, entries, entry_indices, events, dispatches }
     }
 
+    pub fn size(&self) -> usize {
+        self.records.len()
+    }
+
     pub fn add(&mut self, records: &[Occupancy]) -> io::Result<()> {
         for record in records {
             let packed = self.pack(record);
@@ -47,7 +51,8 @@ impl OccupancyLog {
     }
 
     fn pack(&mut self, record: &Occupancy) -> [u8; RECORD] {
-        let Occupancy { pc, time, cu, simd, slot, start, me_id, pipe_id, is_ext, workgroup_id, cluster_id } = *record;
+        let Occupancy { pc, time, cu, simd, slot, start, me_id, pipe_id, is_ext, workgroup_id, cluster_id } =
+            *record;
         let entry = *self.entry_indices.entry(pc).or_insert_with(|| {
             self.entries.push(pc);
             self.entries.len() as u32 - 1
@@ -55,7 +60,17 @@ impl OccupancyLog {
         let mut packed = [0; RECORD];
         packed[..8].copy_from_slice(&time.to_le_bytes());
         packed[8..12].copy_from_slice(&entry.to_le_bytes());
-        packed[12..].copy_from_slice(&[cu, simd, slot, start.into(), me_id, pipe_id, is_ext.into(), workgroup_id, cluster_id]);
+        packed[12..].copy_from_slice(&[
+            cu,
+            simd,
+            slot,
+            start.into(),
+            me_id,
+            pipe_id,
+            is_ext.into(),
+            workgroup_id,
+            cluster_id,
+        ]);
         packed
     }
 }
@@ -123,14 +138,25 @@ pub(crate) fn write(ui_folder: &Path, engines: &mut [EngineFiles], kernels: &Ker
             text.push(",");
         }
         text.push(r#""dispatches":"#);
-        text.json(&kernels.names.iter().enumerate().map(|(id, name)| (id.to_string(), name)).collect::<BTreeMap<_, _>>());
+        text.json(
+            &kernels
+                .names
+                .iter()
+                .enumerate()
+                .map(|(id, name)| (id.to_string(), name))
+                .collect::<BTreeMap<_, _>>(),
+        );
         text.push(r#","events":{"#);
-        let eventful = engines.iter().filter(|engine| engine.occupancy.events.len() + engine.occupancy.dispatches.len() > 0);
+        let eventful = engines
+            .iter()
+            .filter(|engine| engine.occupancy.events.len() + engine.occupancy.dispatches.len() > 0);
         for (position, engine) in eventful.enumerate() {
             text.push(format!(r#"{}"{}":["#, if position > 0 { "," } else { "" }, engine.shader_engine));
             write_events(text, &engine.occupancy, kernels);
         }
-        text.push(r#"},"occupancy_fields":["time","cu","simd","wave_id","start","kernel_id","me_id","pipe_id","#);
+        text.push(
+            r#"},"occupancy_fields":["time","cu","simd","wave_id","start","kernel_id","me_id","pipe_id","#,
+        );
         text.push(format!(r#""is_ext","workgroup_id","cluster_id"],"version":"{}"}}"#, names::VERSION));
         Ok(())
     })
@@ -150,7 +176,9 @@ fn write_rows(text: &mut Text<impl Write>, packed: &[u8], kernel_ids: &[u32]) {
 fn write_events(text: &mut Text<impl Write>, log: &OccupancyLog, kernels: &Kernels) {
     // By time, and a dispatch before an event of the same time.
     let dispatches = log.dispatches.iter().enumerate().map(|(index, dispatch)| (dispatch.time, false, index));
-    let mut order: Vec<_> = dispatches.chain(log.events.iter().enumerate().map(|(index, event)| (event.time, true, index))).collect();
+    let mut order: Vec<_> = dispatches
+        .chain(log.events.iter().enumerate().map(|(index, event)| (event.time, true, index)))
+        .collect();
     order.sort_unstable();
     for (_, is_event, index) in order {
         if is_event {
@@ -186,10 +214,23 @@ struct EventObject {
 impl EventObject {
     fn new(event: &Event) -> Self {
         let Event { time, kind, me_id, pipe_id, flags, payload, byte_offset } = *event;
-        let code_object_id = [Event::CODE_OBJECT_LOAD, Event::CODE_OBJECT_UNLOAD].contains(&kind).then_some(payload);
+        let code_object_id =
+            [Event::CODE_OBJECT_LOAD, Event::CODE_OBJECT_UNLOAD].contains(&kind).then_some(payload);
         let barrier = (kind == Event::CLUSTER_BARRIER).then_some((payload & 0xFFFF_FFFF, payload >> 32));
         let (cluster_id, barrier_id) = barrier.unzip();
-        Self { barrier_id, byte_offset, cluster_id, code_object_id, flags, kind: "event", me_id, payload, pipe_id, time, r#type: kind }
+        Self {
+            barrier_id,
+            byte_offset,
+            cluster_id,
+            code_object_id,
+            flags,
+            kind: "event",
+            me_id,
+            payload,
+            pipe_id,
+            time,
+            r#type: kind,
+        }
     }
 }
 

@@ -36,12 +36,17 @@ impl Sidecar {
     /// Reads the sidecar of a UI folder, if it has one.
     pub fn beside(ui_folder: &Path) -> Result<Option<Self>> {
         let Some(path) = Self::path_for(ui_folder).filter(|path| path.is_file()) else { return Ok(None) };
-        let refusal = |cause: String| Error::new("sidecar_invalid", format!("cannot read {}: {cause}", path.display()));
+        let refusal =
+            |cause: String| Error::new("sidecar_invalid", format!("cannot read {}: {cause}", path.display()));
         let bytes = fs::read(&path).at("read", &path)?;
         let sidecar: Self = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
-            .map_err(|cause| refusal(cause.to_string()).hint("write it again with att-launch decode --force"))?;
+            .map_err(|cause| {
+                refusal(cause.to_string()).hint("write it again with att-launch decode --force")
+            })?;
         if sidecar.schema_version > Self::VERSION {
-            return Err(refusal(format!("it has version {}", sidecar.schema_version)).hint("update att-launch"));
+            return Err(
+                refusal(format!("it has version {}", sidecar.schema_version)).hint("update att-launch")
+            );
         }
         Ok(Some(sidecar))
     }

@@ -21,7 +21,8 @@ enum Node {
 pub fn read(ui_folder: &Path) -> BTreeMap<String, PathBuf> {
     let mut copies = BTreeMap::new();
     let bytes = fs::read(ui_folder.join(names::SNAPSHOTS)).unwrap_or_default();
-    let mut pending: Vec<_> = serde_json::from_slice(&bytes).ok().map(|root| (String::new(), root)).into_iter().collect();
+    let mut pending: Vec<_> =
+        serde_json::from_slice(&bytes).ok().map(|root| (String::new(), root)).into_iter().collect();
     while let Some((path, node)) = pending.pop() {
         match node {
             Node::Copy(name) => {
@@ -46,7 +47,8 @@ pub fn write(ui_folder: &Path, sources: impl IntoIterator<Item = (String, Vec<u8
     for (number, (path, content)) in sources.into_iter().enumerate() {
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
         let top = path.starts_with('/').then_some("/");
-        let mut folders = top.into_iter().chain(folders.split('/').skip(usize::from(top.is_some() || folders.is_empty())));
+        let mut folders =
+            top.into_iter().chain(folders.split('/').skip(usize::from(top.is_some() || folders.is_empty())));
         let parent = folders.try_fold(&mut root, |parent, name| {
             match parent.entry(name.to_owned()).or_insert_with(|| Node::Folder(BTreeMap::new())) {
                 Node::Folder(children) => Some(children),
@@ -75,7 +77,11 @@ mod tests {
         let copies = read(folder.path());
         assert_eq!(copies.keys().collect::<Vec<_>>(), paths);
         assert!(copies.iter().all(|(path, copy)| fs::read_to_string(copy).unwrap() == *path));
-        assert!(fs::read_to_string(folder.path().join(names::SNAPSHOTS)).unwrap().contains(r#""k.hip":"source_2_k.hip""#));
+        assert!(
+            fs::read_to_string(folder.path().join(names::SNAPSHOTS))
+                .unwrap()
+                .contains(r#""k.hip":"source_2_k.hip""#)
+        );
     }
 
     #[test]

@@ -35,7 +35,9 @@ impl OutputFolder {
         // Some network file systems have no such locks. Unfinished work there may be alive.
         if lock.lock().is_ok() {
             for entry in fs::read_dir(path).at("list", path)?.flatten() {
-                if entry.file_name().to_string_lossy().starts_with(names::PARTIAL_PREFIX) && entry.path().join(MARK).exists() {
+                if entry.file_name().to_string_lossy().starts_with(names::PARTIAL_PREFIX)
+                    && entry.path().join(MARK).exists()
+                {
                     let _ = fs::remove_dir_all(entry.path());
                 }
             }
@@ -53,11 +55,14 @@ impl OutputFolder {
         let exists = |file: String| fs::symlink_metadata(self.path.join(file)).is_ok();
         let ui_folder = self.path.join(name.folder());
         let is_source_copy = |file: &str| file == names::SNAPSHOTS || file.starts_with("source_");
-        let only_sources = fs::read_dir(&ui_folder)
-            .is_ok_and(|files| files.flatten().all(|file| is_source_copy(&file.file_name().to_string_lossy())));
+        let only_sources = fs::read_dir(&ui_folder).is_ok_and(|files| {
+            files.flatten().all(|file| is_source_copy(&file.file_name().to_string_lossy()))
+        });
         if ui_folder.join(names::INDEX).exists() {
             Presence::Bundle
-        } else if exists(name.folder()) && !only_sources || exists(name.stats_csv()) && !exists(name.sidecar()) {
+        } else if exists(name.folder()) && !only_sources
+            || exists(name.stats_csv()) && !exists(name.sidecar())
+        {
             Presence::Foreign
         } else {
             Presence::Absent
@@ -65,7 +70,10 @@ impl OutputFolder {
     }
 
     pub(crate) fn stage(&self, name: BundleName) -> Result<Stage> {
-        let folder = tempfile::Builder::new().prefix(names::PARTIAL_PREFIX).tempdir_in(&self.path).at("write in", &self.path)?;
+        let folder = tempfile::Builder::new()
+            .prefix(names::PARTIAL_PREFIX)
+            .tempdir_in(&self.path)
+            .at("write in", &self.path)?;
         let stage = Stage { output: self.path.clone(), name, ui_folder: folder.path().join("new"), folder };
         for folder in [&stage.scratch(), &stage.ui_folder] {
             fs::create_dir(folder).at("create", folder)?;
@@ -105,7 +113,13 @@ impl Stage {
         if fs::symlink_metadata(&ui_folder).is_ok() {
             fs::rename(&ui_folder, self.folder.path().join("old")).at("replace", &ui_folder)?;
         }
-        let moves = [(self.sidecar(), self.name.sidecar()), (self.stats_csv(), self.name.stats_csv()), (self.ui_folder.clone(), self.name.folder())];
-        moves.into_iter().try_for_each(|(from, to)| fs::rename(from, self.output.join(&to)).at("write", self.output.join(to)))
+        let moves = [
+            (self.sidecar(), self.name.sidecar()),
+            (self.stats_csv(), self.name.stats_csv()),
+            (self.ui_folder.clone(), self.name.folder()),
+        ];
+        moves.into_iter().try_for_each(|(from, to)| {
+            fs::rename(from, self.output.join(&to)).at("write", self.output.join(to))
+        })
     }
 }

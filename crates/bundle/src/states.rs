@@ -58,7 +58,8 @@ pub(crate) fn split(wave: &Wave, runs: &mut [Run; STATES]) {
         }
     } else {
         // An inserted gfx12 barrier wait can have a negative length.
-        let mut changes: Vec<_> = spans.flat_map(|(state, start, end)| [(start, false, state), (end, true, state)]).collect();
+        let mut changes: Vec<_> =
+            spans.flat_map(|(state, start, end)| [(start, false, state), (end, true, state)]).collect();
         changes.sort();
         runs.iter_mut().for_each(|run| run.restart(changes.first().map_or(begin, |change| change.0)));
         changes.into_iter().for_each(|(time, exit, state)| runs[state].push(time, exit));
@@ -132,11 +133,18 @@ impl Cursor<'_> {
 
 /// Writes the count at each distinct time to `counts`, and the steps between those times to
 /// `steps`. `waiting` is sorted by falling origin.
-fn sweep(changes: &[u8], mut waiting: Vec<(i64, Range<usize>)>, counts: &mut Text<impl Write>, steps: &mut Spill) -> io::Result<()> {
+fn sweep(
+    changes: &[u8],
+    mut waiting: Vec<(i64, Range<usize>)>,
+    counts: &mut Text<impl Write>,
+    steps: &mut Spill,
+) -> io::Result<()> {
     let mut active: Vec<Cursor<'_>> = Vec::new();
     let (mut sums, mut touched) = ([0_i32; WINDOW], [0_u64; WINDOW / 64]);
     let (mut count, mut previous, mut new_steps) = (0_i32, 0_i64, Vec::new());
-    while let Some(base) = active.iter().map(|cursor| cursor.time).chain(waiting.last().map(|run| run.0)).min() {
+    while let Some(base) =
+        active.iter().map(|cursor| cursor.time).chain(waiting.last().map(|run| run.0)).min()
+    {
         let end = base + WINDOW as i64;
         while let Some((origin, range)) = waiting.pop_if(|run| run.0 < end) {
             let mut cursor = Cursor { time: origin, change: 0, rest: &changes[range] };
@@ -190,8 +198,13 @@ mod tests {
 
     fn any_wave() -> impl Strategy<Value = Wave> {
         let duration = prop_oneof![20 => 0..40, 2 => 3000..9000, 1 => -30..0, 1 => Just(i32::MAX)];
-        let span = (1..4_u8, duration).prop_map(|(state, duration)| StateSpan { state: WaveState(state), duration });
-        (0..20_000_i64, prop::collection::vec(span, 0..30)).prop_map(|(begin, timeline)| Wave { begin, timeline, ..Wave::default() })
+        let span =
+            (1..4_u8, duration).prop_map(|(state, duration)| StateSpan { state: WaveState(state), duration });
+        (0..20_000_i64, prop::collection::vec(span, 0..30)).prop_map(|(begin, timeline)| Wave {
+            begin,
+            timeline,
+            ..Wave::default()
+        })
     }
 
     proptest! {

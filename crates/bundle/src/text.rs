@@ -158,7 +158,8 @@ impl Text<File> {
 
 impl<W: Write> Text<W> {
     pub fn new(out: W) -> Self {
-        let buffer = vec![0; CHUNK + LINE + 32].into_boxed_slice().try_into().expect("the length is the array's");
+        let buffer =
+            vec![0; CHUNK + LINE + 32].into_boxed_slice().try_into().expect("the length is the array's");
         Self { out, buffer, length: 0, status: Ok(()) }
     }
 

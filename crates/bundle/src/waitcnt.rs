@@ -46,13 +46,20 @@ impl Effect {
         Some(match text {
             _ if !(9..=12).contains(&gfxip) => return None,
             _ if gfx12 && starts(&["s_wait_idle"]) => Self::WaitIdle,
-            _ if starts(&[if gfxip == 9 { "s_waitcnt" } else { "s_wait" }]) => return Self::wait(text, gfxip),
+            _ if starts(&[if gfxip == 9 { "s_waitcnt" } else { "s_wait" }]) => {
+                return Self::wait(text, gfxip);
+            }
             _ if starts(&["s_load", "s_store"]) => Self::PushUnordered(scalar),
             _ if gfxip > 9 && starts(&["s_sendmsg_rtn"]) => Self::PushTwice(scalar),
             _ if starts(&["s_sendmsg"]) => Self::Push(scalar),
             _ if starts(&["s_", "v_"]) => return None,
             _ if gfx12 && text.contains("_bvh") => Self::Push(Bvh),
-            _ if gfx12 && starts(&["ds_", "lds_"]) && (text.contains("param_load") || text.contains("ds_direct")) => Self::Push(Export),
+            _ if gfx12
+                && starts(&["ds_", "lds_"])
+                && (text.contains("param_load") || text.contains("ds_direct")) =>
+            {
+                Self::Push(Export)
+            }
             _ if starts(&["ds_"]) || gfx12 && starts(&["lds_"]) => Self::Push(Ds),
             _ if gfx12 && starts(&["tensor_"]) => Self::Push(Tensor),
             _ if gfx12 && starts(&["global_load_async_", "global_store_async_"]) => Self::Push(Async),
@@ -85,8 +92,12 @@ impl Effect {
                 Some(inner) => inner.split(')').next(),
                 None => after.split_ascii_whitespace().last(),
             };
-            let operand = operand.and_then(|operand| att_model::parse_integer(operand).ok()).unwrap_or(0) as usize;
-            Some((counter, if packed { operand >> if counter == Ds { 0 } else { 8 } & 0x3F } else { operand }))
+            let operand =
+                operand.and_then(|operand| att_model::parse_integer(operand).ok()).unwrap_or(0) as usize;
+            Some((
+                counter,
+                if packed { operand >> if counter == Ds { 0 } else { 8 } & 0x3F } else { operand },
+            ))
         });
         Some(named.collect::<Box<[_]>>()).filter(|named| !named.is_empty()).map(Self::Wait)
     }
@@ -175,13 +186,22 @@ mod tests {
 
     #[test]
     fn a_scalar_load_is_retired_only_by_a_wait_for_zero() {
-        let lines = ["ds_read_b32 v0, v1", "s_load_dword s0, s[0:1], 0x0", "s_waitcnt lgkmcnt(1)", "s_waitcnt vmcnt(0) lgkmcnt(0)"];
+        let lines = [
+            "ds_read_b32 v0, v1",
+            "s_load_dword s0, s[0:1], 0x0",
+            "s_waitcnt lgkmcnt(1)",
+            "s_waitcnt vmcnt(0) lgkmcnt(0)",
+        ];
         assert_eq!(replay(9, &lines), [(3, vec![0, 1])]);
     }
 
     #[test]
     fn the_operand_after_a_register_is_read() {
-        let lines = ["global_store_b32 v0, v1, s[0:1]", "global_store_b32 v0, v2, s[0:1]", "s_waitcnt_vscnt null, 0x1"];
+        let lines = [
+            "global_store_b32 v0, v1, s[0:1]",
+            "global_store_b32 v0, v2, s[0:1]",
+            "s_waitcnt_vscnt null, 0x1",
+        ];
         assert_eq!(replay(11, &lines), [(2, vec![0])]);
     }
 
@@ -194,7 +214,13 @@ mod tests {
 
     #[test]
     fn flat_operations_go_with_the_first_counter_that_is_waited_for() {
-        let lines = ["flat_load_b32 v0, v[0:1]", "flat_store_b32 v[0:1], v2", "s_wait_alu 0xfffe", "s_wait_dscnt 0x0", "s_wait_storecnt 0x0"];
+        let lines = [
+            "flat_load_b32 v0, v[0:1]",
+            "flat_store_b32 v[0:1], v2",
+            "s_wait_alu 0xfffe",
+            "s_wait_dscnt 0x0",
+            "s_wait_storecnt 0x0",
+        ];
         assert_eq!(replay(12, &lines), [(3, vec![0, 1])]);
     }
 }

@@ -28,7 +28,10 @@ pub(crate) fn format(text: &mut Text<impl Write>, wave: &Wave, rows: &Rows) {
     let Wave { key, cu, begin, end, .. } = wave;
     let (duration, count) = (end.wrapping_sub(*begin), wave.instructions.len());
     text.push(format!(r#"{{"duration":{duration},"name":"SE{}","num_insts":{count},"#, key.shader_engine));
-    text.push(format!(r#""num_stitched":{count},"wave":{{"begin":{begin},"cu":{cu},"end":{end},"id":{},"#, key.number));
+    text.push(format!(
+        r#""num_stitched":{count},"wave":{{"begin":{begin},"cu":{cu},"end":{end},"id":{},"#,
+        key.number
+    ));
     text.push(r#""instructions":["#);
     format_instructions(text, wave, rows);
     text.push(format!(r#","simd":{},"slot":{},"timeline":["#, key.simd, key.slot));
@@ -45,12 +48,12 @@ pub(crate) fn format(text: &mut Text<impl Write>, wave: &Wave, rows: &Rows) {
 fn format_instructions(text: &mut Text<impl Write>, wave: &Wave, rows: &Rows) {
     let mut clock = Clock::default();
     text.rows(&wave.instructions, |line, instruction| {
-            line.time(&mut clock, instruction.time);
-            line.number(instruction.category.0);
-            line.number(instruction.stall);
-            line.number(instruction.duration);
-            // An instruction without a PC gets id 0, which is a label or no row.
-            line.number(rows.ids.get(instruction.code.0 as usize).copied().unwrap_or(0));
+        line.time(&mut clock, instruction.time);
+        line.number(instruction.category.0);
+        line.number(instruction.stall);
+        line.number(instruction.duration);
+        // An instruction without a PC gets id 0, which is a label or no row.
+        line.number(rows.ids.get(instruction.code.0 as usize).copied().unwrap_or(0));
     });
     text.end_list();
 }

@@ -40,7 +40,8 @@ impl BundleWriter {
     /// Starts a bundle for an architecture's major version.
     pub fn new(output: &OutputFolder, name: BundleName, gfxip: u8) -> Result<Self> {
         let stage = output.stage(name)?;
-        let states = std::array::from_fn(|state| Mutex::new(Some(StateLog::new(state as u8, &stage.scratch()))));
+        let states =
+            std::array::from_fn(|state| Mutex::new(Some(StateLog::new(state as u8, &stage.scratch()))));
         Ok(Self { stage, gfxip, desks: Mutex::default(), states })
     }
 
@@ -96,7 +97,8 @@ impl BundleWriter {
         engine::write_realtime(ui_folder, &mut closing.engines)?;
         snapshots::write(ui_folder, closing.sources)?;
         text::write_json(&self.stage.sidecar(), sidecar)?;
-        let waves: Vec<_> = lock(&self.desks).iter_mut().flat_map(|desk| std::mem::take(&mut desk.waves)).collect();
+        let waves: Vec<_> =
+            lock(&self.desks).iter_mut().flat_map(|desk| std::mem::take(&mut desk.waves)).collect();
         index::write(ui_folder, self.gfxip, &sidecar.dispatch.counter_names, &waves, &closing.engines)
     }
 
@@ -121,7 +123,21 @@ pub struct Closing {
 impl Closing {
     /// Numbers the dispatch's kernels, so the dispatches of a process must come here in order.
     /// `engines` are ascending. `identify` gives an entry point as it is to be written, and its symbol.
-    pub fn new(engines: Vec<EngineFiles>, numbers: &mut KernelNumbers, identify: impl Fn(Pc) -> (Pc, Option<String>) + Sync) -> Self {
-        Self { kernels: numbers.extend(&engines, &identify), engines, markers: Vec::new(), sources: Vec::new() }
+    pub fn new(
+        engines: Vec<EngineFiles>,
+        numbers: &mut KernelNumbers,
+        identify: impl Fn(Pc) -> (Pc, Option<String>) + Sync,
+    ) -> Self {
+        Self {
+            kernels: numbers.extend(&engines, &identify),
+            engines,
+            markers: Vec::new(),
+            sources: Vec::new(),
+        }
+    }
+
+    /// The size of the work, in the units of [`BundleWriter::state_jobs`].
+    pub fn size(&self) -> usize {
+        self.engines.iter().map(|engine| engine.occupancy.size() / 4).sum()
     }
 }

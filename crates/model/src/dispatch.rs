@@ -174,6 +174,8 @@ pub struct EngineHealth {
     pub lines_skipped: Option<u64>,
     /// Waves started on each CU, traced or not, as (CU, count) by ascending CU.
     pub waves_by_cu: Vec<(u8, u64)>,
+    /// The same for each SIMD, as (CU, SIMD, count).
+    pub waves_by_simd: Vec<(u8, u8, u64)>,
     /// What is wrong, with the codes of [`EngineProblem`].
     pub problems: Vec<Error>,
 }

@@ -5,9 +5,9 @@
 mod code;
 mod dispatch;
 mod error;
-mod number;
 mod record;
 mod source;
+mod text;
 mod wave;
 
 pub use code::{CodeIndex, CodeRow, CodeTable, Pc, SourceFrame};
@@ -15,10 +15,10 @@ pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
 };
 pub use error::{Error, IoContext, Result};
-pub use number::{parse_integer, printable, spreadsheet_text, thousands};
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,
 };
 pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
+pub use text::{parse_integer, printable, serialize_path, spreadsheet_text, thousands};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};

@@ -120,6 +120,8 @@ pub struct Event {
 }
 
 impl Event {
+    /// The running waves were saved, to make room for others.
+    pub const SAVE_CONTEXT: u32 = 3;
     /// The hardware dropped packets.
     pub const PACKET_LOSS: u32 = 6;
     /// A code object was loaded.

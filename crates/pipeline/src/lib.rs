@@ -1,1 +1,27 @@
 //! Finds raw captures and decodes them to waves and bundles.
+//!
+//! [`RawCapture::find`] lists what lies under a path. [`decode`] writes its bundles; [`sources`]
+//! streams its waves to an analysis instead.
+
+mod decode;
+mod dispatch;
+mod engine;
+mod health;
+mod kernel;
+mod listing;
+mod options;
+mod placement;
+mod raw;
+mod source_files;
+mod stream;
+
+pub use att_trace::Isolation;
+pub use decode::{Decoded, DecodedDispatch, HotRow, decode};
+pub use options::{DecodeOptions, Existing, Progress, WaveFiles, WavePattern};
+pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
+pub use stream::{RawSource, sources};
+
+/// A panic elsewhere is passed on when its thread is joined, so a poisoned lock adds nothing.
+fn lock<T>(shared: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

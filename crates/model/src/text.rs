@@ -44,7 +44,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Puts a `'` before text that a spreadsheet would run as a formula.
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { Cow::Owned(format!("'{text}")) } else { Cow::Borrowed(text) }
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// For `#[serde(serialize_with)]`: a path as text, even if it is not UTF-8.
+pub fn serialize_path<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(&path.display())
 }
 
 #[cfg(test)]

@@ -1,0 +1,129 @@
+//! From a raw capture to its bundles.
+
+mod batch;
+mod result;
+mod threads;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use att_bundle::names::BundleName;
+use att_bundle::{KernelNumbers, OutputFolder, Presence};
+use att_model::{Error, Result};
+
+pub use self::result::{Decoded, DecodedDispatch, HotRow};
+use crate::dispatch::{Process, processes};
+use crate::{DecodeOptions, Existing, RawCapture, RawDispatch, RawProcess};
+
+/// Dispatches are decoded this many at a time, or one for each thread, which bounds the memory.
+const BATCH: usize = 8;
+
+fn bundle_name(dispatch: &RawDispatch) -> BundleName {
+    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
+}
+
+/// Writes a bundle for each dispatch, under `output` or else in the capture's root.
+///
+/// Bundles lie at the top if one process traced, and else each in its process's folder. A damaged
+/// trace is no error: its engine's health says what is wrong, and all else is written.
+pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptions) -> Result<Decoded> {
+    let (processes, warnings) = processes(capture, options)?;
+    let mut decoded =
+        Decoded { dispatches: Vec::new(), warnings: [capture.warnings.clone(), warnings].concat() };
+    let files = processes
+        .iter()
+        .flat_map(|process| &process.raw.dispatches)
+        .map(|dispatch| dispatch.traces.len() as u64);
+    options.progress.files.store(files.sum(), Relaxed);
+    if options.progress.files.load(Relaxed) == 0 {
+        return Err(nothing_to_decode(capture));
+    }
+    let destinations = destinations(capture, output.unwrap_or(&capture.root));
+    for (process, folder) in
+        processes.iter().zip(destinations).filter(|(process, _)| !process.raw.dispatches.is_empty())
+    {
+        decoded.dispatches.extend(decode_process(
+            process,
+            &OutputFolder::open(&folder)?,
+            &capture.root,
+            options,
+        )?);
+    }
+    match &decoded.dispatches[..] {
+        [first, ..]
+            if options.existing == Existing::Refuse
+                && decoded.dispatches.iter().all(|dispatch| dispatch.kept) =>
+        {
+            Err(Error::new("bundle_exists", format!("{} exists already", first.folder.display()))
+                .hint("use --force to replace it, or --output to write elsewhere"))
+        }
+        _ => Ok(decoded),
+    }
+}
+
+fn nothing_to_decode(capture: &RawCapture) -> Error {
+    let root = capture.root.display();
+    let ids: Vec<_> =
+        capture.dispatches().map(|(_, dispatch)| dispatch.info.dispatch_id.to_string()).take(20).collect();
+    if ids.is_empty() {
+        Error::new("no_raw_traces", format!("there is no .att file in {root}"))
+            .hint("give the folder that holds the .att and .out files; a bundle alone can be given to report, view and export")
+    } else {
+        Error::new("no_such_dispatch", format!("{root} has no dispatch with that id"))
+            .hint(format!("it has {}", ids.join(", ")))
+    }
+}
+
+/// The folder for each process's bundles.
+fn destinations(capture: &RawCapture, top: &Path) -> Vec<PathBuf> {
+    let mut owners = BTreeMap::<_, usize>::new();
+    capture.dispatches().for_each(|(process, dispatch)| {
+        *owners.entry((&process.folder, bundle_name(dispatch))).or_default() += 1
+    });
+    let destination = |process: &RawProcess| {
+        let below = process.folder.strip_prefix(&capture.root).ok().filter(|_| capture.processes.len() > 1);
+        // Forks share their GPU handles and dispatch ids, and rocprofv3 gives them one folder.
+        let clashes =
+            process.dispatches.iter().any(|dispatch| owners[&(&process.folder, bundle_name(dispatch))] > 1);
+        let own = clashes.then(|| format!("process-{}", process.prefix));
+        let mut folder = top.to_owned();
+        folder.extend(below.into_iter().flatten().chain(own.as_deref().map(AsRef::as_ref)));
+        folder
+    };
+    capture.processes.iter().map(destination).collect()
+}
+
+fn decode_process(
+    process: &Arc<Process>,
+    output: &OutputFolder,
+    root: &Path,
+    options: &DecodeOptions,
+) -> Result<Vec<DecodedDispatch>> {
+    let (mut results, mut wanted) = (Vec::new(), Vec::new());
+    for dispatch in &process.raw.dispatches {
+        let name = bundle_name(dispatch);
+        match output.presence(name) {
+            Presence::Bundle if options.existing != Existing::Replace => {
+                options.progress.files_done.fetch_add(dispatch.traces.len() as u64, Relaxed);
+                results.push(DecodedDispatch::kept(dispatch, output.path()));
+            }
+            Presence::Foreign if options.existing != Existing::Replace => {
+                let message = format!(
+                    "{} or its CSV file exists already, and is no whole bundle",
+                    output.path().join(name.folder()).display()
+                );
+                return Err(Error::new("bundle_exists", message)
+                    .hint("use --force to replace it, or --output to write elsewhere"));
+            }
+            _ => wanted.push(dispatch),
+        }
+    }
+    let mut kernels = KernelNumbers::default();
+    for dispatches in wanted.chunks(BATCH.max(options.threads())) {
+        results.extend(batch::decode(process, dispatches, output, root, &mut kernels, options)?);
+    }
+    results.sort_by_key(|result| (result.info.dispatch_id, result.info.agent));
+    Ok(results)
+}

@@ -1,0 +1,158 @@
+//! How a capture is decoded.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use att_capture::options::DecoderChoice;
+use att_model::WaveKey;
+use att_trace::Isolation;
+
+/// More threads than this only wait for the disk.
+const MOST_THREADS_BY_DEFAULT: usize = 16;
+
+/// How a capture is decoded.
+#[derive(Debug, Clone)]
+pub struct DecodeOptions {
+    /// Which decoder runs.
+    pub decoder: DecoderChoice,
+    /// Where to look first for AMD's library.
+    pub decoder_dirs: Vec<PathBuf>,
+    /// Where AMD's library runs.
+    pub isolation: Isolation,
+    /// Code object ids with their load addresses. These outrank what the capture's files say.
+    pub load_addresses: Vec<(u64, u64)>,
+    /// Leave a PC absolute where the trace does, as rocprofv3 would.
+    pub keep_absolute_pcs: bool,
+    /// The names of the in-trace counters, for a capture that does not record them.
+    pub counter_names: Vec<String>,
+    /// Further folders in which to look for source files.
+    pub source_dirs: Vec<PathBuf>,
+    /// The dispatches to decode, by id; all if empty.
+    pub dispatch_ids: Vec<u64>,
+    /// Which waves get a file.
+    pub wave_files: WaveFiles,
+    /// What to do about a bundle that is already there.
+    pub existing: Existing,
+    /// The number of threads; by default one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Counts the work as it is done.
+    pub progress: Arc<Progress>,
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self {
+            decoder: DecoderChoice::Auto,
+            decoder_dirs: Vec::new(),
+            isolation: Isolation::default(),
+            load_addresses: Vec::new(),
+            keep_absolute_pcs: false,
+            counter_names: Vec::new(),
+            source_dirs: Vec::new(),
+            dispatch_ids: Vec::new(),
+            wave_files: WaveFiles::default(),
+            existing: Existing::default(),
+            jobs: None,
+            progress: Arc::default(),
+        }
+    }
+}
+
+impl DecodeOptions {
+    pub(crate) fn threads(&self) -> usize {
+        let cores = || {
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS_BY_DEFAULT))
+        };
+        self.jobs.map_or_else(cores, NonZeroUsize::get)
+    }
+}
+
+/// What to do about a bundle that is already there.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Existing {
+    /// Keep it and make the missing ones. It is an error if none is missing.
+    #[default]
+    Refuse,
+    /// The same, but never an error.
+    Keep,
+    /// Replace it.
+    Replace,
+}
+
+/// The work done so far.
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// Trace files to decode.
+    pub files: AtomicU64,
+    /// Those that are done.
+    pub files_done: AtomicU64,
+    /// Instructions decoded.
+    pub instructions: AtomicU64,
+}
+
+/// Which waves get a file. The statistics always cover all.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum WaveFiles {
+    /// Every wave.
+    #[default]
+    All,
+    /// Those that match one of these; none if the list is empty.
+    Only(Vec<WavePattern>),
+}
+
+impl WaveFiles {
+    pub(crate) fn includes(&self, key: WaveKey) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(patterns) => patterns.iter().any(|pattern| pattern.matches(key)),
+        }
+    }
+}
+
+/// Some parts of a wave's name: `se0`, `sm1_wv0`, or the whole of `se0_sm1_sl2_wv0`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct WavePattern([Option<u32>; 4]);
+
+impl WavePattern {
+    /// Whether the wave's name has those parts.
+    pub fn matches(&self, key: WaveKey) -> bool {
+        let parts = [key.shader_engine, key.simd.into(), key.slot.into(), key.number];
+        self.0.iter().zip(parts).all(|(wanted, part)| wanted.is_none_or(|wanted| wanted == part))
+    }
+}
+
+impl std::str::FromStr for WavePattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.trim().to_ascii_lowercase();
+        let pattern =
+            name.trim_end_matches(".json").split('_').try_fold(Self::default(), |mut pattern, part| {
+                let (kind, number) = part.split_at_checked(2)?;
+                pattern.0[["se", "sm", "sl", "wv"].iter().position(|known| *known == kind)?] =
+                    Some(number.parse().ok()?);
+                Some(pattern)
+            });
+        pattern.ok_or_else(|| {
+            format!("`{text}` names no waves; write it like se0_sm1_sl2_wv0, or a part such as se0_sm1")
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_by_the_parts_that_it_has() {
+        let key = WaveKey { shader_engine: 2, simd: 1, slot: 0, number: 12 };
+        let matches = |text: &str| text.parse::<WavePattern>().map(|pattern| pattern.matches(key));
+        assert_eq!(
+            ["se2", "SM1_wv12", "se2_sm1_sl0_wv12.json", "wv1", "se2_sm0"].map(matches),
+            [Ok(true), Ok(true), Ok(true), Ok(false), Ok(false)]
+        );
+        assert!(["", "cu1", "se", "se0_"].map(matches).iter().all(Result::is_err));
+    }
+}

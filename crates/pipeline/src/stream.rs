@@ -1,0 +1,148 @@
+//! A raw dispatch as a [`WaveSource`], decoded on a second thread while the visitor works.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use att_model::{
+    CodeTable, DispatchInfo, EngineRecords, Error, Record, Result, Trace, Wave, WaveSource, WaveVisitor,
+};
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use crate::dispatch::{Dispatch, processes};
+use crate::engine::{self, EngineSink};
+use crate::listing::Listing;
+use crate::source_files::SourceFiles;
+use crate::{DecodeOptions, RawCapture, lock};
+
+/// Waves end in bursts, so the queue has room for a workgroup's; a long wave takes several places.
+const PLACES: usize = 32;
+const INSTRUCTIONS_PER_PLACE: usize = 1 << 15;
+
+/// One dispatch of a raw capture.
+pub struct RawSource {
+    dispatch: Dispatch,
+    root: PathBuf,
+    source_dirs: Vec<PathBuf>,
+    /// The table of the latest stream.
+    table: Mutex<Arc<CodeTable>>,
+}
+
+/// The dispatches of a capture, in its order, and warnings about the choice of decoder.
+pub fn sources(capture: &RawCapture, options: &DecodeOptions) -> Result<(Vec<RawSource>, Vec<Error>)> {
+    let (processes, warnings) = processes(capture, options)?;
+    let dispatches = processes
+        .iter()
+        .flat_map(|process| process.raw.dispatches.iter().map(|raw| Dispatch::new(process, raw, options)));
+    let source = |dispatch| RawSource {
+        dispatch,
+        root: capture.root.clone(),
+        source_dirs: options.source_dirs.clone(),
+        table: Mutex::default(),
+    };
+    Ok((dispatches.map(source).collect(), warnings))
+}
+
+/// `None` only holds a place.
+type Queued = Option<(Arc<CodeTable>, Wave)>;
+
+struct Sink<'a> {
+    waves: &'a Sender<Queued>,
+    spent: &'a Receiver<Wave>,
+    records: EngineRecords,
+    stopped: bool,
+}
+
+impl EngineSink for Sink<'_> {
+    fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
+        let places = (wave.instructions.len() / INSTRUCTIONS_PER_PLACE).min(PLACES - 1);
+        let wave = std::mem::replace(wave, self.spent.try_recv().unwrap_or_default());
+        let mut messages = std::iter::repeat_n(None, places).chain([Some((code.clone(), wave))]);
+        self.stopped = messages.try_for_each(|message| self.waves.send(message)).is_err();
+        if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn record(&mut self, record: &Record<'_>) -> ControlFlow<()> {
+        let records = &mut self.records;
+        match *record {
+            Record::Occupancy(batch) => records.occupancy.extend_from_slice(batch),
+            Record::EarlierOccupancy(batch) => drop(records.occupancy.splice(..0, batch.iter().copied())),
+            Record::Counters(batch) => records.counters.extend_from_slice(batch),
+            Record::ShaderData(batch) => records.shader_data.extend_from_slice(batch),
+            Record::Realtime(batch) => records.realtime.extend_from_slice(batch),
+            Record::RealtimeFrequency(hertz) => records.realtime_frequency = Some(hertz),
+            Record::Event(event) => records.events.push(event),
+            Record::Dispatch(dispatch) => records.dispatches.push(dispatch),
+            Record::GfxIp(_) | Record::Wave { .. } | Record::Info(_) | Record::OtherSimd(_) => {}
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl RawSource {
+    fn decode(&self, waves: &Sender<Queued>, spent: &Receiver<Wave>) -> Result<Trace> {
+        let listing = Listing::new(self.dispatch.raw.traces.len());
+        let mut trace = Trace { info: self.info().clone(), ..Trace::default() };
+        for position in 0..self.dispatch.raw.traces.len() {
+            let mut sink = Sink { waves, spent, records: EngineRecords::default(), stopped: false };
+            let health = engine::decode(&self.dispatch, &listing, position, &mut sink)?.health;
+            trace.engines.push(EngineRecords { health, ..sink.records });
+            if sink.stopped {
+                break;
+            }
+        }
+        trace.code = listing.table();
+        trace.marker_names = self
+            .dispatch
+            .markers(&trace.code)
+            .into_iter()
+            .filter(|(_, marker, _)| marker.kind != 'K')
+            .map(|(_, marker, _)| (marker.id, marker.name))
+            .collect();
+        self.name_kernels(&mut trace);
+        *lock(&self.table) = trace.code.clone();
+        Ok(trace)
+    }
+
+    fn name_kernels(&self, trace: &mut Trace) {
+        let mut shown = rustc_hash::FxHashMap::default();
+        for engine in &mut trace.engines {
+            let launched = engine.dispatches.iter_mut().map(|record| &mut record.entry);
+            for pc in engine.occupancy.iter_mut().map(|record| &mut record.pc).chain(launched) {
+                *pc = *shown.entry(*pc).or_insert_with(|| self.dispatch.shown(*pc));
+            }
+        }
+        trace.kernel_names =
+            shown.into_values().filter_map(|pc| Some((pc, self.dispatch.kernel_at(pc)?))).collect();
+    }
+}
+
+impl WaveSource for RawSource {
+    fn info(&self) -> &DispatchInfo {
+        &self.dispatch.raw.info
+    }
+
+    fn gfxip(&self) -> Option<u8> {
+        self.dispatch.raw.gfxip()
+    }
+
+    fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
+        let ((waves, queue), (give_back, spent)) = (bounded(PLACES), bounded(PLACES / 4));
+        std::thread::scope(|scope| {
+            let decoder = scope.spawn(move || self.decode(&waves, &spent));
+            for (code, mut wave) in queue.into_iter().flatten() {
+                if visit(&code, &mut wave).is_break() {
+                    break;
+                }
+                let _ = give_back.try_send(wave);
+            }
+            decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn source_text(&self, path: &str) -> Option<String> {
+        let table = lock(&self.table).clone();
+        let bytes = SourceFiles::new(&self.dispatch, &table, &[&self.root], &self.source_dirs).read(path)?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
