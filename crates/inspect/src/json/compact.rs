@@ -23,19 +23,27 @@ fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
 
 /// The digits at the start of `bytes`. The caller must check what follows them.
 #[inline(always)]
-fn integer(bytes: &[u8]) -> Option<(i64, usize)> {
+fn integer(bytes: &[u8; MOST_DIGITS]) -> Option<(i64, usize)> {
     const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    let bytes: &[u8; MOST_DIGITS] = bytes.first_chunk()?;
-    let first = bytes[0].wrapping_sub(b'0');
-    if first > 9 {
+    let digit = |place: usize| i64::from(bytes[place].wrapping_sub(b'0'));
+    if digit(0) > 9 {
         return None;
     }
-    // JSON allows no digit after a leading zero.
-    if first == 0 || !bytes[1].is_ascii_digit() {
-        return Some((first.into(), 1));
+    // Loops make the lengths of short numbers predictable, so branching on them beats counting.
+    if digit(1) > 9 {
+        return Some((digit(0), 1));
+    }
+    if digit(0) == 0 {
+        return None;
+    }
+    if digit(2) > 9 {
+        return Some((digit(0) * 10 + digit(1), 2));
+    }
+    if digit(3) > 9 {
+        return Some((digit(0) * 100 + digit(1) * 10 + digit(2), 3));
     }
     let (high, count) = leading_digits(*bytes.first_chunk()?);
-    if count < 8 {
+    if count < 8 || digit(8) > 9 {
         return Some((high.cast_signed(), count));
     }
     let (low, more) = leading_digits(*bytes.last_chunk()?);
@@ -45,7 +53,7 @@ fn integer(bytes: &[u8]) -> Option<(i64, usize)> {
 /// An integer that is followed by the end of a JSON value.
 #[inline]
 pub fn whole_integer(bytes: &[u8]) -> Option<(i64, usize)> {
-    integer(bytes).filter(|&(_, length)| {
+    integer(bytes.first_chunk()?).filter(|&(_, length)| {
         matches!(bytes.get(length), Some(b',' | b']' | b'}' | b' ' | b'\n' | b'\r' | b'\t'))
     })
 }
@@ -53,13 +61,15 @@ pub fn whole_integer(bytes: &[u8]) -> Option<(i64, usize)> {
 /// A list of exactly `N` integers.
 #[inline(always)]
 pub fn row<const N: usize>(bytes: &[u8]) -> Option<([i64; N], usize)> {
-    if *bytes.first()? != b'[' {
+    // One check of the length up front lets the compiler drop those for each number.
+    let bytes = bytes.get(..1 + N * (MOST_DIGITS + 1))?;
+    if bytes[0] != b'[' {
         return None;
     }
     let mut row = [0; N];
     let mut at = 1;
     for (column, cell) in row.iter_mut().enumerate() {
-        let (value, length) = integer(bytes.get(at..)?)?;
+        let (value, length) = integer(bytes.get(at..)?.first_chunk()?)?;
         at += length;
         if *bytes.get(at)? != if column + 1 == N { b']' } else { b',' } {
             return None;
@@ -80,12 +90,12 @@ pub fn count_integers(bytes: &[u8]) -> Option<(u64, usize)> {
     let mut commas = 0;
     let mut at = 1;
     while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 2 }>() {
-        let (mut flawed, mut count) = (false, 0_u8);
-        for index in 0..BLOCK {
-            flawed |= breaks_list(block[index], block[index + 1], block[index + 2]);
-            count += u8::from(block[index + 1] == b',');
+        let (mut flawed, mut count) = (0, 0_u8);
+        for ((&before, &byte), &after) in block.iter().zip(&block[1..]).zip(&block[2..]) {
+            flawed |= u8::from(breaks_list(before, byte, after));
+            count += u8::from(byte == b',');
         }
-        if flawed {
+        if flawed != 0 {
             break;
         }
         commas += u64::from(count);
@@ -101,7 +111,8 @@ pub fn count_integers(bytes: &[u8]) -> Option<(u64, usize)> {
 /// Whether `byte`, between those neighbours, cannot be part of a compact list of integers.
 #[inline(always)]
 fn breaks_list(before: u8, byte: u8, after: u8) -> bool {
-    let separates = (byte == b',') & after.is_ascii_digit();
-    let leading_zero = (byte == b'0') & !before.is_ascii_digit() & after.is_ascii_digit();
-    !(separates | byte.is_ascii_digit()) | leading_zero
+    let is_digit = |byte: u8| byte.wrapping_sub(b'0') < 10;
+    let separates = (byte == b',') & is_digit(after);
+    let leading_zero = (byte == b'0') & !is_digit(before) & is_digit(after);
+    !(separates | is_digit(byte)) | leading_zero
 }
