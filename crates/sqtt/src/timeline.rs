@@ -12,27 +12,39 @@ pub(crate) fn stall(cycles: i64) -> u32 {
 #[derive(Debug)]
 pub(crate) struct OpenState {
     pub state: WaveState,
-    pub since: i64,
+    /// Where the timeline ends.
+    start: i64,
+    /// The wave is known to have been in the state until this time.
+    pub known_until: i64,
 }
 
 impl OpenState {
-    pub fn new(begin: i64) -> Self {
-        Self { state: WaveState::IDLE, since: begin }
+    pub fn new(state: WaveState, start: i64) -> Self {
+        Self { state, start, known_until: start }
     }
 
-    /// Changes the state. Time never runs backwards: an earlier change only renames the open state.
+    /// Changes the state. Time never runs backwards: an earlier change only renames what is not known yet.
     #[inline]
     pub fn enter(&mut self, timeline: &mut Vec<StateSpan>, state: WaveState, time: i64) {
-        if time > self.since {
-            let duration = (time - self.since) as i32;
+        self.known_until = self.known_until.max(time);
+        if state != self.state {
+            self.settle(timeline);
+            self.state = state;
+        }
+    }
+
+    /// Adds what is known to the timeline.
+    #[inline]
+    pub fn settle(&mut self, timeline: &mut Vec<StateSpan>) {
+        if self.known_until > self.start {
+            let duration = (self.known_until - self.start) as i32;
             match timeline.last_mut() {
                 Some(last) if last.state == self.state => {
                     last.duration = last.duration.wrapping_add(duration)
                 }
                 _ => timeline.push(StateSpan { state: self.state, duration }),
             }
-            self.since = time;
+            self.start = self.known_until;
         }
-        self.state = state;
     }
 }

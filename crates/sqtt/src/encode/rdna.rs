@@ -2,7 +2,7 @@
 
 use super::{LINE_BYTES, Launch, Location, Marker, pack};
 use crate::markers::USERDATA_2;
-use crate::rdna::token::{Kind, Layout, layouts};
+use crate::rdna::layout::{Kind, Layout, layouts};
 use crate::{header, registers};
 
 /// Writes the trace of one shader engine of gfx10, gfx11 or gfx12.

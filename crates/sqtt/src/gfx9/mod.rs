@@ -2,6 +2,7 @@
 
 pub(crate) mod clock;
 mod counters;
+mod fifo;
 pub(crate) mod token;
 mod wave;
 
@@ -9,7 +10,7 @@ use att_model::{Event, Occupancy, Pc, Realtime, Record, ShaderData};
 
 use self::clock::{RealtimeWords, Resets, USERDATA_3};
 use self::counters::Counters;
-use self::token::{Token, Tokens, misc};
+use self::token::{Block, Timed, Token, Tokens, misc};
 use self::wave::{Damaged, OpenWave, Stage};
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
@@ -45,34 +46,11 @@ pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outco
     out.send(Record::GfxIp(9))?;
     let mut decoder = Decoder::new(header, out, outcome.used_bytes);
     let mut tokens = Tokens::new(bytes, outcome.used_bytes);
-    let mut resets = Resets::default();
-    let mut time = 0;
-    while let Some(token) = tokens.next() {
-        if tokens.position == resets.claimed {
-            continue;
-        }
-        time += token.delta();
-        let step = match token.kind() {
-            token::ISSUE => {
-                decoder.issue(time, token.0);
-                continue;
-            }
-            token::INST => decoder.instruction(time, token.0),
-            token::MISC if token.0.field(13..=15) == 0 => continue,
-            token::MISC if token.is_time_reset() => {
-                time = resets.resolve(time, tokens.clone());
-                continue;
-            }
-            _ => decoder.other(time, token),
-        };
-        match step {
-            Ok(()) => {}
-            Err(Halt::Sink) => return Flow::Break(()),
-            Err(Halt::Damaged) => {
-                let offset = tokens.position - token.size();
-                outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset });
-                break;
-            }
+    match decoder.read(&mut tokens) {
+        Ok(()) => {}
+        Err((Halt::Sink, _)) => return Flow::Break(()),
+        Err((Halt::Damaged, offset)) => {
+            outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset })
         }
     }
     outcome.cut_token = tokens.was_cut();
@@ -119,7 +97,41 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    #[inline]
+    /// A halt comes with the offset of its token.
+    fn read(&mut self, tokens: &mut Tokens<'_>) -> Result<(), (Halt, usize)> {
+        let (mut time, mut resets) = (0, Resets::default());
+        let mut block: Block = [Timed::default(); _];
+        while let Some(token) = tokens.next() {
+            let end = tokens.position;
+            if end != resets.claimed {
+                time += token.delta();
+                if token.is_time_reset() {
+                    time = resets.resolve(time, tokens.clone());
+                } else {
+                    self.apply(time, token).map_err(|halt| (halt, end.saturating_sub(token.size())))?;
+                }
+            }
+            self.apply_block(tokens.read_ahead(&mut time, &mut block))
+                .map_err(|at| (Halt::Damaged, end + at))?;
+        }
+        Ok(())
+    }
+
+    /// Fails with the offset of a damaged token.
+    #[inline(never)]
+    fn apply_block(&mut self, block: &[Timed]) -> Result<(), usize> {
+        for timed in block {
+            let token = Token(timed.head.into());
+            if token.kind() == token::ISSUE {
+                self.issue(timed.time, token.0);
+            } else {
+                self.instruction(timed.time, token.0).map_err(|Damaged| timed.offset as usize)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn issue(&mut self, time: i64, token: u64) {
         let waves = &mut self.waves[token.field(5..=6) as usize];
         let codes = token.dword(8..=27);
@@ -135,8 +147,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    #[inline]
-    fn instruction(&mut self, time: i64, token: u64) -> Result<(), Halt> {
+    #[inline(always)]
+    fn instruction(&mut self, time: i64, token: u64) -> Result<(), Damaged> {
         let (simd, slot) = (token.small(9..=10), token.small(5..=8));
         match self.waves[usize::from(simd)].get_mut(usize::from(slot)).ok_or(Damaged)? {
             Some(wave) => wave.complete(time, token.small(11..=15), &mut self.phase)?,
@@ -159,9 +171,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
         token.location().cu == self.header.target_cu && !token.0.flag(5)
     }
 
-    #[inline(never)]
-    fn other(&mut self, time: i64, token: Token) -> Result<(), Halt> {
+    fn apply(&mut self, time: i64, token: Token) -> Result<(), Halt> {
         match token.kind() {
+            token::ISSUE => self.issue(time, token.0),
+            token::INST => self.instruction(time, token.0)?,
             token::WAVE_START | token::WAVE_ALLOC | token::WAVE_END | token::SHADER_DATA
                 if usize::from(token.location().slot) >= SLOTS =>
             {
@@ -226,7 +239,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             let Some(wave) = self.slot(at).take_if(|wave| wave.stage == Stage::Active) else {
                 return Flow::Continue(());
             };
-            self.out.wave(wave.end(time))?;
+            self.out.wave(wave.into_draft(Some(time)))?;
         }
         let record = |time, pc| Occupancy { is_ext: true, ..at.end_record(time, pc) };
         if let Some(entry) = self.occupancy.running.remove(&at) {
@@ -302,7 +315,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
         self.occupancy.flush(self.out)?;
         self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
         self.out.flush(&mut self.shader_data, |batch| Record::ShaderData(batch))?;
-        self.out.close(self.waves.into_iter().flatten().flatten().map(|wave| wave.draft), self.data_lost)?;
+        self.out.close(
+            self.waves.into_iter().flatten().flatten().map(|wave| wave.into_draft(None)),
+            self.data_lost,
+        )?;
         self.out.flush(&mut self.counters.finish(), |batch| Record::Counters(batch))
     }
 }

@@ -93,6 +93,57 @@ impl<'a> Tokens<'a> {
     }
 }
 
+/// An ISSUE or INST token, which is nearly all that a trace holds besides time.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Timed {
+    pub time: i64,
+    pub head: u32,
+    /// From where the reading began.
+    pub offset: u32,
+}
+
+/// The bytes that are read in bulk at a time.
+const WINDOW: usize = 512;
+
+/// Room for the tokens of a window.
+pub(super) type Block = [Timed; WINDOW / 2];
+
+/// For each type, the bits that end a bulk read if one is set, and the bits of its delta.
+const BULK_MASKS: [(u32, u32); 16] = {
+    let mut masks = [(0xF, 0); 16];
+    masks[MISC as usize] = (0xE000, 0xFF0);
+    masks[INST as usize] = (0, 0x10);
+    masks[ISSUE as usize] = (0, 0x10);
+    masks
+};
+
+impl Tokens<'_> {
+    /// Reads ISSUE, INST and plain time tokens in bulk, and stops at any other, or near the end.
+    ///
+    /// The three come in no order that could be predicted, so this loop does not branch on them.
+    #[inline(never)]
+    pub fn read_ahead<'b>(&mut self, clock: &mut i64, block: &'b mut Block) -> &'b [Timed] {
+        let rest = self.bytes.get(self.position..self.used);
+        let Some(window) = rest.and_then(<[u8]>::first_chunk::<{ WINDOW + 4 }>) else { return &[] };
+        let (mut offset, mut time, mut len) = (0, *clock, 0);
+        while offset < WINDOW {
+            let head = u32::from_le_bytes(bits::load(window, offset));
+            let (stop, delta) = BULK_MASKS[head as usize % 16];
+            if head & stop != 0 {
+                break;
+            }
+            time += i64::from((head & delta) >> 2);
+            block[len % block.len()] = Timed { time, head, offset: offset as u32 };
+            // MISC is the only one of the three without bit 3, and ISSUE the only odd one.
+            len += head.field(3..=3) as usize;
+            offset += 2 + 2 * head.field(0..=0) as usize;
+        }
+        self.position += offset;
+        *clock = time;
+        &block[..len]
+    }
+}
+
 impl Iterator for Tokens<'_> {
     type Item = Token;
 

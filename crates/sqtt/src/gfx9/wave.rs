@@ -1,12 +1,12 @@
 //! One gfx9 wave. ISSUE tokens say when it issued, and INST tokens say later what that was.
 
-use std::collections::VecDeque;
-
 use att_model::{Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
 
+use super::fifo::Fifo;
 use crate::delivery::Draft;
 use crate::timeline::{OpenState, stall};
 
+const NONE: usize = usize::MAX;
 const OP_SET_PC: u8 = 7;
 const OP_TRAP: u8 = 29;
 const FIRST_REPLAY: u8 = 19;
@@ -51,41 +51,41 @@ pub(super) struct OpenWave {
     pub stage: Stage,
     open: OpenState,
     /// The instructions that wait for their INST token.
-    pending: VecDeque<usize>,
+    pending: Fifo<usize>,
     /// When stalls began that no instruction has been charged with.
-    stalls: VecDeque<i64>,
-    /// The newest instruction of each operation, for replays.
-    newest: [Option<usize>; 32],
+    stalls: Fifo<i64>,
+    /// The newest instruction of each operation, for replays; [`NONE`] if there is none.
+    newest: [usize; 32],
 }
 
 impl OpenWave {
     pub fn new(draft: Draft) -> Self {
-        let open = OpenState::new(draft.wave.begin);
+        let open = OpenState::new(WaveState::IDLE, draft.wave.begin);
         let (pending, stalls) = Default::default();
-        Self { draft, stage: Stage::Active, open, pending, stalls, newest: [None; 32] }
+        Self { draft, stage: Stage::Active, open, pending, stalls, newest: [NONE; 32] }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, time: i64, duration: i32, stall: u32, category: Category) {
         let instruction = Instruction { time, duration, stall, code: CodeIndex::NONE, category };
         self.draft.wave.instructions.push(instruction);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stall(&mut self, time: i64) {
-        self.stalls.push_back(time);
+        self.stalls.push(time);
         self.open.enter(&mut self.draft.wave.timeline, WaveState::STALL, time);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, time: i64) {
-        self.pending.push_back(self.draft.wave.instructions.len());
+        self.pending.push(self.draft.wave.instructions.len());
         self.push(time, 0, 0, Category::PENDING);
         self.open.enter(&mut self.draft.wave.timeline, WaveState::EXEC, time);
     }
 
     /// An instruction that has no INST token, such as a wait, has finished.
-    #[inline]
+    #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
         let start = match self.draft.wave.instructions.last_mut() {
             Some(last) if last.category != Category::PENDING => {
@@ -97,13 +97,14 @@ impl OpenWave {
         let cycles = time + 4 - start;
         self.push(start, cycles as i32, stall(cycles), Category::IMMED);
         let timeline = &mut self.draft.wave.timeline;
-        self.open.enter(timeline, WaveState::EXEC, start);
+        self.open.known_until = self.open.known_until.max(start);
+        self.open.settle(timeline);
         timeline.push(StateSpan { state: WaveState::WAIT, duration: cycles as i32 });
-        self.open.since = time + 4;
+        self.open = OpenState::new(WaveState::EXEC, time + 4);
     }
 
     /// Takes an INST token. `phase` is shared by all waves, and tells when such tokens are due.
-    #[inline]
+    #[inline(always)]
     pub fn complete(&mut self, time: i64, op: u8, phase: &mut u8) -> Result<(), Damaged> {
         if self.stage != Stage::Active {
             if self.stage == Stage::Returning && op == OP_SET_PC {
@@ -111,7 +112,7 @@ impl OpenWave {
             }
             return Ok(());
         }
-        let Some(index) = self.pending.pop_front() else { return Ok(()) };
+        let Some(index) = self.pending.pop_if(|_| true) else { return Ok(()) };
         let instructions = &mut self.draft.wave.instructions[..];
         let issued = instructions.get(index).ok_or(Damaged)?.time;
         if let [.., second_last, _] = instructions {
@@ -125,14 +126,14 @@ impl OpenWave {
         if category == Category::NONE {
             return self.withdraw(time, op, index);
         }
-        self.newest[usize::from(op)] = Some(index);
+        self.newest[usize::from(op)] = index;
 
         let lag = (phase.wrapping_add(self.draft.wave.key.simd) % 4 + bias) / 4 * 4;
         let instruction = &mut instructions[index];
         instruction.category = category;
         instruction.duration = (4 + (time - issued - i64::from(lag)).max(0)) as i32;
         let mut stalled = None;
-        while let Some(since) = self.stalls.pop_front_if(|since| *since < issued) {
+        while let Some(since) = self.stalls.pop_if(|since| since < issued) {
             stalled = Some(since);
         }
         if let Some(since) = stalled {
@@ -154,8 +155,8 @@ impl OpenWave {
     fn withdraw(&mut self, time: i64, op: u8, index: usize) -> Result<(), Damaged> {
         let instructions = &mut self.draft.wave.instructions;
         let replayed = REPLAYED.get(usize::from(op.wrapping_sub(FIRST_REPLAY)));
-        let original = replayed.and_then(|&op| self.newest[usize::from(op)].take());
-        if let Some(original) = original.filter(|original| original + 1 < index) {
+        let original = replayed.map(|&op| std::mem::replace(&mut self.newest[usize::from(op)], NONE));
+        if let Some(original) = original.filter(|&original| original < index.saturating_sub(1)) {
             let original = &mut instructions[original];
             let longer = (time + 4 - original.end()).max(0);
             original.duration = original.duration.wrapping_add(longer as i32);
@@ -206,21 +207,23 @@ impl OpenWave {
         }
     }
 
-    /// Takes the wave's end token.
-    pub fn end(mut self, time: i64) -> Draft {
+    /// Finishes the wave, at the time of its end token if that came.
+    pub fn into_draft(mut self, end: Option<i64>) -> Draft {
         let wave = &mut self.draft.wave;
-        wave.truncated = false;
-        wave.end = time + 4;
-        if !wave.instructions.is_empty() && !wave.timeline.is_empty() && wave.end > self.open.since {
-            wave.timeline
-                .push(StateSpan { state: self.open.state, duration: (wave.end - self.open.since) as i32 });
+        self.open.settle(&mut wave.timeline);
+        if let Some(time) = end {
+            (wave.end, wave.truncated) = (time + 4, false);
+            let rest = wave.end - self.open.known_until;
+            if rest > 0 && !wave.instructions.is_empty() && !wave.timeline.is_empty() {
+                wave.timeline.push(StateSpan { state: self.open.state, duration: rest as i32 });
+            }
         }
         self.draft
     }
 }
 
 /// Makes an instruction end by `time`, but leaves it four cycles.
-#[inline]
+#[inline(always)]
 fn trim(instruction: &mut Instruction, time: i64) {
     if instruction.end() > time {
         instruction.duration = (time - instruction.time).max(4) as i32;

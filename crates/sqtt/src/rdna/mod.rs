@@ -1,21 +1,25 @@
 //! RDNA (gfx10, gfx11, gfx12): from tokens to records.
 
+pub(crate) mod layout;
 mod ops;
 mod order;
 mod realtime;
 mod slots;
-pub(crate) mod token;
+mod token;
 mod wave;
 
+use std::hint::{cold_path, select_unpredictable};
 use std::ops::ControlFlow::{self, Continue};
 
 use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
+use self::layout::Kind;
 use self::ops::{Action, Ops};
-use self::order::Reorder;
+use self::order::Backlog;
 use self::realtime::Readings;
 use self::slots::{Slots, Start, location};
-use self::token::{Kind, Stream, Token, Tokens};
+use self::token::{Token, Tokens};
+use self::wave::OpenWave;
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
 use crate::markers::{Marker, Markers, USERDATA_2};
@@ -27,28 +31,32 @@ const CLOCK_MASK: i64 = (1 << 60) - 1;
 
 pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outcome: &mut Outcome) -> Flow {
     out.send(Record::GfxIp(header.gfxip))?;
-    let stream = Stream { bytes, used: outcome.used_bytes };
     match header.gfxip {
-        10 => Decoder::<10>::new(stream, header, out).run(outcome),
-        11 => Decoder::<11>::new(stream, header, out).run(outcome),
-        _ => Decoder::<12>::new(stream, header, out).run(outcome),
+        10 => Decoder::<10>::new(header, out).run(bytes, outcome),
+        11 => Decoder::<11>::new(header, out).run(bytes, outcome),
+        _ => Decoder::<12>::new(header, out).run(bytes, outcome),
     }
 }
 
 pub(crate) fn scan_markers(bytes: &[u8], gfxip: u8, markers: &mut Markers) {
-    let stream = Stream { bytes, used: bytes.len() };
-    let mut tokens = Tokens::new(stream, gfxip);
+    match gfxip {
+        10 => scan::<10>(bytes, markers),
+        11 => scan::<11>(bytes, markers),
+        _ => scan::<12>(bytes, markers),
+    }
+}
+
+fn scan<const GFXIP: u8>(bytes: &[u8], markers: &mut Markers) {
+    let (mut tokens, mut backlog) = (Tokens::<GFXIP>::new(bytes, bytes.len()), Backlog::new());
     while let Some(token) = tokens.next() {
-        match token.kind {
-            Kind::WaveStartExtended => tokens.skip_extensions(),
-            Kind::Register => {
-                let write = RegisterWrite::read(stream.wide(token.start));
-                if write.is_userdata(gfxip) {
-                    markers.write(write.queue, write.data);
-                }
-            }
-            _ => {}
+        backlog.push(token);
+        tokens.read_ahead(&mut backlog);
+        let registers = backlog.tokens[..backlog.len].iter().filter(|token| token.kind == Kind::Register);
+        let writes = registers.map(|token| RegisterWrite::read(token.word));
+        for write in writes.filter(|write| write.is_userdata(GFXIP)) {
+            markers.write(write.queue, write.data);
         }
+        backlog.len = 0;
     }
 }
 
@@ -60,7 +68,7 @@ struct RegisterWrite {
 }
 
 impl RegisterWrite {
-    fn read(token: u128) -> Self {
+    fn read(token: u64) -> Self {
         let queue = Queue { me: token.small(9..=9), pipe: token.small(7..=8) };
         Self { queue, is_compute: token.flag(15), register: token.dword(16..=31), data: token.dword(32..=63) }
     }
@@ -71,7 +79,6 @@ impl RegisterWrite {
 }
 
 struct Decoder<'d, 'a, const GFXIP: u8> {
-    stream: Stream<'d>,
     header: Header,
     out: &'d mut Delivery<'a>,
     ops: Ops,
@@ -87,9 +94,8 @@ struct Decoder<'d, 'a, const GFXIP: u8> {
 }
 
 impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
-    fn new(stream: Stream<'d>, header: Header, out: &'d mut Delivery<'a>) -> Self {
+    fn new(header: Header, out: &'d mut Delivery<'a>) -> Self {
         Self {
-            stream,
             header,
             out,
             ops: Ops::new(&header),
@@ -104,40 +110,49 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         }
     }
 
-    fn run(mut self, outcome: &mut Outcome) -> Flow {
-        let mut tokens = Tokens::new(self.stream, GFXIP);
-        let mut reorder = Reorder::default();
+    fn run(mut self, bytes: &[u8], outcome: &mut Outcome) -> Flow {
+        let (mut tokens, mut backlog) = (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), Backlog::new());
+        let mut in_tail = false;
         while let Some(token) = tokens.next() {
+            // AMD's decoder lets go of all that it holds on entering the tail, and within it
+            // whenever it holds two different times.
+            if !in_tail && tokens.in_tail() {
+                in_tail = true;
+                self.apply_first(backlog.len, &mut backlog)?;
+            }
             match token.kind {
-                Kind::Time => continue,
-                Kind::Timestamp => {
-                    tokens.clock = self.timestamp(token, tokens.in_tail())?;
-                    continue;
-                }
-                Kind::WaveStartExtended => tokens.skip_extensions(),
-                _ => {}
+                Kind::Time => {}
+                Kind::Timestamp => tokens.clock = self.timestamp(token, in_tail)?,
+                _ => backlog.push(token),
             }
-            if GFXIP == 12 {
-                self.apply(token)?;
-            } else {
-                reorder.push(token, tokens.in_tail(), |token| self.apply(token))?;
-            }
+            tokens.read_ahead(&mut backlog);
+            let settled = backlog.settled();
+            self.apply_first(if in_tail && settled > 0 { backlog.len } else { settled }, &mut backlog)?;
         }
-        reorder.enter_tail(&mut |token| self.apply(token))?;
-        // Unless it still holds tokens, AMD's decoder reads one more, an inert one at time 0.
-        if reorder.is_empty() {
+        // With nothing left to hand out, it reads one more token: an inert one at time 0.
+        let is_drained = !in_tail || backlog.len == 0;
+        self.apply_first(backlog.len, &mut backlog)?;
+        if is_drained {
             self.inert(0)?;
         }
-        reorder.release(|token| self.apply(token))?;
         outcome.cut_token = tokens.was_cut();
         outcome.unknown_tokens = self.unknown_tokens;
         self.finish()
     }
 
+    #[inline(never)]
+    fn apply_first(&mut self, count: usize, backlog: &mut Backlog<GFXIP>) -> Flow {
+        for token in &backlog.tokens[..count] {
+            self.apply(token)?;
+        }
+        backlog.remove_first(count);
+        Flow::Continue(())
+    }
+
     /// Returns the clock after it.
     #[inline(never)]
     fn timestamp(&mut self, token: Token, in_tail: bool) -> ControlFlow<(), i64> {
-        let word = self.stream.wide(token.start);
+        let word = token.word;
         let (value, is_realtime, is_loss) = match GFXIP {
             10 if word.flag(14) == word.flag(15) => return Continue(token.time),
             10 => (word.field(16..=63), word.flag(15), false),
@@ -161,51 +176,51 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     #[inline(always)]
-    fn apply(&mut self, token: Token) -> Flow {
-        let Token { kind, head, time, .. } = token;
-        let waves = &mut self.slots.newest;
+    fn apply(&mut self, token: &Token) -> Flow {
+        let (kind, head, time) = (token.kind, token.word as u32, token.time);
+        if matches!(kind, Kind::Valu | Kind::Inst) {
+            return self.instruction(time, head, kind == Kind::Inst);
+        }
+        cold_path();
         match kind {
-            Kind::Valu => waves[head.field(7..=11) as usize].iter_mut().for_each(|wave| wave.valu(time)),
-            Kind::Inst => {
-                return self.instruction(time, if GFXIP == 12 { head << 1 } else { head & 0xF_FFFF });
-            }
-            Kind::Immediate => {
-                waves[head.field(7..=11) as usize].iter_mut().for_each(|wave| wave.immediate(time))
-            }
-            Kind::ImmediateMask => {
-                for slot in bits::ones(head.dword(8..=23)) {
-                    waves[slot].iter_mut().for_each(|wave| wave.immediate(time));
-                }
-            }
-            Kind::Ready => {
-                for slot in bits::ones(head.dword(8..=23)) {
-                    waves[slot].iter_mut().for_each(|wave| wave.ready(time));
-                }
-            }
-            _ => return self.other(token),
+            Kind::Ready => self.for_waves(head.dword(8..=23), |wave| wave.ready(time)),
+            Kind::Immediate => self.for_waves(1 << head.field(7..=11), |wave| wave.immediate(time)),
+            Kind::ImmediateMask => self.for_waves(head.dword(8..=23), |wave| wave.immediate(time)),
+            _ => return self.other(*token),
         }
         Flow::Continue(())
     }
 
     #[inline(always)]
-    fn instruction(&mut self, time: i64, token: u32) -> Flow {
-        let op = self.ops.get(token.small(13..=20));
+    fn for_waves(&mut self, slots: u32, act: impl Fn(&mut OpenWave)) {
+        for slot in bits::ones(slots) {
+            if let Some(wave) = &mut self.slots.newest[slot] {
+                act(wave);
+            }
+        }
+    }
+
+    /// INST and VALU tokens alternate at random, so they share one path.
+    #[inline(always)]
+    fn instruction(&mut self, time: i64, head: u32, is_inst: bool) -> Flow {
+        let fields = if GFXIP == 12 { head } else { (head & 0xF_FFFF) >> u32::from(is_inst) };
+        let op = self.ops.get(select_unpredictable(is_inst, fields.field(12..=19) as usize, Ops::VALU));
         if op.action == Action::OtherSimd {
             let wgp = self.header.target_cu;
             self.other_simd.push(OtherSimd { time, cycles: op.cycles, wgp, category: op.category });
             return self.out.flush_if_full(&mut self.other_simd, |batch| Record::OtherSimd(batch));
         }
-        if let Some(wave) = &mut self.slots.newest[token.field(8..=12) as usize] {
-            wave.instruction(time, op, GFXIP);
+        if let Some(wave) = &mut self.slots.newest[fields.field(7..=11) as usize] {
+            wave.instruction(time, op, is_inst, GFXIP);
         }
         Flow::Continue(())
     }
 
     #[inline(never)]
     fn other(&mut self, token: Token) -> Flow {
-        let (word, time) = (self.stream.wide(token.start), token.time);
+        let Token { word, time, .. } = token;
         match token.kind {
-            Kind::NewPc => self.new_pc(token, word),
+            Kind::NewPc => self.new_pc(time, word),
             Kind::WaveStart | Kind::WaveStartExtended => {
                 let start = Start::read(time, word, GFXIP, token.kind == Kind::WaveStartExtended);
                 let entry = self.out.markers.locate(self.registers.entry_address(start.queue));
@@ -220,7 +235,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             Kind::Event => self.event(time, word)?,
             Kind::Misc => self.misc(time, word)?,
             Kind::Header => {
-                self.header = Header::rdna(GFXIP, word as u64);
+                self.header = Header::rdna(GFXIP, word);
                 self.ops = Ops::new(&self.header);
                 self.out.omits_barrier_waits = self.header.omits_barrier_waits();
             }
@@ -240,19 +255,15 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         Flow::Continue(())
     }
 
-    fn new_pc(&mut self, token: Token, word: u128) {
-        let (slot, pc) = match GFXIP {
-            // AMD's decoder reads this one a byte too early.
-            12 if self.stream.is_late(token.start) => (word.field(3..=7), word.field(8..=62)),
-            12 => (word.field(11..=15), word.field(16..=70)),
-            _ => (word.field(11..=15), word.field(16..=61)),
-        };
+    fn new_pc(&mut self, time: i64, word: u64) {
+        let (slot, pc) = if GFXIP == 12 { (3..=7, 8..=62) } else { (11..=15, 16..=61) };
+        let (slot, pc) = (word.field(slot), word.field(pc));
         if let Some(wave) = &mut self.slots.newest[slot as usize] {
-            wave.jump_to(token.time, self.out.markers.locate(pc << 2));
+            wave.jump_to(time, self.out.markers.locate(pc << 2));
         }
     }
 
-    fn shader_data(&mut self, time: i64, word: u128, is_short: bool) -> Flow {
+    fn shader_data(&mut self, time: i64, word: u64, is_short: bool) -> Flow {
         if GFXIP == 11 && word.flag(14) {
             return Flow::Continue(());
         }
@@ -276,7 +287,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         Flow::Continue(())
     }
 
-    fn register_init(&mut self, time: i64, word: u128) -> Flow {
+    fn register_init(&mut self, time: i64, word: u64) -> Flow {
         if word.field(18..=19) != 2 || !word.flag(20) {
             return Flow::Continue(());
         }
@@ -285,7 +296,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         self.out.send(Record::Dispatch(dispatch))
     }
 
-    fn event(&mut self, time: i64, word: u128) -> Flow {
+    fn event(&mut self, time: i64, word: u64) -> Flow {
         let kind = match word.field(18..=23) {
             0x07 => event::CS_PARTIAL_FLUSH,
             0x28 => event::BOTTOM_OF_PIPE,
@@ -298,7 +309,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         self.out.send(Record::Event(Event { time, kind, me_id, pipe_id, flags, ..Event::default() }))
     }
 
-    fn misc(&mut self, time: i64, word: u128) -> Flow {
+    fn misc(&mut self, time: i64, word: u64) -> Flow {
         let (lost, saves) = (GFXIP == 10 && word.flag(16), word.flag(19));
         self.data_lost |= lost;
         if saves {

@@ -26,12 +26,16 @@ pub(super) struct Op {
     pub cycles: u16,
 }
 
-pub(super) struct Ops([Op; 256]);
+pub(super) struct Ops([Op; Self::VALU + 1]);
 
 impl Ops {
+    /// Past the real codes, one that stands for a VALU token.
+    pub const VALU: usize = 256;
+
     /// The header scales the cycles of 64-bit floating point.
     pub fn new(header: &Header) -> Self {
-        let mut ops = Self([Op { action: Action::Unlisted, category: Category::NONE, cycles: 0 }; 256]);
+        let mut ops =
+            Self([Op { action: Action::Unlisted, category: Category::NONE, cycles: 0 }; Self::VALU + 1]);
         let rate = header.word.field(28..=if header.gfxip == 10 { 31 } else { 30 });
         let double = 1_u16 << rate.saturating_sub(1);
         ops.add_common();
@@ -44,8 +48,8 @@ impl Ops {
     }
 
     #[inline]
-    pub fn get(&self, code: u8) -> Op {
-        self.0[usize::from(code)]
+    pub fn get(&self, code: usize) -> Op {
+        self.0[code]
     }
 
     /// Gives successive codes from `first` on their cycles.
@@ -66,6 +70,7 @@ impl Ops {
     }
 
     fn add_common(&mut self) {
+        self.issue(Self::VALU, Category::VALU, [1]);
         self.issue(0, Category::SALU, [1]);
         self.issue(1, Category::SMEM, [1, 1]);
         self.issue(3, Category::JUMP, [1]);

@@ -1,62 +1,51 @@
-//! On gfx10 and gfx11 a WAVE_READY token comes one cycle late, so it overtakes the tokens of its cycle.
+//! Tokens on their way from the reader to the waves.
+//!
+//! On gfx10 and gfx11 a WAVE_READY token comes one cycle late, so it overtakes the tokens of its
+//! cycle. Those are therefore held until a later one has been read.
 
-use super::token::{Kind, Token};
-use crate::delivery::Flow;
+use super::layout::Kind;
+use super::token::Token;
 
-/// Holds the tokens of one cycle until a later one has been read.
-#[derive(Debug, Default)]
-pub(super) struct Reorder {
-    held: Vec<Token>,
-    /// Their time.
-    time: i64,
-    in_tail: bool,
+/// Fits the first-level cache. No cycle of a real trace has half as many tokens.
+const CAPACITY: usize = 256;
+
+pub(super) struct Backlog<const GFXIP: u8> {
+    pub tokens: [Token; CAPACITY],
+    pub len: usize,
 }
 
-impl Reorder {
+impl<const GFXIP: u8> Backlog<GFXIP> {
+    pub fn new() -> Self {
+        Self { tokens: [Token { kind: Kind::Nop, word: 0, time: 0 }; CAPACITY], len: 0 }
+    }
+
+    pub fn push(&mut self, token: Token) {
+        Self::put(&mut self.tokens, self.len, token);
+        self.len += 1;
+    }
+
+    /// Puts a token after the first `len`, or where its time belongs among them.
     #[inline]
-    pub fn push(&mut self, mut token: Token, in_tail: bool, mut apply: impl FnMut(Token) -> Flow) -> Flow {
-        token.time -= i64::from(token.kind == Kind::Ready);
-        if in_tail {
-            return self.push_in_tail(token, &mut apply);
+    pub fn put(tokens: &mut [Token], mut len: usize, mut token: Token) {
+        if GFXIP < 12 && token.kind == Kind::Ready {
+            token.time -= 1;
+            while len > 0 && tokens[len - 1].time > token.time {
+                tokens[len] = tokens[len - 1];
+                len -= 1;
+            }
         }
-        if token.time < self.time {
-            return apply(token);
-        }
-        if token.time > self.time {
-            self.release(apply)?;
-            self.time = token.time;
-        }
-        self.held.push(token);
-        Flow::Continue(())
+        tokens[len] = token;
     }
 
-    /// Near the end of the data, AMD's decoder lets go of all that it holds whenever times differ.
-    #[cold]
-    fn push_in_tail(&mut self, token: Token, apply: &mut dyn FnMut(Token) -> Flow) -> Flow {
-        self.enter_tail(apply)?;
-        match self.held.first() {
-            Some(first) if token.time < first.time => self.held.insert(0, token),
-            _ => self.held.push(token),
-        }
-        if self.held.iter().all(|held| held.time == token.time) {
-            Flow::Continue(())
-        } else {
-            self.release(apply)
-        }
+    /// How many tokens no other can overtake any more.
+    pub fn settled(&self) -> usize {
+        let tokens = &self.tokens[..self.len];
+        let held = tokens.iter().rev().take_while(|token| token.time == tokens[self.len - 1].time);
+        self.len - if GFXIP == 12 { 0 } else { held.take(CAPACITY / 2).count() }
     }
 
-    pub fn enter_tail(&mut self, apply: &mut dyn FnMut(Token) -> Flow) -> Flow {
-        if std::mem::replace(&mut self.in_tail, true) { Flow::Continue(()) } else { self.release(apply) }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.held.is_empty()
-    }
-
-    #[inline]
-    pub fn release(&mut self, apply: impl FnMut(Token) -> Flow) -> Flow {
-        self.held.iter().copied().try_for_each(apply)?;
-        self.held.clear();
-        Flow::Continue(())
+    pub fn remove_first(&mut self, count: usize) {
+        self.tokens.copy_within(count..self.len, 0);
+        self.len -= count;
     }
 }

@@ -13,7 +13,7 @@ use crate::registers::Queue;
 const SLOTS: usize = 32;
 
 /// The location whose shader array is at bit `first`, with the SIMD and the WGP after it.
-pub(super) fn location(token: u128, gfxip: u8, first: u32, slot: u32) -> Location {
+pub(super) fn location(token: u64, gfxip: u8, first: u32, slot: u32) -> Location {
     let wgp = token.small(first + 3..=first + if gfxip == 12 { 6 } else { 5 });
     let cu = token.small(first..=first) << 7 | wgp;
     Location { cu, simd: token.small(first + 1..=first + 2), slot: token.small(slot..=slot + 4) }
@@ -30,7 +30,7 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub fn read(time: i64, token: u128, gfxip: u8, extended: bool) -> Self {
+    pub fn read(time: i64, token: u64, gfxip: u8, extended: bool) -> Self {
         let (slot, pipe) = if gfxip == 12 { (15, 20) } else { (13, 21) };
         Self {
             time,
@@ -101,7 +101,7 @@ impl Slots {
     fn deliver_ended(&mut self, slot: usize, out: &mut Delivery<'_>) -> Flow {
         while let Some(wave) = self.newest[slot].take_if(|wave| wave.has_ended()) {
             self.newest[slot] = self.older[slot].pop();
-            out.wave(wave.draft)?;
+            out.wave(wave.into_draft())?;
         }
         Flow::Continue(())
     }
@@ -154,6 +154,6 @@ impl Slots {
     /// The undelivered waves, by slot and then by age.
     pub fn into_waves(self) -> impl Iterator<Item = Draft> {
         let slots = self.older.into_iter().zip(self.newest);
-        slots.flat_map(|(older, newest)| older.into_iter().chain(newest)).map(|wave| wave.draft)
+        slots.flat_map(|(older, newest)| older.into_iter().chain(newest)).map(OpenWave::into_draft)
     }
 }

@@ -1,5 +1,7 @@
 //! One RDNA wave: its instructions and states, from the tokens that name its slot.
 
+use std::hint::select_unpredictable;
+
 use att_model::{Category, CodeIndex, Instruction, Pc, WaveState};
 
 use super::ops::{Action, Op};
@@ -18,7 +20,17 @@ pub(super) struct OpenWave {
 
 impl OpenWave {
     pub fn new(draft: Draft) -> Self {
-        Self { open: OpenState::new(draft.wave.begin), draft, suspended: false, in_barrier: false }
+        Self {
+            open: OpenState::new(WaveState::IDLE, draft.wave.begin),
+            draft,
+            suspended: false,
+            in_barrier: false,
+        }
+    }
+
+    pub fn into_draft(mut self) -> Draft {
+        self.open.settle(&mut self.draft.wave.timeline);
+        self.draft
     }
 
     pub fn has_ended(&self) -> bool {
@@ -63,11 +75,12 @@ impl OpenWave {
         self.enter(WaveState::EXEC, time + 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: u16) {
-        let stalled = if self.open.state == WaveState::STALL { (time - self.open.since).max(0) } else { 0 };
-        self.push(time - stalled, stalled, cycles.into(), category);
+        let stalled =
+            if self.open.state == WaveState::STALL { (time - self.open.known_until).max(0) } else { 0 };
         self.enter(WaveState::EXEC, time);
+        self.push(time - stalled, stalled, cycles.into(), category);
     }
 
     /// The token marks the end of a wait, which began when the instruction before it ended.
@@ -77,13 +90,6 @@ impl OpenWave {
         self.push(start, time - start, 1, Category::IMMED);
         self.enter(WaveState::WAIT, start);
         self.enter(WaveState::EXEC, time + 1);
-    }
-
-    #[inline]
-    pub fn valu(&mut self, time: i64) {
-        if self.wake(time) {
-            self.issue(time, Category::VALU, 1);
-        }
     }
 
     #[inline]
@@ -100,10 +106,10 @@ impl OpenWave {
         self.enter(WaveState::STALL, time);
     }
 
-    #[inline]
-    pub fn instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+    #[inline(always)]
+    pub fn instruction(&mut self, time: i64, op: Op, is_inst: bool, gfxip: u8) {
         if self.wake(time) && op.action == Action::Issue {
-            self.draft.wave.end = time;
+            self.draft.wave.end = select_unpredictable(is_inst, time, self.draft.wave.end);
             self.issue(time, op.category, op.cycles);
         } else {
             self.special_instruction(time, op, gfxip);

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use att_model::{Pc, Record, Wave};
 use att_testkit::{Capture, read_maybe_compressed, shared_or_skip};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::support::Listing;
@@ -130,7 +131,8 @@ impl Comparison<'_> {
     }
 }
 
-fn check_file(capture: &Capture, name: &str, listing: &mut Listing) {
+fn check_file(capture: &Capture, engine: &Value, listing: &mut Listing) {
+    let (name, without_pc) = (engine["file"].as_str().unwrap(), engine["without_pc"].as_u64().unwrap());
     let bytes = read_maybe_compressed(&capture.folder.join(name));
     let records = capture.folder.join("expected").join(name.replace(".att", ".records.jsonl"));
     let expected = String::from_utf8(read_maybe_compressed(&records)).unwrap();
@@ -146,9 +148,8 @@ fn check_file(capture: &Capture, name: &str, listing: &mut Listing) {
     assert!(last.starts_with(r#"{"type":"end","status":0,"#), "{file} lacks {last:.200}");
     assert_eq!((outcome.failure, outcome.unknown_tokens), (None, 0), "{file}");
     assert_eq!(att_sqtt::code_object_loads(&bytes), outcome.loads, "{file}");
-    if outcome.lines_skipped > 0 || outcome.cut_token {
-        eprintln!("{file} {} {}", outcome.lines_skipped, outcome.cut_token);
-    }
+    // AMD's own PCs are out of step in that one capture.
+    assert_eq!(outcome.lines_skipped > 0, capture.name == "gfx1201-wavesync" && without_pc > 0, "{file}");
 }
 
 fn check_family(prefix: &str, count: usize) {
@@ -159,7 +160,7 @@ fn check_family(prefix: &str, count: usize) {
         let mut listing = listing(&capture);
         for dispatch in capture.facts["dispatches"].as_array().unwrap() {
             for engine in dispatch["shader_engines"].as_array().unwrap() {
-                check_file(&capture, engine["file"].as_str().unwrap(), &mut listing);
+                check_file(&capture, engine, &mut listing);
             }
         }
     }
