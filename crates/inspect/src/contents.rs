@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 
 use att_bundle::names::{self, BundleName};
 use att_capture::layout::{CodeObjectFile, JOURNAL, TraceFile};
-use att_model::{Error, IoContext, Result};
-use walkdir::WalkDir;
+use att_model::{Error, IoContext, Result, WaveKey};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::RawNote;
+use crate::read::records::counter_engine;
+
+/// Far below where any capture keeps its files, and a bound on looking through the wrong folder.
+const DEEPEST: usize = 8;
 
 /// What a file or a folder is to a capture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,8 +43,8 @@ impl Role {
         let between = |start: &str, end: &str| name.starts_with(start) && name.ends_with(end);
         Some(match name {
             _ if name.starts_with(names::PARTIAL_PREFIX) => Self::Unfinished,
-            // macOS adds such a twin to each file that it copies or packs.
-            _ if name.starts_with("._") => return None,
+            // Among them are the `._` twins that macOS adds to what it copies or packs.
+            _ if name.starts_with('.') => return None,
             JOURNAL => Self::Journal,
             RawNote::FILE => Self::RawNote,
             _ if lower.ends_with(".att") || lower.ends_with(".att.zst") => Self::RawTrace,
@@ -53,54 +57,59 @@ impl Role {
     }
 }
 
-/// The files of a capture, at any depth below one folder. Empty files count as absent.
+/// The files of a capture, in and below one folder. Empty files count as absent.
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
     /// The folder, with links resolved.
     pub root: PathBuf,
     /// The UI folders by process, GPU and dispatch; the root alone if it is one.
     pub ui_folders: Vec<PathBuf>,
+    /// The folders that could not be looked through.
+    pub unreadable: Vec<Error>,
     files: Vec<(Role, PathBuf)>,
     /// The raw traces by dispatch, then by their folder and prefix.
     raw: BTreeMap<BundleName, BTreeMap<(PathBuf, String), Vec<PathBuf>>>,
 }
 
 impl Contents {
-    /// Looks through a folder. Links to folders are followed only if they lead to a UI folder.
+    /// Looks through a folder, hidden entries apart. Links to folders are followed only to a UI folder.
     pub fn find(root: &Path) -> Result<Self> {
-        let root = root.canonicalize().at("read", root)?;
+        let root = root.canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root)).at("read", root)?;
         let mut contents = Self { root: root.clone(), ..Self::default() };
-        let mut entries = WalkDir::new(&root).sort_by_file_name().into_iter();
+        let mut entries = WalkDir::new(&root).max_depth(DEEPEST).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
-            let entry = entry.map_err(|cause| {
-                let path = cause.path().unwrap_or(&root).to_owned();
-                Error::io("read", &path, &cause.into())
-            })?;
-            let role = Role::of(&entry.file_name().to_string_lossy());
-            let is_ui =
-                role != Some(Role::Unfinished) && !entry.file_type().is_file() && is_ui_folder(entry.path());
-            if entry.file_type().is_dir() && (is_ui || role == Some(Role::Unfinished)) {
-                entries.skip_current_dir();
-            }
-            match role {
-                _ if is_ui => contents.ui_folders.push(entry.into_path()),
-                Some(role) if role == Role::Unfinished || has_bytes(entry.path()) => {
-                    contents.add(role, entry.into_path())
+            match entry {
+                Ok(entry) if !contents.add(&entry) && entry.file_type().is_dir() => entries.skip_current_dir(),
+                Ok(_) => {}
+                Err(cause) => {
+                    let path = cause.path().unwrap_or(&root).to_owned();
+                    contents.unreadable.push(Error::io("read", &path, &cause.into()));
                 }
-                _ => {}
             }
         }
         contents.ui_folders.sort_by_cached_key(|path| (path.parent().map(Path::to_owned), bundle_name(path)));
         Ok(contents)
     }
 
-    fn add(&mut self, role: Role, path: PathBuf) {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if let (Some(trace), Some(folder)) = (TraceFile::parse(&name), path.parent()) {
-            let dispatch = self.raw.entry(BundleName { agent: trace.agent, dispatch: trace.dispatch_id });
-            dispatch.or_default().entry((folder.to_owned(), trace.prefix)).or_default().push(path.clone());
+    /// Returns whether there may be more to find inside the entry.
+    fn add(&mut self, entry: &DirEntry) -> bool {
+        let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
+        match Role::of(&name).filter(|_| entry.depth() > 0) {
+            Some(role) if role == Role::Unfinished || has_bytes(path) => {
+                if let (Role::RawTrace, Some(folder)) = (role, path.parent()) {
+                    // Decoding takes traces with other names for dispatch 0.
+                    let (prefix, agent, dispatch) = TraceFile::parse(&name)
+                        .map_or_else(Default::default, |trace| (trace.prefix, trace.agent, trace.dispatch_id));
+                    let processes = self.raw.entry(BundleName { agent, dispatch }).or_default();
+                    processes.entry((folder.to_owned(), prefix)).or_default().push(path.to_owned());
+                }
+                self.files.push((role, path.to_owned()));
+            }
+            _ if entry.file_type().is_file() || (entry.depth() > 0 && name.starts_with('.')) => {}
+            _ if is_ui_folder(path) => self.ui_folders.push(path.to_owned()),
+            _ => return true,
         }
-        self.files.push((role, path));
+        false
     }
 
     /// The files with that role, by path.
@@ -135,14 +144,16 @@ impl Contents {
 
     /// The raw traces from which a UI folder was made, if they are here.
     ///
-    /// Forks share their ids, so of several candidates it is the nearest one at or below the folder's level.
+    /// Forks share their ids. Of several candidates it is the one whose prefix names the folder above,
+    /// else the nearest at or below the folder's level.
     pub fn raw_traces_of(&self, ui_folder: &Path) -> Option<&[PathBuf]> {
         let processes = self.raw.get(&bundle_name(ui_folder)?)?;
         let level = ui_folder.parent()?;
+        let named = processes.iter().find(|((folder, prefix), _)| folder.join(format!("process-{prefix}")) == level);
         let below = processes.iter().filter(|((folder, _), _)| folder.starts_with(level));
         let nearest = below.min_by_key(|((folder, _), _)| folder.components().count());
         let only = processes.iter().next().filter(|_| processes.len() == 1);
-        nearest.or(only).map(|(_, files)| &files[..])
+        named.or(nearest).or(only).map(|(_, files)| &files[..])
     }
 
     /// A path as it is shown: relative to the root, which itself is `.`.
@@ -159,16 +170,23 @@ pub fn bundle_name(ui_folder: &Path) -> Option<BundleName> {
     BundleName::parse(ui_folder.file_name()?.to_str()?)
 }
 
-/// Whether a UI folder holds more than source snapshots, which is all that `package --raw` keeps of it.
-pub fn is_decoded(ui_folder: &Path) -> bool {
-    let Ok(entries) = fs::read_dir(ui_folder) else { return true };
-    let mut files = entries.flatten().peekable();
-    files.peek().is_none() || files.any(|file| !is_snapshot(&file.file_name().to_string_lossy()))
+/// Where the stats CSV of a UI folder would lie.
+pub fn stats_path(ui_folder: &Path) -> PathBuf {
+    ui_folder.with_file_name(format!("stats_{}.csv", ui_folder.file_name().unwrap_or_default().display()))
 }
 
-/// Whether a file of a UI folder is a source copy, or their list.
-pub fn is_snapshot(name: &str) -> bool {
-    name == names::SNAPSHOTS || name.starts_with("source_")
+/// Whether a UI folder has any file that decoding writes. `package --raw` keeps only the others.
+pub fn is_decoded(ui_folder: &Path) -> bool {
+    let Ok(entries) = fs::read_dir(ui_folder) else { return true };
+    entries.flatten().any(|file| is_bundle_file(&file.file_name().to_string_lossy()))
+}
+
+/// Whether a file of a UI folder is one that decoding writes, source copies and their list apart.
+pub fn is_bundle_file(name: &str) -> bool {
+    let is_numbered = ["wstates", "shaderdata_", "other_simd_"].iter().any(|start| name.starts_with(start));
+    [names::INDEX, names::CODE, names::OCCUPANCY, names::REALTIME].contains(&name)
+        || (name.ends_with(".json") && (is_numbered || name.parse::<WaveKey>().is_ok()))
+        || counter_engine(name).is_some()
 }
 
 fn is_ui_folder(path: &Path) -> bool {

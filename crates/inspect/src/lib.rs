@@ -10,10 +10,10 @@ mod read;
 mod validate;
 pub mod window;
 
-pub use contents::{Contents, Role, bundle_name, is_decoded, is_snapshot};
+pub use contents::{Contents, Role, bundle_name, is_bundle_file, is_decoded, stats_path};
 pub use raw_note::RawNote;
 pub use read::Bundle;
-pub use read::index::WaveFile;
+pub use read::index::{WaveFile, counter_names};
 pub use validate::{
     Checks, Counts, DispatchVerdict, EngineVerdict, Finding, Level, Progress, RawDepth, RawExaminer,
     UiDirectory, Validation, Verdict, validate, validate_with,

@@ -99,6 +99,11 @@ impl Index {
     }
 }
 
+/// The counters' names in the index of a UI folder, if that can be read.
+pub fn counter_names(ui_folder: &Path) -> Option<Vec<String>> {
+    Index::read(ui_folder).ok()?.counter_names
+}
+
 /// Whether `name`, joined to a folder, names an entry of that very folder.
 pub(crate) fn is_file_name(name: &str) -> bool {
     !name.contains(['/', '\0']) && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))

@@ -15,7 +15,7 @@ use super::result::{Level, UiDirectory};
 use super::sums::{Stats, wave_disagreement};
 use super::verdict::Evidence;
 use crate::codes;
-use crate::contents::{bundle_name, has_bytes, is_snapshot};
+use crate::contents::{bundle_name, has_bytes};
 use crate::json::{missing_file, parse_file, parse_text_file};
 use crate::read::code::Listing;
 use crate::read::index::{Index, is_file_name};
@@ -276,8 +276,8 @@ fn is_wave_states(name: &str) -> bool {
 fn jobs<'a>(sizes: &'a BTreeMap<String, u64>, index: &'a Index) -> Vec<Job<'a>> {
     let by_name = |name: &'a String| {
         let kind = match name.as_str() {
-            names::INDEX | names::CODE | names::OCCUPANCY | names::REALTIME => return None,
-            name if is_snapshot(name) || !name.ends_with(".json") => return None,
+            names::INDEX | names::CODE | names::OCCUPANCY | names::REALTIME | names::SNAPSHOTS => return None,
+            name if name.starts_with("source_") || !name.ends_with(".json") => return None,
             name if is_wave_states(name) => Kind::WaveStates,
             name if records::counter_engine(name).is_some() => Kind::Counters,
             _ => Kind::AnyJson,

@@ -15,7 +15,7 @@ use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
 use att_model::{DispatchInfo, EngineHealth, Error, Result, thousands};
 
-use crate::contents::{bundle_name, has_bytes, is_decoded};
+use crate::contents::{bundle_name, has_bytes, is_decoded, stats_path};
 use crate::{Contents, Role, codes};
 use folder::Neighbours;
 pub use result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, UiDirectory, Validation, Verdict};
@@ -25,8 +25,19 @@ use verdict::Evidence;
 /// Is told, from any thread, how many more bytes were checked.
 pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
-/// Decodes the raw traces of one dispatch, and says what it is and how its engines fared.
-pub type RawExaminer<'a> = &'a dyn Fn(&[PathBuf], RawDepth) -> Result<(DispatchInfo, Vec<EngineHealth>)>;
+/// Decodes the raw traces of one dispatch.
+pub type RawExaminer<'a> = &'a dyn Fn(&[PathBuf], RawDepth) -> Result<Examined>;
+
+/// What the raw traces of one dispatch hold.
+#[derive(Debug, Clone)]
+pub struct Examined {
+    /// The dispatch.
+    pub info: DispatchInfo,
+    /// Its engines, ascending.
+    pub engines: Vec<EngineHealth>,
+    /// How closely it could be examined.
+    pub depth: RawDepth,
+}
 
 /// How closely raw traces are to be examined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -218,7 +229,7 @@ impl Validator<'_> {
         match (sidecar, raw.zip(self.checks.examine_raw)) {
             (Ok(Some(sidecar)), _) => add_sidecar(evidence, folder, sidecar, raw),
             (Ok(None), Some((raw, examine))) if is_in_place => match examine(raw, RawDepth::Tokens) {
-                Ok((_, engines)) => evidence.add_raw_problems(engines),
+                Ok(found) => evidence.add_raw_problems(found.engines),
                 Err(problem) => evidence.findings.push(Level::Error.finding(problem)),
             },
             (Ok(None), _) => {}
@@ -230,7 +241,7 @@ impl Validator<'_> {
         let mut evidence = Evidence { name: Some(name), ..Evidence::default() };
         let unexamined = || Err(self.not_decoded(format!("dispatch {} was not decoded", name.dispatch), 1));
         match self.checks.examine_raw.map_or_else(unexamined, |examine| examine(raw, RawDepth::Code)) {
-            Ok(found) => (evidence.info, evidence.engines) = found,
+            Ok(found) => evidence.set_raw(found),
             Err(problem) => evidence.findings.push(Level::Error.finding(problem)),
         }
         evidence
@@ -239,10 +250,6 @@ impl Validator<'_> {
 
 fn is_of_empty_traces(sidecar: &Result<Option<Sidecar>>) -> bool {
     matches!(sidecar, Ok(Some(sidecar)) if sidecar.engines.iter().all(|engine| engine.bytes == Some(0)))
-}
-
-fn stats_path(ui_folder: &Path) -> PathBuf {
-    ui_folder.with_file_name(format!("stats_{}.csv", ui_folder.file_name().unwrap_or_default().display()))
 }
 
 fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Option<&[PathBuf]>) {

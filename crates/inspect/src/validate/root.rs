@@ -54,6 +54,7 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
             Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} is no ELF file", path.display()));
         find(Level::Error, problem.hint("copy it again"));
     }
+    contents.unreadable.iter().for_each(|problem| find(Level::Warning, problem.clone()));
     for path in contents.files(Role::Unfinished) {
         let problem = Error::new(
             codes::UNFINISHED,

@@ -1,0 +1,214 @@
+//! The dispatches of an input, each read from its raw trace or from its bundle.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use att_bundle::Sidecar;
+use att_bundle::names::BundleName;
+use att_inspect::{Bundle, Role, bundle_name, codes, is_decoded};
+use att_model::{DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
+use att_pipeline::{RawCapture, RawSource};
+
+use crate::Input;
+use crate::raw::{Disassemblers, RawIndex, has_code, indexed, name_of};
+use crate::scratch::Scratch;
+
+/// Which form is read of a dispatch that has both.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Prefer {
+    /// The raw trace, which knows more, provided that its code is here and can be disassembled.
+    #[default]
+    Raw,
+    /// The bundle, provided that it is whole.
+    Bundle,
+}
+
+/// One dispatch, not yet opened.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    /// Its UI folder relative to the root; with none, what it would be called beside the raw files.
+    pub path: String,
+    /// Its GPU and dispatch id, if a name gives them.
+    pub name: Option<BundleName>,
+    bundle: Option<PathBuf>,
+    raw: Option<RawIndex>,
+}
+
+impl Place {
+    /// Whether it has a UI folder.
+    pub fn is_decoded(&self) -> bool {
+        self.bundle.is_some()
+    }
+}
+
+enum Form {
+    Raw(Box<RawSource>),
+    Bundle(Box<Bundle>),
+}
+
+/// One dispatch, ready to be read. It keeps the input's temporary files alive.
+pub struct Opened {
+    form: Form,
+    scratch: Arc<Scratch>,
+}
+
+impl Opened {
+    /// The bundle, if it is that which is read.
+    pub fn bundle(&self) -> Option<&Bundle> {
+        match &self.form {
+            Form::Bundle(bundle) => Some(bundle),
+            Form::Raw(_) => None,
+        }
+    }
+
+    fn source(&self) -> &dyn WaveSource {
+        match &self.form {
+            Form::Bundle(bundle) => bundle.as_ref(),
+            Form::Raw(raw) => raw.as_ref(),
+        }
+    }
+}
+
+impl WaveSource for Opened {
+    fn info(&self) -> &DispatchInfo {
+        self.source().info()
+    }
+
+    fn gfxip(&self) -> Option<u8> {
+        self.source().gfxip()
+    }
+
+    fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
+        let mut trace = self.source().stream(visit).map_err(|error| self.scratch.explain(error))?;
+        for problem in trace.engines.iter_mut().flat_map(|engine| &mut engine.health.problems) {
+            *problem = self.scratch.explain(problem.clone());
+        }
+        Ok(trace)
+    }
+
+    fn source_text(&self, path: &str) -> Option<String> {
+        self.source().source_text(path)
+    }
+}
+
+impl Input {
+    /// The dispatches by process and id, from raw traces where [`Prefer::Raw`] allows. Never empty.
+    ///
+    /// A bundle that cannot be read is left out with a warning, unless nothing else can be read either.
+    pub fn dispatches(&self) -> Result<Vec<Box<dyn WaveSource>>> {
+        self.dispatches_preferring(Prefer::Raw)
+    }
+
+    /// As [`Self::dispatches`], with the choice of form.
+    pub fn dispatches_preferring(&self, prefer: Prefer) -> Result<Vec<Box<dyn WaveSource>>> {
+        let capture = self.find_raw()?;
+        let (mut sources, mut failures) = (Vec::<Box<dyn WaveSource>>::new(), Vec::new());
+        for opened in self.open_places(&capture, &self.places_in(&capture)?, prefer)? {
+            match opened {
+                Ok(opened) => sources.push(Box::new(opened)),
+                Err(error) => failures.push(error),
+            }
+        }
+        if sources.is_empty() && !failures.is_empty() {
+            return Err(failures.swap_remove(0));
+        }
+        self.warn(failures);
+        Ok(sources)
+    }
+
+    /// Opens the one dispatch that `choose` takes of all, which are never none.
+    pub fn open_one(&self, prefer: Prefer, choose: impl FnOnce(Vec<Place>) -> Result<Place>) -> Result<(Place, Opened)> {
+        let capture = self.find_raw()?;
+        let place = choose(self.places_in(&capture)?)?;
+        let opened = self.open_places(&capture, std::slice::from_ref(&place), prefer)?.swap_remove(0)?;
+        Ok((place, opened))
+    }
+
+    fn places_in(&self, capture: &RawCapture) -> Result<Vec<Place>> {
+        self.warn(capture.warnings.iter().cloned());
+        let raw_by_bundle = self.raw_by_bundle(capture);
+        let bundles = self.contents.ui_folders.iter().filter(|folder| is_decoded(folder)).map(|folder| Place {
+            path: self.contents.relative(folder),
+            name: bundle_name(folder),
+            bundle: Some(folder.clone()),
+            raw: raw_by_bundle.get(folder).copied(),
+        });
+        let mut places: Vec<_> = bundles.collect();
+        let decoded: BTreeSet<_> = places.iter().filter_map(|place| place.raw).collect();
+        for (index, dispatch) in indexed(capture).filter(|(index, _)| !decoded.contains(index)) {
+            let folder = &capture.processes[index.0].folder;
+            let folder = folder.strip_prefix(&capture.root).unwrap_or(folder).join(name_of(dispatch).folder());
+            let path = folder.to_string_lossy().into_owned();
+            places.push(Place { path, name: Some(name_of(dispatch)), bundle: None, raw: Some(index) });
+        }
+        // Those with raw traces in the capture's order, then the others by folder and dispatch id.
+        places.sort_by_cached_key(|place| {
+            let level = place.bundle.as_ref().and_then(|folder| Some(folder.parent()?.to_owned()));
+            (place.raw.is_none(), place.raw, level, place.name.map(|name| name.dispatch))
+        });
+        let found = places.len();
+        places.retain(|place| place.name.is_none_or(|name| self.is_wanted(name.dispatch)));
+        if places.is_empty() { Err(self.nothing_found(found)) } else { Ok(places) }
+    }
+
+    fn nothing_found(&self, unwanted: usize) -> Error {
+        let path = self.path.display();
+        if unwanted > 0 {
+            Error::new("no_such_dispatch", format!("{path} has no dispatch with that id"))
+                .hint("`att-launch validate` lists its dispatches")
+        } else if self.contents.has(Role::Stats) {
+            Error::new(codes::PARTIAL, format!("{path} has statistics, but neither waves nor a raw trace"))
+                .hint("give the folder that holds the .att and .out files")
+        } else {
+            Error::new(codes::NO_TRACE, format!("{path} holds neither a raw trace (.att) nor a bundle (ui_output_*)"))
+                .hint("give a capture's output folder, a UI folder, an .att file, or an archive of one")
+        }
+    }
+
+    /// One result for each place.
+    fn open_places(&self, capture: &RawCapture, places: &[Place], prefer: Prefer) -> Result<Vec<Result<Opened>>> {
+        let mut disassemblers = Disassemblers::default();
+        let mut wants_raw = |place: &Place| {
+            let index = place.raw?;
+            let has_rival = place.bundle.as_ref().is_some_and(|folder| prefer == Prefer::Bundle && is_whole(folder));
+            (!has_rival && (place.bundle.is_none() || disassemblers.serve(capture, index))).then_some(index)
+        };
+        let wanted = Vec::from_iter(places.iter().filter_map(&mut wants_raw).collect::<BTreeSet<_>>());
+        let sources = self.raw_sources(capture, &wanted, &self.options)?;
+        let mut sources: BTreeMap<_, _> = wanted.into_iter().zip(sources).collect();
+
+        let open = |place: &Place| {
+            let raw = place.raw.and_then(|index| Some((index, sources.remove(&index)?)));
+            let form = match (raw, &place.bundle) {
+                (Some((index, raw)), Some(folder)) if !has_code(capture, index, &raw) && is_whole(folder) => {
+                    self.open_bundle(folder).unwrap_or(Form::Raw(Box::new(raw)))
+                }
+                (Some((_, raw)), _) => Form::Raw(Box::new(raw)),
+                (None, Some(folder)) => self.open_bundle(folder)?,
+                (None, None) => return Err(self.nothing_found(0)),
+            };
+            Ok(Opened { form, scratch: Arc::clone(&self.scratch) })
+        };
+        Ok(places.iter().map(open).collect())
+    }
+
+    fn open_bundle(&self, folder: &std::path::Path) -> Result<Form> {
+        let bundle = Bundle::open(folder).map_err(|error| self.explain(error))?;
+        if bundle.is_partial() {
+            let message = format!("{} was written with only {} of its waves", folder.display(), bundle.waves().len());
+            let hint = "for all of them, give the raw trace on a machine with a disassembler";
+            let partial = self.explain(Error::new(codes::PARTIAL, message).hint(hint));
+            if bundle.waves().is_empty() {
+                return Err(partial);
+            }
+            self.warn([partial]);
+        }
+        Ok(Form::Bundle(Box::new(bundle)))
+    }
+}
+
+/// Whether a UI folder has its index, and no wave was left out of it.
+fn is_whole(folder: &std::path::Path) -> bool {
+    folder.join(att_bundle::names::INDEX).is_file() && !matches!(Sidecar::beside(folder), Ok(Some(sidecar)) if sidecar.partial)
+}

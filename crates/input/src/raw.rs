@@ -1,0 +1,153 @@
+//! The raw capture of an input, with all that lies beside it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use att_bundle::Sidecar;
+use att_bundle::names::BundleName;
+use att_inspect::{RawNote, Role, counter_names};
+use att_model::{Result, WaveSource};
+use att_pipeline::{DecodeOptions, RawCapture, RawDispatch, RawProcess, RawSource};
+
+use crate::{Input, database};
+
+/// A dispatch of a [`RawCapture`]: the position of its process, and its own in that.
+pub(crate) type RawIndex = (usize, usize);
+
+impl Input {
+    /// The raw traces, with no `.zst` left, and with the load addresses and kernels of rocprofv3's
+    /// `results.db`. It may have no process. Its files last only as long as this input.
+    pub fn raw(&self) -> Result<RawCapture> {
+        let mut capture = self.find_raw()?;
+        let is_wanted = |dispatch: &&mut RawDispatch| self.is_wanted(dispatch.info.dispatch_id);
+        for process in &mut capture.processes {
+            self.unpack_code(process)?;
+            process.dispatches.iter_mut().filter(is_wanted).try_for_each(|dispatch| self.unpack_traces(dispatch))?;
+        }
+        capture.set_load_addresses(&self.options.load_addresses);
+        Ok(capture)
+    }
+
+    pub(crate) fn is_wanted(&self, dispatch_id: u64) -> bool {
+        self.options.dispatch_ids.is_empty() || self.options.dispatch_ids.contains(&dispatch_id)
+    }
+
+    /// The same, with nothing unpacked yet.
+    pub(crate) fn find_raw(&self) -> Result<RawCapture> {
+        let mut capture = RawCapture::find(&self.unpacked).map_err(|error| self.explain(error))?;
+        for process in &mut capture.processes {
+            capture.warnings.extend(database::add_to(process, &self.contents).err());
+        }
+        let note = self.raw_note().unwrap_or_else(|error| {
+            capture.warnings.push(error);
+            RawNote::default()
+        });
+        for (folder, (process, dispatch)) in self.raw_by_bundle(&capture) {
+            let info = &mut capture.processes[process].dispatches[dispatch].info;
+            if info.counter_names.is_empty() {
+                let recorded = Sidecar::beside(&folder).ok().flatten().map(|sidecar| sidecar.dispatch.counter_names);
+                info.counter_names = recorded.or_else(|| counter_names(&folder)).unwrap_or_default();
+            }
+        }
+        for dispatch in capture.processes.iter_mut().flat_map(|process| &mut process.dispatches) {
+            let noted = note.counter_names.get(&name_of(dispatch).folder());
+            if let Some(names) = noted.filter(|_| dispatch.info.counter_names.is_empty()) {
+                dispatch.info.counter_names.clone_from(names);
+            }
+        }
+        capture.warnings = capture.warnings.into_iter().map(|warning| self.explain(warning)).collect();
+        Ok(capture)
+    }
+
+    pub(crate) fn raw_note(&self) -> Result<RawNote> {
+        self.contents.files(Role::RawNote).next().map_or_else(|| Ok(RawNote::default()), RawNote::read)
+    }
+
+    /// The raw dispatch behind each place of a bundle. A copy of a bundle under another name has none.
+    pub(crate) fn raw_by_bundle(&self, capture: &RawCapture) -> BTreeMap<PathBuf, RawIndex> {
+        let mut unclaimed = by_trace_file(capture);
+        let claim = |folder: PathBuf| {
+            let index = unclaimed.remove(self.contents.raw_traces_of(&folder)?.first()?)?;
+            Some((folder, index))
+        };
+        self.contents.bundle_places().into_iter().filter_map(claim).collect()
+    }
+
+    /// Sources for some dispatches of `capture`, which must be in ascending order.
+    pub(crate) fn raw_sources(&self, capture: &RawCapture, wanted: &[RawIndex], options: &DecodeOptions) -> Result<Vec<RawSource>> {
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let options = DecodeOptions { dispatch_ids: Vec::new(), ..options.clone() };
+        let (sources, warnings) = att_pipeline::sources(&self.choose_raw(capture, wanted)?, &options)?;
+        self.warn(warnings);
+        Ok(sources)
+    }
+
+    /// A capture of those dispatches alone, unpacked.
+    pub(crate) fn choose_raw(&self, capture: &RawCapture, wanted: &[RawIndex]) -> Result<RawCapture> {
+        let mut chosen = RawCapture { root: capture.root.clone(), ..RawCapture::default() };
+        for group in wanted.chunk_by(|a, b| a.0 == b.0) {
+            let RawProcess { folder, prefix, code_objects, loads, dispatches, rocm_folder } = &capture.processes[group[0].0];
+            let mut process = RawProcess {
+                folder: folder.clone(),
+                prefix: prefix.clone(),
+                code_objects: code_objects.clone(),
+                loads: loads.clone(),
+                dispatches: group.iter().map(|&(_, dispatch)| dispatches[dispatch].clone()).collect(),
+                rocm_folder: rocm_folder.clone(),
+            };
+            self.unpack_code(&mut process)?;
+            process.dispatches.iter_mut().try_for_each(|dispatch| self.unpack_traces(dispatch))?;
+            chosen.processes.push(process);
+        }
+        Ok(chosen)
+    }
+
+    fn unpack_code(&self, process: &mut RawProcess) -> Result<()> {
+        let unpacked = process.code_objects.values_mut().try_for_each(|file| self.scratch.unpack_file(&mut file.path));
+        unpacked.map_err(|error| self.explain(error))
+    }
+
+    fn unpack_traces(&self, dispatch: &mut RawDispatch) -> Result<()> {
+        let unpacked = dispatch.traces.iter_mut().try_for_each(|trace| self.scratch.unpack_file(&mut trace.path));
+        unpacked.map_err(|error| self.explain(error))
+    }
+}
+
+pub(crate) fn name_of(dispatch: &RawDispatch) -> BundleName {
+    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
+}
+
+/// Every dispatch of a capture, with its index.
+pub(crate) fn indexed(capture: &RawCapture) -> impl Iterator<Item = (RawIndex, &RawDispatch)> {
+    capture.processes.iter().enumerate().flat_map(|(process, raw)| {
+        raw.dispatches.iter().enumerate().map(move |(position, dispatch)| ((process, position), dispatch))
+    })
+}
+
+/// The dispatch that each trace file belongs to.
+pub(crate) fn by_trace_file(capture: &RawCapture) -> BTreeMap<&PathBuf, RawIndex> {
+    indexed(capture).flat_map(|(index, dispatch)| dispatch.traces.iter().map(move |trace| (&trace.path, index))).collect()
+}
+
+/// Whether the code that a dispatch ran is here, and it is known where that lay.
+pub(crate) fn has_code(capture: &RawCapture, (process, dispatch): RawIndex, source: &RawSource) -> bool {
+    
+    let process = &capture.processes[process];
+    let has_file = process.dispatches[dispatch].code_object.is_none_or(|id| process.code_objects.contains_key(&id));
+    has_file && source.info().mangled_kernel.is_some()
+}
+
+/// Remembers for which chips this machine has a disassembler, as each search loads a library.
+#[derive(Debug, Default)]
+pub(crate) struct Disassemblers(BTreeMap<Option<String>, bool>);
+
+impl Disassemblers {
+    pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
+        let process = &capture.processes[process];
+        let chip = &process.dispatches[dispatch].info.gfx_target;
+        let search = || att_trace::find_disassembler(process.rocm_folder.as_deref(), chip.as_deref()).found.is_some();
+        *self.0.entry(chip.clone()).or_insert_with(search)
+    }
+}

@@ -1,0 +1,94 @@
+//! The temporary folder of one input, and the way back from its paths to the user's.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use att_archive::{Limits, Unpacker};
+use att_model::{Error, IoContext, Result};
+use tempfile::TempDir;
+
+use crate::lock;
+
+/// Makes its folder only once something must be unpacked, and removes it when dropped.
+#[derive(Debug, Default)]
+pub struct Scratch(Mutex<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    folder: Option<TempDir>,
+    /// An archive's, whose `.zst` members count against its limit too.
+    unpacker: Option<Unpacker>,
+    /// Where each archive or `.zst` file was unpacked.
+    places: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Scratch {
+    /// Returns the archive's top folder, or one that holds its members if it has no single top.
+    pub fn unpack_archive(&self, archive: &Path) -> Result<PathBuf> {
+        let mut state = lock(&self.0);
+        let name = archive.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.split(".tar").next().filter(|stem| !stem.trim_matches('.').is_empty());
+        // Named so that it cannot be taken for a UI folder, whatever the archive is called.
+        let folder = state.new_folder()?.join(format!("unpacked-{:.100}", stem.unwrap_or("archive")));
+        fs::create_dir(&folder).at("create", &folder)?;
+        state.unpacker.insert(unpacker_for(archive)?).archive(archive, &folder)?;
+
+        let entries = fs::read_dir(&folder).at("read", &folder)?.flatten();
+        let visible: Vec<_> = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"._")).collect();
+        let top = match &visible[..] {
+            [only] if only.path().is_dir() => only.path(),
+            _ => folder,
+        };
+        state.places.insert(archive.to_owned(), top.clone());
+        Ok(top)
+    }
+
+    /// Points `path` to a plain copy if it ends in `.zst`.
+    pub fn unpack_file(&self, path: &mut PathBuf) -> Result<()> {
+        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst")) {
+            return Ok(());
+        }
+        let mut state = lock(&self.0);
+        if !state.places.contains_key(path) {
+            let plain = state.new_folder()?.join(path.file_stem().unwrap_or_default());
+            match &mut state.unpacker {
+                Some(unpacker) => unpacker.zst_file(path, &plain)?,
+                None => unpacker_for(path)?.zst_file(path, &plain)?,
+            }
+            state.places.insert(path.clone(), plain);
+        }
+        *path = state.places[path].clone();
+        Ok(())
+    }
+
+    /// Names a file of an archive `ARCHIVE/member`, and a plain copy by its `.zst` file.
+    pub fn explain(&self, mut error: Error) -> Error {
+        let state = lock(&self.0);
+        // A copy may be of an archive's member, so folders come last.
+        let (archives, files): (Vec<_>, Vec<_>) = state.places.iter().partition(|(_, place)| place.is_dir());
+        for (origin, place) in files.into_iter().chain(archives) {
+            error.message = error.message.replace(&*place.to_string_lossy(), &origin.to_string_lossy());
+        }
+        error
+    }
+}
+
+impl State {
+    fn new_folder(&mut self) -> Result<PathBuf> {
+        let no_room = |cause| {
+            Error::io("write in", &std::env::temp_dir(), &cause).hint("set TMPDIR to a writable folder with enough room")
+        };
+        let top = match &mut self.folder {
+            Some(top) => top,
+            none => none.insert(tempfile::Builder::new().prefix("att-launch-").tempdir().map_err(no_room)?),
+        };
+        let folder = tempfile::Builder::new().prefix("").tempdir_in(top.path()).map_err(no_room)?;
+        folder.keep().canonicalize().map_err(no_room)
+    }
+}
+
+fn unpacker_for(packed: &Path) -> Result<Unpacker> {
+    Limits::for_packed_size(fs::metadata(packed).at("read", packed)?.len()).map(Unpacker::new)
+}
