@@ -1,17 +1,139 @@
 //! Decoding a raw capture.
 
+mod flags;
+mod summary;
+
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use att_model::Result;
+use att_model::{EngineProblem, Error, Result, parse_integer, thousands};
+use att_pipeline::{DecodeOptions, Decoded, DecodedDispatch, Existing, RawCapture};
+use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use crate::output::Output;
+pub use self::flags::{DecodeFlags, WaveFlags};
+pub use self::summary::summary;
+use crate::output::{self, Output};
+
+const EXAMPLES: &str = "Examples:
+  att-launch decode att-trace-gemm
+  att-launch decode rocprofv3-output --output bundle --decoder builtin
+  att-launch decode rocprofv3-output --force --load-address 3=0x7f2c40000000
+  att-launch decode capture.tar.zst --output stats --stats-only";
 
 /// These commands.
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Turn a raw capture, ours or rocprofv3's, into viewer bundles and statistics
+    #[command(after_help = EXAMPLES)]
+    Decode(Decode),
+}
+
+/// The arguments of `decode`.
+#[derive(Debug, clap::Args)]
+pub struct Decode {
+    /// A capture root, a rocprofv3 output folder, one .att file, or an archive
+    path: PathBuf,
+    /// Where to write [default: beside the raw files]
+    #[arg(long, short, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Replace bundles that exist
+    #[arg(long, conflicts_with = "keep_existing")]
+    force: bool,
+    /// Succeed even if every bundle exists already
+    #[arg(long)]
+    keep_existing: bool,
+    /// Decode only the dispatches with these ids, the last number in the .att names
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse_integer)]
+    dispatch_id: Vec<u64>,
+    #[command(flatten)]
+    decode: DecodeFlags,
+    #[command(flatten)]
+    waves: WaveFlags,
+}
 
 impl Command {
-    pub fn run(self, _output: Output) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, output: Output) -> Result<ExitCode> {
+        let Self::Decode(arguments) = self;
+        let existing = match (arguments.force, arguments.keep_existing) {
+            (true, _) => Existing::Replace,
+            (_, true) => Existing::Keep,
+            _ => Existing::Refuse,
+        };
+        let wave_files = arguments.waves.wave_files();
+        let options = DecodeOptions {
+            existing,
+            wave_files,
+            dispatch_ids: arguments.dispatch_id,
+            ..arguments.decode.options()
+        };
+        let decoded =
+            decode_with_progress(&RawCapture::find(&arguments.path)?, arguments.output.as_deref(), &options)?;
+        let problems = || {
+            decoded.dispatches.iter().filter(|dispatch| !dispatch.kept).flat_map(DecodedDispatch::problems)
+        };
+        decoded.warnings.iter().chain(problems()).for_each(output::warn);
+        match verdict(&decoded, problems()) {
+            None => output.result(&decoded, || summary(&decoded)).map(|()| ExitCode::SUCCESS),
+            Some(error) if output.json => Ok(output.failure_with(&error, &decoded)),
+            Some(error) => output::print(&summary(&decoded)).map(|()| output.failure(&error)),
+        }
     }
+}
+
+/// A decode fails if a file is of no use, or if there is nothing but files without data.
+fn verdict<'a>(decoded: &Decoded, problems: impl Iterator<Item = &'a Error>) -> Option<Error> {
+    use EngineProblem as Problem;
+    const UNUSABLE: [&str; 5] = [
+        Problem::INVALID,
+        Problem::DECODER_CRASHED,
+        Problem::CODE_OBJECT_MISSING,
+        Problem::CODE_OBJECT_WRONG,
+        Problem::LOAD_ADDRESS_UNKNOWN,
+    ];
+    let mut engines = decoded.dispatches.iter().flat_map(|dispatch| &dispatch.engines);
+    let no_data = engines.all(|engine| engine.has(Problem::EMPTY) || engine.has(Problem::ALL_ZEROS));
+    let fatal: Vec<_> =
+        problems.filter(|problem| no_data || UNUSABLE.contains(&problem.code.as_str())).collect();
+    let message = match fatal.len() {
+        0 => return None,
+        1 => format!("{}; everything else was written", fatal[0].message),
+        count => format!(
+            "{count} traces could not be decoded in full, as the warnings say; everything else was written"
+        ),
+    };
+    Some(Error { message, ..fatal[0].clone() })
+}
+
+/// Decodes what a run of the application left in `folder`: a root, or one process's folder.
+/// Bundles that exist are kept, and the problems of single engines are left to the caller.
+pub fn decode_root(folder: &Path, output: Option<&Path>, options: &DecodeOptions) -> Result<Decoded> {
+    decode_with_progress(
+        &RawCapture::find(folder)?,
+        output,
+        &DecodeOptions { existing: Existing::Keep, ..options.clone() },
+    )
+}
+
+/// The progress shows only on a terminal.
+fn decode_with_progress(
+    capture: &RawCapture,
+    output: Option<&Path>,
+    options: &DecodeOptions,
+) -> Result<Decoded> {
+    let progress = options.progress.clone();
+    let counts = move |_: &ProgressState, text: &mut dyn std::fmt::Write| {
+        let [done, files, instructions] =
+            [&progress.files_done, &progress.files, &progress.instructions].map(|count| count.load(Relaxed));
+        let _ = write!(text, "{done} of {files} traces, {} instructions", thousands(instructions));
+    };
+    let style = ProgressStyle::with_template("{spinner} decoding: {counts}")
+        .expect("a sound template")
+        .with_key("counts", counts);
+    let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    att_pipeline::decode(capture, output, options)
 }

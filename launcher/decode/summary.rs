@@ -1,0 +1,97 @@
+//! The few lines that end a decode: what was traced, the hottest instructions, which folder to open.
+
+use std::fmt::Write;
+
+use att_model::{printable, thousands};
+use att_pipeline::{Decoded, DecodedDispatch, HotRow};
+
+/// Beyond this many dispatches, each gets two lines and no instructions.
+const DETAILED: usize = 3;
+const NAME_WIDTH: usize = 100;
+const INSTRUCTION_WIDTH: usize = 52;
+
+/// The summary of all dispatches.
+pub fn summary(decoded: &Decoded) -> String {
+    let detailed = decoded.dispatches.len() <= DETAILED;
+    let parts: Vec<_> = decoded.dispatches.iter().map(|dispatch| describe(dispatch, detailed)).collect();
+    parts.join(if detailed { "\n" } else { "" })
+}
+
+fn shortened(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.chars().count() > width {
+        text.chars().take(width - 3).chain("...".chars()).collect()
+    } else {
+        text.into_owned()
+    }
+}
+
+fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
+    let info = &dispatch.info;
+    let mut text = shortened(info.kernel.as_deref().unwrap_or("unknown kernel"), NAME_WIDTH);
+    let launch = info.launch.map(|launch| format!("launch {launch}"));
+    let facts = [
+        info.gfx_target.clone(),
+        launch,
+        Some(format!("dispatch id {}", info.dispatch_id)),
+        info.origin.label().map(|label| format!("[{label}]")),
+    ];
+    facts.iter().flatten().for_each(|fact| _ = write!(text, "   {}", printable(fact)));
+    text.push('\n');
+    if !dispatch.engines.is_empty() {
+        let decoder = printable(info.decoder.as_deref().unwrap_or("unknown"));
+        let _ = writeln!(text, "  {}; decoder: {decoder}", coverage(dispatch));
+    }
+    if detailed && !dispatch.hottest.is_empty() {
+        let _ = writeln!(text, "  {:>7} {:>13} {:>13}  hottest instructions", "share", "cycles", "stalled");
+        dispatch.hottest.iter().for_each(|row| text.push_str(&hot_row(row)));
+    }
+    let state = match (dispatch.kept, dispatch.partial) {
+        (true, _) => "   (it was there already; --force writes it again)",
+        (_, true) => "   (with only the waves that were asked for)",
+        _ => "",
+    };
+    let _ = writeln!(
+        text,
+        "  Open in ROCprof Compute Viewer: {}{state}",
+        printable(&dispatch.folder.to_string_lossy())
+    );
+    text
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+fn coverage(dispatch: &DecodedDispatch) -> String {
+    let engines = &dispatch.engines;
+    let with_waves = engines.iter().filter(|engine| engine.waves > 0).count();
+    let (waves, instructions) =
+        (counted(dispatch.waves(), "wave"), counted(dispatch.instructions(), "instruction"));
+    let mut text = format!(
+        "{waves} and {instructions} on {with_waves} of {}",
+        counted(engines.len() as u64, "shader engine")
+    );
+    let without_pc: u64 = engines.iter().map(|engine| engine.without_pc).sum();
+    let skipped: u64 = engines.iter().filter_map(|engine| engine.lines_skipped).sum();
+    if without_pc > 0 {
+        let _ = write!(text, ", {} without a PC", thousands(without_pc));
+    }
+    if skipped > 0 {
+        let _ = write!(text, ", {} skipped to regain step", counted(skipped, "line"));
+    }
+    text
+}
+
+fn hot_row(row: &HotRow) -> String {
+    let innermost =
+        row.source.split(" -> ").next().and_then(|frame| frame.rsplit('/').next()).unwrap_or_default();
+    let (share, instruction) = (row.latency_share * 100.0, shortened(&row.instruction, INSTRUCTION_WIDTH));
+    let (latency, stall) = (thousands(row.cost.latency), thousands(row.cost.stall));
+    let line = format!(
+        "  {share:>6.1}% {latency:>13} {stall:>13}  {:#x}  {instruction:INSTRUCTION_WIDTH$}  {}",
+        row.pc.address,
+        printable(innermost)
+    );
+    format!("{}\n", line.trim_end())
+}
