@@ -34,6 +34,9 @@ pub struct Selection {
     /// The loop to use, by its id or its header's address [default: the hot loop]
     #[arg(long = "loop", value_name = "ID|PC", value_parser = parse_integer)]
     chosen_loop: Option<u64>,
+    /// Use whole waves instead of a loop
+    #[arg(long, conflicts_with_all = ["chosen_loop", "iterations"])]
+    whole_wave: bool,
     /// Only these iterations of that loop, from 0 and inclusive: 10-14, 10- or 10
     #[arg(long, value_name = "FIRST-LAST", value_parser = parse_iterations)]
     iterations: Option<RangeInclusive<u32>>,
@@ -51,6 +54,7 @@ impl Selection {
         Scope {
             waves: self.wave.clone(),
             chosen_loop: self.chosen_loop,
+            whole_wave: self.whole_wave,
             iterations: self.iterations.clone(),
             cycles: self.cycles,
             gfx_target: self.chip.clone(),

@@ -85,7 +85,10 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
 
 fn plan(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Plan {
     let simds = source.info().settings.map_or(survey.simds.into(), |settings| settings.simd_select);
-    Plan { matrix: model.program.has_matrix(), whole_workgroups: model.program.gfxip == 9 && simds & 0xF == 0xF }
+    Plan {
+        matrix: model.program.has_matrix(),
+        whole_workgroups: model.program.gfxip == 9 && simds & 0xF == 0xF,
+    }
 }
 
 fn check_selection(scope: &Scope, tally: &Tally) -> Result<()> {
@@ -93,8 +96,12 @@ fn check_selection(scope: &Scope, tally: &Tally) -> Result<()> {
     let (message, hint) = if tally.lives.count == 0 && scope.is_partial() {
         let example = format!("one wave is {first}, from cycle {} to {}", life.start, life.end);
         ("no wave ran in the chosen waves, cycles and iterations", example)
-    } else if tally.focus().lengths.count == 0 && (scope.chosen_loop.is_some() || scope.iterations.is_some()) {
-        ("the selection holds no full iteration of the loop", "widen it: a loop's last pass is not a full one".into())
+    } else if tally.focus().lengths.count == 0 && (scope.chosen_loop.is_some() || scope.iterations.is_some())
+    {
+        (
+            "the selection holds no full iteration of the loop",
+            "widen it: a loop's last pass is not a full one".into(),
+        )
     } else {
         return Ok(());
     };

@@ -2,22 +2,49 @@
 
 mod analyse;
 mod class;
-mod measure;
-mod pipe;
-mod rules;
-mod summary;
+mod diff;
 mod histogram;
 mod isa;
 mod loops;
+mod measure;
 mod model;
+mod overview;
+mod pipe;
 mod result;
+mod rules;
 mod scope;
+mod summary;
 mod timeline;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;
+pub use diff::{Comparison, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
+pub use overview::overview;
 pub use result::*;
 pub use scope::{Scope, Span, WavePattern};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use schemars::generate::SchemaSettings;
+
+    /// Set `UPDATE_SCHEMAS` to write the files instead.
+    #[test]
+    fn the_published_schemas_are_those_of_the_types() {
+        let generator = || SchemaSettings::draft2020_12().for_serialize().into_generator();
+        let report = generator().into_root_schema_for::<crate::Overview>();
+        let diff = generator().into_root_schema_for::<crate::Diffs>();
+        for (name, schema) in [("report.schema.json", report), ("diff.schema.json", diff)] {
+            let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas").join(name);
+            let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+            if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+                std::fs::write(&path, &text).unwrap();
+            }
+            assert!(std::fs::read_to_string(&path).unwrap() == text, "{name} is stale: set UPDATE_SCHEMAS=1");
+        }
+    }
+}

@@ -203,6 +203,7 @@ impl Survey {
         let hot =
             innermost.rev().filter(|&id| cycles(id) > 0.0).max_by(|&a, &b| cycles(a).total_cmp(&cycles(b)));
         let focus = match self.scope.chosen_loop {
+            _ if self.scope.whole_wave => None,
             Some(chosen) => Some(self.find_loop(&forest, chosen)?),
             None if self.scope.iterations.is_some() => Some(hot.ok_or_else(|| {
                 Error::new("no_loop", "the waves ran no loop, so there are no iterations to choose")

@@ -93,6 +93,8 @@ pub struct Scope {
     pub waves: Vec<WavePattern>,
     /// The loop to explain, by its header's address or else by its id. The default is the hot loop.
     pub chosen_loop: Option<u64>,
+    /// Explain whole waves, whatever loops they run.
+    pub whole_wave: bool,
     /// Iterations of that loop, counted from 0 in each wave.
     pub iterations: Option<RangeInclusive<u32>>,
     /// Cycles, on each shader engine's own clock.

@@ -1,1 +1,50 @@
-//! An analysis or a diff as text, Markdown and JSON.
+//! An analysis or a diff as text or Markdown. The JSON is `att_analysis`'s own types.
+
+mod details;
+mod diff;
+mod headline;
+mod page;
+mod summary;
+mod words;
+
+use att_analysis::{Diffs, Overview};
+
+pub use details::Section;
+pub use diff::verdict;
+pub use headline::headline;
+pub use page::Format;
+use page::Page;
+
+/// How to present a result.
+#[derive(Debug, Clone, Copy)]
+pub struct Layout<'a> {
+    /// The markup.
+    pub format: Format,
+    /// Sections to print in place of the one-screen summary.
+    pub sections: &'a [Section],
+    /// The most rows of a ranked table.
+    pub top: usize,
+}
+
+/// Writes the report. Its lists must be whole: [`Layout::top`] cuts them.
+pub fn report(overview: &Overview, layout: Layout<'_>) -> String {
+    let mut page = Page::new(layout.format);
+    let mut bounded = overview.clone();
+    bounded.bound(layout.top);
+    summary::dispatches(&mut page, &bounded);
+    headline::write(&mut page, &overview.report);
+    if layout.sections.is_empty() {
+        summary::write(&mut page, &overview.report, true);
+    }
+    for section in layout.sections {
+        section.write(&mut page, &overview.report, &bounded.report);
+    }
+    page.finish()
+}
+
+/// Writes the comparisons, each list cut to `top` rows.
+pub fn diff(diffs: &Diffs, format: Format, top: usize) -> String {
+    let mut page = Page::new(format);
+    diff::write(&mut page, diffs, top);
+    page.finish()
+}

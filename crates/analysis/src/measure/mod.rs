@@ -12,7 +12,7 @@ use att_model::{CodeTable, Wave};
 use crate::pipe::{ComputeUnit, Plan, Track};
 use crate::{Model, Timeline};
 pub(crate) use samples::Sample;
-pub(crate) use tally::{Ledger, LoopTally, Tally};
+pub(crate) use tally::{LoopTally, Tally};
 pub(crate) use waits::WaitTally;
 pub(crate) use wave::Chosen;
 

@@ -55,14 +55,18 @@ impl Samples {
     #[inline]
     pub fn offer(&mut self, wave: WaveKey, pass: &Iteration, timeline: &Timeline) -> Option<u64> {
         let lot = lot(wave, pass.number);
-        if self.dropped.is_some_and(|dropped| lot >= dropped) || !(1..=LONGEST).contains(&pass.records.len()) {
+        if self.dropped.is_some_and(|dropped| lot >= dropped) || !(1..=LONGEST).contains(&pass.records.len())
+        {
             return None;
         }
         let mut budget = Cycles::default();
         timeline.slices.within(pass.span).for_each(|slice| budget[slice.class] += slice.span.cycles());
         let records = timeline.records[pass.records.start as usize..pass.records.end as usize].to_vec();
         self.size += records.len() + OVERHEAD;
-        self.kept.insert(lot, Sample { wave, number: pass.number, span: pass.span, budget, records, busy: Vec::new() });
+        self.kept.insert(
+            lot,
+            Sample { wave, number: pass.number, span: pass.span, budget, records, busy: Vec::new() },
+        );
         while self.size > CAPACITY
             && let Some((lot, sample)) = self.kept.pop_last()
         {

@@ -153,7 +153,9 @@ impl Tally {
     }
 
     pub fn grow(&mut self, rows: usize) {
-        [&mut self.hits, &mut self.focus_hits, &mut self.focus_elapsed].into_iter().for_each(|sums| sums.grow(rows));
+        [&mut self.hits, &mut self.focus_hits, &mut self.focus_elapsed]
+            .into_iter()
+            .for_each(|sums| sums.grow(rows));
         [&mut self.cycles, &mut self.focus_cycles].into_iter().for_each(|sums| sums.grow(rows));
         self.waits.grow(rows);
         if self.plan.matrix {

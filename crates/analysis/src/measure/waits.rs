@@ -26,7 +26,12 @@ pub(crate) struct WaitTally {
 
 impl Tally {
     /// Adds the waits among `records`; `passes` are the focus's iterations.
-    pub(super) fn add_waits(&mut self, timeline: &Timeline, records: &std::ops::Range<u32>, passes: &[&Iteration]) {
+    pub(super) fn add_waits(
+        &mut self,
+        timeline: &Timeline,
+        records: &std::ops::Range<u32>,
+        passes: &[&Iteration],
+    ) {
         let mut passes = passes.iter().peekable();
         let code = |record: u32| timeline.records[record as usize].code;
         for wait in timeline.waits.iter().filter(|wait| records.contains(&wait.record)) {
@@ -35,7 +40,8 @@ impl Tally {
             let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), pass.is_some());
             let groups = &mut self.waits[code(wait.record)];
             let same = |group: &WaitTally| {
-                (group.culprit, group.class, group.in_focus, group.estimated) == (culprit, wait.class, in_focus, wait.estimated)
+                (group.culprit, group.class, group.in_focus, group.estimated)
+                    == (culprit, wait.class, in_focus, wait.estimated)
             };
             let index = groups.iter().position(same).unwrap_or_else(|| {
                 groups.push(WaitTally {
@@ -55,7 +61,8 @@ impl Tally {
             });
             let group = &mut groups[index];
             group.executions += 1;
-            group.carried += u64::from(pass.zip(wait.culprit).is_some_and(|(pass, at)| at < pass.records.start));
+            group.carried +=
+                u64::from(pass.zip(wait.culprit).is_some_and(|(pass, at)| at < pass.records.start));
             group.retired += u64::from(wait.retired);
             group.distance_sum += wait.distance;
             if wait.stall > 0 {

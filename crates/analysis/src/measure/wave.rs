@@ -33,7 +33,8 @@ impl Tally {
         self.count(wave, timeline);
         let span = model.chosen_span(wave, timeline)?;
         let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
-        let end = if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
+        let end =
+            if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
         let records = first_from(span.start).min(end)..end;
         part(timeline, &records).iter().for_each(|record| self.hits[record.code] += 1);
         self.lives.add(span.cycles());
@@ -61,7 +62,9 @@ impl Tally {
         if waves.first.is_none_or(|(first, _)| wave.key < first) {
             waves.first = Some((wave.key, timeline.span));
         }
-        waves.entry_rows.extend(timeline.records.first().map(|first| first.code).filter(|&code| code != CodeIndex::NONE));
+        waves
+            .entry_rows
+            .extend(timeline.records.first().map(|first| first.code).filter(|&code| code != CodeIndex::NONE));
         waves.instructions += timeline.records.len() as u64 - timeline.context_switches;
         waves.unresolved += timeline.unresolved;
         waves.mismatched += timeline.mismatched;
@@ -79,8 +82,10 @@ impl Tally {
         let life = timeline.span;
         let finished = !timeline.truncated && timeline.resolved_until == life.end;
         let before = |stay: Span| Span::new(life.start, stay.start).clip(chosen).cycles();
-        let after = |stay: Span| if finished { Span::new(stay.end, life.end).clip(chosen).cycles() } else { 0 };
-        let widen = |all: &mut Option<Span>, stay: Span| *all = Some(Span::new(all.unwrap_or(stay).start, stay.end));
+        let after =
+            |stay: Span| if finished { Span::new(stay.end, life.end).clip(chosen).cycles() } else { 0 };
+        let widen =
+            |all: &mut Option<Span>, stay: Span| *all = Some(Span::new(all.unwrap_or(stay).start, stay.end));
         let mut stays = vec![None; self.loops.len()];
         let (mut outermost, mut in_loops) = (None, 0);
         for entry in &timeline.entries {
@@ -114,7 +119,10 @@ impl Tally {
     }
 
     /// Gives the runs of all loops, and the iterations of the focus.
-    fn add_iterations<'a>(&mut self, full: impl Iterator<Item = &'a Iteration>) -> (Vec<Run>, Vec<&'a Iteration>) {
+    fn add_iterations<'a>(
+        &mut self,
+        full: impl Iterator<Item = &'a Iteration>,
+    ) -> (Vec<Run>, Vec<&'a Iteration>) {
         let (mut runs, mut passes) = (Vec::<Run>::new(), Vec::new());
         let mut last_runs = vec![usize::MAX; self.loops.len()];
         for pass in full {

@@ -9,7 +9,11 @@ use crate::{Class, Span};
 pub(super) enum Label {
     /// With an instruction of the wave that has this serial number.
     Busy(u32),
-    Idle { class: Class, code: CodeIndex, via_barrier: bool },
+    Idle {
+        class: Class,
+        code: CodeIndex,
+        via_barrier: bool,
+    },
 }
 
 impl Label {
@@ -57,11 +61,13 @@ impl Labels {
     #[inline]
     pub fn within(&self, span: Span) -> impl Iterator<Item = (u64, Label)> {
         let mut start = span.start.max(self.start);
-        self.ends[self.ends.partition_point(|&(end, _)| end <= span.start)..].iter().map_while(move |&(end, label)| {
-            let cycles = Span::new(start, end.min(span.end)).cycles();
-            start = end;
-            (cycles > 0).then_some((cycles, label))
-        })
+        self.ends[self.ends.partition_point(|&(end, _)| end <= span.start)..].iter().map_while(
+            move |&(end, label)| {
+                let cycles = Span::new(start, end.min(span.end)).cycles();
+                start = end;
+                (cycles > 0).then_some((cycles, label))
+            },
+        )
     }
 
     #[inline]

@@ -43,7 +43,13 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub fn new(key: WaveKey, serial: u32, timeline: &Timeline, mut chosen: Option<Chosen>, plan: Plan) -> Self {
+    pub fn new(
+        key: WaveKey,
+        serial: u32,
+        timeline: &Timeline,
+        mut chosen: Option<Chosen>,
+        plan: Plan,
+    ) -> Self {
         if let Some(chosen) = chosen.as_mut().filter(|_| !plan.matrix) {
             (chosen.pieces, chosen.runs, chosen.lots) = Default::default();
         }
@@ -53,7 +59,8 @@ impl Track {
             key,
             serial,
             life,
-            lost_at: (timeline.truncated || timeline.resolved_until < life.end).then_some(timeline.resolved_until),
+            lost_at: (timeline.truncated || timeline.resolved_until < life.end)
+                .then_some(timeline.resolved_until),
             slices: if plan.matrix { timeline.slices.clone() } else { Slices::default() },
             barriers: timeline.barriers.clone(),
             matrix: issues.filter_map(|matrix| Some((matrix.issue.min(life.end), matrix.cycles?))).collect(),

@@ -31,7 +31,17 @@ pub(super) struct Simd {
 impl Simd {
     pub fn new(index: u8, chosen: Span) -> Self {
         let (pipe, changes) = (MatrixPipe::default(), Vec::new());
-        Self { index, chosen, window: None, lost_at: i64::MAX, pipe, labels: None, trailing: 0, changes, resident: 0 }
+        Self {
+            index,
+            chosen,
+            window: None,
+            lost_at: i64::MAX,
+            pipe,
+            labels: None,
+            trailing: 0,
+            changes,
+            resident: 0,
+        }
     }
 
     pub fn admit(&mut self, track: &Track) {
@@ -49,7 +59,9 @@ impl Simd {
             self.resident += change;
             tally.waves.peak_per_simd = tally.waves.peak_per_simd.max(self.resident.max(0) as u32);
         }
-        let Some(window) = self.window.filter(|window| tally.plan.matrix && window.start < limit) else { return };
+        let Some(window) = self.window.filter(|window| tally.plan.matrix && window.start < limit) else {
+            return;
+        };
         let mut labels = self.labels.take().unwrap_or_else(|| Labels::starting_at(window.start));
         let more_to_run = self.run(limit, groups, &mut labels, tally);
         if !more_to_run {
@@ -79,7 +91,9 @@ impl Simd {
     fn run(&mut self, limit: i64, groups: &mut [Workgroup], labels: &mut Labels, tally: &mut Tally) -> bool {
         let (mut waves, mut issues, mut more) = (Vec::new(), Vec::new(), false);
         for (group_index, group) in groups.iter_mut().enumerate() {
-            for (index, wave) in group.waves.iter_mut().enumerate().filter(|(_, wave)| wave.key.simd == self.index) {
+            for (index, wave) in
+                group.waves.iter_mut().enumerate().filter(|(_, wave)| wave.key.simd == self.index)
+            {
                 while let Some((issue, cycles)) = wave.matrix.pop_if(|&mut (issue, _)| issue < limit) {
                     issues.push((issue, cycles, waves.len() as u32));
                 }

@@ -58,7 +58,10 @@ fn meet(a: &Track, b: &Track, plan: Plan) -> bool {
 
 fn last_arrivals(waves: &[Track]) -> Vec<(i64, usize)> {
     let last = |number: usize| {
-        let arrivals = waves.iter().enumerate().filter_map(|(index, wave)| Some((wave.barriers.get(number)?.span.start, index)));
+        let arrivals = waves
+            .iter()
+            .enumerate()
+            .filter_map(|(index, wave)| Some((wave.barriers.get(number)?.span.start, index)));
         arrivals.max_by_key(|&(time, index)| (time, Reverse(index)))
     };
     (0..).map_while(last).collect()
@@ -93,9 +96,11 @@ impl Workgroups {
             self.sizes = Some([fewest.min(size), most.max(size)]);
         }
         let chosen = || group.waves.iter().filter_map(|wave| wave.chosen.as_ref());
-        let (count, cycles) = chosen().fold((0, 0), |sum, wave| (sum.0 + wave.iterations.0, sum.1 + wave.iterations.1));
+        let (count, cycles) =
+            chosen().fold((0, 0), |sum, wave| (sum.0 + wave.iterations.0, sum.1 + wave.iterations.1));
         if count > 0 {
-            let (mean, WorkgroupMeans { count: groups, min, max }) = (cycles as f64 / count as f64, self.means);
+            let (mean, WorkgroupMeans { count: groups, min, max }) =
+                (cycles as f64 / count as f64, self.means);
             let min = if groups == 0 { mean } else { min.min(mean) };
             self.means = WorkgroupMeans { count: groups + 1, min, max: max.max(mean) };
         }

@@ -1,5 +1,6 @@
 //! What was traced, and the figures of the whole dispatch.
 
+use att_model::DispatchInfo;
 use serde::Serialize;
 
 use super::Warning;
@@ -37,6 +38,28 @@ pub struct Subject {
     pub workgroup: Option<[u32; 3]>,
     /// Says so if the trace is replayed or synthetic.
     pub origin: Option<String>,
+}
+
+impl Subject {
+    pub(crate) fn new(info: &DispatchInfo, gfxip: Option<u8>) -> Self {
+        let info = info.clone();
+        Self {
+            id: info.dispatch_id,
+            agent: info.agent,
+            kernel: info.kernel.or(info.mangled_kernel),
+            launch: info.launch,
+            label: info.label,
+            gfx_target: info.gfx_target,
+            gfxip,
+            gpu_index: info.gpu_index,
+            host: info.host,
+            pid: info.pid,
+            rank: info.rank,
+            grid: info.grid,
+            workgroup: info.workgroup,
+            origin: info.origin.label().map(str::to_owned),
+        }
+    }
 }
 
 /// How much was traced, and how well.

@@ -104,6 +104,8 @@ pub struct BudgetLine {
     pub hidden: Option<f64>,
     /// Focus only: the source lines with the most of it, up to three.
     pub sources: Vec<SourceCycles>,
+    /// Focus only: the instruction with the most of it.
+    pub site: Option<Site>,
 }
 
 /// A source line's part of a budget line.
@@ -295,6 +297,23 @@ pub enum Rule {
     AgprCopies,
     /// The loop does not fit in the instruction cache.
     InstructionCache,
+}
+
+impl Rule {
+    /// Its name in a table.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::MemorySaturated => "memory path saturated",
+            Self::LoadUsedAtOnce => "load used at once",
+            Self::SlowLoad => "slow load",
+            Self::LdsSaturated => "LDS saturated",
+            Self::BarrierStraggler => "barrier straggler",
+            Self::Nops => "s_nop",
+            Self::Spills => "spills",
+            Self::AgprCopies => "AGPR copies",
+            Self::InstructionCache => "instruction cache",
+        }
+    }
 }
 
 /// A rule that fired. Findings overlap, so their cycles must not be summed.

@@ -3,8 +3,10 @@
 //! Times are shader cycles, shares run from 0 to 1, and `None` means not measured.
 
 mod context;
+mod diff;
 mod focus;
 mod hotspots;
+mod overview;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -13,8 +15,13 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 pub use context::*;
+pub use diff::*;
 pub use focus::*;
 pub use hotspots::*;
+pub use overview::*;
+
+/// The version of the JSON that these types make.
+pub const SCHEMA_VERSION: u32 = 1;
 
 /// Everything that was learned about one dispatch.
 #[derive(Debug, Clone, PartialEq, Serialize)]

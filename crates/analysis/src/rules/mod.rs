@@ -23,7 +23,9 @@ struct Evidence<'a> {
 type Words = [String; 3];
 
 pub(crate) fn findings(facts: &Facts<'_>, report: &Report, rows: &[FocusRow]) -> Vec<Finding> {
-    let Some(focus) = report.focus.as_ref().filter(|focus| focus.cycles.mean > 0.0) else { return Vec::new() };
+    let Some(focus) = report.focus.as_ref().filter(|focus| focus.cycles.mean > 0.0) else {
+        return Vec::new();
+    };
     let evidence = Evidence { facts, report, focus, rows };
     let rules = [
         Evidence::memory_saturated,
@@ -42,11 +44,27 @@ pub(crate) fn findings(facts: &Facts<'_>, report: &Report, rows: &[FocusRow]) ->
 }
 
 impl Evidence<'_> {
-    fn finding(&self, rule: Rule, cycles: f64, mut classes: Vec<Class>, site: &Site, words: Words) -> Finding {
+    fn finding(
+        &self,
+        rule: Rule,
+        cycles: f64,
+        mut classes: Vec<Class>,
+        site: &Site,
+        words: Words,
+    ) -> Finding {
         let [title, evidence, advice] = words;
         classes.sort_unstable();
         classes.dedup();
-        Finding { rule, cycles, share: cycles / self.focus.cycles.mean, classes, title, evidence, advice, site: site.clone() }
+        Finding {
+            rule,
+            cycles,
+            share: cycles / self.focus.cycles.mean,
+            classes,
+            title,
+            evidence,
+            advice,
+            site: site.clone(),
+        }
     }
 
     /// The cycles, if they are at least that share of an iteration.
@@ -71,7 +89,10 @@ impl Evidence<'_> {
 
     /// `MFMAs` or `WMMAs`, if the focus has a pipe budget.
     fn matrix_word(&self) -> Option<&'static str> {
-        self.focus.pipe_budget.as_ref().map(|_| if self.facts.model.program.gfxip == 9 { "MFMAs" } else { "WMMAs" })
+        self.focus
+            .pipe_budget
+            .as_ref()
+            .map(|_| if self.facts.model.program.gfxip == 9 { "MFMAs" } else { "WMMAs" })
     }
 }
 
@@ -82,5 +103,9 @@ fn place(site: &Site) -> String {
 
 /// A mean count: whole where it nearly is.
 fn amount(count: f64) -> String {
-    if count >= 10.0 || (count - count.round()).abs() < 0.005 { format!("{count:.0}") } else { format!("{count:.2}") }
+    if count >= 10.0 || (count - count.round()).abs() < 0.005 {
+        format!("{count:.0}")
+    } else {
+        format!("{count:.2}")
+    }
 }

@@ -38,7 +38,10 @@ impl Facts<'_> {
             context_switches: waves.context_switches,
             complete: waves.truncated == 0 && self.model.lost_at.is_empty() && !any(&lost),
             in_step: waves.unresolved + waves.mismatched == 0 && !any(&[EngineProblem::OUT_OF_STEP]),
-            warnings: warnings.filter(|warning| codes.insert(warning.code.clone())).map(Warning::from).collect(),
+            warnings: warnings
+                .filter(|warning| codes.insert(warning.code.clone()))
+                .map(Warning::from)
+                .collect(),
         }
     }
 
@@ -85,7 +88,10 @@ impl Facts<'_> {
         warn(
             waves.entry_rows.len() > 1,
             "several_kernels",
-            format!("the waves began at {} different addresses, so the figures mix kernels", waves.entry_rows.len()),
+            format!(
+                "the waves began at {} different addresses, so the figures mix kernels",
+                waves.entry_rows.len()
+            ),
             "choose one kernel's waves with --cycles or --wave",
         );
         let unknown = waves.unknown_matrix.and_then(|code| self.trace.code.row(code));

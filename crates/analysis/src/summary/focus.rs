@@ -76,7 +76,9 @@ impl Facts<'_> {
                 cycles_per_iteration: sums.lengths.spread(),
                 instructions: ratio(sums.instructions, count),
                 matrix_instructions: ratio(sums.matrix_instructions, count),
-                matrix_utilization: pipe_budget.as_ref().and(ratio(sums.busy_own + sums.busy_others, sums.lengths.sum)),
+                matrix_utilization: pipe_budget
+                    .as_ref()
+                    .and(ratio(sums.busy_own + sums.busy_others, sums.lengths.sum)),
                 wave_budget,
                 pipe_budget,
             }
@@ -89,7 +91,8 @@ impl Facts<'_> {
         let (forest, code) = (&self.model.forest, &self.trace.code.rows);
         let found = &forest.loops[id];
         let own = found.body.iter().copied().filter(|&row| forest.innermost(row) == Some(id));
-        let last_branch = own.filter(|&row| code[row].text.starts_with("s_cbranch")).max_by_key(|&row| code[row].pc);
+        let last_branch =
+            own.filter(|&row| code[row].text.starts_with("s_cbranch")).max_by_key(|&row| code[row].pc);
         let latch = Some(found.latch).filter(|&row| code[row].mnemonic().contains("branch"));
         [latch, last_branch, Some(found.header)].into_iter().flatten().find_map(|row| self.site(row).source)
     }
@@ -100,10 +103,12 @@ impl Facts<'_> {
         let per_iteration = |sum: u64| sum as f64 / sums.lengths.count as f64;
         let mut work = BTreeMap::new();
         for row in rows {
-            *work.entry(typical::kind(&row.site, self.op(&row.site)).1).or_default() += row.cycles()[Class::Work];
+            *work.entry(typical::kind(&row.site, self.op(&row.site)).1).or_default() +=
+                row.cycles()[Class::Work];
         }
         let ran = rows.iter().filter(|row| row.hits > 0);
-        let lines: BTreeSet<_> = ran.map(|row| (row.site.code_object, row.site.pc.0 / CACHE_LINE_BYTES)).collect();
+        let lines: BTreeSet<_> =
+            ran.map(|row| (row.site.code_object, row.site.pc.0 / CACHE_LINE_BYTES)).collect();
         Some(Focus {
             loop_id: self.model.focus,
             iterations: sums.lengths.count,
@@ -112,7 +117,9 @@ impl Facts<'_> {
             matrix_instructions: per_iteration(sums.matrix_instructions),
             workgroup_means: self.tally.workgroups.means,
             wave_budget: wave_budget?,
-            work: largest_first(work).map(|(kind, sum)| KindAmount { kind, amount: per_iteration(sum) }).collect(),
+            work: largest_first(work)
+                .map(|(kind, sum)| KindAmount { kind, amount: per_iteration(sum) })
+                .collect(),
             code_bytes: lines.len() as u64 * CACHE_LINE_BYTES,
             lds_port_cycles: self.lds_port_cycles(rows),
             typical: self.typical(pipe_budget.is_some()),
@@ -124,7 +131,10 @@ impl Facts<'_> {
         const LANES: u64 = 64;
         const SIMDS: u32 = 4;
         let width = self.chip()?.lds_bytes_per_cycle?;
-        let bytes: u64 = rows.iter().map(|row| row.hits * LANES * u64::from(lds_bytes_per_lane(row.site.mnemonic()))).sum();
+        let bytes: u64 = rows
+            .iter()
+            .map(|row| row.hits * LANES * u64::from(lds_bytes_per_lane(row.site.mnemonic())))
+            .sum();
         let per_wave = ratio(bytes, self.tally.focus().lengths.count)?;
         Some(per_wave * f64::from(SIMDS * self.tally.waves.peak_per_simd) / f64::from(width))
     }
@@ -138,24 +148,36 @@ impl Facts<'_> {
         let lines = |cycles: &Cycles, of_pipe: bool| {
             let line = |(class, sum)| {
                 let mut by_source = BTreeMap::new();
-                for row in rows.iter().filter(|_| in_focus) {
-                    let cycles = if of_pipe { row.cycles()[class] } else { row.wave[class] };
-                    row.site.source.iter().for_each(|source| *by_source.entry(source).or_default() += cycles);
+                let part = |row: &FocusRow| if of_pipe { row.cycles()[class] } else { row.wave[class] };
+                let rows = rows.iter().filter(|row| in_focus && part(row) > 0);
+                for row in rows.clone() {
+                    row.site
+                        .source
+                        .iter()
+                        .for_each(|source| *by_source.entry(source).or_default() += part(row));
                 }
                 let sources = largest_first(by_source).take(SOURCES_PER_LINE);
                 BudgetLine {
                     class,
                     cycles: mean(sum),
-                    via_barrier: (of_pipe && self.tally.plan.whole_workgroups).then(|| mean(sums.via_barrier[class])),
-                    hidden: (!of_pipe && piped && in_focus).then(|| mean(self.tally.pipe.focus_hidden[class])),
-                    sources: sources.map(|(line, sum)| SourceCycles { source: line.clone(), cycles: mean(sum) }).collect(),
+                    site: rows.rev().max_by_key(|row| part(row)).map(|row| row.site.clone()),
+                    via_barrier: (of_pipe && self.tally.plan.whole_workgroups)
+                        .then(|| mean(sums.via_barrier[class])),
+                    hidden: (!of_pipe && piped && in_focus)
+                        .then(|| mean(self.tally.pipe.focus_hidden[class])),
+                    sources: sources
+                        .map(|(line, sum)| SourceCycles { source: line.clone(), cycles: mean(sum) })
+                        .collect(),
                 }
             };
             largest_first(cycles.iter()).map(line).collect()
         };
         let wave = Budget { total, matrix_own: None, matrix_others: None, classes: lines(&sums.wave, false) };
         let (matrix_own, matrix_others) = (Some(mean(sums.busy_own)), Some(mean(sums.busy_others)));
-        (Some(wave), piped.then(|| Budget { total, matrix_own, matrix_others, classes: lines(&sums.idle, true) }))
+        (
+            Some(wave),
+            piped.then(|| Budget { total, matrix_own, matrix_others, classes: lines(&sums.idle, true) }),
+        )
     }
 }
 

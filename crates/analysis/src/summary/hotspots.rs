@@ -17,11 +17,18 @@ impl Facts<'_> {
         let (tally, pipe) = (self.tally, self.tally.has_pipe().then_some(&self.tally.pipe));
         let describe = |(code, &hits): (CodeIndex, &u64)| {
             let (row, cycles) = (code.get()?, &tally.cycles[code]);
-            let cost = cost(cycles.total(), pipe.map(|pipe| (pipe.hidden[code].total(), pipe.blame[code].total())));
-            let class = cycles.iter().max_by_key(|&(_, cycles)| cycles).map_or(Class::Work, |(class, _)| class);
+            let cost =
+                cost(cycles.total(), pipe.map(|pipe| (pipe.hidden[code].total(), pipe.blame[code].total())));
+            let class =
+                cycles.iter().max_by_key(|&(_, cycles)| cycles).map_or(Class::Work, |(class, _)| class);
             let loop_id = self.model.forest.innermost(row);
-            (hits + cost.cycles + cost.blame.unwrap_or(0) > 0)
-                .then(|| InstructionCost { site: self.site(row), loop_id, hits, class, cost })
+            (hits + cost.cycles + cost.blame.unwrap_or(0) > 0).then(|| InstructionCost {
+                site: self.site(row),
+                loop_id,
+                hits,
+                class,
+                cost,
+            })
         };
         let mut listing: Vec<_> = tally.hits.iter().filter_map(describe).collect();
         listing.sort_by_key(|row| (row.site.code_object, row.site.pc));
@@ -33,7 +40,10 @@ impl Facts<'_> {
         instructions.sort_by_key(|row| rank(row.cost));
         let cycles = self.tally.cycles.sum();
         let pipe = self.tally.has_pipe().then(|| (self.tally.pipe.hidden.sum(), self.tally.pipe.blame.sum()));
-        let of_class = |class| ClassCost { class, cost: cost(cycles[class], pipe.map(|(hidden, blame)| (hidden[class], blame[class]))) };
+        let of_class = |class| ClassCost {
+            class,
+            cost: cost(cycles[class], pipe.map(|(hidden, blame)| (hidden[class], blame[class]))),
+        };
         let mut classes = Class::ALL.map(of_class).to_vec();
         classes.retain(|class| class.cost.cycles + class.cost.blame.unwrap_or(0) > 0);
         classes.sort_by_key(|class| rank(class.cost));

@@ -15,7 +15,9 @@ use att_model::{CodeIndex, CodeRow, SourceFrame, Trace, WaveSource};
 use crate::isa::chip::Chip;
 use crate::isa::{Op, matrix};
 use crate::measure::Tally;
-use crate::{Address, IdleCycles, MatrixUse, Model, Omitted, Report, Site, SourceLine, Subject, WaveTime, rules};
+use crate::{
+    Address, IdleCycles, MatrixUse, Model, Omitted, Report, Site, SourceLine, Subject, WaveTime, rules,
+};
 pub(crate) use focus::FocusRow;
 
 /// Paths of code that comes with a toolchain, which the kernel's author would not edit.
@@ -31,15 +33,25 @@ pub(crate) struct Facts<'a> {
     pub gfx_target: Option<String>,
 }
 
-pub(crate) fn report(source: &dyn WaveSource, model: &Model, trace: &Trace, tally: &Tally) -> (Report, Vec<FocusRow>) {
+pub(crate) fn report(
+    source: &dyn WaveSource,
+    model: &Model,
+    trace: &Trace,
+    tally: &Tally,
+) -> (Report, Vec<FocusRow>) {
     let named = model.program.gfx_target.clone().or_else(|| trace.info.gfx_target.clone());
-    let betrayed = || trace.code.rows.iter().find_map(|row| matrix::only_on(row.mnemonic())).map(str::to_owned);
+    let betrayed =
+        || trace.code.rows.iter().find_map(|row| matrix::only_on(row.mnemonic())).map(str::to_owned);
     let facts = Facts { model, trace, tally, gfx_target: named.or_else(betrayed) };
     let rows = facts.focus_rows();
     let (occupancy, workgroup) = facts.occupancy();
     let listing = facts.listing();
     let mut report = Report {
-        dispatch: facts.subject(source.gfxip(), workgroup),
+        dispatch: Subject {
+            gfx_target: facts.gfx_target.clone(),
+            workgroup,
+            ..Subject::new(&trace.info, source.gfxip())
+        },
         coverage: facts.coverage(&occupancy),
         occupancy,
         matrix: facts.matrix_use(),
@@ -72,7 +84,8 @@ impl Facts<'_> {
     fn site(&self, row: usize) -> Site {
         let code = &self.trace.code.rows[row];
         let own = |frame: &SourceFrame<'_>| !TOOLCHAIN_PATHS.iter().any(|path| frame.path.contains(path));
-        let source = code.frames().filter(own).find_map(source_line).or_else(|| code.frames().find_map(source_line));
+        let source =
+            code.frames().filter(own).find_map(source_line).or_else(|| code.frames().find_map(source_line));
         let (pc, code_object) = (Address(code.pc.address), code.pc.code_object);
         Site { row: row as u32, pc, code_object, text: code.text.clone(), source }
     }
@@ -83,28 +96,9 @@ impl Facts<'_> {
         hits.filter_map(|(code, &hits)| Some((code, self.trace.code.row(code)?, hits)))
     }
 
-    fn subject(&self, gfxip: Option<u8>, workgroup: Option<[u32; 3]>) -> Subject {
-        let info = self.trace.info.clone();
-        Subject {
-            id: info.dispatch_id,
-            agent: info.agent,
-            kernel: info.kernel.or(info.mangled_kernel),
-            launch: info.launch,
-            label: info.label,
-            gfx_target: self.gfx_target.clone(),
-            gfxip,
-            gpu_index: info.gpu_index,
-            host: info.host,
-            pid: info.pid,
-            rank: info.rank,
-            grid: info.grid,
-            workgroup,
-            origin: info.origin.label().map(str::to_owned),
-        }
-    }
-
     fn matrix_use(&self) -> Option<MatrixUse> {
-        let rows = || self.executed().filter(|&(code, ..)| matches!(self.model.program.op(code), Op::Matrix(_)));
+        let rows =
+            || self.executed().filter(|&(code, ..)| matches!(self.model.program.op(code), Op::Matrix(_)));
         let opcodes: BTreeSet<_> = rows().map(|(_, row, _)| row.mnemonic().to_owned()).collect();
         let pipe = Some(&self.tally.pipe).filter(|_| self.tally.has_pipe());
         let blame = pipe.map(|pipe| pipe.blame.sum()).unwrap_or_default();

@@ -28,13 +28,16 @@ impl Facts<'_> {
             wave_size: info.resources.wave_size.or((self.model.program.gfxip == 9).then_some(64)),
             ..info.resources
         };
-        let items = workgroup.and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z)).filter(|&items| items > 0);
+        let items =
+            workgroup.and_then(|[x, y, z]| x.checked_mul(y)?.checked_mul(z)).filter(|&items| items > 0);
         let mut occupancy = Occupancy {
             observed_peak,
             vgprs: resources.vgprs,
             sgprs: resources.sgprs,
             lds_bytes: resources.lds_bytes,
-            waves_per_workgroup: items.zip(resources.wave_size).map(|(items, lanes)| items.div_ceil(lanes.max(1))),
+            waves_per_workgroup: items
+                .zip(resources.wave_size)
+                .map(|(items, lanes)| items.div_ceil(lanes.max(1))),
             ..Occupancy::default()
         };
         self.chip().and_then(|chip| add_limit(&mut occupancy, chip, resources));
@@ -47,14 +50,17 @@ impl Facts<'_> {
         let pc = self.trace.code.row(*first)?.pc;
         let mut records = self.trace.engines.iter().flat_map(|engine| &engine.dispatches);
         records.find(|record| {
-            record.entry.code_object == pc.code_object && record.entry.address.abs_diff(pc.address) <= PRELOAD_BYTES
+            record.entry.code_object == pc.code_object
+                && record.entry.address.abs_diff(pc.address) <= PRELOAD_BYTES
         })
     }
 
     /// A gfx950 record may be in either granule, and a bundle does not say which. The size often tells.
     fn recorded_lds(&self, record: &DispatchRecord) -> Option<u32> {
         let bytes = record.lds_size;
-        let Some(chip) = self.chip() else { return (bytes == 0 || self.model.program.gfxip != 9).then_some(bytes) };
+        let Some(chip) = self.chip() else {
+            return (bytes == 0 || self.model.program.gfxip != 9).then_some(bytes);
+        };
         if chip.rdna || chip.lds_granule == OLD_LDS_GRANULE || bytes == 0 {
             return Some(bytes);
         }
@@ -84,8 +90,10 @@ fn add_limit(occupancy: &mut Occupancy, chip: Chip, resources: KernelResources) 
     };
     let size = occupancy.waves_per_workgroup?;
     let groups = simds * by_registers / size;
-    let by_lds = (lds_capacity / chip.lds_granule).checked_div(resources.lds_bytes?.div_ceil(chip.lds_granule));
-    let (groups, limiter) = by_lds.filter(|&by_lds| by_lds < groups).map_or((groups, limiter), |by_lds| (by_lds, Limiter::Lds));
+    let by_lds =
+        (lds_capacity / chip.lds_granule).checked_div(resources.lds_bytes?.div_ceil(chip.lds_granule));
+    let (groups, limiter) =
+        by_lds.filter(|&by_lds| by_lds < groups).map_or((groups, limiter), |by_lds| (by_lds, Limiter::Lds));
     (occupancy.limit, occupancy.limiter) = (Some(f64::from(groups * size) / f64::from(simds)), Some(limiter));
     Some(())
 }

@@ -41,7 +41,8 @@ impl Facts<'_> {
     pub(super) fn hardware_check(&self) -> Option<HardwareCheck> {
         let counters = self.counters_within(Span::ALL);
         let counter = counters.iter().find(|counter| counter.name.as_deref() == Some(MATRIX_COUNTER))?;
-        let (counted_cycles, modelled_cycles) = (counter.total_on_traced_units, self.tally.waves.matrix_cycles);
+        let (counted_cycles, modelled_cycles) =
+            (counter.total_on_traced_units, self.tally.waves.matrix_cycles);
         self.tally.has_pipe().then_some(HardwareCheck { counted_cycles, modelled_cycles })
     }
 
@@ -51,18 +52,25 @@ impl Facts<'_> {
         let scope = &self.model.scope;
         for engine in &self.trace.engines {
             let mut begins = FxHashMap::<_, Vec<i64>>::default();
-            for begin in engine.occupancy.iter().filter(|change| change.start && !engine.shader_data.is_empty()) {
+            for begin in
+                engine.occupancy.iter().filter(|change| change.start && !engine.shader_data.is_empty())
+            {
                 begins.entry((begin.cu, begin.simd, begin.slot)).or_default().push(begin.time);
             }
             let mut latest = FxHashMap::default();
             for data in &engine.shader_data {
-                if !scope.span().contains(data.time) || !scope.has_simd(engine.health.shader_engine, data.simd) {
+                if !scope.span().contains(data.time)
+                    || !scope.has_simd(engine.health.shader_engine, data.simd)
+                {
                     continue;
                 }
                 let slot = (data.cu, data.simd, data.slot);
-                let wave = begins.get(&slot).map(|begins| begins.partition_point(|&begin| begin <= data.time));
+                let wave =
+                    begins.get(&slot).map(|begins| begins.partition_point(|&begin| begin <= data.time));
                 sums.entry(data.value).or_default().0 += 1;
-                if let Some((_, value, time)) = latest.insert(slot, (wave, data.value, data.time)).filter(|last| last.0 == wave) {
+                if let Some((_, value, time)) =
+                    latest.insert(slot, (wave, data.value, data.time)).filter(|last| last.0 == wave)
+                {
                     let sum = sums.entry(value).or_default();
                     (sum.1, sum.2) = (sum.1 + 1, sum.2.saturating_add(Span::new(time, data.time).cycles()));
                 }

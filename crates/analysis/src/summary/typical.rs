@@ -31,7 +31,8 @@ impl Facts<'_> {
             steps.push(Step {
                 at: span.start.abs_diff(sample.span.start),
                 cycles: span.cycles(),
-                mean: self.tally.focus_elapsed[record.code] as f64 / (sums.lengths.count * visits[&record.code]) as f64,
+                mean: self.tally.focus_elapsed[record.code] as f64
+                    / (sums.lengths.count * visits[&record.code]) as f64,
                 pipe_busy: piped.then(|| busy_cycles(&sample.busy, span)),
                 instruction: self.site(record.code.get()?),
             });
@@ -60,7 +61,8 @@ impl Facts<'_> {
             paths.entry(hasher.finish()).or_default().push(sample);
         }
         let name = |sample: &Sample| (sample.wave.to_string(), sample.span.start);
-        let commonest = paths.values().min_by_key(|samples| (std::cmp::Reverse(samples.len()), name(samples[0])))?;
+        let commonest =
+            paths.values().min_by_key(|samples| (std::cmp::Reverse(samples.len()), name(samples[0])))?;
         let mut lengths = Histogram::default();
         commonest.iter().for_each(|sample| lengths.add(sample.span.cycles()));
         let [shortest, longest] = lengths.percentiles([40, 60])?;
@@ -80,7 +82,9 @@ impl Facts<'_> {
         for (index, step) in steps.iter().enumerate() {
             match self.op(&step.instruction) {
                 Op::Barrier => cuts.extend([index, index + 1]),
-                Op::Wait(counts) if counts.named().any(|(counter, _)| counter == Counter::Load) => cuts.push(index + 1),
+                Op::Wait(counts) if counts.named().any(|(counter, _)| counter == Counter::Load) => {
+                    cuts.push(index + 1)
+                }
                 Op::Memory(access) if access.counter == Counter::Load && !loading => {
                     cuts.push(index);
                     loading = true;
@@ -95,9 +99,12 @@ impl Facts<'_> {
         // Thinning first keeps the search below from growing with the square of a long iteration.
         let mut cuts: Vec<_> = cuts.iter().copied().step_by(cuts.len().div_ceil(1024).max(1)).collect();
         cuts.push(steps.len());
-        let start = |cut: usize| steps.get(cut).map_or_else(|| steps[cut - 1].at + steps[cut - 1].cycles, |step| step.at);
+        let start = |cut: usize| {
+            steps.get(cut).map_or_else(|| steps[cut - 1].at + steps[cut - 1].cycles, |step| step.at)
+        };
         while cuts.len() > MOST_PHASES + 1
-            && let Some(middle) = (1..cuts.len() - 1).min_by_key(|&at| start(cuts[at + 1]) - start(cuts[at - 1]))
+            && let Some(middle) =
+                (1..cuts.len() - 1).min_by_key(|&at| start(cuts[at + 1]) - start(cuts[at - 1]))
         {
             cuts.remove(middle);
         }
@@ -138,7 +145,15 @@ fn busy_cycles(busy: &[Span], span: Span) -> u64 {
 /// A short name for an instruction's kind, after a rank: the kinds that say most about a phase come first.
 pub(super) fn kind(site: &Site, op: Op) -> (u8, String) {
     let name = site.mnemonic();
-    let family = || name.split('_').take(2).collect::<Vec<_>>().join("_").trim_end_matches("st64").trim_end_matches('2').to_owned();
+    let family = || {
+        name.split('_')
+            .take(2)
+            .collect::<Vec<_>>()
+            .join("_")
+            .trim_end_matches("st64")
+            .trim_end_matches('2')
+            .to_owned()
+    };
     let to_lds = name.contains("_lds") || site.text.ends_with(" lds");
     match op {
         Op::Matrix(_) => (0, if name.contains("mfma") { "MFMA" } else { "WMMA" }.into()),

@@ -10,10 +10,17 @@ use crate::measure::WaitTally;
 impl Facts<'_> {
     pub(super) fn waits(&self) -> Vec<WaitSummary> {
         let rows = self.tally.waits.iter().filter_map(|(code, groups)| Some((code.get()?, groups)));
-        let mut waits: Vec<_> =
-            rows.flat_map(|(row, groups)| groups.iter().map(move |group| self.wait(row, group, groups))).collect();
+        let mut waits: Vec<_> = rows
+            .flat_map(|(row, groups)| groups.iter().map(move |group| self.wait(row, group, groups)))
+            .collect();
         let place = |wait: &WaitSummary| {
-            (wait.wait.code_object, wait.wait.pc, wait.class, wait.culprit.as_ref().map(|culprit| culprit.pc), wait.estimated)
+            (
+                wait.wait.code_object,
+                wait.wait.pc,
+                wait.class,
+                wait.culprit.as_ref().map(|culprit| culprit.pc),
+                wait.estimated,
+            )
         };
         waits.sort_by(|a, b| {
             let by_cost = b.cost.unwrap_or(-1.0).total_cmp(&a.cost.unwrap_or(-1.0));
@@ -30,8 +37,10 @@ impl Facts<'_> {
         let share = ratio(group.stall_cycles, alike.map(|other| other.stall_cycles).sum()).unwrap_or(0.0);
         let cycles = ratio(budget[CodeIndex(row as u32)][group.class], focus.lengths.count);
         let culprit = group.culprit.get();
-        let percentile = |values: &Histogram, percent| culprit.and(values.percentiles([percent])).map(|[value]| value);
-        let in_loop = self.model.focus.zip(culprit).is_some_and(|(id, row)| self.model.forest.contains(id, row));
+        let percentile =
+            |values: &Histogram, percent| culprit.and(values.percentiles([percent])).map(|[value]| value);
+        let in_loop =
+            self.model.focus.zip(culprit).is_some_and(|(id, row)| self.model.forest.contains(id, row));
         WaitSummary {
             wait: self.site(row),
             culprit: culprit.map(|row| self.site(row)),

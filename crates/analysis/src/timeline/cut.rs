@@ -105,7 +105,8 @@ impl Cutter<'_> {
         match op {
             Op::Plain | Op::Call | Op::Jump => self.issue(record, next),
             Op::Matrix(cycles) => {
-                self.timeline.mismatched += u64::from(!matches!(record.category, Category::VALU | Category::PENDING));
+                self.timeline.mismatched +=
+                    u64::from(!matches!(record.category, Category::VALU | Category::PENDING));
                 let cycles = cycles.map(u32::from);
                 self.timeline.matrix.push(MatrixIssue { record: index, issue: record.issue(), cycles });
                 self.issue(record, next);
@@ -128,7 +129,9 @@ impl Cutter<'_> {
             }
             Op::End => self.advance(next, Class::Drain, record.code),
             Op::Unresolved => {
-                if record.category == Category::CONTEXT { self.timeline.context_switches += 1; } else {
+                if record.category == Category::CONTEXT {
+                    self.timeline.context_switches += 1;
+                } else {
                     self.timeline.unresolved += 1;
                     self.timeline.resolved_until = self.timeline.resolved_until.min(record.time);
                     self.queues.lose_track();

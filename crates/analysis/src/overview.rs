@@ -1,0 +1,72 @@
+//! Analyses several dispatches, keeping one report at a time.
+
+use std::collections::BTreeMap;
+
+use att_model::{Error, Result, WaveSource};
+
+use crate::{DispatchRow, Overview, Report, SCHEMA_VERSION, Scope, Subject, analyse};
+
+/// How far from its kernel's median a dispatch is an outlier.
+const OUTLIER: f64 = 0.10;
+/// Of fewer dispatches, none can be called the odd one.
+const LEAST_PEERS: usize = 3;
+
+/// A table of the dispatches, and the report of the one with the most wave time. It fails only if all do.
+pub fn overview(sources: &[Box<dyn WaveSource>], scope: &Scope) -> Result<Overview> {
+    let mut dispatches = Vec::new();
+    let mut heaviest: Result<(usize, Report)> =
+        Err(Error::new("nothing_selected", "there is no dispatch to analyse"));
+    for (position, source) in sources.iter().enumerate() {
+        match analyse(source.as_ref(), scope).map(|analysis| analysis.report) {
+            Ok(report) => {
+                dispatches.push(row(report.dispatch.clone(), Ok(&report)));
+                if !heaviest.as_ref().is_ok_and(|(_, other)| other.wave_time.total >= report.wave_time.total)
+                {
+                    heaviest = Ok((position, report));
+                }
+            }
+            Err(error) => {
+                dispatches.push(row(Subject::new(source.info(), source.gfxip()), Err(&error)));
+                heaviest = if position == 0 { Err(error) } else { heaviest };
+            }
+        }
+    }
+    let (position, report) = heaviest?;
+    dispatches[position].explained = true;
+    mark_outliers(&mut dispatches);
+    Ok(Overview { schema_version: SCHEMA_VERSION, dispatches, omitted_dispatches: 0, report })
+}
+
+fn row(dispatch: Subject, outcome: Result<&Report, &Error>) -> DispatchRow {
+    let report = outcome.ok();
+    DispatchRow {
+        dispatch,
+        waves: report.map(|report| report.coverage.waves),
+        sound: report.map(|report| report.coverage.complete && report.coverage.in_step),
+        cycles_per_wave: report.and_then(|report| Some(report.wave_time.cycles_per_wave?.mean)),
+        cycles_per_iteration: report.and_then(|report| Some(report.focus_loop()?.cycles_per_iteration?.mean)),
+        matrix_utilization: report.and_then(|report| report.matrix.as_ref()?.utilization),
+        first_finding: report.and_then(|report| Some(report.findings.first()?.rule)),
+        deviation: None,
+        outlier: false,
+        explained: false,
+        error: outcome.err().map(|error| error.clone().into()),
+    }
+}
+
+fn mark_outliers(rows: &mut [DispatchRow]) {
+    let mut kernels = BTreeMap::<_, Vec<(f64, &mut DispatchRow)>>::new();
+    for row in rows {
+        if let Some((kernel, cycles)) = row.dispatch.kernel.clone().zip(row.cycles_per_wave) {
+            kernels.entry(kernel).or_default().push((cycles, row));
+        }
+    }
+    for mut peers in kernels.into_values().filter(|peers| peers.len() >= LEAST_PEERS) {
+        peers.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let median = peers[(peers.len() - 1) / 2].0;
+        for (cycles, row) in peers {
+            let deviation = cycles / median - 1.0;
+            (row.deviation, row.outlier) = (Some(deviation), deviation.abs() > OUTLIER);
+        }
+    }
+}

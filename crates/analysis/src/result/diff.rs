@@ -1,0 +1,195 @@
+//! The result of a comparison: the JSON of `diff`.
+
+use serde::Serialize;
+
+use super::{Address, Finding, SourceLine, Subject, Warning, WorkgroupMeans};
+use crate::Class;
+
+/// What `att-launch diff` prints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Diffs {
+    /// Within a version, keys are only added.
+    pub schema_version: u32,
+    /// One for each kernel that both sides traced.
+    pub kernels: Vec<Diff>,
+    /// The kernels that only the first side traced.
+    pub only_before: Vec<String>,
+    /// The kernels that only the second side traced.
+    pub only_after: Vec<String>,
+    /// Whether a kernel slowed by more than `--fail-above`; null without that flag.
+    pub regression: Option<bool>,
+}
+
+/// One kernel, before and after. Every [`Change`] but those under `loops` is in the unit of `basis`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Diff {
+    /// The first side.
+    pub before: Side,
+    /// The second side.
+    pub after: Side,
+    /// What is compared.
+    pub basis: Basis,
+    /// The mean of that.
+    pub total: Change,
+    /// Its change in percent; negative is faster.
+    pub percent: f64,
+    /// What that change means.
+    pub verdict: Verdict,
+    /// How the two sides differ in other ways than the change.
+    pub warnings: Vec<Warning>,
+    /// The cycles in which the matrix pipe is busy. If null, `classes` is the wave budget.
+    pub matrix: Option<Change>,
+    /// The main budget by class, the greatest fall first. With `matrix`, these sum to `total`.
+    pub classes: Vec<ClassChange>,
+    /// The wave budget by class.
+    pub wave_classes: Vec<ClassChange>,
+    /// The classes that grew notably while others shrank: where the stall moved.
+    pub moved_to: Vec<Class>,
+    /// How many instructions have a partner with the same mnemonic and source line.
+    pub matched_instructions: usize,
+    /// The main budget by source line, the greatest change first. Empty if under half the instructions match.
+    pub lines: Vec<GroupChange>,
+    /// The main budget by mnemonic and, if `lines` has any, by source line.
+    pub groups: Vec<GroupChange>,
+    /// The loops that were paired.
+    pub loops: Vec<LoopChange>,
+    /// How many entries of those three lists `--top` left out.
+    pub omitted: usize,
+}
+
+impl Diff {
+    /// Cuts each list that grows with the kernel to its `top` entries.
+    pub fn bound(&mut self, top: usize) {
+        let lengths = [self.lines.len(), self.groups.len(), self.loops.len()];
+        self.omitted += lengths.iter().map(|length| length.saturating_sub(top)).sum::<usize>();
+        self.lines.truncate(top);
+        self.groups.truncate(top);
+        self.loops.truncate(top);
+    }
+}
+
+/// One side of a comparison.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Side {
+    /// The dispatch.
+    pub dispatch: Subject,
+    /// The header of the compared loop; null for whole waves.
+    pub header_pc: Option<Address>,
+    /// The iterations, or waves, that were measured.
+    pub iterations: u64,
+    /// Their mean length in cycles.
+    pub cycles: f64,
+    /// The distinct instructions that they ran.
+    pub instructions: usize,
+    /// The cycles of one wave's matrix instructions in an iteration.
+    pub matrix_cycles: Option<f64>,
+    /// The share of an iteration in which the matrix pipe is busy (modelled).
+    pub matrix_utilization: Option<f64>,
+    /// The mean life of a wave.
+    pub cycles_per_wave: f64,
+    /// The most waves that a SIMD held.
+    pub waves_per_simd: u32,
+    /// The means of its workgroups, in the unit of `basis`.
+    pub workgroup_means: WorkgroupMeans,
+    /// Its findings.
+    pub findings: Vec<Finding>,
+}
+
+/// The unit of a comparison.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// Cycles per iteration of the paired loops.
+    CyclesPerIteration,
+    /// The two sides do different amounts of matrix work in an iteration.
+    CyclesPerMatrixCycle,
+    /// The two sides have no loop in common.
+    CyclesPerWave,
+}
+
+/// What a change means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every workgroup is faster than every one before, with at least four a side.
+    Faster,
+    /// Every workgroup is slower than every one before, with at least four a side.
+    Slower,
+    /// The means are equal.
+    Unchanged,
+    /// The ranges of the workgroups' means overlap.
+    WithinNoise,
+    /// A side has fewer than four workgroups, so noise cannot be judged.
+    TooFewWorkgroups,
+    /// The two sides do not do the same work; the warnings say why.
+    NotComparable,
+}
+
+/// A figure on both sides.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Change {
+    /// On the first side.
+    pub before: f64,
+    /// On the second side.
+    pub after: f64,
+    /// The second minus the first.
+    pub change: f64,
+}
+
+impl From<[f64; 2]> for Change {
+    fn from([before, after]: [f64; 2]) -> Self {
+        Self { before, after, change: after - before }
+    }
+}
+
+/// One class of a budget.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ClassChange {
+    /// The class.
+    pub class: Class,
+    /// Its cycles.
+    #[serde(flatten)]
+    pub cycles: Change,
+    /// The source line with the most of it, on the side that has more.
+    pub source: Option<SourceLine>,
+}
+
+/// The instructions that share a source line, a mnemonic, or both.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct GroupChange {
+    /// Their mnemonic.
+    pub mnemonic: Option<String>,
+    /// Their source line.
+    pub source: Option<SourceLine>,
+    /// How many there are on each side.
+    pub instructions: [usize; 2],
+    /// Their cycles.
+    #[serde(flatten)]
+    pub cycles: Change,
+    /// The class that changed the most.
+    pub class: Class,
+}
+
+/// A loop on both sides.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct LoopChange {
+    /// Its id on each side.
+    pub ids: [usize; 2],
+    /// Its header on each side.
+    pub header_pcs: [Address; 2],
+    /// How alike their mixes of mnemonics are, from 0 to 1.
+    pub similarity: f64,
+    /// The mean trips per entry.
+    pub trips: Change,
+    /// The mean cycles per iteration.
+    pub cycles_per_iteration: Change,
+}

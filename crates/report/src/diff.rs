@@ -1,0 +1,229 @@
+//! Before and after, as a page.
+
+use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Side, Verdict};
+use att_model::thousands;
+
+use crate::headline::{kernel_name, title};
+use crate::page::{Page, Table};
+use crate::words::{apportion, cell, counted, percent, shortened, whole};
+
+pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
+    for diff in &diffs.kernels {
+        heading(page, diff);
+        budget(page, diff);
+        if diff.verdict != Verdict::Unchanged {
+            groups(page, diff, top);
+        }
+        loops(page, diff, top);
+        findings(page, diff);
+    }
+    for (names, side) in [(&diffs.only_before, "before"), (&diffs.only_after, "after")] {
+        if !names.is_empty() {
+            let listed: Vec<_> = names.iter().take(top).map(|name| shortened(name, 60)).collect();
+            page.gap();
+            page.sentence(&format!("Traced only {side} ({}): {}", names.len(), listed.join(", ")));
+        }
+    }
+}
+
+/// Writes figures of a basis: cycles as whole numbers, cycles per matrix cycle in hundredths.
+#[derive(Clone, Copy)]
+struct Figures(Basis);
+
+impl Figures {
+    fn scale(self) -> f64 {
+        if self.0 == Basis::CyclesPerMatrixCycle { 100.0 } else { 1.0 }
+    }
+
+    fn round(self, value: f64) -> i64 {
+        (value * self.scale()).round() as i64
+    }
+
+    fn show(self, rounded: i64) -> String {
+        if self.0 == Basis::CyclesPerMatrixCycle {
+            format!("{:.2}", rounded as f64 / self.scale())
+        } else {
+            thousands(rounded)
+        }
+    }
+
+    fn value(self, value: f64) -> String {
+        self.show(self.round(value))
+    }
+
+    fn cells(self, before: i64, after: i64) -> [String; 3] {
+        let sign = if after > before { "+" } else { "" };
+        [self.show(before), self.show(after), format!("{sign}{}", self.show(after - before))]
+    }
+
+    fn change(self, change: Change) -> [String; 3] {
+        self.cells(self.round(change.before), self.round(change.after))
+    }
+
+    fn unit(self) -> &'static str {
+        match self.0 {
+            Basis::CyclesPerIteration => "cycles per iteration",
+            Basis::CyclesPerMatrixCycle => "cycles per matrix cycle",
+            Basis::CyclesPerWave => "cycles per wave",
+        }
+    }
+}
+
+fn heading(page: &mut Page, diff: &Diff) {
+    let sides = [&diff.before, &diff.after];
+    page.title(&kernel_name(&diff.after.dispatch, 100));
+    for (side, name) in sides.into_iter().zip(["Before:", "After: "]) {
+        let measured = match side.header_pc {
+            Some(pc) => format!("loop {pc}, {}", counted(side.iterations, "iteration")),
+            None => counted(side.iterations, "wave"),
+        };
+        let title = title(&side.dispatch);
+        let place = title
+            .strip_prefix(&kernel_name(&side.dispatch, 100))
+            .unwrap_or(&title)
+            .trim()
+            .replace("   ", ", ");
+        page.sentence(&format!("{name} {place}; {measured}"));
+    }
+    diff.warnings.iter().for_each(|warning| page.sentence(&format!("Warning: {}.", warning.message)));
+    let [verdict, sentences @ ..] = verdict(diff);
+    page.heading(&verdict);
+    sentences.iter().for_each(|sentence| page.sentence(sentence));
+}
+
+/// The verdict with its figures, the reason for it, and the change of the pipe and of a whole wave.
+pub fn verdict(diff: &Diff) -> [String; 3] {
+    let (figures, sides) = (Figures(diff.basis), [&diff.before, &diff.after]);
+    let ranges = sides.map(|Side { workgroup_means: means, .. }| {
+        format!(
+            "{} to {} ({})",
+            figures.value(means.min),
+            figures.value(means.max),
+            counted(means.count, "workgroup")
+        )
+    });
+    let means = format!("workgroup means were {} and are {}", ranges[0], ranges[1]);
+    let (word, reason) = match diff.verdict {
+        Verdict::Faster => ("Faster", format!("The change is real: {means}.")),
+        Verdict::Slower => ("Slower", format!("The change is real: {means}.")),
+        Verdict::Unchanged => ("Unchanged", "The two sides have the same mean.".into()),
+        Verdict::WithinNoise => ("Within noise", format!("The ranges overlap: {means}.")),
+        Verdict::TooFewWorkgroups => {
+            ("Unproven", format!("It takes 4 workgroups a side to rule out noise: {means}."))
+        }
+        Verdict::NotComparable => ("Not comparable", "No verdict: see the warnings.".into()),
+    };
+    let (before, after) = (figures.value(diff.total.before), figures.value(diff.total.after));
+    let verdict = format!("{word}: {before} to {after} {} ({:+.1}%)", figures.unit(), diff.percent);
+    let pipe = diff.before.matrix_utilization.zip(diff.after.matrix_utilization);
+    let pipe = cell(pipe, |(before, after)| {
+        format!("Matrix pipe busy {} to {} of that time. ", percent(before), percent(after))
+    });
+    let [before, after] = sides.map(|side| whole(side.cycles_per_wave));
+    [verdict, reason, format!("{pipe}A whole wave: {before} to {after} cycles.")]
+}
+
+fn budget(page: &mut Page, diff: &Diff) {
+    let figures = Figures(diff.basis);
+    let classes =
+        diff.classes.iter().map(|class| (class.class.description(), class.cycles, class.source.as_ref()));
+    let rows: Vec<_> = diff.matrix.map(|busy| ("busy", busy, None)).into_iter().chain(classes).collect();
+    let column = |of: fn(&Change) -> f64| {
+        apportion(&rows.iter().map(|row| of(&row.1) * figures.scale()).collect::<Vec<_>>())
+    };
+    let (before, after) = (column(|change| change.before), column(|change| change.after));
+    let subject = if diff.matrix.is_some() {
+        "<What the matrix pipe did, or waited for (modelled)"
+    } else {
+        "<What a wave did"
+    };
+    let mut table = Table::new(&[subject, ">before", ">after", ">change", "<most at"]);
+    for (index, (words, _, source)) in
+        rows.iter().enumerate().filter(|&(index, _)| before[index] + after[index] > 0)
+    {
+        let cells = figures.cells(before[index], after[index]);
+        table.row([(*words).to_owned()].into_iter().chain(cells).chain([cell(*source, ToString::to_string)]));
+    }
+    page.gap();
+    page.table(&table);
+    let grown =
+        diff.moved_to.iter().filter_map(|&moved| rows.iter().position(|row| row.0 == moved.description()));
+    let places = grown.map(|index| {
+        let ([.., change], (words, _, source)) = (figures.cells(before[index], after[index]), rows[index]);
+        format!("{words} ({change}{})", cell(source, |source| format!(", most at {source}")))
+    });
+    if !diff.moved_to.is_empty() {
+        page.sentence(&format!("Part of the stall moved to: {}.", places.collect::<Vec<_>>().join("; ")));
+    }
+}
+
+fn groups(page: &mut Page, diff: &Diff, top: usize) {
+    let figures = Figures(diff.basis);
+    let mut list = |heading: &str, groups: &[GroupChange]| {
+        let mut table =
+            Table::new(&["<line", "<mnemonic", ">count", ">before", ">after", ">change", "<mostly"]);
+        for group in groups.iter().take(top).filter(|group| figures.round(group.cycles.change) != 0) {
+            let source = group
+                .source
+                .as_ref()
+                .map_or(if diff.lines.is_empty() { "" } else { "no line" }.into(), ToString::to_string);
+            let [before, after] = group.instructions;
+            let count = if before == after { before.to_string() } else { format!("{before} to {after}") };
+            let names = [source, group.mnemonic.clone().unwrap_or_default(), count];
+            table.row(
+                names.into_iter().chain(figures.change(group.cycles)).chain([group.class.name().into()]),
+            );
+        }
+        page.heading(heading);
+        page.table(&table);
+    };
+    if diff.lines.is_empty() {
+        return list("By mnemonic (the source lines are missing, or have shifted)", &diff.groups);
+    }
+    list("By source line", &diff.lines);
+    list(
+        &format!(
+            "By line and mnemonic ({} of {} instructions match)",
+            diff.matched_instructions, diff.after.instructions
+        ),
+        &diff.groups,
+    );
+}
+
+fn loops(page: &mut Page, diff: &Diff, top: usize) {
+    if diff.loops.len() <= usize::from(diff.before.header_pc.is_some()) {
+        return;
+    }
+    page.heading("Paired loops (cycles per iteration)");
+    let mut table = Table::new(&["<headers", ">trips", ">before", ">after", ">change"]);
+    for pair in diff.loops.iter().take(top) {
+        let [before, after] = pair.header_pcs;
+        let names = [
+            format!("{before}, {after}"),
+            format!("{}, {}", whole(pair.trips.before), whole(pair.trips.after)),
+        ];
+        table.row(
+            names.into_iter().chain(Figures(Basis::CyclesPerIteration).change(pair.cycles_per_iteration)),
+        );
+    }
+    page.table(&table);
+}
+
+fn findings(page: &mut Page, diff: &Diff) {
+    let list = |side: &Side| match &side.findings[..] {
+        [] => "none".to_owned(),
+        findings => findings
+            .iter()
+            .map(|it| format!("{} ({})", it.rule.description(), whole(it.cycles)))
+            .collect::<Vec<_>>()
+            .join(", "),
+    };
+    page.gap();
+    page.sentence(&format!("Findings before: {}.", list(&diff.before)));
+    page.sentence(&format!("Findings after: {}.", list(&diff.after)));
+    if matches!(diff.verdict, Verdict::Faster | Verdict::Slower) {
+        page.sentence(
+            "Cycles are not time, as the clock can change: confirm with a benchmark that is not traced.",
+        );
+    }
+}
