@@ -38,6 +38,18 @@ pub struct GpuFacts {
 }
 
 impl GpuFacts {
+    /// The facts of a GPU whose chip is known by name, such as `gfx90a` or `gfx1250-strict`.
+    pub fn of_chip(name: &str, shader_engines: u32, memory_bytes: Option<u64>) -> Option<Self> {
+        let digits = name.strip_prefix("gfx")?.split(['-', ':']).next()?;
+        let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+        let (major, rest) = (u32::from(major.parse::<u8>().ok()?), u32::from_str_radix(rest, 16).ok()?);
+        Some(Self {
+            gfx_target_version: major * 10000 + (rest >> 4) * 100 + (rest & 0xF),
+            shader_engines,
+            memory_bytes,
+        })
+    }
+
     fn generation(&self) -> u32 {
         self.gfx_target_version / 10000
     }

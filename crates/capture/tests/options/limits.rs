@@ -93,3 +93,10 @@ fn options_that_cannot_work_together_are_refused() {
     }
     options(&[("activity", "8"), ("counters_target_only", "1"), ("serialize_all", "1")]).validate().unwrap();
 }
+
+#[test]
+fn a_chip_name_gives_its_version() {
+    let version = |name| GpuFacts::of_chip(name, 1, None).map(|gpu| gpu.gfx_target_version);
+    assert_eq!(["gfx90a", "gfx942:xnack-", "gfx1250-strict"].map(version), [90010, 90402, 120500].map(Some));
+    assert_eq!(["", "gfx", "gfx9", "sm_90"].map(version), [None; 4]);
+}

@@ -1,0 +1,65 @@
+//! Options and commands as a shell reads them.
+
+use std::ffi::{OsStr, OsString};
+
+use att_capture::Options;
+use att_capture::options::{Definition, Shape};
+
+/// The words that give `option` this value on a command line.
+pub fn flag(option: &Definition, value: &OsStr) -> Vec<String> {
+    let (flag, value) = (format!("--{}", option.flag()), value.to_string_lossy());
+    match option.shape {
+        Shape::Switch if value == "true" => vec![flag],
+        _ if value.starts_with('-') => vec![format!("{flag}={value}")],
+        _ => vec![flag, value.into_owned()],
+    }
+}
+
+/// The command that traces `application` with these options. `extra` holds the launcher's own flags.
+pub fn command(options: &Options, extra: &[String], application: &[OsString]) -> Vec<String> {
+    let flags = options.changes().flat_map(|(option, value)| flag(option, &value));
+    let application = application.iter().map(|word| word.to_string_lossy().into_owned());
+    let start = std::iter::once("att-launch".to_owned());
+    start.chain(flags).chain(extra.iter().cloned()).chain(["--".to_owned()]).chain(application).collect()
+}
+
+/// Joins words so that a POSIX shell splits them again, and interprets nothing in them.
+pub fn quoted(words: &[impl AsRef<str>]) -> String {
+    let quote = |word: &str| {
+        let plain = |character: char| character.is_ascii_alphanumeric() || "_-+=.,/:@%".contains(character);
+        if !word.is_empty() && word.chars().all(plain) {
+            word.to_owned()
+        } else {
+            // Single quotes keep a regex readable, which `shlex` would split into differently quoted parts.
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    };
+    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_survives_the_shell() {
+        let mut options = Options::default();
+        for (key, value) in [("kernel_regex", r"^it's\($(x)"), ("name", "-a"), ("serialize_all", "yes")] {
+            options.set(key, value).unwrap();
+        }
+        let words = command(&options, &[], &["./app".into(), "".into(), "a b".into()]);
+        let expected = [
+            "att-launch",
+            "--name=-a",
+            "--kernel-regex",
+            r"^it's\($(x)",
+            "--serialize-all",
+            "--",
+            "./app",
+            "",
+            "a b",
+        ];
+        assert_eq!(words, expected);
+        assert_eq!(shlex::split(&quoted(&words)).unwrap(), expected);
+    }
+}

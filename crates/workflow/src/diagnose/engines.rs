@@ -1,0 +1,256 @@
+//! What is wrong with the traces that arrived, shader engine by shader engine.
+
+use std::cmp::Reverse;
+
+use att_capture::Options;
+use att_capture::names::truncate;
+use att_capture::options::{GpuFacts, engine_capacity, format_size};
+use att_model::{EngineHealth, EngineProblem, thousands};
+use att_pipeline::DecodedDispatch;
+
+use super::{Evidence, Finding, Fix, counted, has_content};
+use crate::processes::shortened;
+
+const NO_WAVES: &str = "no_waves_on_cu";
+/// The highest CU that the SDK traces. Those of a second shader array have higher numbers.
+const LAST_TARGET_CU: u8 = 15;
+
+/// The findings of every dispatch, those that say most about an empty one first.
+pub fn findings(evidence: &Evidence) -> Vec<Finding> {
+    evidence.dispatches.iter().flat_map(|dispatch| Judge::new(evidence, dispatch).findings()).collect()
+}
+
+struct Judge<'a> {
+    options: &'a Options,
+    dispatch: &'a DecodedDispatch,
+    /// The GPU's shader engines.
+    engines_present: u32,
+    is_gfx9: bool,
+}
+
+impl<'a> Judge<'a> {
+    fn new(evidence: &Evidence<'a>, dispatch: &'a DecodedDispatch) -> Self {
+        let mut agents =
+            evidence.processes.iter().filter_map(|process| process.journal.agent(dispatch.info.agent));
+        Self {
+            options: evidence.options,
+            dispatch,
+            engines_present: agents.next().map_or(1, |agent| agent.shader_engines.clamp(1, 32)),
+            is_gfx9: dispatch.info.gfx_target.as_ref().is_none_or(|chip| chip.starts_with("gfx9")),
+        }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let advised = [EngineProblem::ALL_ZEROS, EngineProblem::BUFFER_FULL, EngineProblem::DATA_LOST];
+        let mut findings: Vec<_> =
+            [self.all_zeros(), self.buffer_full(), self.data_lost()].into_iter().flatten().collect();
+        for engine in &self.dispatch.engines {
+            // A full buffer cuts the trace short, and an engine that had no work writes nothing.
+            let follows = |code: &str| {
+                code == EngineProblem::EMPTY
+                    || code == EngineProblem::TRUNCATED && engine.has(EngineProblem::BUFFER_FULL)
+            };
+            let others = engine
+                .problems
+                .iter()
+                .filter(|problem| !advised.contains(&&*problem.code) && !follows(&problem.code));
+            findings.extend(others.cloned().map(Finding::from));
+        }
+        let is_sound = |engine: &EngineHealth| {
+            engine.problems.iter().all(|problem| problem.code == EngineProblem::EMPTY)
+        };
+        if !has_content(self.dispatch, self.options) && self.dispatch.engines.iter().any(is_sound) {
+            findings.push(self.no_waves());
+        }
+        findings
+    }
+
+    /// How a message refers to the dispatch.
+    fn title(&self) -> String {
+        let info = &self.dispatch.info;
+        let kernel = shortened(info.kernel.as_deref().map_or("unknown kernel", truncate));
+        let of_rank = info.rank.map(|rank| format!(" of rank {rank}")).unwrap_or_default();
+        format!("dispatch {}{of_rank} ({kernel})", info.dispatch_id)
+    }
+
+    /// The engines with that problem, as a mask and in words.
+    fn with(&self, code: &str) -> Option<(u64, String)> {
+        let engines: Vec<u32> = self
+            .dispatch
+            .engines
+            .iter()
+            .filter(|engine| engine.has(code))
+            .map(|engine| engine.shader_engine)
+            .collect();
+        let numbers = engines.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        let words = format!(
+            "shader engine{} {numbers} of {}",
+            if engines.len() == 1 { "" } else { "s" },
+            self.title()
+        );
+        (!engines.is_empty()).then(|| (engines.into_iter().fold(0, |mask, engine| mask | bit(engine)), words))
+    }
+
+    fn all_engines(&self) -> u64 {
+        (1 << self.engines_present) - 1
+    }
+
+    fn traced_engines(&self) -> u64 {
+        self.options.shader_engine_mask & self.all_engines()
+    }
+
+    fn all_zeros(&self) -> Option<Finding> {
+        const CODE: &str = EngineProblem::ALL_ZEROS;
+        let (zeroed, which) = self.with(CODE)?;
+        let message =
+            format!("the trace of {which} is all zeros: the engine wrote nothing, which is no overflow");
+        let (working, untried) =
+            (self.traced_engines() & !zeroed, self.all_engines() & !self.traced_engines());
+        let advice = "the engine may be fused off, and no size or period helps: use {}";
+        Some(match (working, untried) {
+            (0, 0) => Finding::new(
+                CODE,
+                message,
+                "no engine of this GPU delivered; try a smaller --buffer-size or a newer ROCm",
+            ),
+            (0, _) => Finding::with_fix(CODE, message, advice, vec![mask(bit(untried.trailing_zeros()))]),
+            _ => Finding::with_fix(CODE, message, advice, vec![mask(working)]),
+        })
+    }
+
+    fn buffer_full(&self) -> Option<Finding> {
+        const CODE: &str = EngineProblem::BUFFER_FULL;
+        let (_, which) = self.with(CODE)?;
+        let (size, engines) = (self.options.buffer_size, self.traced_engines().count_ones());
+        let message = format!(
+            "the buffer was full for {which}: the trace stops after {} bytes, the engine's share of {}",
+            thousands(engine_capacity(size, engines)),
+            format_size(size)
+        );
+        Some(match self.larger_buffer() {
+            Some(larger) => Finding::with_fix(
+                CODE,
+                message,
+                "use {}, or trace fewer engines or SIMDs",
+                vec![("buffer_size", format_size(larger))],
+            ),
+            None => Finding::new(
+                CODE,
+                message,
+                "the buffer can grow no more; trace fewer engines or SIMDs, or a smaller problem",
+            ),
+        })
+    }
+
+    /// Four times the buffer, or as near to that as the GPU allows.
+    fn larger_buffer(&self) -> Option<u64> {
+        const STEP: u64 = 1 << 20;
+        // ROCm 7.0 takes less than 2 GiB, so that is tried before anything beyond it.
+        const OLDEST_SDK_LIMIT: u64 = (2 << 30) - STEP;
+        let size = self.options.buffer_size;
+        let gpu = GpuFacts::of_chip(self.dispatch.info.gfx_target.as_ref()?, self.engines_present, None)?;
+        let most = gpu.capacity_limit() * u64::from(self.traced_engines().count_ones().max(1)) - STEP;
+        let most = if size < OLDEST_SDK_LIMIT { most.min(OLDEST_SDK_LIMIT) } else { most };
+        Some(size.saturating_mul(4).min(most)).filter(|&larger| larger > size)
+    }
+
+    fn data_lost(&self) -> Option<Finding> {
+        const CODE: &str = EngineProblem::DATA_LOST;
+        let (lossy, which) = self.with(CODE)?;
+        let message =
+            format!("data was lost in {which}: tokens came faster than the hardware could write them");
+        let period = self.options.sampling_period();
+        let fix = if (1..32).contains(&period) {
+            let key = if self.options.activity > 0 { "activity" } else { "counter_period" };
+            (key, (2 * period).min(32).to_string())
+        } else if period > 0 && !self.options.counters_target_only {
+            ("counters_target_only", "true".to_owned())
+        } else if self.traced_engines().count_ones() > 1 {
+            mask(bit(lossy.trailing_zeros()))
+        } else if self.is_gfx9 && self.options.simd_select.count_ones() > 1 {
+            ("simd_select", format!("{:#X}", bit(self.options.simd_select.trailing_zeros())))
+        } else {
+            return Some(Finding::new(
+                CODE,
+                message,
+                "a larger buffer does not help; trace again with --serialize-all",
+            ));
+        };
+        Some(Finding::with_fix(
+            CODE,
+            message,
+            "use {} to trace less; a larger buffer does not help",
+            vec![fix],
+        ))
+    }
+
+    fn no_waves(&self) -> Finding {
+        let unit = if self.is_gfx9 { "CU" } else { "WGP" };
+        let missed =
+            format!("no wave of {} ran on the traced {unit} {}", self.title(), self.options.target_cu);
+        let mut places: Vec<Place> = self.dispatch.engines.iter().flat_map(Place::all).collect();
+        places.sort_by_key(|place| (Reverse(place.waves), place.engine, place.cu));
+        let Some(best) = places.iter().find(|place| place.cu <= LAST_TARGET_CU) else {
+            let message = format!(
+                "{missed}, and the occupancy records show none within reach on the traced shader engines"
+            );
+            if self.traced_engines() == self.all_engines() {
+                return Finding::new(
+                    NO_WAVES,
+                    message,
+                    "launch more workgroups, or trace several launches with --dispatch all",
+                );
+            }
+            return Finding::with_fix(
+                NO_WAVES,
+                message,
+                "look at every engine with {}",
+                vec![mask(self.all_engines())],
+            );
+        };
+        let seen = places.iter().filter(|place| place.cu <= LAST_TARGET_CU).take(6);
+        let seen: Vec<_> = seen
+            .map(|place| {
+                format!("SE {} {unit} {} ({})", place.engine, place.cu, counted(place.waves, "wave"))
+            })
+            .collect();
+        let mut fix: Fix = vec![("target_cu", best.cu.to_string()), mask(bit(best.engine))];
+        let mut missed = missed;
+        if self.is_gfx9 && self.options.simd_select != 0xF {
+            fix.push(("simd_select", "0xF".to_owned()));
+            missed += &format!(", SIMD mask {:#X}", self.options.simd_select);
+        } else if !self.is_gfx9 {
+            fix.push(("simd_select", best.simd.to_string()));
+            missed += &format!(", SIMD {}", self.options.simd_select & 3);
+        }
+        let message = format!("{missed}; the occupancy records show waves on {}", seen.join(", "));
+        Finding::with_fix(NO_WAVES, message, "use {}", fix)
+    }
+}
+
+/// A CU that had waves.
+struct Place {
+    engine: u32,
+    cu: u8,
+    /// Its busiest SIMD.
+    simd: u8,
+    waves: u64,
+}
+
+impl Place {
+    fn all(engine: &EngineHealth) -> impl Iterator<Item = Self> {
+        engine.waves_by_cu.iter().map(|&(cu, waves)| {
+            let simds = engine.waves_by_simd.iter().filter(|&&(on, ..)| on == cu);
+            let simd = simds.min_by_key(|&&(.., waves)| Reverse(waves)).map_or(0, |&(_, simd, _)| simd);
+            Self { engine: engine.shader_engine, cu, simd, waves }
+        })
+    }
+}
+
+fn bit(position: u32) -> u64 {
+    1_u64.checked_shl(position).unwrap_or(0)
+}
+
+fn mask(engines: u64) -> (&'static str, String) {
+    ("shader_engine_mask", format!("{engines:#X}"))
+}

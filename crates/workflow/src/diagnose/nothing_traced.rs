@@ -1,0 +1,284 @@
+//! Why no launch was traced: the first step on the way that no launch got past.
+
+use att_capture::Options;
+use att_capture::journal::Kernel;
+use att_capture::options::NameForm;
+use att_model::thousands;
+use regex::RegexBuilder;
+
+use super::{Evidence, Finding, counted};
+use crate::processes::{TracedProcess, name_in, regex_for, shortened};
+use crate::timing::{format_time, steady_launch};
+
+/// How many kernels a message lists.
+const LISTED: usize = 5;
+/// A name that is less like the regex than this is shown, but not tried.
+const ALIKE: f64 = 0.8;
+
+/// The cause. If it is one of the processes' own `problems`, it is taken out of them.
+pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
+    let Evidence { options, processes, .. } = *evidence;
+    if processes.is_empty() {
+        return not_loaded(evidence);
+    }
+    let launched: Vec<&Kernel> = processes.iter().flat_map(TracedProcess::launched_kernels).collect();
+    let could_trace = |process: &TracedProcess| {
+        process.journal.settings.is_some() && process.journal.agents.iter().any(|agent| agent.selected)
+    };
+    let began = processes.iter().any(|process| !process.journal.traces.is_empty());
+    if !problems.is_empty() && (began || launched.is_empty() || !processes.iter().any(could_trace)) {
+        return problems.remove(0);
+    }
+    if began {
+        let message = "a trace began, but the application ended before the GPU delivered it".to_owned();
+        let hint = "synchronise the device and let the application exit normally, or trace an earlier launch";
+        return Finding::new("trace_not_delivered", message, hint);
+    }
+    if launched.is_empty() {
+        let message = "the application started the GPU runtime, but launched no kernel".to_owned();
+        return Finding::new("no_kernel_launched", message, "check its arguments, and that it sees a GPU");
+    }
+    if options.on_trigger {
+        let message = "no trigger asked for a launch while the application ran".to_owned();
+        return Finding::new(
+            "never_triggered",
+            message,
+            "run att-launch trigger ROOT meanwhile, or leave out --on-trigger",
+        );
+    }
+    if options.selected_regions {
+        let message =
+            "no chosen kernel was launched between a roctxProfilerResume(0) and a roctxProfilerPause(0)"
+                .to_owned();
+        return Finding::new(
+            "no_region",
+            message,
+            format!("add the calls, or leave out --selected-regions; {ROCTX_LIBRARY}"),
+        );
+    }
+    if !launched.iter().any(|kernel| kernel.matched) {
+        return no_match(options, &launched);
+    }
+    other_gpu(processes)
+        .or_else(|| not_counted(evidence))
+        .or_else(|| wrong_id(evidence))
+        .unwrap_or_else(|| too_few(evidence))
+}
+
+const ROCTX_LIBRARY: &str = "only calls into librocprofiler-sdk-roctx are heard, not those into libroctx64";
+
+/// The finding for a run in which no process loaded the tool.
+pub fn not_loaded(evidence: &Evidence) -> Finding {
+    const CODE: &str = "tool_not_loaded";
+    if let Some(switch) = evidence.registration_switch {
+        let name = switch.split('=').next().unwrap_or_default();
+        return Finding::new(
+            CODE,
+            format!("the tool was never loaded: {switch} turns registration off"),
+            format!("unset {name}"),
+        );
+    }
+    let which = evidence.options.ranks.as_ref().map(|ranks| format!(" of rank {ranks}")).unwrap_or_default();
+    let message = format!(
+        "the tool was never loaded: no process{which} started HIP or HSA, or one turned registration off (ROCPROFILER_REGISTER_ENABLED=0)"
+    );
+    let ranks = if which.is_empty() { "" } else { "check --ranks; " };
+    let hint = format!(
+        "{ranks}the application needs ROCm 7.0 or later (att-launch probe) and must inherit the ROCP_* variables, which sudo, ssh and containers drop"
+    );
+    Finding::new(CODE, message, hint)
+}
+
+fn no_match(options: &Options, launched: &[&Kernel]) -> Finding {
+    const CODE: &str = "no_kernel_matched";
+    let form = options.name_form();
+    let pattern = options.kernel_regex.as_deref().unwrap_or_default();
+    let matches = |form, kernel: &Kernel, regex: &Option<regex::Regex>| {
+        regex.as_ref().is_some_and(|regex| regex.is_match(&name_in(form, kernel)))
+    };
+    let [exact, any_case] =
+        [false, true].map(|loose| RegexBuilder::new(pattern).case_insensitive(loose).build().ok());
+    let likeness =
+        |kernel: &Kernel| if matches(form, kernel, &any_case) { 1.0 } else { likeness(pattern, kernel) };
+    let mut closest: Vec<(f64, &Kernel)> =
+        launched.iter().map(|&kernel| (likeness(kernel), kernel)).collect();
+    closest.sort_by(|(a, first), (b, second)| b.total_cmp(a).then(first.symbol.cmp(&second.symbol)));
+    closest.dedup_by_key(|(_, kernel)| &kernel.symbol);
+    let names: String = closest
+        .iter()
+        .take(LISTED)
+        .map(|(_, kernel)| format!("\n{}", shortened(&name_in(form, kernel))))
+        .collect();
+
+    let included = launched.iter().any(|kernel| matches(form, kernel, &exact));
+    if let Some(exclude) = options.exclude_regex.as_ref().filter(|_| included) {
+        let message = format!("--exclude-regex `{exclude}` leaves none of the kernels that ran:{names}");
+        return Finding::new(CODE, message, "narrow --exclude-regex, or leave it out");
+    }
+    if options.kernel_regex.is_none() {
+        let message = format!("only the runtime's own kernels ran:{names}");
+        return Finding::new(CODE, message, "to trace one of them, name it with --kernel-regex");
+    }
+    let message = format!("the regex `{pattern}` matched no kernel that ran; the closest are:{names}");
+    let other_forms = [(NameForm::Truncated, "truncate_kernels"), (NameForm::Mangled, "mangled_kernels")];
+    let other_form = other_forms
+        .into_iter()
+        .filter(|_| form == NameForm::Demangled)
+        .find(|&(other, _)| launched.iter().any(|kernel| matches(other, kernel, &exact)));
+    if let Some((_, key)) = other_form {
+        return Finding::with_fix(
+            CODE,
+            message,
+            "it matches another form of the name: add {}",
+            vec![(key, "true".into())],
+        );
+    }
+    let (best_likeness, best) = closest[0];
+    let fix = vec![("kernel_regex", regex_for(options, best, launched))];
+    let mut finding =
+        Finding::with_fix(CODE, message, "use {}; att-launch kernels -- APP lists them all", fix);
+    if best_likeness < ALIKE && closest.len() > 1 {
+        finding.fix.clear();
+    }
+    finding
+}
+
+/// How like the letters of `pattern` the kernel's bare name, or any stretch of it, is: 0 to 1.
+fn likeness(pattern: &str, kernel: &Kernel) -> f64 {
+    let letters = |text: &str| -> Vec<char> {
+        text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).take(200).collect()
+    };
+    let (wanted, name) = (letters(pattern), letters(&name_in(NameForm::Truncated, kernel)));
+    let stretches = name.windows(wanted.len().max(1)).chain([&name[..]]);
+    stretches.map(|stretch| strsim::generic_jaro(&wanted, &stretch.to_vec())).fold(0.0, f64::max)
+}
+
+/// The matching kernels ran, but only on GPUs that were not traced.
+fn other_gpu(processes: &[TracedProcess]) -> Option<Finding> {
+    let mut gpus = std::collections::BTreeSet::new();
+    for journal in processes.iter().map(|process| &process.journal) {
+        for kernel in journal.kernels.values().filter(|kernel| kernel.matched && kernel.launches > 0) {
+            let agent = journal.agent(journal.code_objects.get(&kernel.code_object_id)?.agent)?;
+            gpus.insert((!agent.selected).then_some(agent.index)?);
+        }
+    }
+    let gpus = gpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
+    let message = format!("the chosen kernels ran only on GPU {gpus}, which was not traced");
+    let advice = "use {}, which counts all the machine's GPUs, hidden ones too";
+    Some(Finding::with_fix("kernel_on_other_gpu", message, advice, vec![("gpu_index", gpus)]))
+}
+
+fn matching<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = (&'a TracedProcess, &'a Kernel)> + use<'a> {
+    let own = |process: &'a TracedProcess| process.launched_kernels().map(move |kernel| (process, kernel));
+    evidence.processes.iter().flat_map(own).filter(|(_, kernel)| kernel.matched)
+}
+
+/// Every launch fell in the warm-up, outside the range or in a pause.
+fn not_counted(evidence: &Evidence) -> Option<Finding> {
+    const CODE: &str = "no_launch_counted";
+    if matching(evidence).any(|(_, kernel)| kernel.counted_launches > 0) {
+        return None;
+    }
+    let ran = format!(
+        "the chosen kernels ran {}",
+        counted(matching(evidence).map(|(_, kernel)| kernel.launches).sum(), "time")
+    );
+    if let Some(range) = &evidence.options.roctx_range {
+        let message = format!("{ran}, but never inside a ROCTx range named `{range}`");
+        return Some(Finding::new(
+            CODE,
+            message,
+            format!("check the name after --roctx-range; {ROCTX_LIBRARY}"),
+        ));
+    }
+    let Some(after) = evidence.options.after else {
+        let message = format!("{ran}, but always after a roctxProfilerPause");
+        return Some(Finding::new(CODE, message, "call roctxProfilerResume(0) before the launch to trace"));
+    };
+    let span = |process: &TracedProcess| {
+        let mut starts =
+            process.journal.launches.iter().map(|launch| launch.start_ns).filter(|&start| start > 0);
+        let first = starts.next()?;
+        Some(starts.max()?.saturating_sub(first))
+    };
+    let span = evidence.processes.iter().filter_map(span).max().unwrap_or(0);
+    let message = format!(
+        "{ran}, all in the {} s of --after; the launches spanned {}",
+        after.as_secs_f64(),
+        format_time(span)
+    );
+    Some(Finding::with_fix(CODE, message, "use {}", vec![("after", format!("{}ms", span / 2_000_000))]))
+}
+
+/// No matching launch had one of the ids.
+fn wrong_id(evidence: &Evidence) -> Option<Finding> {
+    let ids = evidence.options.dispatch_id.as_ref()?;
+    let (process, kernel) = matching(evidence).max_by_key(|(_, kernel)| kernel.counted_launches)?;
+    let launches = process.launches_by_kernel().remove(&kernel.id).unwrap_or_default();
+    let own: Vec<String> =
+        launches.iter().take(2 * LISTED).map(|launch| launch.dispatch_id.to_string()).collect();
+    let message = format!(
+        "no chosen launch had dispatch id {ids}: the process launched {}, and {} had ids {}{}",
+        counted(process.launched_kernels().map(|kernel| kernel.launches).sum(), "kernel"),
+        shortened(&kernel.name()),
+        own.join(", "),
+        if launches.len() > own.len() { ", ..." } else { "" },
+    );
+    let fix = vec![("dispatch_id", steady_launch(&launches)?.dispatch_id.to_string())];
+    Some(Finding::with_fix(
+        "dispatch_id_not_found",
+        message,
+        "use {}, or --dispatch, which counts each kernel's own launches",
+        fix,
+    ))
+}
+
+fn too_few(evidence: &Evidence) -> Finding {
+    let mut kernels: Vec<_> = matching(evidence).collect();
+    kernels.sort_by_key(|(_, kernel)| std::cmp::Reverse(kernel.counted_launches));
+    let wanted = evidence.options.dispatch.as_ref().map_or_else(|| "1".to_owned(), ToString::to_string);
+    let (process, most) = kernels[0];
+    let message = match kernels[..] {
+        [(_, only)] => format!("--dispatch {wanted} was never reached: the kernel {}", how_often(only)),
+        _ => {
+            let lines: String =
+                kernels.iter().take(LISTED).map(|(_, kernel)| format!("\n{}", how_often(kernel))).collect();
+            format!(
+                "--dispatch {wanted} was never reached; launches count from 1, for each kernel, GPU and process:{lines}"
+            )
+        }
+    };
+    let launches = process.launches_by_kernel().remove(&most.id).unwrap_or_default();
+    let steady = steady_launch(&launches).map_or(most.counted_launches, |launch| launch.number);
+    let advice = format!("use {{}}, or any launch from 1 to {}", most.counted_launches);
+    Finding::with_fix(TOO_FEW, message, &advice, vec![("dispatch", steady.to_string())])
+}
+
+const TOO_FEW: &str = "too_few_launches";
+
+fn how_often(kernel: &Kernel) -> String {
+    let ran = format!("{} ran {}", shortened(&kernel.name()), counted(kernel.launches, "time"));
+    if kernel.counted_launches == kernel.launches {
+        return ran;
+    }
+    format!(
+        "{ran}, of which {} counted (not in a warm-up or a pause, or outside the range)",
+        thousands(kernel.counted_launches)
+    )
+}
+
+/// The warning for a capture that has traces, but lacks some of the launches that were listed.
+pub fn missed_launches(evidence: &Evidence) -> Option<Finding> {
+    let wanted = evidence.options.dispatch.as_ref().filter(|_| !evidence.options.on_trigger)?;
+    let last = wanted.last()?;
+    let (_, most) = matching(evidence).max_by_key(|(_, kernel)| kernel.counted_launches)?;
+    (most.counted_launches < last).then(|| {
+        let message =
+            format!("part of --dispatch {wanted} was never reached: the kernel {}", how_often(most));
+        Finding::new(
+            TOO_FEW,
+            message,
+            format!("--dispatch takes launches from 1 to {}", most.counted_launches),
+        )
+    })
+}

@@ -1,0 +1,90 @@
+//! What makes a sound capture less useful than it looks.
+
+use std::collections::{BTreeSet, HashSet};
+
+use att_capture::journal::Launch;
+use att_capture::names::truncate;
+
+use super::{Evidence, Finding, counted};
+use crate::processes::{TracedProcess, shortened};
+use crate::timing::{atypical, format_time, steady_launch};
+
+pub fn findings(evidence: &Evidence) -> Vec<Finding> {
+    let atypical = evidence.processes.iter().flat_map(|process| atypical_launches(evidence, process));
+    trace_limit(evidence).into_iter().chain(atypical).chain(no_line_info(evidence)).collect()
+}
+
+fn trace_limit(evidence: &Evidence) -> Option<Finding> {
+    let limit = evidence.processes.iter().find_map(|process| process.journal.max_traces_hit)?;
+    let message = format!(
+        "tracing stopped after {}, the limit of --max-traces; later launches ran untraced",
+        counted(limit, "trace")
+    );
+    let hint = "choose fewer with --kernel-regex and --dispatch, or raise --max-traces (0 lifts the limit)";
+    Some(Finding::new("max_traces_reached", message, hint))
+}
+
+fn no_line_info(evidence: &Evidence) -> Option<Finding> {
+    let bare = evidence.dispatches.iter().filter(|dispatch| dispatch.has_source_lines == Some(false));
+    let kernels: BTreeSet<_> =
+        bare.map(|dispatch| dispatch.info.kernel.as_deref().map_or("the kernel", truncate)).collect();
+    let first = shortened(kernels.first()?);
+    let others = if kernels.len() > 1 {
+        format!(" and {}", counted(kernels.len() as u64 - 1, "other kernel"))
+    } else {
+        String::new()
+    };
+    let hint = "HIP: build with -gline-tables-only, or -g. Triton: run with TRITON_DISABLE_LINE_INFO=0 and \
+                TRITON_ALWAYS_COMPILE=1, since a cached kernel stays as it was built";
+    Some(Finding::new(
+        "no_line_info",
+        format!("no line info in {first}{others}, so no instruction has a source line"),
+        hint,
+    ))
+}
+
+fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Finding> {
+    let (journal, options) = (&process.journal, evidence.options);
+    if options.uses_device_service() || journal.traces.is_empty() {
+        return Vec::new();
+    }
+    let traced: HashSet<u64> = journal.traces.iter().map(|trace| trace.launch.dispatch_id).collect();
+    let by_kernel = process.launches_by_kernel();
+    let judge = |launch: &Launch| {
+        let alike =
+            |peer: &&Launch| peer.shape.grid == launch.shape.grid && !traced.contains(&peer.dispatch_id);
+        let peers: Vec<&Launch> =
+            by_kernel.get(&launch.shape.kernel_id)?.iter().copied().filter(alike).collect();
+        let found = atypical(launch, &peers)?;
+        let listed = |times: &[u64]| match times {
+            [] => "none".to_owned(),
+            _ => times.iter().map(|&time| format_time(time)).collect::<Vec<_>>().join(", "),
+        };
+        let message = format!(
+            "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\nbefore it: {}; after it: {}",
+            launch.number,
+            shortened(truncate(&journal.kernels.get(&launch.shape.kernel_id)?.name())),
+            format_time(found.time_ns),
+            format_time(found.typical_ns),
+            listed(&found.before),
+            listed(&found.after),
+        );
+        let steady = steady_launch(&peers)?;
+        let fix = match options.dispatch_id {
+            Some(_) => ("dispatch_id", steady.dispatch_id.to_string()),
+            None => ("dispatch", steady.number.to_string()),
+        };
+        let mut finding = Finding::with_fix(
+            "atypical_launch",
+            message,
+            "for steady state use {}, or warm up with --after SECONDS",
+            vec![fix],
+        );
+        // Another launch number would also move the traces that were typical.
+        if traced.len() > 1 {
+            finding.fix.clear();
+        }
+        Some(finding)
+    };
+    journal.traces.iter().filter_map(|trace| judge(journal.launch(trace.launch.dispatch_id)?)).collect()
+}

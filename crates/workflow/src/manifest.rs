@@ -1,0 +1,322 @@
+//! `att_manifest.json`: what was run, how, and what came of it. It never holds the environment.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use att_capture::Options;
+use att_capture::layout::PARTIAL_PREFIX;
+use att_capture::options::{DEFINITIONS, Group};
+use att_model::{DispatchInfo, Error, IoContext, Origin, Result};
+use att_pipeline::DecodedDispatch;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::diagnose::{self, Finding};
+use crate::processes::TracedProcess;
+use crate::root::Root;
+
+/// The version of the format. Within it, keys are only added.
+pub const VERSION: u32 = 1;
+
+const RANK_PREFIX: &str = "att_manifest_rank_";
+
+/// The manifest's name; or that of one launcher's part of it, where each rank has a launcher.
+pub fn file_name(rank: Option<u32>) -> String {
+    rank.map_or_else(|| "att_manifest.json".to_owned(), |rank| format!("{RANK_PREFIX}{rank}.json"))
+}
+
+/// A capture. Paths are text, as JSON has no room for other bytes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    /// [`VERSION`].
+    pub schema_version: u32,
+    /// The launcher's version.
+    pub att_launch_version: String,
+    /// Nothing was run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dry_run: bool,
+    /// The launcher's machine.
+    pub hostname: String,
+    /// The application's working directory.
+    pub working_directory: String,
+    /// The application and its arguments.
+    pub application: Vec<String>,
+    /// A command that makes this capture, with no input file or variable.
+    pub command: Vec<String>,
+    /// The same, quoted for a shell.
+    pub command_display: String,
+    /// Where the capture was made.
+    pub root: String,
+    /// What `ROCR_VISIBLE_DEVICES` was set to.
+    pub gpu: Option<String>,
+    /// The include regex.
+    pub kernel_regex: Option<String>,
+    /// The launch number; or as text, a list of them.
+    pub dispatch: Value,
+    /// The traced CU.
+    pub target_cu: u32,
+    /// As typed.
+    pub shader_engine_mask: String,
+    /// As typed.
+    pub simd_select: String,
+    /// The period of the activity counters; 0 is off.
+    pub activity: u32,
+    /// Every capture option by its key, as an input file would give it.
+    pub options: BTreeMap<String, Option<String>>,
+    /// What `probe` found.
+    pub capability: Value,
+    /// The application's exit status, or 128 plus the signal that killed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub returncode: Option<u8>,
+    /// Where the traces come from.
+    pub origin: Option<Origin>,
+    /// The SDK that loaded the tool.
+    pub sdk: Option<Sdk>,
+    /// The decoder that ran.
+    pub decoder: Option<String>,
+    /// The GPUs that could be traced.
+    pub gpus: Vec<Gpu>,
+    /// The processes that loaded the tool.
+    pub processes: Vec<Process>,
+    /// The first folder with waves for the viewer to open, relative to the root.
+    pub ui_directory: Option<String>,
+    /// The traces.
+    pub dispatches: Vec<Dispatch>,
+    /// What `validate` found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<Value>,
+    /// What is amiss, short of a failure.
+    pub warnings: Vec<Remark>,
+    /// Why the capture failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Remark>,
+    /// The folders of the attempts that `--retry` set aside.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<String>,
+}
+
+/// A rocprofiler-sdk.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sdk {
+    /// The version that it reported.
+    pub version: String,
+    /// Its file.
+    pub path: Option<String>,
+}
+
+/// A GPU.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gpu {
+    /// Its machine.
+    pub host: String,
+    /// Its position among that machine's GPUs.
+    pub index: u32,
+    /// The chip.
+    pub gfx_target: String,
+    /// The product.
+    pub name: String,
+    /// Its shader engines.
+    pub shader_engines: u32,
+}
+
+/// A process that loaded the tool.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Process {
+    /// Its machine.
+    pub host: String,
+    /// Its id.
+    pub pid: u32,
+    /// Its rank.
+    pub rank: Option<u32>,
+    /// Its raw files' folder, relative to the root.
+    pub folder: String,
+    /// The kernels that it launched, traced or not.
+    pub launches: u64,
+}
+
+/// A trace.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dispatch {
+    /// Kernel, launch number, dispatch id, grid, registers and more.
+    #[serde(flatten)]
+    pub info: DispatchInfo,
+    /// The folder that the viewer opens, relative to the root.
+    pub folder: String,
+    /// Waves with instructions.
+    pub waves: u64,
+    /// Their instructions.
+    pub instructions: u64,
+}
+
+/// A failure or a warning.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    /// Its code, message and hint.
+    #[serde(flatten)]
+    pub error: Error,
+    /// The flags that mend it, if any are known to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<String>,
+}
+
+impl<T: Into<Finding>> From<T> for Remark {
+    fn from(finding: T) -> Self {
+        let finding = finding.into();
+        Self { fix: diagnose::flags(&finding.fix), error: finding.error }
+    }
+}
+
+impl Manifest {
+    /// The manifest of a capture with these options, before it is run.
+    pub fn new(options: &Options) -> Self {
+        let recorded = DEFINITIONS.iter().filter(|option| option.group != Group::Injection);
+        let text =
+            |value: std::ffi::OsString| (!value.is_empty()).then(|| value.to_string_lossy().into_owned());
+        let dispatch = match &options.dispatch {
+            Some(launches) => launches.single().map_or_else(|| launches.to_string().into(), Value::from),
+            None if options.dispatch_id.is_some() || options.selected_regions || options.on_trigger => {
+                Value::Null
+            }
+            None => 1.into(),
+        };
+        Self {
+            schema_version: VERSION,
+            att_launch_version: env!("CARGO_PKG_VERSION").to_owned(),
+            hostname: att_capture::layout::host_name(),
+            kernel_regex: options.kernel_regex.clone(),
+            dispatch,
+            target_cu: options.target_cu,
+            shader_engine_mask: format!("{:#X}", options.shader_engine_mask),
+            simd_select: format!("{:#X}", options.simd_select),
+            activity: options.activity,
+            options: recorded.map(|option| (option.key.to_owned(), text(option.get(options)))).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds what the processes recorded, and what their traces hold.
+    pub fn record(&mut self, root: &Path, processes: &[TracedProcess], dispatches: &[DecodedDispatch]) {
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+        for process in processes {
+            let own = &process.journal.process;
+            let gpus = process.journal.agents.iter().filter(|agent| agent.selected).map(|agent| Gpu {
+                host: own.host.clone(),
+                index: agent.index,
+                gfx_target: agent.gfx_target.clone(),
+                name: agent.product.clone(),
+                shader_engines: agent.shader_engines,
+            });
+            self.absorb(Self {
+                origin: Some(own.origin),
+                sdk: Some(Sdk { version: own.sdk_version.clone(), path: own.sdk_path.clone() }),
+                gpus: gpus.collect(),
+                processes: vec![Process {
+                    host: own.host.clone(),
+                    pid: own.pid,
+                    rank: own.rank,
+                    folder: relative(&process.folder),
+                    launches: process.launched_kernels().map(|kernel| kernel.launches).sum(),
+                }],
+                ..Self::default()
+            });
+        }
+        self.decoder = dispatches.iter().find_map(|dispatch| dispatch.info.decoder.clone());
+        let with_waves_first = dispatches.iter().min_by_key(|dispatch| dispatch.waves() == 0);
+        self.ui_directory = with_waves_first.map(|dispatch| relative(&dispatch.folder));
+        self.dispatches.extend(dispatches.iter().map(|dispatch| Dispatch {
+            info: dispatch.info.clone(),
+            folder: relative(&dispatch.folder),
+            waves: dispatch.waves(),
+            instructions: dispatch.instructions(),
+        }));
+    }
+
+    /// Adds the results of another part of the same capture.
+    fn absorb(&mut self, part: Self) {
+        self.returncode = self.returncode.max(part.returncode);
+        self.origin = self.origin.max(part.origin);
+        self.sdk = self.sdk.take().or(part.sdk);
+        self.decoder = self.decoder.take().or(part.decoder);
+        self.ui_directory = self.ui_directory.take().or(part.ui_directory);
+        self.error = self.error.take().or(part.error);
+        self.gpus.extend(part.gpus);
+        self.gpus.sort();
+        self.gpus.dedup();
+        self.processes.extend(part.processes);
+        self.dispatches.extend(part.dispatches);
+        self.warnings.extend(part.warnings);
+    }
+
+    /// Writes it into its root. In a shared root it is one part, and the whole is made anew from the parts.
+    pub fn write(&self, root: &Root) -> Result<()> {
+        self.replace(&root.manifest_path())?;
+        if root.shared.is_none() || self.returncode.is_none() {
+            return Ok(());
+        }
+        // Another rank may finish between the reading and the writing, so the parts are read again.
+        let mut written = None;
+        loop {
+            let whole = Self::from_parts(&root.path)?;
+            if written.as_ref() == Some(&whole) {
+                return Ok(());
+            }
+            whole.replace(&root.path.join(file_name(None)))?;
+            written = Some(whole);
+        }
+    }
+
+    /// Why the job that shares `root` failed, once the launchers of all its ranks are done.
+    ///
+    /// `mpirun` kills the other ranks when one exits with a failure, so only the last may report one.
+    pub fn job_failure(root: &Path) -> Result<Option<Remark>> {
+        let whole = Self::from_parts(root)?;
+        Ok(whole.error.filter(|_| whole.returncode.is_some()))
+    }
+
+    /// The whole of a shared root. It has no `returncode` while a rank is at work.
+    fn from_parts(root: &Path) -> Result<Self> {
+        let mut parts = BTreeMap::new();
+        for entry in fs::read_dir(root).at("read", root)?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let rank = name
+                .strip_prefix(RANK_PREFIX)
+                .and_then(|rest| rest.strip_suffix(".json")?.parse::<u32>().ok());
+            // A rank that has only just joined has an empty file.
+            let read = || serde_json::from_slice::<Self>(&fs::read(entry.path()).ok()?).ok();
+            parts.extend(rank.map(|rank| (rank, read())));
+        }
+        let all_done = parts.values().all(|part| part.as_ref().is_some_and(|part| part.returncode.is_some()));
+        let some_traced = parts.values().flatten().any(|part| !part.dispatches.is_empty());
+        let mut parts = parts.into_values().flatten().map(|mut part| {
+            // Not every rank need launch the kernel.
+            if some_traced && part.dispatches.is_empty() && part.returncode == Some(0) {
+                part.warnings.extend(part.error.take());
+            }
+            part
+        });
+        // Each rank has validated only its own part.
+        let mut whole = Self { validation: None, ..parts.next().unwrap_or_default() };
+        parts.for_each(|part| whole.absorb(part));
+        Ok(Self { returncode: whole.returncode.filter(|_| all_done), ..whole })
+    }
+
+    fn replace(&self, path: &Path) -> Result<()> {
+        let write = || {
+            let mut builder = tempfile::Builder::new();
+            let readable = fs::Permissions::from_mode(0o666);
+            let mut file =
+                builder.prefix(PARTIAL_PREFIX).permissions(readable).tempfile_in(path.with_file_name(""))?;
+            file.write_all(format!("{:#}\n", serde_json::to_value(self)?).as_bytes())?;
+            file.persist(path).map(drop).map_err(std::io::Error::from)
+        };
+        write().at("write", path)
+    }
+}
