@@ -1,0 +1,16 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+  property,
+  message: "Kernel names, paths and source must stay text.",
+}));
+
+export default [
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: { eqeqeq: "error", "prefer-const": "error", "no-restricted-properties": ["error", ...markup] },
+  },
+  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+];

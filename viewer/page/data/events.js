@@ -1,0 +1,94 @@
+/** @import { WaveEntry } from "./types.js" */
+/** @import { Column } from "./unpack.js" */
+
+/**
+ * A wave, with where its instructions, states, slices and iterations start in their arrays.
+ * @typedef {WaveEntry & {first: number, firstState: number, firstSlice: number, firstIteration: number}} Wave
+ */
+
+/** Every embedded instruction, as parallel arrays, wave after wave. An event is an index into them. */
+export class Events {
+  /**
+   * @param {WaveEntry[]} entries
+   * @param {Record<string, Column>} columns
+   * @param {boolean[]} isWork for each class of cycles, whether the wave made progress in them
+   */
+  constructor(entries, columns, isWork) {
+    let [count, states, slices, iterations] = [0, 0, 0, 0];
+    /** @type {Wave[]} */
+    this.waves = entries.map((entry) => ({
+      ...entry,
+      first: (count += entry.embedded) - entry.embedded,
+      firstState: (states += entry.states) - entry.states,
+      firstSlice: (slices += entry.slices) - entry.slices,
+      firstIteration: (iterations += entry.iterations) - entry.iterations,
+    }));
+    this.count = count;
+
+    this.wave = new Uint32Array(count);
+    this.time = new Float64Array(count);
+    /** The row of the listing; -1 without a PC. */
+    this.row = columns.row.accumulate(new Int32Array(count));
+    this.duration = columns.duration.fill(new Int32Array(count));
+    this.stall = columns.stall.fill(new Uint32Array(count));
+    this.category = columns.category.fill(new Uint8Array(count));
+    /** For a wait, how many events earlier its load lies; otherwise 0. */
+    this.culprit = columns.culprit.fill(new Uint32Array(count));
+    /** Its share of the wave's time. Unlike durations, these add up. */
+    this.cycles = new Uint32Array(count);
+    /** Those of its cycles in which the wave made no progress. */
+    this.stalled = new Uint32Array(count);
+    /** The class of its longest stall, or of its work if it had none. */
+    this.cause = new Uint8Array(count).fill(isWork.indexOf(true));
+
+    this.states = {
+      kind: columns.state.fill(new Uint8Array(states)),
+      length: columns.state_length.fill(new Int32Array(states)),
+    };
+    this.slices = {
+      kind: columns.slice.fill(new Uint8Array(slices)),
+      length: columns.slice_length.fill(new Float64Array(slices)),
+    };
+    this.iterations = {
+      loop: columns.iteration_loop.fill(new Uint32Array(iterations)),
+      number: columns.iteration_number.fill(new Uint32Array(iterations)),
+      start: columns.iteration_start.accumulate(new Float64Array(iterations)),
+      length: columns.iteration_length.fill(new Float64Array(iterations)),
+      full: columns.iteration_full.fill(new Uint8Array(iterations)),
+    };
+
+    this.waves.forEach((wave, index) => {
+      const end = wave.first + wave.embedded;
+      this.wave.fill(index, wave.first, end);
+      columns.time.accumulate(this.time.subarray(wave.first, end), wave.begin);
+      this.#sumSlices(wave, columns.slice_owner, isWork);
+    });
+  }
+
+  /**
+   * @param {Wave} wave
+   * @param {Column} owners for each slice, how far its instruction lies past the previous slice's
+   * @param {boolean[]} isWork
+   */
+  #sumSlices(wave, owners, isWork) {
+    const { kind, length } = this.slices;
+    let event = wave.first;
+    for (let slice = wave.firstSlice; slice < wave.firstSlice + wave.slices; slice++) {
+      event += owners.next();
+      this.cycles[event] += length[slice];
+      if (isWork[kind[slice]]) continue;
+      if (length[slice] > this.stalled[event]) this.cause[event] = kind[slice];
+      this.stalled[event] += length[slice];
+    }
+  }
+
+  /** @param {number} event */
+  waveOf(event) {
+    return this.waves[this.wave[event]];
+  }
+
+  /** @param {number} event */
+  end(event) {
+    return this.time[event] + this.duration[event];
+  }
+}

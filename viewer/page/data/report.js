@@ -1,0 +1,94 @@
+// The parts of `report --json` and `diff --json` that the page shows. Their schemas describe them.
+
+/** @typedef {{path: string, line: number}} SourceLine */
+/** @typedef {{pc: string, code_object: number, text: string, source: SourceLine | null}} Site */
+/** @typedef {{mean: number, p5: number, p50: number, p95: number}} Spread */
+/** @typedef {{message: string, hint: string | null}} Warning */
+
+/**
+ * @typedef {object} Budget
+ * @property {number} total
+ * @property {number | null} matrix_own
+ * @property {number | null} matrix_others
+ * @property {{class: string, cycles: number, site: Site | null}[]} classes
+ */
+
+/**
+ * @typedef {object} Loop
+ * @property {number} id
+ * @property {number} depth
+ * @property {Site} header
+ * @property {number} share
+ * @property {Spread | null} trips
+ * @property {boolean} trips_at_least
+ * @property {Spread | null} cycles_per_iteration
+ * @property {number | null} matrix_utilization
+ */
+
+/**
+ * @typedef {object} Typical
+ * @property {string} wave
+ * @property {number | null} iteration
+ * @property {{start: number, end: number}} span
+ * @property {{at: number, cycles: number, mean: number, summary: string, slowest: Site}[]} phases
+ */
+
+/**
+ * @typedef {object} Focus
+ * @property {number | null} loop_id
+ * @property {Spread} cycles
+ * @property {Budget} wave_budget
+ * @property {Budget | null} pipe_budget
+ * @property {Typical | null} typical
+ */
+
+/**
+ * @typedef {object} Wait
+ * @property {Site} wait
+ * @property {Site | null} culprit
+ * @property {number} executions
+ * @property {number} stalled
+ * @property {number | null} distance
+ * @property {number | null} latency
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {number} cycles
+ * @property {number} share
+ * @property {string[]} classes
+ * @property {string} title
+ * @property {string} evidence
+ * @property {string} advice
+ * @property {Site} site
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {{waves: number, instructions: number, warnings: Warning[]}} coverage
+ * @property {{observed_peak: number, limit: number | null}} occupancy
+ * @property {{utilization: number | null} | null} matrix
+ * @property {Loop[]} loops
+ * @property {Focus | null} focus
+ * @property {Wait[]} waits
+ * @property {{instructions: (Site & {class: string, cycles: number, blame: number | null})[]}} hotspots
+ * @property {Finding[]} findings
+ */
+
+/** @typedef {{before: number, after: number, change: number}} Change */
+/** @typedef {Change & {class: string, source: SourceLine | null}} ClassChange */
+/** @typedef {ClassChange & {mnemonic: string | null}} GroupChange */
+
+/**
+ * @typedef {object} Diff
+ * @property {string} basis
+ * @property {Change} total
+ * @property {string} verdict
+ * @property {Warning[]} warnings
+ * @property {Change | null} matrix
+ * @property {ClassChange[]} classes
+ * @property {string[]} moved_to
+ * @property {GroupChange[]} groups
+ */
+
+export {};

@@ -1,0 +1,101 @@
+import { lastAtMost } from "./bisect.js";
+
+/** Spans between two stored running totals. */
+const STRIDE = 64;
+/** The kind of the time that no span covers. */
+const NOTHING = 255;
+
+/**
+ * Stretches of time, each of one kind. The cycles of each kind in any interval cost a few steps,
+ * however many spans it holds, which is what keeps a zoomed-out timeline fast.
+ */
+export class Spans {
+  /**
+   * @param {number} kindCount
+   * @param {number} capacity the spans to come, and one more for each gap between them
+   */
+  constructor(kindCount, capacity) {
+    this.kindCount = kindCount;
+    this.starts = new Float64Array(capacity + 1);
+    this.kinds = new Uint8Array(capacity + 1).fill(NOTHING);
+    this.totals = new Float64Array((Math.floor(capacity / STRIDE) + 1) * kindCount);
+    this.running = new Float64Array(kindCount);
+    this.count = 0;
+    this.starts[0] = -Infinity;
+  }
+
+  /**
+   * Appends a span, less any part that overlaps those before it.
+   * @param {number} start
+   * @param {number} end
+   * @param {number} kind
+   */
+  add(start, end, kind) {
+    if (start > this.starts[this.count]) this.#extend(start, NOTHING);
+    if (end > this.starts[this.count]) this.#extend(end, kind < this.kindCount ? kind : NOTHING);
+  }
+
+  /**
+   * @param {number} end
+   * @param {number} kind
+   */
+  #extend(end, kind) {
+    if (kind !== NOTHING) this.running[kind] += end - this.starts[this.count];
+    this.kinds[this.count] = kind;
+    this.starts[++this.count] = end;
+    if (this.count % STRIDE === 0) this.totals.set(this.running, (this.count / STRIDE) * this.kindCount);
+  }
+
+  /** @param {number} time */
+  at(time) {
+    const index = lastAtMost(this.starts, time, 0, this.count + 1);
+    const kind = this.kinds[index];
+    return kind === NOTHING ? null : { kind, start: this.starts[index], end: this.starts[index + 1] };
+  }
+
+  /**
+   * Calls `visit` with the cycles of each kind in each of `steps` equal parts of an interval.
+   * @param {number} from
+   * @param {number} to
+   * @param {number} steps
+   * @param {(step: number, cycles: Float64Array) => void} visit
+   */
+  sweep(from, to, steps, visit) {
+    const { starts, kinds, totals, kindCount, count } = this;
+    const cycles = new Float64Array(kindCount);
+    let index = lastAtMost(starts, from, 0, count + 1);
+    let time = from;
+    for (let step = 0; step < steps; step++) {
+      const end = from + ((to - from) * (step + 1)) / steps;
+      cycles.fill(0);
+      while (index < count && starts[index + 1] <= end) {
+        const isWholeStride = index % STRIDE === 0 && time === starts[index] && index + STRIDE <= count;
+        if (isWholeStride && starts[index + STRIDE] <= end) {
+          const before = (index / STRIDE) * kindCount;
+          for (let kind = 0; kind < kindCount; kind++) {
+            cycles[kind] += totals[before + kindCount + kind] - totals[before + kind];
+          }
+          index += STRIDE;
+        } else {
+          if (kinds[index] !== NOTHING) cycles[kinds[index]] += starts[index + 1] - time;
+          index++;
+        }
+        time = starts[index];
+      }
+      if (kinds[index] !== NOTHING) cycles[kinds[index]] += end - time;
+      time = end;
+      visit(step, cycles);
+    }
+  }
+
+  /**
+   * The cycles of each kind in an interval.
+   * @param {import("./types.js").Interval} interval
+   */
+  within([from, to]) {
+    /** @type {number[]} */
+    let found = [];
+    this.sweep(from, to, 1, (_, cycles) => (found = [...cycles]));
+    return found;
+  }
+}

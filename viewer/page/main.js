@@ -1,0 +1,17 @@
+import { inflate } from "./data/unpack.js";
+import { App } from "./ui/app.js";
+import { fill, make } from "./ui/dom.js";
+
+const root = /** @type {HTMLElement} */ (document.getElementById("page"));
+
+addEventListener("unhandledrejection", ({ reason }) => {
+  const advice =
+    "The file may be damaged, or too large for this browser. Make it again with att-launch view.";
+  fill(root, [
+    make("p", { class: "notice", role: "alert" }, `This page cannot be shown (${reason}). ${advice}`),
+  ]);
+});
+
+inflate("overview").then((json) =>
+  new App(root, JSON.parse(new TextDecoder().decode(json))).followFragment(),
+);

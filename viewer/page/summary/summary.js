@@ -1,0 +1,121 @@
+import { rangeBudget } from "../ui/details.js";
+import { definitions, fill, make } from "../ui/dom.js";
+import { counted, percent, whole } from "../ui/format.js";
+import { budgetCard } from "./budget.js";
+import { findingsCard, hotspotsCard, loopsCard, typicalCard, waitsCard } from "./lists.js";
+import { card, notice, tile } from "./parts.js";
+
+/** @import { Focus, Report } from "../data/report.js" */
+/** @import { Embedded } from "../data/types.js" */
+/** @import { Session } from "../ui/session.js" */
+
+/**
+ * The report, as charts.
+ * @param {Session} session
+ */
+export function summary(session) {
+  const { report, headline, facts, embedded } = session.trace.dispatch;
+  const { focus } = report;
+  const unit = typeof focus?.loop_id === "number" ? "iteration" : "wave";
+  const warnings = report.coverage.warnings.map(notice);
+  const budgets = [
+    focus?.pipe_budget &&
+      budgetCard(session, focus.pipe_budget, {
+        name: "pipe",
+        title: "What the matrix pipe did, or waited for",
+        note: `cycles per ${unit}, modelled`,
+      }),
+    focus &&
+      budgetCard(session, focus.wave_budget, {
+        name: "wave",
+        title: "What a wave did",
+        note: `cycles per ${unit}`,
+      }),
+  ].filter(Boolean);
+  return make(
+    "div",
+    "summary",
+    make("div", "headline", ...headline.slice(1).map((line) => make("p", {}, line))),
+    ...warnings,
+    leftOut(embedded),
+    rangeCard(session),
+    focus && tiles(session, report, focus, unit),
+    make(
+      "div",
+      "cards",
+      budgets[0],
+      focus && findingsCard(session, report, unit),
+      budgets[1],
+      hotspotsCard(session, report),
+      focus?.typical && typicalCard(session, focus.typical, unit),
+      waitsCard(session, report),
+      loopsCard(session, report),
+      card("facts", "GPU, grid and options", "", definitions(facts)),
+    ),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ * @param {Focus} focus
+ * @param {string} unit
+ */
+function tiles({ trace }, { matrix, occupancy, coverage, loops }, focus, unit) {
+  const { mean, p5, p50, p95 } = focus.cycles;
+  const loop = loops.find(({ id }) => id === focus.loop_id);
+  const inLoop =
+    typeof loop?.matrix_utilization === "number" ? `${percent(loop.matrix_utilization)} in the loop; ` : "";
+  const limit = occupancy.limit === null ? "limit unknown" : `at most ${occupancy.limit}`;
+  return make(
+    "div",
+    "tiles",
+    tile(`Cycles per ${unit}`, whole(mean), `p5 ${whole(p5)}, median ${whole(p50)}, p95 ${whole(p95)}`),
+    matrix &&
+      tile(
+        "Matrix pipe busy",
+        matrix.utilization === null ? "unknown" : percent(matrix.utilization),
+        `${inLoop}modelled`,
+      ),
+    loop && tile("Time in the loop", percent(loop.share), trace.loopLabel(loop.id)),
+    tile("Waves per SIMD", whole(occupancy.observed_peak), limit),
+    tile("Instructions traced", whole(coverage.instructions), `in ${counted(coverage.waves, "wave")}`),
+  );
+}
+
+/** @param {Embedded} embedded */
+function leftOut({ waves, instructions, embedded_instructions, waves_left_out, tracks_left_out }) {
+  const parts = [
+    waves_left_out.length > 0 &&
+      `The timeline holds ${whole(embedded_instructions)} of ${whole(instructions)} instructions: ` +
+        `${whole(waves_left_out.length)} of ${counted(waves, "wave")} did not fit whole.`,
+    tracks_left_out > 0 && `${counted(tracks_left_out, "occupancy or counter track")} did not fit.`,
+  ].filter(Boolean);
+  if (parts.length === 0) return null;
+  return make(
+    "details",
+    "notice left-out",
+    make("summary", {}, `${parts.join(" ")} The statistics cover everything.`),
+    make("p", {}, "To see another part, make a page with --dispatch, --wave or --cycles."),
+    make("p", "code", waves_left_out.join(" ")),
+  );
+}
+
+/** @param {Session} session */
+function rangeCard(session) {
+  const element = make("section", "card range-budget");
+  session.watch(["range", "tab"], () => {
+    const { range, tab } = session.state;
+    element.hidden = !range;
+    if (!range || tab !== "summary") return;
+    const command = `att-launch report --cycles ${range[0]}-${range[1]}`;
+    const hint = make(
+      "p",
+      "hint",
+      "The cards below are of the whole trace. For their figures in this range, run ",
+      make("code", {}, command),
+    );
+    fill(element, [...rangeBudget(session, range), hint]);
+  });
+  return element;
+}

@@ -1,0 +1,144 @@
+//! One dispatch as the page holds it. `page/data/types.js` describes the same from the other side.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use att_analysis::{Analysis, Class, Report};
+use att_model::{Category, Result, WaveSource};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::listing::Listing;
+use crate::pipes::PipeEntry;
+use crate::tracks::TrackEntry;
+use crate::waves::{Packer, WaveEntry};
+use crate::{Embedded, TOP, facts, pack, tracks};
+
+#[derive(Serialize)]
+struct Dispatch<'a> {
+    /// Tells whether saved notes belong to this trace.
+    id: String,
+    gpu: String,
+    rdna: bool,
+    facts: Vec<(&'static str, String)>,
+    headline: Vec<String>,
+    report: Report,
+    embedded: &'a Embedded,
+    classes: Vec<ClassEntry>,
+    categories: Vec<&'static str>,
+    loops: Vec<LoopEntry>,
+    #[serde(flatten)]
+    listing: Listing,
+    waves: Vec<WaveEntry>,
+    pipes: Vec<PipeEntry>,
+    tracks: Vec<TrackEntry>,
+    columns: Vec<(&'static str, usize)>,
+}
+
+#[derive(Serialize)]
+struct ClassEntry {
+    name: &'static str,
+    label: &'static str,
+    seen: bool,
+}
+
+#[derive(Serialize)]
+struct LoopEntry {
+    id: usize,
+    label: String,
+}
+
+/// A dispatch's two blobs, and how much of it they hold.
+pub struct Packed {
+    pub description: String,
+    pub columns: String,
+    pub embedded: Embedded,
+}
+
+/// How much of a dispatch may be embedded.
+#[derive(Debug, Clone, Copy)]
+pub struct Room {
+    pub instructions: u64,
+    pub points: u64,
+}
+
+/// Reads the waves once more, and packs as many as there is room for.
+pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<Packed> {
+    let mut packer = Packer::new(&analysis.model, Listing::new(source, analysis), room.instructions);
+    let mut traced = BTreeSet::new();
+    let trace = source.stream(&mut |_, wave| {
+        if !wave.instructions.is_empty() {
+            traced.insert((wave.key.shader_engine, wave.cu));
+            packer.add(wave);
+        }
+        ControlFlow::Continue(())
+    })?;
+    let Packer { listing, mut columns, waves, pipes, seen, .. } = packer;
+    let pipes = pipes.finish(&mut columns);
+    let (tracks, tracks_left_out) = tracks::pack(&trace, &traced, room.points, &mut columns);
+    let embedded = Embedded {
+        dispatch_id: trace.info.dispatch_id,
+        origin: trace.info.origin.label(),
+        waves: waves.len(),
+        instructions: waves.iter().map(|wave| wave.instructions).sum(),
+        embedded_instructions: waves.iter().map(|wave| wave.embedded).sum(),
+        waves_left_out: waves
+            .iter()
+            .filter(|wave| wave.embedded < wave.instructions)
+            .map(|wave| wave.name.clone())
+            .collect(),
+        tracks_left_out,
+    };
+
+    let report = &analysis.report;
+    let class = |class: Class| ClassEntry {
+        name: class.name(),
+        label: class.description(),
+        seen: seen[class as usize],
+    };
+    let dispatch = Dispatch {
+        id: identity(&waves),
+        gpu: facts::gpu(&trace.info),
+        rdna: source.gfxip().is_some_and(|gfxip| gfxip > 9),
+        facts: facts::list(&trace.info),
+        headline: att_report::headline(report),
+        report: bounded(report),
+        embedded: &embedded,
+        classes: Class::ALL.map(class).into(),
+        categories: (0..=Category::PENDING.0).map(|number| Category(number).name()).collect(),
+        loops: report.loops.iter().map(loop_entry).collect(),
+        listing,
+        waves,
+        pipes,
+        tracks,
+        columns: columns.all().into_iter().map(|(name, bytes)| (name, bytes.len())).collect(),
+    };
+    let description = pack::blob([serde_json::to_vec(&dispatch).expect("strings and numbers").as_slice()]);
+    Ok(Packed {
+        description,
+        columns: pack::blob(columns.all().into_iter().map(|(_, bytes)| bytes)),
+        embedded,
+    })
+}
+
+fn bounded(report: &Report) -> Report {
+    let mut report = report.clone();
+    report.bound(TOP);
+    report.listing = None;
+    report
+}
+
+fn loop_entry(found: &att_analysis::Loop) -> LoopEntry {
+    let place = found.source.as_ref().map(|line| format!("{line} ")).unwrap_or_default();
+    LoopEntry {
+        id: found.id,
+        label: format!("{place}({}){}", found.header_pc, if found.hot { ", hot" } else { "" }),
+    }
+}
+
+/// The same for each page of one trace, whatever it leaves out.
+fn identity(waves: &[WaveEntry]) -> String {
+    let mut hash = Sha256::new();
+    waves.iter().for_each(|wave| hash.update(format!("{} {} {}\n", wave.name, wave.begin, wave.end)));
+    hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,81 @@
+//! Columns of small integers, which deflate far better than rows. `page/data/unpack.js` reads them.
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+
+/// Integers of seven bits a byte, lowest first, with the sign in the lowest bit.
+#[derive(Debug, Default)]
+pub struct Column {
+    bytes: Vec<u8>,
+    /// What [`Self::push_delta`] counts from.
+    pub last: i64,
+}
+
+impl Column {
+    #[inline]
+    pub fn push(&mut self, value: impl Into<i64>) {
+        let value: i64 = value.into();
+        let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
+        while rest >= 0x80 {
+            self.bytes.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        self.bytes.push(rest as u8);
+    }
+
+    /// Stores the difference from the value before.
+    #[inline]
+    pub fn push_delta(&mut self, value: i64) {
+        self.push(value.wrapping_sub(self.last));
+        self.last = value;
+    }
+}
+
+macro_rules! columns {
+    ($($name:ident),* $(,)?) => {
+        /// The bulk of a dispatch. The page finds each column by its name here.
+        #[derive(Debug, Default)]
+        pub struct Columns {
+            $(pub $name: Column),*
+        }
+
+        impl Columns {
+            /// Each column's name and bytes.
+            pub fn all(&self) -> Vec<(&'static str, &[u8])> {
+                vec![$((stringify!($name), &self.$name.bytes)),*]
+            }
+        }
+    };
+}
+
+columns! {
+    time, row, duration, stall, category, culprit,
+    state, state_length,
+    slice, slice_length, slice_owner,
+    iteration_loop, iteration_number, iteration_start, iteration_length, iteration_full,
+    pipe_idle, pipe_busy,
+    point_time, point_value,
+}
+
+/// The parts, end to end, deflated and in base64: text that cannot end the element that holds it.
+pub fn blob<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
+    let written = parts.into_iter().try_for_each(|part| encoder.write_all(part));
+    BASE64_STANDARD.encode(written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_values_of_either_sign_take_one_byte() {
+        let mut column = Column::default();
+        [0, -1, 63, -64, 64].into_iter().for_each(|value: i64| column.push(value));
+        [1000, 1004].into_iter().for_each(|value| column.push_delta(value));
+        assert_eq!(column.bytes, [0, 1, 126, 127, 0x80, 1, 0xD0, 15, 8]);
+    }
+}

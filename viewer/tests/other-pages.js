@@ -1,0 +1,83 @@
+// Pages of a comparison, of a part of a trace, and of real traces.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { report, viewer } from "./fixture.js";
+import { checkSummary } from "./summary.js";
+import { assertNear, launch, number, reference } from "./support.js";
+
+test("past its limit a page keeps the statistics, and names the waves that it lacks", async () => {
+  const { dispatches, warnings } = launch(
+    "view",
+    "slow",
+    "--max-instructions",
+    "5000",
+    "--output",
+    "part.html",
+  );
+  const [{ embedded_instructions, waves_left_out }] = dispatches;
+  assert.deepEqual([warnings[0].code, waves_left_out.length], ["page_limit", 29]);
+  await viewer.open("part.html");
+  await checkSummary(report);
+  assert.deepEqual((await viewer.text(".left-out .code")).split(" "), waves_left_out);
+  await viewer.press("4");
+  assert.equal(number(await viewer.text(".status")), embedded_instructions);
+});
+
+test("selectors narrow the timeline as they narrow the report", async () => {
+  const selectors = ["--wave", "se0_sm2", "--iterations", "3-5"];
+  launch("view", "slow", ...selectors, "--output", "chosen.html");
+  const chosen = launch("report", "slow", ...selectors);
+  await viewer.open("chosen.html");
+  await checkSummary(chosen);
+  await viewer.open("chosen.html", { tab: "events", group: "iteration", sort: "iteration" });
+  const each = String(8 * chosen.focus.instructions);
+  const rows = (await viewer.rows(".results tbody tr")).map((cells) => cells.slice(0, 2));
+  assert.deepEqual(rows, [
+    ["3", each],
+    ["4", each],
+    ["5", each],
+  ]);
+});
+
+test("a comparison shows the diff's figures, and both sides at one scale", async () => {
+  launch("demo", "--tuned", "--output", "tuned");
+  const diff = launch("diff", "slow", "tuned", "--html", "diff.html");
+  await viewer.open("diff.html");
+  await checkSummary(report, ".before");
+  await checkSummary(launch("report", "tuned"), ".after");
+  const changes = (await viewer.rows(".classes tbody tr")).map((cells) => number(cells[4]));
+  diff.classes.forEach(({ change }, at) => assertNear(changes[at], change, 0.051));
+
+  await viewer.press("2");
+  const [before, after] = [await viewer.box(".before .tracks"), await viewer.box(".after .tracks")];
+  assert(before.y === after.y && before.x + before.width < after.x);
+  await viewer.page.focus(".after .tracks");
+  await viewer.press("w", "w");
+  const spans = [await viewer.interval("before.view"), await viewer.interval("after.view")].map(
+    ([from, to]) => to - from,
+  );
+  assertNear(spans[0], spans[1], 2);
+});
+
+for (const [name, mostBytes] of [
+  ["gfx950-triton_gemm_before", 3e6],
+  ["gfx1200-navi4_sdata", 1e6],
+]) {
+  test(`the page of ${name} is small and whole, and has the report's figures`, async (context) => {
+    const folder = reference(context, name);
+    if (!folder) return;
+    const { output, bytes } = launch("view", folder);
+    assert(bytes <= mostBytes, `${bytes} bytes`);
+    const real = launch("report", folder, "--listing");
+    await viewer.open(output);
+    await checkSummary(real);
+    await viewer.press("4");
+    assert.equal(number(await viewer.text(".status")), real.coverage.instructions);
+
+    await viewer.open(output, { tab: "code", cost: "cycles", range: "0_99999999999" });
+    const cycles = new Map(real.listing.map((row) => [row.pc, row.cycles]));
+    for (const [pc, , shown] of await viewer.rows(".isa .list .line"))
+      assert.equal(number(shown), cycles.get(pc), pc);
+  });
+}

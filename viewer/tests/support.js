@@ -1,0 +1,185 @@
+// The real binary, one Chromium, and the moves that a user makes on the page.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const project = fileURLToPath(new URL("../..", import.meta.url));
+const binary = process.env.ATT_LAUNCH ?? path.join(project, "target/debug/att-launch");
+export const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "att-view-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+
+/** Runs att-launch in the scratch folder, and returns its JSON. */
+export function launch(command, ...words) {
+  const foreign = /^(ROCP|ROCM_|ROCR_|HIP_|SLURM_|OMPI_|PMI)/;
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name)));
+  env.XDG_CACHE_HOME = path.join(scratch, "cache");
+  const options = { cwd: scratch, env, stdio: "pipe", maxBuffer: Infinity };
+  return JSON.parse(execFileSync(path.resolve(binary), [command, "--json", ...words], options));
+}
+
+/** A reference capture's folder, or else the test is skipped. */
+export function reference(test, name) {
+  const folder = path.join(project, "../shared/traces", name);
+  if (fs.existsSync(folder)) return folder;
+  assert(!process.env.CI, `CI needs the reference capture ${folder}`);
+  test.skip("no reference captures in ../shared");
+}
+
+export function startBrowser() {
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const onPath = process.env.PATH.split(":").flatMap((folder) =>
+    names.map((name) => path.join(folder, name)),
+  );
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? onPath.find(fs.existsSync),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+}
+
+export const number = (text) => parseFloat(text.replaceAll(",", "").replace("−", "-"));
+
+export function assertNear(actual, expected, slack) {
+  assert(Math.abs(actual - expected) <= slack, `${actual} is not within ${slack} of ${expected}`);
+}
+
+/** A tab with a page in it. */
+export class Viewer {
+  /** Errors, breaches of the page's policy, and requests for anything but the page. */
+  faults = [];
+
+  static async start(browser) {
+    const viewer = new Viewer();
+    const page = (viewer.page = await browser.newPage({ viewport: { width: 1400, height: 900 } }));
+    page.on("pageerror", (error) => viewer.faults.push(error.stack));
+    page.on("console", (message) => message.type() === "error" && viewer.faults.push(message.text()));
+    page.on("request", (request) => request.isNavigationRequest() || viewer.faults.push(request.url()));
+    return viewer;
+  }
+
+  /** Shows a file in the state that the fragment gives. The same file is not loaded again. */
+  async open(file, state = {}) {
+    await this.page.goto(`${pathToFileURL(path.resolve(scratch, file))}#${new URLSearchParams(state)}`);
+    await this.page.waitForSelector("main[data-tab] .workspace", { state: "attached" });
+    await this.page.evaluate(() => document.activeElement.blur());
+    await this.drawn();
+  }
+
+  drawn() {
+    return this.page.evaluate(async () => {
+      for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    });
+  }
+
+  /** The fragment's parameters, once the page has written them. */
+  async state() {
+    await this.drawn();
+    const hash = await this.page.evaluate(
+      () => new Promise((done) => setTimeout(() => done(location.hash), 130)),
+    );
+    return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+  }
+
+  async interval(key) {
+    return (await this.state())[key]?.split("_").map(Number);
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+    await this.drawn();
+  }
+
+  async click(selector) {
+    await this.page.locator(selector).first().click();
+    await this.drawn();
+  }
+
+  async choose(label, value) {
+    await this.page.getByLabel(label, { exact: true }).selectOption(value);
+    await this.drawn();
+  }
+
+  /** Types into a field, and presses Enter. */
+  async enter(label, text) {
+    await this.page.getByLabel(label, { exact: true }).fill(text);
+    await this.press("Enter");
+  }
+
+  async clickAt({ x, y }) {
+    await this.page.mouse.click(x, y);
+    await this.drawn();
+  }
+
+  async drag(from, to) {
+    const { mouse } = this.page;
+    await mouse.move(from.x, from.y);
+    await mouse.down();
+    await mouse.move(to.x, to.y, { steps: 2 });
+    await mouse.up();
+    await this.drawn();
+  }
+
+  /** The text of the file that a button saves. */
+  async save(selector) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.click(selector)]);
+    return fs.readFileSync(await download.path(), "utf8");
+  }
+
+  text(selector) {
+    return this.page.locator(selector).first().textContent();
+  }
+
+  box(selector) {
+    return this.page.locator(selector).first().boundingBox();
+  }
+
+  count(selector) {
+    return this.page.locator(selector).count();
+  }
+
+  /** The texts of the children of each match. */
+  rows(selector) {
+    return this.page.$$eval(selector, (rows) =>
+      rows.map((row) => [...row.children].map((cell) => cell.textContent)),
+    );
+  }
+
+  /** The first list of names and values in an element. */
+  async facts(selector) {
+    const [cells] = await this.rows(`${selector} dl`);
+    return Object.fromEntries(cells.flatMap((name, at) => (at % 2 ? [] : [[name, cells[at + 1]]])));
+  }
+
+  /** A point of a canvas, by its shares of the width and the height. */
+  async within(selector, across, down = 0.5) {
+    const { x, y, width, height } = await this.box(selector);
+    return { x: x + across * width, y: y + down * height };
+  }
+
+  /** The point at a time, so many pixels below the top of the tree's row with that key. */
+  async pointAt([from, to], time, key, below) {
+    const { x } = await this.within("canvas.tracks", (time - from) / (to - from));
+    return { x, y: (await this.box(`[data-key="${key}"]`)).y + below };
+  }
+
+  /** The colour of the tracks at a point, as #rrggbb. */
+  colourAt(point) {
+    return this.page.$eval(
+      "canvas.tracks",
+      (canvas, { x, y }) => {
+        const box = canvas.getBoundingClientRect();
+        const { data } = canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1);
+        return `#${[...data.slice(0, 3)].map((part) => part.toString(16).padStart(2, "0")).join("")}`;
+      },
+      point,
+    );
+  }
+
+  colourNamed(name) {
+    return this.page.evaluate((name) => getComputedStyle(document.body).getPropertyValue(`--${name}`), name);
+  }
+}
