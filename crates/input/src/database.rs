@@ -46,7 +46,8 @@ fn describe(raw: &mut RawDispatch, process: &Process) {
     }
     if let Some((dispatch, kernel)) = launch {
         (info.grid, info.workgroup) = (Some(dispatch.grid), Some(dispatch.workgroup));
-        (info.resources.lds_bytes, info.resources.scratch_bytes) = (dispatch.lds_bytes, dispatch.scratch_bytes);
+        (info.resources.lds_bytes, info.resources.scratch_bytes) =
+            (dispatch.lds_bytes, dispatch.scratch_bytes);
         info.mangled_kernel = Some(kernel.mangled_name.clone());
         info.kernel = Some(att_capture::names::demangle(&kernel.mangled_name));
         raw.code_object = Some(kernel.code_object);

@@ -118,7 +118,11 @@ impl Input {
     }
 
     /// Opens the one dispatch that `choose` takes of all, which are never none.
-    pub fn open_one(&self, prefer: Prefer, choose: impl FnOnce(Vec<Place>) -> Result<Place>) -> Result<(Place, Opened)> {
+    pub fn open_one(
+        &self,
+        prefer: Prefer,
+        choose: impl FnOnce(Vec<Place>) -> Result<Place>,
+    ) -> Result<(Place, Opened)> {
         let capture = self.find_raw()?;
         let place = choose(self.places_in(&capture)?)?;
         let opened = self.open_places(&capture, std::slice::from_ref(&place), prefer)?.swap_remove(0)?;
@@ -128,17 +132,19 @@ impl Input {
     fn places_in(&self, capture: &RawCapture) -> Result<Vec<Place>> {
         self.warn(capture.warnings.iter().cloned());
         let raw_by_bundle = self.raw_by_bundle(capture);
-        let bundles = self.contents.ui_folders.iter().filter(|folder| is_decoded(folder)).map(|folder| Place {
-            path: self.contents.relative(folder),
-            name: bundle_name(folder),
-            bundle: Some(folder.clone()),
-            raw: raw_by_bundle.get(folder).copied(),
-        });
+        let bundles =
+            self.contents.ui_folders.iter().filter(|folder| is_decoded(folder)).map(|folder| Place {
+                path: self.contents.relative(folder),
+                name: bundle_name(folder),
+                bundle: Some(folder.clone()),
+                raw: raw_by_bundle.get(folder).copied(),
+            });
         let mut places: Vec<_> = bundles.collect();
         let decoded: BTreeSet<_> = places.iter().filter_map(|place| place.raw).collect();
         for (index, dispatch) in indexed(capture).filter(|(index, _)| !decoded.contains(index)) {
             let folder = &capture.processes[index.0].folder;
-            let folder = folder.strip_prefix(&capture.root).unwrap_or(folder).join(name_of(dispatch).folder());
+            let folder =
+                folder.strip_prefix(&capture.root).unwrap_or(folder).join(name_of(dispatch).folder());
             let path = folder.to_string_lossy().into_owned();
             places.push(Place { path, name: Some(name_of(dispatch)), bundle: None, raw: Some(index) });
         }
@@ -161,17 +167,26 @@ impl Input {
             Error::new(codes::PARTIAL, format!("{path} has statistics, but neither waves nor a raw trace"))
                 .hint("give the folder that holds the .att and .out files")
         } else {
-            Error::new(codes::NO_TRACE, format!("{path} holds neither a raw trace (.att) nor a bundle (ui_output_*)"))
-                .hint("give a capture's output folder, a UI folder, an .att file, or an archive of one")
+            Error::new(
+                codes::NO_TRACE,
+                format!("{path} holds neither a raw trace (.att) nor a bundle (ui_output_*)"),
+            )
+            .hint("give a capture's output folder, a UI folder, an .att file, or an archive of one")
         }
     }
 
     /// One result for each place.
-    fn open_places(&self, capture: &RawCapture, places: &[Place], prefer: Prefer) -> Result<Vec<Result<Opened>>> {
+    fn open_places(
+        &self,
+        capture: &RawCapture,
+        places: &[Place],
+        prefer: Prefer,
+    ) -> Result<Vec<Result<Opened>>> {
         let mut disassemblers = Disassemblers::default();
         let mut wants_raw = |place: &Place| {
             let index = place.raw?;
-            let has_rival = place.bundle.as_ref().is_some_and(|folder| prefer == Prefer::Bundle && is_whole(folder));
+            let has_rival =
+                place.bundle.as_ref().is_some_and(|folder| prefer == Prefer::Bundle && is_whole(folder));
             (!has_rival && (place.bundle.is_none() || disassemblers.serve(capture, index))).then_some(index)
         };
         let wanted = Vec::from_iter(places.iter().filter_map(&mut wants_raw).collect::<BTreeSet<_>>());
@@ -196,7 +211,8 @@ impl Input {
     fn open_bundle(&self, folder: &std::path::Path) -> Result<Form> {
         let bundle = Bundle::open(folder).map_err(|error| self.explain(error))?;
         if bundle.is_partial() {
-            let message = format!("{} was written with only {} of its waves", folder.display(), bundle.waves().len());
+            let message =
+                format!("{} was written with only {} of its waves", folder.display(), bundle.waves().len());
             let hint = "for all of them, give the raw trace on a machine with a disassembler";
             let partial = self.explain(Error::new(codes::PARTIAL, message).hint(hint));
             if bundle.waves().is_empty() {
@@ -210,5 +226,6 @@ impl Input {
 
 /// Whether a UI folder has its index, and no wave was left out of it.
 fn is_whole(folder: &std::path::Path) -> bool {
-    folder.join(att_bundle::names::INDEX).is_file() && !matches!(Sidecar::beside(folder), Ok(Some(sidecar)) if sidecar.partial)
+    folder.join(att_bundle::names::INDEX).is_file()
+        && !matches!(Sidecar::beside(folder), Ok(Some(sidecar)) if sidecar.partial)
 }

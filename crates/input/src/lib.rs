@@ -44,7 +44,11 @@ impl Input {
         let unpacked = match path.parent() {
             _ if att_archive::is_archive(&path) => scratch.unpack_archive(&path)?,
             // A file chooser may only offer a UI folder's files.
-            Some(folder) if path.extension().is_some_and(|ending| ending == "json") && index_beside.is_file() => folder.to_owned(),
+            Some(folder)
+                if path.extension().is_some_and(|ending| ending == "json") && index_beside.is_file() =>
+            {
+                folder.to_owned()
+            }
             _ => path.clone(),
         };
         let contents = if unpacked.is_dir() { Contents::find(&unpacked)? } else { Contents::default() };

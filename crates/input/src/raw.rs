@@ -22,7 +22,11 @@ impl Input {
         let is_wanted = |dispatch: &&mut RawDispatch| self.is_wanted(dispatch.info.dispatch_id);
         for process in &mut capture.processes {
             self.unpack_code(process)?;
-            process.dispatches.iter_mut().filter(is_wanted).try_for_each(|dispatch| self.unpack_traces(dispatch))?;
+            process
+                .dispatches
+                .iter_mut()
+                .filter(is_wanted)
+                .try_for_each(|dispatch| self.unpack_traces(dispatch))?;
         }
         capture.set_load_addresses(&self.options.load_addresses);
         Ok(capture)
@@ -45,7 +49,8 @@ impl Input {
         for (folder, (process, dispatch)) in self.raw_by_bundle(&capture) {
             let info = &mut capture.processes[process].dispatches[dispatch].info;
             if info.counter_names.is_empty() {
-                let recorded = Sidecar::beside(&folder).ok().flatten().map(|sidecar| sidecar.dispatch.counter_names);
+                let recorded =
+                    Sidecar::beside(&folder).ok().flatten().map(|sidecar| sidecar.dispatch.counter_names);
                 info.counter_names = recorded.or_else(|| counter_names(&folder)).unwrap_or_default();
             }
         }
@@ -74,7 +79,12 @@ impl Input {
     }
 
     /// Sources for some dispatches of `capture`, which must be in ascending order.
-    pub(crate) fn raw_sources(&self, capture: &RawCapture, wanted: &[RawIndex], options: &DecodeOptions) -> Result<Vec<RawSource>> {
+    pub(crate) fn raw_sources(
+        &self,
+        capture: &RawCapture,
+        wanted: &[RawIndex],
+        options: &DecodeOptions,
+    ) -> Result<Vec<RawSource>> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
@@ -88,7 +98,8 @@ impl Input {
     pub(crate) fn choose_raw(&self, capture: &RawCapture, wanted: &[RawIndex]) -> Result<RawCapture> {
         let mut chosen = RawCapture { root: capture.root.clone(), ..RawCapture::default() };
         for group in wanted.chunk_by(|a, b| a.0 == b.0) {
-            let RawProcess { folder, prefix, code_objects, loads, dispatches, rocm_folder } = &capture.processes[group[0].0];
+            let RawProcess { folder, prefix, code_objects, loads, dispatches, rocm_folder } =
+                &capture.processes[group[0].0];
             let mut process = RawProcess {
                 folder: folder.clone(),
                 prefix: prefix.clone(),
@@ -105,12 +116,14 @@ impl Input {
     }
 
     fn unpack_code(&self, process: &mut RawProcess) -> Result<()> {
-        let unpacked = process.code_objects.values_mut().try_for_each(|file| self.scratch.unpack_file(&mut file.path));
+        let unpacked =
+            process.code_objects.values_mut().try_for_each(|file| self.scratch.unpack_file(&mut file.path));
         unpacked.map_err(|error| self.explain(error))
     }
 
     fn unpack_traces(&self, dispatch: &mut RawDispatch) -> Result<()> {
-        let unpacked = dispatch.traces.iter_mut().try_for_each(|trace| self.scratch.unpack_file(&mut trace.path));
+        let unpacked =
+            dispatch.traces.iter_mut().try_for_each(|trace| self.scratch.unpack_file(&mut trace.path));
         unpacked.map_err(|error| self.explain(error))
     }
 }
@@ -128,14 +141,16 @@ pub(crate) fn indexed(capture: &RawCapture) -> impl Iterator<Item = (RawIndex, &
 
 /// The dispatch that each trace file belongs to.
 pub(crate) fn by_trace_file(capture: &RawCapture) -> BTreeMap<&PathBuf, RawIndex> {
-    indexed(capture).flat_map(|(index, dispatch)| dispatch.traces.iter().map(move |trace| (&trace.path, index))).collect()
+    indexed(capture)
+        .flat_map(|(index, dispatch)| dispatch.traces.iter().map(move |trace| (&trace.path, index)))
+        .collect()
 }
 
 /// Whether the code that a dispatch ran is here, and it is known where that lay.
 pub(crate) fn has_code(capture: &RawCapture, (process, dispatch): RawIndex, source: &RawSource) -> bool {
-    
     let process = &capture.processes[process];
-    let has_file = process.dispatches[dispatch].code_object.is_none_or(|id| process.code_objects.contains_key(&id));
+    let has_file =
+        process.dispatches[dispatch].code_object.is_none_or(|id| process.code_objects.contains_key(&id));
     has_file && source.info().mangled_kernel.is_some()
 }
 
@@ -147,7 +162,8 @@ impl Disassemblers {
     pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
         let process = &capture.processes[process];
         let chip = &process.dispatches[dispatch].info.gfx_target;
-        let search = || att_trace::find_disassembler(process.rocm_folder.as_deref(), chip.as_deref()).found.is_some();
+        let search =
+            || att_trace::find_disassembler(process.rocm_folder.as_deref(), chip.as_deref()).found.is_some();
         *self.0.entry(chip.clone()).or_insert_with(search)
     }
 }

@@ -36,7 +36,8 @@ impl Scratch {
         state.unpacker.insert(unpacker_for(archive)?).archive(archive, &folder)?;
 
         let entries = fs::read_dir(&folder).at("read", &folder)?.flatten();
-        let visible: Vec<_> = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"._")).collect();
+        let visible: Vec<_> =
+            entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"._")).collect();
         let top = match &visible[..] {
             [only] if only.path().is_dir() => only.path(),
             _ => folder,
@@ -78,7 +79,8 @@ impl Scratch {
 impl State {
     fn new_folder(&mut self) -> Result<PathBuf> {
         let no_room = |cause| {
-            Error::io("write in", &std::env::temp_dir(), &cause).hint("set TMPDIR to a writable folder with enough room")
+            Error::io("write in", &std::env::temp_dir(), &cause)
+                .hint("set TMPDIR to a writable folder with enough room")
         };
         let top = match &mut self.folder {
             Some(top) => top,

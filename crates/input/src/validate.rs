@@ -31,9 +31,12 @@ impl Input {
         let mut findings = std::mem::take(&mut validation.findings);
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
-            findings.extend(att_archive::verify_checksum(&self.path).err().map(|error| Level::Error.finding(error)));
+            findings.extend(
+                att_archive::verify_checksum(&self.path).err().map(|error| Level::Error.finding(error)),
+            );
         }
-        validation.add(findings.into_iter().map(|found| Finding { problem: self.explain(found.problem), ..found }));
+        validation
+            .add(findings.into_iter().map(|found| Finding { problem: self.explain(found.problem), ..found }));
         Ok(validation)
     }
 
@@ -42,23 +45,35 @@ impl Input {
             return Ok(());
         }
         let message = format!("{} is neither a folder nor an archive", self.path.display());
-        Err(Error::new("not_a_capture", message).hint("give a capture's output folder, or a ui_output_* folder in it"))
+        Err(Error::new("not_a_capture", message)
+            .hint("give a capture's output folder, or a ui_output_* folder in it"))
     }
 
     fn examine(&self, capture: &RawCapture, index: RawIndex, depth: RawDepth) -> Result<Examined> {
-        let options = DecodeOptions { decoder: DecoderChoice::Builtin, dispatch_ids: Vec::new(), ..self.options.clone() };
+        let options = DecodeOptions {
+            decoder: DecoderChoice::Builtin,
+            dispatch_ids: Vec::new(),
+            ..self.options.clone()
+        };
         let mut chosen = self.choose_raw(capture, &[index])?;
         if depth == RawDepth::Tokens {
             chosen.processes.iter_mut().for_each(|process| process.code_objects.clear());
         }
         let source = att_pipeline::sources(&chosen, &options)?.0.swap_remove(0);
         let trace = source.stream(&mut |_, _| ControlFlow::Continue(()))?;
-        Ok(Examined { info: trace.info, engines: trace.engines.into_iter().map(|engine| engine.health).collect(), depth })
+        Ok(Examined {
+            info: trace.info,
+            engines: trace.engines.into_iter().map(|engine| engine.health).collect(),
+            depth,
+        })
     }
 }
 
 fn too_deep(files: &[PathBuf]) -> Error {
     let folder = files.first().and_then(|file| file.parent()).unwrap_or(".".as_ref());
-    Error::new(codes::NOT_DECODED, format!("the traces in {} are not sought from this far above", folder.display()))
-        .hint("give a folder nearer to them")
+    Error::new(
+        codes::NOT_DECODED,
+        format!("the traces in {} are not sought from this far above", folder.display()),
+    )
+    .hint("give a folder nearer to them")
 }

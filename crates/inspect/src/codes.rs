@@ -20,6 +20,8 @@ pub const COUNTERS_UNNAMED: &str = "counters_unnamed";
 pub const NO_WAVES: &str = "no_waves";
 /// Most instructions have no PC.
 pub const FEW_PCS: &str = "too_few_pcs";
+/// Raw traces were checked without a disassembler.
+pub const PCS_UNCHECKED: &str = "pcs_unchecked";
 /// The folder holds no trace at all.
 pub const NO_TRACE: &str = "no_trace";
 /// A raw trace has no bundle.

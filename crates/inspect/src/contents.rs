@@ -79,7 +79,9 @@ impl Contents {
         let mut entries = WalkDir::new(&root).max_depth(DEEPEST).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             match entry {
-                Ok(entry) if !contents.add(&entry) && entry.file_type().is_dir() => entries.skip_current_dir(),
+                Ok(entry) if !contents.add(&entry) && entry.file_type().is_dir() => {
+                    entries.skip_current_dir()
+                }
                 Ok(_) => {}
                 Err(cause) => {
                     let path = cause.path().unwrap_or(&root).to_owned();
@@ -99,7 +101,9 @@ impl Contents {
                 if let (Role::RawTrace, Some(folder)) = (role, path.parent()) {
                     // Decoding takes traces with other names for dispatch 0.
                     let (prefix, agent, dispatch) = TraceFile::parse(&name)
-                        .map_or_else(Default::default, |trace| (trace.prefix, trace.agent, trace.dispatch_id));
+                        .map_or_else(Default::default, |trace| {
+                            (trace.prefix, trace.agent, trace.dispatch_id)
+                        });
                     let processes = self.raw.entry(BundleName { agent, dispatch }).or_default();
                     processes.entry((folder.to_owned(), prefix)).or_default().push(path.to_owned());
                 }
@@ -149,7 +153,8 @@ impl Contents {
     pub fn raw_traces_of(&self, ui_folder: &Path) -> Option<&[PathBuf]> {
         let processes = self.raw.get(&bundle_name(ui_folder)?)?;
         let level = ui_folder.parent()?;
-        let named = processes.iter().find(|((folder, prefix), _)| folder.join(format!("process-{prefix}")) == level);
+        let named =
+            processes.iter().find(|((folder, prefix), _)| folder.join(format!("process-{prefix}")) == level);
         let below = processes.iter().filter(|((folder, _), _)| folder.starts_with(level));
         let nearest = below.min_by_key(|((folder, _), _)| folder.components().count());
         let only = processes.iter().next().filter(|_| processes.len() == 1);

@@ -15,6 +15,6 @@ pub use raw_note::RawNote;
 pub use read::Bundle;
 pub use read::index::{WaveFile, counter_names};
 pub use validate::{
-    Checks, Counts, DispatchVerdict, EngineVerdict, Finding, Level, Progress, RawDepth, RawExaminer,
-    UiDirectory, Validation, Verdict, validate, validate_with,
+    Checks, Counts, DispatchVerdict, EngineVerdict, Examined, Finding, Level, Progress, RawDepth,
+    RawExaminer, UiDirectory, Validation, Verdict, validate, validate_with,
 };

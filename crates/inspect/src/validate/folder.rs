@@ -276,7 +276,9 @@ fn is_wave_states(name: &str) -> bool {
 fn jobs<'a>(sizes: &'a BTreeMap<String, u64>, index: &'a Index) -> Vec<Job<'a>> {
     let by_name = |name: &'a String| {
         let kind = match name.as_str() {
-            names::INDEX | names::CODE | names::OCCUPANCY | names::REALTIME | names::SNAPSHOTS => return None,
+            names::INDEX | names::CODE | names::OCCUPANCY | names::REALTIME | names::SNAPSHOTS => {
+                return None;
+            }
             name if name.starts_with("source_") || !name.ends_with(".json") => return None,
             name if is_wave_states(name) => Kind::WaveStates,
             name if records::counter_engine(name).is_some() => Kind::Counters,

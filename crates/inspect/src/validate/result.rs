@@ -139,22 +139,18 @@ pub struct Counts {
     pub waves: u64,
     /// Their instruction records.
     pub instructions: u64,
-    /// Those without a PC, context switches apart.
-    pub without_pc: u64,
-    /// The share with a PC, from 0 to 1; `None` with no instructions.
+    /// Those without a PC, context switches apart; `None` if that was not checked.
+    pub without_pc: Option<u64>,
+    /// The share with a PC, from 0 to 1; `None` also with no instructions.
     pub pc_share: Option<f64>,
 }
 
 impl Counts {
-    pub(crate) fn of<'a>(engines: impl IntoIterator<Item = &'a EngineHealth>) -> Self {
-        let mut sum = Self::default();
-        for engine in engines {
-            sum.waves = sum.waves.saturating_add(engine.waves);
-            sum.instructions = sum.instructions.saturating_add(engine.instructions);
-            sum.without_pc = sum.without_pc.saturating_add(engine.without_pc);
-        }
-        sum.pc_share = (sum.instructions > 0).then(|| 1.0 - sum.without_pc as f64 / sum.instructions as f64);
-        sum
+    pub(crate) fn of(engines: &[EngineHealth]) -> Self {
+        let sum = |count: fn(&EngineHealth) -> u64| engines.iter().map(count).fold(0, u64::saturating_add);
+        let (instructions, without_pc) = (sum(|engine| engine.instructions), sum(|engine| engine.without_pc));
+        let pc_share = (instructions > 0).then(|| 1.0 - without_pc as f64 / instructions as f64);
+        Self { waves: sum(|engine| engine.waves), instructions, without_pc: Some(without_pc), pc_share }
     }
 }
 

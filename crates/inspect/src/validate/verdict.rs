@@ -6,6 +6,7 @@ use att_bundle::names::BundleName;
 use att_model::{DispatchInfo, EngineHealth, EngineProblem, Error, thousands};
 
 use super::result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, Verdict};
+use super::{Examined, RawDepth};
 use crate::codes;
 
 /// With a smaller share of PCs, a listing says more about the damage than about the kernel.
@@ -20,6 +21,13 @@ const FATAL: [&str; 5] = [
     EngineProblem::DECODER_CRASHED,
 ];
 
+/// Drops the problems that come of decoding without the code.
+fn keep_token_problems(engine: &mut EngineHealth) {
+    engine
+        .problems
+        .retain(|problem| FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED);
+}
+
 /// All that is known of one dispatch.
 #[derive(Debug, Default)]
 pub struct Evidence {
@@ -30,6 +38,8 @@ pub struct Evidence {
     pub engines: Vec<EngineHealth>,
     /// The engines with a damaged file.
     pub damaged_engines: BTreeSet<u32>,
+    /// It was decoded without its code.
+    pub pcs_unknown: bool,
     /// What was found in its files.
     pub findings: Vec<Finding>,
 }
@@ -43,12 +53,29 @@ impl Evidence {
         self.findings.iter().all(|finding| finding.level != Level::Error)
     }
 
+    /// Takes the evidence of a dispatch that has only raw traces.
+    pub fn set_raw(&mut self, found: Examined) {
+        (self.info, self.engines) = (found.info, found.engines);
+        self.pcs_unknown = found.depth == RawDepth::Tokens;
+        if self.pcs_unknown {
+            self.engines.iter_mut().for_each(keep_token_problems);
+            let message = format!(
+                "the PCs of dispatch {} were not checked, as there is no disassembler here",
+                self.info.dispatch_id
+            );
+            self.findings.push(Level::Note.finding(Error::new(codes::PCS_UNCHECKED, message)));
+        }
+    }
+
+    fn count(&self, engines: &[EngineHealth]) -> Counts {
+        let counts = Counts::of(engines);
+        if self.pcs_unknown { Counts { without_pc: None, pc_share: None, ..counts } } else { counts }
+    }
+
     /// Adds the problems that only the raw traces show.
     pub fn add_raw_problems(&mut self, raw: Vec<EngineHealth>) {
         for mut found in raw {
-            found.problems.retain(|problem| {
-                FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED
-            });
+            keep_token_problems(&mut found);
             match self.engines.binary_search_by_key(&found.shader_engine, |engine| engine.shader_engine) {
                 Ok(place) => {
                     let known = &mut self.engines[place].problems;
@@ -101,6 +128,7 @@ impl Evidence {
                 format!("{place}: no wave ran on the traced CU of shader {engines} {}", empty.join(", "));
             self.findings.push(Level::Warning.finding(Error::new(codes::NO_WAVES, message)));
         }
+        let counts = self.count(&self.engines);
         let verdict = DispatchVerdict {
             ui_directory: self.ui_directory,
             agent: self.name.map(|name| name.agent),
@@ -108,17 +136,17 @@ impl Evidence {
             kernel: self.info.kernel,
             origin: self.info.origin,
             verdict,
-            counts: Counts::of(&self.engines),
+            counts,
             shader_engines,
         };
         (verdict, self.findings)
     }
 
     fn judge_engine(&self, engine: &EngineHealth, place: &str, findings: &mut Vec<Finding>) -> EngineVerdict {
-        let (shader_engine, counts) = (engine.shader_engine, Counts::of([engine]));
+        let (shader_engine, counts) = (engine.shader_engine, self.count(std::slice::from_ref(engine)));
         let mut problems = engine.problems.clone();
         if counts.pc_share.is_some_and(|share| share < LEAST_PC_SHARE) {
-            let placed = counts.instructions.saturating_sub(counts.without_pc);
+            let placed = counts.instructions.saturating_sub(engine.without_pc);
             let message = format!(
                 "only {} of {} instructions on shader engine {shader_engine} have a PC",
                 thousands(placed),
