@@ -1,9 +1,12 @@
 //! The code that a trace has reached, as a graph of small integers. It grows as waves walk it.
 
-use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc};
+use std::ops::Range;
+
+use att_model::{Category, CodeIndex, Disassembly, Pc, Wave};
 use rustc_hash::FxHashMap;
 
 use super::class::{Class, branch_distance};
+use super::scale::make_room_for_scale_load;
 
 /// An index into the lines, and into their PCs.
 pub(super) type LineId = u32;
@@ -38,13 +41,14 @@ impl Line {
     }
 }
 
-/// The plain matches that a line has had. Nearly every step of a walk repeats one.
+/// The matches that a line has had. Nearly every step of a walk repeats one.
 #[derive(Debug, Clone, Copy, Default)]
 struct Shortcut {
     /// One bit for each category.
     categories: u32,
     /// By [`Exit`], the next line that gives a token.
     to: [LineId; 2],
+    loads_scale: bool,
 }
 
 pub(super) struct Lines<'a> {
@@ -87,7 +91,7 @@ impl<'a> Lines<'a> {
             is_doubtful_wait: text.starts_with("s_barrier_wait"),
             links: [Link::Unread(next), Link::Unread(target)],
         });
-        self.shortcuts.push(Shortcut::default());
+        self.shortcuts.push(Shortcut { loads_scale: class == Class::ScaledMatrix, ..Shortcut::default() });
         self.pcs.push(pc);
         Some(self.lines.len() as LineId - 1)
     }
@@ -105,7 +109,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Takes a plain match at line `id`, and remembers it. Returns the next line that gives a token.
+    /// Takes a match at line `id`, and remembers it. Returns the next line that gives a token.
     pub fn learn(&mut self, id: LineId, category: Category) -> Option<LineId> {
         let exit = self[id].exit(category);
         let mut to = self.follow(id, exit)?;
@@ -118,18 +122,24 @@ impl<'a> Lines<'a> {
         Some(to)
     }
 
-    /// Gives `instructions` their lines from `cursor` on, for as long as each repeats a match that
-    /// was learnt. Returns how many did, and the line after them.
-    pub fn repeat(&self, mut cursor: LineId, instructions: &mut [Instruction]) -> (usize, LineId) {
-        for (count, instruction) in instructions.iter_mut().enumerate() {
-            let shortcut = &self.shortcuts[cursor as usize];
-            if shortcut.categories >> instruction.category.0 & 1 == 0 {
-                return (count, cursor);
+    /// Gives a range of instructions their lines from `cursor` on, for as long as each repeats a
+    /// match that was learnt. Returns the first that does not, and the line that it should have run.
+    #[inline(never)]
+    pub fn repeat(&self, mut cursor: LineId, wave: &mut Wave, range: Range<usize>) -> (usize, LineId) {
+        let (lifetime, instructions) = (wave.begin..wave.end, &mut wave.instructions[..]);
+        let end = range.end.min(instructions.len());
+        for index in range.start..end {
+            let (shortcut, category) = (&self.shortcuts[cursor as usize], instructions[index].category);
+            if shortcut.categories >> category.0 & 1 == 0 {
+                return (index, cursor);
             }
-            instruction.code = CodeIndex(cursor);
-            cursor = shortcut.to[usize::from(instruction.category == Category::JUMP)];
+            instructions[index].code = CodeIndex(cursor);
+            if shortcut.loads_scale {
+                make_room_for_scale_load(instructions, index, &lifetime);
+            }
+            cursor = shortcut.to[usize::from(category == Category::JUMP)];
         }
-        (instructions.len(), cursor)
+        (end.max(range.start), cursor)
     }
 }
 

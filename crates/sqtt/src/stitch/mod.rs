@@ -7,6 +7,7 @@ mod anchors;
 mod barrier;
 mod class;
 mod lines;
+mod scale;
 mod walk;
 
 use att_model::{Disassembly, Pc, Wave};

@@ -7,6 +7,7 @@ use super::anchors::Anchor;
 use super::barrier::wait_left_no_token;
 use super::class::Class;
 use super::lines::{Exit, LineId};
+use super::scale::make_room_for_scale_load;
 
 /// A wave is given up after this many lines in a row that its next instruction does not fit.
 const MOST_MISSES: u32 = 1000;
@@ -56,14 +57,10 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn repeat_known_matches(&mut self) {
         let Some(cursor) = self.cursor.filter(|_| self.misses < MOST_MISSES) else { return };
-        let count = self.wave.instructions.len();
-        let end = self.anchors.first().map_or(count, |anchor| anchor.index.min(count));
-        let Some(instructions) = self.wave.instructions.get_mut(self.index..end) else { return };
-        let (matched, cursor) = self.stitcher.lines.repeat(cursor, instructions);
-        self.index += matched;
-        self.cursor = Some(cursor);
-        if matched > 0 {
-            self.misses = 0;
+        let next_anchor = self.anchors.first().map_or(usize::MAX, |anchor| anchor.index);
+        let (index, cursor) = self.stitcher.lines.repeat(cursor, self.wave, self.index..next_anchor);
+        if index > self.index {
+            (self.index, self.cursor, self.misses) = (index, Some(cursor), 0);
         }
     }
 
@@ -127,7 +124,9 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.accept(id);
             }
             (Class::ScaledMatrix, Category::VALU) => {
-                self.make_room_for_scale_load();
+                let lifetime = self.wave.begin..self.wave.end;
+                make_room_for_scale_load(&mut self.wave.instructions, self.index, &lifetime);
+                self.cursor = self.stitcher.lines.learn(id, category);
                 self.accept(id);
             }
             (Class::Barrier, Category::MESSAGE) => {
@@ -182,21 +181,6 @@ impl<'w, 'a> Walk<'w, 'a> {
             self.stitcher.gaps.note(self.index, id);
         }
         omitted
-    }
-
-    /// Widens a scaled matrix instruction by four cycles on each side where it is free.
-    fn make_room_for_scale_load(&mut self) {
-        let Wave { instructions, begin, end, .. } = &mut *self.wave;
-        let free_from = instructions[..self.index].last().map_or(*begin, Instruction::end);
-        let free_until = instructions.get(self.index + 1).map_or(*end, |next| next.time);
-        let instruction = &mut instructions[self.index];
-        let (before, after) = if instruction.time > free_from {
-            (true, instruction.end() < free_until)
-        } else {
-            (false, instruction.end() + 4 <= free_until)
-        };
-        instruction.time -= 4 * i64::from(before);
-        instruction.duration = instruction.duration.wrapping_add(4 * (i32::from(before) + i32::from(after)));
     }
 
     fn accept(&mut self, id: LineId) {

@@ -1,4 +1,11 @@
 //! The built-in decoder, through its public interface.
 
 mod captures;
+mod damage;
+mod gfx9;
+mod markers;
+mod rdna;
+mod round_trip;
+mod stitching;
+mod streaming;
 mod support;
