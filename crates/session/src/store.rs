@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::fd::IntoRawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::fd::{AsRawFd, IntoRawFd};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
@@ -12,6 +12,7 @@ use std::sync::{Mutex, RwLock};
 use att_capture::journal::Entry;
 use att_capture::layout::{JOURNAL, PARTIAL_PREFIX};
 use att_model::{Error, Result};
+use rustix::fs::{AtFlags, CWD, linkat};
 use rustix::process::{Resource, getrlimit};
 
 use crate::host::{self, lock};
@@ -90,16 +91,26 @@ impl Store {
 
     /// Saves a raw file. A failure becomes a problem, and gives `false`.
     pub fn save(&self, name: &str, bytes: &[u8]) -> bool {
-        let partial = self.folder.join(format!("{PARTIAL_PREFIX}{name}"));
         let saved = check_file_size(bytes.len() as u64)
-            .and_then(|()| fs::write(&partial, bytes))
-            .and_then(|()| fs::rename(&partial, self.folder.join(name)));
-        if let Err(cause) = &saved {
-            // Gives the space back, to the application and to the journal.
-            let _ = fs::remove_file(&partial);
-            self.problem(self.failure(name, cause));
-        }
-        saved.is_ok()
+            .and_then(|()| self.save_unnamed(name, bytes).or_else(|_| self.save_renamed(name, bytes)));
+        saved.inspect_err(|cause| self.problem(self.failure(name, cause))).is_ok()
+    }
+
+    /// The quicker way, of which a kill leaves nothing behind. Network file systems lack it.
+    fn save_unnamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let mut file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(&self.folder)?;
+        file.write_all(bytes)?;
+        let path = self.folder.join(name);
+        // Before Linux 6.10 only a privileged process may link a descriptor itself.
+        let by_path = |_| linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &path, AtFlags::SYMLINK_FOLLOW);
+        Ok(linkat(&file, c"", CWD, &path, AtFlags::EMPTY_PATH).or_else(by_path)?)
+    }
+
+    fn save_renamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let partial = self.folder.join(format!("{PARTIAL_PREFIX}{name}"));
+        let saved = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, self.folder.join(name)));
+        // Gives the space back, to the application and to the journal.
+        saved.inspect_err(|_| _ = fs::remove_file(&partial))
     }
 
     fn failure(&self, name: &str, cause: &io::Error) -> Error {
@@ -166,8 +177,11 @@ mod tests {
             assert!(!store.save(name, b"trace"));
         }
         assert!(store.save("c.att", b"trace"));
-        assert_eq!(fs::read(folder.path().join("c.att")).unwrap(), b"trace");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4);
+        store.save_renamed("d.att", b"trace").unwrap();
+        for name in ["c.att", "d.att"] {
+            assert_eq!(fs::read(folder.path().join(name)).unwrap(), b"trace");
+        }
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 5);
         assert_eq!(Journal::read(folder.path()).unwrap().problems.len(), 1);
     }
 
