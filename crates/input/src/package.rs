@@ -6,8 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use att_archive::{Content, Member, list_members};
-use att_bundle::names::PARTIAL_PREFIX;
-use att_capture::layout::TRIGGERS;
+
 use att_capture::options::DecoderChoice;
 use att_inspect::{RawNote, Role, codes, is_decoded, stats_path};
 use att_model::{Error, Result};
@@ -16,13 +15,15 @@ use att_pipeline::DecodeOptions;
 use crate::Input;
 use crate::raw::{has_code, indexed, name_of};
 
+/// Starts the names of what only serves a run: unfinished work, trigger mailboxes and job marks.
+const PASSING_PREFIX: &str = ".att-";
+
 impl Input {
     /// The members of its archive. With `raw`, bundles that can be made again keep only their source copies.
     pub fn members(&self, raw: bool) -> Result<Vec<Member>> {
         self.require_folder()?;
         let mut members = list_members(&self.unpacked)?;
-        let is_passing =
-            |name: &OsStr| name == TRIGGERS || name.to_string_lossy().starts_with(PARTIAL_PREFIX);
+        let is_passing = |name: &OsStr| name.to_string_lossy().starts_with(PASSING_PREFIX);
         members.retain(|member| !member.path.iter().any(is_passing));
         let mut members: Vec<_> =
             members.into_iter().flat_map(|member| self.settle_foreign(member)).collect();
