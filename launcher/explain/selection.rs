@@ -1,10 +1,15 @@
 //! The flags that choose dispatches, and a part of each. `report`, `diff`, `view` and `export` share them.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use att_analysis::{Scope, Span, WavePattern};
+use att_input::Input;
 use att_model::{DispatchInfo, Error, Result, WaveSource, parse_integer};
 use regex::Regex;
+
+use crate::decode::DecodeFlags;
+use crate::output;
 
 /// How many dispatches an error lists.
 const LISTED: usize = 8;
@@ -61,9 +66,23 @@ impl Selection {
         }
     }
 
-    /// Keeps the chosen dispatches. That none is left is an error, which lists those there are.
-    pub fn pick(&self, dispatches: Vec<Box<dyn WaveSource>>) -> Result<Vec<Box<dyn WaveSource>>> {
-        let (chosen, others): (Vec<_>, Vec<_>) = dispatches.into_iter().partition(|source| self.has(source.info()));
+    /// Opens any path, prints what was passed over, and gives the chosen dispatches: at least one.
+    pub fn open(&self, path: &Path, decode: &DecodeFlags) -> Result<Vec<Box<dyn WaveSource>>> {
+        let input = Input::open(path, &decode.options())?;
+        let dispatches = input.dispatches();
+        input.warnings().iter().for_each(output::warn);
+        self.pick(dispatches?)
+    }
+
+    /// The same selection with just that dispatch, if one is given.
+    pub(super) fn with_dispatch(&self, id: Option<u64>) -> Self {
+        Self { dispatch: id.map_or_else(|| self.dispatch.clone(), |id| vec![id]), ..self.clone() }
+    }
+
+    /// That no dispatch is left is an error, which lists those there are.
+    fn pick(&self, dispatches: Vec<Box<dyn WaveSource>>) -> Result<Vec<Box<dyn WaveSource>>> {
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            dispatches.into_iter().partition(|source| self.has(source.info()));
         if !chosen.is_empty() {
             return Ok(chosen);
         }
@@ -107,7 +126,8 @@ fn parse_range(text: &str) -> Result<Option<(u64, u64)>, String> {
 }
 
 fn parse_iterations(text: &str) -> Result<RangeInclusive<u32>, String> {
-    let (first, last) = parse_range(text)?.map_or_else(|| parse_integer(text).map(|only| (only, only)), Ok)?;
+    let (first, last) =
+        parse_range(text)?.map_or_else(|| parse_integer(text).map(|only| (only, only)), Ok)?;
     let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
     Ok(narrow(first)..=narrow(last))
 }

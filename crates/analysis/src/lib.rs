@@ -18,7 +18,7 @@ mod timeline;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;
-pub use diff::{Comparison, compare};
+pub use diff::{Comparison, KernelPairs, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
 pub use overview::overview;

@@ -1,6 +1,7 @@
 //! Before and after. Nothing is matched by address, so a comparison survives recompiling.
 
 mod groups;
+mod kernels;
 mod pairing;
 mod verdict;
 
@@ -9,6 +10,7 @@ use att_model::{CodeIndex, Error, Result, WaveSource};
 use crate::{
     Analysis, Basis, Budget, Change, Class, ClassChange, Diff, Focus, Scope, Side, WorkgroupMeans, analyse,
 };
+pub use kernels::KernelPairs;
 
 /// The share of an iteration by which a class must grow or shrink for a stall to have moved.
 const MOVED: f64 = 0.02;
