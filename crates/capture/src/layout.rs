@@ -17,6 +17,9 @@ pub const JOURNAL: &str = "journal.jsonl";
 /// What the name of a file or folder starts with until it is whole.
 pub const PARTIAL_PREFIX: &str = ".att-partial-";
 
+/// The folder, in a process folder, through which a running process is asked for a trace.
+pub const TRIGGERS: &str = ".att-triggers";
+
 const ENGINE: &str = "_shader_engine_";
 const CODE_OBJECT: &str = "_code_object_id_";
 

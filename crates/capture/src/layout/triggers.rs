@@ -12,7 +12,8 @@ use att_model::{Error, IoContext, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const FOLDER: &str = ".att-triggers";
+use super::TRIGGERS;
+
 const REQUEST: &str = "request";
 const REPLY: &str = "reply";
 const LARGEST_MESSAGE: u64 = 1 << 20;
@@ -50,14 +51,14 @@ pub struct Mailbox(PathBuf);
 impl Mailbox {
     /// Makes the folder, for the process that listens.
     pub fn create(process_folder: &Path) -> Result<Self> {
-        let folder = process_folder.join(FOLDER);
+        let folder = process_folder.join(TRIGGERS);
         DirBuilder::new().mode(0o700).create(&folder).at("create", &folder)?;
         Ok(Self(folder))
     }
 
     /// The folder of a process that listens, or did when it was killed.
     pub fn find(process_folder: &Path) -> Option<Self> {
-        Some(Self(process_folder.join(FOLDER))).filter(|mailbox| mailbox.0.is_dir())
+        Some(Self(process_folder.join(TRIGGERS))).filter(|mailbox| mailbox.0.is_dir())
     }
 
     /// Whether it belongs to the calling user.
