@@ -6,15 +6,16 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
 use att_bundle::names::BundleName;
 use att_capture::layout;
 use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
 use att_model::{Error, IoContext, Result};
+use att_pipeline::{DecodeOptions, Existing, Isolation, RawCapture};
 use serde::Deserialize;
 
-use crate::host::{PerProcess, lock};
+use crate::host::{self, PerProcess, lock};
 use crate::ledger::{RequestId, Trace};
 use crate::neighbours;
 use crate::recorder::Recorder;
@@ -103,7 +104,22 @@ impl Job<'_> {
     }
 
     fn run_here(&self) -> Result<()> {
-        Ok(())
+        let options = DecodeOptions {
+            decoder: self.options.decoder,
+            decoder_dirs: self.options.decoder_dir.clone(),
+            isolation: Isolation::InProcess,
+            dispatch_ids: self.dispatch_ids.clone(),
+            existing: Existing::Keep,
+            ..DecodeOptions::default()
+        };
+        let (folder, output) = (self.folder.to_owned(), self.output.to_owned());
+        let (sender, outcome) = mpsc::sync_channel(1);
+        // At exit the calling thread has lost its thread-local storage, and may have little stack.
+        host::spawn("att-decode", move || {
+            let decoded = RawCapture::find(&folder).and_then(|raw| att_pipeline::decode(&raw, Some(&output), &options));
+            let _ = sender.send(decoded.map(drop));
+        })?;
+        outcome.recv().unwrap_or_else(|_| Err(Error::new("internal", "decoding failed on a bug in att-launch")))
     }
 
     fn run_child(&self, launcher: &Path) -> Result<()> {
@@ -115,7 +131,7 @@ impl Job<'_> {
         let mut command = Command::new(launcher);
         command.arg("decode").arg(self.folder).arg("--output").arg(self.output);
         command.args([
-            "--json",
+            "--json", "--keep-existing",
             "--dispatch-id",
             &ids.join(","),
             "--decoder",
