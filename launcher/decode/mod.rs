@@ -8,11 +8,12 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use att_input::Input;
 use att_model::{EngineProblem, Error, Result, parse_integer, thousands};
 use att_pipeline::{DecodeOptions, Decoded, DecodedDispatch, Existing, RawCapture};
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-pub use self::flags::{DecodeFlags, WaveFlags};
+pub use self::flags::{DecodeFlags, WaveFlags, load_address};
 pub use self::summary::summary;
 use crate::output::{self, Output};
 
@@ -68,8 +69,7 @@ impl Command {
             dispatch_ids: arguments.dispatch_id,
             ..arguments.decode.options()
         };
-        let decoded =
-            decode_with_progress(&RawCapture::find(&arguments.path)?, arguments.output.as_deref(), &options)?;
+        let decoded = decode_input(&arguments.path, arguments.output, &options)?;
         let problems = || {
             decoded.dispatches.iter().filter(|dispatch| !dispatch.kept).flat_map(DecodedDispatch::problems)
         };
@@ -80,6 +80,27 @@ impl Command {
             Some(error) => output::print(&summary(&decoded)).map(|()| output.failure(&error)),
         }
     }
+}
+
+fn decode_input(path: &Path, output: Option<PathBuf>, options: &DecodeOptions) -> Result<Decoded> {
+    let input = Input::open(path, options)?;
+    // An archive's bundles go beside it, into a folder of its name.
+    let beside = || {
+        let stem = input.path().with_extension("");
+        if stem.extension().is_some_and(|end| end.eq_ignore_ascii_case("tar")) {
+            stem.with_extension("")
+        } else {
+            stem
+        }
+    };
+    let output = output.or_else(|| input.is_archive().then(beside));
+    let mut decoded = decode_with_progress(&input.raw()?, output.as_deref(), options)
+        .map_err(|error| input.explain(error))?;
+    let engines = decoded.dispatches.iter_mut().flat_map(|dispatch| &mut dispatch.engines);
+    engines
+        .flat_map(|engine| &mut engine.problems)
+        .for_each(|problem| *problem = input.explain(problem.clone()));
+    Ok(decoded)
 }
 
 /// A decode fails if a file is of no use, or if there is nothing but files without data.

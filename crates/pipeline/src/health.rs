@@ -25,7 +25,9 @@ pub(crate) struct Tally<'a> {
     starts: rustc_hash::FxHashMap<u16, u64>,
     /// Starts less ends, on all CUs.
     running: i64,
-    context_saves: bool,
+    /// The times of the last start or end, and of the last event. Older decoders give no events.
+    last_wave: i64,
+    last_event: Option<i64>,
     notices: Vec<Info>,
     /// Instructions without a PC in waves that ended.
     lost_in_whole_waves: u64,
@@ -41,7 +43,8 @@ impl<'a> Tally<'a> {
             health,
             starts: Default::default(),
             running: 0,
-            context_saves: false,
+            last_wave: 0,
+            last_event: None,
             notices: Vec::new(),
             lost_in_whole_waves: 0,
         }
@@ -53,20 +56,20 @@ impl<'a> Tally<'a> {
         self.health.without_pc += without_pc;
         self.lost_in_whole_waves +=
             if wave.truncated { without_pc.saturating_sub(PENDING_AT_A_CUT) } else { without_pc };
-        self.context_saves |= wave.contexts > 0;
     }
 
     pub fn add(&mut self, record: &Record<'_>) {
         match *record {
             Record::Occupancy(records) | Record::EarlierOccupancy(records) => {
                 for record in records {
+                    self.last_wave = self.last_wave.max(record.time);
                     self.running += if record.start { 1 } else { -1 };
                     if record.start {
                         *self.starts.entry(u16::from_be_bytes([record.cu, record.simd])).or_default() += 1;
                     }
                 }
             }
-            Record::Event(event) => self.context_saves |= event.kind == att_model::Event::SAVE_CONTEXT,
+            Record::Event(event) => self.last_event = self.last_event.max(Some(event.time)),
             Record::Info(info) => self.notices.push(info),
             _ => {}
         }
@@ -161,9 +164,19 @@ impl<'a> Tally<'a> {
         }
         let header =
             if att_sqtt::identify(trace).is_some_and(|header| header.gfxip == 9) { GFX9_HEADER } else { 0 };
-        let cause = if self.notices.contains(&Info::WaveIncomplete) {
+        // A whole trace ends with a flush, even if other kernels' waves still run.
+        let unflushed = self.last_event.is_some_and(|time| time < self.last_wave);
+        let cause = if let Some(recorded) =
+            self.file.recorded_bytes.filter(|&recorded| recorded > trace.len() as u64)
+        {
+            format!(
+                "is cut short: it has {} of the {} bytes that were captured",
+                thousands(trace.len() as u64),
+                thousands(recorded)
+            )
+        } else if self.notices.contains(&Info::WaveIncomplete) {
             "is cut short: it ends before its waves do".to_owned()
-        } else if self.running > 0 && !self.context_saves {
+        } else if self.running > 0 && unflushed {
             format!("is cut short: it ends while {} waves of untraced CUs still run", thousands(self.running))
         } else if !(trace.len() - header).is_multiple_of(BLOCK) {
             format!(
@@ -193,7 +206,8 @@ impl<'a> Tally<'a> {
     /// Why instructions have no PC, or may have the wrong one.
     fn code_problem(&self, dispatch: &Dispatch, outcome: &Outcome, code: &CodeReader<'_>) -> Option<Error> {
         let (lost, skipped) = (self.lost_in_whole_waves, outcome.lines_skipped.unwrap_or(0));
-        if lost == 0 && skipped == 0 {
+        // The last tokens before a cut can be misread.
+        if lost == 0 && (skipped == 0 || self.notices.contains(&Info::WaveIncomplete)) {
             return None;
         }
         let share = format!(
@@ -210,7 +224,8 @@ impl<'a> Tally<'a> {
                 self.problem(Problem::CODE_OBJECT_MISSING, cause, "put that file beside the trace, then decode again with --force")
             }
             CodeFault::Unusable(error) => Some(Error { code: Problem::CODE_OBJECT_WRONG.into(), message: format!("{}; {share}", error.message), ..error.clone() }),
-            CodeFault::Unplaced(address) => {
+            // A walk that is out of step can also run off the end of its code.
+            CodeFault::Unplaced(address) if code.entered.is_empty() || outcome.lines_skipped == Some(0) => {
                 let cause = format!("ran code at {address:#x}, where no code object with a file is known to have lain; {share}");
                 self.problem(Problem::LOAD_ADDRESS_UNKNOWN, cause, "check that its .out file is there, then decode again with --force --load-address ID=ADDRESS")
             }

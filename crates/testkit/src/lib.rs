@@ -19,6 +19,13 @@ macro_rules! shared_or_skip {
     };
 }
 
+/// Says that the running test did not run, past the harness, which hides a passing test's `eprintln!`.
+pub fn say_skipped(reason: &str) {
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    let _ =
+        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped {test}: {reason}\n").as_bytes());
+}
+
 /// A folder that is removed when dropped.
 pub fn scratch() -> TempDir {
     tempfile::Builder::new().prefix("att-test-").tempdir().expect("a scratch folder")
@@ -64,10 +71,7 @@ impl Shared {
             return Some(Self(folder.canonicalize().expect("it exists")));
         }
         assert!(std::env::var_os("CI").is_none(), "CI needs the reference captures in {}", folder.display());
-        // Written past the test harness, which hides a passing test's `eprintln!`.
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        let notice = format!("skipped {test}: no reference captures in ../shared\n");
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes());
+        say_skipped("no reference captures in ../shared");
         None
     }
 

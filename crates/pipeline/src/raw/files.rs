@@ -119,7 +119,7 @@ fn group(folder: &Path, traces: Vec<(TraceFile, PathBuf)>, neighbours: &[PathBuf
                 .map(|(&shader_engine, path): (_, &PathBuf)| RawTrace {
                     shader_engine,
                     path: path.clone(),
-                    overflowed: false,
+                    ..RawTrace::default()
                 })
                 .collect(),
             ..RawDispatch::default()

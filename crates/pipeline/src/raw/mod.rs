@@ -66,6 +66,8 @@ pub struct RawTrace {
     pub path: PathBuf,
     /// The SDK said that the buffer overflowed.
     pub overflowed: bool,
+    /// Its size when it was captured, if a journal says.
+    pub recorded_bytes: Option<u64>,
 }
 
 impl RawCapture {
@@ -145,6 +147,7 @@ impl RawProcess {
             dispatch.capacity = Some(trace.capacity).filter(|&capacity| capacity > 0);
             for file in &mut dispatch.traces {
                 let engine = trace.engines.iter().find(|engine| engine.shader_engine == file.shader_engine);
+                file.recorded_bytes = engine.map(|engine| engine.bytes);
                 file.overflowed =
                     engine.and_then(|engine| engine.flags).is_some_and(|flags| flags & GPU_BUFFER_FULL != 0);
             }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::{mem, slice};
 
-use att_model::Pc;
+use att_model::{Disassembly, Pc};
 use att_sys::decoder::{self as amd, Status};
 
 use super::records::{self, Kind};
@@ -80,6 +80,19 @@ impl DecoderLibrary {
             let text = unsafe { att_sys::text((self.functions.get_status_string)(status)) };
             format!("AMD's decoder says \"{}\" (status {status})", text.unwrap_or_default())
         })
+    }
+
+    /// Parses all of `trace` in this process and keeps nothing, to measure the library alone.
+    /// Returns the reason if it refuses the trace.
+    pub fn parse_and_discard(&self, trace: &[u8], code: &mut dyn Disassembly) -> Option<String> {
+        struct Discard<'a>(&'a mut dyn Disassembly);
+        impl Host for Discard<'_> {
+            fn instruction(&mut self, pc: Pc) -> Option<(&str, u32)> {
+                self.0.instruction(pc)
+            }
+            fn records(&mut self, _: Kind, _: &[u8]) {}
+        }
+        self.parse(trace, &mut Discard(code))
     }
 
     /// Prefers the handle API, which catches the exceptions that escape from 0.2.0's `parse_data`.

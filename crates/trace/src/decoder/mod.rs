@@ -16,6 +16,7 @@ pub use self::library::DecoderLibrary;
 use crate::Search;
 
 const HEADER_BYTES: usize = 8;
+const KEPT_PADDING: usize = 4096;
 const LIBRARY: &str = "librocprof-trace-decoder.so";
 const LIBRARY_PATH: &str = "ROCPROF_ATT_LIBRARY_PATH";
 
@@ -192,7 +193,7 @@ fn with_library(
 ) -> Outcome {
     // The library walks padding token by token. Some must stay, as it treats the last tokens differently.
     let used_bytes = att_sqtt::used_bytes(trace);
-    let trace = &trace[..trace.len().min(used_bytes + 64)];
+    let trace = &trace[..trace.len().min(used_bytes + KEPT_PADDING)];
     let mut translator = records::Translator::new(code, sink, library.has_events());
     let failure = match isolation {
         Isolation::Child => child::parse(library, trace, &mut translator),

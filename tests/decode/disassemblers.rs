@@ -1,0 +1,62 @@
+//! Which disassembler is taken, and what is said when there is none.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use att_testkit::{project_root, scratch};
+
+use crate::support::Run;
+use crate::{UI, decode, demo, files};
+
+/// Makes `rocm/lib/libamd_comgr.so.3`, which knows only `chip`.
+fn install_comgr(rocm: &Path, chip: &str) {
+    let places = att_trace::disassembler_places(None).into_iter().flat_map(|(_, files)| files);
+    let llvm = places
+        .into_iter()
+        .find(|path| path.to_string_lossy().contains("libLLVM"))
+        .expect("the toolchain has an LLVM");
+    fs::create_dir(rocm.join("lib")).unwrap();
+    Command::new("cc")
+        .args([
+            "-shared",
+            "-fPIC",
+            &format!("-DCHIP={chip:?}"),
+            &format!("-DLLVM={llvm:?}"),
+            "-Isys/abi",
+            "tests/decode/comgr.c",
+            "-ldl",
+            "-o",
+        ])
+        .arg(rocm.join("lib/libamd_comgr.so.3"))
+        .current_dir(project_root())
+        .succeeds();
+}
+
+#[test]
+fn comgr_comes_before_llvm_unless_it_is_too_old_for_the_chip() {
+    let listings = ["gfx942", "gfx90a"].map(|known_chip| {
+        let (rocm, raw) = (scratch(), demo());
+        install_comgr(rocm.path(), known_chip);
+        decode(raw.path()).env("ROCM_PATH", rocm.path()).succeeds();
+        fs::read_to_string(raw.path().join(UI).join("code.json")).unwrap()
+    });
+    assert!(listings[0].contains(r#""s_endpgm // comgr""#));
+    assert_eq!(listings[0].replace(" // comgr", ""), listings[1]);
+}
+
+#[test]
+fn an_llvm_that_is_too_old_is_never_loaded_and_nothing_is_written() {
+    let (folder, raw) = (scratch(), demo());
+    let (old, before) = (folder.path().join("libLLVM-15.so.1"), files(raw.path()));
+    fs::write(&old, "loading this would fail with another message").unwrap();
+    let error =
+        &decode(raw.path()).arg("--json").env("ATT_LAUNCH_DISASSEMBLER", &old).exits(1).json()["error"];
+    assert_eq!(error["code"], "no_disassembler");
+    assert!(error["message"].as_str().unwrap().contains("LLVM 15 is too old for gfx942"), "{error}");
+    assert!(
+        error["hint"].as_str().unwrap().contains("install ROCm's comgr, or an LLVM 17 or later"),
+        "{error}"
+    );
+    assert_eq!(files(raw.path()), before);
+}
