@@ -3,21 +3,42 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use att_capture::options::{CONFLICTING_OPTIONS, INVALID_OPTION, UNKNOWN_OPTION, UNSUPPORTED_OPTION};
 use att_model::{Error, Result};
-use clap::{Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::parser::ValueSource;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::output::{FormatFlags, Output, USAGE};
 use crate::{bundle, capture, decode, demo, explain, export, inject, machine, view};
+
+const EXAMPLES: &str = "\
+Examples:
+  att-launch demo                                        The whole job on a synthetic trace, with no GPU
+  att-launch kernels -- ./app                            Which kernels run, and which to trace
+  att-launch --kernel-regex gemm --dispatch 6 -- ./app   Trace the sixth launch of gemm
+  att-launch -i att.yaml -d trace -- python3 bench.py    rocprofv3's flags and input files work too
+  att-launch report trace                                Which instruction stalls, and why
+  att-launch diff before after                           What a change did
+  att-launch view trace                                  A page for the browser
+  att-launch package trace                               One archive to copy
+
+Exit status: 0 on success; the application's own if it failed (128 + the signal if it was killed);
+2 for a bad command line; 1 for any other failure.";
 
 /// Learn which instruction stalls an AMD GPU kernel, and why.
 #[derive(Debug, Parser)]
 #[command(
     name = "att-launch",
     version,
-    args_conflicts_with_subcommands = true,
+    override_usage = "att-launch [OPTIONS] -- APP [ARGS]...\n       att-launch COMMAND ...",
+    after_help = EXAMPLES,
+    max_term_width = 120,
     arg_required_else_help = true
 )]
 pub struct Cli {
+    #[command(flatten)]
+    capture: capture::Collect,
     #[command(flatten)]
     format: FormatFlags,
     #[command(subcommand)]
@@ -73,21 +94,51 @@ impl Command {
 
 /// Runs the command that `arguments` name.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    let cli = match Cli::try_parse_from(&arguments) {
+    let cli = match parse(&arguments) {
         Ok(cli) => cli,
         Err(refusal) => return refuse(&refusal, &arguments),
     };
     let output = Output::new(cli.format, cli.command.as_ref().is_some_and(Command::json_when_piped));
     let outcome = match cli.command {
         Some(command) => command.run(output),
-        None => Err(Error::new(USAGE, "no command was given").hint("see att-launch --help")),
+        None => cli.capture.run(output, capture::Form::Bare),
     };
-    outcome.unwrap_or_else(|error| output.failure(&error))
+    outcome.unwrap_or_else(|error| fail(output, &error))
+}
+
+fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
+    let mut definition = Cli::command();
+    let matches = definition.try_get_matches_from_mut(arguments)?;
+    // The bare form's flags would have no effect on a command that follows them.
+    let is_given =
+        |flag: &&Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+    let stray = definition
+        .get_arguments()
+        .filter(|flag| !flag.is_global_set())
+        .find(is_given)
+        .and_then(Arg::get_long);
+    if let Some((flag, command)) = stray.zip(matches.subcommand_name()) {
+        let message = format!("--{flag} stands before the command `{command}`; put it after");
+        return Err(definition.error(ErrorKind::ArgumentConflict, message));
+    }
+    Cli::from_arg_matches(&matches)
+}
+
+/// Reports a failure. A bad option is bad usage, though it has a code of its own.
+fn fail(output: Output, error: &Error) -> ExitCode {
+    let status = output.failure(error);
+    let bad_option = [INVALID_OPTION, UNKNOWN_OPTION, UNSUPPORTED_OPTION, CONFLICTING_OPTIONS];
+    if bad_option.contains(&error.code.as_str()) { ExitCode::from(2) } else { status }
 }
 
 /// Prints help, or a usage error in the form that was asked for.
 fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
     let json = arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let unknown =
+        refusal.get(ContextKind::InvalidArg).filter(|_| refusal.kind() == ErrorKind::UnknownArgument);
+    if let Some(unsupported) = unknown.and_then(|word| capture::unsupported_flag(&word.to_string())) {
+        return fail(Output { json }, &unsupported);
+    }
     if json && refusal.use_stderr() {
         let text = refusal.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

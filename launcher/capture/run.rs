@@ -1,0 +1,119 @@
+//! One run of the application with the tool in it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use att_capture::Options;
+use att_capture::options::{DecodeMode, INVALID_OPTION, keys, parse_duration};
+use att_model::{Error, IoContext, Result};
+use att_workflow::application::{Application, Ending, Supervisor};
+use att_workflow::environment::{self, Variables};
+use clap::ValueHint;
+
+use crate::libraries;
+use crate::output::{USAGE, note, warn};
+
+/// The application, and how to run it.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Running the application", about = None, long_about = None)]
+pub struct RunFlags {
+    /// Let the application see only this GPU (ROCR_VISIBLE_DEVICES); `idle` picks one that nothing uses
+    #[arg(long, value_name = "N|idle")]
+    pub gpu: Option<String>,
+    /// The application's working directory
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub cwd: Option<PathBuf>,
+    /// End the application after this long (SIGTERM, and SIGKILL 5 s later), and keep what arrived
+    #[arg(long, value_name = "SECONDS", value_parser = positive_duration)]
+    pub timeout: Option<Duration>,
+    /// The application and its arguments
+    #[arg(last = true, value_name = "APP", value_hint = ValueHint::CommandWithArguments, help_heading = None)]
+    pub application: Vec<OsString>,
+}
+
+fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(parse_duration(text)?)
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "it must be more than 0".to_owned())
+}
+
+/// The changes to the environment that put the tool library, with these options, into a process.
+pub fn tool_environment(options: &Options) -> Result<Variables> {
+    environment::tool_variables(options, &libraries::TOOL.path()?)
+}
+
+/// An application that is ready to run.
+#[derive(Debug)]
+pub struct Runner<'a> {
+    pub flags: &'a RunFlags,
+    /// Its working directory, with links resolved.
+    pub directory: PathBuf,
+    /// The value of `ROCR_VISIBLE_DEVICES`, if `--gpu` sets it.
+    pub gpu: Option<String>,
+    /// What is amiss before anything runs. It has been printed.
+    pub warnings: Vec<Error>,
+    supervisor: Supervisor,
+}
+
+impl<'a> Runner<'a> {
+    /// Checks all that can be checked before the application runs with each of `jobs`.
+    pub fn prepare(flags: &'a RunFlags, jobs: &[Options]) -> Result<Self> {
+        if flags.application.is_empty() {
+            return Err(Error::new(USAGE, "no application was given")
+                .hint("put it after --, as in: att-launch -- ./app"));
+        }
+        environment::refuse_under_rocprofv3()?;
+        jobs.iter().try_for_each(check_ranks)?;
+        let directory = flags.cwd.as_deref().unwrap_or(".".as_ref());
+        let directory = directory.join(".").canonicalize().at("enter", directory)?;
+        let (gpu, mut warnings) = super::gpu::choose(flags.gpu.as_deref(), jobs)?;
+        warnings.extend(environment::unread_variables());
+        warnings.iter().for_each(warn);
+        Ok(Self { flags, directory, gpu, warnings, supervisor: Supervisor::new()? })
+    }
+
+    /// What `%pid%`-style keys stand for.
+    pub fn keys(&self, options: &Options) -> keys::Process {
+        keys::Process { command: self.flags.application.clone(), ..keys::Process::current(options) }
+    }
+
+    /// The flags of this run that are no capture options.
+    pub fn own_flags(&self) -> Vec<String> {
+        let cwd = self.flags.cwd.as_ref().map(|_| self.directory.display().to_string());
+        let timeout = self.flags.timeout.map(|time| time.as_secs_f64().to_string());
+        let flags = [("--gpu", self.gpu.clone()), ("--cwd", cwd), ("--timeout", timeout)];
+        flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+
+    /// Runs the application, whose processes write into `root`.
+    pub fn run(&mut self, options: &Options, root: &Path) -> Result<Ending> {
+        let options =
+            Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, ..options.clone() };
+        let mut variables = tool_environment(&options)?;
+        variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(gpu)));
+        let application = Application {
+            command: &self.flags.application,
+            directory: self.flags.cwd.as_ref().map(|_| &*self.directory),
+            timeout: self.flags.timeout,
+        };
+        let on_interrupt = || {
+            note("\natt-launch: ending the application and keeping its traces; Ctrl-C again ends everything")
+        };
+        self.supervisor.run(&application, &variables, on_interrupt)
+    }
+}
+
+/// Refuses a rank that the job does not have.
+fn check_ranks(options: &Options) -> Result<()> {
+    let Some((ranks, own)) = options.ranks.as_ref().zip(options.rank()) else {
+        return Ok(());
+    };
+    let highest = ranks.last().unwrap_or(ranks.first());
+    // Under a job of one, the launcher may well start a larger one.
+    if own.size > 1 && highest >= own.size.into() {
+        let message = format!("--ranks names rank {highest}, but the job has only {} ranks", own.size);
+        return Err(Error::new(INVALID_OPTION, message).hint(format!("choose from 0 to {}", own.size - 1)));
+    }
+    Ok(())
+}
