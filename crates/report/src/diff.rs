@@ -1,11 +1,10 @@
 //! Before and after, as a page.
 
 use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Side, Verdict};
-use att_model::thousands;
 
 use crate::headline::{kernel_name, title};
 use crate::page::{Page, Table};
-use crate::words::{apportion, cell, counted, percent, shortened, whole};
+use crate::words::{budget_subject, cell, counted, percent, shortened, whole};
 
 pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
     for diff in &diffs.kernels {
@@ -26,38 +25,27 @@ pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
     }
 }
 
-/// Writes figures of a basis: cycles as whole numbers, cycles per matrix cycle in hundredths.
+/// Writes the figures of a basis.
 #[derive(Clone, Copy)]
 struct Figures(Basis);
 
 impl Figures {
-    fn scale(self) -> f64 {
-        if self.0 == Basis::CyclesPerMatrixCycle { 100.0 } else { 1.0 }
-    }
-
-    fn round(self, value: f64) -> i64 {
-        (value * self.scale()).round() as i64
-    }
-
-    fn show(self, rounded: i64) -> String {
-        if self.0 == Basis::CyclesPerMatrixCycle {
-            format!("{:.2}", rounded as f64 / self.scale())
-        } else {
-            thousands(rounded)
-        }
+    fn decimals(self) -> usize {
+        if self.0 == Basis::CyclesPerMatrixCycle { 3 } else { 1 }
     }
 
     fn value(self, value: f64) -> String {
-        self.show(self.round(value))
+        format!("{value:.0$}", self.decimals())
     }
 
-    fn cells(self, before: i64, after: i64) -> [String; 3] {
-        let sign = if after > before { "+" } else { "" };
-        [self.show(before), self.show(after), format!("{sign}{}", self.show(after - before))]
+    fn shows(self, value: f64) -> bool {
+        self.value(value.abs()) != self.value(0.0)
     }
 
-    fn change(self, change: Change) -> [String; 3] {
-        self.cells(self.round(change.before), self.round(change.after))
+    fn change(self, Change { before, after, change }: Change) -> [String; 3] {
+        let change =
+            if self.shows(change) { format!("{change:+.0$}", self.decimals()) } else { self.value(0.0) };
+        [self.value(before), self.value(after), change]
     }
 
     fn unit(self) -> &'static str {
@@ -125,35 +113,29 @@ pub fn verdict(diff: &Diff) -> [String; 3] {
 
 fn budget(page: &mut Page, diff: &Diff) {
     let figures = Figures(diff.basis);
-    let classes =
-        diff.classes.iter().map(|class| (class.class.description(), class.cycles, class.source.as_ref()));
-    let rows: Vec<_> = diff.matrix.map(|busy| ("busy", busy, None)).into_iter().chain(classes).collect();
-    let column = |of: fn(&Change) -> f64| {
-        apportion(&rows.iter().map(|row| of(&row.1) * figures.scale()).collect::<Vec<_>>())
-    };
-    let (before, after) = (column(|change| change.before), column(|change| change.after));
-    let subject = if diff.matrix.is_some() {
-        "<What the matrix pipe did, or waited for (modelled)"
-    } else {
-        "<What a wave did"
-    };
-    let mut table = Table::new(&[subject, ">before", ">after", ">change", "<most at"]);
-    for (index, (words, _, source)) in
-        rows.iter().enumerate().filter(|&(index, _)| before[index] + after[index] > 0)
+    let mut table =
+        Table::new(&[budget_subject(diff.matrix.is_some()), ">before", ">after", ">change", "<most at"]);
+    if let Some(busy) = diff.matrix {
+        table.row(["busy".to_owned()].into_iter().chain(figures.change(busy)));
+    }
+    for class in
+        diff.classes.iter().filter(|class| figures.shows(class.cycles.before.max(class.cycles.after)))
     {
-        let cells = figures.cells(before[index], after[index]);
-        table.row([(*words).to_owned()].into_iter().chain(cells).chain([cell(*source, ToString::to_string)]));
+        let (words, source) =
+            (class.class.description().to_owned(), cell(class.source.as_ref(), ToString::to_string));
+        table.row([words].into_iter().chain(figures.change(class.cycles)).chain([source]));
     }
     page.gap();
     page.table(&table);
-    let grown =
-        diff.moved_to.iter().filter_map(|&moved| rows.iter().position(|row| row.0 == moved.description()));
-    let places = grown.map(|index| {
-        let ([.., change], (words, _, source)) = (figures.cells(before[index], after[index]), rows[index]);
-        format!("{words} ({change}{})", cell(source, |source| format!(", most at {source}")))
+    let grown = diff.classes.iter().rev().filter(|class| diff.moved_to.contains(&class.class));
+    let places = grown.map(|class| {
+        let [.., change] = figures.change(class.cycles);
+        let source = cell(class.source.as_ref(), |source| format!(", most at {source}"));
+        format!("{} ({change}{source})", class.class.description())
     });
     if !diff.moved_to.is_empty() {
-        page.sentence(&format!("Part of the stall moved to: {}.", places.collect::<Vec<_>>().join("; ")));
+        let part = if diff.total.change < 0.0 { "Part of the stall" } else { "The stall" };
+        page.sentence(&format!("{part} moved to: {}.", places.collect::<Vec<_>>().join("; ")));
     }
 }
 
@@ -162,7 +144,7 @@ fn groups(page: &mut Page, diff: &Diff, top: usize) {
     let mut list = |heading: &str, groups: &[GroupChange]| {
         let mut table =
             Table::new(&["<line", "<mnemonic", ">count", ">before", ">after", ">change", "<mostly"]);
-        for group in groups.iter().take(top).filter(|group| figures.round(group.cycles.change) != 0) {
+        for group in groups.iter().take(top).filter(|group| figures.shows(group.cycles.change)) {
             let source = group
                 .source
                 .as_ref()

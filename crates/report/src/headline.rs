@@ -84,10 +84,9 @@ fn occupancy(report: &Report) -> String {
     let occupancy = &report.occupancy;
     let peak = format!("{} per SIMD", counted(occupancy.observed_peak.into(), "wave"));
     let Some((limit, limiter)) = occupancy.limit.zip(occupancy.limiter) else {
-        let missing = if report.dispatch.gfx_target.is_none() { "chip" } else { "kernel's resources" };
-        return format!(
-            "{peak} at the peak; the limit is unknown, as the trace does not give the {missing}."
-        );
+        let only_chip = report.dispatch.gfx_target.is_none() && occupancy.vgprs.is_some();
+        let missing = if only_chip { "chip (--chip)" } else { "kernel's registers and LDS" };
+        return format!("{peak} at the peak; the limit is unknown without the {missing}.");
     };
     let lds = occupancy.lds_bytes.zip(occupancy.lds_capacity);
     let lds = cell(lds, |(bytes, capacity)| format!("{} of {}", thousands(bytes), thousands(capacity)));

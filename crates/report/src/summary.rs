@@ -6,7 +6,7 @@ use att_model::thousands;
 use crate::details;
 use crate::headline::kernel_name;
 use crate::page::{Page, Table};
-use crate::words::{Sources, apportion, cell, percent, percentages, shortened, whole};
+use crate::words::{Sources, apportion, budget_subject, cell, percent, percentages, shortened, whole};
 
 /// On the one screen, classes with less than this share of an iteration are printed as one line.
 const SMALL: f64 = 0.01;
@@ -107,7 +107,7 @@ pub(crate) fn budget(page: &mut Page, focus: &Focus, budget: &Budget, sources: S
         let notable =
             line.sources.iter().filter(|part| part.cycles >= 0.2 * line.cycles && line.class != Class::Work);
         let places: Vec<_> = notable.take(2).map(|part| sources.name(&part.source)).collect();
-        rows.push((class_words(focus, budget, line), places.join(" "), std::slice::from_ref(line)));
+        rows.push((class_words(focus, budget, line), places.join(", "), std::slice::from_ref(line)));
     }
     if !rest.is_empty() {
         let names: Vec<_> = rest.iter().map(|line| line.class.name()).collect();
@@ -118,11 +118,7 @@ pub(crate) fn budget(page: &mut Page, focus: &Focus, budget: &Budget, sources: S
     cycles.splice(..0, budget.matrix());
     let mut figures = apportion(&cycles).into_iter().zip(percentages(&cycles));
 
-    let subject = if budget.matrix().is_some() {
-        "<What the matrix pipe did, or waited for (modelled)"
-    } else {
-        "<What a wave did"
-    };
+    let subject = budget_subject(budget.matrix().is_some());
     let mut table = Table::new(&[subject, ">cycles", ">", ">via barrier", ">hidden", "<source"]);
     if let Some((own, (busy, share))) =
         budget.matrix_own.and_then(|own| Some((own.round() as i64, figures.next()?)))
@@ -211,19 +207,15 @@ fn phases(page: &mut Page, focus: &Focus, typical: &Typical, sources: Sources<'_
 
 fn findings(page: &mut Page, report: &Report, focus: &Focus) {
     if report.findings.is_empty() {
-        page.heading("No rule fires. The costliest instructions:");
+        page.heading("No rule fires. The costliest instructions, over all waves:");
         details::instructions(page, report.hotspots.instructions.iter().take(HOTSPOTS));
         return;
     }
     page.heading(&format!("Findings (cycles per {}; upper bounds, not additive)", focus.unit()));
     let width = whole(report.findings[0].cycles).len();
-    let named_file = report
-        .focus_loop()
-        .and_then(|found| found.source.as_ref())
-        .map(|source| format!("({}:", source.file_name()));
+    let sources = Sources::of(report);
     for (index, finding) in report.findings.iter().enumerate() {
-        let evidence =
-            named_file.as_ref().map_or(finding.evidence.clone(), |file| finding.evidence.replace(file, "(:"));
+        let evidence = sources.abridge(&finding.evidence);
         let text = format!("{} {evidence} {}", finding.title, finding.advice);
         page.item(index + 1, &format!("{:>width$}", whole(finding.cycles)), &text);
     }

@@ -33,6 +33,11 @@ pub(crate) fn cell<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> Strin
     value.map(show).unwrap_or_default()
 }
 
+/// The first column of a budget's table.
+pub(crate) fn budget_subject(of_pipe: bool) -> &'static str {
+    if of_pipe { "<What the matrix pipe did, or waited for (modelled)" } else { "<What a wave did" }
+}
+
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
@@ -54,13 +59,16 @@ pub(crate) fn brief(site: &Site) -> String {
     }
 }
 
-/// Writes lines of the file that the page has already named as `:98`.
+/// Writes a line as `:98` where the loops lie in one file, which the page has already named.
 #[derive(Clone, Copy)]
 pub(crate) struct Sources<'a>(Option<&'a SourceLine>);
 
 impl<'a> Sources<'a> {
     pub fn of(report: &'a Report) -> Self {
-        Self(report.focus_loop().and_then(|found| found.source.as_ref()))
+        let looping = report.listing.iter().flatten().filter(|row| row.loop_id.is_some());
+        let mut lines = looping.filter_map(|row| row.site.source.as_ref());
+        let named = report.focus_loop().and_then(|found| found.source.as_ref());
+        Self(named.filter(|named| lines.all(|line| line.path == named.path)))
     }
 
     pub fn name(self, line: &SourceLine) -> String {
@@ -69,6 +77,11 @@ impl<'a> Sources<'a> {
         } else {
             line.to_string()
         }
+    }
+
+    /// The same, for the lines in a finding's sentence.
+    pub fn abridge(self, text: &str) -> String {
+        self.0.map_or(text.to_owned(), |known| text.replace(&format!("({}:", known.file_name()), "(:"))
     }
 
     /// An instruction's address and line.

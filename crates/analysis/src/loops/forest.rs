@@ -26,6 +26,8 @@ pub(crate) struct Forest {
     pub loops: Vec<NaturalLoop>,
     /// A row in each cycle that has no dominating header.
     pub irreducible: Vec<usize>,
+    /// The rows at which kernels and functions begin, ascending.
+    pub roots: Vec<usize>,
     /// The innermost loop of each row, up to the last row that has one.
     innermost: Vec<usize>,
 }
@@ -47,7 +49,8 @@ impl Forest {
         }
         irreducible.dedup();
         let loops = latches.iter().map(|(&header, latches)| flow.natural_loop(header, latches, program));
-        Self { irreducible, ..Self::nest(loops.collect(), program) }
+        let nested = Self::nest(loops.collect(), program);
+        Self { irreducible, roots: flow.roots, ..nested }
     }
 
     /// Outer loops must come first in `found`.
@@ -74,7 +77,7 @@ impl Forest {
                 outer = loops[ancestor].parent;
             }
         }
-        Self { loops, irreducible: Vec::new(), innermost }
+        Self { loops, innermost, ..Self::default() }
     }
 
     #[inline]
@@ -96,6 +99,7 @@ impl Forest {
 /// The graph with its nodes numbered in reverse postorder. Node 0 is a root above the real ones.
 struct Flow {
     rows: Vec<usize>,
+    roots: Vec<usize>,
     predecessors: Vec<Vec<usize>>,
 }
 
@@ -103,12 +107,16 @@ impl Flow {
     fn new(graph: &Graph, program: &Program) -> Self {
         let root = program.len();
         let mut edges: Vec<_> = graph.edges.iter().map(|&(from, to)| (from as usize, to as usize)).collect();
+        let mut has_predecessor = vec![false; root];
+        edges.iter().for_each(|&(_, to)| has_predecessor[to] = true);
         edges.extend(graph.roots.iter().map(|&row| (root, row as usize)));
-        edges.sort_unstable_by_key(|&(from, to)| (from, program.pc(to), to));
+        edges.sort_unstable_by_key(|&(from, to)| {
+            (from, from == root && has_predecessor[to], program.pc(to), to)
+        });
         let first_edge = |row| edges.partition_point(|&(from, _)| from < row);
 
         let mut seen = vec![false; root + 1];
-        let mut rows = Vec::new();
+        let (mut rows, mut roots) = (Vec::new(), Vec::new());
         let mut stack = vec![(root, first_edge(root))];
         while let Some((row, edge)) = stack.last_mut() {
             let Some(&(_, to)) = edges.get(*edge).filter(|(from, _)| from == row) else {
@@ -118,6 +126,7 @@ impl Flow {
             };
             *edge += 1;
             if !std::mem::replace(&mut seen[to], true) {
+                roots.extend((*row == root).then_some(to));
                 stack.push((to, first_edge(to)));
             }
         }
@@ -126,8 +135,11 @@ impl Flow {
         let mut nodes = vec![NONE; root + 1];
         rows.iter().enumerate().for_each(|(node, &row)| nodes[row] = node);
         let mut predecessors = vec![Vec::new(); rows.len()];
+        // A wave that resumes after a context switch begins in mid-code, which is no way into a loop.
+        roots.sort_unstable();
+        edges.retain(|(from, to)| *from != root || roots.binary_search(to).is_ok());
         edges.iter().for_each(|&(from, to)| predecessors[nodes[to]].push(nodes[from]));
-        Self { rows, predecessors }
+        Self { rows, roots, predecessors }
     }
 
     /// Each node's immediate dominator, by the iteration of Cooper, Harvey and Kennedy.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use att_model::{Instruction, WaveKey};
+use att_model::{Category, Instruction, WaveKey};
 
 use crate::class::Cycles;
 use crate::{Iteration, Span, Timeline};
@@ -26,7 +26,7 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    /// The cycles from each record's start to the next one's, which tile the sample.
+    /// The cycles from the arrival at each record to that at the next, which tile the sample.
     pub fn steps(&self) -> impl Iterator<Item = (&Instruction, Span)> {
         steps(&self.records, self.span)
     }
@@ -36,7 +36,10 @@ impl Sample {
 pub(super) fn steps(records: &[Instruction], span: Span) -> impl Iterator<Item = (&Instruction, Span)> {
     let mut start = span.start;
     records.iter().enumerate().map(move |(index, record)| {
-        let end = records.get(index + 1).map_or(span.end, |next| next.time.max(start).min(span.end));
+        // As in the slices, a gap belongs to the instruction after it, unless a taken branch caused it.
+        let done = if record.category == Category::JUMP { span.end } else { record.end() };
+        let end =
+            records.get(index + 1).map_or(span.end, |next| next.time.min(done).max(start).min(span.end));
         (record, Span::new(std::mem::replace(&mut start, end), end))
     })
 }

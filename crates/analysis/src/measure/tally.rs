@@ -81,7 +81,8 @@ pub(crate) struct LoopTally {
     pub cycles: u64,
     pub prologue: u64,
     pub epilogue: u64,
-    /// The waves that have an epilogue.
+    /// The waves that have a prologue, and those that have an epilogue.
+    pub started_waves: u64,
     pub finished_waves: u64,
     pub lengths: Histogram,
     pub instructions: u64,
@@ -119,7 +120,7 @@ pub(crate) struct Tally {
     pub hits: Ledger<u64>,
     pub cycles: Ledger,
     pub focus_hits: Ledger<u64>,
-    /// From each instruction's start to the next one's.
+    /// From the arrival at each instruction to that at the next.
     pub focus_elapsed: Ledger<u64>,
     pub focus_cycles: Ledger,
     /// The `gap` cycles of each wave's first iteration, which meets a cold instruction cache.

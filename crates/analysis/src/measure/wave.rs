@@ -30,7 +30,10 @@ pub(crate) struct Chosen {
 
 impl Tally {
     pub(super) fn add_wave(&mut self, model: &Model, wave: &Wave, timeline: &Timeline) -> Option<Chosen> {
-        self.count(wave, timeline);
+        // A wave that resumes after a context switch has no entry row.
+        let first_row = timeline.records.iter().find_map(|record| record.code.get());
+        let entry_row = first_row.filter(|row| model.forest.roots.binary_search(row).is_ok());
+        self.count(wave, timeline, entry_row.map(|row| CodeIndex(row as u32)));
         let span = model.chosen_span(wave, timeline)?;
         let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
         let end =
@@ -38,7 +41,7 @@ impl Tally {
         let records = first_from(span.start).min(end)..end;
         part(timeline, &records).iter().for_each(|record| self.hits[record.code] += 1);
         self.lives.add(span.cycles());
-        self.add_entries(timeline, span);
+        self.add_entries(timeline, span, entry_row.is_some());
 
         let whole = Iteration { loop_id: self.loops.len() - 1, number: 0, span, records, full: true };
         let full = timeline.iterations.iter().filter(|pass| pass.full && span.covers(pass.span));
@@ -56,15 +59,13 @@ impl Tally {
         Some(Chosen { pieces, runs, lots, iterations })
     }
 
-    fn count(&mut self, wave: &Wave, timeline: &Timeline) {
+    fn count(&mut self, wave: &Wave, timeline: &Timeline, entry_row: Option<CodeIndex>) {
         let waves = &mut self.waves;
         waves.count += 1;
         if waves.first.is_none_or(|(first, _)| wave.key < first) {
             waves.first = Some((wave.key, timeline.span));
         }
-        waves
-            .entry_rows
-            .extend(timeline.records.first().map(|first| first.code).filter(|&code| code != CodeIndex::NONE));
+        waves.entry_rows.extend(entry_row);
         waves.instructions += timeline.records.len() as u64 - timeline.context_switches;
         waves.unresolved += timeline.unresolved;
         waves.mismatched += timeline.mismatched;
@@ -78,10 +79,12 @@ impl Tally {
         }
     }
 
-    fn add_entries(&mut self, timeline: &Timeline, chosen: Span) {
+    fn add_entries(&mut self, timeline: &Timeline, chosen: Span, started: bool) {
         let life = timeline.span;
-        let finished = !timeline.truncated && timeline.resolved_until == life.end;
-        let before = |stay: Span| Span::new(life.start, stay.start).clip(chosen).cycles();
+        let switched_out = timeline.records.last().is_some_and(|last| last.code == CodeIndex::NONE);
+        let finished = !timeline.truncated && !switched_out && timeline.resolved_until == life.end;
+        let before =
+            |stay: Span| if started { Span::new(life.start, stay.start).clip(chosen).cycles() } else { 0 };
         let after =
             |stay: Span| if finished { Span::new(stay.end, life.end).clip(chosen).cycles() } else { 0 };
         let widen =
@@ -97,7 +100,7 @@ impl Tally {
             if cycles > 0 {
                 let tally = &mut self.loops[entry.loop_id];
                 tally.trips.add(entry.trips.into());
-                tally.cut_short |= entry.cut_short;
+                tally.cut_short |= entry.cut_short || !started;
                 tally.cycles += cycles;
                 widen(&mut stays[entry.loop_id], entry.span);
             }
@@ -105,6 +108,7 @@ impl Tally {
         for (tally, stay) in self.loops.iter_mut().zip(stays) {
             let Some(stay) = stay else { continue };
             tally.waves += 1;
+            tally.started_waves += u64::from(started);
             tally.finished_waves += u64::from(finished);
             tally.prologue += before(stay);
             tally.epilogue += after(stay);

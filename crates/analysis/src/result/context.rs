@@ -117,7 +117,7 @@ pub struct Occupancy {
     pub limit: Option<f64>,
     /// The resource that sets the limit.
     pub limiter: Option<Limiter>,
-    /// Vector registers per lane, accumulation registers included.
+    /// Vector registers allocated per lane, accumulation registers included.
     pub vgprs: Option<u32>,
     /// The waves that those allow.
     pub waves_by_vgprs: Option<u32>,

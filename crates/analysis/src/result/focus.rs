@@ -228,7 +228,7 @@ pub struct Phase {
 pub struct Step {
     /// Cycles from the iteration's start.
     pub at: u64,
-    /// Cycles until the next instruction.
+    /// Cycles from the wave's arrival at it to that at the next instruction.
     pub cycles: u64,
     /// The mean of that over all iterations.
     pub mean: f64,

@@ -142,6 +142,6 @@ impl Evidence<'_> {
             "Unroll less, or split the loop.".into(),
         ];
         let cycles = self.focus.budget().cycles(Class::Gap);
-        Some(self.finding(Rule::InstructionCache, cycles, vec![Class::Gap], self.worst(Class::Gap)?.0, words))
+        Some(self.finding(Rule::InstructionCache, cycles, vec![Class::Gap], self.worst(Class::Gap)?, words))
     }
 }

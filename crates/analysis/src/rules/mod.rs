@@ -1,7 +1,8 @@
 //! Patterns that cost cycles, each priced from the focus's main budget. The thresholds are judgement.
 
 mod code;
-mod memory;
+mod queues;
+mod waits;
 
 use crate::summary::{Facts, FocusRow};
 use crate::{Class, Finding, Focus, Report, Rule, Site};
@@ -76,10 +77,9 @@ impl Evidence<'_> {
         sum as f64 / self.focus.iterations as f64
     }
 
-    /// The row with the most cycles of a class, and their mean.
-    fn worst(&self, class: Class) -> Option<(&Site, f64)> {
-        let row = self.rows.iter().rev().max_by_key(|row| (row.cycles()[class], row.wave[class]))?;
-        Some((&row.site, self.mean(row.cycles()[class])))
+    /// The instruction with the most cycles of a class.
+    fn worst(&self, class: Class) -> Option<&Site> {
+        self.focus.budget().line(class)?.site.as_ref()
     }
 
     /// Executions per iteration.

@@ -46,12 +46,24 @@ impl Facts<'_> {
     }
 
     fn workgroups(&self, occupancy: &Occupancy) -> Option<u64> {
-        let groups = &self.tally.workgroups;
+        let (groups, waves) = (&self.tally.workgroups, &self.tally.waves);
+        if self.model.program.gfxip > 9 {
+            // One SIMD is traced. Its barriers tell little, but it holds an even share of each workgroup.
+            let simds = if self.trace.info.resources.wgp_mode? { 4 } else { 2 };
+            let size =
+                occupancy.waves_per_workgroup.filter(|&size| size <= simds || size.is_multiple_of(simds))?;
+            return Some(waves.count.div_ceil(size.div_ceil(simds).into()));
+        }
         if groups.waves_without_barriers == 0 {
             return Some(groups.with_barriers);
         }
+        let begun = self.trace.engines.iter().flat_map(|engine| {
+            let traced = |cu| waves.units.contains(&(engine.health.shader_engine, cu));
+            engine.occupancy.iter().filter(move |change| change.start && traced(change.cu))
+        });
+        let whole = self.tally.plan.whole_workgroups || begun.count() as u64 == waves.count;
         let size = occupancy.waves_per_workgroup.or(groups.sizes.map(|[_, most]| most));
-        let size = size.filter(|&size| size == 1 || self.tally.plan.whole_workgroups)?;
+        let size = size.filter(|&size| size == 1 || whole)?;
         Some(groups.with_barriers + groups.waves_without_barriers.div_ceil(size.into()))
     }
 

@@ -69,7 +69,7 @@ impl Facts<'_> {
                 trips_at_least: sums.cut_short,
                 cycles: sums.cycles,
                 share: ratio(sums.cycles, self.tally.time.total).unwrap_or(0.0),
-                prologue_cycles: ratio(sums.prologue, sums.waves),
+                prologue_cycles: ratio(sums.prologue, sums.started_waves),
                 epilogue_cycles: ratio(sums.epilogue, sums.finished_waves),
                 full_iterations: count,
                 full_iteration_cycles: sums.lengths.sum,

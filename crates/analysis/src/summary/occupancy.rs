@@ -79,6 +79,7 @@ fn add_limit(occupancy: &mut Occupancy, chip: Chip, resources: KernelResources) 
     let simds = if chip.rdna && !resources.wgp_mode? { 2 } else { 4 };
     let lds_capacity = chip.lds_bytes / 4 * simds;
     let granules = resources.vgprs?.max(1).div_ceil(chip.vgpr_granule / halved);
+    occupancy.vgprs = Some(granules.saturating_mul(chip.vgpr_granule / halved));
     let by_vgprs = (chip.vgprs / chip.vgpr_granule / granules).min(chip.wave_slots);
     (occupancy.waves_by_vgprs, occupancy.lds_capacity) = (Some(by_vgprs), Some(lds_capacity));
 

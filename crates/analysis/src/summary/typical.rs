@@ -121,8 +121,12 @@ impl Facts<'_> {
             *kinds.entry(kind(&step.instruction, self.op(&step.instruction))).or_default() += 1;
         }
         let named = if dominant { 1 } else { KINDS_PER_PHASE };
+        let named = named + usize::from(kinds.len() == named + 1);
         let mut words: Vec<_> = dominant.then(|| slowest.instruction.text.clone()).into_iter().collect();
-        words.extend(kinds.iter().take(named).map(|((_, kind), count)| format!("{count} {kind}")));
+        words.extend(kinds.iter().take(named).map(|((_, kind), &count)| {
+            let plural = count > 1 && ["wait", "barrier"].contains(&kind.as_str());
+            format!("{count} {kind}{}", if plural { "s" } else { "" })
+        }));
         let others: usize = kinds.values().skip(named).sum();
         words.extend((others > 0).then(|| format!("{others} more")));
         Some(Phase {

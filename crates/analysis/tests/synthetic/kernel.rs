@@ -41,7 +41,9 @@ pub fn run(source: &mut MemorySource, simd: u8, begin: i64, steps: &[(usize, u32
         let category = match () {
             () if row == SWITCH => Category::CONTEXT,
             () if among(&["s_wait", "s_nop", "s_barrier"]) => Category::IMMED,
-            () if text.contains("branch") && steps.get(index + 1).is_some_and(|next| next.0 != row + 1) => Category::JUMP,
+            () if text.contains("branch") && steps.get(index + 1).is_some_and(|next| next.0 != row + 1) => {
+                Category::JUMP
+            }
             () if among(&["global_", "scratch_", "flat_"]) => Category::VMEM,
             () if among(&["ds_"]) => Category::LDS,
             () if among(&["v_"]) => Category::VALU,

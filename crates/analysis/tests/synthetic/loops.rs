@@ -15,7 +15,10 @@ fn a_nest_is_counted_per_entry() {
     let source = path(&[VALU, VALU, BRANCH, BRANCH, END], &[0, 1, 2, 1, 2, 1, 2, 3, 0, 1, 2, 3, 4]);
     let report = report(&source);
     let [outer, inner] = &report.loops[..] else { panic!("{:?}", report.loops) };
-    assert_eq!((outer.parent, outer.hot, outer.total_trips, outer.full_iteration_cycles), (None, false, 2, 32));
+    assert_eq!(
+        (outer.parent, outer.hot, outer.total_trips, outer.full_iteration_cycles),
+        (None, false, 2, 32)
+    );
     assert_eq!((inner.parent, inner.hot, inner.entries, inner.full_iterations), (Some(0), true, 2, 2));
     assert_eq!(inner.trips.map(|trips| (trips.min, trips.max)), Some((1, 3)));
     assert_eq!(hot_loop(&source).unwrap().map(|(_, pc)| pc.address), Some(0x1004));
@@ -31,17 +34,28 @@ fn a_cycle_with_two_entries_is_irreducible() {
 
 #[test]
 fn a_function_that_is_called_twice_is_no_loop_and_its_time_is_the_callers() {
-    let lines = ["s_swappc_b64 s[0:1], s[2:3]", "s_swappc_b64 s[0:1], s[2:3]", BRANCH, END, VALU, "s_setpc_b64 s[0:1]"];
+    let lines = [
+        "s_swappc_b64 s[0:1], s[2:3]",
+        "s_swappc_b64 s[0:1], s[2:3]",
+        BRANCH,
+        END,
+        VALU,
+        "s_setpc_b64 s[0:1]",
+    ];
     assert!(report(&path(&lines, &[0, 4, 5, 1, 4, 5, 2, 3])).loops.is_empty());
     let twice = report(&path(&lines, &[0, 4, 5, 1, 4, 5, 2, 0, 4, 5, 1, 4, 5, 2, 3]));
-    let found: Vec<_> = twice.loops.iter().map(|found| (found.total_trips, found.full_iteration_cycles)).collect();
+    let found: Vec<_> =
+        twice.loops.iter().map(|found| (found.total_trips, found.full_iteration_cycles)).collect();
     assert_eq!(found, [(2, 28)]);
 }
 
 #[test]
 fn a_context_switch_drops_its_iteration_but_not_the_entry() {
     let report = report(&path(&SIMPLE, &[0, 1, 2, 0, SWITCH, 1, 2, 0, 1, 2, 0, 1, 2, 3]));
-    assert_eq!((report.loops[0].entries, report.loops[0].total_trips, report.loops[0].full_iterations), (1, 4, 2));
+    assert_eq!(
+        (report.loops[0].entries, report.loops[0].total_trips, report.loops[0].full_iterations),
+        (1, 4, 2)
+    );
     assert!(report.coverage.in_step && report.coverage.complete && report.coverage.context_switches == 1);
 }
 
@@ -50,7 +64,10 @@ fn a_truncated_wave_keeps_its_full_iterations_and_has_no_epilogue() {
     let report = report(&path(&SIMPLE, &[0, 1, 2, 0, 1, 2, 0, 1]));
     let found = &report.loops[0];
     assert_eq!((found.full_iterations, found.trips_at_least, found.epilogue_cycles), (2, true, None));
-    assert_eq!((report.coverage.complete, report.coverage.warnings[0].code.as_str()), (false, "trace_truncated"));
+    assert_eq!(
+        (report.coverage.complete, report.coverage.warnings[0].code.as_str()),
+        (false, "trace_truncated")
+    );
 }
 
 #[test]
@@ -63,7 +80,10 @@ fn nothing_is_followed_past_a_lost_pc_or_lost_packets() {
     let loss = Event { time: 18, kind: Event::PACKET_LOSS, ..Event::default() };
     source.trace.engines.push(EngineRecords { events: vec![loss], ..EngineRecords::default() });
     let report = report(&source);
-    assert_eq!((report.loops.len(), report.loops[0].full_iterations, report.coverage.complete), (1, 1, false));
+    assert_eq!(
+        (report.loops.len(), report.loops[0].full_iterations, report.coverage.complete),
+        (1, 1, false)
+    );
 }
 
 #[test]
@@ -95,7 +115,9 @@ fn a_loop_with_little_of_the_time_is_not_the_focus() {
 #[test]
 fn selectors_narrow_what_is_counted() {
     let source = looping(9, &[(VALU, 12)], 10, 3);
-    let iterations = |scope| analyse(&source, &scope).map(|it| it.report.loops[0].full_iterations).map_err(|error| error.code);
+    let iterations = |scope| {
+        analyse(&source, &scope).map(|it| it.report.loops[0].full_iterations).map_err(|error| error.code)
+    };
     let all = Scope::default;
     assert_eq!(iterations(all()), Ok(27));
     assert_eq!(iterations(Scope { waves: vec!["wv1".parse().unwrap()], ..all() }), Ok(9));
@@ -104,5 +126,19 @@ fn selectors_narrow_what_is_counted() {
     assert_eq!(iterations(Scope { chosen_loop: Some(0x1000), ..all() }), Ok(27));
     assert_eq!(iterations(Scope { chosen_loop: Some(7), ..all() }), Err("no_loop".into()));
     assert_eq!(iterations(Scope { iterations: Some(9..=9), ..all() }), Err("nothing_selected".into()));
-    assert_eq!(iterations(Scope { waves: vec!["se5".parse().unwrap()], ..all() }), Err("nothing_selected".into()));
+    assert_eq!(
+        iterations(Scope { waves: vec!["se5".parse().unwrap()], ..all() }),
+        Err("nothing_selected".into())
+    );
+}
+
+#[test]
+fn a_wave_that_resumes_inside_a_loop_neither_breaks_it_nor_is_another_kernel() {
+    let mut source = path(&[VALU, VALU, VALU, BRANCH, END], &[0, 1, 2, 3, 1, SWITCH]);
+    run(&mut source, 0, 1000, &[2, 3, 1, 2, 3, 1, 2, 3, 4].map(|row| (row, 0)));
+    let report = report(&source);
+    let found = &report.loops[0];
+    assert_eq!((found.full_iterations, found.trips_at_least), (2, true));
+    assert_eq!((found.prologue_cycles, found.epilogue_cycles), (Some(4.0), Some(4.0)));
+    assert_eq!(report.coverage.warnings, []);
 }

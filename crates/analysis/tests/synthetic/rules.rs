@@ -31,7 +31,8 @@ fn a_wait_is_too_close_or_its_load_too_slow_but_not_both() {
 
 #[test]
 fn nops_count_from_a_twentieth_and_sleep_is_none() {
-    let costs = [("s_nop 7", 28), ("s_nop 1", 4), ("s_sleep 2", 128)].map(|line| cost_in(&[line], Rule::Nops));
+    let costs =
+        [("s_nop 7", 28), ("s_nop 1", 4), ("s_sleep 2", 128)].map(|line| cost_in(&[line], Rule::Nops));
     assert_eq!(costs, [Some(32.0), None, None]);
 }
 
@@ -55,7 +56,11 @@ fn agpr_copies_count_only_in_a_loop() {
 fn the_instruction_cache_needs_a_long_loop_and_lasting_gaps() {
     let fires = |instructions: usize, gapped_trips: usize| {
         let mut source = looping(11, &vec![(VALU, 0); instructions], 3, 1);
-        source.waves[0].instructions.iter_mut().take(gapped_trips * instructions).for_each(|record| record.duration = 2);
+        source.waves[0]
+            .instructions
+            .iter_mut()
+            .take(gapped_trips * instructions)
+            .for_each(|record| record.duration = 2);
         cost(&source, Rule::InstructionCache).is_some()
     };
     assert_eq!([fires(8300, 3), fires(8100, 3), fires(8300, 1)], [true, false, false]);
@@ -65,7 +70,13 @@ fn the_instruction_cache_needs_a_long_loop_and_lasting_gaps() {
 fn workgroup(late: impl Fn(usize) -> u8, first: &str) -> MemorySource {
     let mut source = program(9, &[first, LOAD, "s_barrier", BRANCH, END]);
     for simd in 0..4 {
-        let pass = |trip| if late(trip) == simd { [(0, 0), (1, 400), (2, 0), (3, 0)] } else { [(0, 0), (1, 0), (2, 400), (3, 0)] };
+        let pass = |trip| {
+            if late(trip) == simd {
+                [(0, 0), (1, 400), (2, 0), (3, 0)]
+            } else {
+                [(0, 0), (1, 0), (2, 400), (3, 0)]
+            }
+        };
         run(&mut source, simd, 0, &(0..8).flat_map(pass).chain([(4, 0)]).collect::<Vec<_>>());
     }
     source
@@ -85,8 +96,14 @@ fn idle_cycles_at_a_barrier_are_charged_to_the_late_wave_if_all_simds_are_traced
     let mut source = workgroup(|_| 2, MFMA);
     let budget = report(&source).focus.unwrap().pipe_budget.unwrap();
     let blocked = budget.line(Class::VmemQueue).unwrap();
-    assert_eq!((blocked.cycles, blocked.via_barrier, budget.cycles(Class::Barrier)), (372.0, Some(279.0), 4.0));
+    assert_eq!(
+        (blocked.cycles, blocked.via_barrier, budget.cycles(Class::Barrier)),
+        (372.0, Some(279.0), 4.0)
+    );
     source.waves.pop();
     let budget = report(&source).focus.unwrap().pipe_budget.unwrap();
-    assert_eq!((budget.cycles(Class::VmemQueue), budget.line(Class::VmemQueue).unwrap().via_barrier), (124.0, None));
+    assert_eq!(
+        (budget.cycles(Class::VmemQueue), budget.line(Class::VmemQueue).unwrap().via_barrier),
+        (124.0, None)
+    );
 }

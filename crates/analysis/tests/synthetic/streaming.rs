@@ -3,7 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use att_analysis::{Report, Scope, Span, analyse, compare};
-use att_model::{Category, CodeIndex, DispatchInfo, Instruction, MemorySource, Result, Trace, Wave, WaveKey, WaveSource, WaveVisitor};
+use att_model::{
+    Category, CodeIndex, DispatchInfo, Instruction, MemorySource, Result, Trace, Wave, WaveKey, WaveSource,
+    WaveVisitor,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -70,14 +73,17 @@ fn a_loop_that_only_the_last_wave_runs_is_found() {
 fn wild_wave() -> impl Strategy<Value = Wave> {
     let time = || prop_oneof![20 => 0i64..400, 1 => any::<i64>()];
     let duration = prop_oneof![20 => 0..40, 1 => any::<i32>()];
-    let record = (time(), duration, 0u32..40, 0u32..14, 0u8..15).prop_map(|(time, duration, stall, row, category)| {
-        Instruction { time, duration, stall, code: CodeIndex(row), category: Category(category) }
-    });
-    (0u8..4, time(), time(), prop::collection::vec(record, 0..60), any::<bool>()).prop_map(|(simd, begin, end, mut instructions, sort)| {
-        instructions.sort_by_key(|record| if sort { record.time } else { 0 });
-        let (begin, end) = if sort { (begin.min(0), end.max(400)) } else { (begin, end) };
-        Wave { key: WaveKey { simd, ..WaveKey::default() }, begin, end, instructions, ..Wave::default() }
-    })
+    let record =
+        (time(), duration, 0u32..40, 0u32..14, 0u8..15).prop_map(|(time, duration, stall, row, category)| {
+            Instruction { time, duration, stall, code: CodeIndex(row), category: Category(category) }
+        });
+    (0u8..4, time(), time(), prop::collection::vec(record, 0..60), any::<bool>()).prop_map(
+        |(simd, begin, end, mut instructions, sort)| {
+            instructions.sort_by_key(|record| if sort { record.time } else { 0 });
+            let (begin, end) = if sort { (begin.min(0), end.max(400)) } else { (begin, end) };
+            Wave { key: WaveKey { simd, ..WaveKey::default() }, begin, end, instructions, ..Wave::default() }
+        },
+    )
 }
 
 proptest! {

@@ -13,13 +13,25 @@ fn waits(gfxip: u8, lines: &[(&str, u32)]) -> Vec<(Class, Option<u32>, u64)> {
 
 #[test]
 fn the_culprit_is_the_youngest_operation_retired() {
-    let lines = [(LOAD, 0), (LOAD, 0), (LOAD, 0), ("s_waitcnt vmcnt(1)", 96), ("s_waitcnt vmcnt(1)", 8), ("s_waitcnt vmcnt(0)", 0)];
+    let lines = [
+        (LOAD, 0),
+        (LOAD, 0),
+        (LOAD, 0),
+        ("s_waitcnt vmcnt(1)", 96),
+        ("s_waitcnt vmcnt(1)", 8),
+        ("s_waitcnt vmcnt(0)", 0),
+    ];
     assert_eq!(waits(9, &lines), [(Class::WaitVmem, Some(1), 100), (Class::WaitVmem, Some(2), 0)]);
 }
 
 #[test]
 fn only_a_wait_for_zero_retires_a_scalar_load() {
-    let lines = [("s_load_dword s0, s[0:1], 0", 0), (READ, 0), ("s_waitcnt lgkmcnt(1)", 16), ("s_waitcnt lgkmcnt(0)", 36)];
+    let lines = [
+        ("s_load_dword s0, s[0:1], 0", 0),
+        (READ, 0),
+        ("s_waitcnt lgkmcnt(1)", 16),
+        ("s_waitcnt lgkmcnt(0)", 36),
+    ];
     assert_eq!(waits(9, &lines), [(Class::WaitSmem, None, 20), (Class::WaitSmem, Some(0), 40)]);
 }
 
@@ -34,7 +46,10 @@ fn a_wait_for_lds_and_vector_memory_is_split_at_the_lds_latency() {
     let measured = [(READ, 0), ("s_wait_dscnt 0x0", 52)];
     let both = [(LOAD, 0), (READ, 0), ("s_wait_loadcnt_dscnt 0x0", 496)];
     assert_eq!(waits(12, &both), [(Class::WaitLds, Some(1), 124), (Class::WaitVmem, Some(0), 376)]);
-    assert_eq!(waits(12, &[&measured[..], &both].concat())[1..], [(Class::WaitLds, Some(3), 56), (Class::WaitVmem, Some(2), 444)]);
+    assert_eq!(
+        waits(12, &[&measured[..], &both].concat())[1..],
+        [(Class::WaitLds, Some(3), 56), (Class::WaitVmem, Some(2), 444)]
+    );
 }
 
 #[test]
