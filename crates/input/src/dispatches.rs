@@ -35,13 +35,6 @@ pub struct Place {
     raw: Option<RawIndex>,
 }
 
-impl Place {
-    /// Whether it has a UI folder.
-    pub fn is_decoded(&self) -> bool {
-        self.bundle.is_some()
-    }
-}
-
 enum Form {
     Raw(Box<RawSource>),
     Bundle(Box<Bundle>),

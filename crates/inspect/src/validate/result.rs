@@ -72,6 +72,15 @@ pub enum Level {
 }
 
 impl Level {
+    /// The name that the JSON has too.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+
     /// A finding of this level.
     pub fn finding(self, problem: Error) -> Finding {
         Finding { level: self, problem }
