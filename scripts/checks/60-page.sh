@@ -1,0 +1,15 @@
+# The HTML page: its format, types and lints, then its behaviour in Chromium.
+command -v npm >/dev/null || debian_packages nodejs npm || { skip "Node and npm are not installed"; exit; }
+cargo build --locked --quiet
+ATT_LAUNCH=$(realpath "${CARGO_TARGET_DIR:-target}/debug/att-launch")
+export ATT_LAUNCH
+cd viewer
+npm ci --no-audit --no-fund --loglevel=error
+npm run --silent lint
+
+if [ -n "${CHROMIUM:-}" ] || compgen -c | grep -xE 'chromium|chromium-browser|google-chrome' >/dev/null ||
+  debian_packages chromium; then
+  npm test --silent
+else
+  skip "Chromium is not installed, and CHROMIUM names no other"
+fi
