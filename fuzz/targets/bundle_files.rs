@@ -1,0 +1,8 @@
+//! The readers of a bundle's files. The input is a `code.json`, a zero byte, and any other file.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut parts = input.splitn(2, |&byte| byte == 0);
+    att_inspect::fuzzing::read_as_every_file(parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+});

@@ -1,0 +1,12 @@
+//! The reader of a capture's journal.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Ok(journal) = att_capture::Journal::parse(input) else { return };
+    journal.loads();
+    for trace in &journal.traces {
+        journal.dispatch_info(trace);
+        assert!(trace.missing_engines().count() <= 64);
+    }
+});
