@@ -3,8 +3,9 @@
 //! It is one file: the bytes of the code objects and traces, the [`Plan`] as JSON, and the offset
 //! of that JSON. It passes between two halves of one release and is never stored.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+
 
 use att_model::{KernelResources, Origin};
 use serde::{Deserialize, Serialize};
@@ -163,6 +164,8 @@ pub struct Scenario {
     pub slow_launch: Option<u64>,
     /// What is delivered instead of the plain recording.
     pub fault: Option<Fault>,
+    /// A target CU, and what every launch delivers unless it is the chosen one.
+    pub unless_target_cu: Option<(u8, Recording)>,
     /// Milliseconds from a kernel's end to its trace.
     pub delivery_delay_ms: u64,
     /// Code objects are announced by file descriptor.
@@ -170,7 +173,7 @@ pub struct Scenario {
     /// A tool that does nothing registers first.
     pub dormant_tool: bool,
     /// Where to log tracers and deliveries.
-    pub log: Option<PathBuf>,
+    pub log: Option<OsString>,
 }
 
 /// Writes a plan's file.
@@ -203,6 +206,12 @@ impl<W: Write> Writer<W> {
 }
 
 impl Plan {
+    /// The symbol of one of its kernels, if that is known.
+    pub fn symbol_of(&self, kernel: &Kernel) -> Option<&Symbol> {
+        let (object, symbol) = kernel.symbol?;
+        self.code_objects.get(object)?.symbols.get(symbol)
+    }
+
     /// The plan at the end of `file`, if that is a plan's file.
     pub fn read(file: &[u8]) -> Option<Self> {
         let (rest, offset) = file.split_last_chunk()?;

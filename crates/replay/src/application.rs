@@ -63,9 +63,8 @@ extern "C" fn att_replay_kernel_count() -> u32 {
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_kernel_name(kernel: u32) -> *const c_char {
     static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| {
-        let name =
-            |(object, symbol): (usize, usize)| plan().code_objects[object].symbols[symbol].name.as_str();
-        plan().kernels.iter().map(|kernel| c_string(kernel.symbol.map_or("unknown", name))).collect()
+        let name = |kernel| plan().symbol_of(kernel).map_or("unknown", |symbol| &symbol.name);
+        plan().kernels.iter().map(name).map(c_string).collect()
     });
     NAMES.get(kernel as usize).map_or(std::ptr::null(), |name| name.as_ptr())
 }
@@ -155,4 +154,11 @@ unsafe extern "C" fn att_replay_attach(tool: *const c_char, variables: *const *c
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_detach() -> c_int {
     status(attach::detach())
+}
+
+/// The one HSA function on offer: by its status a tool learns whether the runtime has started.
+#[unsafe(no_mangle)]
+extern "C" fn hsa_system_get_info(_attribute: u32, _value: *mut std::ffi::c_void) -> u32 {
+    const HSA_STATUS_ERROR_NOT_INITIALIZED: u32 = 0x100B;
+    if state().runtime_owner.is_some() { 0 } else { HSA_STATUS_ERROR_NOT_INITIALIZED }
 }

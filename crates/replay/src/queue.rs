@@ -128,7 +128,7 @@ fn dispatch_info(
     dispatch_id: u64,
 ) -> rocprofiler_kernel_dispatch_info_t {
     let dimensions = |[x, y, z]: [u32; 3]| rocprofiler_dim3_t { x, y, z };
-    let symbol = kernel.symbol.map(|(object, symbol)| &plan().code_objects[object].symbols[symbol]);
+    let symbol = plan().symbol_of(kernel);
     rocprofiler_kernel_dispatch_info_t {
         // The SDK leaves the padding out.
         size: std::mem::offset_of!(rocprofiler_kernel_dispatch_info_t, att_unused_72) as u64,

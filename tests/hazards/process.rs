@@ -1,0 +1,115 @@
+//! Hazards in the life of the traced process.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+
+use att_capture::Journal;
+use att_capture::layout::process_folders;
+
+use super::{BOTH_WAYS, Hazard, Way, raw_traces};
+use crate::scene::{files_under, name_of};
+
+fn journal(hazard: &Hazard, way: Way) -> Journal {
+    Journal::read_without_launches(&process_folders(&hazard.root(way)).unwrap()[0]).unwrap()
+}
+
+#[test]
+fn exit_from_another_thread() {
+    assert_eq!(Hazard::new("exit_on_thread").survives(&BOTH_WAYS, 2).status.code(), Some(3));
+}
+
+#[test]
+fn exit_without_handlers() {
+    assert_eq!(Hazard::new("exit_now").survives(&BOTH_WAYS, 1).status.code(), Some(4));
+}
+
+#[test]
+fn abort() {
+    assert_eq!(Hazard::new("abort").survives(&BOTH_WAYS, 1).status.signal(), Some(libc::SIGABRT));
+}
+
+#[test]
+fn segfault() {
+    assert_eq!(Hazard::new("segfault").survives(&BOTH_WAYS, 1).status.signal(), Some(libc::SIGSEGV));
+}
+
+#[test]
+fn sigint_sigterm_and_sigkill() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGKILL] {
+        let hazard = Hazard::new("signal").argument(signal.to_string()).options(&[]);
+        assert_eq!(hazard.survives(&BOTH_WAYS, 1).status.signal(), Some(signal));
+    }
+}
+
+#[test]
+fn fork_before_start_up() {
+    assert_eq!(Hazard::new("fork_before").survives(&BOTH_WAYS, 2).stdout, "child status 0\n");
+}
+
+#[test]
+fn fork_once_the_tool_is_initialised() {
+    assert_eq!(Hazard::new("fork_initialized").survives(&BOTH_WAYS, 2).stdout, "child status 0\n");
+}
+
+#[test]
+fn fork_after_start_up() {
+    assert_eq!(Hazard::new("fork_after").survives(&BOTH_WAYS, 2).stdout, "child status 1280\n");
+}
+
+#[test]
+fn fork_and_exit_with_a_device_trace_open() {
+    Hazard::new("fork_after").options(&["--consecutive-kernels=5"]).survives(&[Way::Injected], 1);
+}
+
+#[test]
+fn exec() {
+    let hazard = Hazard::new("exec");
+    hazard.survives(&BOTH_WAYS, 1);
+    // The two images can draw the same agent handle, so the log alone cannot count them.
+    assert_eq!(BOTH_WAYS.map(|way| raw_traces(&hazard.root(way)).len()), [2, 2]);
+}
+
+#[test]
+fn start_up_under_dlopen() {
+    let hazard = Hazard::new("dlopen");
+    let library = hazard.scene.compile("hazards/programs/dlopen.c", &["-shared", "-DLIBRARY"]);
+    hazard.argument(library).survives(&BOTH_WAYS, 2);
+}
+
+#[test]
+fn a_code_object_unloaded_between_two_shader_callbacks() {
+    let hazard = Hazard::new("unload_between").options(&["--shader-engine-mask=0x3"]);
+    let first = &raw_traces(&hazard.scene.capture)[0];
+    fs::copy(first, first.with_file_name(name_of(first).replace("engine_0", "engine_1"))).unwrap();
+    hazard.survives(&[Way::Launcher], 1);
+    assert_eq!(hazard.scene.log("delivered").len(), 2);
+}
+
+#[test]
+fn sixteen_threads_launching_at_once() {
+    let hazard = Hazard::new("threads").options(&["--dispatch=1,2,1600,3200,3201"]);
+    hazard.survives(&[Way::Launcher], 4);
+    let mut numbers: Vec<_> = journal(&hazard, Way::Launcher).traces.iter().map(|it| it.launch.number).collect();
+    numbers.sort_unstable();
+    assert_eq!(numbers, [1, 2, 1600, 3200]);
+}
+
+#[test]
+fn ten_thousand_code_objects() {
+    let hazard = Hazard::new("many_objects").options(&[]);
+    hazard.survives(&[Way::Injected], 1);
+    let saved = files_under(&hazard.root(Way::Injected)).iter().filter(|file| name_of(file).ends_with(".out")).count();
+    assert_eq!((journal(&hazard, Way::Injected).code_objects.len(), saved), (10_000, 10_000));
+}
+
+#[test]
+fn a_million_launches() {
+    let hazard = Hazard::new("million_launches").options(&["--dispatch=1000000"]);
+    assert_eq!(hazard.survives(&[Way::Injected], 1).stdout, "grew by less than 32 MiB\n");
+    assert_eq!(hazard.scene.log("delivered")[0].1["dispatch_id"], 1_000_000);
+}
+
+#[test]
+fn every_descriptor_closed_and_used_again() {
+    assert_eq!(Hazard::new("close_all").survives(&[Way::Launcher], 2).stdout, "0 ".repeat(16));
+}

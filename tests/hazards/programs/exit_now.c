@@ -1,0 +1,7 @@
+/* _exit runs no handler. */
+#include "hazard.h"
+
+int main(void) {
+  work_before_death();
+  _exit(4);
+}

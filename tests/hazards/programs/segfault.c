@@ -1,0 +1,7 @@
+/* A wild store. */
+#include "hazard.h"
+
+int main(void) {
+  work_before_death();
+  *(volatile int*)8 = 1;
+}
