@@ -33,7 +33,7 @@ pub struct Arguments {
     /// A raw capture: a root, a rocprofv3 output folder, one .att file, or an archive
     path: PathBuf,
     /// Where a code object was loaded, if the capture does not say; repeatable
-    #[arg(long, value_name = "ID=ADDR", value_parser = plan::load_address)]
+    #[arg(long, value_name = "ID=ADDRESS", value_delimiter = ',', value_parser = crate::decode::load_address)]
     load_address: Vec<(u64, u64)>,
     /// Run this program on the replay runtime, in place of the built-in application
     #[arg(last = true, value_name = "PROGRAM")]

@@ -1,0 +1,131 @@
+//! `probe`'s report, for people.
+
+use att_model::printable;
+use att_system::{Access, DeviceNode, Driver, Gpu, Support};
+
+use super::libraries::Survey;
+use super::{Report, Works};
+
+pub fn render(report: &Report) -> String {
+    let mut lines = inventory(report, true);
+    lines.push(String::new());
+    lines.extend(what_works(report));
+    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+}
+
+/// The libraries, the driver and the GPUs.
+pub fn inventory(report: &Report, with_places: bool) -> Vec<String> {
+    let mut lines = vec![format!("att-launch {}", report.capability.version)];
+    for (title, survey, absent) in [
+        ("SDK", &report.sdks, "none found"),
+        ("Decoder", &report.decoders, "AMD's library was not found, so the built-in decoder runs"),
+        ("Disassembler", &report.disassemblers, "none found"),
+    ] {
+        lines.extend(section(title, libraries(survey, absent, with_places)));
+    }
+    lines.extend(section("Driver", vec![driver(&report.driver)]));
+    for each in &report.gpus {
+        let number = each.gpu.runtime_index.map_or("-".into(), |index| index.to_string());
+        lines.extend(section(&format!("GPU {number}"), gpu(&each.gpu)));
+    }
+    lines.extend(section("GPU", report.gpus.is_empty().then(|| "none".to_owned()).into_iter().collect()));
+    lines
+}
+
+fn section(title: &str, lines: Vec<String>) -> impl Iterator<Item = String> + use<> {
+    let titles = [title.to_owned()].into_iter().chain(std::iter::repeat(String::new()));
+    titles.zip(lines).map(|(title, line)| format!("{title:<14}{line}"))
+}
+
+fn libraries(survey: &Survey, absent: &str, with_places: bool) -> Vec<String> {
+    let found = survey.found.iter().map(|it| format!("{} {}  {}", it.facts.name, it.facts.version, it.path.display()));
+    let mut lines: Vec<_> = found.chain(survey.found.is_empty().then(|| absent.to_owned())).collect();
+    let broken = survey.tried.iter().filter(|attempt| attempt.broken);
+    lines.extend(broken.map(|attempt| format!("unusable: {}: {}", attempt.path.display(), attempt.outcome)));
+    let empty = survey.tried.iter().filter(|attempt| !attempt.broken && attempt.outcome != "found");
+    let places: Vec<_> = empty.map(|attempt| attempt.path.display().to_string()).collect();
+    if with_places && !places.is_empty() {
+        lines.extend(wrap(["not in:".to_owned()].into_iter().chain(places)));
+    }
+    lines
+}
+
+fn wrap(words: impl Iterator<Item = String>) -> Vec<String> {
+    const WIDTH: usize = 86;
+    let mut lines: Vec<String> = Vec::new();
+    for word in words {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < WIDTH => line.extend([" ", &word]),
+            _ => lines.push(format!("  {word}")),
+        }
+    }
+    lines
+}
+
+fn device(node: &DeviceNode) -> String {
+    let unknown = |fact: &Option<String>| fact.clone().unwrap_or("unknown".into());
+    match node.access {
+        Access::Granted => format!("{} can be opened", node.path),
+        Access::Missing => format!("{} is missing", node.path),
+        Access::Denied => format!("{} is denied (mode {}, group {})", node.path, unknown(&node.mode), unknown(&node.group)),
+    }
+}
+
+fn driver(driver: &Driver) -> String {
+    if !driver.loaded {
+        return "amdgpu is not loaded".into();
+    }
+    let module = driver.amdgpu_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    let kfd = driver.kfd_version.map_or("unknown".into(), |[major, minor]| format!("{major}.{minor}"));
+    format!("amdgpu{module}, KFD interface {kfd}; {}", device(&driver.device))
+}
+
+fn gpu(gpu: &Gpu) -> Vec<String> {
+    let facts = [
+        Some(gpu.gfx_target.clone().unwrap_or("unknown chip".into())),
+        gpu.name.clone(),
+        gpu.shader_engines.map(|count| format!("{count} shader engines")),
+        gpu.compute_units.map(|count| format!("{count} CUs")),
+        gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30))),
+        gpu.pci.clone(),
+    ];
+    vec![
+        facts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        format!("{}: {}", if gpu.is_idle() { "idle" } else { "IN USE" }, gpu.usage()),
+        support(gpu.supports),
+        device(&gpu.device),
+    ]
+}
+
+fn support(supports: Support) -> String {
+    if !supports.thread_trace {
+        return "no thread trace on this chip".into();
+    }
+    format!(
+        "thread trace of {}, {} counters; {}",
+        if supports.simd_mask { "any SIMDs of a CU" } else { "one SIMD of a WGP" },
+        if supports.counters { "with" } else { "without" },
+        if supports.builtin_decoder { "either decoder" } else { "the built-in decoder is not made for it" },
+    )
+}
+
+fn what_works(report: &Report) -> Vec<String> {
+    let Works { capture, decode } = report.works;
+    let first = match (capture, report.gpus.is_empty()) {
+        (true, _) => "Ready to trace: att-launch --gpu idle -- APP. To check it all: att-launch probe --self-test",
+        (false, true) => "There is no AMD GPU here, so nothing can be traced live.",
+        (false, false) => "Nothing can be traced live here until the above is mended.",
+    };
+    let rest: &[&str] = match (capture, decode) {
+        (true, true) => &[],
+        (false, true) => &[
+            "These still work: demo, decode, replay, report, diff, view, export, validate, package, window.",
+            "Try: att-launch demo",
+        ],
+        (_, false) => &[
+            "Decoding needs a disassembler: install ROCm's comgr, a recent LLVM, or Rust through rustup.",
+            "These still work on decoded bundles: report, diff, view, export, validate, package, window.",
+        ],
+    };
+    [first].iter().chain(rest).map(|line| (*line).to_owned()).collect()
+}

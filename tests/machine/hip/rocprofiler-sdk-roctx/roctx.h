@@ -1,0 +1,3 @@
+/* ROCTx control, over the replay runtime. */
+#define roctxProfilerPause(thread) att_replay_pause()
+#define roctxProfilerResume(thread) att_replay_resume()
