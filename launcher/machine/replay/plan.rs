@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
+use att_input::Input;
 use att_model::{Error, IoContext, Result};
-use att_pipeline::{RawCapture, RawDispatch, RawProcess};
+use att_pipeline::{DecodeOptions, RawDispatch, RawProcess};
 use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Symbol, Writer};
 use att_trace::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -50,7 +51,8 @@ fn with_first_process<T>(
     load_addresses: &[(u64, u64)],
     read: impl FnOnce(&RawProcess) -> Result<T>,
 ) -> Result<T> {
-    let mut capture = RawCapture::find(path)?;
+    let input = Input::open(path, &DecodeOptions::default())?;
+    let mut capture = input.raw()?;
     capture.processes.retain(|process| !process.dispatches.is_empty());
     capture.processes.truncate(1);
     capture.set_load_addresses(load_addresses);
