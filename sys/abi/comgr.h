@@ -4,8 +4,6 @@
 #include <stdint.h>
 
 typedef enum amd_comgr_status_t { AMD_COMGR_STATUS_SUCCESS = 0 } amd_comgr_status_t;
-typedef enum amd_comgr_data_kind_t { AMD_COMGR_DATA_KIND_EXECUTABLE = 8 } amd_comgr_data_kind_t;
-typedef struct amd_comgr_data_t { uint64_t handle; } amd_comgr_data_t;
 typedef struct amd_comgr_disassembly_info_t { uint64_t handle; } amd_comgr_disassembly_info_t;
 
 typedef uint64_t (*att_comgr_read_t)(uint64_t from, char* to, uint64_t size, void* data);
@@ -13,10 +11,6 @@ typedef void (*att_comgr_print_t)(const char* text, void* data);
 typedef void (*att_comgr_annotate_t)(uint64_t address, void* data);
 
 void amd_comgr_get_version(size_t* major, size_t* minor);
-amd_comgr_status_t amd_comgr_create_data(amd_comgr_data_kind_t kind, amd_comgr_data_t* data);
-amd_comgr_status_t amd_comgr_set_data(amd_comgr_data_t data, size_t size, const char* bytes);
-amd_comgr_status_t amd_comgr_release_data(amd_comgr_data_t data);
-amd_comgr_status_t amd_comgr_get_data_isa_name(amd_comgr_data_t data, size_t* size, char* name);
 amd_comgr_status_t amd_comgr_create_disassembly_info(
     const char* isa, att_comgr_read_t read, att_comgr_print_t print, att_comgr_annotate_t annotate,
     amd_comgr_disassembly_info_t* info);

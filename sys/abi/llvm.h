@@ -19,10 +19,6 @@ void LLVMInitializeAMDGPUDisassembler(void);
 LLVMDisasmContextRef LLVMCreateDisasmCPU(
     const char* triple, const char* cpu, void* info, int tag_type, LLVMOpInfoCallback on_operand,
     LLVMSymbolLookupCallback on_symbol);
-LLVMDisasmContextRef LLVMCreateDisasmCPUFeatures(
-    const char* triple, const char* cpu, const char* features, void* info, int tag_type,
-    LLVMOpInfoCallback on_operand, LLVMSymbolLookupCallback on_symbol);
-int LLVMSetDisasmOptions(LLVMDisasmContextRef context, uint64_t options);
 size_t LLVMDisasmInstruction(
     LLVMDisasmContextRef context, uint8_t* bytes, uint64_t size, uint64_t pc, char* text, size_t text_size);
 void LLVMDisasmDispose(LLVMDisasmContextRef context);

@@ -14,10 +14,6 @@ function_table! {
     Comgr
     required {
         get_version = amd_comgr_get_version(*mut usize, *mut usize);
-        create_data = amd_comgr_create_data(amd_comgr_data_kind_t, *mut amd_comgr_data_t) -> Status;
-        set_data = amd_comgr_set_data(amd_comgr_data_t, usize, *const c_char) -> Status;
-        release_data = amd_comgr_release_data(amd_comgr_data_t) -> Status;
-        get_data_isa_name = amd_comgr_get_data_isa_name(amd_comgr_data_t, *mut usize, *mut c_char) -> Status;
         create_disassembly_info = amd_comgr_create_disassembly_info(
             *const c_char, att_comgr_read_t, att_comgr_print_t, att_comgr_annotate_t,
             *mut amd_comgr_disassembly_info_t

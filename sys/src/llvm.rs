@@ -16,11 +16,6 @@ function_table! {
         create_disasm_cpu = LLVMCreateDisasmCPU(
             *const c_char, *const c_char, *mut c_void, c_int, LLVMOpInfoCallback, LLVMSymbolLookupCallback
         ) -> LLVMDisasmContextRef;
-        create_disasm_cpu_features = LLVMCreateDisasmCPUFeatures(
-            *const c_char, *const c_char, *const c_char, *mut c_void, c_int, LLVMOpInfoCallback,
-            LLVMSymbolLookupCallback
-        ) -> LLVMDisasmContextRef;
-        set_disasm_options = LLVMSetDisasmOptions(LLVMDisasmContextRef, u64) -> c_int;
         disasm_instruction = LLVMDisasmInstruction(
             LLVMDisasmContextRef, *mut u8, u64, u64, *mut c_char, usize
         ) -> usize;

@@ -22,7 +22,8 @@ fn on_own_disk(command: &Command, disk: &Path, mount_options: &str) -> Option<Fi
     if !unshared(&mount).output().is_ok_and(|probe| probe.status.success()) {
         return skip("this user cannot mount a tmpfs in a namespace (unshare -rm)");
     }
-    let mut outer = unshared(&format!("{mount} && \"$@\"; status=$?; cp -r \"$DISK\" \"$DISK.kept\"; exit $status"));
+    let mut outer =
+        unshared(&format!("{mount} && \"$@\"; status=$?; cp -r \"$DISK\" \"$DISK.kept\"; exit $status"));
     outer.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     Some(outer.arg(command.get_program()).args(command.get_args()).finish())
 }
@@ -38,7 +39,9 @@ fn disk_goes_bad(sabotage: &str, cause: &str) {
     let hazard = Hazard::new("meddle").argument(sabotage);
     for way in BOTH_WAYS {
         let disk = hazard.root(way);
-        let Some(run) = on_own_disk(&hazard.traced(way, &disk.join("root")), &disk, "size=8m") else { return };
+        let Some(run) = on_own_disk(&hazard.traced(way, &disk.join("root")), &disk, "size=8m") else {
+            return;
+        };
         assert_told(way, &run, cause);
         let kept = disk.with_extension("kept").join("root");
         assert_eq!(bundles(&kept).len(), 0, "a bundle looks whole");

@@ -39,7 +39,8 @@ impl Terminal {
             })
         };
         let mut launcher = command.stdin(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut terminal = Self { keyboard, stdout: BufReader::new(launcher.stdout.take().unwrap()), launcher };
+        let mut terminal =
+            Self { keyboard, stdout: BufReader::new(launcher.stdout.take().unwrap()), launcher };
         assert!(terminal.next_line().starts_with("serving"));
         terminal
     }
@@ -94,7 +95,8 @@ fn a_launcher_killed_while_decoding_leaves_nothing_that_looks_whole() {
     const TRACES: usize = 6;
     let hazard = Hazard::new("threads").options(&["--dispatch=1-6"]);
     let root = hazard.root(Way::Launcher);
-    let mut launcher = hazard.traced(Way::Launcher, &root).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut launcher =
+        hazard.traced(Way::Launcher, &root).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     while !files_under(&root).iter().any(|file| name_of(file).starts_with("se0_sm")) {
         assert_eq!(launcher.try_wait().unwrap(), None, "it ended without decoding");
         thread::sleep(Duration::from_millis(2));
@@ -109,5 +111,9 @@ fn a_launcher_killed_while_decoding_leaves_nothing_that_looks_whole() {
     att_launch(["validate"]).arg(&root).succeeds();
     let whole = file_names(bundles(&root).last().unwrap());
     assert!(survivors.iter().all(|survivor| *survivor == whole), "{survivors:?}");
-    assert!(!files_under(&root).iter().any(|file| file.to_string_lossy().contains(att_capture::layout::PARTIAL_PREFIX)));
+    assert!(
+        !files_under(&root)
+            .iter()
+            .any(|file| file.to_string_lossy().contains(att_capture::layout::PARTIAL_PREFIX))
+    );
 }

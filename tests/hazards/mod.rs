@@ -105,14 +105,17 @@ impl Hazard {
         let files = files_under(root);
         let mut traces = BTreeSet::new();
         for (pid, delivery) in self.scene.log("delivered") {
-            let (agent, engine, dispatch) = (&delivery["agent"], &delivery["shader_engine"], &delivery["dispatch_id"]);
+            let (agent, engine, dispatch) =
+                (&delivery["agent"], &delivery["shader_engine"], &delivery["dispatch_id"]);
             let name = format!("{pid}_{agent}_shader_engine_{engine}_{dispatch}.att");
-            let raw = files.iter().find(|file| name_of(file) == name).unwrap_or_else(|| panic!("{name} is lost"));
+            let raw =
+                files.iter().find(|file| name_of(file) == name).unwrap_or_else(|| panic!("{name} is lost"));
             assert_eq!(fs::metadata(raw).unwrap().len(), delivery["bytes"], "{name}");
             let bundle = format!("ui_output_agent_{agent}_dispatch_{dispatch}");
             let places = [raw.with_file_name(&bundle), root.join(&bundle)];
             let is_wave = |file: &&PathBuf| name_of(file).starts_with(&format!("se{engine}_sm"));
-            let decoded = files.iter().filter(is_wave).any(|file| places.iter().any(|place| file.starts_with(place)));
+            let decoded =
+                files.iter().filter(is_wave).any(|file| places.iter().any(|place| file.starts_with(place)));
             assert!(decoded, "{name} has no waves in {bundle}");
             traces.insert((pid, bundle));
         }
@@ -124,7 +127,9 @@ impl Hazard {
 fn assert_unharmed(way: Way, traced: &Finished, alone: &Finished) {
     assert_eq!(traced.stdout, alone.stdout, "{way:?}: {}", traced.stderr);
     match (way, alone.status.signal()) {
-        (Way::Launcher, Some(signal)) => assert_eq!(traced.status.code(), Some(128 + signal), "{}", traced.stderr),
+        (Way::Launcher, Some(signal)) => {
+            assert_eq!(traced.status.code(), Some(128 + signal), "{}", traced.stderr)
+        }
         _ => assert_eq!(traced.status.code(), alone.status.code(), "{way:?}: {}", traced.stderr),
     }
     assert!(way == Way::Launcher || traced.status.signal() == alone.status.signal(), "{traced:?}");

@@ -89,7 +89,8 @@ fn a_code_object_unloaded_between_two_shader_callbacks() {
 fn sixteen_threads_launching_at_once() {
     let hazard = Hazard::new("threads").options(&["--dispatch=1,2,1600,3200,3201"]);
     hazard.survives(&[Way::Launcher], 4);
-    let mut numbers: Vec<_> = journal(&hazard, Way::Launcher).traces.iter().map(|it| it.launch.number).collect();
+    let mut numbers: Vec<_> =
+        journal(&hazard, Way::Launcher).traces.iter().map(|it| it.launch.number).collect();
     numbers.sort_unstable();
     assert_eq!(numbers, [1, 2, 1600, 3200]);
 }
@@ -98,7 +99,10 @@ fn sixteen_threads_launching_at_once() {
 fn ten_thousand_code_objects() {
     let hazard = Hazard::new("many_objects").options(&[]);
     hazard.survives(&[Way::Injected], 1);
-    let saved = files_under(&hazard.root(Way::Injected)).iter().filter(|file| name_of(file).ends_with(".out")).count();
+    let saved = files_under(&hazard.root(Way::Injected))
+        .iter()
+        .filter(|file| name_of(file).ends_with(".out"))
+        .count();
     assert_eq!((journal(&hazard, Way::Injected).code_objects.len(), saved), (10_000, 10_000));
 }
 

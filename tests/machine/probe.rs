@@ -42,7 +42,11 @@ fn with_no_gpu_it_says_what_still_works() {
 #[test]
 fn it_lists_every_library_with_its_version_and_why_others_are_of_no_use() {
     let scene = Scene::new();
-    let wheel = install(&scene, "-DSDK=3", "venv/lib/python3.12/site-packages/_rocm_sdk_core/lib/librocprofiler-sdk.so.1");
+    let wheel = install(
+        &scene,
+        "-DSDK=3",
+        "venv/lib/python3.12/site-packages/_rocm_sdk_core/lib/librocprofiler-sdk.so.1",
+    );
     let system = install(&scene, "-DSDK=1", "rocm/lib/librocprofiler-sdk.so");
     install(&scene, "-DSDK=0", "old/librocprofiler-sdk.so");
     install(&scene, "-DCRASH", "old/librocprof-trace-decoder.so");
@@ -50,17 +54,32 @@ fn it_lists_every_library_with_its_version_and_why_others_are_of_no_use() {
     tree::put(&scene.path("rocm"), "bin/rocprofv3", "");
 
     let mut command = probe(&scene, &[]);
-    command.arg("--profiler").arg(scene.path("rocm/bin/rocprofv3")).env("ATT_LAUNCH_DISASSEMBLER", "/no/libLLVM.so");
+    command
+        .arg("--profiler")
+        .arg(scene.path("rocm/bin/rocprofv3"))
+        .env("ATT_LAUNCH_DISASSEMBLER", "/no/libLLVM.so");
     command.arg("--decoder-dir").arg(scene.path("old")).arg("--decoder-dir").arg(scene.path("decoder"));
-    let report = command.env("VIRTUAL_ENV", scene.path("venv")).env("LD_LIBRARY_PATH", scene.path("old")).succeeds().json();
+    let report = command
+        .env("VIRTUAL_ENV", scene.path("venv"))
+        .env("LD_LIBRARY_PATH", scene.path("old"))
+        .succeeds()
+        .json();
 
     let sdk = |path, version| json!({"name": "rocprofiler-sdk", "path": path, "version": version});
     assert_eq!(report["sdks"]["found"].as_array().unwrap()[..2], [sdk(system, "1.1.0"), sdk(wheel, "1.3.0")]);
-    assert!(each(&report["sdks"]["tried"], "outcome").iter().any(|it| it.contains("1.0.0 has no thread trace")));
+    assert!(
+        each(&report["sdks"]["tried"], "outcome").iter().any(|it| it.contains("1.0.0 has no thread trace"))
+    );
     assert!(each(&report["decoders"]["tried"], "outcome")[0].contains("ends the process"));
     assert_eq!(report["decoders"]["found"][0]["version"], "0.2.2");
-    assert_eq!((&report["decoder_files"], &report["decoder_directory"]), (&json!([decoder]), &json!(decoder.parent())));
-    assert_eq!((&report["supports_att"], &report["works"]), (&json!(true), &json!({"capture": false, "decode": false})));
+    assert_eq!(
+        (&report["decoder_files"], &report["decoder_directory"]),
+        (&json!([decoder]), &json!(decoder.parent()))
+    );
+    assert_eq!(
+        (&report["supports_att"], &report["works"]),
+        (&json!(true), &json!({"capture": false, "decode": false}))
+    );
     assert_eq!(each(&report["warnings"], "code"), ["decoder_not_found"]);
 }
 
@@ -68,24 +87,39 @@ fn it_lists_every_library_with_its_version_and_why_others_are_of_no_use() {
 fn it_shows_each_gpu_with_its_users_and_permissions() {
     let scene = Scene::new();
     let machine = scene.path("machine");
-    [90402, 120001, 90500].iter().zip(1..).for_each(|(version, node)| tree::add_gpu(&machine, node, *version));
+    [90402, 120001, 90500]
+        .iter()
+        .zip(1..)
+        .for_each(|(version, node)| tree::add_gpu(&machine, node, *version));
     tree::set_load(&machine, 1, 88);
     tree::add_holder(&machine, 1, 4242, "python3", 5 << 30);
     // A folder cannot be opened for writing, even by root.
     fs::remove_file(machine.join("dev/dri/renderD130")).unwrap();
     fs::create_dir(machine.join("dev/dri/renderD130")).unwrap();
     install(&scene, "-DSDK=1", "rocm/lib/librocprofiler-sdk.so");
-    let run = |flags| probe(&scene, flags).env("ROCM_PATH", scene.path("rocm")).env("ATT_LAUNCH_DISASSEMBLER", "/no").succeeds();
+    let run = |flags| {
+        probe(&scene, flags)
+            .env("ROCM_PATH", scene.path("rocm"))
+            .env("ATT_LAUNCH_DISASSEMBLER", "/no")
+            .succeeds()
+    };
 
     let report = run(&[]).json();
     let gpus = &report["gpus"];
     assert_eq!(each(gpus, "gfx_target"), ["gfx942", "gfx1201", "gfx950"]);
-    assert_eq!((&gpus[0]["idle"], &gpus[1]["idle"], &gpus[0]["holders"][0]["pid"]), (&json!(false), &json!(true), &json!(4242)));
+    assert_eq!(
+        (&gpus[0]["idle"], &gpus[1]["idle"], &gpus[0]["holders"][0]["pid"]),
+        (&json!(false), &json!(true), &json!(4242))
+    );
     assert_eq!((&gpus[0]["shader_engines"], &gpus[1]["supports"]["counters"]), (&json!(32), &json!(false)));
     assert_eq!((&gpus[2]["device"]["access"], &report["works"]["capture"]), (&json!("denied"), &json!(true)));
     assert_eq!(each(&report["warnings"], "code"), ["device_permission_denied"]);
     let text = run(&["--text"]).stdout;
-    assert!(text.contains("IN USE: 88% busy, held by pid 4242 (python3, 5120 MiB)") && text.contains("Ready to trace"), "{text}");
+    assert!(
+        text.contains("IN USE: 88% busy, held by pid 4242 (python3, 5120 MiB)")
+            && text.contains("Ready to trace"),
+        "{text}"
+    );
 }
 
 fn self_test(scene: &Scene, flags: &[&str]) -> Command {
@@ -98,8 +132,10 @@ fn self_test(scene: &Scene, flags: &[&str]) -> Command {
 #[test]
 fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
     let scene = Scene::new();
-    let decoder = att_testkit::stand_in_decoder();
-    let report = self_test(&scene, &["--json", "--gpu=0", "--decoder-dir", decoder.to_str().unwrap()]).succeeds().json();
+    let decoder = att_decoder_standin::install(&scene.path("decoder"), att_decoder_standin::Release::V0_2_0);
+    let report = self_test(&scene, &["--json", "--gpu=0", "--decoder-dir", decoder.to_str().unwrap()])
+        .succeeds()
+        .json();
     assert_eq!(each(&report["checks"], "verdict"), ["passed"; 9], "{:#}", report["checks"]);
     assert_eq!((&report["origin"], &report["folder"]), (&json!("synthetic"), &Value::Null));
 }
@@ -112,6 +148,7 @@ fn the_self_test_fails_on_empty_traces_and_keeps_the_evidence() {
     let folder = PathBuf::from(text.trim_end().rsplit_once(" are in ").unwrap().1);
     assert!(folder.join("dispatch.log").is_file() && folder.join("dispatch/att_manifest.json").is_file());
 
-    let broken = probe(&scene, &["--self-test", "--hipcc=false"]).env("TMPDIR", scene.path("")).exits(1).stdout;
+    let broken =
+        probe(&scene, &["--self-test", "--hipcc=false"]).env("TMPDIR", scene.path("")).exits(1).stdout;
     assert!(broken.contains("failed  build") && broken.contains("1 of 1 checks failed"), "{broken}");
 }

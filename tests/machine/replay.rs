@@ -32,7 +32,8 @@ fn traces(folder: &Path) -> Vec<(u64, u32, Vec<u8>)> {
     let read = |path: &PathBuf| {
         let name = name_of(path);
         let name = name.trim_end_matches(".zst");
-        TraceFile::parse(name).map(|it| (it.dispatch_id, it.shader_engine, read_maybe_compressed(&path.with_file_name(name))))
+        TraceFile::parse(name)
+            .map(|it| (it.dispatch_id, it.shader_engine, read_maybe_compressed(&path.with_file_name(name))))
     };
     let mut traces: Vec<_> = files_under(folder).iter().filter_map(read).collect();
     traces.sort();
@@ -45,7 +46,10 @@ fn it_delivers_the_recorded_bytes_of_the_masked_engines_under_new_dispatch_ids()
     scene.capture = shared_or_skip!().capture("gfx950-triton_gemm_before").folder;
     let options = [("DISPATCH", "6"), ("SHADER_ENGINE_MASK", "0x26"), ("TARGET_CU", "7")];
     let (run, root) = record(&scene, &options, &[]);
-    assert!(run.stdout.is_empty() && run.stderr.contains("_gemm_afp4_wfp4_kernel 8 times on gfx950 (replayed"), "{run:#?}");
+    assert!(
+        run.stdout.is_empty() && run.stderr.contains("_gemm_afp4_wfp4_kernel 8 times on gfx950 (replayed"),
+        "{run:#?}"
+    );
     let (recorded, replayed) = (traces(&scene.capture), traces(&root));
     let idle_header = (0x11_u64 | 6 << 13 | 0xF << 16 | 7 << 20 | 5 << 26).to_le_bytes().to_vec();
     assert!(replayed == [(6, 1, recorded[1].2.clone()), (6, 2, recorded[2].2.clone()), (6, 5, idle_header)]);
@@ -57,9 +61,13 @@ fn it_delivers_the_recorded_bytes_of_the_masked_engines_under_new_dispatch_ids()
 #[test]
 fn load_addresses_name_the_kernels_of_a_capture_without_markers() {
     let capture = shared_or_skip!().capture("gfx1100-gemm64");
-    let replay = |flags: Vec<String>| att_launch(["replay", "--json"]).arg(&capture.folder).args(flags).succeeds();
+    let replay =
+        |flags: Vec<String>| att_launch(["replay", "--json"]).arg(&capture.folder).args(flags).succeeds();
     let nameless = replay(Vec::new());
-    assert!(nameless.json()["kernels"] == json!([null]) && nameless.stderr.contains("--load-address"), "{nameless:#?}");
+    assert!(
+        nameless.json()["kernels"] == json!([null]) && nameless.stderr.contains("--load-address"),
+        "{nameless:#?}"
+    );
     let recorded = capture.facts["dispatches"].as_array().unwrap().iter().map(|it| it["kernel_name"].clone());
     assert_eq!(replay(capture.load_address_flags()).json()["kernels"], json!(recorded.collect::<Vec<_>>()));
 }
@@ -84,8 +92,12 @@ fn further_kernels_and_gpus_launch_in_rounds_with_modelled_times() {
     let (_, root) = record(&scene, &[("GPU_INDEX", "1"), ("KERNEL_REGEX", "^add")], &flags);
     let journal = &journals(&root)[0];
     assert_eq!((journal.agents.len(), journal.traces[0].launch.dispatch_id), (2, 8));
-    let of_traced = journal.launches.iter().filter(|it| it.shape.kernel_id == journal.traces[0].launch.shape.kernel_id);
-    assert_eq!(of_traced.filter_map(|it| it.duration_ns()).collect::<Vec<_>>(), [200_000, 2_000_000, 200_000]);
+    let of_traced =
+        journal.launches.iter().filter(|it| it.shape.kernel_id == journal.traces[0].launch.shape.kernel_id);
+    assert_eq!(
+        of_traced.filter_map(|it| it.duration_ns()).collect::<Vec<_>>(),
+        [200_000, 2_000_000, 200_000]
+    );
     assert!(journal.kernels.values().any(|kernel| kernel.symbol == "__amd_rocclr_copyBuffer.kd"));
 }
 
@@ -93,7 +105,8 @@ fn further_kernels_and_gpus_launch_in_rounds_with_modelled_times() {
 fn threads_forks_and_children_each_replay() {
     let scene = Scene::new();
     for when in ["before", "initialized"] {
-        let (_, root) = record(&scene, &[], &["--threads=3", "--forks=2", "--children=1", "--fork-when", when]);
+        let (_, root) =
+            record(&scene, &[], &["--threads=3", "--forks=2", "--children=1", "--fork-when", when]);
         assert_eq!(journals(&root).iter().map(|journal| journal.launches.len()).collect::<Vec<_>>(), [24; 4]);
     }
 }
@@ -114,7 +127,10 @@ fn it_ends_as_asked() {
     let scene = Scene::new();
     assert_eq!(record(&scene, &[], &["--exit=7"]).0.status.code(), Some(7));
     let (run, root) = record(&scene, &[], &["--crash=segv"]);
-    assert_eq!((run.status.signal(), traces(&root).len(), journals(&root)[0].ended_ns), (Some(libc::SIGSEGV), 1, None));
+    assert_eq!(
+        (run.status.signal(), traces(&root).len(), journals(&root)[0].ended_ns),
+        (Some(libc::SIGSEGV), 1, None)
+    );
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -45,7 +44,13 @@ impl Scene {
     /// The command line that replays the capture with those flags. It starts a new log.
     pub fn replay(&self, flags: &[&str]) -> Vec<OsString> {
         fs::write(self.path("log"), "").unwrap();
-        let start = [BINARY.into(), "replay".into(), self.capture.clone().into(), "--log".into(), self.path("log").into()];
+        let start = [
+            BINARY.into(),
+            "replay".into(),
+            self.capture.clone().into(),
+            "--log".into(),
+            self.path("log").into(),
+        ];
         start.into_iter().chain(flags.iter().map(Into::into)).collect()
     }
 
@@ -76,7 +81,6 @@ pub fn name_of(path: &Path) -> String {
 /// Says that a test cannot run here, which is a failure in CI.
 pub fn skip<T>(reason: &str) -> Option<T> {
     assert!(std::env::var_os("CI").is_none(), "{reason}");
-    // Written past the test harness, which hides a passing test's `eprintln!`.
-    let _ = writeln!(std::io::stderr(), "skipped {}: {reason}", std::thread::current().name().unwrap_or_default());
+    att_testkit::say_skipped(reason);
     None
 }

@@ -27,7 +27,11 @@ impl Witness {
     }
 
     fn commits(&self, deed: &str, flags: &[&str]) -> Finished {
-        self.replay(flags).arg("--launches=1").env("ROCP_TOOL_LIBRARIES", &self.library).env("WITNESS", deed).finish()
+        self.replay(flags)
+            .arg("--launches=1")
+            .env("ROCP_TOOL_LIBRARIES", &self.library)
+            .env("WITNESS", deed)
+            .finish()
     }
 }
 
@@ -63,7 +67,9 @@ fn misuse_gets_the_sdks_status() {
     let witness = Witness::new();
     let statuses = "used handle 13\nunknown context 2\nstop stopped 2\nkind twice 15\nagents too large 18\n\
                     cu 16 19\ncu 257 0\nsimd 16 19\nmask 0 19\nbuffer small 19\nno detail 0\nboth modes 10\n";
-    for (flags, expected) in [(&[][..], statuses), (&["--rocm-7-0"], &statuses.replace("detail 0", "detail 19"))] {
+    for (flags, expected) in
+        [(&[][..], statuses), (&["--rocm-7-0"], &statuses.replace("detail 0", "detail 19"))]
+    {
         let run = witness.commits("misuse", flags);
         assert!(run.stdout.contains(expected), "{}", run.stdout);
     }
@@ -106,7 +112,8 @@ fn tools_are_found_as_the_sdk_finds_them() {
     std::fs::copy(&witness.library, &twin).unwrap();
     let (a, b) = (witness.library.display().to_string(), twin.display().to_string());
     let found = |variables: &[(&str, &str)]| {
-        let run = witness.replay(&["--launches=0"]).env("WITNESS", "opt-out").envs(variables.to_vec()).succeeds();
+        let run =
+            witness.replay(&["--launches=0"]).env("WITNESS", "opt-out").envs(variables.to_vec()).succeeds();
         run.stdout.lines().count()
     };
     let listed = |list: &str| found(&[("ROCP_TOOL_LIBRARIES", list)]);
@@ -125,9 +132,13 @@ fn tools_are_found_as_the_sdk_finds_them() {
 #[test]
 fn roctx_calls_are_reported_around_their_rounds() {
     let run = Witness::new().commits("", &["--range=a=1", "--pause=1"]);
-    let records = run.stdout.lines().filter_map(|line| line.strip_prefix("record ")?.strip_suffix(" on main"));
+    let records =
+        run.stdout.lines().filter_map(|line| line.strip_prefix("record ")?.strip_suffix(" on main"));
     let seen: Vec<_> = records.filter(|record| !record.starts_with("10.")).collect();
-    assert_eq!(seen, ["7.1.1", "7.1.2", "8.0.1", "8.0.2", "12.1.1", "12.1.2", "8.1.1", "8.1.2", "7.2.1", "7.2.2"]);
+    assert_eq!(
+        seen,
+        ["7.1.1", "7.1.2", "8.0.1", "8.0.2", "12.1.1", "12.1.2", "8.1.1", "8.1.2", "7.2.1", "7.2.2"]
+    );
 }
 
 #[test]
@@ -140,7 +151,8 @@ fn an_attached_tool_sees_only_its_rounds() {
 
     let stdout = command.env("ROCP_TOOL_ATTACH", "1").succeeds().stdout;
     assert!(stdout.starts_with("configure 0\ninitialize -1\nrecord 10.1.1 on other ELF\n"), "{stdout}");
-    let events: Vec<_> = stdout.lines().filter(|line| line.contains("tach") || line.contains("dispatch")).collect();
+    let events: Vec<_> =
+        stdout.lines().filter(|line| line.contains("tach") || line.contains("dispatch")).collect();
     let (attach, detach) = ("attach with this and nothing on other", "detach 2");
     let [first, second, third] = [1, 2, 3].map(|id| format!("dispatch {id} of kernel 1 on main"));
     assert_eq!(events, [attach, &first, detach, attach, &second, &third, detach]);

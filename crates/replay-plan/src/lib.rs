@@ -6,7 +6,6 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-
 use att_model::{KernelResources, Origin};
 use serde::{Deserialize, Serialize};
 

@@ -23,7 +23,8 @@ pub struct Played {
 pub fn deliver(tracer: &Tracer, user: u64, played: Option<Played>) {
     let mut scratch = Vec::new();
     let mut overflowed = false;
-    let missed = plan().scenario.unless_target_cu.as_ref().filter(|(cu, _)| *cu != tracer.parameters.target_cu);
+    let missed =
+        plan().scenario.unless_target_cu.as_ref().filter(|(cu, _)| *cu != tracer.parameters.target_cu);
     let recording = played.map(|played| missed.map_or(played.recording, |(_, recording)| recording));
     for (engine, chunk) in tracer.parameters.engines().zip(0..) {
         let recorded = recording.and_then(|recording| recording.iter().find(|(id, _)| *id == engine));

@@ -98,7 +98,10 @@ fn ask_child(kind: Kind, path: &Path) -> Result<Facts, String> {
     };
     let answer = ask().map_err(|cause| format!("cannot start a process to open it: {cause}"))?;
     // The library may have printed something first.
-    let parsed = String::from_utf8_lossy(&answer.stdout).lines().rev().find_map(|line| serde_json::from_str(line).ok());
+    let parsed = String::from_utf8_lossy(&answer.stdout)
+        .lines()
+        .rev()
+        .find_map(|line| serde_json::from_str(line).ok());
     parsed.unwrap_or_else(|| Err(format!("loading it ends the process ({})", answer.status)))
 }
 
@@ -107,8 +110,12 @@ pub fn describe(kind: Kind, path: &Path) -> String {
     let facts = |name: &str, version| Facts { name: name.into(), version };
     let described = match kind {
         Kind::Sdk => sdk_version(path).map(|version| facts("rocprofiler-sdk", version)),
-        Kind::Decoder => DecoderLibrary::open(path).map(|library| facts("rocprof-trace-decoder", library.version)),
-        Kind::Disassembler => DisassemblerLibrary::open(path, None).map(|library| facts(library.kind, library.version)),
+        Kind::Decoder => {
+            DecoderLibrary::open(path).map(|library| facts("rocprof-trace-decoder", library.version))
+        }
+        Kind::Disassembler => {
+            DisassemblerLibrary::open(path, None).map(|library| facts(library.kind, library.version))
+        }
     };
     format!("\n{}", serde_json::json!(described))
 }

@@ -126,7 +126,8 @@ impl Arguments {
 
     fn report(&self) -> Report {
         let mut capability = capability(self.profiler.as_deref(), &self.decoder_dir);
-        let disassemblers = Survey::take(Kind::Disassembler, &[], rocm_of(self.profiler.as_deref()).as_deref());
+        let disassemblers =
+            Survey::take(Kind::Disassembler, &[], rocm_of(self.profiler.as_deref()).as_deref());
         let system = System::current();
         let (driver, gpus) = (system.driver(), system.gpus());
         let usable = |gpu: &Gpu| gpu.runtime_index.is_some() && gpu.supports.thread_trace;
@@ -141,7 +142,8 @@ impl Arguments {
             disassemblers,
             driver,
         };
-        report.warnings = self.unused_overrides(&report).into_iter().chain(machine_problems(&report)).collect();
+        report.warnings =
+            self.unused_overrides(&report).into_iter().chain(machine_problems(&report)).collect();
         report
     }
 
@@ -155,7 +157,10 @@ impl Arguments {
         for folder in &self.decoder_dir {
             if !report.decoders.tried.iter().filter(usable).any(|attempt| attempt.path.starts_with(folder)) {
                 let message = format!("--decoder-dir {} holds no usable decoder library", folder.display());
-                warnings.push(Error::new("decoder_not_found", message).hint("name the folder of librocprof-trace-decoder.so"));
+                warnings.push(
+                    Error::new("decoder_not_found", message)
+                        .hint("name the folder of librocprof-trace-decoder.so"),
+                );
             }
         }
         warnings
@@ -172,10 +177,11 @@ fn machine_problems(report: &Report) -> Vec<Error> {
     let mut problems: Vec<_> = devices.filter_map(|device| device.problem()).collect();
     match sdks.found.first() {
         Some(sdk) => problems.extend(driver.too_old_for(&rocm::version_numbers(sdk.facts.version.as_ref()))),
-        None => problems.push(
-            Error::new("sdk_not_found", "no rocprofiler-sdk with thread trace was found")
-                .hint("install ROCm 7.0 or later, activate the Python environment that has it, or set ROCM_PATH"),
-        ),
+        None => {
+            problems.push(Error::new("sdk_not_found", "no rocprofiler-sdk with thread trace was found").hint(
+                "install ROCm 7.0 or later, activate the Python environment that has it, or set ROCM_PATH",
+            ))
+        }
     }
     problems
 }

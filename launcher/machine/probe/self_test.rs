@@ -76,7 +76,8 @@ struct SelfTest<'a> {
 pub fn run(flags: &Flags, decoder_dirs: &[PathBuf], machine: &Report, output: Output) -> Result<ExitCode> {
     let hipcc = find_hipcc(flags)?;
     let folder = new_folder(flags.output.as_deref())?;
-    let mut test = SelfTest { flags, decoder_dirs, machine, folder, checks: Vec::new(), has_roctx: false, first: None };
+    let mut test =
+        SelfTest { flags, decoder_dirs, machine, folder, checks: Vec::new(), has_roctx: false, first: None };
     if test.check("build", |test| test.build(&hipcc)) {
         for (name, mode_flags) in MODES {
             test.check(name, |test| test.trace(name, mode_flags));
@@ -97,7 +98,8 @@ pub fn run(flags: &Flags, decoder_dirs: &[PathBuf], machine: &Report, output: Ou
 }
 
 fn find_hipcc(flags: &Flags) -> Result<PathBuf> {
-    let beside_libraries = rocm::library_folders(None).into_iter().map(|folder| folder.with_file_name("bin/hipcc"));
+    let beside_libraries =
+        rocm::library_folders(None).into_iter().map(|folder| folder.with_file_name("bin/hipcc"));
     let mut candidates = rocm::find_program("hipcc").into_iter().chain(beside_libraries);
     flags.hipcc.clone().or_else(|| candidates.find(|path| path.is_file())).ok_or_else(|| {
         Error::new("hipcc_not_found", "the self-test needs an AMD GPU and hipcc, and hipcc was not found")
@@ -125,10 +127,15 @@ impl SelfTest<'_> {
     /// Runs a command, and keeps its output in `<name>.log`. A failure is told by its last lines.
     fn execute(&self, name: &str, command: &mut Command) -> Result<String, String> {
         let program = command.get_program().display().to_string();
-        let done = command.stdin(Stdio::null()).output().map_err(|cause| format!("cannot run {program}: {cause}"))?;
+        let done = command
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|cause| format!("cannot run {program}: {cause}"))?;
         let (stdout, stderr) = (String::from_utf8_lossy(&done.stdout), String::from_utf8_lossy(&done.stderr));
         let log = self.folder.join(format!("{name}.log"));
-        fs::write(&log, format!("{command:?}\n{stdout}{stderr}")).at("write", &log).map_err(|it| it.message)?;
+        fs::write(&log, format!("{command:?}\n{stdout}{stderr}"))
+            .at("write", &log)
+            .map_err(|it| it.message)?;
         if done.status.success() {
             return Ok(stdout.into());
         }
@@ -155,8 +162,12 @@ impl SelfTest<'_> {
     fn reason_to_skip(&self, mode: &str) -> Option<&'static str> {
         let chip = self.first.as_ref().and_then(|first| first.info.gfx_target.as_deref());
         match mode {
-            "counters" if chip.is_some_and(|chip| !chip.starts_with("gfx9")) => Some("only gfx9 has counters in a trace"),
-            "selected-regions" if !self.has_roctx => Some("the program does not link with librocprofiler-sdk-roctx"),
+            "counters" if chip.is_some_and(|chip| !chip.starts_with("gfx9")) => {
+                Some("only gfx9 has counters in a trace")
+            }
+            "selected-regions" if !self.has_roctx => {
+                Some("the program does not link with librocprofiler-sdk-roctx")
+            }
             _ => None,
         }
     }
@@ -176,8 +187,13 @@ impl SelfTest<'_> {
         shell.args(["-c", &format!("{exports}exec \"$0\"")]).arg(self.folder.join(KERNEL));
         // The GPU that the first capture ran on.
         let manifest = fs::read(self.folder.join(MODES[0].0).join("att_manifest.json")).unwrap_or_default();
-        if let Some(gpu) = serde_json::from_slice::<serde_json::Value>(&manifest).unwrap_or_default()["gpu"].as_str() {
-            shell.env("ROCR_VISIBLE_DEVICES", gpu).env_remove("HIP_VISIBLE_DEVICES").env_remove("CUDA_VISIBLE_DEVICES");
+        if let Some(gpu) =
+            serde_json::from_slice::<serde_json::Value>(&manifest).unwrap_or_default()["gpu"].as_str()
+        {
+            shell
+                .env("ROCR_VISIBLE_DEVICES", gpu)
+                .env_remove("HIP_VISIBLE_DEVICES")
+                .env_remove("CUDA_VISIBLE_DEVICES");
         }
         Ok(shell)
     }
@@ -186,7 +202,11 @@ impl SelfTest<'_> {
         if let Some(reason) = self.reason_to_skip(mode) {
             return Ok((Verdict::Skipped, reason.into()));
         }
-        let mut command = if mode == "injected" { self.injected(mode, mode_flags)? } else { self.launcher("collect", mode, mode_flags)? };
+        let mut command = if mode == "injected" {
+            self.injected(mode, mode_flags)?
+        } else {
+            self.launcher("collect", mode, mode_flags)?
+        };
         if mode != "injected" {
             command.args(self.flags.gpu.iter().flat_map(|gpu| ["--gpu", gpu]));
             command.args(["--text", "--timeout", SECONDS_PER_MODE, "--"]).arg(self.folder.join(KERNEL));
@@ -199,12 +219,20 @@ impl SelfTest<'_> {
     }
 
     /// The one trace of a mode: as it was decoded, or else decoded anew into `output`.
-    fn only_dispatch(&self, mode: &str, decoder: DecoderChoice, output: Option<&Path>) -> Result<DecodedDispatch, String> {
+    fn only_dispatch(
+        &self,
+        mode: &str,
+        decoder: DecoderChoice,
+        output: Option<&Path>,
+    ) -> Result<DecodedDispatch, String> {
         let decoder_dirs = self.decoder_dirs.to_vec();
-        let options = DecodeOptions { decoder, decoder_dirs, existing: Existing::Keep, ..DecodeOptions::default() };
-        let decoded = decode_root(&self.folder.join(mode), output, &options).map_err(|error| error.to_string())?;
+        let options =
+            DecodeOptions { decoder, decoder_dirs, existing: Existing::Keep, ..DecodeOptions::default() };
+        let decoded =
+            decode_root(&self.folder.join(mode), output, &options).map_err(|error| error.to_string())?;
         let count = decoded.dispatches.len();
-        let [dispatch] = decoded.dispatches.try_into().map_err(|_| format!("{count} traces instead of one"))?;
+        let [dispatch] =
+            decoded.dispatches.try_into().map_err(|_| format!("{count} traces instead of one"))?;
         Ok(dispatch)
     }
 
@@ -220,13 +248,18 @@ impl SelfTest<'_> {
         let ((waves, ours), (their_waves, theirs)) =
             (decode("builtin", DecoderChoice::Builtin)?, decode("library", DecoderChoice::Library)?);
         let (rows, version) = (ours.lines().count().max(theirs.lines().count()), &library.facts.version);
-        let differing = rows - ours.lines().zip(theirs.lines()).filter(|(ours, theirs)| ours == theirs).count();
-        let detail = format!("{waves} and {their_waves} waves; {differing} of {rows} rows differ from library {version}");
+        let differing =
+            rows - ours.lines().zip(theirs.lines()).filter(|(ours, theirs)| ours == theirs).count();
+        let detail = format!(
+            "{waves} and {their_waves} waves; {differing} of {rows} rows differ from library {version}"
+        );
         match differing {
             _ if waves != their_waves => Err(detail),
             0 => Ok((Verdict::Passed, detail)),
             // The built-in decoder follows the rules of 0.2.
-            _ if version.starts_with("0.1") => Ok((Verdict::Passed, detail + ", whose timing rules are older")),
+            _ if version.starts_with("0.1") => {
+                Ok((Verdict::Passed, detail + ", whose timing rules are older"))
+            }
             _ => Err(detail),
         }
     }
@@ -235,13 +268,18 @@ impl SelfTest<'_> {
 fn judge(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {
     let sum = |count: fn(&att_model::EngineHealth) -> u64| dispatch.engines.iter().map(count).sum::<u64>();
     let started = sum(|engine| engine.waves_by_cu.iter().map(|(_, waves)| waves).sum());
-    let (waves, instructions, without_pc) = (sum(|it| it.waves), sum(|it| it.instructions), sum(|it| it.without_pc));
+    let (waves, instructions, without_pc) =
+        (sum(|it| it.waves), sum(|it| it.instructions), sum(|it| it.without_pc));
     let mut detail = format!(
         "{} waves started, {} traced; {} instructions, {} without a PC",
-        thousands(started), thousands(waves), thousands(instructions), thousands(without_pc),
+        thousands(started),
+        thousands(waves),
+        thousands(instructions),
+        thousands(without_pc),
     );
     // An engine may well have seen no wave.
-    let problems = dispatch.engines.iter().filter(|engine| !engine.waves_by_cu.is_empty()).flat_map(|it| &it.problems);
+    let problems =
+        dispatch.engines.iter().filter(|engine| !engine.waves_by_cu.is_empty()).flat_map(|it| &it.problems);
     let faults: String = problems.map(|problem| format!("\n{}", problem.message)).collect();
     detail += &faults;
     if !dispatch.kept {
@@ -260,7 +298,11 @@ fn render(machine: &Report, checks: &[Check], origin: Option<Origin>, kept: Opti
         lines.extend(detail.lines().map(|line| format!("{:<29}{line}", std::mem::take(&mut head))));
     }
     lines.push(String::new());
-    lines.extend(origin.and_then(Origin::label).map(|label| format!("This was no test of hardware: the traces are {label}.")));
+    lines.extend(
+        origin
+            .and_then(Origin::label)
+            .map(|label| format!("This was no test of hardware: the traces are {label}.")),
+    );
     lines.push(match checks.iter().filter(|check| check.verdict == Verdict::Failed).count() {
         0 => "The self-test passed.".into(),
         failed => format!("{failed} of {} checks failed. Paste this report into a bug.", checks.len()),

@@ -38,7 +38,10 @@ fn section(title: &str, lines: Vec<String>) -> impl Iterator<Item = String> + us
 }
 
 fn libraries(survey: &Survey, absent: &str, with_places: bool) -> Vec<String> {
-    let found = survey.found.iter().map(|it| format!("{} {}  {}", it.facts.name, it.facts.version, it.path.display()));
+    let found = survey
+        .found
+        .iter()
+        .map(|it| format!("{} {}  {}", it.facts.name, it.facts.version, it.path.display()));
     let mut lines: Vec<_> = found.chain(survey.found.is_empty().then(|| absent.to_owned())).collect();
     let broken = survey.tried.iter().filter(|attempt| attempt.broken);
     lines.extend(broken.map(|attempt| format!("unusable: {}: {}", attempt.path.display(), attempt.outcome)));
@@ -67,7 +70,9 @@ fn device(node: &DeviceNode) -> String {
     match node.access {
         Access::Granted => format!("{} can be opened", node.path),
         Access::Missing => format!("{} is missing", node.path),
-        Access::Denied => format!("{} is denied (mode {}, group {})", node.path, unknown(&node.mode), unknown(&node.group)),
+        Access::Denied => {
+            format!("{} is denied (mode {}, group {})", node.path, unknown(&node.mode), unknown(&node.group))
+        }
     }
 }
 
@@ -112,7 +117,9 @@ fn support(supports: Support) -> String {
 fn what_works(report: &Report) -> Vec<String> {
     let Works { capture, decode } = report.works;
     let first = match (capture, report.gpus.is_empty()) {
-        (true, _) => "Ready to trace: att-launch --gpu idle -- APP. To check it all: att-launch probe --self-test",
+        (true, _) => {
+            "Ready to trace: att-launch --gpu idle -- APP. To check it all: att-launch probe --self-test"
+        }
         (false, true) => "There is no AMD GPU here, so nothing can be traced live.",
         (false, false) => "Nothing can be traced live here until the above is mended.",
     };

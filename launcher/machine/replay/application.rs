@@ -56,7 +56,8 @@ impl Application<'_> {
         // SAFETY: this program runs no other thread here, and the runtime and a tool must bear a fork.
         let fork = |_| match unsafe { libc::fork() } {
             0 => std::process::exit(work().inspect_err(|error| note(&error.message)).is_err().into()),
-            child => Pid::from_raw(child.max(0)).ok_or_else(|| failed(format!("cannot fork: {}", io::Error::last_os_error()))),
+            child => Pid::from_raw(child.max(0))
+                .ok_or_else(|| failed(format!("cannot fork: {}", io::Error::last_os_error()))),
         };
         (0..self.flags.forks).map(fork).collect()
     }
@@ -64,19 +65,23 @@ impl Application<'_> {
     fn replay(&self) -> Result<()> {
         self.runtime.call(Call::Start)?;
         if self.gpus == 0 {
-            return Err(failed("no GPU is visible").hint("check --gpus, ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES"));
+            return Err(failed("no GPU is visible")
+                .hint("check --gpus, ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES"));
         }
         thread::sleep(Duration::from_millis(self.flags.delay));
         thread::scope(|scope| {
             let others: Vec<_> = (1..self.flags.threads).map(|_| scope.spawn(|| self.rounds())).collect();
             self.rounds()?;
-            others.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(failed("a thread failed"))))
+            others
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(failed("a thread failed"))))
         })
     }
 
     fn rounds(&self) -> Result<()> {
         let ApplicationFlags { launches, forever, interval, .. } = *self.flags;
-        let interval = Duration::from_millis(interval.unwrap_or(if forever { SERVING_INTERVAL_MS } else { 0 }));
+        let interval =
+            Duration::from_millis(interval.unwrap_or(if forever { SERVING_INTERVAL_MS } else { 0 }));
         for round in 1..=if forever { u64::MAX } else { launches } {
             self.open_spans(round)?;
             for gpu in 0..self.gpus {
@@ -100,7 +105,10 @@ impl Application<'_> {
         {
             self.runtime.attach(tool, attach_env)?;
         }
-        range.iter().filter(|(_, rounds)| opens(rounds)).try_for_each(|(name, _)| self.runtime.range_push(name))?;
+        range
+            .iter()
+            .filter(|(_, rounds)| opens(rounds))
+            .try_for_each(|(name, _)| self.runtime.range_push(name))?;
         pause.iter().filter(|rounds| opens(rounds)).try_for_each(|_| self.runtime.call(Call::Pause))?;
         resume.iter().filter(|rounds| opens(rounds)).try_for_each(|_| self.runtime.call(Call::Resume))
     }
@@ -110,7 +118,10 @@ impl Application<'_> {
         let closes = |rounds: &Rounds| *rounds.end() == round;
         resume.iter().filter(|rounds| closes(rounds)).try_for_each(|_| self.runtime.call(Call::Pause))?;
         pause.iter().filter(|rounds| closes(rounds)).try_for_each(|_| self.runtime.call(Call::Resume))?;
-        range.iter().filter(|(_, rounds)| closes(rounds)).try_for_each(|_| self.runtime.call(Call::RangePop))?;
+        range
+            .iter()
+            .filter(|(_, rounds)| closes(rounds))
+            .try_for_each(|_| self.runtime.call(Call::RangePop))?;
         let last = !self.flags.forever && round == self.flags.launches;
         if attach.is_some() && (attach_during.iter().any(closes) || (attach_during.is_empty() && last)) {
             // Detaching would lose a trace in flight.
@@ -122,7 +133,8 @@ impl Application<'_> {
 }
 
 fn start_child() -> Result<Child> {
-    let start = || Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(CHILD_VARIABLE, "1").spawn();
+    let start =
+        || Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(CHILD_VARIABLE, "1").spawn();
     start().map_err(|cause| failed(format!("cannot start a child: {cause}")))
 }
 

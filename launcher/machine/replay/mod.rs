@@ -67,7 +67,8 @@ impl Arguments {
     fn report(&self, plan: &Plan, gpus: u32, output: Output) -> Result<()> {
         let launches = self.application.launches.saturating_mul(self.application.threads);
         let (chip, origin) = (&plan.chip.gfx_target, plan.origin.max(Origin::Replayed));
-        let kernels: Vec<_> = plan.kernels.iter().map(|kernel| plan.symbol_of(kernel).map(|it| &it.name)).collect();
+        let kernels: Vec<_> =
+            plan.kernels.iter().map(|kernel| plan.symbol_of(kernel).map(|it| &it.name)).collect();
         if output.json {
             let result = serde_json::json!({
                 "gfx_target": chip, "gpus": gpus, "kernels": kernels, "launches": launches, "origin": origin,
@@ -79,8 +80,12 @@ impl Arguments {
             [None] => "a kernel of unknown name".into(),
             _ => format!("each of {} kernels", kernels.len()),
         };
-        let (times, label) = (if launches == 1 { "time" } else { "times" }, origin.label().unwrap_or_default());
-        note(&printable(&format!("replay: launched {what} {} {times} on {chip} ({label})", thousands(launches))));
+        let (times, label) =
+            (if launches == 1 { "time" } else { "times" }, origin.label().unwrap_or_default());
+        note(&printable(&format!(
+            "replay: launched {what} {} {times} on {chip} ({label})",
+            thousands(launches)
+        )));
         Ok(())
     }
 }

@@ -59,8 +59,9 @@ fn with_first_process<T>(
     capture.identify_kernels();
     capture.warnings.iter().for_each(warn);
     read(capture.processes.first().ok_or_else(|| {
-        nothing_to_replay(format!("{} holds no raw trace (*.att)", path.display()))
-            .hint("name a capture root or a rocprofv3 output folder; a decoded bundle alone cannot be replayed")
+        nothing_to_replay(format!("{} holds no raw trace (*.att)", path.display())).hint(
+            "name a capture root or a rocprofv3 output folder; a decoded bundle alone cannot be replayed",
+        )
     })?)
 }
 
@@ -93,12 +94,16 @@ impl Builder {
             nothing_to_replay(format!("{} does not say which chip made its traces", path.display()))
                 .hint("keep the capture's *_code_object_id_*.out files beside the traces")
         })?;
-        let same_chip = |dispatch: &&RawDispatch| dispatch.info.gfx_target.as_ref().is_none_or(|it| *it == gfx_target);
+        let same_chip =
+            |dispatch: &&RawDispatch| dispatch.info.gfx_target.as_ref().is_none_or(|it| *it == gfx_target);
         let dispatches: Vec<_> = process.dispatches.iter().filter(same_chip).collect();
-        let recorded = dispatches.iter().flat_map(|dispatch| &dispatch.traces).map(|trace| trace.shader_engine);
-        let shader_engines = recorded.max().map_or(0, |last| last.min(63) + 1).max(usual_engines(&gfx_target));
+        let recorded =
+            dispatches.iter().flat_map(|dispatch| &dispatch.traces).map(|trace| trace.shader_engine);
+        let shader_engines =
+            recorded.max().map_or(0, |last| last.min(63) + 1).max(usual_engines(&gfx_target));
 
-        self.plan.chip = Chip { gfx_target, product: first.gpu_name.clone().unwrap_or_default(), shader_engines };
+        self.plan.chip =
+            Chip { gfx_target, product: first.gpu_name.clone().unwrap_or_default(), shader_engines };
         self.plan.origin = first.origin;
         self.plan.counter_names.clone_from(&first.counter_names);
         let ids = process.code_objects.keys().chain(process.loads.keys());
@@ -114,7 +119,10 @@ impl Builder {
     fn add_code_objects(&mut self, process: &RawProcess) -> Result<BTreeMap<u64, usize>> {
         for (id, file) in &process.code_objects {
             let (load, elf) = (process.loads.get(id), self.store(&file.path)?);
-            let span = || att_trace::CodeObject::open(&file.path, file.gfx_target.as_deref()).map(|object| object.span());
+            let span = || {
+                att_trace::CodeObject::open(&file.path, file.gfx_target.as_deref())
+                    .map(|object| object.span())
+            };
             let size = load.map(|load| load.size).filter(|size| *size > 0).or_else(|| span().ok());
             self.plan.code_objects.push(CodeObject {
                 id: Some(*id),
@@ -144,8 +152,14 @@ impl Builder {
             return Ok(());
         }
         if symbol.is_none() {
-            let message = format!("the capture does not say which kernel dispatch {} ran; it is replayed without a name", info.dispatch_id);
-            warn(&Error::new("kernel_unknown", message).hint("keep its .out file beside it, and give --load-address ID=ADDRESS"));
+            let message = format!(
+                "the capture does not say which kernel dispatch {} ran; it is replayed without a name",
+                info.dispatch_id
+            );
+            warn(
+                &Error::new("kernel_unknown", message)
+                    .hint("keep its .out file beside it, and give --load-address ID=ADDRESS"),
+            );
         }
         kernels.push(Kernel {
             symbol,
@@ -166,7 +180,9 @@ impl Builder {
         let Plan { kernels, code_objects, .. } = &mut self.plan;
         let first = kernels[0].clone();
         let (object, symbol) = first.symbol.ok_or_else(|| {
-            nothing_to_replay("--kernel and --runtime-kernels need a capture whose first kernel is known".into())
+            nothing_to_replay(
+                "--kernel and --runtime-kernels need a capture whose first kernel is known".into(),
+            )
         })?;
         let model = code_objects[object].symbols[symbol].clone();
         for name in &flags.kernel {
@@ -182,8 +198,14 @@ impl Builder {
                 ..Kernel::default()
             };
             kernels.splice(0..0, (0..RUNTIME_KERNELS.len()).map(kernel));
-            let symbols = RUNTIME_KERNELS.map(|name| Symbol { name: name.into(), ..Symbol::default() }).into();
-            code_objects.push(CodeObject { id: None, address: None, symbols, ..code_objects[object].clone() });
+            let symbols =
+                RUNTIME_KERNELS.map(|name| Symbol { name: name.into(), ..Symbol::default() }).into();
+            code_objects.push(CodeObject {
+                id: None,
+                address: None,
+                symbols,
+                ..code_objects[object].clone()
+            });
         }
         Ok(())
     }

@@ -27,8 +27,11 @@ impl Runtime {
     /// Loads it globally and for good, as rocprofiler-register loads the SDK.
     pub fn open(path: &Path) -> Result<Self> {
         // SAFETY: it is this program's own library, and has no constructor.
-        let opened = unsafe { Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_GLOBAL | libc::RTLD_NODELETE) };
-        opened.map(Self).map_err(|cause| failed(format!("cannot load the replay runtime: {}", att_sys::LoadError::from(cause))))
+        let opened =
+            unsafe { Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_GLOBAL | libc::RTLD_NODELETE) };
+        opened.map(Self).map_err(|cause| {
+            failed(format!("cannot load the replay runtime: {}", att_sys::LoadError::from(cause)))
+        })
     }
 
     /// # Safety
@@ -36,7 +39,9 @@ impl Runtime {
     unsafe fn function<T: Copy>(&self, name: &str) -> Result<T> {
         // SAFETY: the caller's promise.
         let found = unsafe { self.0.get::<T>(format!("att_replay_{name}")) };
-        found.map(|symbol| *symbol).map_err(|_| failed(format!("the library is no replay runtime: it lacks att_replay_{name}")))
+        found
+            .map(|symbol| *symbol)
+            .map_err(|_| failed(format!("the library is no replay runtime: it lacks att_replay_{name}")))
     }
 
     /// Calls a function without arguments.
@@ -61,7 +66,10 @@ impl Runtime {
 
     pub fn launch(&self, kernel: u32, gpu: u32) -> Result<()> {
         // SAFETY: the header's type.
-        checked("launch", unsafe { self.function::<extern "C" fn(u32, u32) -> c_int>("launch") }?(kernel, gpu))
+        checked(
+            "launch",
+            unsafe { self.function::<extern "C" fn(u32, u32) -> c_int>("launch") }?(kernel, gpu),
+        )
     }
 
     pub fn range_push(&self, name: &str) -> Result<()> {
@@ -73,7 +81,8 @@ impl Runtime {
 
     pub fn attach(&self, tool: &Path, variables: &[OsString]) -> Result<()> {
         type Attach = unsafe extern "C" fn(*const c_char, *const *const c_char) -> c_int;
-        let (tool, variables): (_, Vec<_>) = (c_string(tool.as_ref()), variables.iter().map(|it| c_string(it)).collect());
+        let (tool, variables): (_, Vec<_>) =
+            (c_string(tool.as_ref()), variables.iter().map(|it| c_string(it)).collect());
         let list: Vec<_> = variables.iter().map(|it| it.as_ptr()).chain([std::ptr::null()]).collect();
         // SAFETY: the header's type, and C strings in a list that ends in null.
         checked("attach", unsafe { self.function::<Attach>("attach")?(tool.as_ptr(), list.as_ptr()) })
