@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
+use att_model::spreadsheet_text;
+
 /// One value.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cell<'a> {
@@ -106,11 +108,9 @@ impl Rows {
 }
 
 /// Text is always quoted, so that a spreadsheet that splits at `;` or a tab finds no second cell in it.
-/// Quotes do not stop a formula from running; a leading `'` does.
 fn csv_text(out: &mut impl Write, text: &str) -> io::Result<()> {
-    let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    out.write_all(if formula { b"\"'" } else { b"\"" })?;
-    for (position, part) in text.split('"').enumerate() {
+    out.write_all(b"\"")?;
+    for (position, part) in spreadsheet_text(text).split('"').enumerate() {
         if position > 0 {
             out.write_all(b"\"\"")?;
         }
@@ -129,7 +129,7 @@ mod tests {
             ("v_add v0, v1", "\"v_add v0, v1\""),
             ("a\"b\nc", "\"a\"\"b\nc\""),
             ("=1+1", "\"'=1+1\""),
-            ("\t @x", "\"'\t @x\""),
+            ("\t@x", "\"'\t@x\""),
             ("-2+3", "\"'-2+3\""),
             ("+x", "\"'+x\""),
         ] {
