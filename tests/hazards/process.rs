@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
-use att_capture::Journal;
+use att_capture::journal::Journal;
 use att_capture::layout::process_folders;
 
 use super::{BOTH_WAYS, Hazard, Way, raw_traces};
