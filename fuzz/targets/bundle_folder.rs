@@ -7,7 +7,8 @@ use std::ops::ControlFlow;
 
 use att_model::WaveSource;
 
-const FILES: [&str; 5] = ["filenames.json", "code.json", "occupancy.json", "se0_sm0_sl0_wv0.json", "snapshots.json"];
+const FILES: [&str; 5] =
+    ["filenames.json", "code.json", "occupancy.json", "se0_sm0_sl0_wv0.json", "snapshots.json"];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let root = att_fuzz::scratch();
@@ -19,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let _ = att_inspect::validate(root.path());
     if let Ok(bundle) = att_inspect::Bundle::open(&folder) {
         let _ = bundle.stream(&mut |code, wave| {
-            assert!(wave.instructions.iter().filter_map(|each| each.code.get()).all(|row| row < code.rows.len()));
+            assert!(
+                wave.instructions.iter().filter_map(|each| each.code.get()).all(|row| row < code.rows.len())
+            );
             ControlFlow::Continue(())
         });
     }

@@ -45,12 +45,12 @@ pub(crate) struct Draft {
     pub anchors: Anchors,
     /// It was saved or entered a trap handler (gfx9), which excuses a missing end.
     pub trapped: bool,
+    /// As the header said when it began.
+    pub omits_barrier_waits: bool,
 }
 
 pub(crate) struct Delivery<'a> {
     pub markers: Markers,
-    /// As the latest header says.
-    pub omits_barrier_waits: bool,
     batching: Batching,
     stitcher: Stitcher<'a>,
     sink: &'a mut RecordSink<'a>,
@@ -68,7 +68,6 @@ impl<'a> Delivery<'a> {
     ) -> Self {
         Self {
             markers: Markers::default(),
-            omits_barrier_waits: false,
             batching,
             stitcher: Stitcher::new(gfxip, code),
             sink,
@@ -125,15 +124,15 @@ impl<'a> Delivery<'a> {
         timeline.clear();
         let key = WaveKey { simd: at.simd, slot: at.slot, ..WaveKey::default() };
         let wave = Wave { key, cu: at.cu, truncated: true, begin, instructions, timeline, ..Wave::default() };
-        Draft { wave, anchors: Anchors::default(), trapped: false }
+        Draft { wave, anchors: Anchors::default(), trapped: false, omits_barrier_waits: false }
     }
 
     /// Gives a wave its PCs and sends it.
     pub fn wave(&mut self, draft: Draft) -> Flow {
-        let Draft { mut wave, anchors, trapped } = draft;
+        let Draft { mut wave, anchors, trapped, omits_barrier_waits } = draft;
         let mut anchors = anchors.into_list();
         anchors.iter_mut().for_each(|anchor| self.markers.relocate(&mut anchor.pc));
-        let followed = self.stitcher.stitch(&mut wave, &anchors, self.omits_barrier_waits);
+        let followed = self.stitcher.stitch(&mut wave, &anchors, omits_barrier_waits);
         if wave.truncated && !trapped {
             self.notice(Info::WaveIncomplete)?;
         } else if !followed && anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0) {

@@ -129,8 +129,8 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             let settled = backlog.settled();
             self.apply_first(if in_tail && settled > 0 { backlog.len } else { settled }, &mut backlog)?;
         }
-        // With nothing left to hand out, it reads one more token: an inert one at time 0.
-        let is_drained = !in_tail || backlog.len == 0;
+        // Unless it ends on held tokens, it reads one more token: an inert one at time 0.
+        let is_drained = GFXIP == 12 || in_tail && backlog.len == 0;
         self.apply_first(backlog.len, &mut backlog)?;
         if is_drained {
             self.inert(0)?;
@@ -237,7 +237,6 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             Kind::Header => {
                 self.header = Header::rdna(GFXIP, word);
                 self.ops = Ops::new(&self.header);
-                self.out.omits_barrier_waits = self.header.omits_barrier_waits();
             }
             _ => {
                 self.unknown_tokens += u64::from(token.kind == Kind::Unknown);

@@ -78,10 +78,9 @@ impl Slots {
         after_loss: bool,
         out: &mut Delivery<'_>,
     ) -> Flow {
-        let traced = is_traced(start.at, header);
         match start.count {
-            66 | 67 | 70 | 71 => self.save(start, traced),
-            68 | 69 | 72..=75 => self.restore(start, traced, out),
+            66 | 67 | 70 | 71 => self.save(start, header),
+            68 | 69 | 72..=75 => self.restore(start, header, out),
             76..=89 => {}
             _ => {
                 if self.occupancy.running.insert(start.at, entry).is_some() && after_loss {
@@ -89,9 +88,9 @@ impl Slots {
                 }
                 self.occupancy.waiting.push(start.record(true, entry));
                 self.occupancy.flush_if_full(header.double_buffered, out)?;
-                if traced {
+                if is_traced(start.at, header) {
                     self.deliver_ended(start.at.slot.into(), out)?;
-                    self.open(start, out).draft.anchors.enter(entry);
+                    self.open(start, header, out).draft.anchors.enter(entry);
                 }
             }
         }
@@ -106,42 +105,43 @@ impl Slots {
         Flow::Continue(())
     }
 
-    fn open(&mut self, start: &Start, out: &mut Delivery<'_>) -> &mut OpenWave {
+    fn open(&mut self, start: &Start, header: &Header, out: &mut Delivery<'_>) -> &mut OpenWave {
         let mut draft = out.draft(start.at, start.time);
         draft.wave.dispatcher = start.queue.dispatcher();
         draft.wave.workgroup_id = start.workgroup.unwrap_or(0);
+        draft.omits_barrier_waits = header.omits_barrier_waits();
         let slot = usize::from(start.at.slot);
         self.older[slot].extend(self.newest[slot].take());
         self.newest[slot].insert(OpenWave::new(draft))
     }
 
-    fn traced_wave(&mut self, at: Location, traced: bool) -> Option<&mut OpenWave> {
-        self.newest[usize::from(at.slot)].as_mut().filter(|_| traced)
+    fn traced_wave(&mut self, at: Location, header: &Header) -> Option<&mut OpenWave> {
+        self.newest[usize::from(at.slot)].as_mut().filter(|_| is_traced(at, header))
     }
 
-    fn save(&mut self, start: &Start, traced: bool) {
+    fn save(&mut self, start: &Start, header: &Header) {
         if let Some(&entry) = self.occupancy.running.get(&start.at) {
             self.occupancy.waiting.push(start.record(false, entry));
             self.saved.insert(start.at, entry);
         }
-        if let Some(wave) = self.traced_wave(start.at, traced) {
+        if let Some(wave) = self.traced_wave(start.at, header) {
             wave.save(start.time);
         }
     }
 
-    fn restore(&mut self, start: &Start, traced: bool, out: &mut Delivery<'_>) {
+    fn restore(&mut self, start: &Start, header: &Header, out: &mut Delivery<'_>) {
         let entry = self.saved.remove(&start.at).unwrap_or_default();
         self.occupancy.running.insert(start.at, entry);
         self.occupancy.waiting.push(start.record(true, entry));
-        match self.traced_wave(start.at, traced) {
+        match self.traced_wave(start.at, header) {
             Some(wave) if !wave.has_ended() => wave.restore(start.time),
-            _ if traced => self.open(start, out).restore(start.time),
+            _ if is_traced(start.at, header) => self.open(start, header, out).restore(start.time),
             _ => {}
         }
     }
 
     pub fn end(&mut self, time: i64, at: Location, header: &Header) {
-        if let Some(wave) = self.traced_wave(at, is_traced(at, header)) {
+        if let Some(wave) = self.traced_wave(at, header) {
             wave.end(time);
         }
         let entry = self.occupancy.running.remove(&at);
