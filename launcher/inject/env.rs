@@ -34,15 +34,18 @@ impl Env {
         let mut options = self.options.options()?;
         // The variables must mean the same wherever the application starts.
         options.output = options.output.map(anchored).transpose()?;
-        options.decoder_dir = options.decoder_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?;
-        options.launcher = options.launcher.as_deref().map(absolute).transpose()?.or(std::env::current_exe().ok());
+        options.decoder_dir =
+            options.decoder_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?;
+        options.launcher =
+            options.launcher.as_deref().map(absolute).transpose()?.or(std::env::current_exe().ok());
         let variables = tool_environment(&options)?;
         if output.json {
             let library = libraries::TOOL.path()?;
             output.result(&Injection::new(&variables, &library)?, String::new)?;
         } else {
             // Bytes, as a path need not be UTF-8.
-            let script: Vec<u8> = variables.iter().flat_map(|(name, value)| shell_line(name, value.as_deref())).collect();
+            let script: Vec<u8> =
+                variables.iter().flat_map(|(name, value)| shell_line(name, value.as_deref())).collect();
             io::stdout().write_all(&script).at("write", "standard output")?;
         }
         Ok(ExitCode::SUCCESS)
@@ -51,7 +54,8 @@ impl Env {
 
 impl<'a> Injection<'a> {
     fn new(changes: &'a [(String, Option<OsString>)], library: &'a Path) -> Result<Self> {
-        let mut injection = Self { variables: BTreeMap::new(), unset: Vec::new(), library: utf8(library.as_os_str())? };
+        let mut injection =
+            Self { variables: BTreeMap::new(), unset: Vec::new(), library: utf8(library.as_os_str())? };
         for (name, value) in changes {
             match value {
                 Some(value) => drop(injection.variables.insert(name, utf8(value)?)),
@@ -76,7 +80,11 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 /// Puts the working directory before a relative output pattern. Each process expands the keys itself.
 fn anchored(pattern: PathBuf) -> Result<PathBuf> {
     let expanded = keys::Process::current(&Default::default()).expand(pattern.as_os_str());
-    Ok(if Path::new(&expanded).is_absolute() { pattern } else { keys::escape(&absolute(".".as_ref())?).join(pattern) })
+    Ok(if Path::new(&expanded).is_absolute() {
+        pattern
+    } else {
+        keys::escape(&absolute(".".as_ref())?).join(pattern)
+    })
 }
 
 /// Always in single quotes, inside which no POSIX shell expands anything.

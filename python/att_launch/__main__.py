@@ -11,7 +11,7 @@ def main() -> None:
     # Python ignores these, and the traced application would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execv(LAUNCHER, [LAUNCHER, *sys.argv[1:]])
+    os.execv(LAUNCHER, [os.fspath(LAUNCHER), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

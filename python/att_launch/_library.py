@@ -5,6 +5,8 @@ import os
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64
 from pathlib import Path
 
+from ._wheels import name_sdk
+
 LAUNCHER = Path(__file__).with_name("att-launch")
 LIBRARY = Path(__file__).with_name("libatt_launch.so")
 
@@ -63,6 +65,7 @@ def _load() -> ctypes.CDLL:
     lists = (os.environ.get(name, "") for name in ("ROCP_TOOL_LIBRARIES", "LD_PRELOAD"))
     injected = (entry for entries in lists for entry in entries.split(":"))
     path = next((entry for entry in injected if Path(entry).name == LIBRARY.name), str(LIBRARY))
+    name_sdk()
     # The runtime looks for a global rocprofiler_configure as it starts, and then loads its own SDK.
     loaded = ctypes.CDLL(path, mode=ctypes.RTLD_GLOBAL)
     for name, (result, arguments) in _SIGNATURES.items():

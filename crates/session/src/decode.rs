@@ -116,10 +116,13 @@ impl Job<'_> {
         let (sender, outcome) = mpsc::sync_channel(1);
         // At exit the calling thread has lost its thread-local storage, and may have little stack.
         host::spawn("att-decode", move || {
-            let decoded = RawCapture::find(&folder).and_then(|raw| att_pipeline::decode(&raw, Some(&output), &options));
+            let decoded =
+                RawCapture::find(&folder).and_then(|raw| att_pipeline::decode(&raw, Some(&output), &options));
             let _ = sender.send(decoded.map(drop));
         })?;
-        outcome.recv().unwrap_or_else(|_| Err(Error::new("internal", "decoding failed on a bug in att-launch")))
+        outcome
+            .recv()
+            .unwrap_or_else(|_| Err(Error::new("internal", "decoding failed on a bug in att-launch")))
     }
 
     fn run_child(&self, launcher: &Path) -> Result<()> {
@@ -131,7 +134,8 @@ impl Job<'_> {
         let mut command = Command::new(launcher);
         command.arg("decode").arg(self.folder).arg("--output").arg(self.output);
         command.args([
-            "--json", "--keep-existing",
+            "--json",
+            "--keep-existing",
             "--dispatch-id",
             &ids.join(","),
             "--decoder",

@@ -102,7 +102,9 @@ impl Store {
         file.write_all(bytes)?;
         let path = self.folder.join(name);
         // Before Linux 6.10 only a privileged process may link a descriptor itself.
-        let by_path = |_| linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &path, AtFlags::SYMLINK_FOLLOW);
+        let by_path = |_| {
+            linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &path, AtFlags::SYMLINK_FOLLOW)
+        };
         Ok(linkat(&file, c"", CWD, &path, AtFlags::EMPTY_PATH).or_else(by_path)?)
     }
 

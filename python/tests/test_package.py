@@ -1,0 +1,125 @@
+"""The installed wheel, on the replay runtime. ATT_TEST_CAPTURE names the synthetic demo capture."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "att_launch"]
+CAPTURE = os.environ["ATT_TEST_CAPTURE"]
+PRELUDE = """
+import ctypes, os
+gpu = ctypes.CDLL(os.environ["ATT_REPLAY_LIBRARY"])
+def run(times=1):
+    for _ in range(times):
+        assert gpu.att_replay_launch(0, 0) == 0
+def refused(code, action):
+    try:
+        action()
+    except att_launch.Error as error:
+        assert error.code == code, (error.code, error)
+        return str(error)
+    raise AssertionError(f"no {code}")
+def block(*arguments, **options):
+    with att_launch.trace(*arguments, **options) as t:
+        run()
+    return t
+"""
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Runs Python code as a GPU application, perhaps under the launcher, and gives what it printed."""
+
+    def run(code, before=()):
+        program = [sys.executable, "-c", PRELUDE + textwrap.dedent(code)]
+        command = [*before, *COMMAND, "replay", CAPTURE, "--", *program]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert ended.returncode == 0, ended.stderr
+        return ended.stdout
+
+    return run
+
+
+def test_an_import_is_all_the_set_up_and_the_report_is_the_commands(script):
+    printed = script("""
+        import json, att_launch
+        run(2)
+        t = block("gemm")
+        assert [each.launch for each in att_launch.traces()] == [3]
+        assert t.files[0].is_file() and (t.bundle / "code.json").is_file()
+        assert any(row.text.startswith("v_mfma") and row.hits > 0 and row.source for row in t.instructions)
+        assert not any(row.text.startswith(";") for row in t.instructions)
+        print(json.dumps([str(t.bundle), t.report()]))
+    """)
+    bundle, report = json.loads(printed)
+    assert report == json.loads(subprocess.check_output([*COMMAND, "report", "--json", bundle]))
+
+
+def test_options_counts_and_regions(script):
+    script("""
+        import pathlib, att_launch
+        root = pathlib.Path("my root")
+        att_launch.configure(output=root, shader_engine_mask=0x3, gpu_index=[0], decode="off")
+        with att_launch.trace("gemm", 2, label="two", decode=False) as t:
+            run(5)
+        facts = [(each.launch, each.label, len(each.files)) for each in t.traces]
+        assert facts == [(1, "two", 2), (2, "two", 2)]
+        assert t.bundle is None and t.traces[0].folder.parent.samefile(root)
+        refused("not_decoded", lambda: t.instructions)
+        with att_launch.region(decode=False) as t:
+            run(3)
+        run()
+        assert [each.launch for each in t.traces] == [6, 7, 8] and len(att_launch.traces()) == 5
+    """)
+
+
+def test_failures_name_their_cause(script):
+    script("""
+        import att_launch
+        assert "buffer_size" in refused("unknown_option", lambda: att_launch.configure(bufer_size=1))
+        assert "absent" in refused("no_trace", lambda: block("absent"))
+        refused("invalid_option", lambda: block("("))
+        refused("invalid_argument", lambda: block("gemm", 0))
+        refused("too_late", lambda: att_launch.configure(target_cu=2))
+        refused("not_found", lambda: att_launch.report("absent"))
+        try:
+            with att_launch.trace("gemm"):
+                raise KeyError
+        except KeyError:
+            run()
+        gpu.att_replay_drain()
+        assert att_launch.traces() == []
+    """)
+
+
+def test_an_import_after_the_runtime_has_started_is_too_late(script):
+    script("""
+        run()
+        import att_launch
+        assert "import torch" in refused("too_late", block)
+    """)
+
+
+def test_under_the_launcher_it_uses_the_injected_library(script):
+    code = """
+        run(3)
+        import att_launch
+        t = block("gemm", decode=False)
+        assert t.traces[0].launch == 4 and t.traces[0].folder.parent.name == "root"
+    """
+    script(code, before=[*COMMAND, "--output", "root", "--"])
+
+
+def test_a_wheel_with_only_versioned_names_is_pointed_at_its_sdk(tmp_path):
+    sdk = tmp_path / "_rocm_sdk_core/lib/librocprofiler-sdk.so.1"
+    sdk.parent.mkdir(parents=True)
+    for file in (sdk, sdk.with_name("librocprofiler-register.so.0"), sdk.parent.with_name("__init__.py")):
+        file.touch()
+    code = "import att_launch, os; print(os.environ.get('ROCPROFILER_REGISTER_LIBRARY'))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == f"{sdk}\n"
+    sdk.with_suffix("").touch()
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "None\n"

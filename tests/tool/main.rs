@@ -1,0 +1,12 @@
+//! The real tool library in the replay runtime, without the launcher around it.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod embedding;
+mod injection;
+mod parameters;
+mod selection;
+mod servers;
+mod stage;
+mod windows;

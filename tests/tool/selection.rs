@@ -1,0 +1,135 @@
+//! Which launches are traced, and what the journal says of the others.
+
+use att_capture::journal::Mode;
+use att_capture::layout::process_folders;
+use att_model::Origin;
+
+use crate::stage::{Settings, Stage, record, said, traced};
+use crate::support::Run;
+
+/// A round is the recorded kernel, then this one.
+const TWO_KERNELS: &str = "--kernel _Z5scaleIfEvPT_i";
+
+#[track_caller]
+fn chosen(settings: Settings, flags: &str) -> Vec<(u64, u64)> {
+    traced(&record(settings, flags).0)
+}
+
+#[test]
+fn the_first_launch_of_each_kernel_but_the_runtimes_is_the_default() {
+    let (journal, run) = record(&[], &format!("--runtime-kernels --launches 2 {TWO_KERNELS}"));
+    let kernels: Vec<_> =
+        journal.traces.iter().map(|trace| journal.dispatch_info(trace).kernel.unwrap()).collect();
+    assert_eq!(kernels, ["synthetic_gemm", "void scale<float>(float*, int)"]);
+    assert!(journal.kernels.values().any(|kernel| !kernel.matched && kernel.launches > 0));
+    assert_eq!((journal.process.origin, said(&run)), (Origin::Synthetic, vec![]));
+    assert!(
+        journal.ended_ns.is_some() && journal.launches.iter().all(|launch| launch.duration_ns() > Some(0))
+    );
+}
+
+#[test]
+fn regexes_see_the_chosen_form_of_a_name() {
+    for (settings, expected) in [
+        (&[("kernel_regex", "<float>")][..], &[(1, 2)][..]),
+        (&[("exclude_regex", "<float>")], &[(1, 1)]),
+        (&[("kernel_regex", "^scale$")], &[]),
+        (&[("kernel_regex", "^scale$"), ("truncate_kernels", "1")], &[(1, 2)]),
+        (&[("kernel_regex", r"^_Z5.*\.kd$"), ("mangled_kernels", "1")], &[(1, 2)]),
+    ] {
+        assert_eq!(chosen(settings, TWO_KERNELS), expected, "{settings:?}");
+    }
+}
+
+#[test]
+fn launches_are_chosen_by_number_or_by_dispatch_id() {
+    assert_eq!(
+        chosen(&[("kernel_regex", "gemm"), ("dispatch", "2,6-7")], TWO_KERNELS),
+        [(2, 3), (6, 11), (7, 13)]
+    );
+    assert_eq!(chosen(&[("dispatch_id", "4-5")], TWO_KERNELS), [(2, 4), (3, 5)]);
+}
+
+#[test]
+fn only_the_chosen_gpus_get_a_buffer() {
+    let gpus = |settings: Settings, variables: Settings| {
+        let stage = Stage::new();
+        stage.injected(settings, "--gpus 3").envs(variables.iter().copied()).succeeds();
+        let journal = stage.journal();
+        let traced: Vec<_> =
+            journal.traces.iter().filter_map(|trace| journal.dispatch_info(trace).gpu_index).collect();
+        assert_eq!(stage.configured().len(), traced.len());
+        (traced, journal.problems.first().map(|problem| problem.code.clone()))
+    };
+    assert_eq!(gpus(&[("gpu_index", "0,2")], &[]), (vec![0, 2], None));
+    assert_eq!(gpus(&[("gpu_name", "GFX942")], &[("HIP_VISIBLE_DEVICES", "1")]), (vec![1], None));
+    assert_eq!(gpus(&[("consecutive_kernels", "1")], &[("ROCR_VISIBLE_DEVICES", "2")]), (vec![2], None));
+    assert_eq!(gpus(&[("gpu_name", "gfx1100")], &[]), (vec![], Some("no_gpu_selected".into())));
+}
+
+#[test]
+fn the_warm_up_is_neither_traced_nor_counted() {
+    let [(number, dispatch_id)] = chosen(&[("after", "0.1")], "--launches 3 --interval 110")[..] else {
+        panic!()
+    };
+    assert_eq!((number, dispatch_id), (1, 2));
+    assert_eq!(chosen(&[("after", "3600")], ""), []);
+}
+
+#[test]
+fn a_roctx_range_is_chosen_by_name_and_labels_the_trace() {
+    let (journal, _) = record(
+        &[("roctx_range", "step"), ("dispatch", "2-3")],
+        "--range load=1-2 --range step=4-5 --range step=7",
+    );
+    assert_eq!(traced(&journal), [(2, 5), (3, 7)]);
+    assert_eq!(journal.traces[0].label.as_deref(), Some("step"));
+    assert!(journal.kernels.values().any(|kernel| (kernel.launches, kernel.counted_launches) == (8, 3)));
+}
+
+#[test]
+fn launches_in_a_pause_are_not_counted() {
+    assert_eq!(chosen(&[("dispatch", "2")], "--pause 2-5"), [(2, 6)]);
+}
+
+#[test]
+fn the_limit_on_traces_says_when_it_bites() {
+    let (journal, run) = record(&[("dispatch", "all")], "--launches 40");
+    assert_eq!((traced(&journal).len(), journal.max_traces_hit), (32, Some(32)));
+    assert!(matches!(said(&run)[..], [line] if line.contains("ROCP_ATT_MAX_TRACES")), "{run:?}");
+    assert_eq!(record(&[("dispatch", "all"), ("max_traces", "8")], "").0.max_traces_hit, None);
+}
+
+#[test]
+fn a_rank_that_is_left_out_runs_with_no_tool() {
+    let stage = Stage::new();
+    for rank in ["0", "1", "2"] {
+        stage.injected(&[("ranks", "1")], "").envs([("PMI_RANK", rank), ("PMI_SIZE", "3")]).succeeds();
+    }
+    assert_eq!((stage.journal().process.rank, stage.configured().len()), (Some(1), 1));
+}
+
+#[test]
+fn listing_saves_nothing_but_the_journal() {
+    let stage = Stage::new();
+    stage.injected(&[("list_only", "1")], TWO_KERNELS).succeeds();
+    let journal = stage.journal();
+    assert_eq!((journal.settings.unwrap().mode, journal.launches.len()), (Mode::List, 16));
+    assert_eq!(
+        (att_testkit::entries(&process_folders(&stage.root()).unwrap()[0]).len(), stage.configured().len()),
+        (1, 0)
+    );
+}
+
+#[test]
+fn a_killed_run_still_tells_how_often_its_kernel_ran() {
+    for ending in ["kill", "exit-now"] {
+        let stage = Stage::new();
+        stage.injected(&[("dispatch", "9")], &format!("--crash {ending}")).finish();
+        let journal = stage.journal();
+        assert_eq!(
+            (journal.kernels.values().map(|kernel| kernel.launches).max(), journal.ended_ns),
+            (Some(8), None)
+        );
+    }
+}

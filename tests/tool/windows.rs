@@ -1,0 +1,62 @@
+//! The device service: consecutive kernels and selected regions.
+
+use att_capture::journal::Journal;
+
+use crate::stage::{Settings, record, traced};
+
+/// The replay runtime delivers a recording only if its kernel finished inside the trace.
+#[track_caller]
+fn windows(settings: Settings, flags: &str) -> Vec<(u64, u64)> {
+    let (journal, _): (Journal, _) = record(settings, flags);
+    assert!(journal.traces.iter().all(|trace| trace.engines[0].bytes > 1000), "{:#?}", journal.traces);
+    traced(&journal)
+}
+
+#[test]
+fn a_window_needs_no_later_launch_to_end_it() {
+    assert_eq!(windows(&[("consecutive_kernels", "3"), ("dispatch", "6")], "--crash exit-now"), [(6, 6)]);
+}
+
+#[test]
+fn a_window_that_is_open_at_exit_is_kept() {
+    assert_eq!(windows(&[("consecutive_kernels", "100"), ("dispatch", "6")], ""), [(6, 6)]);
+    assert_eq!(windows(&[("consecutive_kernels", "100")], "--forks 1 --fork-when running"), [(1, 1)]);
+}
+
+#[test]
+fn a_chosen_launch_extends_an_open_window_and_else_opens_the_next() {
+    assert_eq!(
+        windows(&[("consecutive_kernels", "2"), ("dispatch", "1,2,3,6,8")], ""),
+        [(1, 1), (6, 6), (8, 8)]
+    );
+}
+
+#[test]
+fn a_window_gives_one_trace_for_each_gpu_that_it_reaches() {
+    assert_eq!(windows(&[("consecutive_kernels", "2"), ("dispatch_id", "5")], "--gpus 3"), [(2, 5), (2, 6)]);
+}
+
+#[test]
+fn each_region_gives_one_trace_even_one_that_begins_before_the_runtime() {
+    let regions = ("selected_regions", "1");
+    assert_eq!(windows(&[regions], "--resume 1-2 --resume 3 --resume 7-8"), [(1, 1), (3, 3), (4, 7)]);
+    assert_eq!(windows(&[regions], ""), []);
+}
+
+#[test]
+fn nested_regions_count_only_on_request() {
+    let (regions, nested) = (("selected_regions", "1"), "--resume 2-7 --resume 3-4");
+    let counted = |settings: Settings| {
+        record(settings, nested).0.kernels.values().map(|kernel| kernel.counted_launches).max()
+    };
+    assert_eq!(
+        (counted(&[regions]), counted(&[regions, ("selected_regions_ref_count", "1")])),
+        (Some(3), Some(6))
+    );
+}
+
+#[test]
+fn the_limit_on_traces_covers_windows() {
+    let (journal, _) = record(&[("consecutive_kernels", "1"), ("dispatch", "all"), ("max_traces", "3")], "");
+    assert_eq!((traced(&journal).len(), journal.max_traces_hit), (3, Some(3)));
+}
