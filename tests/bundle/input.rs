@@ -45,7 +45,9 @@ fn every_form_of_a_capture_gives_the_same_dispatch() {
         // The input is gone before its source is read.
         let sources = open(path).dispatches().unwrap();
         assert_eq!((sources.len(), placed(&*sources[0])), (1, expected), "{}", path.display());
-        assert!(sources[0].source_text(att_demo::SOURCE_FILE).is_some(), "{}", path.display());
+        let code = sources[0].stream(&mut |_, _| ControlFlow::Continue(())).unwrap().code;
+        let frame = code.rows.iter().find_map(|row| row.frames().next()).unwrap();
+        assert!(sources[0].source_text(frame.path).is_some(), "{}", path.display());
     }
 }
 

@@ -10,10 +10,12 @@ use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use crate::checksum::{Hashed, checksum_line, checksum_path};
-use crate::{Content, Member, codes};
+use crate::{Content, Member, codes, hold_and_sweep};
 
 /// The date of every member: 1 January 2000. GNU tar warns of a date of 0.
 const MEMBER_DATE: u64 = 946_684_800;
+
+const DRAFT_PREFIX: &str = ".att-partial-archive-";
 
 /// How an archive is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,9 +88,11 @@ impl Destination {
         fs::create_dir_all(folder).map_err(|cause| self.unwritable(&cause))?;
         let draft = || {
             let mut builder = tempfile::Builder::new();
-            builder.prefix(".att-partial-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+            builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
         };
-        let mut hashed = Hashed::new(draft().map_err(|cause| self.unwritable(&cause))?);
+        let archive = draft().map_err(|cause| self.unwritable(&cause))?;
+        let _held = hold_and_sweep(archive.path(), DRAFT_PREFIX).map_err(|cause| self.unwritable(&cause))?;
+        let mut hashed = Hashed::new(archive);
         self.compress(BufWriter::with_capacity(1 << 18, &mut hashed), members, progress)?;
         let (archive, sha256, bytes) = hashed.finish();
 

@@ -177,7 +177,7 @@ impl Unpacker {
 
     fn make_folders(&mut self, folder: &Path, path: &Path) -> Result<()> {
         let missing = path.ancestors().take_while(|path| !folder.join(path).is_dir()).count();
-        // A folder that is a member of its own has been counted.
+        // One comes free with the member, which has been counted.
         self.spend(0, missing.saturating_sub(1) as u64)?;
         fs::create_dir_all(folder.join(path)).map_err(|cause| self.unwritable(&cause))
     }

@@ -131,6 +131,18 @@ fn a_file_that_changes_fails_the_packing_and_leaves_nothing() {
 }
 
 #[test]
+fn the_draft_of_a_killed_run_goes_but_not_one_in_use_or_a_new_one() {
+    let folder = tempdir().unwrap();
+    let draft = |name: &str| folder.path().join(format!(".att-partial-archive-{name}"));
+    let [killed, running, _new] =
+        ["killed", "running", "new"].map(|name| fs::File::create(draft(name)).unwrap());
+    running.lock().unwrap();
+    [&killed, &running].iter().for_each(|file| file.set_modified(std::time::UNIX_EPOCH).unwrap());
+    pack(&sample_root(folder.path()), &folder.path().join("a.tgz")).unwrap();
+    assert_eq!(["killed", "running", "new"].map(|name| draft(name).exists()), [false, true, true]);
+}
+
+#[test]
 fn links_that_lead_out_are_not_packed() {
     let folder = tempdir().unwrap();
     let root = sample_root(folder.path());

@@ -1,15 +1,18 @@
 //! The temporary folder of one input, and the way back from its paths to the user's.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use att_archive::{Limits, Unpacker};
+use att_archive::{Limits, Unpacker, hold_and_sweep};
 use att_model::{Error, IoContext, Result};
 use tempfile::TempDir;
 
 use crate::lock;
+
+const PREFIX: &str = ".att-launch-unpacked-";
 
 /// Makes its folder only once something must be unpacked, and removes it when dropped.
 #[derive(Debug, Default)]
@@ -17,7 +20,8 @@ pub struct Scratch(Mutex<State>);
 
 #[derive(Debug, Default)]
 struct State {
-    folder: Option<TempDir>,
+    /// With the handle that marks it as in use.
+    folder: Option<(TempDir, File)>,
     /// An archive's, whose `.zst` members count against its limit too.
     unpacker: Option<Unpacker>,
     /// Where each archive or `.zst` file was unpacked.
@@ -82,9 +86,17 @@ impl State {
             Error::io("write in", &std::env::temp_dir(), &cause)
                 .hint("set TMPDIR to a writable folder with enough room")
         };
-        let top = match &mut self.folder {
+        let (top, _) = match &mut self.folder {
             Some(top) => top,
-            none => none.insert(tempfile::Builder::new().prefix("att-launch-").tempdir().map_err(no_room)?),
+            none => {
+                let top = tempfile::Builder::new()
+                    .prefix(PREFIX)
+                    .permissions(Permissions::from_mode(0o700))
+                    .tempdir()
+                    .map_err(no_room)?;
+                let held = hold_and_sweep(top.path(), PREFIX).map_err(no_room)?;
+                none.insert((top, held))
+            }
         };
         let folder = tempfile::Builder::new().prefix("").tempdir_in(top.path()).map_err(no_room)?;
         folder.keep().canonicalize().map_err(no_room)

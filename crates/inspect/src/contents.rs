@@ -136,8 +136,13 @@ impl Contents {
         let present =
             self.ui_folders.iter().filter_map(|path| Some(path.with_file_name(bundle_name(path)?.folder())));
         let present: BTreeSet<_> = present.collect();
-        let implied: BTreeSet<_> =
-            self.files(Role::Stats).chain(self.files(Role::Sidecar)).filter_map(implied).collect();
+        // A CSV far from any trace or bundle is a copy that someone keeps.
+        let traces = self.files(Role::RawTrace).flat_map(Path::ancestors);
+        let levels: BTreeSet<_> =
+            traces.chain(self.ui_folders.iter().filter_map(|path| path.parent())).collect();
+        let stats =
+            self.files(Role::Stats).filter(|path| path.parent().is_some_and(|level| levels.contains(level)));
+        let implied: BTreeSet<_> = stats.chain(self.files(Role::Sidecar)).filter_map(implied).collect();
         self.ui_folders.iter().chain(implied.difference(&present)).cloned().collect()
     }
 

@@ -1,5 +1,6 @@
 //! From the evidence on a dispatch to its verdict.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use att_bundle::names::BundleName;
@@ -148,7 +149,7 @@ impl Evidence {
         if counts.pc_share.is_some_and(|share| share < LEAST_PC_SHARE) {
             let placed = counts.instructions.saturating_sub(engine.without_pc);
             let message = format!(
-                "only {} of {} instructions on shader engine {shader_engine} have a PC",
+                "shader engine {shader_engine} has a PC for {} of its {} instructions, which is under half",
                 thousands(placed),
                 thousands(counts.instructions)
             );
@@ -178,16 +179,14 @@ impl Evidence {
 
     fn no_waves(&self, place: &str) -> Error {
         let starts = self.engines.iter().flat_map(|engine| {
-            // Bit 7 is the shader array, and only the first can be traced.
-            let traceable = engine.waves_by_cu.iter().filter(|(cu, _)| *cu < 16);
-            traceable.map(|&(cu, count)| (count, std::cmp::Reverse((engine.shader_engine, cu))))
+            engine.waves_by_cu.iter().map(|&(cu, count)| (Reverse(count), engine.shader_engine, cu))
         });
-        let hint = match starts.max() {
-            Some((_, std::cmp::Reverse((shader_engine, cu)))) if shader_engine < 64 => format!(
-                "waves did start elsewhere: trace again with --target-cu {cu} --shader-engine-mask {:#x}",
-                1_u64 << shader_engine
+        let hint = match starts.min() {
+            Some((_, shader_engine, cu)) => format!(
+                "most started on CU {cu} of shader engine {shader_engine}; \
+                 choose what is traced with --target-cu, --shader-engine-mask and --simd-select"
             ),
-            _ => {
+            None => {
                 "trace more shader engines with --shader-engine-mask, or a launch with more workgroups".into()
             }
         };

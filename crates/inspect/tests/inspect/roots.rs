@@ -79,6 +79,24 @@ fn a_csv_that_a_spreadsheet_saved_still_fits() {
 }
 
 #[test]
+fn a_csv_that_was_saved_in_a_folder_of_its_own_is_no_lost_bundle() {
+    let sample = Sample::new();
+    fs::create_dir(sample.root().join("earlier")).unwrap();
+    fs::copy(sample.root().join(CSV), sample.root().join("earlier").join(CSV)).unwrap();
+    let validation = sample.validate();
+    assert_eq!((validation.valid, validation.dispatches.len(), validation.stats_rows.len()), (true, 1, 2));
+}
+
+#[test]
+fn forks_that_share_a_folder_and_their_ids_each_keep_their_own_trace() {
+    let sample = Sample::new();
+    fs::write(sample.root().join(TRACE.replacen('1', "2", 1)), "a fork's tokens").unwrap();
+    let contents = att_inspect::Contents::find(sample.root()).unwrap();
+    let trace = &contents.raw_traces_of(&contents.root.join("process-2").join(UI)).unwrap()[0];
+    assert!(trace.ends_with("2_7_shader_engine_0_3.att"));
+}
+
+#[test]
 fn a_folder_with_nothing_or_only_raw_traces_fails() {
     assert_eq!(codes(&validate(scratch().path()).unwrap(), Errors), ["no_trace"]);
     let sample = Sample::new();
@@ -96,7 +114,7 @@ fn an_empty_dispatch_fails_alone_and_warns_beside_one_with_waves() {
     empty(&sample);
     let failure = sample.validate().failure().unwrap();
     assert_eq!(failure.code, "no_waves");
-    assert!(failure.hint.unwrap().ends_with("--target-cu 5 --shader-engine-mask 0x4"));
+    assert!(failure.hint.unwrap().contains("CU 5 of shader engine 2"));
 
     fs::rename(other.root(), sample.root().join("worker")).unwrap();
     let validation = sample.validate();
