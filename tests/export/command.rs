@@ -49,6 +49,21 @@ fn a_trace_over_the_limit_ends_at_a_cycle_that_is_announced_and_the_rest_can_be_
 }
 
 #[test]
+fn a_large_dispatch_gets_what_a_small_one_leaves_of_the_limit() {
+    let shared = shared_or_skip!();
+    let bundle = shared.capture("gfx950-gemm64marked").expected_bundle().unwrap();
+    // This puts the dispatch of 2,748 instructions before those of 12 and 48.
+    let folder = |dispatch| bundle.path().join(format!("ui_output_agent_40001_dispatch_{dispatch}"));
+    fs::rename(folder(3), folder(0)).unwrap();
+    let dispatches = |limit| {
+        let result = export(bundle.path(), &format!("--json --format csv --max-records {limit}")).run.json();
+        result["dispatches"].clone()
+    };
+    assert_eq!(project(&dispatches(2808), "instructions cut"), json!([[2748, null], [12, null], [48, null]]));
+    assert_eq!(dispatches(1000)[0]["cut"]["limit"], 940);
+}
+
+#[test]
 fn an_existing_file_or_link_is_never_replaced() {
     let (bundle, folder) = (fixture::bundle(), scratch());
     let (file, link) = (folder.path().join("a"), folder.path().join("b"));

@@ -62,6 +62,19 @@ impl Tally {
     }
 }
 
+/// The most that each of `sizes` may have, so that together they fit `limit`. Small ones stay whole.
+pub fn fair_share(mut limit: u64, mut sizes: Vec<u64>) -> u64 {
+    sizes.sort_unstable();
+    for (position, &size) in sizes.iter().enumerate() {
+        let even = limit / (sizes.len() - position) as u64;
+        if size > even {
+            return even;
+        }
+        limit -= size;
+    }
+    u64::MAX
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -70,6 +83,12 @@ mod tests {
         let mut tally = Tally::new(limit);
         times.for_each(|time| tally.count(time));
         tally.cut()
+    }
+
+    #[test]
+    fn large_dispatches_get_what_small_ones_leave() {
+        assert_eq!(fair_share(100, vec![500, 10, 70, 0]), 45);
+        assert_eq!(fair_share(100, vec![90, 5, 5]), u64::MAX);
     }
 
     #[test]

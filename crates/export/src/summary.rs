@@ -67,7 +67,7 @@ impl std::fmt::Display for Cut {
         let (records, limit) = (thousands(self.records), thousands(self.limit));
         write!(
             out,
-            "only the cycles before {}: all would take {records} records, and {limit} are allowed",
+            "only the cycles before {} (all of them take {records} records; its limit is {limit})",
             self.cycle
         )
     }

@@ -8,7 +8,7 @@ use att_model::{CodeTable, Error, Result, Trace, WaveSource};
 use crate::engines::{Engine, Footprints};
 use crate::excerpt::{Excerpt, Structure};
 use crate::heading::Heading;
-use crate::limit::Tally;
+use crate::limit::{Tally, fair_share};
 use crate::{Counts, Cut, Exported, Request, Summary, Table};
 
 /// Wider than [`Span::ALL`], so that a whole export holds even the records of a damaged wave.
@@ -40,12 +40,11 @@ pub trait Sink {
 /// Writes every dispatch that can be read and has something of the selection.
 pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn Sink) -> Result<Summary> {
     let names = Heading::names(&sources.iter().map(|source| source.info()).collect::<Vec<_>>());
-    let (mut summary, mut first_failure, mut allowance) = (Summary::default(), None, request.limit);
-    for (position, (source, name)) in sources.iter().zip(names).enumerate() {
-        let share = allowance / (sources.len() - position) as u64;
-        match Plan::new(source.as_ref(), request, share) {
+    let (mut summary, mut first_failure) = (Summary::default(), None);
+    let mut allowance = Allowance { left: request.limit, each: None };
+    for (position, name) in names.into_iter().enumerate() {
+        match allowance.plan(&sources[position..], request) {
             Ok(plan) => {
-                allowance -= plan.records.min(share);
                 summary.warnings.extend(plan.warnings(&name));
                 summary.dispatches.push(plan.write(name, sink)?);
             }
@@ -59,6 +58,28 @@ pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn 
         }
     }
     first_failure.filter(|_| summary.dispatches.is_empty()).map_or(Ok(summary), Err)
+}
+
+/// What is left of the limit, which the dispatches share.
+struct Allowance {
+    left: u64,
+    /// The most that any one may have, once an even share has proved too small for one.
+    each: Option<u64>,
+}
+
+impl Allowance {
+    /// Plans the first of the dispatches that remain. The others are measured only if that matters.
+    fn plan<'a>(&mut self, sources: &'a [Box<dyn WaveSource>], request: &'a Request) -> Result<Plan<'a>> {
+        let plan = |source: &'a dyn WaveSource, limit| Plan::new(source, request, limit);
+        let mut first = plan(&*sources[0], self.each.unwrap_or(self.left / sources.len() as u64))?;
+        if first.cut.is_some() && self.each.is_none() && sources.len() > 1 {
+            let others = sources[1..].iter().filter_map(|source| Some(plan(&**source, 0).ok()?.records));
+            let each = fair_share(self.left, others.chain([first.records]).collect());
+            (first, self.each) = (plan(&*sources[0], each)?, Some(each));
+        }
+        self.left = self.left.saturating_sub(first.records);
+        Ok(first)
+    }
 }
 
 /// What is known of a dispatch before it is written.
@@ -78,8 +99,25 @@ impl<'a> Plan<'a> {
         let (model, trace) = Model::survey(source, &request.scope)?;
         let mut plan =
             Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
+        let (tally, footprints) = plan.measure(limit)?;
+        if footprints.is_empty() && request.scope.is_partial() {
+            return Err(Error::new(
+                "nothing_selected",
+                "no wave ran in the chosen waves, iterations and cycles",
+            )
+            .hint("see what there is with --format csv --table waves, or --table iterations"));
+        }
+        let records = tally.total;
+        (plan.footprints, plan.records, plan.cut) =
+            (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
+        Ok(plan)
+    }
+
+    /// Counts the records of the selection, and notes where its waves ran.
+    fn measure(&self, limit: u64) -> Result<(Tally, Footprints)> {
+        let request = self.request;
         let (mut tally, mut footprints) = (Tally::new(limit), Footprints::default());
-        plan.excerpts(false, &mut |excerpt, _| {
+        self.excerpts(false, &mut |excerpt, _| {
             footprints.add(excerpt);
             if request.holds(Table::Instructions) {
                 excerpt.steps().for_each(|step| tally.count(step.record.time));
@@ -89,25 +127,15 @@ impl<'a> Plan<'a> {
             }
             Ok(())
         })?;
-        if footprints.is_empty() && request.scope.is_partial() {
-            return Err(Error::new(
-                "nothing_selected",
-                "no wave ran in the chosen waves, iterations and cycles",
-            )
-            .hint("see what there is with --format csv --table waves, or --table iterations"));
-        }
-        for engine in footprints.engines(&plan.trace, &request.scope, plan.window()) {
+        for engine in footprints.engines(&self.trace, &request.scope, self.window()) {
             if request.holds(Table::Counters) {
-                engine.readings(&plan.trace.info).for_each(|reading| tally.count(reading.time));
+                engine.readings(&self.trace.info).for_each(|reading| tally.count(reading.time));
             }
             if request.holds(Table::Occupancy) {
                 engine.occupancy().for_each(|record| tally.count(record.time));
             }
         }
-        let records = tally.total;
-        (plan.footprints, plan.records, plan.cut) =
-            (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
-        Ok(plan)
+        Ok((tally, footprints))
     }
 
     fn window(&self) -> Span {
@@ -160,7 +188,9 @@ impl<'a> Plan<'a> {
                 "choose a part with --iterations, --wave or --cycles (the rest is --cycles {}-), or all with --max-records 0",
                 cut.cycle
             );
-            warnings.push(Error::new("export_cut", format!("the file holds of {name} {cut}")).hint(hint));
+            warnings.push(
+                Error::new("export_cut", format!("{name} is too large, so the file has {cut}")).hint(hint),
+            );
         }
         warnings
     }
