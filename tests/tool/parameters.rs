@@ -56,7 +56,7 @@ fn every_parameter_reaches_the_sdk() {
     stage.injected(&settings, "").succeeds();
     let expected = json!({
         "gpu": 0, "mode": "dispatch", "target_cu": 3, "shader_engine_mask": 0x11, "buffer_size": 16 << 20,
-        "simd_select": 3, "counter_period": 4, "counters": ["SQ_WAVES", "SQ_INSTS_VALU:3"],
+        "simd_select": 3, "counter_period": 4, "counters": [["SQ_WAVES", 15], ["SQ_INSTS_VALU", 3]],
         "serialize_all": true, "counter_exclude_mask": 0xFFFF_FFF7_u32, "no_detail": true,
     });
     assert_eq!(stage.configured(), [expected]);

@@ -177,6 +177,8 @@ fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recor
     let (sdk, sdk_path) =
         found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
     let folder = Folder::create(&options)?;
+    // The demangler's first use takes the loader's lock, which is unsafe under the SDK's own locks.
+    att_capture::names::demangle("_Z1fv");
     let mut services = Services::new(sdk);
     let rocprofv3 = neighbours::tracing_rocprofv3();
     let problems = match &rocprofv3 {
