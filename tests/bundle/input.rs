@@ -120,10 +120,11 @@ fn a_path_with_no_trace_is_refused() {
 }
 
 /// Each command that reads a path, with what else it needs; outputs go to the working directory.
-const READERS: [(&str, &str); 7] = [
+const READERS: [(&str, &str); 8] = [
     ("validate", ""),
     ("window", ""),
     ("report", ""),
+    ("diff", "gemm.v1"),
     ("package", "--archive again.tar.zst"),
     ("decode", "--output decoded"),
     ("view", "--output page.html"),

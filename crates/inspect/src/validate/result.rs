@@ -125,7 +125,7 @@ pub enum Verdict {
     Empty,
     /// It can be used, but a warning says what is lacking.
     Degraded,
-    /// It has an error.
+    /// It cannot be used.
     Failed,
 }
 

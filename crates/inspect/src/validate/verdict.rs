@@ -108,8 +108,11 @@ impl Evidence {
             _ => "the dispatch".into(),
         };
         let mut findings = Vec::new();
-        let shader_engines: Vec<_> =
-            self.engines.iter().map(|engine| self.judge_engine(engine, &place, &mut findings)).collect();
+        let shader_engines: Vec<_> = self
+            .engines
+            .iter()
+            .map(|engine| self.judge_engine(engine, &place, emptiness, &mut findings))
+            .collect();
         self.findings.append(&mut findings);
         let degraded = self.findings.iter().any(|finding| finding.level == Level::Warning);
         let verdict = match () {
@@ -143,7 +146,13 @@ impl Evidence {
         (verdict, self.findings)
     }
 
-    fn judge_engine(&self, engine: &EngineHealth, place: &str, findings: &mut Vec<Finding>) -> EngineVerdict {
+    fn judge_engine(
+        &self,
+        engine: &EngineHealth,
+        place: &str,
+        emptiness: Level,
+        findings: &mut Vec<Finding>,
+    ) -> EngineVerdict {
         let (shader_engine, counts) = (engine.shader_engine, self.count(std::slice::from_ref(engine)));
         let mut problems = engine.problems.clone();
         if counts.pc_share.is_some_and(|share| share < LEAST_PC_SHARE) {
@@ -162,9 +171,13 @@ impl Evidence {
         }
         for problem in problems.iter().filter(|problem| problem.code != EngineProblem::EMPTY) {
             let fatal = FATAL.contains(&&*problem.code) || problem.code == codes::FEW_PCS;
-            let (level, state) =
-                if fatal { (Level::Error, Verdict::Failed) } else { (Level::Warning, Verdict::Degraded) };
-            verdict = verdict.max(state);
+            verdict = verdict.max(if fatal { Verdict::Failed } else { Verdict::Degraded });
+            let level = match fatal {
+                // Some GPUs give only zeros for one engine, which spoils none of the others.
+                true if problem.code == EngineProblem::ALL_ZEROS && engine.waves == 0 => emptiness,
+                true => Level::Error,
+                false => Level::Warning,
+            };
             findings.push(
                 level.finding(Error { message: format!("{place}: {}", problem.message), ..problem.clone() }),
             );

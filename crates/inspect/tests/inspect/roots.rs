@@ -156,9 +156,17 @@ fn each_engine_gets_its_verdict() {
         assert_eq!([engines[0].verdict, engines[1].verdict], [Verdict::Ok, verdict], "{code}");
         assert_eq!(
             (validation.valid, validation.warnings.len()),
-            if verdict == Verdict::Failed { (false, 0) } else { (true, 1) }
+            if matches!(code, "buffer_full" | "data_lost") { (false, 0) } else { (true, 1) }
         );
     }
+}
+
+#[test]
+fn zeros_are_an_error_if_no_engine_has_waves() {
+    let sample = Sample::new();
+    empty(&sample);
+    sample.sidecar(|sidecar| sidecar.engines[0].problems.push(Error::new("trace_all_zeros", "why")));
+    assert_eq!(codes(&sample.validate(), Errors), ["trace_all_zeros"]);
 }
 
 #[test]
