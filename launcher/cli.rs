@@ -134,10 +134,8 @@ fn fail(output: Output, error: &Error) -> ExitCode {
 /// Prints help, or a usage error in the form that was asked for.
 fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
     let json = arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json");
-    let unknown =
-        refusal.get(ContextKind::InvalidArg).filter(|_| refusal.kind() == ErrorKind::UnknownArgument);
-    if let Some(unsupported) = unknown.and_then(|word| capture::unsupported_flag(&word.to_string())) {
-        return fail(Output { json }, &unsupported);
+    if let Some(explained) = explain_unknown_word(refusal) {
+        return fail(Output { json }, &explained);
     }
     if json && refusal.use_stderr() {
         let text = refusal.to_string();
@@ -146,4 +144,23 @@ fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
     }
     let _ = refusal.print();
     ExitCode::from(if refusal.use_stderr() { 2 } else { 0 })
+}
+
+/// Names a flag of rocprofv3 that is not supported, or an application that lacks the `--` before it.
+fn explain_unknown_word(refusal: &clap::Error) -> Option<Error> {
+    let word =
+        refusal.get(ContextKind::InvalidArg).filter(|_| refusal.kind() == ErrorKind::UnknownArgument)?;
+    let word = word.to_string();
+    let runs_applications = refusal.get(ContextKind::Usage)?.to_string().contains("APP");
+    if word.starts_with('-') || !runs_applications {
+        return capture::unsupported_flag(&word);
+    }
+    // Clap suggests no command where the word could be an argument too.
+    let commands = Command::augment_subcommands(clap::Command::new("att-launch"));
+    let misspelt = commands.try_get_matches_from(["att-launch", &word]).err();
+    let hint = match misspelt.as_ref().and_then(|refusal| refusal.get(ContextKind::SuggestedSubcommand)) {
+        Some(similar) => format!("a similar command: {similar}; if it is the application, put -- before it"),
+        None => "if it is the application, put -- before it; att-launch --help lists the commands".to_owned(),
+    };
+    Some(Error::new(USAGE, format!("`{word}` is no command or flag")).hint(hint))
 }

@@ -1,7 +1,7 @@
 //! `collect` and the bare form: from flags to a root with bundles and a manifest.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use att_capture::Options;
 use att_capture::options::{UNSUPPORTED_OPTION, keys};
@@ -18,6 +18,7 @@ use super::results::Capture;
 use super::run::{RunFlags, Runner};
 use super::summary;
 use crate::decode::{DecodeFlags, WaveFlags};
+use crate::machine;
 use crate::output::{Output, note, warn};
 
 /// How often `--retry` runs the application again: one fix can uncover the next fault.
@@ -25,7 +26,8 @@ const MAX_RETRIES: usize = 3;
 
 /// The flags of `collect` and of the bare form.
 #[derive(Debug, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+// rocprofv3's --att-library-path takes several folders.
+#[command(about = None, long_about = None, mut_arg("decoder_dir", |flag| flag.num_args(1..)))]
 pub struct Collect {
     #[command(flatten)]
     options: OptionFlags<false>,
@@ -61,14 +63,19 @@ struct Pass {
     path: PathBuf,
     /// The path was not the user's choice, so another will do if it is taken.
     path_is_default: bool,
+    /// Set if the launchers of other ranks have the same path.
+    shared: Option<Membership>,
+    /// What `probe` found; null in the bare form, which starts the application at once.
+    capability: serde_json::Value,
 }
 
 impl Collect {
     pub fn run(self, output: Output, form: Form) -> Result<ExitCode> {
+        self.run.require_application()?;
         let mut jobs = self.options.jobs()?;
         jobs.iter_mut().for_each(|options| self.add_decoder_flags(options));
         let mut runner = Runner::prepare(&self.run, &jobs)?;
-        let passes = passes(jobs, &runner)?;
+        let passes = passes(jobs, &runner, form == Form::Collect || self.dry_run)?;
         if self.dry_run {
             return self.describe(&passes, &runner, output);
         }
@@ -108,8 +115,13 @@ impl Collect {
     fn describe(&self, passes: &[Pass], runner: &Runner, output: Output) -> Result<ExitCode> {
         let plan = |pass: &Pass| {
             let root = std::path::absolute(&pass.path).at("find", &pass.path)?;
-            Ok(Manifest { dry_run: true, ..self.manifest(&pass.options, runner, &root) })
+            Ok(Manifest {
+                dry_run: true,
+                capability: pass.capability.clone(),
+                ..self.manifest(&pass.options, runner, &root)
+            })
         };
+        runner.missing_program().iter().for_each(warn);
         let manifests = passes.iter().map(plan).collect::<Result<Vec<_>>>()?;
         let text = || {
             passes
@@ -141,7 +153,6 @@ impl Collect {
             gpu: runner.gpu.clone(),
             shader_engine_mask: as_typed("shader_engine_mask", &blank.shader_engine_mask),
             simd_select: as_typed("simd_select", &blank.simd_select),
-            capability: probe(&options).unwrap_or_default(),
             warnings: runner.warnings.iter().cloned().map(Into::into).collect(),
             ..blank
         }
@@ -149,14 +160,14 @@ impl Collect {
 
     /// Runs one pass, and again where `--retry` finds a fix.
     fn capture(&self, pass: &Pass, runner: &mut Runner) -> Result<Capture> {
-        let shared = Membership::detect(&pass.options);
         let take = if pass.path_is_default { Root::take_new } else { Root::take };
-        let mut root = take(&pass.path, shared)?;
+        let mut root = take(&pass.path, pass.shared.clone())?;
         let (mut options, mut earlier_attempts) = (pass.options.clone(), Vec::new());
         options.run_id =
             root.shared.as_ref().map(|member| format!("{}-rank-{}", member.job, member.rank.rank));
         loop {
             let manifest = Manifest {
+                capability: pass.capability.clone(),
                 earlier_attempts: earlier_attempts.clone(),
                 ..self.manifest(&options, runner, &root.path)
             };
@@ -168,8 +179,7 @@ impl Collect {
                 }
             };
             let capture = Capture::gather(&options, &self.decoding(&options), &root, manifest, ending);
-            let Some(mended) =
-                self.next_attempt(&capture, &root).filter(|_| earlier_attempts.len() < MAX_RETRIES)
+            let Some(mended) = self.next_attempt(&capture).filter(|_| earlier_attempts.len() < MAX_RETRIES)
             else {
                 return Ok(capture);
             };
@@ -199,11 +209,11 @@ impl Collect {
         }
     }
 
-    fn next_attempt(&self, capture: &Capture, root: &Root) -> Option<Options> {
+    fn next_attempt(&self, capture: &Capture) -> Option<Options> {
         let ran_well = capture.ending.cause == Cause::Itself && capture.ending.status.success();
         let mended = capture.diagnosis.mend(&capture.options).ok();
         let mended = mended.filter(|mended| self.retry && ran_well && *mended != capture.options)?;
-        if root.shared.is_some() {
+        if Membership::detect(&capture.options).is_some() {
             let refusal = Error::new("retry_in_job", "--retry cannot run one rank of a job again");
             warn(&refusal.hint("put att-launch before mpirun or srun, not after it"));
             return None;
@@ -212,21 +222,14 @@ impl Collect {
     }
 }
 
-/// What `probe` finds. It runs apart, since the LLVM that it loads may clash with the one of the application's ROCm.
-fn probe(options: &Options) -> Option<serde_json::Value> {
-    let mut probe = Command::new(std::env::current_exe().ok()?);
-    probe.args(["probe", "--json"]).stdin(Stdio::null());
-    for folder in &options.decoder_dir {
-        probe.arg("--decoder-dir").arg(folder);
-    }
-    serde_json::from_slice(&probe.output().ok()?.stdout).ok()
-}
-
 /// Gives each job its root, and refuses a root that is in use before any job runs.
-fn passes(jobs: Vec<Options>, runner: &Runner) -> Result<Vec<Pass>> {
+fn passes(jobs: Vec<Options>, runner: &Runner, with_probe: bool) -> Result<Vec<Pass>> {
     let several = jobs.len() > 1;
-    let (process, shared) = (runner.keys(&jobs[0]), Membership::detect(&jobs[0]));
+    let process = runner.keys(&jobs[0]);
     let pass = |(number, options): (usize, Options)| {
+        let is_own =
+            options.output.as_ref().is_some_and(|pattern| process.is_singled_out_by(pattern.as_os_str()));
+        let shared = Membership::detect(&options).filter(|_| !is_own);
         let chosen =
             options.output.as_ref().map(|pattern| PathBuf::from(process.expand(pattern.as_os_str())));
         let base = chosen.clone().unwrap_or_else(|| root::default_path(&process, shared.as_ref()));
@@ -235,7 +238,8 @@ fn passes(jobs: Vec<Options>, runner: &Runner) -> Result<Vec<Pass>> {
         chosen
             .iter()
             .try_for_each(|_| root::check(if shared.is_some() { &path } else { &base }, shared.as_ref()))?;
-        Ok(Pass { options, path, path_is_default: chosen.is_none() })
+        let capability = json!(with_probe.then(|| machine::capability(None, &options.decoder_dir)));
+        Ok(Pass { options, path, path_is_default: chosen.is_none(), shared, capability })
     };
     (1..).zip(jobs).map(pass).collect()
 }

@@ -38,6 +38,7 @@ struct Listing {
 
 impl Kernels {
     pub fn run(self, output: Output) -> Result<ExitCode> {
+        self.run.require_application()?;
         let options = self.options.options()?;
         let listing_only = Options { list_only: true, ..options.clone() };
         let mut runner = Runner::prepare(&self.run, std::slice::from_ref(&listing_only))?;

@@ -10,7 +10,7 @@ use att_workflow::application::{Cause, Ending};
 use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
 use att_workflow::manifest::{Manifest, Remark};
 use att_workflow::processes::{self, TracedProcess};
-use att_workflow::root::Root;
+use att_workflow::root::{Membership, Root};
 use att_workflow::{command_line, database, environment};
 use indicatif::{ProgressBar, ProgressFinish};
 
@@ -89,7 +89,8 @@ impl Capture {
         let options = &self.options.clone();
         let (processes, unreadable) = processes::read(&root.path, options.run_id.as_deref())?;
         self.warn(unreadable);
-        let is_left_out = root.shared.as_ref().is_some_and(|member| !options.selects_rank(Some(member.rank)));
+        let is_left_out =
+            Membership::detect(options).is_some_and(|member| !options.selects_rank(Some(member.rank)));
         if is_left_out && processes.is_empty() {
             return Ok(None);
         }

@@ -32,6 +32,17 @@ pub struct RunFlags {
     pub application: Vec<OsString>,
 }
 
+impl RunFlags {
+    /// To be checked before the options, since a flag that takes a list swallows an application with no `--`.
+    pub fn require_application(&self) -> Result<()> {
+        if self.application.is_empty() {
+            let hint = "put it after --, as in: att-launch -- ./app";
+            return Err(Error::new(USAGE, "no application was given").hint(hint));
+        }
+        Ok(())
+    }
+}
+
 fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(parse_duration(text)?)
         .filter(|time| !time.is_zero())
@@ -59,10 +70,6 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// Checks all that can be checked before the application runs with each of `jobs`.
     pub fn prepare(flags: &'a RunFlags, jobs: &[Options]) -> Result<Self> {
-        if flags.application.is_empty() {
-            return Err(Error::new(USAGE, "no application was given")
-                .hint("put it after --, as in: att-launch -- ./app"));
-        }
         environment::refuse_under_rocprofv3()?;
         jobs.iter().try_for_each(check_ranks)?;
         let directory = flags.cwd.as_deref().unwrap_or(".".as_ref());
@@ -76,6 +83,17 @@ impl<'a> Runner<'a> {
     /// What `%pid%`-style keys stand for.
     pub fn keys(&self, options: &Options) -> keys::Process {
         keys::Process { command: self.flags.application.clone(), ..keys::Process::current(options) }
+    }
+
+    /// The warning for a dry run whose program is not there.
+    pub fn missing_program(&self) -> Option<Error> {
+        let program = self.flags.application[0].to_string_lossy();
+        let found = if program.contains('/') {
+            self.directory.join(&self.flags.application[0]).is_file()
+        } else {
+            att_system::rocm::find_program(&program).is_some()
+        };
+        (!found).then(|| Error::new("application_not_started", format!("there is no program {program}")))
     }
 
     /// The flags of this run that are no capture options.

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use att_capture::journal::{self, Journal};
-use att_capture::layout::CodeObjectFile;
 use att_capture::names::without_kd;
 use att_model::Result;
 
@@ -11,8 +10,7 @@ use crate::command_line;
 
 /// Writes `<prefix>_results.db` into `folder`, with the prefix of the process's raw files.
 pub fn write(journal: &Journal, folder: &Path) -> Result<PathBuf> {
-    let named = journal.code_objects.values().find_map(|object| CodeObjectFile::parse(object.file.as_ref()?));
-    let prefix = named.map_or_else(|| journal.process.pid.to_string(), |file| file.prefix);
+    let prefix = journal.process.prefix.replace('/', "-");
     let path = folder.join(format!("{prefix}{}", att_rocpd::FILE_SUFFIX));
     att_rocpd::write(&path, &process(journal))?;
     Ok(path)

@@ -105,8 +105,12 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Job>> {
     if text.contains('\0') {
         return Err(Error::new(INVALID, "it is not a text file").hint("save it as UTF-8"));
     }
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    match lines.next() {
+    let text = without_pasted_spaces(&text);
+    let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
+    match text.lines().map(str::trim).find(|line| !line.is_empty() && !is_comment(line)) {
+        Some(first) if first.starts_with("```") => {
+            Err(Error::new(INVALID, "it starts with a Markdown fence").hint("remove the lines with ```"))
+        }
         None => Err(Error::new(INVALID, "the file is empty").hint(structured::SHAPE)),
         Some(first) if first.starts_with(['{', '[']) => {
             // YAML can start so too, and it takes the trailing commas and comments that people type into JSON.
@@ -116,6 +120,15 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Job>> {
         Some(_) if legacy::recognises(&text) => legacy::parse(&text).map(|job| vec![job]),
         Some(_) => structured::parse_yaml(&text),
     }
+}
+
+/// Text from a web page has no-break spaces, which YAML does not take for indentation or after a key.
+fn without_pasted_spaces(text: &str) -> String {
+    let mend = |line: &str| {
+        let (indent, rest) = line.split_at(line.len() - line.trim_start_matches([' ', '-', '\u{a0}']).len());
+        indent.replace('\u{a0}', " ") + &rest.replacen(":\u{a0}", ": ", 1)
+    };
+    text.split_inclusive('\n').map(mend).collect()
 }
 
 fn located(place: &str, error: Error) -> Error {

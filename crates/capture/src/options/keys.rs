@@ -46,6 +46,12 @@ impl Process {
         OsString::from_vec(expanded)
     }
 
+    /// Whether the pattern gives this process another result than the other ranks of its job.
+    pub fn is_singled_out_by(&self, pattern: &OsStr) -> bool {
+        let rank = self.rank.map(|own| Rank { rank: own.rank ^ 1, ..own });
+        Self { pid: self.pid ^ 1, rank, ..self.clone() }.expand(pattern) != self.expand(pattern)
+    }
+
     /// The value and the length of the key that `text` starts with.
     fn key_at(&self, text: &[u8]) -> Option<(OsString, usize)> {
         if let [b'%', literal @ (b'%' | b'{'), ..] = text {

@@ -104,6 +104,7 @@ fn files_read_alike_however_they_were_saved() {
 
 #[test]
 fn yaml_keeps_words_and_may_look_like_json() {
+    assert_eq!(changes(YAML.replace("  ", "\u{a0} ").replace(": ", ":\u{a0}")), changes(YAML));
     assert_eq!(changes("jobs:\n- kernel_include_regex: no"), "kernel_regex=no");
     assert_eq!(changes(r#"{"jobs": [{"att_shader_engine_mask": 0xF,}]}"#), "shader_engine_mask=0xF");
     assert_eq!(changes("{jobs: [{att_target_cu: 2}]}"), "target_cu=2");
@@ -126,6 +127,8 @@ fn what_is_not_supported_is_named_with_its_place() {
 fn a_broken_file_is_refused_with_the_cause() {
     for (text, cause) in [
         ("", "empty"),
+        ("```yaml\njobs: []\n```", "Markdown fence"),
+        ("// why\n{\"jobs\": [{}]}", "JSON"),
         ("\x7fELF\0\0", "not a text file"),
         (r#"{"jobs": [{"att_target_cu": 1"#, "line 1"),
         (r#"{"jobs": []}"#, "no job"),

@@ -1,0 +1,92 @@
+use serde_json::json;
+
+use crate::site::{Site, column, says};
+use crate::support::Run;
+
+#[test]
+fn its_command_line_works() {
+    let site = Site::new();
+    let mut command = site.launcher(
+        "--json --att --kernel-trace --att-target-cu 0 --att-shader-engine-mask 0x1 --att-simd-select 0xF \
+         --att-buffer-size 0x6000000 --att-activity 8 --att-serialize-all true --att-gpu-index 0 --att-library-path . recording \
+         --kernel-include-regex gemm --kernel-exclude-regex none --kernel-iteration-range '[2,' '[4-4]]' \
+         -d 'out/%env{LABEL}%-%rank%' -o 'run-%pid%' --output-format csv rocpd -- REPLAY",
+    );
+    let finished = command.env("LABEL", "a b").env("ROCPROF_ATT_PARAM_TARGET_CU", "3").succeeds();
+    says(&finished.stderr, &["output_format csv", "ROCPROF_ATT_PARAM_TARGET_CU"]);
+    let manifest = site.manifest("out/a_b-0");
+    assert_eq!(column(&manifest["dispatches"], "launch"), json!([2, 4]));
+    let settings = &manifest["dispatches"][0]["settings"];
+    assert_eq!(
+        [&settings["target_cu"], &settings["buffer_size"], &settings["counter_period"]],
+        [0, 96 << 20, 8]
+    );
+    assert_eq!(
+        site.names("out/a_b-0", "run-"),
+        [format!("run-{}_results.db", manifest["processes"][0]["pid"])]
+    );
+}
+
+#[test]
+fn an_unsupported_flag_is_named() {
+    let site = Site::new();
+    for (flags, name) in [
+        ("--pmc SQ_WAVES", "--pmc"),
+        ("collect --att-no-intercept", "--att-no-intercept"),
+        ("--att-resource-mode=hsa", "--att-resource-mode"),
+        ("-P 1:1:1", "--collection-period"),
+        ("--sys-trace", "--sys-trace"),
+        ("--att false", "advanced_thread_trace"),
+    ] {
+        says(
+            &site.launcher(&format!("{flags} --json -- true")).exits(2).stdout,
+            &["unsupported_option", name],
+        );
+    }
+}
+
+#[test]
+fn all_three_kinds_of_input_file_work() {
+    let site = Site::new();
+    site.write(
+        "att.json",
+        r#"{"jobs": [{"advanced_thread_trace": true, "kernel_iteration_range": "[3]", "att_target_cu": 2}]}"#,
+    );
+    site.write("att.yaml", "jobs:\r\n  - kernel_iteration_range: [3]\r\n    att_target_cu: 0x2\r\n");
+    site.write("input.txt", "att: TARGET_CU=2\nDISPATCH=2\n");
+    for file in ["att.json", "att.yaml", "input.txt"] {
+        let (manifest, _) = site.capture(&format!("-i {file}"), "", 0);
+        assert_eq!(
+            [column(&manifest["dispatches"], "dispatch_id"), manifest["target_cu"].clone()],
+            [json!([3]), json!(2)]
+        );
+    }
+    let mut command = site.launcher("-i att.json --target-cu 4 --dry-run --json -- true");
+    let manifest = command.env("ROCP_ATT_DISPATCH", "7").env("ROCP_ATT_ACTIVITY", "8").succeeds().json();
+    assert_eq!([&manifest["target_cu"], &manifest["dispatch"], &manifest["activity"]], [4, 3, 8]);
+}
+
+#[test]
+fn several_jobs_are_passes() {
+    let site = Site::new();
+    site.write("att.yaml", "jobs:\n  - kernel_iteration_range: 9\n  - kernel_iteration_range: 2\n");
+    let result = site.launcher("--json -i att.yaml -d out -- REPLAY").exits(1).json();
+    assert_eq!(result["error"]["code"], "too_few_launches");
+    assert_eq!(result["passes"], json!([site.manifest("out/pass_1"), site.manifest("out/pass_2")]));
+    assert_eq!(column(&result["passes"][1]["dispatches"], "launch"), json!([2]));
+    says(&site.launcher("kernels -i att.yaml -- true").exits(2).stderr, &["2 jobs"]);
+}
+
+#[test]
+fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
+    let site = Site::new();
+    site.write("att.yaml", "jobs:\n  - sys_trace: true\n    pmc: [SQ_WAVES]\n");
+    says(
+        &site.launcher("-i att.yaml -- true").exits(2).stderr,
+        &["att.yaml", "`sys_trace`", "`pmc`", "--skip-unsupported"],
+    );
+    says(
+        &site.launcher("-i att.yaml --skip-unsupported --dry-run -- true").succeeds().stderr,
+        &["`sys_trace`", "`pmc`"],
+    );
+}
