@@ -129,11 +129,9 @@ fn bounded(report: &Report) -> Report {
 }
 
 fn loop_entry(found: &att_analysis::Loop) -> LoopEntry {
-    let place = found.source.as_ref().map(|line| format!("{line} ")).unwrap_or_default();
-    LoopEntry {
-        id: found.id,
-        label: format!("{place}({}){}", found.header_pc, if found.hot { ", hot" } else { "" }),
-    }
+    let pc = found.header_pc;
+    let place = found.source.as_ref().map_or(pc.to_string(), |line| format!("{line} ({pc})"));
+    LoopEntry { id: found.id, label: if found.hot { format!("{place}, hot") } else { place } }
 }
 
 /// The same for each page of one trace, whatever it leaves out.

@@ -11,7 +11,7 @@ mod pipes;
 mod tracks;
 mod waves;
 
-use att_analysis::{Analysis, Comparison, Diff, Scope};
+use att_analysis::{Analysis, Comparison, Diff, Scope, Warning};
 use att_model::{Error, Result, WaveSource};
 use serde::Serialize;
 
@@ -34,7 +34,7 @@ pub struct Page {
     pub html: String,
     /// How much it holds of each dispatch.
     pub dispatches: Vec<Embedded>,
-    /// Why dispatches are missing from it.
+    /// Why dispatches are missing from it, and what limits the others.
     pub warnings: Vec<Error>,
 }
 
@@ -80,7 +80,10 @@ pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u6
         return Err(failures.into_iter().next().unwrap_or_else(nothing));
     }
     let analysed: Vec<_> = analysed.iter().map(|(source, analysis)| (*source, analysis)).collect();
-    assemble(&analysed, None, failures, max_instructions)
+    let mut page = assemble(&analysed, None, failures, max_instructions)?;
+    let flaws = analysed.iter().flat_map(|(_, analysis)| analysis.report.coverage.warnings.clone());
+    page.warnings.extend(flaws.map(|Warning { code, message, hint }| Error { code, message, hint }));
+    Ok(page)
 }
 
 /// A page with before and after side by side.

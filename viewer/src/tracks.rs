@@ -14,6 +14,8 @@ pub struct TrackEntry {
     name: String,
     /// Its points are a counter's samples, not changes of a level.
     sampled: bool,
+    /// The cycles that a sample counts; 0 for a level.
+    period: i64,
     points: usize,
 }
 
@@ -49,7 +51,17 @@ pub fn pack(
 fn of_engine(engine: &EngineRecords, counter_names: &[String]) -> Vec<(TrackEntry, Points)> {
     let se = engine.health.shader_engine;
     let track = |cu, name: String, sampled, points: Points| {
-        (TrackEntry { se, cu, name, sampled, points: points.len() }, points)
+        (
+            TrackEntry {
+                se,
+                cu,
+                name,
+                sampled,
+                period: if sampled { period(&points) } else { 0 },
+                points: points.len(),
+            },
+            points,
+        )
     };
     let mut tracks =
         vec![track(None, "Occupancy: waves on all CUs".into(), false, levels(engine.occupancy.iter()))];
@@ -75,6 +87,14 @@ fn of_engine(engine: &EngineRecords, counter_names: &[String]) -> Vec<(TrackEntr
     }
     tracks.retain(|(_, points)| !points.is_empty());
     tracks
+}
+
+/// The median distance of samples, which pauses and their filling zeros do not change.
+fn period(points: &Points) -> i64 {
+    let mut distances: Vec<_> =
+        points.windows(2).map(|pair| pair[1].0.saturating_sub(pair[0].0)).filter(|&gap| gap > 0).collect();
+    distances.sort_unstable();
+    distances.get(distances.len().saturating_sub(1) / 2).copied().unwrap_or(0)
 }
 
 /// How many waves run from each time on at which that changes.

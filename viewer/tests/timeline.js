@@ -25,7 +25,7 @@ const pointOf = (record, below = BODY) =>
   viewer.pointAt(view, record.time + record.duration / 2, LANE, below);
 
 test("zoomed out it shows states or causes, zoomed in instructions", async () => {
-  const wide = [wait.time - 6000, wait.time + 2000];
+  const wide = [wait.time - 12000, wait.time + 2000];
   await viewer.open(demo, { tab: "timeline", view: wide.join("_") });
   const inWait = await viewer.pointAt(wide, wait.time + wait.duration / 2, LANE, BODY);
   assert.equal(await viewer.colourAt(inWait), await viewer.colourNamed("state-wait"));

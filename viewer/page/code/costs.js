@@ -1,52 +1,59 @@
+import { make, styled } from "../ui/dom.js";
+import { percent } from "../ui/format.js";
+
+/** @import { Trace } from "../data/trace.js" */
 /** @import { Session } from "../ui/session.js" */
 
-/**
- * @typedef {object} Costs
- * @property {number[]} hits by row
- * @property {number[]} rows the chosen cost, by row
- * @property {Map<number, number>[]} lines by file and line, with all that was inlined there
- * @property {number} total
- */
+/** @param {Iterable<number>} values */
+export const largest = (values) => [...values].reduce((most, value) => Math.max(most, value), 1);
 
-/**
- * The chosen cost: of the whole trace as the report has it, or of the events in the selected range.
- * @param {Session} session
- * @returns {Costs}
- */
-export function codeCosts({ trace, state }) {
-  const { code, files } = trace.dispatch;
-  const cost = effectiveCost({ trace, state });
-  const hits = code.map((row) => (state.range ? 0 : row.hits));
-  const rows = code.map((row) => (state.range ? 0 : (row[cost] ?? 0)));
-  if (state.range && cost !== "blamed") {
-    const { events } = trace;
-    const column = events[cost];
-    trace.forEachEvent(state.range, (event) => {
-      const row = events.row[event];
-      if (row < 0) return;
-      hits[row]++;
-      rows[row] += column[event];
+/** @param {Trace} trace */
+export const hasBlame = (trace) => trace.dispatch.code.some((row) => row.blamed !== null);
+
+/** The chosen cost: of the whole trace as the report has it, or of the events in the selected range. */
+export class Costs {
+  /** @param {Session} session */
+  constructor({ trace, state: { range, cost } }) {
+    const { code, files } = trace.dispatch;
+    const measured = cost === "cycles" ? "cycles" : "stalled";
+    // Blame for the idle matrix pipe is known only for the whole trace.
+    const name = cost === "blamed" && !range && hasBlame(trace) ? "blamed" : measured;
+    this.name = name;
+    this.hits = code.map((row) => (range ? 0 : row.hits));
+    this.rows = code.map((row) => (range ? 0 : (row[name] ?? 0)));
+    if (range) {
+      const { row, [measured]: column } = trace.events;
+      trace.forEachEvent(range, (event) => {
+        if (row[event] < 0) return;
+        this.hits[row[event]]++;
+        this.rows[row[event]] += column[event];
+      });
+    }
+    /**
+     * By file and line, with all that was inlined there.
+     * @type {Map<number, number>[]}
+     */
+    this.lines = files.map(() => new Map());
+    code.forEach(({ frames }, row) => {
+      for (const [file, line] of new Map(frames.map((frame) => [String(frame), frame])).values()) {
+        this.lines[file].set(line, (this.lines[file].get(line) ?? 0) + this.rows[row]);
+      }
     });
+    this.total = this.rows.reduce((sum, value) => sum + value, 0);
+    this.rowPeak = largest(this.rows);
+    this.linePeak = largest(this.lines.map((file) => largest(file.values())));
   }
-  const lines = files.map(() => new Map());
-  code.forEach(({ frames }, row) => {
-    const distinct = new Map(frames.map((frame) => [String(frame), frame]));
-    for (const [file, line] of distinct.values())
-      lines[file].set(line, (lines[file].get(line) ?? 0) + rows[row]);
-  });
-  return { hits, rows, lines, total: rows.reduce((sum, value) => sum + value, 0) };
-}
 
-/**
- * Blame for the idle matrix pipe is known only for the whole trace, and only if there is matrix work.
- * @param {Pick<Session, "trace" | "state">} session
- */
-export function effectiveCost({ trace, state }) {
-  if (state.cost === "blamed" && !state.range && hasBlame(trace)) return "blamed";
-  return state.cost === "cycles" ? "cycles" : "stalled";
-}
-
-/** @param {Session["trace"]} trace */
-export function hasBlame(trace) {
-  return trace.dispatch.code.some((row) => row.blamed !== null);
+  /**
+   * A line of a listing, shaded by its cost, with its share after its name.
+   * @param {string} name
+   * @param {number | undefined} cost
+   * @param {number} peak
+   * @param {HTMLElement[]} cells
+   */
+  shadedLine(name, cost, peak, ...cells) {
+    const share = make("span", "share", cost ? percent(cost / this.total) : cost === 0 ? "·" : "");
+    const line = make("div", "line", make("span", "address", name), share, ...cells);
+    return styled(line, { "--heat": (cost ?? 0) / peak });
+  }
 }

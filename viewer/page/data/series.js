@@ -3,7 +3,7 @@ import { lastAtMost } from "./bisect.js";
 /** @import { Interval, TrackEntry } from "./types.js" */
 /** @import { Column } from "./unpack.js" */
 
-/** A value over time. Each point holds until the next. */
+/** A value over time. A level holds until the next; a sample is drawn over the period before it. */
 export class Series {
   /**
    * @param {TrackEntry} entry
@@ -18,7 +18,7 @@ export class Series {
 
   /** @param {number} time */
   at(time) {
-    return this.values[lastAtMost(this.times, time)] ?? 0;
+    return this.values[lastAtMost(this.times, time + this.entry.period)] ?? 0;
   }
 
   /**
@@ -27,10 +27,12 @@ export class Series {
    * @param {number} steps
    * @param {(step: number, peak: number) => void} visit
    */
-  sweep([from, to], steps, visit) {
-    const { times, values } = this;
+  sweep(interval, steps, visit) {
+    const { times, values, entry } = this;
+    const [from, to] = interval.map((time) => time + entry.period);
+    const stop = times[times.length - 1] + entry.period;
     let index = lastAtMost(times, from);
-    for (let step = 0; step < steps && index < times.length - 1; step++) {
+    for (let step = 0; step < steps && from + ((to - from) * step) / steps < stop; step++) {
       const end = from + ((to - from) * (step + 1)) / steps;
       let peak = index < 0 ? 0 : values[index];
       while (index + 1 < times.length && times[index + 1] < end) peak = Math.max(peak, values[++index]);

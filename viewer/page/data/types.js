@@ -38,7 +38,7 @@
  */
 
 /** @typedef {{se: number, cu: number, simd: number, window: Interval, intervals: number}} PipeEntry */
-/** @typedef {{se: number, cu: number | null, name: string, sampled: boolean, points: number}} TrackEntry */
+/** @typedef {{se: number, cu: number | null, name: string, sampled: boolean, period: number, points: number}} TrackEntry */
 
 /**
  * @typedef {object} Embedded

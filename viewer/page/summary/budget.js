@@ -1,6 +1,6 @@
 import { button, cssColour, make, styled, swatch, table } from "../ui/dom.js";
 import { percent, tenths } from "../ui/format.js";
-import { bar, card, lineName, siteLink, visit } from "./parts.js";
+import { bar, card, place, siteLink, visit } from "./parts.js";
 
 /** @import { Budget, Site } from "../data/report.js" */
 /** @import { Session } from "../ui/session.js" */
@@ -57,7 +57,7 @@ export function budgetCard(session, budget, { name, title, note }) {
     bar(cycles / largest, colour),
     tenths(cycles),
     percent(cycles / budget.total),
-    site && siteLink(session, site, lineName(site.source) || site.pc),
+    site && siteLink(session, site, place(site)),
   ]);
   return card(
     `budget ${name}`,

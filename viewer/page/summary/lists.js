@@ -2,7 +2,7 @@
 
 import { button, make, table } from "../ui/dom.js";
 import { percent, tenths, whole } from "../ui/format.js";
-import { bar, card, lineName, siteLink } from "./parts.js";
+import { bar, card, lineName, place, siteLink } from "./parts.js";
 
 /** @import { Report, Typical } from "../data/report.js" */
 /** @import { Session } from "../ui/session.js" */
@@ -57,7 +57,7 @@ export function hotspotsCard(session, { hotspots: { instructions } }) {
     bar((hotspot.blame ?? hotspot.cycles) / peak, hotspot.class),
     whole(hotspot.blame ?? hotspot.cycles),
     hotspot.class,
-    lineName(hotspot.source) || hotspot.pc,
+    place(hotspot),
   ]);
   const note = hasBlame ? "idle cycles of the matrix pipe charged to each (modelled)" : "cycles of all waves";
   return card(

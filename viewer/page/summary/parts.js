@@ -44,6 +44,11 @@ export function lineName(source) {
   return source ? `${source.path.split("/").at(-1)}:${source.line}` : "";
 }
 
+/** @param {Site} site */
+export function place(site) {
+  return make("bdi", {}, lineName(site.source) || site.pc);
+}
+
 /**
  * @param {Session} session
  * @param {Site} site

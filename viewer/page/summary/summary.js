@@ -79,7 +79,11 @@ function tiles({ trace }, { matrix, occupancy, coverage, loops }, focus, unit) {
       ),
     loop && tile("Time in the loop", percent(loop.share), trace.loopLabel(loop.id)),
     tile("Waves per SIMD", whole(occupancy.observed_peak), limit),
-    tile("Instructions traced", whole(coverage.instructions), `in ${counted(coverage.waves, "wave")}`),
+    tile(
+      "Instructions traced",
+      whole(coverage.instructions),
+      `in ${counted(coverage.waves, "wave")}; a barrier counts once`,
+    ),
   );
 }
 

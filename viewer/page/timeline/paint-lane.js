@@ -86,7 +86,7 @@ function paintInstructions(frame, wave, top) {
         text: trace.textOf(event),
         left: from,
         right: to,
-        y: body + (isInside ? 8 : 7),
+        y: body + (isInside ? 7 : 5),
         onColour: isInside && !isDimmed,
       });
     }
@@ -117,7 +117,10 @@ function paintIterations({ raster, scale, palette, trace, state, captions }, lan
       shades[isWide ? number[index] % 2 : 0],
     );
     if (right - left > 24) {
-      const text = right - left > 150 ? `iteration ${number[index]}` : String(number[index]);
+      const text =
+        Math.min(scale.width, right) - Math.max(0, left) > 150
+          ? `iteration ${number[index]}`
+          : String(number[index]);
       captions.push({ text, left, right, y: top + LANE.strip + 5, onColour: false });
     }
     at = isWide ? at + 1 : Math.max(at + 1, lastAtMost(starts, scale.time(right)));

@@ -24,7 +24,7 @@ import { paintLane } from "./paint-lane.js";
  */
 
 /** The coarsest scale at which single instructions are drawn. */
-export const INSTRUCTION_CYCLES_PER_PIXEL = 4;
+export const INSTRUCTION_CYCLES_PER_PIXEL = 8;
 
 /**
  * Paints the rows' boxes, and gathers the captions and waits that go on top.

@@ -48,7 +48,7 @@ export function searchBox(session) {
   const input = make("input", {
     type: "search",
     "aria-label": "Search",
-    placeholder: "Search instruction, address, file:line  ( / )",
+    placeholder: "Search instructions ( / )",
   });
   const status = make("output", "matches");
   const step = (/** @type {number} */ direction) => {

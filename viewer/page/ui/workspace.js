@@ -1,4 +1,4 @@
-import { CodePane } from "../code/pane.js";
+import { codePanes } from "../code/panes.js";
 import { EventTable } from "../events/table.js";
 import { summary } from "../summary/summary.js";
 import { Timeline } from "../timeline/timeline.js";
@@ -26,7 +26,7 @@ export class Workspace {
       "workspace",
       this.timeline.element,
       this.#splitter(),
-      new CodePane(session).element,
+      codePanes(session),
       new EventTable(session).element,
       make("aside", "inspector", ...detailsPane(session), this.notes.element),
     );
