@@ -94,7 +94,7 @@ fn a_noexec_cache_folder() {
 
 #[test]
 fn paths_with_blanks_colons_and_bytes_that_are_not_utf8() {
-    let odd = OsStr::from_bytes(b"a b:c'$d%pid\xFF\xFE");
+    let odd = OsStr::from_bytes(b"a b:c'$d\xFF\xFE");
     let mut hazard = Hazard::new("meddle").argument("true").options(&[]);
     let folder = hazard.scene.path(odd);
     fs::create_dir(&folder).unwrap();

@@ -88,16 +88,23 @@ impl Hazard {
     fn survives(&self, ways: &[Way], traces: usize) -> Finished {
         let alone = self.alone().finish();
         assert!(!alone.stdout.is_empty() && alone.stderr.is_empty(), "{alone:#?}");
-        for &way in ways {
-            let root = self.root(way);
-            let traced = self.traced(way, &root).finish();
-            assert_unharmed(way, &traced, &alone);
-            if way == Way::Injected && bundles(&root).len() < raw_traces(&root).len() {
-                att_launch(["decode"]).arg(&root).succeeds();
-            }
-            self.assert_nothing_lost(&root, traces);
-        }
+        ways.iter().for_each(|&way| assert_unharmed(way, &self.loses_nothing(way, traces), &alone));
         alone
+    }
+
+    /// One traced run. What an injected tool could not decode, `decode` finishes.
+    fn loses_nothing(&self, way: Way, traces: usize) -> Finished {
+        let root = self.root(way);
+        let traced = self.traced(way, &root).finish();
+        if way == Way::Injected && bundles(&root).len() < raw_traces(&root).len() {
+            assert!(
+                !traced.status.success() || raw_traces(&root).len() > 1,
+                "no bundle at exit: {traced:#?}"
+            );
+            att_launch(["decode"]).arg(&root).succeeds();
+        }
+        self.assert_nothing_lost(&root, traces);
+        traced
     }
 
     /// Every delivery in the runtime's log is on disk, whole, and in a bundle with waves.

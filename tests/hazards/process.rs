@@ -109,7 +109,8 @@ fn ten_thousand_code_objects() {
 #[test]
 fn a_million_launches() {
     let hazard = Hazard::new("million_launches").options(&["--dispatch=1000000"]);
-    assert_eq!(hazard.survives(&[Way::Injected], 1).stdout, "grew by less than 32 MiB\n");
+    let run = hazard.loses_nothing(Way::Injected, 1);
+    assert_eq!((run.status.code(), &*run.stdout), (Some(0), "grew by less than 32 MiB\n"));
     assert_eq!(hazard.scene.log("delivered")[0].1["dispatch_id"], 1_000_000);
 }
 

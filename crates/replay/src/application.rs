@@ -160,5 +160,5 @@ extern "C" fn att_replay_detach() -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn hsa_system_get_info(_attribute: u32, _value: *mut std::ffi::c_void) -> u32 {
     const HSA_STATUS_ERROR_NOT_INITIALIZED: u32 = 0x100B;
-    if state().runtime_owner.is_some() { 0 } else { HSA_STATUS_ERROR_NOT_INITIALIZED }
+    if state().running { 0 } else { HSA_STATUS_ERROR_NOT_INITIALIZED }
 }

@@ -129,7 +129,7 @@ pub fn unload(object: usize, gpu: usize) -> Result<(), String> {
 
 pub fn unload_all() {
     // A forked child may have inherited the lock from a thread that it does not have.
-    let forked = state().is_forked();
+    let forked = state().forked;
     let _loading = (!forked).then(|| lock(&LOADING));
     let loaded: Vec<_> =
         state().loader.loaded.iter().map(|(position, loaded)| (*position, *loaded)).collect();

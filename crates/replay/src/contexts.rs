@@ -122,7 +122,7 @@ fn start(state: &mut State, id: rocprofiler_context_id_t) -> Result<(), Status> 
 pub extern "C" fn rocprofiler_stop_context(id: rocprofiler_context_id_t) -> Status {
     Callback::forbid("stop_context", &[Callback::Dispatch, Callback::ShaderData]);
     // A forked child may have inherited the lock from a thread that it does not have.
-    let forked = state().is_forked();
+    let forked = state().forked;
     let _switching = (!forked).then(|| lock(&SWITCHING));
     let stopped = stop(&mut state(), id);
     status_of(stopped.map(|device_traces| {
@@ -134,7 +134,7 @@ pub extern "C" fn rocprofiler_stop_context(id: rocprofiler_context_id_t) -> Stat
 
 /// Returns the device traces that are now due.
 fn stop(state: &mut State, id: rocprofiler_context_id_t) -> Result<Vec<(Tracer, Option<Played>)>, Status> {
-    let (index, forked) = (state.contexts.index(id)?, state.is_forked());
+    let (index, forked) = (state.contexts.index(id)?, state.forked);
     let context = &mut state.contexts.all[index];
     if !std::mem::take(&mut context.active) {
         return Err(ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND);
@@ -163,7 +163,7 @@ pub fn stop_all_of(client: u32) {
 
 /// At exit. A device trace that is still running is dropped.
 pub fn destroy_tracers() {
-    let forked = state().is_forked();
+    let forked = state().forked;
     for context in &mut state().contexts.all {
         if context.recording && !forked {
             warn("Thread tracer being destroyed with thread trace active");

@@ -23,6 +23,10 @@ const DEPTH: usize = 4096;
 /// Long enough for the application to act on a kernel's end before the trace arrives.
 const SHORTEST_DELIVERY_DELAY: Duration = Duration::from_micros(200);
 
+/// After a launch the signal thread looks again this soon, which spares a busy application a system
+/// call for each of the next ones.
+const DOZE: Duration = Duration::from_millis(1);
+
 static SUBMITTED: Condvar = Condvar::new();
 static PROGRESSED: Condvar = Condvar::new();
 
@@ -83,9 +87,11 @@ pub fn launch(index: usize, gpu: usize) {
     }
     let recording = contexts.all.iter().enumerate().filter(|(_, context)| context.recording);
     launch.device_traces = recording.map(|(index, context)| (index, context.stops)).collect();
+    // A tool may be waiting for the end of a launch that it traces.
+    let launch_is_plain = launch.dispatch_trace.is_none() && launch.device_traces.is_empty();
     queue.waiting.push_back(launch);
     queue.submitted += 1;
-    if std::mem::take(&mut queue.idle) {
+    if std::mem::take(&mut queue.idle) || !launch_is_plain {
         SUBMITTED.notify_one();
     }
 }
@@ -185,6 +191,9 @@ pub fn start_signal_thread() -> Result<(), String> {
 /// The GPU's part: the kernel runs, and the application may learn of its end.
 fn run_next() -> Launch {
     let mut guard = state();
+    if guard.queue.waiting.is_empty() {
+        guard = SUBMITTED.wait_timeout(guard, DOZE).unwrap_or_else(PoisonError::into_inner).0;
+    }
     let launch = loop {
         match guard.queue.waiting.pop_front() {
             Some(launch) => break launch,
@@ -239,6 +248,7 @@ impl Queue {
 fn wait_until(reached: impl Fn(&Queue) -> bool) -> Guard {
     let mut guard = state();
     while !reached(&guard.queue) {
+        SUBMITTED.notify_one();
         guard.queue.watchers += 1;
         guard = PROGRESSED.wait(guard).unwrap_or_else(PoisonError::into_inner);
         guard.queue.watchers -= 1;
@@ -254,7 +264,7 @@ pub fn synchronize() {
 
 /// Waits until the callbacks of every launch so far have returned.
 pub fn drain() {
-    if state().is_forked() {
+    if state().forked {
         return;
     }
     let submitted = state().queue.submitted;
@@ -263,7 +273,7 @@ pub fn drain() {
 
 /// Waits for every launch that the SDK has seen, even one that another thread is still enqueueing.
 pub fn drain_intercepted() {
-    if !state().is_forked() {
+    if !state().forked {
         drop(wait_until(|queue| queue.intercepted == 0));
     }
 }

@@ -71,16 +71,16 @@ pub fn start_roctx() -> bool {
 pub fn start_runtime() -> Result<(), String> {
     use Callback::{Configure, Initialize, ShaderData};
     Callback::forbid("a call to the GPU runtime", &[Configure, Initialize, ShaderData]);
-    let _starting = lock(&STARTING);
-    if state().is_forked() {
+    if state().forked {
         return Err("a forked child cannot use its parent's GPU runtime".into());
     }
-    if state().runtime_owner.is_some() {
+    let _starting = lock(&STARTING);
+    if state().running {
         return Ok(());
     }
     let reports = register();
     queue::start_signal_thread()?;
-    state().runtime_owner = Some(std::process::id());
+    state().running = true;
     state().registry.attachable = !reports && discovery::attaching_is_prepared();
     if reports {
         intercept();

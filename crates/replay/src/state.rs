@@ -19,22 +19,17 @@ pub struct State {
     pub loader: Loader,
     pub queue: Queue,
     pub ranges: Ranges,
-    /// The process that started the GPU runtime.
-    pub runtime_owner: Option<u32>,
-}
-
-impl State {
+    /// Whether the GPU runtime has started.
+    pub running: bool,
     /// Whether this is a forked copy of a running runtime, which has no threads and no GPU.
-    pub fn is_forked(&self) -> bool {
-        self.runtime_owner.is_some_and(|owner| owner != std::process::id())
-    }
+    pub forked: bool,
 }
 
 pub type Guard = MutexGuard<'static, State>;
 
 static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
     // SAFETY: the handlers live as long as the process, since the library is never unloaded.
-    unsafe { libc::pthread_atfork(Some(hold_over_fork), Some(release_after_fork), Some(release_after_fork)) };
+    unsafe { libc::pthread_atfork(Some(hold_over_fork), Some(release_after_fork), Some(enter_child)) };
     Mutex::default()
 });
 
@@ -59,6 +54,12 @@ extern "C" fn hold_over_fork() {
 
 extern "C" fn release_after_fork() {
     drop(HELD.take().map(ManuallyDrop::into_inner));
+}
+
+extern "C" fn enter_child() {
+    release_after_fork();
+    let mut state = state();
+    state.forked = state.running;
 }
 
 /// The calls into a tool during which some SDK functions are fatal.

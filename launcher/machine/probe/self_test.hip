@@ -37,10 +37,10 @@ int main(void) {
   if (failed(hipMalloc((void**)&values, bytes), "hipMalloc")) return 1;
   if (failed(hipMemset(values, 0, bytes), "hipMemset")) return 1;
   for (int launch = 1; launch <= LAUNCHES; launch++) {
-    if (launch == 3) roctxProfilerResume(0);
+    if (launch == LAUNCHES - 1) roctxProfilerResume(0);
     hipLaunchKernelGGL(att_self_test, dim3(GROUPS), dim3(LANES), 0, 0, values);
     if (failed(hipGetLastError(), "the launch") || failed(hipDeviceSynchronize(), "the kernel")) return 1;
-    if (launch == 4) roctxProfilerPause(0);
+    if (launch == LAUNCHES) roctxProfilerPause(0);
   }
   return failed(hipFree(values), "hipFree");
 }
