@@ -117,7 +117,7 @@ fn faults_fill_zero_or_empty_the_buffer() {
     let delivered = |fault| traces(&record(&scene, &[("BUFFER_SIZE", "4M")], &[fault]).1).remove(0).2;
     let (recording, share) = (traces(&scene.capture).remove(0).2, (4 << 20) - 63 * 4096 + 8);
     let (full, zeros) = (delivered("--fault=full"), delivered("--fault=zeros"));
-    assert!(full.len() == share && full.starts_with(&recording));
+    assert!(full.len() == share && full.starts_with(&recording) && full[share - 1] != 0);
     assert!(zeros.len() == share && zeros[8..].iter().all(|byte| *byte == 0));
     assert_eq!(delivered("--fault=empty").len(), 8);
 }

@@ -76,6 +76,10 @@ fn fill(buffer: &mut Vec<u8>, parameters: &Parameters, engine: u32, recorded: Op
     if matches!(fault, Some(Fault::Full | Fault::Zeros)) {
         buffer.resize(limit, 0);
     }
+    if fault == Some(Fault::Full) && written.len() < limit {
+        // Zeros are empty tokens in every format, but at the very end they would pass for padding.
+        buffer[limit - 1] = 1;
+    }
     buffer.len() == limit && fault != Some(Fault::Zeros)
 }
 
