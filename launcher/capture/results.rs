@@ -86,55 +86,33 @@ impl Capture {
 
     /// Returns why the capture is of no use, if so.
     fn examine(&mut self, decoding: &DecodeOptions, root: &Root) -> Result<Option<Remark>> {
-        let options = &self.options.clone();
-        let (processes, unreadable) = processes::read(&root.path, options.run_id.as_deref())?;
+        let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
-        let is_left_out =
-            Membership::detect(options).is_some_and(|member| !options.selects_rank(Some(member.rank)));
-        if is_left_out && processes.is_empty() {
+        let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));
+        if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
             return Ok(None);
         }
-        let traced: Vec<&TracedProcess> = processes.iter().filter(|process| process.has_traces()).collect();
-        // A launcher cannot see what other ranks will trace, unless --ranks names its own alone.
-        let sees_all =
-            root.shared.is_none() || options.ranks.as_ref().is_some_and(|ranks| ranks.single().is_some());
-        let on_top = sees_all && traced.len() == 1;
-        let decoded = self.decode(decoding, root, &traced, on_top);
+        let places = Places::of(root, &self.options, &processes);
+        let decoded = self.decode(decoding, &places);
         self.manifest.record(&root.path, &processes, &self.decoded.dispatches);
-        decoded.map_err(|cause| Error {
-            hint: Some(format!(
-                "{}{}",
-                cause.hint.iter().map(|hint| format!("{hint}; ")).collect::<String>(),
-                decode_later(root)
-            )),
-            ..cause
+        decoded.map_err(|cause| {
+            let hints: Vec<String> = cause.hint.iter().cloned().chain([decode_later(root)]).collect();
+            cause.hint(hints.join("; "))
         })?;
 
         let progress = spinner("writing the results database");
         for process in processes.iter().filter(|process| !process.journal.launches.is_empty()) {
-            let folder = if on_top && process.has_traces() { &root.path } else { &process.folder };
-            self.warn(database::write(&process.journal, folder).err());
+            self.warn(database::write(&process.journal, places.results_of(process)).err());
         }
-        let switch = environment::registration_switch();
-        let dispatches = &self.decoded.dispatches;
         self.diagnosis = diagnose(&Evidence {
-            options,
+            options: &self.options,
             processes: &processes,
-            dispatches,
-            registration_switch: switch.as_deref(),
+            dispatches: &self.decoded.dispatches,
+            registration_switch: environment::registration_switch().as_deref(),
         });
         self.warn(self.diagnosis.warnings.clone());
-
         progress.set_message("validating");
-        let mut invalid = None;
-        let parts = if sees_all {
-            vec![&*root.path]
-        } else {
-            traced.iter().map(|process| &*process.folder).collect()
-        };
-        for part in parts.into_iter().filter(|_| !traced.is_empty()) {
-            invalid = invalid.or(self.validate(part)?);
-        }
+        let invalid = self.validate(&places)?;
         Ok(self
             .diagnosis
             .failure
@@ -143,38 +121,28 @@ impl Capture {
             .or_else(|| invalid.map(|error| self.with_advice(error))))
     }
 
-    fn decode(
-        &mut self,
-        decoding: &DecodeOptions,
-        root: &Root,
-        traced: &[&TracedProcess],
-        on_top: bool,
-    ) -> Result<()> {
-        let parts = match root.shared {
-            None if traced.is_empty() => Vec::new(),
-            None => vec![(&*root.path, None)],
-            Some(_) => {
-                traced.iter().map(|process| (&*process.folder, on_top.then_some(&*root.path))).collect()
-            }
-        };
-        for (folder, output) in parts {
-            let decoded = decode_root(folder, output, decoding)?;
+    fn decode(&mut self, decoding: &DecodeOptions, places: &Places) -> Result<()> {
+        for &(raw, results) in &places.parts {
+            let decoded = decode_root(raw, Some(results), decoding)?;
             self.warn(decoded.warnings);
             self.decoded.dispatches.extend(decoded.dispatches);
         }
         Ok(())
     }
 
-    /// Returns the first error. The manifest keeps the first validation that failed, or else the last.
-    fn validate(&mut self, folder: &Path) -> Result<Option<Error>> {
-        let validation = att_inspect::validate(folder)?;
-        if self.manifest.validation.as_ref().is_none_or(|earlier| earlier["valid"] == true) {
+    /// Returns the first error. The manifest keeps the validation that found it, or else the last.
+    fn validate(&mut self, places: &Places) -> Result<Option<Error>> {
+        for (_, results) in &places.parts {
+            let validation = att_inspect::validate(results)?;
             self.manifest.validation = serde_json::to_value(&validation).ok();
+            if let Some(failure) = validation.failure() {
+                return Ok(Some(failure));
+            }
         }
-        Ok(validation.failure())
+        Ok(None)
     }
 
-    /// The diagnosis of a fault that validation found too, since that has the flags; it is then no longer a warning.
+    /// A fault that validation found. If it was diagnosed too, that warning has the flags and takes its place.
     fn with_advice(&mut self, error: Error) -> Remark {
         let same = self.manifest.warnings.iter().position(|warning| warning.error.code == error.code);
         same.map_or_else(|| error.into(), |position| self.manifest.warnings.remove(position))
@@ -182,6 +150,35 @@ impl Capture {
 
     fn warn(&mut self, warnings: impl IntoIterator<Item = impl Into<Remark>>) {
         self.manifest.warnings.extend(warnings.into_iter().map(Into::into));
+    }
+}
+
+/// Where in the root a launcher's work lies.
+struct Places<'a> {
+    root: &'a Path,
+    /// The folder of the only process that traced, whose results lie at the top.
+    only: Option<&'a Path>,
+    /// The folders with raw traces to decode, each with the folder for its results.
+    parts: Vec<(&'a Path, &'a Path)>,
+}
+
+impl<'a> Places<'a> {
+    fn of(root: &'a Root, options: &Options, processes: &'a [TracedProcess]) -> Self {
+        let traced: Vec<_> = processes.iter().filter(|process| process.has_traces()).collect();
+        // A launcher cannot know what other ranks will trace, unless --ranks names its own alone.
+        let knows_all =
+            root.shared.is_none() || options.ranks.as_ref().is_some_and(|ranks| ranks.single().is_some());
+        let only = (knows_all && traced.len() == 1).then(|| &*traced[0].folder);
+        let mut places = Self { root: &root.path, only, parts: Vec::new() };
+        places.parts = match root.shared {
+            None if !traced.is_empty() => vec![(places.root, places.root)],
+            _ => traced.into_iter().map(|process| (&*process.folder, places.results_of(process))).collect(),
+        };
+        places
+    }
+
+    fn results_of(&self, process: &'a TracedProcess) -> &'a Path {
+        if self.only == Some(&process.folder) { self.root } else { &process.folder }
     }
 }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use att_capture::Options;
 use att_capture::options::{DecodeMode, INVALID_OPTION, keys, parse_duration};
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, IoContext, Result, printable};
 use att_workflow::application::{Application, Ending, Supervisor};
+use att_workflow::command_line;
 use att_workflow::environment::{self, Variables};
 use clap::ValueHint;
 
@@ -106,8 +107,10 @@ impl<'a> Runner<'a> {
 
     /// Runs the application, whose processes write into `root`.
     pub fn run(&mut self, options: &Options, root: &Path) -> Result<Ending> {
+        // With a run id the tool leaves its messages to the launcher.
+        let run_id = options.run_id.clone().or_else(|| Some(std::process::id().to_string()));
         let options =
-            Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, ..options.clone() };
+            Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, run_id, ..options.clone() };
         let mut variables = tool_environment(&options)?;
         variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(gpu)));
         let application = Application {
@@ -115,6 +118,10 @@ impl<'a> Runner<'a> {
             directory: self.flags.cwd.as_ref().map(|_| &*self.directory),
             timeout: self.flags.timeout,
         };
+        if options.on_trigger {
+            let trigger = command_line::quoted(&["att-launch", "trigger", &root.to_string_lossy()]);
+            note(&printable(&format!("att-launch: armed; to take a trace, run: {trigger}")));
+        }
         let on_interrupt = || {
             note("\natt-launch: ending the application and keeping its traces; Ctrl-C again ends everything")
         };

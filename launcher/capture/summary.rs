@@ -19,7 +19,7 @@ const MOST_ANALYSED: u64 = 5_000_000;
 pub fn print(capture: &Capture, shown_warnings: usize, output: Output, form: Form) -> Result<()> {
     let manifest = &capture.manifest;
     manifest.warnings.iter().skip(shown_warnings).for_each(|warning| output::warn(&warning.error));
-    if !capture.decoded.dispatches.is_empty() && !output.json {
+    if !capture.decoded.dispatches.is_empty() && capture.diagnosis.failure.is_none() && !output.json {
         let text = summary(capture);
         match form {
             Form::Bare => output::note(&text),

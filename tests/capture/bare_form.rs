@@ -132,5 +132,5 @@ fn other_tools_stay_and_inherited_options_give_way_to_flags() {
     let stdout = command.exits(1).stdout;
     let (libraries, variables) = stdout.split_once('\n').unwrap();
     assert!(libraries.starts_with("/other.so:/") && libraries.ends_with("libatt_launch.so:"), "{libraries}");
-    assert_eq!(variables, "ROCP_ATT_DECODE\nROCP_ATT_DISPATCH\nROCP_ATT_OUTPUT\n");
+    assert_eq!(variables, "ROCP_ATT_DECODE\nROCP_ATT_DISPATCH\nROCP_ATT_OUTPUT\nROCP_ATT_RUN_ID\n");
 }

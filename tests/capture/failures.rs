@@ -47,7 +47,7 @@ fn no_launch_was_chosen() {
         ("--roctx-range step", "--range other=1-8", "no_launch_counted", "`step`"),
         ("", "--pause 1-8", "no_launch_counted", "roctxProfilerPause"),
         ("--selected-regions", "", "no_region", "roctxProfilerResume"),
-        ("--on-trigger", "", "never_triggered", "att-launch trigger"),
+        ("--on-trigger", "", "never_triggered", "run: att-launch trigger /"),
         ("", "--launches 0", "no_kernel_launched", "launched no kernel"),
     ] {
         let (manifest, finished) = site.capture(flags, scenario, 1);

@@ -62,6 +62,16 @@ fn children_and_forks_that_share_every_id_do_not_clash() {
 }
 
 #[test]
+fn the_results_lie_at_the_top_if_only_one_of_the_processes_traced() {
+    let site = Site::new();
+    site.launcher("--dispatch 3 -d out -- sh -c 'REPLAY --launches 2; REPLAY'").succeeds();
+    let manifest = site.manifest("out");
+    assert_eq!(column(&manifest["processes"], "launches"), json!([2, 8]));
+    assert_eq!(site.names("out", "ui_output"), [manifest["ui_directory"].as_str().unwrap()]);
+    assert!(site.path(format!("out/{}_results.db", manifest["processes"][1]["pid"])).is_file());
+}
+
+#[test]
 fn ranks_choose_among_torchrun_workers() {
     let site = Site::new();
     let workers = "sh -c 'export TORCHELASTIC_RUN_ID=none WORLD_SIZE=3; for rank in 0 1 2; do RANK=$rank REPLAY & done; wait'";

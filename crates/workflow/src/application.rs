@@ -83,7 +83,7 @@ impl Ending {
         match self.cause {
             Cause::TimedOut => Some(
                 Error::new("timeout", format!("the application ran out of time and {how}"))
-                    .hint("raise --timeout; serialised kernels that wait for each other, such as collectives, can hang"),
+                    .hint("raise --timeout; kernels that wait for each other can hang when traced"),
             ),
             Cause::Abandoned => Some(Error::new("interrupted", "interrupted twice, so nothing was decoded")),
             _ if self.status.success() => None,

@@ -1,6 +1,7 @@
 //! Says why a capture holds nothing, or less than it seems to, and which flags would mend it.
 
 mod engines;
+mod no_match;
 mod nothing_traced;
 mod quality;
 
@@ -11,6 +12,9 @@ use att_pipeline::DecodedDispatch;
 
 use crate::command_line;
 use crate::processes::TracedProcess;
+
+/// How many kernels a message lists.
+const LISTED: usize = 5;
 
 /// Whether a trace holds what it was taken for: waves, or in an occupancy trace their starts.
 fn has_content(dispatch: &DecodedDispatch, options: &Options) -> bool {

@@ -106,6 +106,11 @@ impl Root {
     /// Gives the root back, after the application could not be started.
     pub fn release(self) {
         let _ = fs::remove_file(self.manifest_path());
+        if let Some(marker) = self.shared.as_ref().map(Membership::marker)
+            && entries(&self.path).is_ok_and(|names| names == [&*marker])
+        {
+            let _ = fs::remove_file(self.path.join(marker));
+        }
         if self.created {
             // This fails, as it should, if anything else lies there.
             let _ = fs::remove_dir(&self.path);
@@ -199,6 +204,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         Root::take(&scratch.path().join("new"), None).unwrap().release();
         Root::take(scratch.path(), None).unwrap().release();
+        Root::take(scratch.path(), member("7", 1)).unwrap().release();
         assert!(entries(scratch.path()).unwrap().is_empty());
     }
 }

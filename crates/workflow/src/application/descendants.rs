@@ -1,6 +1,6 @@
 //! The application and the processes that it started, and no others.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::c_int;
 use std::fs;
 use std::time::{Duration, Instant};
@@ -8,22 +8,22 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal};
 
 /// A process. Its start time tells it from a later one with the same id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Member {
-    pid: u32,
     started: u64,
+    pid: u32,
 }
 
 /// A process and its descendants. One that has been seen stays a member when its parent dies.
 #[derive(Debug)]
-pub struct Family(HashSet<Member>);
+pub struct Family(BTreeSet<Member>);
 
 impl Family {
     pub fn of(pid: u32) -> Self {
         Self(running(pid).map(|(member, _)| member).into_iter().collect())
     }
 
-    /// Signals every member.
+    /// Signals every member, the oldest first: a script that saw its child die would start its next command.
     pub fn send(&mut self, signal: c_int) {
         self.refresh();
         self.0.iter().for_each(|member| send(member.pid, signal));
@@ -44,7 +44,8 @@ impl Family {
         {
             children.entry(parent).or_default().push(member);
         }
-        let mut unvisited: Vec<Member> = self.0.drain().filter(Member::is_running).collect();
+        let mut unvisited: Vec<Member> =
+            std::mem::take(&mut self.0).into_iter().filter(Member::is_running).collect();
         while let Some(member) = unvisited.pop() {
             unvisited.extend(children.remove(&member.pid).unwrap_or_default());
             self.0.insert(member);
@@ -64,7 +65,7 @@ fn running(pid: u32) -> Option<(Member, u32)> {
     let stat = String::from_utf8_lossy(&stat);
     // The name, in parentheses, may hold anything.
     let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-    let member = Member { pid, started: fields.get(19)?.parse().ok()? };
+    let member = Member { started: fields.get(19)?.parse().ok()?, pid };
     (fields[0] != "Z").then_some((member, fields[1].parse().ok()?))
 }
 

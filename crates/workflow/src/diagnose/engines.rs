@@ -14,6 +14,7 @@ use crate::processes::shortened;
 const NO_WAVES: &str = "no_waves_on_cu";
 /// The highest CU that the SDK traces. Those of a second shader array have higher numbers.
 const LAST_TARGET_CU: u8 = 15;
+const LISTED_PLACES: usize = 6;
 
 /// The findings of every dispatch, those that say most about an empty one first.
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {
@@ -185,46 +186,44 @@ impl<'a> Judge<'a> {
     }
 
     fn no_waves(&self) -> Finding {
-        let unit = if self.is_gfx9 { "CU" } else { "WGP" };
-        let missed =
-            format!("no wave of {} ran on the traced {unit} {}", self.title(), self.options.target_cu);
-        let mut places: Vec<Place> = self.dispatch.engines.iter().flat_map(Place::all).collect();
-        places.sort_by_key(|place| (Reverse(place.waves), place.engine, place.cu));
-        let Some(best) = places.iter().find(|place| place.cu <= LAST_TARGET_CU) else {
-            let message = format!(
-                "{missed}, and the occupancy records show none within reach on the traced shader engines"
-            );
-            if self.traced_engines() == self.all_engines() {
-                return Finding::new(
-                    NO_WAVES,
-                    message,
-                    "launch more workgroups, or trace several launches with --dispatch all",
-                );
-            }
-            return Finding::with_fix(
-                NO_WAVES,
-                message,
-                "look at every engine with {}",
-                vec![mask(self.all_engines())],
-            );
+        let (unit, options) = (if self.is_gfx9 { "CU" } else { "WGP" }, self.options);
+        let simds = match options.simd_select {
+            index if !self.is_gfx9 => format!(", SIMD {}", index & 3),
+            0xF => String::new(),
+            mask => format!(", SIMD mask {mask:#X}"),
         };
-        let seen = places.iter().filter(|place| place.cu <= LAST_TARGET_CU).take(6);
-        let seen: Vec<_> = seen
-            .map(|place| {
-                format!("SE {} {unit} {} ({})", place.engine, place.cu, counted(place.waves, "wave"))
-            })
-            .collect();
-        let mut fix: Fix = vec![("target_cu", best.cu.to_string()), mask(bit(best.engine))];
-        let mut missed = missed;
-        if self.is_gfx9 && self.options.simd_select != 0xF {
-            fix.push(("simd_select", "0xF".to_owned()));
-            missed += &format!(", SIMD mask {:#X}", self.options.simd_select);
-        } else if !self.is_gfx9 {
-            fix.push(("simd_select", best.simd.to_string()));
-            missed += &format!(", SIMD {}", self.options.simd_select & 3);
+        let missed =
+            format!("no wave of {} ran on the traced {unit} {}{simds}", self.title(), options.target_cu);
+        let places = self.dispatch.engines.iter().flat_map(Place::all);
+        let mut places: Vec<Place> = places.filter(|place| place.cu <= LAST_TARGET_CU).collect();
+        places.sort_by_key(|place| (Reverse(place.waves), place.engine, place.cu));
+        let Some(best) = places.first() else {
+            return self.no_waves_anywhere(&missed);
+        };
+        // A small grid may land elsewhere next time, so every engine that used this CU stays in.
+        let engines =
+            places.iter().filter(|place| place.cu == best.cu).fold(0, |mask, place| mask | bit(place.engine));
+        let mut fix: Fix = vec![("target_cu", best.cu.to_string()), mask(engines)];
+        if !simds.is_empty() {
+            fix.push(("simd_select", if self.is_gfx9 { "0xF".to_owned() } else { best.simd.to_string() }));
         }
+        let describe = |place: &Place| {
+            format!("SE {} {unit} {} ({})", place.engine, place.cu, counted(place.waves, "wave"))
+        };
+        let seen: Vec<String> = places.iter().take(LISTED_PLACES).map(describe).collect();
         let message = format!("{missed}; the occupancy records show waves on {}", seen.join(", "));
         Finding::with_fix(NO_WAVES, message, "use {}", fix)
+    }
+
+    fn no_waves_anywhere(&self, missed: &str) -> Finding {
+        let message = format!(
+            "{missed}, and the occupancy records show none within reach on the traced shader engines"
+        );
+        if self.traced_engines() == self.all_engines() {
+            let hint = "launch more workgroups, or trace several launches with --dispatch all";
+            return Finding::new(NO_WAVES, message, hint);
+        }
+        Finding::with_fix(NO_WAVES, message, "look at every engine with {}", vec![mask(self.all_engines())])
     }
 }
 

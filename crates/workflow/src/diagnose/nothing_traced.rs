@@ -2,18 +2,14 @@
 
 use att_capture::Options;
 use att_capture::journal::Kernel;
-use att_capture::options::NameForm;
 use att_model::thousands;
-use regex::RegexBuilder;
 
-use super::{Evidence, Finding, counted};
-use crate::processes::{TracedProcess, name_in, regex_for, shortened};
+use super::{Evidence, Finding, LISTED, counted, no_match};
+use crate::processes::{TracedProcess, shortened};
 use crate::timing::{format_time, steady_launch};
 
-/// How many kernels a message lists.
-const LISTED: usize = 5;
-/// A name that is less like the regex than this is shown, but not tried.
-const ALIKE: f64 = 0.8;
+const TOO_FEW: &str = "too_few_launches";
+const ROCTX_LIBRARY: &str = "only calls into librocprofiler-sdk-roctx are heard, not those into libroctx64";
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
@@ -38,37 +34,18 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
         let message = "the application started the GPU runtime, but launched no kernel".to_owned();
         return Finding::new("no_kernel_launched", message, "check its arguments, and that it sees a GPU");
     }
-    if options.on_trigger {
-        let message = "no trigger asked for a launch while the application ran".to_owned();
-        return Finding::new(
-            "never_triggered",
-            message,
-            "run att-launch trigger ROOT meanwhile, or leave out --on-trigger",
-        );
-    }
-    if options.selected_regions {
-        let message =
-            "no chosen kernel was launched between a roctxProfilerResume(0) and a roctxProfilerPause(0)"
-                .to_owned();
-        return Finding::new(
-            "no_region",
-            message,
-            format!("add the calls, or leave out --selected-regions; {ROCTX_LIBRARY}"),
-        );
-    }
     if !launched.iter().any(|kernel| kernel.matched) {
-        return no_match(options, &launched);
+        return no_match::explain(options, &launched);
     }
     other_gpu(processes)
+        .or_else(|| never_asked(options))
         .or_else(|| not_counted(evidence))
         .or_else(|| wrong_id(evidence))
         .unwrap_or_else(|| too_few(evidence))
 }
 
-const ROCTX_LIBRARY: &str = "only calls into librocprofiler-sdk-roctx are heard, not those into libroctx64";
-
 /// The finding for a run in which no process loaded the tool.
-pub fn not_loaded(evidence: &Evidence) -> Finding {
+fn not_loaded(evidence: &Evidence) -> Finding {
     const CODE: &str = "tool_not_loaded";
     if let Some(switch) = evidence.registration_switch {
         let name = switch.split('=').next().unwrap_or_default();
@@ -80,77 +57,38 @@ pub fn not_loaded(evidence: &Evidence) -> Finding {
     }
     let which = evidence.options.ranks.as_ref().map(|ranks| format!(" of rank {ranks}")).unwrap_or_default();
     let message = format!(
-        "the tool was never loaded: no process{which} started HIP or HSA, or one turned registration off (ROCPROFILER_REGISTER_ENABLED=0)"
+        "the tool was never loaded: no process{which} started HIP or HSA, \
+         or one turned registration off (ROCPROFILER_REGISTER_ENABLED=0)"
     );
     let ranks = if which.is_empty() { "" } else { "check --ranks; " };
     let hint = format!(
-        "{ranks}the application needs ROCm 7.0 or later (att-launch probe) and must inherit the ROCP_* variables, which sudo, ssh and containers drop"
+        "{ranks}the application needs ROCm 7.0 or later (att-launch probe) \
+         and must inherit the ROCP_* variables, which sudo, ssh and containers drop"
     );
     Finding::new(CODE, message, hint)
 }
 
-fn no_match(options: &Options, launched: &[&Kernel]) -> Finding {
-    const CODE: &str = "no_kernel_matched";
-    let form = options.name_form();
-    let pattern = options.kernel_regex.as_deref().unwrap_or_default();
-    let matches = |form, kernel: &Kernel, regex: &Option<regex::Regex>| {
-        regex.as_ref().is_some_and(|regex| regex.is_match(&name_in(form, kernel)))
-    };
-    let [exact, any_case] =
-        [false, true].map(|loose| RegexBuilder::new(pattern).case_insensitive(loose).build().ok());
-    let likeness =
-        |kernel: &Kernel| if matches(form, kernel, &any_case) { 1.0 } else { likeness(pattern, kernel) };
-    let mut closest: Vec<(f64, &Kernel)> =
-        launched.iter().map(|&kernel| (likeness(kernel), kernel)).collect();
-    closest.sort_by(|(a, first), (b, second)| b.total_cmp(a).then(first.symbol.cmp(&second.symbol)));
-    closest.dedup_by_key(|(_, kernel)| &kernel.symbol);
-    let names: String = closest
-        .iter()
-        .take(LISTED)
-        .map(|(_, kernel)| format!("\n{}", shortened(&name_in(form, kernel))))
-        .collect();
-
-    let included = launched.iter().any(|kernel| matches(form, kernel, &exact));
-    if let Some(exclude) = options.exclude_regex.as_ref().filter(|_| included) {
-        let message = format!("--exclude-regex `{exclude}` leaves none of the kernels that ran:{names}");
-        return Finding::new(CODE, message, "narrow --exclude-regex, or leave it out");
-    }
-    if options.kernel_regex.is_none() {
-        let message = format!("only the runtime's own kernels ran:{names}");
-        return Finding::new(CODE, message, "to trace one of them, name it with --kernel-regex");
-    }
-    let message = format!("the regex `{pattern}` matched no kernel that ran; the closest are:{names}");
-    let other_forms = [(NameForm::Truncated, "truncate_kernels"), (NameForm::Mangled, "mangled_kernels")];
-    let other_form = other_forms
-        .into_iter()
-        .filter(|_| form == NameForm::Demangled)
-        .find(|&(other, _)| launched.iter().any(|kernel| matches(other, kernel, &exact)));
-    if let Some((_, key)) = other_form {
-        return Finding::with_fix(
-            CODE,
+/// The tool waited for a call that never came.
+fn never_asked(options: &Options) -> Option<Finding> {
+    if options.on_trigger {
+        let message = "no trigger asked for a launch while the application ran".to_owned();
+        return Some(Finding::new(
+            "never_triggered",
             message,
-            "it matches another form of the name: add {}",
-            vec![(key, "true".into())],
-        );
+            "run att-launch trigger ROOT meanwhile, or leave out --on-trigger",
+        ));
     }
-    let (best_likeness, best) = closest[0];
-    let fix = vec![("kernel_regex", regex_for(options, best, launched))];
-    let mut finding =
-        Finding::with_fix(CODE, message, "use {}; att-launch kernels -- APP lists them all", fix);
-    if best_likeness < ALIKE && closest.len() > 1 {
-        finding.fix.clear();
+    if options.selected_regions {
+        let message =
+            "no chosen kernel was launched between a roctxProfilerResume(0) and a roctxProfilerPause(0)"
+                .to_owned();
+        return Some(Finding::new(
+            "no_region",
+            message,
+            format!("add the calls, or leave out --selected-regions; {ROCTX_LIBRARY}"),
+        ));
     }
-    finding
-}
-
-/// How like the letters of `pattern` the kernel's bare name, or any stretch of it, is: 0 to 1.
-fn likeness(pattern: &str, kernel: &Kernel) -> f64 {
-    let letters = |text: &str| -> Vec<char> {
-        text.to_lowercase().chars().filter(|character| character.is_alphanumeric()).take(200).collect()
-    };
-    let (wanted, name) = (letters(pattern), letters(&name_in(NameForm::Truncated, kernel)));
-    let stretches = name.windows(wanted.len().max(1)).chain([&name[..]]);
-    stretches.map(|stretch| strsim::generic_jaro(&wanted, &stretch.to_vec())).fold(0.0, f64::max)
+    None
 }
 
 /// The matching kernels ran, but only on GPUs that were not traced.
@@ -244,7 +182,8 @@ fn too_few(evidence: &Evidence) -> Finding {
             let lines: String =
                 kernels.iter().take(LISTED).map(|(_, kernel)| format!("\n{}", how_often(kernel))).collect();
             format!(
-                "--dispatch {wanted} was never reached; launches count from 1, for each kernel, GPU and process:{lines}"
+                "--dispatch {wanted} was never reached; launches count from 1, \
+                 for each kernel, GPU and process:{lines}"
             )
         }
     };
@@ -253,8 +192,6 @@ fn too_few(evidence: &Evidence) -> Finding {
     let advice = format!("use {{}}, or any launch from 1 to {}", most.counted_launches);
     Finding::with_fix(TOO_FEW, message, &advice, vec![("dispatch", steady.to_string())])
 }
-
-const TOO_FEW: &str = "too_few_launches";
 
 fn how_often(kernel: &Kernel) -> String {
     let ran = format!("{} ran {}", shortened(&kernel.name()), counted(kernel.launches, "time"));

@@ -61,7 +61,8 @@ fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Findin
             _ => times.iter().map(|&time| format_time(time)).collect::<Vec<_>>().join(", "),
         };
         let message = format!(
-            "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\nbefore it: {}; after it: {}",
+            "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\n\
+             before it: {}; after it: {}",
             launch.number,
             shortened(truncate(&journal.kernels.get(&launch.shape.kernel_id)?.name())),
             format_time(found.time_ns),

@@ -46,6 +46,13 @@ fn a_kernel_on_an_untraced_gpu_names_that_gpu() {
 }
 
 #[test]
+fn a_trace_that_began_and_never_arrived_is_not_blamed_on_the_filters() {
+    let mut ran = process(&[(GEMM, true, &[1])]);
+    ran.journal.traces.push(Default::default());
+    assert_eq!(judge(&[], ran, &[]).failure.unwrap().error.code, "trace_not_delivered");
+}
+
+#[test]
 fn missed_waves_are_found_in_the_first_shader_array_and_on_their_simd() {
     let seen = EngineHealth {
         waves_by_cu: vec![(2, 3), (0x81, 9)],

@@ -137,7 +137,7 @@ pub static DEFINITIONS: &[Definition] = table! {
         "The att-launch program that decodes at exit",
         some_path, shown_path;
     run_id [] Injection Value("TEXT"),
-        "A tag that each process records in its journal, to tell runs apart that share a root",
+        "A launcher's tag for the journals of its processes. With it, the tool prints no message itself",
         some_text, shown_if_set;
     decoder [] Decoder Choice(DecoderChoice::WORDS),
         "Which decoder runs; auto takes AMD's library if it is found",
