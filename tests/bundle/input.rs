@@ -158,7 +158,7 @@ fn every_reading_command_takes_an_archive_and_refuses_a_harmful_one() {
             assert_eq!(run(path).exits(1).json()["error"]["code"], *code, "{command}");
         }
         run(&archive).succeeds();
-        assert_eq!(entries(temporary.path()), [Path::new(""); 0], "{command}");
+        assert!(entries(temporary.path()).is_empty(), "{command}");
     }
     let limited = on("validate", &archive, "").env("ATT_LAUNCH_UNPACK_LIMIT_MIB", "0").exits(1);
     assert!(limited.stderr.contains("limit of 0 MiB"));

@@ -143,6 +143,11 @@ impl Unpacker {
         if kind == EntryType::XGlobalHeader {
             return Ok(None);
         }
+        if kind.is_file() && is_pax_sparse(entry) {
+            return Err(self
+                .damaged(&io::Error::other("it has sparse files in the pax format, which are not read"))
+                .hint("unpack it, and give the folder"));
+        }
         let name = entry.path().map_err(|cause| self.damaged(&cause))?.into_owned();
         let path = inside(Path::new(""), &name)
             .filter(|_| !name.components().any(|part| part == Component::ParentDir));
@@ -259,6 +264,12 @@ impl Unpacker {
                 .hint("set TMPDIR to a writable folder with enough room"),
         }
     }
+}
+
+/// The tar crate would give the map of such a file's holes as a part of its content.
+fn is_pax_sparse(entry: &mut tar::Entry<'_, impl Read>) -> bool {
+    let mut fields = entry.pax_extensions().into_iter().flatten().flatten().flatten();
+    fields.any(|field| field.key_bytes().starts_with(b"GNU.sparse."))
 }
 
 /// Where `path` leads from `base`, unless that is absolute or above the top.

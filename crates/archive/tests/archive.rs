@@ -208,6 +208,10 @@ fn limits_hold_for_sizes_counts_links_and_names() {
 #[test]
 fn other_formats_are_named() {
     assert!(unpack(b"PK\x03\x04...").1.unwrap_err().message.contains("zip"));
+    let mut sparse = tar::Builder::new(Vec::new());
+    sparse.append_pax_extensions([("GNU.sparse.major", &b"1"[..])]).unwrap();
+    sparse.get_mut().extend(member(EntryType::Regular, "holes", "", 0));
+    assert!(unpack(&sparse.into_inner().unwrap()).1.unwrap_err().message.contains("sparse"));
     assert_eq!(refusal(b""), "archive_invalid");
     assert_eq!(refusal(&[b'x'; 2000]), "archive_invalid");
 }

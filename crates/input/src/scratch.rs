@@ -34,8 +34,8 @@ impl Scratch {
         let mut state = lock(&self.0);
         let name = archive.file_name().unwrap_or_default().to_string_lossy();
         let stem = name.split(".tar").next().filter(|stem| !stem.trim_matches('.').is_empty());
-        // Named so that it cannot be taken for a UI folder, whatever the archive is called.
-        let folder = state.new_folder()?.join(format!("unpacked-{:.100}", stem.unwrap_or("archive")));
+
+        let folder = state.new_folder()?.join(stem.unwrap_or("archive"));
         fs::create_dir(&folder).at("create", &folder)?;
         state.unpacker.insert(unpacker_for(archive)?).archive(archive, &folder)?;
 

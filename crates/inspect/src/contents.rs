@@ -201,9 +201,12 @@ pub fn is_bundle_file(name: &str) -> bool {
 
 fn is_ui_folder(path: &Path) -> bool {
     let has = |name| path.join(name).is_file();
+    // Unpacking often wraps a UI folder in another of the same name.
+    let is_leaf =
+        || fs::read_dir(path).is_ok_and(|entries| entries.flatten().all(|entry| !entry.path().is_dir()));
     has(names::INDEX)
         || (has(names::CODE) && has(names::OCCUPANCY))
-        || (bundle_name(path).is_some() && path.is_dir())
+        || (bundle_name(path).is_some() && is_leaf())
 }
 
 pub(crate) fn has_bytes(path: &Path) -> bool {

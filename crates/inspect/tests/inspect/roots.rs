@@ -88,6 +88,14 @@ fn a_csv_that_was_saved_in_a_folder_of_its_own_is_no_lost_bundle() {
 }
 
 #[test]
+fn a_root_may_be_named_like_its_ui_folder() {
+    let (sample, outer) = (Sample::new(), scratch());
+    fs::rename(sample.root(), outer.path().join(UI)).unwrap();
+    let validation = validate(&outer.path().join(UI)).unwrap();
+    assert_eq!((validation.valid, validation.ui_directories[0].path.as_str()), (true, UI));
+}
+
+#[test]
 fn forks_that_share_a_folder_and_their_ids_each_keep_their_own_trace() {
     let sample = Sample::new();
     fs::write(sample.root().join(TRACE.replacen('1', "2", 1)), "a fork's tokens").unwrap();
