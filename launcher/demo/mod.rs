@@ -68,7 +68,7 @@ impl Demo {
         let mut manifest: serde_json::Map<String, Value> =
             serde_json::from_slice(&collected.stdout).unwrap_or_default();
         manifest.insert("page".into(), page.output.as_str().into());
-        output.result(&manifest, || format!("\n{}\n\n{}", self.next_steps(&folder), page.describe()))?;
+        output.result(&manifest, || format!("{}\n\n{}", self.next_step(&folder), page.describe()))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -83,14 +83,12 @@ impl Demo {
         Ok(names.find(|folder| root::check(folder, None).is_ok()).expect("the names never end"))
     }
 
-    fn next_steps(&self, folder: &Path) -> String {
+    fn next_step(&self, folder: &Path) -> String {
+        if !self.tuned {
+            return "Trace the tuned version: att-launch demo --tuned".into();
+        }
         let folder = command_line::quoted(&[folder.display().to_string()]);
-        let next = if self.tuned {
-            format!("Compare it with the slow version:  att-launch diff SLOW {folder}")
-        } else {
-            "Trace the tuned version:  att-launch demo --tuned".to_owned()
-        };
-        format!("Read the whole report:  att-launch report {}\n{}", printable(&folder), printable(&next))
+        format!("Compare it with the slow version's folder: att-launch diff SLOW {}", printable(&folder))
     }
 }
 

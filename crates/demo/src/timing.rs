@@ -1,7 +1,7 @@
 //! A timing model of one CU: its waves walk the kernel's instructions, one issue slot at a time.
 
 use crate::program::{Program, Step};
-use crate::units::{Memory, Pipe, SLOT};
+use crate::units::{Pipe, SLOT, memory_latency};
 
 /// Workgroups that the traced CU runs.
 const WORKGROUPS: u32 = 8;
@@ -17,7 +17,7 @@ const BRANCH_BUBBLE: u64 = 16;
 const BARRIER_RELEASE: u64 = 12;
 const MATRIX_CYCLES: u64 = 32;
 const SCALAR_LATENCY: u64 = 280;
-const LDS_LATENCY: u64 = 64;
+const LDS_LATENCY: u64 = 52;
 
 /// What the hardware would report of a wave.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,6 @@ struct Units {
     matrix: [Pipe; SIMDS],
     lds: Pipe,
     addresses: Pipe,
-    memory: Memory,
 }
 
 impl Units {
@@ -90,7 +89,6 @@ impl Units {
             matrix: [const { Pipe::with_queue(0) }; SIMDS],
             lds: Pipe::with_queue(96),
             addresses: Pipe::with_queue(256),
-            memory: Memory::default(),
         }
     }
 }
@@ -200,12 +198,8 @@ impl Wave {
             Step::LdsRead | Step::LdsWrite => {
                 complete(&mut self.lgkmcnt, units.lds.accept(now, 8)? + LDS_LATENCY)
             }
-            Step::Load => {
-                complete(&mut self.vmcnt, units.addresses.accept(now, 16)? + units.memory.latency())
-            }
-            Step::Store => {
-                complete(&mut self.vmcnt, units.addresses.accept(now, 8)? + units.memory.latency())
-            }
+            Step::Load => complete(&mut self.vmcnt, units.addresses.accept(now, 16)? + memory_latency(now)),
+            Step::Store => complete(&mut self.vmcnt, units.addresses.accept(now, 8)? + memory_latency(now)),
             _ => {}
         }
         Some(())

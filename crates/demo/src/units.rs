@@ -26,18 +26,10 @@ impl Pipe {
     }
 }
 
-/// Global memory, whose latency varies from load to load, and alike in every run.
-#[derive(Debug, Default)]
-pub struct Memory {
-    requests: u64,
-}
-
-impl Memory {
-    /// Mostly 720 to 970 cycles; one request in 32 takes 400 more.
-    pub fn latency(&mut self) -> u64 {
-        self.requests += 1;
-        let noise = self.requests.wrapping_pow(3).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 53;
-        let far = if noise >> 6 == 0 { 400 } else { 0 };
-        720 + SLOT * (noise & 63) + far
-    }
+/// The latency of global memory for a request at that time. It follows the load on the rest of the GPU,
+/// which changes every 1,024 cycles, and alike in every run: 1,100 to 1,352, one time in 16 400 more.
+pub fn memory_latency(now: u64) -> u64 {
+    let noise = (now / 1024 + 1).wrapping_pow(3).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54;
+    let congestion = if noise >> 6 == 0 { 400 } else { 0 };
+    1100 + SLOT * (noise & 63) + congestion
 }
