@@ -7,7 +7,7 @@ import { after, afterEach } from "node:test";
 import { Viewer, launch, scratch, startBrowser } from "./support.js";
 
 export const { page: demo } = launch("demo", "--output", "slow");
-export const report = launch("report", "slow", "--top", "1000", "--listing");
+export const report = launch("report", "slow", "--top", "1000", "--show", "listing");
 
 const folderName = fs.readdirSync(path.join(scratch, "slow")).find((name) => name.startsWith("ui_output"));
 export const bundle = path.join(scratch, "slow", folderName);

@@ -69,7 +69,7 @@ for (const [name, mostBytes] of [
     if (!folder) return;
     const { output, bytes } = launch("view", folder);
     assert(bytes <= mostBytes, `${bytes} bytes`);
-    const real = launch("report", folder, "--listing");
+    const real = launch("report", folder, "--show", "listing");
     await viewer.open(output);
     await checkSummary(real);
     await viewer.press("4");

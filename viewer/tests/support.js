@@ -18,7 +18,7 @@ export function launch(command, ...words) {
   const foreign = /^(ROCP|ROCM_|ROCR_|HIP_|SLURM_|OMPI_|PMI)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name)));
   env.XDG_CACHE_HOME = path.join(scratch, "cache");
-  const options = { cwd: scratch, env, stdio: "pipe", maxBuffer: Infinity };
+  const options = { cwd: scratch, env, stdio: "pipe", encoding: "utf8", maxBuffer: Infinity };
   return JSON.parse(execFileSync(path.resolve(binary), [command, "--json", ...words], options));
 }
 

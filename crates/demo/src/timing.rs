@@ -55,8 +55,9 @@ pub fn simulate(program: &Program) -> Vec<Happening> {
         slots.sort_by_key(|&slot| groups[slot].launched);
         for slot in slots {
             let group = &mut groups[slot];
-            for (simd, wave) in group.waves.iter_mut().enumerate() {
-                let action = wave.advance(now, program, &mut units, simd);
+            // The SIMDs take turns at being first for the shared pipes.
+            for simd in (0..SIMDS).map(|turn| (turn + (now / SLOT) as usize) % SIMDS) {
+                let action = group.waves[simd].advance(now, program, &mut units, simd);
                 log.extend(action.map(|action| Happening {
                     time: now,
                     simd: simd as u8,

@@ -27,9 +27,9 @@ impl Pipe {
 }
 
 /// The latency of global memory for a request at that time. It follows the load on the rest of the GPU,
-/// which changes every 1,024 cycles, and alike in every run: 1,100 to 1,352, one time in 16 400 more.
+/// which changes every 1,024 cycles, and alike in every run: 1,600 to 1,852, one time in 16 400 more.
 pub fn memory_latency(now: u64) -> u64 {
     let noise = (now / 1024 + 1).wrapping_pow(3).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54;
     let congestion = if noise >> 6 == 0 { 400 } else { 0 };
-    1100 + SLOT * (noise & 63) + congestion
+    1600 + SLOT * (noise & 63) + congestion
 }
