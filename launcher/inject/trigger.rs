@@ -175,7 +175,7 @@ impl Trigger {
             format!("in {:?}", self.timeout)
         };
         let hint = match busiest_kernels(asked).as_slice() {
-            [] => "it has launched no kernel yet; give it work, or a longer --timeout".to_owned(),
+            [] => "it has launched no named kernel yet; give it work, or a longer --timeout".to_owned(),
             kernels => {
                 format!("allow a longer --timeout, or choose a kernel that ran: {}", kernels.join(", "))
             }
@@ -197,7 +197,7 @@ fn busiest_kernels(asked: &[Asked]) -> Vec<String> {
     let journals = asked.iter().filter_map(|process| Journal::read_without_launches(&process.folder).ok());
     let mut kernels: Vec<_> = journals
         .flat_map(|journal| journal.kernels.into_values())
-        .filter(|kernel| kernel.launches > 0)
+        .filter(|kernel| kernel.id != 0 && kernel.launches > 0)
         .collect();
     kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.launches));
     let mut seen = std::collections::HashSet::new();

@@ -7,7 +7,7 @@ export XDG_CACHE_HOME=$work/cache ATT_LAUNCH_BINARY=$built/att-launch
 if python_packages 'ruff==0.14.*' 'mypy==1.18.*' 'hatchling>=1.27' 'pytest>=8'; then
   ruff check --quiet .
   ruff format --quiet --check .
-  mypy --config-file python/pyproject.toml --cache-dir "$tools/mypy" python/att_launch python/hatch_build.py examples/python
+  mypy --config-file python/pyproject.toml --cache-dir "$tools/mypy" python/att_launch python/hatch_build.py examples/python scripts/*.py
   scripts/release "$work" >/dev/null
 else
   skip "the Python package needs Python 3.10 or later, with pip"

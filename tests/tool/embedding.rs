@@ -7,7 +7,9 @@ use crate::support::Run;
 fn the_api_keeps_its_header() {
     let stage = Stage::new();
     let program = stage.compile("tests/tool/programs/api.c", &["-latt_launch"]);
-    for case in ["misuse", "too_late", "found_by_symbol", "struct_sizes", "threads", "device_regions"] {
+    for case in
+        ["misuse", "too_late", "found_by_symbol", "struct_sizes", "threads", "device_regions", "range_scopes"]
+    {
         let run = stage.replay("--").arg(&program).arg(case).env("ROCP_ATT_DECODE", "off").finish();
         assert!(run.status.success(), "{case}: {run:#?}");
     }

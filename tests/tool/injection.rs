@@ -130,6 +130,14 @@ fn an_empty_capture_says_so_and_the_log_is_off_unless_asked_for() {
 }
 
 #[test]
+fn under_the_launcher_the_tool_leaves_the_talking_to_it() {
+    let stage = Stage::new();
+    let mut command =
+        att_launch(["--kernel-regex", "absent", "--output", "root", "--", BINARY, "replay", "capture"]);
+    assert_eq!(said(&command.current_dir(stage.path("")).exits(1)), [""; 0]);
+}
+
+#[test]
 fn a_limit_on_file_size_does_not_kill_the_application() {
     let stage = Stage::new();
     let program = stage.compile("tests/tool/programs/small_files.c", &[]);

@@ -65,6 +65,7 @@ impl Folder {
         // The application may change its directory.
         let root = path::absolute(&root).at("find", &root)?;
         let folder = layout::create_process_folder(&root, &process.hostname, process.pid)?;
+        // Only a launcher tags its run, and it reports what the journal holds.
         Ok(Self { store: Store::create(folder, options.run_id.is_some())?, process })
     }
 }

@@ -130,6 +130,33 @@ static void device_regions(void) {
   }
 }
 
+static void* launch_once(void* unused) {
+  launch(1);
+  return unused;
+}
+
+static void launch_here_and_on_another_thread(void) {
+  pthread_t other;
+  launch(1);
+  assert(pthread_create(&other, NULL, launch_once, NULL) == 0 && pthread_join(other, NULL) == 0);
+}
+
+/* A pushed range covers its own thread, and a started one the process. */
+static void range_scopes(void) {
+  OK(att_set_option("roctx_range", "step"));
+  OK(att_set_option("dispatch", "all"));
+  configure();
+  att_replay_range_push("step");
+  launch_here_and_on_another_thread();
+  att_replay_range_pop();
+  uint64_t range = att_replay_range_start("step");
+  launch_here_and_on_another_thread();
+  att_replay_range_stop(range);
+  launch(1);
+  OK(att_wait(ATT_ALL_REQUESTS, ATT_WAIT_FOREVER));
+  assert(att_trace_count() == 3 && get(0).dispatch_id == 1 && get(1).dispatch_id == 3 && get(2).dispatch_id == 4);
+}
+
 int main(int count, char** arguments) {
 #define CASE(name) if (count == 2 && !strcmp(arguments[1], #name)) return name(), 0
   CASE(misuse);
@@ -138,5 +165,6 @@ int main(int count, char** arguments) {
   CASE(struct_sizes);
   CASE(threads);
   CASE(device_regions);
+  CASE(range_scopes);
   return 2;
 }
