@@ -1,7 +1,11 @@
 //! Each kind of damage that the viewer passes over in silence fails validation, and is named.
 
-use att_inspect::{Verdict, validate};
-use serde_json::json;
+use std::ops::ControlFlow;
+
+use att_inspect::window::{Interval, Located, Marker};
+use att_inspect::{Bundle, Verdict, validate};
+use att_model::WaveSource;
+use serde_json::{Value, json};
 
 use crate::sample::{Sample, WAVE};
 
@@ -102,4 +106,38 @@ fn unknown_keys_extra_columns_and_extra_files_are_harmless() {
     sample.write("._code.json", "\0\x05\x16\x07");
     let validation = sample.validate();
     assert_eq!(validation.dispatches[0].verdict, Verdict::Ok, "{validation:#?}");
+}
+
+/// The JSON pointer of every value in `value`, containers included.
+fn pointers(value: &Value, here: &str) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Array(list) => {
+            list.iter().enumerate().map(|(place, child)| (place.to_string(), child)).collect()
+        }
+        Value::Object(keys) => keys.iter().map(|(key, child)| (key.clone(), child)).collect(),
+        _ => Vec::new(),
+    };
+    let below = children.into_iter().map(|(key, child)| (format!("{here}/{key}"), child));
+    below.flat_map(|(pointer, child)| [pointers(child, &pointer), vec![pointer]].concat()).collect()
+}
+
+#[test]
+fn no_extreme_value_panics_and_whatever_passes_can_be_read() {
+    let sample = Sample::new();
+    let extremes = [json!(null), json!(i32::MAX), json!(u32::MAX), json!(1 - (1_i64 << 56)), json!(i64::MAX)];
+    for name in ["filenames.json", "code.json", "occupancy.json", "realtime.json", WAVE] {
+        let sound = sample.json(name);
+        for (pointer, extreme) in
+            pointers(&sound, "").iter().flat_map(|at| extremes.iter().map(move |to| (at, to)))
+        {
+            sample.set(name, pointer, Some(extreme.clone()));
+            let streamed = Bundle::open(&sample.ui()).and_then(|bundle| {
+                let found = Located::in_bundle(&bundle, &Marker::CodeId(1), None);
+                let _ = found.and_then(|found| found.window(Interval::default()));
+                bundle.stream(&mut |_, _| ControlFlow::Continue(()))
+            });
+            assert!(!sample.validate().valid || streamed.is_ok(), "{name}{pointer} = {extreme}");
+            sample.write(name, sound.to_string());
+        }
+    }
 }
