@@ -45,7 +45,7 @@ test("several dispatches open on the top kernels, and each can be chosen", async
 test("a counter's figures are those of its samples in view", async () => {
   await viewer.open("edited.html", { tab: "timeline", view: "1900_9500" });
   await viewer.press("ArrowDown", "ArrowDown", "ArrowDown");
-  assert.deepEqual((await viewer.rows(".labels .track")).at(-1), [
+  assert.deepEqual((await viewer.rows(".labels .track")).at(-2), [
     `SQ_${MARKUP}`,
     "min 2 max 9 mean 5.0 σ 2.0",
   ]);

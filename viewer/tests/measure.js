@@ -1,58 +1,70 @@
 // Measures pages: size, time to draw, and frames a second. Run it through scripts/measure-view.
 
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { Viewer, launch, startBrowser } from "./support.js";
 
-const SECONDS_PER_RUN = 3;
+const SECONDS_PER_RUN = 2;
 
-/** Presses one key at every frame, and returns the frames a second and the slowest frame. */
-function run(page, keys) {
-  return page.evaluate(
+const browser = await startBrowser();
+const devtools = await browser.newBrowserCDPSession();
+
+/** Of all the browser's processes. Unlike a wall time, it means something on a busy machine. */
+async function cpuSeconds() {
+  const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
+  return processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+}
+
+/** Presses one key at every frame, going round the keys, and prints the rate. */
+async function run(name, page, keys) {
+  const before = await cpuSeconds();
+  const { frames, milliseconds } = await page.evaluate(
     async ([keys, seconds]) => {
-      const times = [await new Promise(requestAnimationFrame)];
-      while (times.length <= keys.length || times.at(-1) - times[0] < 1000 * seconds) {
-        dispatchEvent(new KeyboardEvent("keydown", { key: keys[(times.length - 1) % keys.length] }));
-        times.push(await new Promise(requestAnimationFrame));
+      const start = await new Promise(requestAnimationFrame);
+      let [frames, milliseconds] = [0, 0];
+      while (frames % keys.length > 0 || milliseconds < 1000 * seconds) {
+        dispatchEvent(new KeyboardEvent("keydown", { key: keys[frames++ % keys.length] }));
+        milliseconds = (await new Promise(requestAnimationFrame)) - start;
       }
-      const slowest = Math.max(...times.slice(1).map((time, at) => time - times[at]));
-      const rate = (1000 * (times.length - 1)) / (times.at(-1) - times[0]);
-      return `${rate.toFixed(0)} frames/s, slowest frame ${slowest.toFixed(0)} ms`;
+      return { frames, milliseconds };
     },
     [keys, SECONDS_PER_RUN],
   );
+  const cpu = (1000 * ((await cpuSeconds()) - before)) / frames;
+  console.log(
+    `  ${name}: ${((1000 * frames) / milliseconds).toFixed(0)} frames/s, ${cpu.toFixed(0)} ms of CPU each`,
+  );
 }
 
-const browser = await startBrowser();
+async function measure(file) {
+  const viewer = await Viewer.start(browser);
+  const { page } = viewer;
+  const before = await cpuSeconds();
+  await viewer.open(file, { tab: "timeline" });
+  const drawn = (await page.evaluate(() => performance.now())) / 1000;
+  console.log(
+    `  timeline drawn after ${drawn.toFixed(1)} s, ${((await cpuSeconds()) - before).toFixed(1)} s of CPU`,
+  );
+
+  await viewer.press("w");
+  await run("panning, nearly all in view", page, "da");
+  let steps = 0;
+  for (; (await viewer.count(".legend[data-level=instructions]")) === 0; steps++) await viewer.press("w");
+  await run("panning, the most instructions drawn", page, "d".repeat(20) + "a".repeat(20));
+  await viewer.press("j");
+  await run("zooming between the two, with a selection", page, "s".repeat(steps + 1) + "w".repeat(steps + 1));
+  if (viewer.faults.length > 0) throw new Error(viewer.faults.join("\n"));
+  await page.close();
+}
+
 console.log(
   `${os.cpus().length} × ${os.cpus()[0].model}, Chromium ${browser.version()} without a GPU, 1400 × 900`,
 );
-for (const trace of process.argv.slice(2)) {
-  const began = performance.now();
-  const { output, bytes, dispatches } = launch("view", path.resolve(trace));
-  const written = (performance.now() - began) / 1000;
-  const instructions = dispatches.reduce((sum, dispatch) => sum + dispatch.embedded_instructions, 0);
-  console.log(
-    `${path.basename(trace)}: ${instructions.toLocaleString("en-US")} instructions, load ${os.loadavg()[0]}`,
-  );
-  console.log(`  ${(bytes / 1e6).toFixed(2)} MB, written in ${written.toFixed(1)} s`);
-
-  const viewer = await Viewer.start(browser);
-  const { page } = viewer;
-  await viewer.open(output, { tab: "timeline" });
-  console.log(
-    `  timeline drawn after ${((await page.evaluate(() => performance.now())) / 1000).toFixed(2)} s`,
-  );
-
-  await viewer.press("j", "Escape", "w");
-  console.log(`  panning, all in view: ${await run(page, "dada")}`);
-  let steps = 0;
-  for (; (await viewer.count(".legend[data-level=instructions]")) === 0; steps++) await viewer.press("w");
-  console.log(`  panning, most instructions in view: ${await run(page, "d".repeat(20) + "a".repeat(20))}`);
-  console.log(`  zooming between the two: ${await run(page, "s".repeat(steps) + "w".repeat(steps))}`);
-  await viewer.press("j", "0");
-  console.log(`  zooming with a selection: ${await run(page, "w".repeat(steps) + "s".repeat(steps))}`);
-  if (viewer.faults.length > 0) throw new Error(viewer.faults.join("\n"));
-  await page.close();
+for (const input of process.argv.slice(2).map((name) => path.resolve(name))) {
+  const file = input.endsWith(".html") ? input : launch("view", input).output;
+  const megabytes = (fs.statSync(file).size / 1e6).toFixed(2);
+  console.log(`${path.basename(input)}: ${megabytes} MB (load average ${os.loadavg()[0].toFixed(1)})`);
+  await measure(file);
 }
 await browser.close();

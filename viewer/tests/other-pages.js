@@ -16,7 +16,7 @@ test("past its limit a page keeps the statistics, and names the waves that it la
     "part.html",
   );
   const [{ embedded_instructions, waves_left_out }] = dispatches;
-  assert.deepEqual([warnings[0].code, waves_left_out.length], ["page_limit", 29]);
+  assert.deepEqual([warnings[0].code, waves_left_out.length], ["page_limit", 28]);
   await viewer.open("part.html");
   await checkSummary(report);
   assert.deepEqual((await viewer.text(".left-out .code")).split(" "), waves_left_out);

@@ -105,15 +105,17 @@ test("the matrix lanes add up to the report's use, and occupancy follows the vie
     Math.min(...waves.map((wave) => wave.begin)),
     Math.max(...waves.map((wave) => wave.end)),
   ];
+  await viewer.open(demo, { tab: "timeline", toggled: "se0.cu1" });
   const [minimum, maximum, mean] = await figures('^="se0.track"');
   assert.deepEqual([minimum, maximum], [0, 4 * report.occupancy.observed_peak]);
   assertNear(mean, report.wave_time.total / (end - begin), 0.06);
 
-  await viewer.open(demo, { tab: "timeline", view: "5000_9000" });
+  await viewer.open(demo, { tab: "timeline", toggled: "se0.cu1", view: "5000_9000" });
   assert.deepEqual(await figures('^="se0.track"'), [8, 8, 8, 0]);
 });
 
 test("the tree closes by mouse and keyboard, and opens for a selection", async () => {
+  await viewer.open(demo, { tab: "timeline" });
   await viewer.click('[data-key="se0.cu1.simd1"]');
   assert.equal(await viewer.count(".labels .slot"), 6);
   await viewer.page.focus('[data-key="gpu"]');

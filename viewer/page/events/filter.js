@@ -3,7 +3,7 @@
 /** @import { Field } from "./fields.js" */
 /** @typedef {(event: number) => boolean} Predicate */
 
-const TOKEN = /"[^"]*"|'[^']*'|<=|>=|!=|<>|==|!~|&&|\|\||[()<>=~!]|[^\s()<>=~!&|"']+|\S/g;
+const TOKEN = /"(?:[^"]|"")*"|'(?:[^']|'')*'|<=|>=|!=|<>|==|!~|&&|\|\||[()<>=~!]|[^\s()<>=~!&|"']+|\S/g;
 
 /** @type {Map<string, (value: number, limit: number) => boolean>} */
 const ON_NUMBERS = new Map([
@@ -36,6 +36,17 @@ const SYNONYMS = new Map([
 const isOperator = (token) => ON_NUMBERS.has(token) || ON_TEXTS.has(token);
 
 /**
+ * A filter for the events that have a value in a column. An empty one is a missing text or iteration.
+ * @param {string} name
+ * @param {Field} field
+ * @param {string | number} value
+ */
+export function filterFor(name, { texts }, value) {
+  if (texts) return `${name} = "${String(value).replaceAll('"', '""')}"`;
+  return value === "" ? `not ${name} >= 0` : `${name} = ${value}`;
+}
+
+/**
  * Throws a SyntaxError that says what is wrong with the text.
  * @param {string} text
  * @param {Map<string, Field>} fields
@@ -50,7 +61,7 @@ export function compileFilter(text, fields) {
     if (token === undefined) throw new SyntaxError("The filter ends where a value should follow.");
     if (isOperator(token) || /^[()&|"']$/.test(token))
       throw new SyntaxError(`Expected a value, not ${token}.`);
-    return /^["']/.test(token) ? token.slice(1, -1) : token;
+    return /^["']/.test(token) ? token.slice(1, -1).replaceAll(token[0] + token[0], token[0]) : token;
   }
 
   /** @returns {Predicate} */

@@ -2,7 +2,7 @@ import { button, choice, download, fill, make, table } from "../ui/dom.js";
 import { counted, tenths, whole } from "../ui/format.js";
 import { csvLine } from "./csv.js";
 import { eventFields } from "./fields.js";
-import { compileFilter } from "./filter.js";
+import { compileFilter, filterFor } from "./filter.js";
 import { cell, firstEvents, groupEvents } from "./query.js";
 
 /** @import { Session } from "../ui/session.js" */
@@ -140,7 +140,7 @@ export class EventTable {
       .sort((a, b) => sign * (Number(a[column] > b[column]) - Number(a[column] < b[column])));
     const count = groups.reduce((sum, entry) => sum + entry.count, 0);
     const open = (/** @type {number} */ index) => {
-      const member = `${group} = "${rows[index][0]}"`;
+      const member = filterFor(group, field, rows[index][0]);
       this.session.set({ group: "", filter: filter.trim() ? `(${filter}) and ${member}` : member });
     };
     return {
