@@ -1,7 +1,7 @@
 import { lastAtMost } from "./bisect.js";
 
 /** Spans between two stored running totals. */
-const STRIDE = 64;
+const STRIDE = 16;
 /** The kind of the time that no span covers. */
 const NOTHING = 255;
 
@@ -62,29 +62,25 @@ export class Spans {
    */
   sweep(from, to, steps, visit) {
     const { starts, kinds, totals, kindCount, count } = this;
-    const cycles = new Float64Array(kindCount);
-    let index = lastAtMost(starts, from, 0, count + 1);
-    let time = from;
-    for (let step = 0; step < steps; step++) {
+    // Running totals: up to the start of the span at `index`, and up to the end of the previous step.
+    const [sums, before, cycles] = [0, 0, 0].map(() => new Float64Array(kindCount));
+    let index = 0;
+    for (let step = -1; step < steps; step++) {
       const end = from + ((to - from) * (step + 1)) / steps;
-      cycles.fill(0);
-      while (index < count && starts[index + 1] <= end) {
-        const isWholeStride = index % STRIDE === 0 && time === starts[index] && index + STRIDE <= count;
-        if (isWholeStride && starts[index + STRIDE] <= end) {
-          const before = (index / STRIDE) * kindCount;
-          for (let kind = 0; kind < kindCount; kind++) {
-            cycles[kind] += totals[before + kindCount + kind] - totals[before + kind];
-          }
-          index += STRIDE;
-        } else {
-          if (kinds[index] !== NOTHING) cycles[kinds[index]] += starts[index + 1] - time;
-          index++;
-        }
-        time = starts[index];
+      if (index + STRIDE <= count && starts[index + STRIDE] <= end) {
+        const stride = Math.floor(lastAtMost(starts, end, index, count + 1) / STRIDE);
+        for (let kind = 0; kind < kindCount; kind++) sums[kind] = totals[stride * kindCount + kind];
+        index = stride * STRIDE;
       }
-      if (kinds[index] !== NOTHING) cycles[kinds[index]] += end - time;
-      time = end;
-      visit(step, cycles);
+      for (; index < count && starts[index + 1] <= end; index++) {
+        if (kinds[index] !== NOTHING) sums[kinds[index]] += starts[index + 1] - starts[index];
+      }
+      for (let kind = 0; kind < kindCount; kind++) {
+        const total = kind === kinds[index] ? sums[kind] + (end - starts[index]) : sums[kind];
+        cycles[kind] = total - before[kind];
+        before[kind] = total;
+      }
+      if (step >= 0) visit(step, cycles);
     }
   }
 

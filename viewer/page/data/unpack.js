@@ -30,12 +30,17 @@ export class Column {
   }
 
   /**
-   * Fills an array with the next values.
+   * Fills a new array with the next values.
    * @template {Uint8Array | Int32Array | Uint32Array | Float64Array} T
    * @param {T} array
    */
   fill(array) {
-    for (let at = 0; at < array.length; at++) array[at] = this.next();
+    const { bytes } = this;
+    for (let at = 0; at < array.length; at++) {
+      // Most values are zero, as a new array is already.
+      if (bytes[this.at] === 0) this.at++;
+      else array[at] = this.next();
+    }
     return array;
   }
 

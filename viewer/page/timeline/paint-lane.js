@@ -7,6 +7,8 @@ import { blend } from "./palette.js";
 
 /** Where the parts of a lane lie, in pixels from its top. The arrows hang below the body. */
 export const LANE = { strip: 1, body: 11, bottom: 26 };
+/** In pixels: its head needs that much. */
+const SHORTEST_ARROW = 6;
 
 /**
  * @param {Frame} frame
@@ -52,7 +54,8 @@ function paintShares({ raster, scale, palette, state }, lane, top) {
 function paintInstructions(frame, wave, top) {
   const { raster, scale, palette, trace, matches } = frame;
   const { time, duration, stall, stalled, cause, category, row, culprit } = trace.events;
-  const { code } = trace.dispatch;
+  const { code, classes } = trace.dispatch;
+  const isWithin = classes.map(({ name }) => name.startsWith("wait") || name === "barrier" || name === "nop");
   const [body, bottom] = [top + LANE.body, top + LANE.bottom];
   const matrix = palette.pixel("matrix");
   const end = wave.first + wave.embedded;
@@ -63,8 +66,10 @@ function paintInstructions(frame, wave, top) {
     const left = scale.x(time[event]);
     const span = Math.max(1, scale.x(finish) - left);
     const right = left + (span >= 4 ? span - 1 : span);
-    const isStalled = stalled[event] > 0 || stall[event] < duration[event];
-    const issue = isStalled ? Math.min(right, scale.x(time[event] + stall[event])) : left;
+    // A wait or a barrier stalls within its duration, though the decoder may book no stall for it.
+    const held = isWithin[cause[event]] ? Math.max(stalled[event], stall[event]) : stall[event];
+    const isStalled = stalled[event] > 0 || held < duration[event];
+    const issue = isStalled ? Math.min(right, scale.x(time[event] + held)) : left;
     const isDimmed = matches !== null && !matches[row[event]];
     const shade = (/** @type {number} */ colour) =>
       isDimmed ? blend(palette.background, colour, 0.25) : colour;
@@ -90,7 +95,9 @@ function paintInstructions(frame, wave, top) {
         onColour: isInside && !isDimmed,
       });
     }
-    if (culprit[event] > 0) frame.waits.push({ event, top });
+    if (culprit[event] > 0 && right - scale.x(time[event - culprit[event]]) > SHORTEST_ARROW) {
+      frame.waits.push({ event, top });
+    }
   }
 }
 

@@ -29,6 +29,8 @@ export function blend(base, colour, share) {
 /** The current theme's colours, as CSS and as pixels. */
 export class Palette {
   #style = getComputedStyle(document.documentElement);
+  /** @type {Map<string, string>} */
+  #known = new Map();
 
   /** @param {Trace} trace */
   constructor({ dispatch }) {
@@ -45,7 +47,10 @@ export class Palette {
 
   /** @param {string} name */
   css(name) {
-    return (this.#style.getPropertyValue(`--${name}`) || this.#style.getPropertyValue("--other")).trim();
+    const read = (/** @type {string} */ name) => this.#style.getPropertyValue(`--${name}`).trim();
+    const colour = this.#known.get(name) ?? (read(name) || read("other"));
+    this.#known.set(name, colour);
+    return colour;
   }
 
   /** @param {string} name a colour that the style sheet writes as #rrggbb */

@@ -45,7 +45,8 @@ export class Surface {
 export class Raster {
   canvas = make("canvas");
   #image = new ImageData(1, 1);
-  #pixels = new Uint32Array(1);
+  #pixels = new Int32Array(1);
+  #width = 1;
 
   /**
    * @param {number} width
@@ -55,8 +56,9 @@ export class Raster {
   begin(width, height, colour) {
     if (this.#image.width !== width || this.#image.height !== height) {
       Object.assign(this.canvas, { width, height });
+      this.#width = width;
       this.#image = new ImageData(width, height);
-      this.#pixels = new Uint32Array(this.#image.data.buffer);
+      this.#pixels = new Int32Array(this.#image.data.buffer);
     }
     this.#pixels.fill(colour);
   }
@@ -70,12 +72,15 @@ export class Raster {
    * @param {number} colour
    */
   box(left, right, top, bottom, colour) {
-    const { width, height } = this.#image;
     const pixels = this.#pixels;
-    [left, right] = [Math.max(0, left), Math.min(width, right)];
-    for (let y = Math.max(0, top), end = Math.min(height, bottom); y < end; y++) {
-      if (right - left > 16) pixels.fill(colour, y * width + left, y * width + right);
-      else for (let x = left; x < right; x++) pixels[y * width + x] = colour;
+    const width = this.#width;
+    const start = Math.max(0, left) | 0;
+    const length = (Math.min(width, right) | 0) - start;
+    const end = Math.min(pixels.length, bottom * width) | 0;
+    for (let at = (Math.max(0, top) * width + start) | 0; length > 0 && at < end; at += width) {
+      if (length === 1) pixels[at] = colour;
+      else if (length > 24) pixels.fill(colour, at, at + length);
+      else for (let x = 0; x < length; x++) pixels[at + x] = colour;
     }
   }
 
