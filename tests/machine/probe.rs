@@ -136,7 +136,11 @@ fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
     let report = self_test(&scene, &["--json", "--gpu=0", "--decoder-dir", decoder.to_str().unwrap()])
         .succeeds()
         .json();
-    assert_eq!(each(&report["checks"], "verdict"), ["passed"; 9], "{:#}", report["checks"]);
+    let expected = each(&report["checks"], "name")
+        .into_iter()
+        .map(|name| if name == "counters" { "skipped" } else { "passed" });
+    assert_eq!(each(&report["checks"], "verdict"), expected.collect::<Vec<_>>(), "{:#}", report["checks"]);
+    assert_eq!(report["checks"][8]["name"], "decoders");
     assert_eq!((&report["origin"], &report["folder"]), (&json!("synthetic"), &Value::Null));
 }
 

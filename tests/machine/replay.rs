@@ -11,7 +11,7 @@ use att_testkit::{read_maybe_compressed, shared_or_skip};
 use serde_json::json;
 
 use crate::scene::{Scene, files_under, name_of};
-use crate::support::{Finished, Run, att_launch};
+use crate::support::{BINARY, Finished, Run, att_launch};
 
 /// Replays with the tool injected and decoding off, into a new root. `options` are `ROCP_ATT_*` variables.
 fn record(scene: &Scene, options: &[(&str, &str)], flags: &[&str]) -> (Finished, PathBuf) {
@@ -99,6 +99,24 @@ fn further_kernels_and_gpus_launch_in_rounds_with_modelled_times() {
         [200_000, 2_000_000, 200_000]
     );
     assert!(journal.kernels.values().any(|kernel| kernel.symbol == "__amd_rocclr_copyBuffer.kd"));
+}
+
+#[test]
+fn a_recording_with_counters_replays_under_their_names() {
+    let capture = shared_or_skip!().capture("gfx950-wave_perf");
+    let scene = Scene::new();
+    let mut command = att_launch(["--activity=8", "--output"]);
+    command
+        .arg(scene.path("root"))
+        .args(["--", BINARY, "replay", "--nameless-gpus", "--log"])
+        .arg(scene.path("log"));
+    command.arg(&capture.folder).args(capture.load_address_flags()).succeeds();
+    let configured = &scene.log("configured")[0].1;
+    assert_eq!(
+        (&configured["counter_period"], &configured["counters"][0]),
+        (&json!(8), &json!(["SQ_BUSY_CU_CYCLES", 15]))
+    );
+    assert!(files_under(&scene.path("root")).iter().any(|file| name_of(file) == "se0_perfcounter.json"));
 }
 
 #[test]

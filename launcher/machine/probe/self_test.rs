@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use att_capture::options::DecoderChoice;
-use att_model::{Error, IoContext, Origin, Result, printable, thousands};
+use att_model::{EngineHealth, Error, IoContext, Origin, Result, printable, thousands};
 use att_pipeline::{DecodeOptions, DecodedDispatch, Existing};
 use att_system::rocm;
 use serde::Serialize;
@@ -213,7 +213,9 @@ impl SelfTest<'_> {
         }
         self.execute(mode, &mut command)?;
         let dispatch = self.only_dispatch(mode, DecoderChoice::Auto, None)?;
-        let outcome = judge(&dispatch, mode == "occupancy-only");
+        let outcome = judge(&dispatch, mode == "occupancy-only").and_then(|passed| {
+            if mode == "counters" { judge_counters(&dispatch, passed) } else { Ok(passed) }
+        });
         self.first.get_or_insert(dispatch);
         outcome
     }
@@ -266,7 +268,7 @@ impl SelfTest<'_> {
 }
 
 fn judge(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {
-    let sum = |count: fn(&att_model::EngineHealth) -> u64| dispatch.engines.iter().map(count).sum::<u64>();
+    let sum = |count: fn(&EngineHealth) -> u64| dispatch.engines.iter().map(count).sum::<u64>();
     let started = sum(|engine| engine.waves_by_cu.iter().map(|(_, waves)| waves).sum());
     let (waves, instructions, without_pc) =
         (sum(|it| it.waves), sum(|it| it.instructions), sum(|it| it.without_pc));
@@ -287,6 +289,16 @@ fn judge(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {
     }
     let complete = if occupancy_only { started > 0 } else { instructions > 0 && without_pc == 0 };
     if complete && faults.is_empty() { Ok((Verdict::Passed, detail)) } else { Err(detail) }
+}
+
+fn judge_counters(dispatch: &DecodedDispatch, passed: (Verdict, String)) -> Outcome {
+    let file =
+        |engine: &EngineHealth| dispatch.folder.join(att_bundle::names::counters(engine.shader_engine));
+    match dispatch.info.origin {
+        _ if dispatch.engines.iter().any(|engine| file(engine).exists()) => Ok(passed),
+        Origin::Hardware => Err("the trace holds no counter samples".into()),
+        _ => Ok((Verdict::Skipped, "the recording holds no counter samples".into())),
+    }
 }
 
 fn render(machine: &Report, checks: &[Check], origin: Option<Origin>, kept: Option<&str>) -> String {
