@@ -79,10 +79,12 @@ impl View {
     }
 
     pub fn write(&self) -> Result<Written> {
-        let draft = draft(&self.output.clone().unwrap_or_else(|| default_name(&self.path)))?;
+        let file = self.output.clone().unwrap_or_else(|| default_name(&self.path));
+        // Refuses a bad name before the long part, and leaves nothing behind if that is interrupted.
+        drop(draft(&file)?);
         let sources = self.selection.open(&self.path, &self.decode)?;
         let limit = self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS);
-        publish(att_viewer::view(&sources, &self.selection.scope(), limit)?, draft)
+        publish(att_viewer::view(&sources, &self.selection.scope(), limit)?, &file)
     }
 }
 
@@ -93,8 +95,7 @@ pub fn write_comparison(
     after: &dyn WaveSource,
     comparison: &Comparison,
 ) -> Result<Written> {
-    let draft = draft(file)?;
-    publish(att_viewer::compare(before, after, comparison)?, draft)
+    publish(att_viewer::compare(before, after, comparison)?, file)
 }
 
 fn draft(file: &Path) -> Result<Draft> {
@@ -115,8 +116,9 @@ fn default_name(path: &Path) -> PathBuf {
     numbered.map(PathBuf::from).find(|file| file.symlink_metadata().is_err()).expect("the names never end")
 }
 
-fn publish(Page { html, dispatches, mut warnings }: Page, draft: Draft) -> Result<Written> {
-    let file = std::path::absolute(draft.path()).at("find", draft.path())?;
+fn publish(Page { html, dispatches, mut warnings }: Page, file: &Path) -> Result<Written> {
+    let draft = draft(file)?;
+    let file = std::path::absolute(file).at("find", file)?;
     draft.file()?.write_all(html.as_bytes()).at("write", &file)?;
     draft.publish()?;
     warnings.extend(dispatches.iter().filter_map(left_out));

@@ -8,7 +8,7 @@ import { assertNear, number, scratch } from "./support.js";
 const WAVE = "se0_sm1_sl0_wv0";
 const LANE = "se0.cu1.simd1.slot0";
 /** Pixels from the top of a lane. */
-const [STRIP, BODY, UNDERLINE, ARROW] = [5, 18, 24, 31];
+const [STRIP, BODY, UNDERLINE, ARROW] = [5, 18, 24, 30];
 
 const { records } = readWave(WAVE);
 const waitAt = records.findLastIndex(({ text }) => text === "s_waitcnt vmcnt(5)");

@@ -74,9 +74,9 @@ function paintArrow(context, { trace: { events }, scale }, wait, top) {
   const bend = Math.min(5, Math.abs(from - to) / 2);
   context.beginPath();
   context.moveTo(from, y);
-  context.quadraticCurveTo(from, y + 5.5, from - bend, y + 5.5);
-  context.lineTo(to + bend, y + 5.5);
-  context.quadraticCurveTo(to, y + 5.5, to, y + 2);
+  context.quadraticCurveTo(from, y + 4.5, from - bend, y + 4.5);
+  context.lineTo(to + bend, y + 4.5);
+  context.quadraticCurveTo(to, y + 4.5, to, y + 2);
   context.stroke();
   context.beginPath();
   context.moveTo(to, y - 1);
@@ -95,7 +95,7 @@ function paintLinked(context, { trace, state, scale, rows, palette, matches, sho
   const linked = (!showsInstructions && matches) || trace.rowsSelected(state.row, state.line);
   if (!linked) return;
   const { time, row } = trace.events;
-  context.fillStyle = palette.css("text");
+  context.fillStyle = palette.css("accent");
   context.beginPath();
   for (const { lane, top } of rows) {
     for (const wave of lane?.wavesIn(scale.view) ?? []) {
@@ -108,7 +108,7 @@ function paintLinked(context, { trace, state, scale, rows, palette, matches, sho
           left + 2,
           scale.x(Math.min(trace.events.end(event), event + 1 < end ? time[event + 1] : Infinity)),
         );
-        context.rect(left, top + LANE.body - 1, right - left, 2);
+        context.rect(left, top + LANE.body - 2, right - left, 2);
         event = Math.max(event, lastAtMost(time, scale.time(right), event, end) - 1);
       }
     }

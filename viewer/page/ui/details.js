@@ -50,7 +50,8 @@ function rowDetails(session, index) {
   const row = trace.dispatch.code[index];
   const frames = row.frames.map((line) => button("link", () => session.set({ line }), trace.frameName(line)));
   return [
-    session.state.event === null ? make("h3", "code", row.text) : make("h4", {}, "In the whole trace"),
+    session.state.event === null && make("h3", "code", row.text),
+    make("h4", {}, "In the whole trace"),
     definitions([
       ["Hits", whole(row.hits)],
       ["Cycles", `${whole(row.cycles)} (${tenths(row.cycles / row.hits)} a hit)`],
