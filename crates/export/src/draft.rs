@@ -24,6 +24,7 @@ impl Draft {
         if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(io::Error::other("the name is that of a folder")).at("write", path);
         }
+        folder(path).metadata().at("write in", folder(path))?;
         let mut builder = tempfile::Builder::new();
         builder.prefix(".att-partial-").permissions(Permissions::from_mode(0o666));
         // Only the kind is kept: the full error names the temporary file, which means nothing to a user.

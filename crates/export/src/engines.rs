@@ -10,11 +10,7 @@ use crate::excerpt::Excerpt;
 
 /// Where the chosen waves of each engine ran.
 #[derive(Debug, Default)]
-pub struct Footprints {
-    engines: BTreeMap<u32, Footprint>,
-    /// How many waves they are.
-    pub waves: u64,
-}
+pub struct Footprints(BTreeMap<u32, Footprint>);
 
 #[derive(Debug)]
 struct Footprint {
@@ -26,27 +22,25 @@ impl Footprints {
     pub fn add(&mut self, excerpt: Excerpt<'_>) {
         let life = excerpt.life();
         let fresh = || Footprint { time: life, cus: BTreeSet::new() };
-        let footprint = self.engines.entry(excerpt.wave.key.shader_engine).or_insert_with(fresh);
+        let footprint = self.0.entry(excerpt.wave.key.shader_engine).or_insert_with(fresh);
         footprint.time = Span::new(footprint.time.start.min(life.start), footprint.time.end.max(life.end));
         footprint.cus.insert(excerpt.wave.cu);
-        self.waves += 1;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.engines.is_empty()
+        self.0.is_empty()
     }
 
     /// From the first to the last chosen cycle of an engine's waves.
     pub fn time(&self, shader_engine: u32) -> Option<Span> {
-        self.engines.get(&shader_engine).map(|footprint| footprint.time)
+        self.0.get(&shader_engine).map(|footprint| footprint.time)
     }
 
     /// The engines within `window`. Choosing waves or iterations narrows them to those waves' CUs and cycles.
     pub fn engines<'a>(&'a self, trace: &'a Trace, scope: &Scope, window: Span) -> Vec<Engine<'a>> {
         let narrowed = !scope.waves.is_empty() || scope.iterations.is_some();
         let choose = |records: &'a EngineRecords| {
-            let footprint =
-                if narrowed { Some(self.engines.get(&records.health.shader_engine)?) } else { None };
+            let footprint = if narrowed { Some(self.0.get(&records.health.shader_engine)?) } else { None };
             let time = footprint.map_or(window, |footprint| footprint.time);
             // A whole wave's end record lies on the cycle after its last.
             let end = time.end.saturating_add(scope.iterations.is_none().into());

@@ -174,12 +174,7 @@ impl<'a> Plan<'a> {
     fn warnings(&self, name: &str) -> Vec<Error> {
         let mut warnings: Vec<_> =
             self.trace.engines.iter().flat_map(|engine| engine.health.problems.clone()).collect();
-        let decoded: u64 = self.trace.engines.iter().map(|engine| engine.health.waves).sum();
-        if self.footprints.waves < decoded && !self.request.scope.is_partial() {
-            let message =
-                format!("the bundle of {name} keeps only {} of its {decoded} waves", self.footprints.waves);
-            warnings.push(Error::new("waves_missing", message).hint("export the raw capture instead"));
-        } else if self.footprints.is_empty() {
+        if self.footprints.is_empty() {
             let hint = "`att-launch validate` says why";
             warnings.push(Error::new("no_waves", format!("{name} has no traced wave")).hint(hint));
         }
