@@ -50,8 +50,10 @@ impl Capture {
         capture.manifest.error = failures.next();
         capture.manifest.warnings.extend(failures);
         capture.failed = capture.save(root).unwrap_or_else(|cause| {
-            let displaced = capture.manifest.error.replace(cause.into());
-            capture.manifest.warnings.extend(displaced);
+            match capture.manifest.error {
+                Some(_) => capture.warn([cause]),
+                None => capture.manifest.error = Some(cause.into()),
+            }
             true
         });
         capture
@@ -86,6 +88,10 @@ impl Capture {
 
     /// Returns why the capture is of no use, if so.
     fn examine(&mut self, decoding: &DecodeOptions, root: &Root) -> Result<Option<Remark>> {
+        if !root.path.is_dir() {
+            let message = format!("{} was removed while the application ran", root.path.display());
+            return Err(Error::new("output_removed", message).hint("choose another place with --output"));
+        }
         let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
         let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));

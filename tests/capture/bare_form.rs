@@ -110,6 +110,12 @@ fn an_application_that_cannot_start_leaves_no_root() {
 }
 
 #[test]
+fn a_root_that_was_removed_is_named() {
+    let result = Site::new().launcher("--json --output out -- rm -r out").exits(1).json();
+    assert_eq!(result["error"]["code"], "output_removed");
+}
+
+#[test]
 fn a_root_may_have_any_bytes_in_its_path() {
     let site = Site::new();
     let folder = site.path(std::ffi::OsStr::from_bytes(b"a b:%pid%{rank}\xff"));

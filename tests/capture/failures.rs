@@ -104,7 +104,9 @@ fn a_full_buffer_and_zeros_are_told_apart() {
     let site = Site::new();
     let (manifest, _) = site.capture("--buffer-size 1M", "--fault zeros", 1);
     says(&manifest["error"].to_string(), &["trace_all_zeros", "shader engine 0", "--shader-engine-mask 0x2"]);
+    assert_eq!(site.capture("--buffer-size 1M", "--fault full", 1).0["error"]["code"], "buffer_full");
 
+    // A recording that is merely too long for 1M shows that the larger buffer helps.
     let trace = site.trace_file(RECORDING);
     let whole = fs::read(&trace).unwrap();
     let mut idle = Gfx9Encoder::new(Gfx9Chip::Gfx942, 0, 1);

@@ -40,14 +40,16 @@ impl Job {
             let message = format!("the value of {spelling} is not UTF-8 text");
             return Err(Error::new(INVALID, message).hint("save the file as UTF-8"));
         }
-        option.set(&mut Options::default(), spelling, value.as_ref())?;
         match self.settings.iter().find(|(earlier, _)| earlier.key == option.key) {
             Some((_, earlier)) if *earlier != value => {
                 let message = format!("{spelling} is given twice, as `{earlier}` and as `{value}`");
                 return Err(Error::new(INVALID, message).hint("keep one"));
             }
             Some(_) => {}
-            None => self.settings.push((option, value)),
+            None => {
+                option.set(&mut Options::default(), spelling, value.as_ref())?;
+                self.settings.push((option, value));
+            }
         }
         Ok(())
     }

@@ -10,6 +10,9 @@ use super::{INVALID, Job, located, other_formats, require_tracing};
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
 
+/// Each job is a run of the application.
+const MAX_JOBS: usize = 256;
+
 pub fn parse_json(text: &str) -> Result<Vec<Job>> {
     let invalid = |cause| Error::new(INVALID, format!("it is not valid JSON: {cause}"));
     let hint =
@@ -45,6 +48,10 @@ fn jobs(document: Node) -> Result<Vec<Job>> {
         only @ Node::Map(_) => vec![only],
         _ => return Err(misshapen("`jobs` lists no job")),
     };
+    if jobs.len() > MAX_JOBS {
+        let message = format!("it has {} jobs, and the limit is {MAX_JOBS}", jobs.len());
+        return Err(Error::new(INVALID, message).hint("split the file"));
+    }
     let several = jobs.len() > 1;
     let read = |(index, node): (usize, Node)| {
         let place = format!("job {}", index + 1);

@@ -154,6 +154,9 @@ fn a_broken_file_is_refused_with_the_cause() {
 #[test]
 fn size_depth_and_aliases_are_bounded() {
     assert!(parse(&vec![b' '; MAX_BYTES + 1]).unwrap_err().message.contains("1 MiB"));
+    assert!(
+        parse(format!("jobs:\n{}", "- {}\n".repeat(257)).as_bytes()).unwrap_err().message.contains("256")
+    );
     for start in ["", "jobs: "] {
         assert!(parse(format!("{start}{}", "[".repeat(100_000)).as_bytes()).is_err());
     }
