@@ -13,7 +13,7 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
         "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
     ),
     (&["kernel-rename"], "leave it out; --roctx-range NAME selects launches by range"),
-    (&["attach", "pid", "attach-duration-msec"], "see docs/injection.md for attaching, or use --on-trigger"),
+    (&["attach", "pid", "attach-duration-msec"], "see docs/embedding.md for attaching, or use --on-trigger"),
     (&["process-sync"], "leave it out; every process writes its traces as they arrive"),
     (&["disable-signal-handlers"], "leave it out; the tool installs no signal handler"),
     (
