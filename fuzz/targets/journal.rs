@@ -3,7 +3,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Ok(journal) = att_capture::Journal::parse(input) else { return };
+    let Ok(journal) = att_capture::journal::Journal::parse(input) else { return };
     journal.loads();
     for trace in &journal.traces {
         journal.dispatch_info(trace);
