@@ -47,13 +47,13 @@ test("a comparison shows the diff's figures, and both sides at one scale", async
   await checkSummary(report, ".before");
   await checkSummary(launch("report", "tuned"), ".after");
   const changes = (await viewer.rows(".classes tbody tr")).map((cells) => number(cells[4]));
-  diff.classes.forEach(({ change }, at) => assertNear(changes[at], change, 0.051));
+  diff.kernels[0].classes.forEach(({ change }, at) => assertNear(changes[at], change, 0.051));
 
   await viewer.press("2");
   const [before, after] = [await viewer.box(".before .tracks"), await viewer.box(".after .tracks")];
   assert(before.y === after.y && before.x + before.width < after.x);
   await viewer.page.focus(".after .tracks");
-  await viewer.press("w", "w");
+  await viewer.press("w");
   const spans = [await viewer.interval("before.view"), await viewer.interval("after.view")].map(
     ([from, to]) => to - from,
   );

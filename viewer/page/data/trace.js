@@ -41,6 +41,20 @@ export function comesFrom(row, line) {
   return line !== null && row.frames.some((frame) => frame[0] === line[0] && frame[1] === line[1]);
 }
 
+/**
+ * Lengthens the shorter of two traces with blank time, so that both can be shown at one scale.
+ * @param {Trace[]} traces
+ */
+export function equaliseExtents(traces) {
+  for (const extent of /** @type {const} */ (["home", "bounds"])) {
+    const span = Math.max(...traces.map((trace) => trace[extent][1] - trace[extent][0]));
+    for (const trace of traces) {
+      trace[extent] = [trace[extent][0], trace[extent][0] + span];
+      trace.bounds = hull([trace.bounds, trace.home]);
+    }
+  }
+}
+
 /** One dispatch, unpacked. */
 export class Trace {
   /**

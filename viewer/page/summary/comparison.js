@@ -73,7 +73,7 @@ function changes({ basis }, lines) {
     figure(after),
     make(
       "span",
-      change > 0 ? "worse" : "",
+      change > 0 && colour !== "matrix" ? "worse" : "",
       `${change > 0 ? "+" : change < 0 ? "−" : ""}${figure(Math.abs(change))}`,
     ),
   ]);

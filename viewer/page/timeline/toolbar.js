@@ -13,7 +13,7 @@ export function toolbar(session) {
   const { loops } = session.trace.dispatch;
   /** @type {[string, string][]} */
   const colourings = [
-    ["states", "wave state"],
+    ["states", "state"],
     ["causes", "cause"],
   ];
   const colouring = choice("Colour by", colourings, (colouring) => session.set({ colouring }));

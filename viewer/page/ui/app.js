@@ -1,4 +1,4 @@
-import { loadTrace } from "../data/trace.js";
+import { equaliseExtents, loadTrace } from "../data/trace.js";
 import { comparison } from "../summary/comparison.js";
 import { kernelCards } from "../summary/kernels.js";
 import { fill, make } from "./dom.js";
@@ -70,6 +70,7 @@ export class App {
     const traces = await Promise.all((overview.diff ? [0, 1] : [dispatch]).map(loadTrace));
     // Another one may have been chosen meanwhile.
     if (dispatch !== this.#dispatch) return;
+    equaliseExtents(traces);
     this.#spaces = traces.map((trace) => new Workspace(new Session(trace, (tab) => this.#openTab(tab))));
     this.#spaces.forEach(({ session, element }, side) => {
       for (const type of ["pointerdown", "focusin", "wheel"])
