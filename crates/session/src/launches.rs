@@ -87,6 +87,7 @@ impl Recorder {
         }
         let journal::Agent { handle: agent, engine_mask, .. } = gpu.agent;
         let label = choice.label.clone();
+        self.store.prepare_files(engine_mask.count_ones() as usize);
         self.backlog.flush(&self.store);
         self.store.record(&[Entry::Trace(journal::Trace {
             agent,

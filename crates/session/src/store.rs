@@ -20,11 +20,15 @@ use crate::host::{self, lock};
 /// The codes of problems that come again with each file, and are told once.
 const RECURRING: [&str; 4] = ["disk_full", "permission_denied", "output_removed", "io"];
 const MAX_PROBLEMS: usize = 100;
+/// Descriptors are the application's too.
+const MAX_SPARES: usize = 8;
 
 pub(crate) struct Store {
     pub folder: PathBuf,
     /// Appending shares the lock; only a journal that must be opened again takes it alone.
-    journal: RwLock<JournalFile>,
+    journal: RwLock<HeldFile>,
+    /// Empty, unnamed files for the traces on their way.
+    spares: Mutex<Vec<HeldFile>>,
     /// The last append failed, perhaps in the middle of a line.
     torn: AtomicBool,
     told: Mutex<HashSet<String>>,
@@ -32,17 +36,21 @@ pub(crate) struct Store {
     quiet: bool,
 }
 
-struct JournalFile {
+/// A file that stays open while the application runs, which may close any descriptor.
+struct HeldFile {
     file: File,
     identity: (u64, u64),
 }
 
-impl JournalFile {
-    fn open(path: &Path, new: bool) -> io::Result<Self> {
+impl HeldFile {
+    fn new(file: &File) -> io::Result<Self> {
         // A copy never takes the number of a standard stream that the application has closed.
-        let file = File::options().append(true).create_new(new).open(path)?.try_clone()?;
-        let facts = file.metadata()?;
+        let (file, facts) = (file.try_clone()?, file.metadata()?);
         Ok(Self { file, identity: (facts.dev(), facts.ino()) })
+    }
+
+    fn journal(path: &Path, new: bool) -> io::Result<Self> {
+        Self::new(&File::options().append(true).create_new(new).open(path)?)
     }
 
     /// Its length, unless the application has closed the descriptor: the number may be its own by now.
@@ -50,14 +58,26 @@ impl JournalFile {
         let facts = self.file.metadata().ok()?;
         ((facts.dev(), facts.ino()) == self.identity).then_some(facts.len())
     }
+
+    /// Lets go of a descriptor that is no longer ours to close.
+    fn disown(self) {
+        let _ = self.file.into_raw_fd();
+    }
 }
 
 impl Store {
     /// Starts the journal in a new process folder.
     pub fn create(folder: PathBuf, quiet: bool) -> Result<Self> {
         let path = folder.join(JOURNAL);
-        let journal = JournalFile::open(&path, true).map_err(|cause| Error::io("create", &path, &cause))?;
-        Ok(Self { folder, journal: journal.into(), torn: false.into(), told: Mutex::default(), quiet })
+        let journal = HeldFile::journal(&path, true).map_err(|cause| Error::io("create", &path, &cause))?;
+        Ok(Self {
+            folder,
+            journal: journal.into(),
+            spares: Mutex::default(),
+            torn: false.into(),
+            told: Mutex::default(),
+            quiet,
+        })
     }
 
     /// Appends entries to the journal in one write.
@@ -83,9 +103,8 @@ impl Store {
             check_file_size(length + text.len() as u64)?;
             return (&journal.file).write_all(text);
         }
-        let reopened = JournalFile::open(&self.folder.join(JOURNAL), false)?;
-        let lost = std::mem::replace(&mut *self.journal.write().map_err(|_| poisoned())?, reopened);
-        let _not_ours_to_close = lost.file.into_raw_fd();
+        let reopened = HeldFile::journal(&self.folder.join(JOURNAL), false)?;
+        std::mem::replace(&mut *self.journal.write().map_err(|_| poisoned())?, reopened).disown();
         self.append_text(text)
     }
 
@@ -98,7 +117,7 @@ impl Store {
 
     /// The quicker way, of which a kill leaves nothing behind. Network file systems lack it.
     fn save_unnamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let mut file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(&self.folder)?;
+        let mut file = self.take_spare().map_or_else(|| self.unnamed_file(), Ok)?;
         file.write_all(bytes)?;
         let path = self.folder.join(name);
         // Before Linux 6.10 only a privileged process may link a descriptor itself.
@@ -106,6 +125,29 @@ impl Store {
             linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &path, AtFlags::SYMLINK_FOLLOW)
         };
         Ok(linkat(&file, c"", CWD, &path, AtFlags::EMPTY_PATH).or_else(by_path)?)
+    }
+
+    fn unnamed_file(&self) -> io::Result<File> {
+        File::options().write(true).custom_flags(libc::O_TMPFILE).open(&self.folder)
+    }
+
+    /// Creates files ahead of a trace, which for a small one is half of what the GPU would wait for.
+    pub fn prepare_files(&self, count: usize) {
+        let room = MAX_SPARES.saturating_sub(lock(&self.spares).len());
+        let made: Vec<_> =
+            (0..count.min(room)).map_while(|_| HeldFile::new(&self.unnamed_file().ok()?).ok()).collect();
+        lock(&self.spares).extend(made);
+    }
+
+    fn take_spare(&self) -> Option<File> {
+        let spare = lock(&self.spares).pop()?;
+        // A closed spare is freed, so its inode's number can be the application's as well.
+        let unnamed = spare.file.metadata().is_ok_and(|facts| facts.nlink() == 0);
+        if unnamed && spare.length() == Some(0) {
+            return Some(spare.file);
+        }
+        spare.disown();
+        None
     }
 
     fn save_renamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
@@ -192,7 +234,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = store(folder.path());
         store.journal.write().unwrap().file = File::create(folder.path().join("theirs")).unwrap();
+        store.prepare_files(1);
+        for spare in lock(&store.spares).iter_mut() {
+            spare.file = File::create(folder.path().join("theirs")).unwrap();
+        }
         store.record(&[Entry::End(5)]);
+        assert!(store.save("a.att", b"trace"));
         assert_eq!(fs::read(folder.path().join("theirs")).unwrap(), b"");
         assert_eq!(Journal::read(folder.path()).unwrap().ended_ns, Some(5));
     }
