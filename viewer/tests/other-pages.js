@@ -63,6 +63,7 @@ test("a comparison shows the diff's figures, and both sides at one scale", async
 for (const [name, mostBytes] of [
   ["gfx950-triton_gemm_before", 3e6],
   ["gfx1200-navi4_sdata", 1e6],
+  ["gfx942-mi300_pc2", 1e6],
 ]) {
   test(`the page of ${name} is small and whole, and has the report's figures`, async (context) => {
     const folder = reference(context, name);

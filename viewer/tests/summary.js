@@ -8,7 +8,11 @@ export async function checkSummary({ focus, findings, coverage, matrix, hotspots
   const tiles = new Map(
     (await viewer.rows(`${within} .summary .tile`)).map(([name, value]) => [name, number(value)]),
   );
-  assertNear(tiles.get("Cycles per iteration"), focus.cycles.mean, 0.5);
+  assertNear(
+    tiles.get(focus.loop_id === null ? "Cycles per wave" : "Cycles per iteration"),
+    focus.cycles.mean,
+    0.5,
+  );
   assert.equal(tiles.get("Instructions traced"), coverage.instructions);
   if (matrix) assertNear(tiles.get("Matrix pipe busy"), 100 * matrix.utilization, 0.051);
   for (const [name, budget] of [

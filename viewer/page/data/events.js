@@ -11,9 +11,9 @@ export class Events {
   /**
    * @param {WaveEntry[]} entries
    * @param {Record<string, Column>} columns
-   * @param {boolean[]} isWork for each class of cycles, whether the wave made progress in them
+   * @param {string[]} classNames
    */
-  constructor(entries, columns, isWork) {
+  constructor(entries, columns, classNames) {
     let [count, states, slices, iterations] = [0, 0, 0, 0];
     /** @type {Wave[]} */
     this.waves = entries.map((entry) => ({
@@ -39,7 +39,7 @@ export class Events {
     /** Those of its cycles in which the wave made no progress. */
     this.stalled = new Uint32Array(count);
     /** The class of its longest stall, or of its work if it had none. */
-    this.cause = new Uint8Array(count).fill(isWork.indexOf(true));
+    this.cause = new Uint8Array(count).fill(classNames.indexOf("work"));
 
     this.states = {
       kind: columns.state.fill(new Uint8Array(states)),
@@ -61,22 +61,25 @@ export class Events {
       const end = wave.first + wave.embedded;
       this.wave.fill(index, wave.first, end);
       columns.time.accumulate(this.time.subarray(wave.first, end), wave.begin);
-      this.#sumSlices(wave, columns.slice_owner, isWork);
+      this.#sumSlices(wave, columns.slice_owner, classNames);
     });
   }
 
   /**
    * @param {Wave} wave
    * @param {Column} owners for each slice, how far its instruction lies past the previous slice's
-   * @param {boolean[]} isWork
+   * @param {string[]} classNames
    */
-  #sumSlices(wave, owners, isWork) {
+  #sumSlices(wave, owners, classNames) {
+    const [work, unknown] = [classNames.indexOf("work"), classNames.indexOf("unknown")];
     const { kind, length } = this.slices;
     let event = wave.first;
     for (let slice = wave.firstSlice; slice < wave.firstSlice + wave.slices; slice++) {
       event += owners.next();
+      // What follows the last instruction of a wave that was cut off is not that instruction's.
+      if (kind[slice] === unknown && this.row[event] >= 0) continue;
       this.cycles[event] += length[slice];
-      if (isWork[kind[slice]]) continue;
+      if (kind[slice] === work) continue;
       if (length[slice] > this.stalled[event]) this.cause[event] = kind[slice];
       this.stalled[event] += length[slice];
     }

@@ -63,8 +63,8 @@ export class Trace {
    */
   constructor(dispatch, columns) {
     this.dispatch = dispatch;
-    const isWork = dispatch.classes.map((entry) => entry.name === "work");
-    this.events = new Events(dispatch.waves, columns, isWork);
+    const classNames = dispatch.classes.map(({ name }) => name);
+    this.events = new Events(dispatch.waves, columns, classNames);
     this.tracks = dispatch.tracks.map((entry) => new Series(entry, columns));
     this.pipes = dispatch.pipes.map((entry) => {
       const busy = new Spans(1, 2 * entry.intervals);

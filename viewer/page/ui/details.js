@@ -19,6 +19,7 @@ export function detailsPane(session) {
       row === null ? [] : rowDetails(session, row),
     ];
     fill(selection, event === null && row === null ? [hint] : parts.flat());
+    selection.parentElement?.scrollTo(0, 0);
   });
   session.watch(["range"], () =>
     fill(range, session.state.range ? rangeBudget(session, session.state.range) : []),
