@@ -17,18 +17,18 @@ use crate::traces::Trace;
 const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
 
 /// Everything that is measured on one trace. Times are seconds.
-pub struct Row {
-    pub trace: Trace,
-    pub bundle_bytes: u64,
-    pub builtin_alone: f64,
-    pub library_alone: Option<f64>,
-    pub decode: Cost,
-    pub decode_with_library: Option<f64>,
-    pub stats_only: Cost,
-    pub one_wave: f64,
-    pub copy: f64,
-    pub validate: f64,
-    pub report: Cost,
+struct Row {
+    trace: Trace,
+    bundle_bytes: u64,
+    builtin_alone: f64,
+    library_alone: Option<f64>,
+    decode: Cost,
+    decode_with_library: Option<f64>,
+    stats_only: Cost,
+    one_wave: f64,
+    copy: f64,
+    validate: f64,
+    report: Cost,
 }
 
 fn att_launch(arguments: &[&str], path: &Path) -> Command {

@@ -70,7 +70,8 @@ pub fn alone(folder: &Path, library: Option<&DecoderLibrary>) -> f64 {
                 let failure = match library {
                     Some(library) => library.parse_and_discard(&trace, &mut reader),
                     None => att_sqtt::decode(&trace, &mut reader, &mut |record| {
-                        ControlFlow::Continue(drop(std::hint::black_box(record)))
+                        std::hint::black_box(record);
+                        ControlFlow::Continue(())
                     })
                     .failure
                     .map(|failure| failure.to_string()),

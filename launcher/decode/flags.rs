@@ -53,7 +53,7 @@ impl DecodeFlags {
     /// The flags as settings.
     pub fn options(&self) -> DecodeOptions {
         DecodeOptions {
-            decoder: self.decoder.unwrap_or(DecoderChoice::Auto),
+            decoder: self.decoder.unwrap_or_default(),
             decoder_dirs: self.decoder_dir.clone(),
             load_addresses: self.load_address.clone(),
             keep_absolute_pcs: self.keep_absolute_pcs,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use att_model::{printable, thousands};
+use att_model::{counted, printable, shortened, thousands};
 use att_pipeline::{Decoded, DecodedDispatch, HotRow};
 
 /// Beyond this many dispatches, each gets two lines and no instructions.
@@ -17,18 +17,9 @@ pub fn summary(decoded: &Decoded) -> String {
     parts.join(if detailed { "\n" } else { "" })
 }
 
-fn shortened(text: &str, width: usize) -> String {
-    let text = printable(text);
-    if text.chars().count() > width {
-        text.chars().take(width - 3).chain("...".chars()).collect()
-    } else {
-        text.into_owned()
-    }
-}
-
 fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
     let info = &dispatch.info;
-    let mut text = shortened(info.kernel.as_deref().unwrap_or("unknown kernel"), NAME_WIDTH);
+    let mut text = shortened(&printable(info.kernel.as_deref().unwrap_or("unknown kernel")), NAME_WIDTH);
     let launch = info.launch.map(|launch| format!("launch {launch}"));
     let facts = [
         info.gfx_target.clone(),
@@ -57,10 +48,6 @@ fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
         printable(&dispatch.folder.to_string_lossy())
     );
     text
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
 fn coverage(dispatch: &DecodedDispatch) -> String {

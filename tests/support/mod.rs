@@ -10,7 +10,19 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
 
 /// Keeps this machine's ROCm, job and cache out of a test.
 pub fn isolate(command: &mut Command) -> &mut Command {
-    let foreign = ["ROCP", "ROCM_", "ROCR_", "HIP_", "ATT_LAUNCH_", "SLURM_", "OMPI_", "PMI"];
+    let foreign = [
+        "ROCP",
+        "ROCM_",
+        "ROCR_",
+        "HIP_",
+        "ATT_LAUNCH_",
+        "SLURM_",
+        "OMPI_",
+        "PMI",
+        "CUDA_VISIBLE",
+        "RANK",
+        "WORLD_SIZE",
+    ];
     for (name, _) in std::env::vars_os() {
         if foreign.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);

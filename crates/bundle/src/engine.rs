@@ -56,7 +56,7 @@ impl EngineWriter {
             Record::Dispatch(dispatch) => occupancy.dispatches.push(dispatch),
             Record::Counters(samples @ [_, ..]) => self.add_counters(samples)?,
             Record::ShaderData(records @ [first, ..]) => self.add_shader_data(records, first.time)?,
-            Record::OtherSimd(records @ [first, ..]) => self.add_other_simd(records, &first)?,
+            Record::OtherSimd(records @ [first, ..]) => self.add_other_simd(records, first)?,
             Record::Realtime(readings) => self.add_realtime(readings)?,
             Record::RealtimeFrequency(frequency) => self.files.frequency = Some(frequency),
             _ => {}

@@ -20,5 +20,5 @@ pub use record::{
     RecordSink, ShaderData,
 };
 pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
-pub use text::{parse_integer, printable, serialize_path, spreadsheet_text, thousands};
+pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};

@@ -26,6 +26,19 @@ pub fn thousands(value: impl Into<i128>) -> String {
     text
 }
 
+/// A count with its noun: `1 wave`, `1,416 waves`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+/// Cuts text to at most `width` characters, the last three of them dots.
+pub fn shortened(text: &str, width: usize) -> String {
+    if text.chars().count() <= width {
+        return text.to_owned();
+    }
+    text.chars().take(width.saturating_sub(3)).chain("...".chars()).collect()
+}
+
 /// Escapes control characters, so that a kernel name or a path cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {

@@ -13,7 +13,7 @@ use att_trace::Isolation;
 const MOST_THREADS_BY_DEFAULT: usize = 16;
 
 /// How a capture is decoded.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct DecodeOptions {
     /// Which decoder runs.
     pub decoder: DecoderChoice,
@@ -39,25 +39,6 @@ pub struct DecodeOptions {
     pub jobs: Option<NonZeroUsize>,
     /// Counts the work as it is done.
     pub progress: Arc<Progress>,
-}
-
-impl Default for DecodeOptions {
-    fn default() -> Self {
-        Self {
-            decoder: DecoderChoice::Auto,
-            decoder_dirs: Vec::new(),
-            isolation: Isolation::default(),
-            load_addresses: Vec::new(),
-            keep_absolute_pcs: false,
-            counter_names: Vec::new(),
-            source_dirs: Vec::new(),
-            dispatch_ids: Vec::new(),
-            wave_files: WaveFiles::default(),
-            existing: Existing::default(),
-            jobs: None,
-            progress: Arc::default(),
-        }
-    }
 }
 
 impl DecodeOptions {

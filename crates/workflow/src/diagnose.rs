@@ -7,7 +7,7 @@ mod quality;
 
 use att_capture::Options;
 use att_capture::options::Definition;
-use att_model::{Error, Result, thousands};
+use att_model::{Error, Result};
 use att_pipeline::DecodedDispatch;
 
 use crate::command_line;
@@ -144,9 +144,4 @@ fn fold_repeats(findings: &mut Vec<Finding>) {
             finding.error.message += &format!("\n{} more like this are not shown", count - SHOWN);
         }
     }
-}
-
-/// `1 time`, `8 times`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }

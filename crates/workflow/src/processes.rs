@@ -85,9 +85,5 @@ pub fn regex_for(options: &Options, kernel: &Kernel, others: &[&Kernel]) -> Stri
 
 /// A name cut to a length that fits in a line.
 pub fn shortened(name: &str) -> String {
-    const LONGEST: usize = 100;
-    match name.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}...", &name[..end]),
-        None => name.to_owned(),
-    }
+    att_model::shortened(name, 103)
 }

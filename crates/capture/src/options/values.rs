@@ -51,8 +51,10 @@ choice! {
 
 choice! {
     /// Which decoder runs.
+    #[derive(Default)]
     DecoderChoice {
         /// AMD's library if it is found, else the built-in decoder.
+        #[default]
         Auto = "auto",
         /// AMD's library.
         Library = "library",

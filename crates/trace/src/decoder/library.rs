@@ -193,12 +193,11 @@ unsafe extern "C" fn on_records(
 }
 
 unsafe fn bytes<'a, T>(first: *const T, count: u64) -> &'a [u8] {
-    // SAFETY: the caller's `count` values lie at `first`.
     if count == 0 {
-        &[]
-    } else {
-        unsafe { slice::from_raw_parts(first.cast(), count as usize * size_of::<T>()) }
+        return &[];
     }
+    // SAFETY: the caller's `count` values lie at `first`.
+    unsafe { slice::from_raw_parts(first.cast(), count as usize * size_of::<T>()) }
 }
 
 unsafe fn deliver_wave(host: &mut dyn Host, wave: *const records::Wave) {

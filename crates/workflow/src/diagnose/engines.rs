@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use att_capture::Options;
 use att_capture::names::truncate;
 use att_capture::options::{GpuFacts, engine_capacity, format_size};
-use att_model::{EngineHealth, EngineProblem, thousands};
+use att_model::{EngineHealth, EngineProblem, counted, thousands};
 use att_pipeline::DecodedDispatch;
 
-use super::{Evidence, Finding, Fix, counted, has_content};
+use super::{Evidence, Finding, Fix, has_content};
 use crate::processes::shortened;
 
 const NO_WAVES: &str = "no_waves_on_cu";

@@ -2,9 +2,9 @@
 
 use att_capture::Options;
 use att_capture::journal::Kernel;
-use att_model::thousands;
+use att_model::{counted, thousands};
 
-use super::{Evidence, Finding, LISTED, counted, no_match};
+use super::{Evidence, Finding, LISTED, no_match};
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{format_time, steady_launch};
 

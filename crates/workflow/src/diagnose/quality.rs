@@ -1,11 +1,12 @@
 //! What makes a sound capture less useful than it looks.
 
+use att_model::counted;
 use std::collections::{BTreeSet, HashSet};
 
 use att_capture::journal::Launch;
 use att_capture::names::truncate;
 
-use super::{Evidence, Finding, counted};
+use super::{Evidence, Finding};
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{atypical, format_time, steady_launch};
 
