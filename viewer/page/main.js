@@ -13,5 +13,5 @@ addEventListener("unhandledrejection", ({ reason }) => {
 });
 
 inflate("overview").then((json) =>
-  new App(root, JSON.parse(new TextDecoder().decode(json))).followFragment(),
+  new App(root, JSON.parse(new TextDecoder().decode(json))).follow(location.href),
 );

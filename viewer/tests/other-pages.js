@@ -74,7 +74,10 @@ for (const [name, mostBytes] of [
     await viewer.open(output);
     await checkSummary(real);
     await viewer.press("4");
-    assert.equal(number(await viewer.text(".status")), real.coverage.instructions);
+    assert.equal(
+      number(await viewer.text(".status")),
+      real.coverage.instructions + real.coverage.context_switches,
+    );
 
     await viewer.open(output, { tab: "code", cost: "cycles", range: "0_99999999999" });
     const cycles = new Map(real.listing.map((row) => [row.pc, row.cycles]));

@@ -121,7 +121,9 @@ export class Trace {
 
   /** @param {number} event */
   textOf(event) {
-    return this.rowOf(event)?.text ?? "(no PC)";
+    return (
+      this.rowOf(event)?.text ?? `${this.dispatch.categories[this.events.category[event]] ?? "?"}, no PC`
+    );
   }
 
   /**

@@ -45,14 +45,17 @@ export class App {
     const dark = matchMedia("(prefers-color-scheme: dark)");
     dark.addEventListener("change", () => this.#setTheme(dark.matches));
     this.#setTheme(dark.matches);
-    addEventListener("hashchange", () => this.followFragment());
+    addEventListener("hashchange", ({ newURL }) => this.follow(newURL));
     addEventListener("keydown", (press) => this.#onKey(press));
   }
 
-  /** Shows what the address says. */
-  async followFragment() {
+  /**
+   * Shows what an address says. By now, a pending rewrite may have replaced it in `location`.
+   * @param {string} address
+   */
+  async follow(address) {
     clearTimeout(this.#fragmentTimer);
-    const parameters = new URLSearchParams(location.hash.slice(1));
+    const parameters = new URLSearchParams(new URL(address).hash.slice(1));
     const asked = parseInt(parameters.get("dispatch") ?? "");
     const dispatch = !this.overview.diff && this.overview.dispatches[asked] ? asked : this.firstDispatch;
     if (dispatch !== this.#dispatch) await this.#load(dispatch);
