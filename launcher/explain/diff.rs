@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::{Diffs, KernelPairs, SCHEMA_VERSION, Verdict};
+use att_analysis::{Comparison, Diffs, KernelPairs, SCHEMA_VERSION, Verdict};
 use att_model::{Error, Result, parse_integer};
 
 use super::Selection;
 use crate::decode::DecodeFlags;
 use crate::output::{self, Output};
+use crate::view;
 
 pub const EXAMPLES: &str = "Examples:
-  att-launch diff before after
+  att-launch diff before after --html change.html
   att-launch diff main branch --markdown --fail-above 3
   att-launch diff autotune autotune --before-dispatch 12 --after-dispatch 19
 
@@ -42,6 +43,9 @@ pub struct Diff {
     /// The most entries of each ranked list [default: 5, or 20 in JSON]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Also write both sides as one HTML page; of several kernels, the one with the most wave time
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with_all = ["json", "text"])]
     markdown: bool,
@@ -78,10 +82,18 @@ impl Diff {
     /// A kernel that cannot be compared is a warning, unless it is the only one or CI must judge it.
     fn compare(&self, kernels: KernelPairs<'_>) -> Result<Diffs> {
         let KernelPairs { pairs, only_before, only_after } = kernels;
-        let (mut diffs, mut failures) = (Vec::new(), Vec::new());
+        let (mut diffs, mut failures, mut heaviest) = (Vec::new(), Vec::new(), None);
         for &[before, after] in &pairs {
             match att_analysis::compare(before, after, &self.selection.scope()) {
-                Ok(comparison) => diffs.push(comparison.diff),
+                Ok(comparison) => {
+                    diffs.push(comparison.diff.clone());
+                    let weight = |comparison: &Comparison| comparison.before.report.wave_time.total;
+                    if self.html.is_some()
+                        && heaviest.as_ref().is_none_or(|(other, _)| weight(other) < weight(&comparison))
+                    {
+                        heaviest = Some((comparison, [before, after]));
+                    }
+                }
                 Err(error) if pairs.len() == 1 || self.fail_above.is_some() => return Err(error),
                 Err(error) => {
                     let message = format!("dispatch {}: {}", before.info().dispatch_id, error.message);
@@ -96,12 +108,20 @@ impl Diff {
             return Err(failures.into_iter().next().unwrap_or_else(unpaired));
         }
         failures.iter().for_each(output::warn);
+        let mut page = None;
+        if let Some((file, (comparison, [before, after]))) = self.html.as_ref().zip(heaviest) {
+            let written = view::write_comparison(file, before, after, &comparison)?;
+            let [first, second] = [before, after].map(|side| side.info().dispatch_id);
+            output::note(&format!("Dispatches {first} and {second}, side by side. {}", written.describe()));
+            page = Some(written.output);
+        }
         Ok(Diffs {
             schema_version: SCHEMA_VERSION,
             kernels: diffs,
             only_before,
             only_after,
             regression: None,
+            page,
         })
     }
 

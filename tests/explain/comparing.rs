@@ -98,3 +98,15 @@ fn kernels_are_paired_by_name_across_two_builds() {
             && it["before"]["dispatch"]["id"] == it["after"]["dispatch"]["id"])
     );
 }
+
+#[test]
+fn html_writes_a_page_and_replaces_no_file() {
+    let (slow, tuned, folder) = (demo(Variant::Slow), demo(Variant::Tuned), scratch());
+    let page = folder.path().join("change.html");
+    let run = |status| {
+        att_launch(["diff", "--json", "--html"]).args([&page, slow.path(), tuned.path()]).exits(status).json()
+    };
+    assert_eq!(run(0)["page"], page.to_str().unwrap());
+    assert!(std::fs::read_to_string(&page).unwrap().contains("</html>"));
+    assert_eq!(run(1)["error"]["code"], "output_exists");
+}

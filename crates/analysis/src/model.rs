@@ -198,7 +198,7 @@ impl Survey {
     pub fn model(&self) -> Result<Model> {
         let forest = Forest::new(&self.graph, &self.program);
         let cycles =
-            |id: usize| forest.loops[id].body.iter().map(|&row| self.graph.cycles[row] as f64).sum::<f64>();
+            |id: usize| forest.loops[id].body.iter().map(|&row| self.graph.cycles(row) as f64).sum::<f64>();
         let innermost = (0..forest.loops.len()).filter(|&id| forest.loops[id].descendants_end == id + 1);
         let hot =
             innermost.rev().filter(|&id| cycles(id) > 0.0).max_by(|&a, &b| cycles(a).total_cmp(&cycles(b)));

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use att_model::CodeIndex;
+
 use super::Graph;
-use crate::isa::Program;
+use crate::isa::{Op, Program};
 
 const NONE: usize = usize::MAX;
 
@@ -30,6 +32,8 @@ pub(crate) struct Forest {
     pub roots: Vec<usize>,
     /// The innermost loop of each row, up to the last row that has one.
     innermost: Vec<usize>,
+    /// The same plus one, and 0 outside loops; but `None` for headers, calls and jumps.
+    plain_in: Vec<Option<u32>>,
 }
 
 impl Forest {
@@ -77,12 +81,28 @@ impl Forest {
                 outer = loops[ancestor].parent;
             }
         }
-        Self { loops, innermost, ..Self::default() }
+        let plain = |(row, &id): (usize, &usize)| {
+            let header = loops.get(id).is_some_and(|found| found.header == row);
+            let leaves = matches!(program.op(CodeIndex(row as u32)), Op::Call | Op::Jump);
+            (!header && !leaves).then_some(id.wrapping_add(1) as u32)
+        };
+        Self {
+            plain_in: innermost.iter().enumerate().map(plain).collect(),
+            loops,
+            innermost,
+            ..Self::default()
+        }
     }
 
     #[inline]
     pub fn innermost(&self, row: usize) -> Option<usize> {
         self.innermost.get(row).copied().filter(|&id| id != NONE)
+    }
+
+    /// Rows for which this is equal, and not `None`, can follow each other without any loop taking notice.
+    #[inline]
+    pub(super) fn plain_in(&self, code: CodeIndex) -> Option<u32> {
+        self.plain_in.get(code.0 as usize).copied().flatten()
     }
 
     #[inline]

@@ -40,8 +40,17 @@ impl Forest {
         // Each call's row, and how many loops were open: the callee runs inside them.
         let mut calls: Vec<(usize, usize)> = Vec::new();
         let mut after_jump = false;
-        for record in records.iter() {
-            walker.time = walker.time.max(record.time);
+        // The loop whose plain rows change nothing, as they do not at nearly every instruction.
+        let mut settled_in = None;
+        for (index, record) in records.iter().enumerate() {
+            if settled_in.is_some()
+                && self.plain_in(record.code) == settled_in
+                && record.time < *resolved_until
+            {
+                continue;
+            }
+            (walker.time, walker.record) = (walker.time.max(record.time), index as u32);
+            settled_in = self.plain_in(record.code);
             match record.code.get() {
                 None if record.category == Category::CONTEXT => {
                     walker.open.iter_mut().for_each(|open| open.switched = true);
@@ -57,13 +66,12 @@ impl Forest {
                         calls.push((row, walker.open.len()));
                     }
                 }
-                _ => break,
+                _ => return walker.cut_off(),
             }
-            walker.record += 1;
         }
-        while !walker.open.is_empty() {
-            walker.leave(true);
-        }
+        walker.time = records.last().map_or(walker.time, |last| last.time.max(walker.time));
+        walker.record = records.len() as u32;
+        walker.cut_off();
     }
 }
 
@@ -87,6 +95,12 @@ impl Walker<'_> {
             (next.entered, next.trips) = (open.entered, open.trips + 1);
         }
         self.open.push(next);
+    }
+
+    fn cut_off(&mut self) {
+        while !self.open.is_empty() {
+            self.leave(true);
+        }
     }
 
     fn end_pass(&mut self, open: &Open, full: bool) {

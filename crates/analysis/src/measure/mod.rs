@@ -17,7 +17,7 @@ pub(crate) use waits::WaitTally;
 pub(crate) use wave::Chosen;
 
 /// Waves are held for the matrix pipe until they have this many slices.
-const HELD_SLICES: usize = 1 << 20;
+const HELD_SLICES: usize = 1 << 18;
 
 /// One pass over the waves of a dispatch.
 pub(crate) struct Measure {
@@ -88,6 +88,7 @@ impl Measure {
 
     pub fn finish(mut self) -> Tally {
         self.finish_engine();
+        self.tally.close();
         self.tally
     }
 

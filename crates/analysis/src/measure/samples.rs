@@ -28,20 +28,16 @@ pub(crate) struct Sample {
 impl Sample {
     /// The cycles from the arrival at each record to that at the next, which tile the sample.
     pub fn steps(&self) -> impl Iterator<Item = (&Instruction, Span)> {
-        steps(&self.records, self.span)
+        let Self { records, span, .. } = self;
+        let mut start = span.start;
+        records.iter().enumerate().map(move |(index, record)| {
+            // As in the slices, a gap belongs to the instruction after it, unless a taken branch caused it.
+            let done = if record.category == Category::JUMP { span.end } else { record.end() };
+            let end =
+                records.get(index + 1).map_or(span.end, |next| next.time.min(done).max(start).min(span.end));
+            (record, Span::new(std::mem::replace(&mut start, end), end))
+        })
     }
-}
-
-#[inline]
-pub(super) fn steps(records: &[Instruction], span: Span) -> impl Iterator<Item = (&Instruction, Span)> {
-    let mut start = span.start;
-    records.iter().enumerate().map(move |(index, record)| {
-        // As in the slices, a gap belongs to the instruction after it, unless a taken branch caused it.
-        let done = if record.category == Category::JUMP { span.end } else { record.end() };
-        let end =
-            records.get(index + 1).map_or(span.end, |next| next.time.min(done).max(start).min(span.end));
-        (record, Span::new(std::mem::replace(&mut start, end), end))
-    })
 }
 
 /// The iterations with the lowest lots. A lot is a hash of the name, so the order of waves does not matter.
@@ -63,7 +59,7 @@ impl Samples {
             return None;
         }
         let mut budget = Cycles::default();
-        timeline.slices.within(pass.span).for_each(|slice| budget[slice.class] += slice.span.cycles());
+        timeline.slices.each(pass.span, |_, cycles, charge| budget[charge.class()] += cycles);
         let records = timeline.records[pass.records.start as usize..pass.records.end as usize].to_vec();
         self.size += records.len() + OVERHEAD;
         self.kept.insert(

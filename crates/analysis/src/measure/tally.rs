@@ -10,6 +10,7 @@ use super::waits::WaitTally;
 use crate::class::Cycles;
 use crate::histogram::Histogram;
 use crate::pipe::{Plan, Workgroups};
+use crate::timeline::Charge;
 use crate::{Model, Span, WaveTime};
 
 /// A value for each row of the code table, and one for instructions without a PC.
@@ -28,6 +29,15 @@ impl<T: Default + Clone> Ledger<T> {
 }
 
 impl Ledger {
+    #[inline]
+    pub fn add(&mut self, charge: Charge, cycles: u64) {
+        self[charge.code()][charge.class()] += cycles;
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(sum, cycles)| *sum += cycles);
+    }
+
     pub fn sum(&self) -> Cycles {
         let mut sum = Cycles::default();
         self.0.iter().for_each(|cycles| sum += cycles);
@@ -90,8 +100,9 @@ pub(crate) struct LoopTally {
     pub wave: Cycles,
     pub idle: Cycles,
     pub via_barrier: Cycles,
+    pub busy: u64,
+    /// The part of that with the wave's own instructions.
     pub busy_own: u64,
-    pub busy_others: u64,
 }
 
 /// The matrix pipes over their windows.
@@ -102,7 +113,7 @@ pub(crate) struct PipeTally {
     pub longest_queueing: u64,
     /// The part of [`Tally::cycles`] in which the pipe was busy.
     pub hidden: Ledger,
-    pub focus_hidden: Cycles,
+    pub focus_hidden: Ledger,
     pub focus_blame: Ledger,
 }
 
@@ -120,8 +131,6 @@ pub(crate) struct Tally {
     pub hits: Ledger<u64>,
     pub cycles: Ledger,
     pub focus_hits: Ledger<u64>,
-    /// From the arrival at each instruction to that at the next.
-    pub focus_elapsed: Ledger<u64>,
     pub focus_cycles: Ledger,
     /// The `gap` cycles of each wave's first iteration, which meets a cold instruction cache.
     pub first_iteration_gaps: u64,
@@ -144,7 +153,6 @@ impl Tally {
             hits: Ledger::default(),
             cycles: Ledger::default(),
             focus_hits: Ledger::default(),
-            focus_elapsed: Ledger::default(),
             focus_cycles: Ledger::default(),
             first_iteration_gaps: 0,
             waits: Ledger::default(),
@@ -154,15 +162,22 @@ impl Tally {
     }
 
     pub fn grow(&mut self, rows: usize) {
-        [&mut self.hits, &mut self.focus_hits, &mut self.focus_elapsed]
-            .into_iter()
-            .for_each(|sums| sums.grow(rows));
+        [&mut self.hits, &mut self.focus_hits].into_iter().for_each(|sums| sums.grow(rows));
         [&mut self.cycles, &mut self.focus_cycles].into_iter().for_each(|sums| sums.grow(rows));
         self.waits.grow(rows);
         if self.plan.matrix {
-            let PipeTally { blame, hidden, focus_blame, .. } = &mut self.pipe;
-            [blame, hidden, focus_blame].into_iter().for_each(|sums| sums.grow(rows));
+            let PipeTally { blame, hidden, focus_hidden, focus_blame, .. } = &mut self.pipe;
+            [blame, hidden, focus_hidden, focus_blame].into_iter().for_each(|sums| sums.grow(rows));
         }
+    }
+
+    /// During the pass, a cycle or hit in the focus is added only to the focus's ledgers. This fills in the rest.
+    pub fn close(&mut self) {
+        self.hits.0.iter_mut().zip(&self.focus_hits.0).for_each(|(sum, hits)| *sum += hits);
+        self.cycles.add_all(&self.focus_cycles);
+        self.pipe.hidden.add_all(&self.pipe.focus_hidden);
+        let focus = &mut self.loops[self.focus_id];
+        (focus.wave, focus.idle) = (self.focus_cycles.sum(), self.pipe.focus_blame.sum());
     }
 
     pub fn focus(&self) -> &LoopTally {

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use att_model::{CodeIndex, Instruction, Wave};
+use att_model::{CodeIndex, Wave};
 
 use super::Tally;
-use super::samples::steps;
 use crate::{Class, Iteration, Model, Span, Timeline};
 
 /// Full iterations of one loop that follow each other.
@@ -39,7 +38,6 @@ impl Tally {
         let end =
             if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
         let records = first_from(span.start).min(end)..end;
-        part(timeline, &records).iter().for_each(|record| self.hits[record.code] += 1);
         self.lives.add(span.cycles());
         self.add_entries(timeline, span, entry_row.is_some());
 
@@ -47,8 +45,7 @@ impl Tally {
         let full = timeline.iterations.iter().filter(|pass| pass.full && span.covers(pass.span));
         let (runs, passes) = self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
         runs.iter().for_each(|run| self.add_run(timeline, run));
-        let pieces = pieces(span, runs.iter().filter(|run| run.loop_id == self.focus_id));
-        pieces.iter().for_each(|&(piece, in_focus)| self.add_slices(timeline, piece, in_focus));
+        let pieces = self.add_pieces(timeline, &whole, &runs);
         self.add_waits(timeline, &whole.records, &passes);
         if let Some(first) = passes.first() {
             let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
@@ -156,38 +153,32 @@ impl Tally {
         tally.instructions += run.records.len() as u64;
         tally.matrix_instructions += matrix_before(run.records.end) - matrix_before(run.records.start);
         if run.loop_id != self.focus_id {
-            timeline.slices.within(run.span).for_each(|slice| tally.wave[slice.class] += slice.span.cycles());
-            return;
-        }
-        for (record, step) in steps(part(timeline, &run.records), run.span) {
-            self.focus_hits[record.code] += 1;
-            self.focus_elapsed[record.code] += step.cycles();
+            timeline.slices.each(run.span, |_, cycles, charge| tally.wave[charge.class()] += cycles);
         }
     }
 
-    fn add_slices(&mut self, timeline: &Timeline, piece: Span, in_focus: bool) {
-        let budget = &mut self.loops[self.focus_id].wave;
-        for slice in timeline.slices.within(piece) {
-            let cycles = slice.span.cycles();
-            self.cycles[slice.code][slice.class] += cycles;
-            if in_focus {
-                self.focus_cycles[slice.code][slice.class] += cycles;
-                budget[slice.class] += cycles;
-            }
+    /// Adds the hits and cycles of the chosen part of a wave, in pieces that are inside or outside the focus.
+    fn add_pieces(&mut self, timeline: &Timeline, chosen: &Iteration, runs: &[Run]) -> Vec<(Span, bool)> {
+        let (focus, mut pieces, mut position) = (self.focus_id, Vec::new(), 0);
+        let (mut start, mut first) = (chosen.span.start, chosen.records.start);
+        let mut add_until = |end: i64, record: u32, in_focus: bool| {
+            let (hits, sums) = match in_focus {
+                true => (&mut self.focus_hits, &mut self.focus_cycles),
+                false => (&mut self.hits, &mut self.cycles),
+            };
+            let (piece, record) = (Span::new(start, end), record.max(first));
+            timeline.records[first as usize..record as usize]
+                .iter()
+                .for_each(|record| hits[record.code] += 1);
+            timeline.slices.resume(&mut position, piece, |_, cycles, charge| sums.add(charge, cycles));
+            pieces.push((piece, in_focus));
+            (start, first) = (end, record);
+        };
+        for run in runs.iter().filter(|run| run.loop_id == focus) {
+            add_until(run.span.start, run.records.start, false);
+            add_until(run.span.end, run.records.end, true);
         }
+        add_until(chosen.span.end, chosen.records.end, false);
+        pieces
     }
-}
-
-fn part<'a>(timeline: &'a Timeline, records: &Range<u32>) -> &'a [Instruction] {
-    &timeline.records[records.start as usize..records.end as usize]
-}
-
-fn pieces<'a>(chosen: Span, focus: impl Iterator<Item = &'a Run>) -> Vec<(Span, bool)> {
-    let (mut pieces, mut start) = (Vec::new(), chosen.start);
-    for run in focus {
-        pieces.extend([(Span::new(start, run.span.start), false), (run.span, true)]);
-        start = run.span.end;
-    }
-    pieces.push((Span::new(start, chosen.end), false));
-    pieces
 }

@@ -2,6 +2,7 @@
 
 use att_model::CodeIndex;
 
+use crate::timeline::Charge;
 use crate::{Class, Span};
 
 /// What a matrix pipe was doing.
@@ -9,17 +10,16 @@ use crate::{Class, Span};
 pub(super) enum Label {
     /// With an instruction of the wave that has this serial number.
     Busy(u32),
-    Idle {
-        class: Class,
-        code: CodeIndex,
-        via_barrier: bool,
-    },
+    Idle(Charge),
+    /// Idle, and charged to a wave that was late for a barrier.
+    ViaBarrier(Charge),
 }
 
 impl Label {
     /// Idle, through no instruction's fault.
+    #[inline]
     pub fn idle(class: Class) -> Self {
-        Self::Idle { class, code: CodeIndex::NONE, via_barrier: false }
+        Self::Idle(Charge::new(CodeIndex::NONE, class))
     }
 }
 
@@ -34,6 +34,9 @@ pub(super) struct Labels {
 }
 
 impl Labels {
+    /// Buffers for up to so many stretches are kept, as fresh memory is slow.
+    const SPARE: usize = 1 << 18;
+
     pub fn starting_at(start: i64) -> Self {
         Self { start, end: start, ..Self::default() }
     }
@@ -48,32 +51,33 @@ impl Labels {
         if end <= self.end {
             return;
         }
-        match (label, self.busy.last_mut()) {
-            (Label::Busy(_), Some(last)) if last.end == self.end => last.end = end,
-            (Label::Busy(_), _) => self.busy.push(Span::new(self.end, end)),
-            _ => {}
+        if matches!(label, Label::Busy(_)) {
+            match self.busy.last_mut() {
+                Some(last) if last.end == self.end => last.end = end,
+                _ => self.busy.push(Span::new(self.end, end)),
+            }
         }
         self.ends.push((end, label));
         self.end = end;
     }
 
-    /// The cycles and label of each stretch that overlaps `span`, clipped to it.
+    /// Gives the cycles and label of each stretch that overlaps `span`, clipped to it.
     #[inline]
-    pub fn within(&self, span: Span) -> impl Iterator<Item = (u64, Label)> {
+    pub fn each(&self, span: Span, mut visit: impl FnMut(u64, Label)) {
         let mut start = span.start.max(self.start);
-        self.ends[self.ends.partition_point(|&(end, _)| end <= span.start)..].iter().map_while(
-            move |&(end, label)| {
-                let cycles = Span::new(start, end.min(span.end)).cycles();
-                start = end;
-                (cycles > 0).then_some((cycles, label))
-            },
-        )
+        for &(end, label) in &self.ends[self.ends.partition_point(|&(end, _)| end <= start)..] {
+            if start >= span.end {
+                break;
+            }
+            visit((end.min(span.end) - start) as u64, label);
+            start = end;
+        }
     }
 
     #[inline]
     pub fn busy_within(&self, span: Span) -> impl Iterator<Item = Span> {
         let later = &self.busy[self.busy.partition_point(|busy| busy.end <= span.start)..];
-        later.iter().map(move |busy| busy.clip(span)).take_while(|busy| busy.cycles() > 0)
+        later.iter().map(move |busy| busy.clip(span)).take_while(|busy| busy.start < busy.end)
     }
 
     /// Forgets the time before `time`.
@@ -81,7 +85,7 @@ impl Labels {
         self.start = self.start.max(time.min(self.end));
         self.ends.drain(..self.ends.partition_point(|&(end, _)| end <= time));
         self.busy.drain(..self.busy.partition_point(|busy| busy.end <= time));
-        self.ends.shrink_to_fit();
-        self.busy.shrink_to_fit();
+        self.ends.shrink_to(Self::SPARE);
+        self.busy.shrink_to(Self::SPARE);
     }
 }

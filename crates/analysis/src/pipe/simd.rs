@@ -6,7 +6,7 @@ use super::Track;
 use super::labels::{Label, Labels};
 use super::workgroup::Workgroup;
 use crate::measure::{Chosen, Tally};
-use crate::{Class, MatrixPipe, Slice, Span};
+use crate::{Class, MatrixPipe, Span};
 
 /// A decoder may end a wave this long after its slot was given to the next.
 const END_SLACK: i64 = 4;
@@ -108,12 +108,12 @@ impl Simd {
             let wave = &group.waves[*index];
             if busy.start > labels.end() {
                 labels.extend_to(wave.life.start, Label::idle(Class::NoWave));
-                for slice in wave.slices.resume(position, Span::new(labels.end(), busy.start)) {
-                    if slice.class == Class::Barrier {
-                        follow_barrier(group, wave, slice, labels);
+                wave.slices.resume(position, Span::new(labels.end(), busy.start), |end, _, charge| {
+                    if charge.class() == Class::Barrier {
+                        follow_barrier(group, wave, Span::new(labels.end(), end), labels);
                     }
-                    labels.extend_to(slice.span.end, blame(slice, false));
-                }
+                    labels.extend_to(end, Label::Idle(charge));
+                });
             }
             labels.extend_to(busy.end, Label::Busy(wave.serial));
             tally.pipe.longest_queueing = tally.pipe.longest_queueing.max(busy.start.abs_diff(issue));
@@ -123,60 +123,54 @@ impl Simd {
 
     /// Adds the time before `until` to the totals of the window.
     fn count(&mut self, labels: &Labels, until: i64, tally: &mut Tally) {
-        let pipe = &mut tally.pipe;
-        for (cycles, label) in labels.within(self.chosen.clip(Span::new(i64::MIN, until.min(self.lost_at)))) {
-            match label {
-                Label::Busy(_) => {
-                    pipe.busy += cycles;
-                    pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
-                }
-                Label::Idle { class: Class::Tail, .. } => self.trailing += cycles,
-                Label::Idle { class, code, .. } => pipe.blame[code][class] += cycles,
+        let (pipe, span) = (&mut tally.pipe, self.chosen.clip(Span::new(i64::MIN, until.min(self.lost_at))));
+        labels.each(span, |cycles, label| match label {
+            Label::Busy(_) => {
+                pipe.busy += cycles;
+                pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
             }
-        }
+            _ if label == Label::idle(Class::Tail) => self.trailing += cycles,
+            Label::Idle(charge) | Label::ViaBarrier(charge) => pipe.blame.add(charge, cycles),
+        });
     }
 }
 
-#[inline]
-fn blame(slice: Slice, via_barrier: bool) -> Label {
-    Label::Idle { class: slice.class, code: slice.code, via_barrier }
-}
-
 /// Charges the part of a stay at a barrier in which another wave had not yet arrived to that wave.
-fn follow_barrier(group: &Workgroup, wave: &Track, stay: Slice, labels: &mut Labels) {
-    let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.span.start);
+fn follow_barrier(group: &Workgroup, wave: &Track, stay: Span, labels: &mut Labels) {
+    let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
     let Some(&(arrival, late)) = group.last_arrivals.get(number) else { return };
-    let (late, waiting) = (&group.waves[late], Span::new(stay.span.start, stay.span.end.min(arrival)));
+    let (late, waiting) = (&group.waves[late], Span::new(stay.start, stay.end.min(arrival)));
     labels.extend_to(late.life.start.min(waiting.end), Label::idle(Class::NoWave));
-    late.slices.within(waiting).for_each(|slice| labels.extend_to(slice.span.end, blame(slice, true)));
+    late.slices.each(waiting, |end, _, charge| labels.extend_to(end, Label::ViaBarrier(charge)));
 }
 
 /// Adds what the pipe did during a wave's iterations, and which of its cycles were hidden.
 fn settle(wave: &Track, chosen: &Chosen, labels: &Labels, tally: &mut Tally) {
     let pipe = &mut tally.pipe;
     for run in &chosen.runs {
-        let (sums, in_focus) = (&mut tally.loops[run.loop_id], run.loop_id == tally.focus_id);
-        for (cycles, label) in labels.within(run.span) {
-            match label {
-                Label::Busy(serial) if serial == wave.serial => sums.busy_own += cycles,
-                Label::Busy(_) => sums.busy_others += cycles,
-                Label::Idle { class, code, via_barrier } => {
-                    sums.idle[class] += cycles;
-                    sums.via_barrier[class] += if via_barrier { cycles } else { 0 };
-                    if in_focus {
-                        pipe.focus_blame[code][class] += cycles;
-                    }
+        let sums = &mut tally.loops[run.loop_id];
+        let mut by_row = (run.loop_id == tally.focus_id).then_some(&mut pipe.focus_blame);
+        labels.each(run.span, |cycles, label| match label {
+            Label::Busy(serial) => {
+                sums.busy += cycles;
+                sums.busy_own += if serial == wave.serial { cycles } else { 0 };
+            }
+            Label::Idle(charge) | Label::ViaBarrier(charge) => {
+                match &mut by_row {
+                    Some(by_row) => by_row.add(charge, cycles),
+                    None => sums.idle[charge.class()] += cycles,
+                }
+                if matches!(label, Label::ViaBarrier(_)) {
+                    sums.via_barrier[charge.class()] += cycles;
                 }
             }
-        }
+        });
     }
     let mut position = 0;
     for &(piece, in_focus) in &chosen.pieces {
+        let hidden = if in_focus { &mut pipe.focus_hidden } else { &mut pipe.hidden };
         for busy in labels.busy_within(piece) {
-            for slice in wave.slices.resume(&mut position, busy) {
-                pipe.hidden[slice.code][slice.class] += slice.span.cycles();
-                pipe.focus_hidden[slice.class] += if in_focus { slice.span.cycles() } else { 0 };
-            }
+            wave.slices.resume(&mut position, busy, |_, cycles, charge| hidden.add(charge, cycles));
         }
     }
     for &lot in &chosen.lots {

@@ -19,6 +19,8 @@ pub struct Diffs {
     pub only_after: Vec<String>,
     /// Whether a kernel slowed by more than `--fail-above`; null without that flag.
     pub regression: Option<bool>,
+    /// The file that `--html` wrote.
+    pub page: Option<String>,
 }
 
 /// One kernel, before and after. Every [`Change`] but those under `loops` is in the unit of `basis`.

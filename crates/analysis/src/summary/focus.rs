@@ -76,9 +76,7 @@ impl Facts<'_> {
                 cycles_per_iteration: sums.lengths.spread(),
                 instructions: ratio(sums.instructions, count),
                 matrix_instructions: ratio(sums.matrix_instructions, count),
-                matrix_utilization: pipe_budget
-                    .as_ref()
-                    .and(ratio(sums.busy_own + sums.busy_others, sums.lengths.sum)),
+                matrix_utilization: pipe_budget.as_ref().and(ratio(sums.busy, sums.lengths.sum)),
                 wave_budget,
                 pipe_budget,
             }
@@ -164,7 +162,7 @@ impl Facts<'_> {
                     via_barrier: (of_pipe && self.tally.plan.whole_workgroups)
                         .then(|| mean(sums.via_barrier[class])),
                     hidden: (!of_pipe && piped && in_focus)
-                        .then(|| mean(self.tally.pipe.focus_hidden[class])),
+                        .then(|| mean(self.tally.pipe.focus_hidden.sum()[class])),
                     sources: sources
                         .map(|(line, sum)| SourceCycles { source: line.clone(), cycles: mean(sum) })
                         .collect(),
@@ -173,7 +171,7 @@ impl Facts<'_> {
             largest_first(cycles.iter()).map(line).collect()
         };
         let wave = Budget { total, matrix_own: None, matrix_others: None, classes: lines(&sums.wave, false) };
-        let (matrix_own, matrix_others) = (Some(mean(sums.busy_own)), Some(mean(sums.busy_others)));
+        let (matrix_own, matrix_others) = (Some(mean(sums.busy_own)), Some(mean(sums.busy - sums.busy_own)));
         (
             Some(wave),
             piped.then(|| Budget { total, matrix_own, matrix_others, classes: lines(&sums.idle, true) }),

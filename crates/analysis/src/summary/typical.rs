@@ -25,13 +25,13 @@ impl Facts<'_> {
         let sums = self.tally.focus();
         let mut visits = FxHashMap::<CodeIndex, u64>::default();
         sample.records.iter().for_each(|record| *visits.entry(record.code).or_default() += 1);
-        let on_path: u64 = visits.keys().map(|&code| self.tally.focus_elapsed[code]).sum();
+        let on_path: u64 = visits.keys().map(|&code| self.tally.focus_cycles[code].total()).sum();
         let (mut steps, mut blocked) = (Vec::new(), Vec::new());
         for (record, span) in sample.steps() {
             steps.push(Step {
                 at: span.start.abs_diff(sample.span.start),
                 cycles: span.cycles(),
-                mean: self.tally.focus_elapsed[record.code] as f64
+                mean: self.tally.focus_cycles[record.code].total() as f64
                     / (sums.lengths.count * visits[&record.code]) as f64,
                 pipe_busy: piped.then(|| busy_cycles(&sample.busy, span)),
                 instruction: self.site(record.code.get()?),

@@ -3,6 +3,7 @@
 use att_model::{Category, CodeIndex, Instruction, Wave};
 
 use super::queues::{Queues, Retired};
+use super::slices::Writer;
 use super::{MatrixIssue, Slice, Slices, Timeline, Wait};
 use crate::isa::memory::Counts;
 use crate::isa::{Op, Program};
@@ -19,7 +20,6 @@ impl Timeline {
         let begin = wave.begin.clamp(Span::ALL.start, Span::ALL.end);
         self.span = Span::new(begin, wave.end.clamp(begin, begin + Slices::MAX_CYCLES));
         self.merge_records(wave, program);
-        self.slices.restart(begin);
         self.waits.clear();
         self.matrix.clear();
         self.barriers.clear();
@@ -29,159 +29,160 @@ impl Timeline {
             self.records.last().is_some_and(|last| matches!(program.op(last.code), Op::End | Op::Unresolved));
         self.truncated = wave.truncated || !ends || self.span.end < wave.end;
 
-        let lds_latency = lds_latency as i64;
-        let mut cutter =
-            Cutter { timeline: self, cursor: begin, queues: Queues::new(), retired: Vec::new(), lds_latency };
+        let (records, mut slices) = (std::mem::take(&mut self.records), std::mem::take(&mut self.slices));
+        let cutter = Cutter {
+            timeline: self,
+            records: &records,
+            slices: Writer::new(&mut slices, begin),
+            queues: Queues::new(),
+            retired: Vec::new(),
+            lds_latency: lds_latency as i64,
+        };
         cutter.run(program);
+        (self.records, self.slices) = (records, slices);
     }
 
+    /// Copies the records, with their times inside the wave's life and one record for each barrier.
     fn merge_records(&mut self, wave: &Wave, program: &Program) {
-        self.records.clear();
-        self.records.reserve(wave.instructions.len());
-        for record in &wave.instructions {
-            let op = program.op(record.code);
-            let time = record.time.max(self.span.start).min(self.span.end);
-            let code = if matches!(op, Op::Unresolved) { CodeIndex::NONE } else { record.code };
-            let record = Instruction { time, code, ..*record };
-            if matches!(op, Op::Barrier)
-                && record.category == Category::IMMED
-                && let Some(entry) = self.records.last_mut()
-                && (entry.code, entry.category) == (code, Category::MESSAGE)
-            {
-                entry.duration = (record.end() - entry.time).clamp(0, i32::MAX.into()) as i32;
+        let Self { records, span, .. } = self;
+        let copy = |record: &Instruction| {
+            let code =
+                if matches!(program.op(record.code), Op::Unresolved) { CodeIndex::NONE } else { record.code };
+            Instruction { time: record.time.max(span.start).min(span.end), code, ..*record }
+        };
+        records.clear();
+        for part in wave.instructions.split_inclusive(|record| record.category == Category::MESSAGE) {
+            let stay = part
+                .first()
+                .filter(|it| it.category == Category::IMMED && program.op(it.code) == Op::Barrier);
+            let halves =
+                stay.map(copy).zip(records.last_mut()).filter(|(stay, entry)| stay.code == entry.code);
+            let merged = halves.map(|(stay, entry)| {
+                entry.duration = (stay.end() - entry.time).clamp(0, i32::MAX.into()) as i32;
                 (entry.stall, entry.category) = (entry.duration as u32, Category::IMMED);
-            } else {
-                self.records.push(record);
-            }
+            });
+            records.extend(part[usize::from(merged.is_some())..].iter().map(copy));
         }
     }
 }
 
 struct Cutter<'a> {
     timeline: &'a mut Timeline,
-    /// The end of the last slice.
-    cursor: i64,
+    records: &'a [Instruction],
+    slices: Writer<'a>,
     queues: Queues,
     retired: Vec<Retired>,
     lds_latency: i64,
 }
 
 impl Cutter<'_> {
-    fn run(&mut self, program: &Program) {
-        let end = self.timeline.span.end;
-        if let Some(&first) = self.timeline.records.first() {
-            self.advance(first.time, Class::Start, first.code);
+    fn run(mut self, program: &Program) {
+        let (records, end) = (self.records, self.timeline.span.end);
+        if let Some(first) = records.first() {
+            self.slices.advance(first.time, Class::Start, first.code);
         }
-        let mut taken_branch = None;
-        for index in 0..self.timeline.records.len() {
-            let record = self.timeline.records[index];
-            let next = self.timeline.records.get(index + 1).map_or(end, |next| next.time);
-            if let Some(branch) = taken_branch.take()
-                && program.gfxip == 9
-                && record.category == Category::IMMED
-            {
-                let bubble_end = (record.time + BRANCH_BUBBLE).min(record.end() - ISSUE_CYCLES);
-                self.advance(bubble_end.min(end), Class::Work, branch);
+        for (index, record) in records.iter().enumerate() {
+            let following = records.get(index + 1);
+            let next = following.map_or(end, |following| following.time);
+            self.slices.make_room();
+            match program.op(record.code) {
+                Op::Plain => self.issue(record, next),
+                op => self.record(index as u32, record, op, next),
             }
-            self.record(index as u32, record, program.op(record.code), next);
             if record.category == Category::JUMP {
-                self.advance(next, Class::Work, record.code);
-                taken_branch = Some(record.code);
+                // On gfx9, an instruction that uses no pipe absorbs the branch's delay.
+                let absorber = following.filter(|it| program.gfxip == 9 && it.category == Category::IMMED);
+                let bubble =
+                    absorber.map(|it| (it.time + BRANCH_BUBBLE).min(it.end() - ISSUE_CYCLES).min(end));
+                self.slices.advance(next.max(bubble.unwrap_or(next)), Class::Work, record.code);
             }
         }
-        self.advance(end, Class::Unknown, CodeIndex::NONE);
+        self.slices.advance(end, Class::Unknown, CodeIndex::NONE);
+        self.slices.flush();
     }
 
     #[inline]
-    fn advance(&mut self, to: i64, class: Class, code: CodeIndex) {
-        if to > self.cursor {
-            self.cursor = to;
-            self.timeline.slices.push(to, class, code);
-        }
-    }
-
-    #[inline]
-    fn record(&mut self, index: u32, record: Instruction, op: Op, next: i64) {
+    fn record(&mut self, index: u32, record: &Instruction, op: Op, next: i64) {
+        let timeline = &mut *self.timeline;
         match op {
             Op::Plain | Op::Call | Op::Jump => self.issue(record, next),
             Op::Matrix(cycles) => {
-                self.timeline.mismatched +=
+                timeline.mismatched +=
                     u64::from(!matches!(record.category, Category::VALU | Category::PENDING));
                 let cycles = cycles.map(u32::from);
-                self.timeline.matrix.push(MatrixIssue { record: index, issue: record.issue(), cycles });
+                timeline.matrix.push(MatrixIssue { record: index, issue: record.issue(), cycles });
                 self.issue(record, next);
             }
             Op::Memory(access) => {
-                self.timeline.mismatched += u64::from(record.category == Category::VALU);
+                timeline.mismatched += u64::from(record.category == Category::VALU);
                 self.queues.push(access, index);
                 self.issue(record, next);
             }
-            Op::Wait(counts) => self.wait(index, record, counts, next),
+            Op::Wait(counts) => {
+                timeline.mismatched += u64::from(record.category == Category::VALU);
+                self.wait(index, record, counts, next);
+            }
             Op::Barrier => {
-                let span = Span::new(self.cursor, next.max(self.cursor));
-                self.timeline.barriers.push(Slice { span, class: Class::Barrier, code: record.code });
-                self.advance(next, Class::Barrier, record.code);
+                let span = Span::new(self.slices.cursor, next.max(self.slices.cursor));
+                timeline.barriers.push(Slice { span, class: Class::Barrier, code: record.code });
+                self.slices.advance(next, Class::Barrier, record.code);
             }
-            Op::BarrierSignal => self.advance(next, Class::Barrier, record.code),
+            Op::BarrierSignal => self.slices.advance(next, Class::Barrier, record.code),
             Op::Nop => {
-                self.advance(record.time, Class::Gap, record.code);
-                self.advance(record.end().min(next), Class::Nop, record.code);
+                self.slices.advance(record.time, Class::Gap, record.code);
+                self.slices.advance(record.end().min(next), Class::Nop, record.code);
             }
-            Op::End => self.advance(next, Class::Drain, record.code),
+            Op::End => self.slices.advance(next, Class::Drain, record.code),
             Op::Unresolved => {
                 if record.category == Category::CONTEXT {
-                    self.timeline.context_switches += 1;
+                    timeline.context_switches += 1;
                 } else {
-                    self.timeline.unresolved += 1;
-                    self.timeline.resolved_until = self.timeline.resolved_until.min(record.time);
+                    timeline.unresolved += 1;
+                    timeline.resolved_until = timeline.resolved_until.min(record.time);
                     self.queues.lose_track();
                 }
-                self.advance(next, Class::Unknown, CodeIndex::NONE);
+                self.slices.advance(next, Class::Unknown, CodeIndex::NONE);
             }
         }
     }
 
-    #[inline]
-    fn issue(&mut self, record: Instruction, next: i64) {
-        self.advance(record.time, Class::Gap, record.code);
-        if record.stall > 0 && record.category != Category::IMMED {
-            let class = match record.category {
-                Category::VMEM | Category::FLAT => Class::VmemQueue,
-                Category::LDS => Class::LdsQueue,
-                _ => Class::AluStall,
-            };
-            self.advance(record.issue().min(next), class, record.code);
-        }
-        self.advance(record.end().min(next), Class::Work, record.code);
+    #[inline(always)]
+    fn issue(&mut self, record: &Instruction, next: i64) {
+        let class = match record.category {
+            Category::VMEM | Category::FLAT => Class::VmemQueue,
+            Category::LDS => Class::LdsQueue,
+            _ => Class::AluStall,
+        };
+        let issue = if record.category == Category::IMMED { record.time } else { record.issue() };
+        self.slices.advance(record.time, Class::Gap, record.code);
+        self.slices.advance(issue.min(next), class, record.code);
+        self.slices.advance(record.end().min(next), Class::Work, record.code);
     }
 
-    fn wait(&mut self, index: u32, record: Instruction, counts: Counts, next: i64) {
-        self.timeline.mismatched += u64::from(record.category == Category::VALU);
-        let arrival = self.cursor;
-        self.advance(record.time, Class::Gap, record.code);
+    fn wait(&mut self, index: u32, record: &Instruction, counts: Counts, next: i64) {
+        let arrival = self.slices.cursor;
+        self.slices.advance(record.time, Class::Gap, record.code);
         let end = record.end().min(next);
-        let stalled = end - self.cursor > ISSUE_CYCLES;
+        let stalled = end - self.slices.cursor > ISSUE_CYCLES;
         self.queues.wait(counts, &mut self.retired);
         let (parts, estimated) = self.parts(end);
-        for (retired, until) in parts.into_iter().flatten() {
-            let start = self.cursor;
-            if stalled {
-                self.advance(until, retired.class, record.code);
-            }
-            let issue = retired.culprit.map(|culprit| self.timeline.records[culprit as usize].issue());
-            let since_issue = |time: i64| issue.map_or(0, |issue| Span::new(issue, time).cycles());
+        for &(retired, until) in parts.iter().flatten() {
+            let start = self.slices.cursor;
+            self.slices.advance(if stalled { until } else { start }, retired.class, record.code);
+            let issue = retired.culprit.map(|culprit| self.records[culprit as usize].issue());
+            let since_issue = |time: i64| issue.map_or(0, |issue| (time - issue).max(0) as u64);
             self.timeline.waits.push(Wait {
                 record: index,
                 culprit: retired.culprit,
                 class: retired.class,
                 retired: retired.operations,
-                stall: (self.cursor - start) as u64,
+                stall: (self.slices.cursor - start) as u64,
                 distance: since_issue(arrival),
                 latency: since_issue(until),
                 estimated,
             });
         }
-        self.advance(end, if stalled { Class::Gap } else { Class::Work }, record.code);
+        self.slices.advance(end, if stalled { Class::Gap } else { Class::Work }, record.code);
     }
 
     /// What the wait waited for and until when, and whether that split is an estimate.
@@ -193,7 +194,7 @@ impl Cutter<'_> {
             [lds @ Retired { class: Class::WaitLds, culprit: Some(read), .. }, vector]
                 if vector.class == Class::WaitVmem =>
             {
-                let returned = self.timeline.records[read as usize].issue() + self.lds_latency;
+                let returned = self.records[read as usize].issue() + self.lds_latency;
                 ([Some((lds, returned.min(end))), Some((vector, end))], true)
             }
             _ => {

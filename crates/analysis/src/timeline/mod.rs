@@ -9,6 +9,7 @@ use std::ops::Range;
 use att_model::Instruction;
 
 use crate::{Class, Span};
+pub(crate) use slices::Charge;
 pub use slices::{Slice, Slices};
 
 /// What one wave did. Make it with [`crate::Model::timeline`].

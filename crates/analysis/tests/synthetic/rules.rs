@@ -31,8 +31,8 @@ fn a_wait_is_too_close_or_its_load_too_slow_but_not_both() {
 
 #[test]
 fn nops_count_from_a_twentieth_and_sleep_is_none() {
-    let costs =
-        [("s_nop 7", 28), ("s_nop 1", 4), ("s_sleep 2", 128)].map(|line| cost_in(&[line], Rule::Nops));
+    let costs = [("s_nop 7", 28), ("s_nop 1", 4), ("s_sleep 2", 128)]
+        .map(|line| cost_in(&[(VALU, 0), line], Rule::Nops));
     assert_eq!(costs, [Some(32.0), None, None]);
 }
 
