@@ -140,7 +140,7 @@ impl<'a> Evidence<'a> {
             thousands(distance),
             thousands(latency),
         );
-        let title = "Global memory answers late, though it is asked ahead.".into();
+        let title = "Global memory answers later than it is needed.".into();
         Some(self.wait_finding(
             Rule::SlowLoad,
             &stalls,
