@@ -181,6 +181,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         if matches!(kind, Kind::Valu | Kind::Inst) {
             return self.instruction(time, head, kind == Kind::Inst);
         }
+        // Not rare, but this keeps the test above out of a jump table, which is predicted badly.
         cold_path();
         match kind {
             Kind::Ready => self.for_waves(head.dword(8..=23), |wave| wave.ready(time)),
