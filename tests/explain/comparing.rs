@@ -107,6 +107,6 @@ fn html_writes_a_page_and_replaces_no_file() {
         att_launch(["diff", "--json", "--html"]).args([&page, slow.path(), tuned.path()]).exits(status).json()
     };
     assert_eq!(run(0)["page"], page.to_str().unwrap());
-    assert!(std::fs::read_to_string(&page).unwrap().contains("</html>"));
+    assert!(std::fs::read_to_string(&page).unwrap().to_lowercase().starts_with("<!doctype html>"));
     assert_eq!(run(1)["error"]["code"], "output_exists");
 }

@@ -20,7 +20,7 @@ impl Counter {
 /// How an operation returns, relative to the others of its queue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
-    InOrder,
+    Sequential,
     Scalar,
     /// Out of order, and counted in the LDS queue as well.
     Flat,
@@ -56,9 +56,9 @@ impl Access {
             let counter = if gfxip >= 12 { Counter::Scalar } else { Counter::Lds };
             Some(Self { counter, order: Order::Scalar })
         } else if name.starts_with("ds_") {
-            Some(Self { counter: Counter::Lds, order: Order::InOrder })
+            Some(Self { counter: Counter::Lds, order: Order::Sequential })
         } else {
-            let order = if name.starts_with("flat_") { Order::Flat } else { Order::InOrder };
+            let order = if name.starts_with("flat_") { Order::Flat } else { Order::Sequential };
             among(&VECTOR).then(|| Self { counter: vector_counter(row, gfxip), order })
         }
     }

@@ -33,7 +33,7 @@ impl Queue {
         self.pushed += 1;
         self.outstanding += 1;
         match (order, self.unordered) {
-            (Order::InOrder, _) | (Order::Scalar, Some((_, Class::WaitMixed))) => {}
+            (Order::Sequential, _) | (Order::Scalar, Some((_, Class::WaitMixed))) => {}
             (Order::Scalar, _) => self.unordered = Some((record, Class::WaitSmem)),
             (Order::Flat, _) => self.unordered = Some((record, Class::WaitMixed)),
         }
