@@ -52,40 +52,6 @@ impl Span {
     }
 }
 
-/// Waves by the parts of their name: `se0_sm1_sl0_wv2` is one wave, `se0_sm1` all of a SIMD.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct WavePattern([Option<u32>; 4]);
-
-impl WavePattern {
-    fn matches(&self, parts: &[u32]) -> bool {
-        self.0.iter().zip(parts).all(|(wanted, part)| wanted.is_none_or(|wanted| wanted == *part))
-    }
-}
-
-impl From<WaveKey> for WavePattern {
-    fn from(key: WaveKey) -> Self {
-        Self([key.shader_engine, key.simd.into(), key.slot.into(), key.number].map(Some))
-    }
-}
-
-impl FromStr for WavePattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut pattern = Self::default();
-        for part in text.trim().to_ascii_lowercase().trim_end_matches(".json").split('_') {
-            let mut prefixes = ["se", "sm", "sl", "wv"].into_iter().enumerate();
-            let (index, number) = prefixes
-                .find_map(|(index, prefix)| Some((index, part.strip_prefix(prefix)?.parse().ok()?)))
-                .ok_or_else(|| {
-                    format!("`{text}` names no waves; write it like se0_sm0_sl0_wv0, or se0_sm1")
-                })?;
-            pattern.0[index] = Some(number);
-        }
-        Ok(pattern)
-    }
-}
-
 /// The part of a dispatch that is counted. The other waves still shape the matrix pipe's model.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Scope {

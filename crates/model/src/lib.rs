@@ -5,6 +5,7 @@
 mod code;
 mod dispatch;
 mod error;
+mod pattern;
 mod record;
 mod source;
 mod text;
@@ -15,6 +16,7 @@ pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
 };
 pub use error::{Error, IoContext, Result};
+pub use pattern::WavePattern;
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,

@@ -17,7 +17,7 @@ mod stream;
 
 pub use att_trace::Isolation;
 pub use decode::{Decoded, DecodedDispatch, HotRow, decode};
-pub use options::{DecodeOptions, Existing, Progress, WaveFiles, WavePattern};
+pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
 pub use stream::{RawSource, sources};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use att_capture::options::DecoderChoice;
-use att_model::WaveKey;
+use att_model::{WaveKey, WavePattern};
 use att_trace::Isolation;
 
 /// More threads than this only wait for the disk.
@@ -89,51 +89,5 @@ impl WaveFiles {
             Self::All => true,
             Self::Only(patterns) => patterns.iter().any(|pattern| pattern.matches(key)),
         }
-    }
-}
-
-/// Some parts of a wave's name: `se0`, `sm1_wv0`, or the whole of `se0_sm1_sl2_wv0`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct WavePattern([Option<u32>; 4]);
-
-impl WavePattern {
-    /// Whether the wave's name has those parts.
-    pub fn matches(&self, key: WaveKey) -> bool {
-        let parts = [key.shader_engine, key.simd.into(), key.slot.into(), key.number];
-        self.0.iter().zip(parts).all(|(wanted, part)| wanted.is_none_or(|wanted| wanted == part))
-    }
-}
-
-impl std::str::FromStr for WavePattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let name = text.trim().to_ascii_lowercase();
-        let pattern =
-            name.trim_end_matches(".json").split('_').try_fold(Self::default(), |mut pattern, part| {
-                let (kind, number) = part.split_at_checked(2)?;
-                pattern.0[["se", "sm", "sl", "wv"].iter().position(|known| *known == kind)?] =
-                    Some(number.parse().ok()?);
-                Some(pattern)
-            });
-        pattern.ok_or_else(|| {
-            format!("`{text}` names no waves; write it like se0_sm1_sl2_wv0, or a part such as se0_sm1")
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pattern_matches_by_the_parts_that_it_has() {
-        let key = WaveKey { shader_engine: 2, simd: 1, slot: 0, number: 12 };
-        let matches = |text: &str| text.parse::<WavePattern>().map(|pattern| pattern.matches(key));
-        assert_eq!(
-            ["se2", "SM1_wv12", "se2_sm1_sl0_wv12.json", "wv1", "se2_sm0"].map(matches),
-            [Ok(true), Ok(true), Ok(true), Ok(false), Ok(false)]
-        );
-        assert!(["", "cu1", "se", "se0_"].map(matches).iter().all(Result::is_err));
     }
 }
