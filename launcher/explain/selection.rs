@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use att_analysis::{Scope, Span, WavePattern};
+use att_analysis::{Scope, Span};
 use att_input::Input;
-use att_model::{DispatchInfo, Error, Result, WaveSource, parse_integer};
+use att_model::{DispatchInfo, Error, Result, WavePattern, WaveSource, parse_integer};
 use regex::Regex;
 
 use crate::decode::DecodeFlags;

@@ -23,7 +23,7 @@ pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
 pub use overview::overview;
 pub use result::*;
-pub use scope::{Scope, Span, WavePattern};
+pub use scope::{Scope, Span};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 //! Which part of a dispatch to analyse.
 
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 
-use att_model::WaveKey;
+use att_model::{WaveKey, WavePattern};
 use serde::Serialize;
 
 /// The cycles from `start` up to, but not including, `end`.
@@ -89,6 +88,6 @@ impl Scope {
     }
 
     fn has(&self, parts: &[u32]) -> bool {
-        self.waves.is_empty() || self.waves.iter().any(|pattern| pattern.matches(parts))
+        self.waves.is_empty() || self.waves.iter().any(|pattern| pattern.admits(parts))
     }
 }

@@ -2,6 +2,7 @@
 
 use att_analysis::{Report, Site, SourceLine};
 use att_model::thousands;
+pub(crate) use att_model::{counted, shortened};
 
 /// Rounds each part so that the parts still sum to their rounded total.
 pub(crate) fn apportion(parts: &[f64]) -> Vec<i64> {
@@ -36,18 +37,6 @@ pub(crate) fn cell<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> Strin
 /// The first column of a budget's table.
 pub(crate) fn budget_subject(of_pipe: bool) -> &'static str {
     if of_pipe { "<What the matrix pipe did, or waited for (modelled)" } else { "<What a wave did" }
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn shortened(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
-        text.to_owned()
-    } else {
-        text.chars().take(most - 3).chain("...".chars()).collect()
-    }
 }
 
 /// An instruction in a table: long lists of registers say little there.
