@@ -63,6 +63,8 @@ export class Viewer {
 
   /** Shows a file in the state that the fragment gives. The same file is not loaded again. */
   async open(file, state = {}) {
+    // Until the page has written its fragment, going to the one that it shows would change nothing.
+    await this.state();
     await this.page.goto(`${pathToFileURL(path.resolve(scratch, file))}#${new URLSearchParams(state)}`);
     await this.page.waitForSelector("main[data-tab] .workspace", { state: "attached" });
     await this.page.evaluate(() => document.activeElement.blur());
