@@ -1,5 +1,6 @@
 //! The `att-launch` command: flags to settings, running the application, printing.
 
+mod allocator;
 mod bundle;
 mod capture;
 mod cli;
@@ -14,6 +15,9 @@ mod output;
 mod view;
 
 use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 
 fn main() -> ExitCode {
     cli::run(std::env::args_os().collect())
