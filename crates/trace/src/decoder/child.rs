@@ -82,6 +82,26 @@ fn shared_memory() -> io::Result<MmapRaw> {
     MmapRaw::map_raw(&file)
 }
 
+/// The library grows and frees megabytes for each wave. With a heap of huge pages that keeps what is
+/// freed, it spends a fifth less time, all of it in page faults. Only what it touches takes memory.
+fn prepare_heap() {
+    /// Below the largest threshold that the C library accepts.
+    const BLOCK: usize = 30 << 20;
+    // SAFETY: this thread is the only one. Each block is freed once, and advice changes no content.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+        // A thread's heap comes in parts of this size, and would give back those that are empty.
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+        for block in [(); 16].map(|()| libc::memalign(rustix::param::page_size(), BLOCK)) {
+            if !block.is_null() {
+                libc::madvise(block, BLOCK, libc::MADV_HUGEPAGE);
+                libc::free(block);
+            }
+        }
+    }
+}
+
 fn exit() -> ! {
     // SAFETY: it only ends the process.
     unsafe { libc::_exit(0) }
@@ -169,6 +189,7 @@ impl Child<'_> {
         // No core file for a crash that is reported, and no orphan if the parent is killed.
         let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
         let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+        prepare_heap();
         let reason = library.parse(trace, &mut self).unwrap_or_default();
         self.announce();
         self.send([FINISHED, reason.len() as u64, 0], &reason);
