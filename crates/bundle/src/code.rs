@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use att_model::{CodeTable, IoContext, Result, Wave};
+use att_model::{CodeTable, Instruction, IoContext, Result};
 use serde::Serialize;
 
 use crate::names;
@@ -21,20 +21,25 @@ pub struct RowCost {
 }
 
 impl RowCost {
-    /// Adds a wave's instructions to the costs of their rows.
-    pub fn add_wave(costs: &mut [Self], wave: &Wave) {
-        let mut done = wave.begin;
-        for instruction in &wave.instructions {
+    /// Adds some of a wave's instructions to the costs of their rows. Takes the time until which the
+    /// wave was busy before them, at first its begin, and returns that time after them.
+    pub(crate) fn add_instructions(
+        costs: &mut [Self],
+        instructions: &[Instruction],
+        mut busy_until: i64,
+    ) -> i64 {
+        for instruction in instructions {
             let Some(cost) = costs.get_mut(instruction.code.0 as usize) else { continue };
-            let idle = instruction.time.wrapping_sub(done).max(0);
+            let idle = instruction.time.wrapping_sub(busy_until).max(0);
             cost.add(Self {
                 hits: 1,
                 latency: instruction.duration.into(),
                 stall: instruction.stall.into(),
                 idle,
             });
-            done = done.max(instruction.end());
+            busy_until = busy_until.max(instruction.end());
         }
+        busy_until
     }
 
     #[inline(always)]

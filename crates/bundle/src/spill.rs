@@ -85,15 +85,14 @@ pub(crate) fn put_varint(bytes: &mut Vec<u8>, mut value: u64) {
 /// Takes a value of [`put_varint`] off the front.
 #[inline(always)]
 pub(crate) fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let (mut value, mut shift) = (0, 0);
-    loop {
-        let byte = *bytes.split_off_first()?;
-        value |= u64::from(byte & 0x7F) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-        shift += 7;
+    let mut byte = *bytes.split_off_first()?;
+    let (mut value, mut shift) = (u64::from(byte), 0);
+    while byte >= 0x80 {
+        std::hint::cold_path();
+        (byte, shift) = (*bytes.split_off_first()?, shift + 7);
+        value = value & !(1 << shift) | u64::from(byte) << shift;
     }
+    Some(value)
 }
 
 #[cfg(test)]

@@ -36,6 +36,19 @@ impl Run {
         self.last = time;
     }
 
+    /// For a span that begins after the last change, and is not of negative length.
+    #[inline(always)]
+    fn push_span(&mut self, start: i64, end: i64) {
+        let (gap, length) = (start - self.last, end - start);
+        if gap | length < 64 {
+            self.changes.extend_from_slice(&[2 * gap as u8, 2 * length as u8 + 1]);
+            self.last = end;
+        } else {
+            self.push(start, false);
+            self.push(end, true);
+        }
+    }
+
     fn restart(&mut self, origin: i64) {
         (self.origin, self.last) = (origin, origin);
         self.changes.clear();
@@ -50,12 +63,10 @@ pub(crate) fn split(wave: &Wave, runs: &mut [Run; STATES]) {
         Some((usize::from(span.state.0), start, *clock))
     });
     let spans = spans.filter(|&(state, ..)| state < STATES);
-    if wave.timeline.iter().all(|span| span.duration >= 0) {
+    // Unlike `all`, this is vectorised.
+    if wave.timeline.iter().fold(0, |signs, span| signs | span.duration) >= 0 {
         runs.iter_mut().for_each(|run| run.restart(begin));
-        for (state, start, end) in spans {
-            runs[state].push(start, false);
-            runs[state].push(end, true);
-        }
+        spans.for_each(|(state, start, end)| runs[state].push_span(start, end));
     } else {
         // An inserted gfx12 barrier wait can have a negative length.
         let mut changes: Vec<_> =
@@ -115,19 +126,57 @@ impl StateLog {
 }
 
 /// A run that the sweep has reached, at its next change.
+#[derive(Clone, Copy)]
 struct Cursor<'a> {
     time: i64,
     change: i32,
     rest: &'a [u8],
 }
 
-impl Cursor<'_> {
+impl<'a> Cursor<'a> {
     #[inline(always)]
-    fn advance(&mut self) -> bool {
-        let Some(step) = take_varint(&mut self.rest) else { return false };
-        self.time += (step >> 1) as i64;
-        self.change = 1 - 2 * (step & 1) as i32;
-        true
+    fn after(time: i64, mut rest: &'a [u8]) -> Option<Self> {
+        let step = take_varint(&mut rest)?;
+        Some(Self { time: time + (step >> 1) as i64, change: 1 - 2 * (step & 1) as i32, rest })
+    }
+}
+
+/// The changes of all waves within [`WINDOW`] cycles.
+struct Window {
+    base: i64,
+    sums: [i32; WINDOW],
+    /// 1 where any wave changed, even if the sum is 0. As bits, each store would wait for the last.
+    touched: [u8; WINDOW],
+}
+
+impl Window {
+    /// Takes a run's changes up to the window's end, and returns what is left of it.
+    #[inline(always)]
+    fn add<'a>(&mut self, mut cursor: Cursor<'a>) -> Option<Cursor<'a>> {
+        while let at @ ..WINDOW = (cursor.time - self.base) as usize {
+            self.sums[at] += cursor.change;
+            self.touched[at] = 1;
+            cursor = Cursor::after(cursor.time, cursor.rest)?;
+        }
+        Some(cursor)
+    }
+
+    /// Lists the touched cycles in `list`, and forgets them.
+    fn take_touched<'a>(&mut self, list: &'a mut [u16; WINDOW]) -> &'a [u16] {
+        /// Multiplying by this gathers the low bits of eight bytes in the top byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let mut length = 0;
+        for (first, group) in (0..).step_by(64).zip(self.touched.as_chunks::<64>().0) {
+            let bytes =
+                group.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word).wrapping_mul(GATHER) >> 56);
+            let mut bits = bytes.rfold(0, |bits, byte| bits << 8 | byte);
+            while bits != 0 {
+                list[length % WINDOW] = first + bits.trailing_zeros() as u16;
+                (bits, length) = (bits & (bits - 1), length + 1);
+            }
+        }
+        self.touched.fill(0);
+        &list[..length]
     }
 }
 
@@ -140,51 +189,35 @@ fn sweep(
     steps: &mut Spill,
 ) -> io::Result<()> {
     let mut active: Vec<Cursor<'_>> = Vec::new();
-    let (mut sums, mut touched) = ([0_i32; WINDOW], [0_u64; WINDOW / 64]);
+    let (mut window, mut list) = (Window { base: 0, sums: [0; WINDOW], touched: [0; WINDOW] }, [0; WINDOW]);
     let (mut count, mut previous, mut new_steps) = (0_i32, 0_i64, Vec::new());
     while let Some(base) =
         active.iter().map(|cursor| cursor.time).chain(waiting.last().map(|run| run.0)).min()
     {
-        let end = base + WINDOW as i64;
-        while let Some((origin, range)) = waiting.pop_if(|run| run.0 < end) {
-            let mut cursor = Cursor { time: origin, change: 0, rest: &changes[range] };
-            cursor.advance();
-            active.push(cursor);
+        window.base = base;
+        while let Some((origin, range)) = waiting.pop_if(|run| run.0 < base + WINDOW as i64) {
+            active.extend(Cursor::after(origin, &changes[range]));
         }
-        active.retain_mut(|cursor| {
-            while cursor.time < end {
-                let at = (cursor.time - base) as usize % WINDOW;
-                sums[at] += cursor.change;
-                touched[at / 64] |= 1 << (at % 64);
-                if !cursor.advance() {
-                    return false;
-                }
-            }
-            true
+        active.retain_mut(|cursor| window.add(*cursor).map(|rest| *cursor = rest).is_some());
+        counts.lines(window.take_touched(&mut list), |line, &at| {
+            count += std::mem::take(&mut window.sums[usize::from(at) % WINDOW]);
+            line.number(count);
+            let time = base + i64::from(at);
+            put_varint(&mut new_steps, (time - std::mem::replace(&mut previous, time)) as u64);
         });
-        for (index, word) in touched.iter_mut().enumerate() {
-            let mut bits = std::mem::take(word);
-            while bits != 0 {
-                let at = (index * 64 + bits.trailing_zeros() as usize) % WINDOW;
-                bits &= bits - 1;
-                count += std::mem::take(&mut sums[at]);
-                counts.line(|line| line.number(count));
-                put_varint(&mut new_steps, (base + at as i64 - previous) as u64);
-                previous = base + at as i64;
-            }
-        }
         steps.write_all(&new_steps)?;
         new_steps.clear();
     }
     Ok(())
 }
 
+#[inline(never)]
 fn write_times(mut steps: &[u8], text: &mut Text<impl Write>) {
     let (mut time, mut clock) = (0, Clock::default());
-    while let Some(step) = take_varint(&mut steps) {
+    text.lines(std::iter::from_fn(|| take_varint(&mut steps)), |line, step| {
         time += step as i64;
-        text.line(|line| line.time(&mut clock, time));
-    }
+        line.time(&mut clock, time);
+    });
 }
 
 #[cfg(test)]

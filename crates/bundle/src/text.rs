@@ -13,8 +13,9 @@ use serde::Serialize;
 
 /// Small enough to stay in the cache until the kernel has copied it.
 const CHUNK: usize = 128 << 10;
-/// The most that one [`Text::line`] may write, with the overhang of its last store.
-const LINE: usize = 256;
+/// Room behind a chunk for one more line. It would hold sixteen pieces of any `u8` length, so that
+/// the compiler can prove every store to be in bounds.
+const LINE: usize = 16 << 8;
 
 /// Up to seven bytes of text, with their number in the top byte.
 #[derive(Debug, Clone, Copy)]
@@ -64,17 +65,32 @@ pub(crate) struct Clock {
     length: u8,
 }
 
-/// Room for one short line. A `u8` position keeps every store in bounds with no check.
-pub(crate) struct Line<'a> {
-    bytes: &'a mut [u8; LINE + 32],
+/// The last number of a row with the `],` after it, for one that comes again and again.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Ending {
+    bytes: [u8; 16],
     length: u8,
+}
+
+impl Ending {
+    pub fn new(value: u32) -> Self {
+        let (mut bytes, length) = spell(value);
+        bytes[usize::from(length) - 1] = b']';
+        Self { bytes: *bytes.first_chunk().expect("24 bytes"), length: length + 1 }
+    }
+}
+
+/// The end of the text, with room for one short line.
+pub(crate) struct Line<'a> {
+    bytes: &'a mut [u8; CHUNK + LINE],
+    length: usize,
 }
 
 impl Line<'_> {
     #[inline(always)]
     fn store<const N: usize>(&mut self, bytes: [u8; N], length: u8) {
-        self.bytes[usize::from(self.length)..][..N].copy_from_slice(&bytes);
-        self.length += length;
+        self.bytes[self.length..][..N].copy_from_slice(&bytes);
+        self.length += usize::from(length);
     }
 
     /// Appends literal text.
@@ -105,14 +121,20 @@ impl Line<'_> {
     /// As [`Self::number`], for one of a series of times.
     #[inline(always)]
     pub fn time(&mut self, clock: &mut Clock, time: i64) {
-        if time.wrapping_sub(clock.base) as u64 >= 1000 || time < 1000 {
-            if time < 1000 {
-                return self.number(time);
-            }
+        if time < 1000 {
+            return self.number(time);
+        }
+        if (time - clock.base) as u64 >= 1000 {
             *clock = Clock::at(time);
         }
         self.store(clock.digits, clock.length);
         self.store(TRIPLES[(time - clock.base) as usize], 4);
+    }
+
+    /// Ends a row.
+    #[inline(always)]
+    pub fn end(&mut self, ending: &Ending) {
+        self.store(ending.bytes, ending.length);
     }
 
     /// Replaces the comma after the last number with `text`.
@@ -140,12 +162,23 @@ fn spell(value: impl itoa::Integer) -> ([u8; 24], u8) {
     (bytes, digits.len() as u8 + 1)
 }
 
-/// Buffered text. A write error is kept for [`Self::finish`], so that hot loops need no `?`.
+/// Buffered text.
 pub(crate) struct Text<W> {
-    out: W,
-    buffer: Box<[u8; CHUNK + LINE + 32]>,
+    out: Output<W>,
+    buffer: Box<[u8; CHUNK + LINE]>,
     length: usize,
-    status: io::Result<()>,
+}
+
+/// Keeps a write error for [`Text::finish`], so that hot loops need no `?`.
+struct Output<W>(io::Result<W>);
+
+impl<W: Write> Output<W> {
+    #[cold]
+    fn write(&mut self, bytes: &[u8]) {
+        if let Ok(Err(cause)) = self.0.as_mut().map(|out| out.write_all(bytes)) {
+            self.0 = Err(cause);
+        }
+    }
 }
 
 impl Text<File> {
@@ -158,34 +191,33 @@ impl Text<File> {
 
 impl<W: Write> Text<W> {
     pub fn new(out: W) -> Self {
-        let buffer =
-            vec![0; CHUNK + LINE + 32].into_boxed_slice().try_into().expect("the length is the array's");
-        Self { out, buffer, length: 0, status: Ok(()) }
+        let buffer = vec![0; CHUNK + LINE].into_boxed_slice().try_into().expect("the length is the array's");
+        Self { out: Output(Ok(out)), buffer, length: 0 }
     }
 
-    /// Appends at most 255 bytes.
+    /// Appends a line of at most sixteen pieces for each item.
     #[inline(always)]
-    pub fn line(&mut self, fill: impl FnOnce(&mut Line<'_>)) {
-        // Flushing first keeps the last byte in the buffer, for `end_list`.
-        if self.length > CHUNK {
-            self.flush();
+    pub fn lines<T>(&mut self, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(&mut Line<'_>, T)) {
+        let mut line = Line { bytes: &mut self.buffer, length: self.length };
+        for item in items {
+            // Flushing first keeps the last byte in the buffer, for `end_list`.
+            if line.length > CHUNK {
+                self.out.write(&line.bytes[..line.length]);
+                line.length = 0;
+            }
+            fill(&mut line, item);
         }
-        let bytes = self.buffer[self.length..].first_chunk_mut().expect("a line fits behind a chunk");
-        let mut line = Line { bytes, length: 0 };
-        fill(&mut line);
-        self.length += usize::from(line.length);
+        self.length = line.length;
     }
 
     /// Appends a list of numbers for each record, each list followed by a comma.
     #[inline(always)]
     pub fn rows<T>(&mut self, records: &[T], mut numbers: impl FnMut(&mut Line<'_>, &T)) {
-        for record in records {
-            self.line(|line| {
-                line.text(b"[");
-                numbers(line, record);
-                line.close(b"],");
-            });
-        }
+        self.lines(records, |line, record| {
+            line.text(b"[");
+            numbers(line, record);
+            line.close(b"],");
+        });
     }
 
     /// Appends any text.
@@ -210,17 +242,13 @@ impl<W: Write> Text<W> {
         self.push(if self.buffer[self.length] == b'[' { "null" } else { "]" });
     }
 
-    #[cold]
     fn flush(&mut self) {
-        if self.status.is_ok() {
-            self.status = self.out.write_all(&self.buffer[..self.length]);
-        }
-        self.length = 0;
+        self.out.write(&self.buffer[..std::mem::take(&mut self.length)]);
     }
 
     pub fn finish(mut self) -> io::Result<W> {
         self.flush();
-        self.status.map(|()| self.out)
+        self.out.0
     }
 }
 
@@ -255,6 +283,13 @@ mod tests {
             let pairs = (!values.is_empty()).then(|| values.iter().map(|&value| [value; 2]).collect::<Vec<_>>());
             prop_assert!(text.finish().unwrap() == serde_json::to_vec(&pairs).unwrap());
         }
+    }
+
+    #[test]
+    fn an_ending_closes_a_row_with_any_id() {
+        let mut text = Text::new(Vec::new());
+        text.lines([0, 4096, u32::MAX], |line, id| line.end(&Ending::new(id)));
+        assert_eq!(text.finish().unwrap(), b"0],4096],4294967295],");
     }
 
     #[test]

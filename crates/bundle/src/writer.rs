@@ -17,7 +17,7 @@ use crate::{Sidecar, snapshots, wave};
 /// What one thread needs to write a wave, and what it has gathered.
 #[derive(Debug, Default)]
 struct Desk {
-    rows: wave::Rows,
+    formatter: wave::Formatter,
     runs: [Run; STATES],
     costs: Vec<RowCost>,
     waves: Vec<IndexedWave>,
@@ -54,11 +54,10 @@ impl BundleWriter {
     pub fn add_wave(&self, code: &CodeTable, wave: &Wave, with_file: bool) -> Result<()> {
         let mut desk = lock(&self.desks).pop().unwrap_or_default();
         desk.costs.resize(desk.costs.len().max(code.rows.len()), RowCost::default());
-        RowCost::add_wave(&mut desk.costs, wave);
         if with_file {
-            desk.rows.catch_up(code, self.gfxip);
+            desk.formatter.catch_up(code, self.gfxip);
             Text::file(&self.stage.ui_folder.join(names::wave(wave.key)), |text| {
-                wave::format(text, wave, &desk.rows);
+                desk.formatter.format(text, wave, &mut desk.costs);
                 Ok(())
             })?;
             desk.waves.push((wave.key, wave.begin, wave.end));
@@ -66,6 +65,8 @@ impl BundleWriter {
             for (log, run) in self.states.iter().zip(&desk.runs) {
                 lock(log).iter_mut().try_for_each(|log| log.add(run))?;
             }
+        } else {
+            RowCost::add_instructions(&mut desk.costs, &wave.instructions, wave.begin);
         }
         lock(&self.desks).push(desk);
         Ok(())
