@@ -194,7 +194,7 @@ fn may_be_running(folder: &Path) -> bool {
 }
 
 fn busiest_kernels(asked: &[Asked]) -> Vec<String> {
-    let journals = asked.iter().filter_map(|process| Journal::read_without_launches(&process.folder).ok());
+    let journals = asked.iter().filter_map(|process| Journal::read(&process.folder).ok());
     let mut kernels: Vec<_> = journals
         .flat_map(|journal| journal.kernels.into_values())
         .filter(|kernel| kernel.id != 0 && kernel.launches > 0)

@@ -53,7 +53,14 @@ fn no_launch_was_chosen() {
         let (manifest, finished) = site.capture(flags, scenario, 1);
         assert_eq!(manifest["error"]["code"], code, "{flags}");
         says(&finished.stderr, &[cause]);
+        assert!(!finished.stderr.contains("uncounted"), "{flags}");
     }
+}
+
+#[test]
+fn counts_from_a_run_that_skipped_its_exit_handlers_come_with_a_caveat() {
+    let (_, finished) = Site::new().capture("--dispatch 9", "--crash exit-now", 1);
+    says(&finished.stderr, &["the launches of its last 20 ms may be uncounted"]);
 }
 
 #[test]

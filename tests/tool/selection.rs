@@ -125,11 +125,12 @@ fn listing_saves_nothing_but_the_journal() {
 fn a_killed_run_still_tells_how_often_its_kernel_ran() {
     for ending in ["kill", "exit-now"] {
         let stage = Stage::new();
-        stage.injected(&[("dispatch", "9")], &format!("--crash {ending}")).finish();
+        let flags = format!("--launches 2 --interval 500 --crash {ending}");
+        stage.injected(&[("dispatch", "9")], &flags).finish();
         let journal = stage.journal();
         assert_eq!(
             (journal.kernels.values().map(|kernel| kernel.launches).max(), journal.ended_ns),
-            (Some(8), None)
+            (Some(2), None)
         );
     }
 }

@@ -8,6 +8,7 @@ mod read;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use att_model::{CodeObjectLoad, DispatchInfo, Error, KernelResources, TraceSettings};
 
@@ -22,6 +23,9 @@ pub const VERSION: u32 = 1;
 
 /// The launches of a process that are listed one by one. Later ones are only counted.
 pub const MAX_LAUNCHES: usize = 1 << 21;
+
+/// How long a launch may wait in memory for the journal.
+pub const FLUSH_PERIOD: Duration = Duration::from_millis(20);
 
 /// Everything that one process recorded.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,9 +1,10 @@
 //! What callbacks leave for the journal: they queue it, and another thread writes it.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, Thread};
 
-use att_capture::journal::{Engine, Entry, LaunchBatch, MAX_LAUNCHES, Shape};
+use att_capture::journal::{Engine, Entry, FLUSH_PERIOD, LaunchBatch, MAX_LAUNCHES, Shape};
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,7 @@ const EVENTS_PER_LINE: usize = 8192;
 enum Event {
     Enqueued { dispatch_id: u64, number: u64, shape: Shape },
     Completed { dispatch_id: u64, start_ns: u64, end_ns: u64 },
+    Counts((u64, u64, u64)),
     Engine(Box<Engine>),
 }
 
@@ -24,6 +26,8 @@ pub(crate) struct Backlog {
     enqueued: AtomicUsize,
     completed: AtomicUsize,
     writer: Mutex<Writer>,
+    /// The thread that flushes in the background.
+    keeper: OnceLock<Thread>,
 }
 
 struct Writer {
@@ -36,7 +40,7 @@ impl Backlog {
         // Unbounded, so that a slow disk never holds up a launch. `MAX_LAUNCHES` bounds it.
         let (sender, events) = crossbeam_channel::unbounded();
         let writer = Mutex::new(Writer { events, shapes: FxHashMap::default() });
-        Self { events: sender, enqueued: 0.into(), completed: 0.into(), writer }
+        Self { events: sender, enqueued: 0.into(), completed: 0.into(), writer, keeper: OnceLock::new() }
     }
 
     pub fn enqueued(&self, dispatch_id: u64, number: u64, shape: Shape) {
@@ -60,6 +64,19 @@ impl Backlog {
         let _ = self.events.send(event);
     }
 
+    /// Queues a kernel's counts and wakes the background thread, which takes no lock.
+    pub fn urgent_counts(&self, counts: (u64, u64, u64)) {
+        self.push(Event::Counts(counts));
+        self.keeper.get().into_iter().for_each(Thread::unpark);
+    }
+
+    /// For the background thread: flushes, and then sleeps until the next flush is due.
+    pub fn flush_and_wait(&self, store: &Store) {
+        self.keeper.get_or_init(thread::current);
+        self.flush(store);
+        thread::park_timeout(FLUSH_PERIOD);
+    }
+
     /// The launches that were too many to list.
     pub fn unlisted(&self) -> usize {
         self.enqueued.load(Relaxed).saturating_sub(MAX_LAUNCHES)
@@ -77,7 +94,7 @@ impl Backlog {
 impl Writer {
     fn next_entries(&mut self) -> Vec<Entry> {
         let mut batch = LaunchBatch { first_shape: self.shapes.len() as u64, ..LaunchBatch::default() };
-        let mut entries = Vec::new();
+        let (mut entries, mut counts) = (Vec::new(), Vec::new());
         for event in self.events.try_iter().take(EVENTS_PER_LINE) {
             match event {
                 Event::Enqueued { dispatch_id, number, shape } => {
@@ -90,6 +107,7 @@ impl Writer {
                 Event::Completed { dispatch_id, start_ns, end_ns } => {
                     batch.completed.push((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
                 }
+                Event::Counts(row) => counts.push(row),
                 Event::Engine(engine) => entries.push(Entry::Engine(*engine)),
             }
         }
@@ -98,6 +116,7 @@ impl Writer {
         if !(batch.enqueued.is_empty() && batch.completed.is_empty()) {
             entries.push(Entry::Launches(batch));
         }
+        entries.extend((!counts.is_empty()).then_some(Entry::Counts(counts)));
         entries
     }
 }
@@ -107,6 +126,18 @@ mod tests {
     use att_capture::journal::{Journal, Launch, Process, VERSION};
 
     use super::*;
+
+    #[test]
+    fn a_launch_does_not_wait_for_the_writer() {
+        let backlog = Backlog::new();
+        let mut writer = lock(&backlog.writer);
+        backlog.enqueued(1, 1, Shape::default());
+        backlog.urgent_counts((7, 1, 1));
+        backlog.completed(1, 10, 20);
+        assert!(
+            matches!(&writer.next_entries()[..], [Entry::Launches(_), Entry::Counts(rows)] if rows == &[(7, 1, 1)])
+        );
+    }
 
     #[test]
     fn launches_read_back_as_they_were_queued() {

@@ -16,9 +16,9 @@ use crate::ledger::{Choice, Trace};
 use crate::recorder::Recorder;
 use crate::shader::Delivery;
 
-/// A matching kernel's count goes to the journal at once for this many launches, and any kernel's for
-/// its first. So a short run that is killed still tells what ran, and a long one pays next to nothing.
-const LAUNCHES_WRITTEN_THROUGH: u64 = 64;
+/// The journal's thread is woken for this many launches of a matching kernel, and any kernel's first.
+/// So a short run that is killed still tells what ran, and a long one pays next to nothing.
+const URGENT_LAUNCHES: u64 = 64;
 
 impl Recorder {
     /// Counts a launch, and returns its trace if the dispatch service is to take one.
@@ -35,8 +35,8 @@ impl Recorder {
         let number =
             if self.gate.admits(ranges, host::now_ns) { kernel.counted.fetch_add(1, Relaxed) + 1 } else { 0 };
         self.backlog.enqueued(dispatch_id, number, shape);
-        if launches == 1 || (kernel.matched && launches <= LAUNCHES_WRITTEN_THROUGH) {
-            self.store.record(&[Entry::Counts(vec![kernel.counts()])]);
+        if launches == 1 || (kernel.matched && launches <= URGENT_LAUNCHES) {
+            self.backlog.urgent_counts(kernel.counts());
         }
         tracing::trace!(dispatch_id, kernel = kernel.id, number, "launch");
 

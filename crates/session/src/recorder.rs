@@ -20,8 +20,6 @@ use crate::store::Store;
 use crate::triggers::Triggers;
 use crate::windows::Windows;
 
-/// How long a launch may wait in memory for the journal.
-const FLUSH_PERIOD: Duration = Duration::from_millis(20);
 /// How often the counts are journalled once launches are too many to list.
 const COUNTS_PERIOD: Duration = Duration::from_secs(10);
 
@@ -208,8 +206,7 @@ impl Recorder {
     fn keep_journal(&self) {
         let (mut counted_at, mut counted) = (Instant::now(), 0);
         while !self.has_ended() {
-            std::thread::sleep(FLUSH_PERIOD);
-            self.backlog.flush(&self.store);
+            self.backlog.flush_and_wait(&self.store);
             if self.backlog.unlisted() > counted && counted_at.elapsed() > COUNTS_PERIOD {
                 (counted_at, counted) = (Instant::now(), self.backlog.unlisted());
                 self.record_counts();

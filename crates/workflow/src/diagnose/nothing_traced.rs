@@ -1,7 +1,7 @@
 //! Why no launch was traced: the first step on the way that no launch got past.
 
 use att_capture::Options;
-use att_capture::journal::Kernel;
+use att_capture::journal::{FLUSH_PERIOD, Kernel};
 use att_model::{counted, thousands};
 
 use super::{Evidence, Finding, LISTED, no_match};
@@ -13,7 +13,7 @@ const ROCTX_LIBRARY: &str = "only calls into librocprofiler-sdk-roctx are heard,
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
-    let Evidence { options, processes, .. } = *evidence;
+    let processes = evidence.processes;
     if processes.is_empty() {
         return not_loaded(evidence);
     }
@@ -30,12 +30,25 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
         let hint = "synchronise the device and let the application exit normally, or trace an earlier launch";
         return Finding::new("trace_not_delivered", message, hint);
     }
+    let mut finding = none_chosen(evidence, &launched);
+    if processes.iter().any(|process| process.journal.ended_ns.is_none()) {
+        finding.error.message += &format!(
+            "\na process skipped its exit handlers, so the launches of its last {} ms may be uncounted",
+            FLUSH_PERIOD.as_millis()
+        );
+    }
+    finding
+}
+
+/// Why the filters chose no launch of the kernels that ran.
+fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
+    let Evidence { options, processes, .. } = *evidence;
     if launched.is_empty() {
         let message = "the application started the GPU runtime, but launched no kernel".to_owned();
         return Finding::new("no_kernel_launched", message, "check its arguments, and that it sees a GPU");
     }
     if !launched.iter().any(|kernel| kernel.matched) {
-        return no_match::explain(options, &launched);
+        return no_match::explain(options, launched);
     }
     other_gpu(processes)
         .or_else(|| never_asked(options))
