@@ -11,24 +11,61 @@ use std::process::Command;
 
 use att_trace::DecoderLibrary;
 
-use crate::measure::{Cost, alone, best, peak_anonymous_mib};
+use crate::measure::{alone, peak_anonymous_mib, seconds};
 use crate::traces::Trace;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
 
-/// Everything that is measured on one trace. Times are seconds.
-struct Row {
-    trace: Trace,
-    bundle_bytes: u64,
+/// The commands take turns for this many rounds, so that a busy spell of the machine hits them alike.
+const ROUNDS: usize = 5;
+const GROWTH_ROUNDS: usize = 3;
+
+/// The seconds that each thing takes on one trace.
+#[derive(Clone, Copy)]
+struct Times {
     builtin_alone: f64,
     library_alone: Option<f64>,
-    decode: Cost,
+    decode: f64,
     decode_with_library: Option<f64>,
-    stats_only: Cost,
+    stats_only: f64,
     one_wave: f64,
     copy: f64,
     validate: f64,
-    report: Cost,
+    report: f64,
+}
+
+impl Times {
+    fn best(self, other: Self) -> Self {
+        let least = |a: Option<f64>, b| Some(a?.min(b?));
+        Self {
+            builtin_alone: self.builtin_alone.min(other.builtin_alone),
+            library_alone: least(self.library_alone, other.library_alone),
+            decode: self.decode.min(other.decode),
+            decode_with_library: least(self.decode_with_library, other.decode_with_library),
+            stats_only: self.stats_only.min(other.stats_only),
+            one_wave: self.one_wave.min(other.one_wave),
+            copy: self.copy.min(other.copy),
+            validate: self.validate.min(other.validate),
+            report: self.report.min(other.report),
+        }
+    }
+}
+
+/// Everything that is measured on one trace.
+struct Row {
+    trace: Trace,
+    bundle_bytes: u64,
+    times: Times,
+    decode_mib: f64,
+    decode_with_library_mib: Option<f64>,
+    report_mib: f64,
+}
+
+/// By what factors a 1 GB trace costs more than its 100 MB twin.
+struct Growth {
+    name: String,
+    time: f64,
+    memory: f64,
 }
 
 fn att_launch(arguments: &[&str], path: &Path) -> Command {
@@ -37,51 +74,65 @@ fn att_launch(arguments: &[&str], path: &Path) -> Command {
     command
 }
 
-fn decode(trace: &Trace, flags: &[&str], output: &Path) -> Command {
-    let mut command = att_launch(&["decode", "--output"], output);
+fn decode(trace: &Trace, decoder: &str, flags: &[&str], output: &Path) -> Command {
+    let mut command = att_launch(&["decode", "--decoder", decoder, "--output"], output);
     command.arg(&trace.folder).args(flags);
     command
-}
-
-/// The time and memory of a command that writes `output`.
-fn cost(command: &mut Command, output: &Path) -> Cost {
-    Cost { seconds: best(command, Some(output)), mib: peak_anonymous_mib(command, Some(output)) }
 }
 
 fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Row {
     eprintln!("measuring {}", trace.name);
     let (bundle, other) = (scratch.join("bundle"), scratch.join("other"));
-    let builtin =
-        |flags: &[&str], output| decode(&trace, &[&["--decoder", "builtin"], flags].concat(), output);
-    let decode_with_library =
-        library.map(|_| best(&mut decode(&trace, &["--decoder", "library"], &other), Some(&other)));
-    let stats_only = cost(&mut builtin(&["--stats-only"], &other), &other);
-    trace.check_sums(&other);
-    let one_wave = best(&mut builtin(&["--waves", "sl0_wv0"], &other), Some(&other));
-    let decode = cost(&mut builtin(&[], &bundle), &bundle);
-    trace.check_sums(&bundle);
-    Row {
-        bundle_bytes: traces::size_of_tree(&bundle),
+    let with_library = || decode(&trace, "library", &[], &other);
+    let report = || att_launch(&["report", "--decoder", "builtin"], &trace.folder);
+    let checked = |flags: &[&str], output| {
+        let time = seconds(&mut decode(&trace, "builtin", flags, output), Some(output));
+        trace.check_sums(output);
+        time
+    };
+    let round = || Times {
         builtin_alone: alone(&trace.folder, None),
         library_alone: library.map(|library| alone(&trace.folder, Some(library))),
-        copy: best(Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other), Some(&other)),
-        validate: best(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None),
-        report: cost(&mut att_launch(&["report", "--decoder", "builtin"], &trace.folder), &other),
+        decode_with_library: library.map(|_| seconds(&mut with_library(), Some(&other))),
+        stats_only: checked(&["--stats-only"], &other),
+        one_wave: checked(&["--waves", "sl0_wv0"], &other),
+        decode: checked(&[], &bundle),
+        copy: seconds(
+            Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other),
+            Some(&other),
+        ),
+        validate: seconds(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None),
+        report: seconds(&mut report(), None),
+    };
+    Row {
+        times: std::iter::repeat_with(round).take(ROUNDS).reduce(Times::best).expect("a round"),
+        bundle_bytes: traces::size_of_tree(&bundle),
+        decode_mib: peak_anonymous_mib(&mut decode(&trace, "builtin", &[], &other), Some(&other)),
+        decode_with_library_mib: library.map(|_| peak_anonymous_mib(&mut with_library(), Some(&other))),
+        report_mib: peak_anonymous_mib(&mut report(), None),
         trace,
-        decode,
-        decode_with_library,
-        stats_only,
-        one_wave,
     }
 }
 
-/// Compares a 1 GB trace with its 100 MB twin. Without wave files, as those would take 11 GB.
-fn measure_growth(row: &Row, scratch: &Path) -> Option<(String, Cost, Cost)> {
-    let (huge, output) = (row.trace.ten_times_larger(scratch)?, scratch.join("other"));
+/// Without wave files, as those would take 11 GB.
+///
+/// A short run finds a quiet moment more easily than a long one. So these are mean times, of one long
+/// run between ten short ones in each round.
+fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
+    let (huge, output) = (small.ten_times_larger(scratch)?, scratch.join("other"));
     eprintln!("measuring {}", huge.name);
-    let cost = cost(&mut decode(&huge, &["--decoder", "builtin", "--stats-only"], &output), &output);
+    let command = |trace| decode(trace, "builtin", &["--stats-only"], &output);
+    let time = |trace, runs| (0..runs).map(|_| seconds(&mut command(trace), Some(&output))).sum::<f64>();
+    let [huge_mib, small_mib] =
+        [&huge, small].map(|trace| peak_anonymous_mib(&mut command(trace), Some(&output)));
+    let (mut huge_time, mut small_time) = (0.0, 0.0);
+    for _ in 0..GROWTH_ROUNDS {
+        small_time += time(small, 5) / 10.0;
+        huge_time += time(&huge, 1);
+        small_time += time(small, 5) / 10.0;
+    }
     std::fs::remove_dir_all(&huge.folder).expect("it was made here");
-    Some((row.trace.name.clone(), row.stats_only, cost))
+    Some(Growth { name: small.name.clone(), time: huge_time / small_time, memory: huge_mib / small_mib })
 }
 
 /// What the tool library costs the application, as its own program measures it.
@@ -107,7 +158,7 @@ fn main() {
     let traces = traces::choose(&names, scratch.path());
     let rows: Vec<_> = traces.map(|trace| measure(trace, library.as_ref(), scratch.path())).collect();
     let huge = rows.iter().filter(|_| flags.iter().any(|flag| flag == "--huge"));
-    let growth: Vec<_> = huge.filter_map(|row| measure_growth(row, scratch.path())).collect();
+    let growth: Vec<_> = huge.filter_map(|row| measure_growth(&row.trace, scratch.path())).collect();
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     println!("{cores} cores; AMD's library: {}\n", library.map_or("none".into(), |library| library.version));

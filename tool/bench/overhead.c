@@ -163,7 +163,7 @@ int main(int count, char** arguments) {
   printf("{");
   time_launches(count > 3 ? atol(arguments[3]) : 1000000);
   printf(", \"shader_callback\": [");
-  for (size_t size = 64 << 10; size <= 4 << 20; size *= 4) {
+  for (size_t size = 1 << 10; size <= 4 << 20; size *= 4) {
     time_writes(arguments[2], size);
     printf(size < 4 << 20 ? ", " : "]}\n");
   }
