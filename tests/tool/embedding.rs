@@ -22,3 +22,11 @@ fn a_harness_calls_our_configure_from_its_own() {
     assert_eq!(stage.replay("--").arg(program).succeeds().stdout, "the harness\nthe harness saw 1 trace\n");
     assert_eq!((traced(&stage.journal()), bundles(&stage.root()).len()), (vec![(2, 2)], 1));
 }
+
+#[test]
+fn the_sdk_can_reach_a_register_library_that_was_loaded_locally() {
+    let (stage, source) = (Stage::new(), "tests/tool/programs/local_register.c");
+    let register = stage.compile(source, &["-DREGISTER", "-shared", "-fPIC"]);
+    std::fs::rename(register, stage.path("librocprofiler-register.so")).unwrap();
+    stage.replay("--").arg(stage.compile(source, &["-latt_launch"])).succeeds();
+}

@@ -11,6 +11,7 @@ use crate::neighbours;
 use crate::registration::rocprofiler_configure;
 
 const HSA: &str = "libhsa-runtime64.so";
+const REGISTER: &str = "librocprofiler-register.so";
 
 /// Has the SDK start the tool now, or, if no ROCm is loaded yet, when the runtime starts.
 pub(crate) fn force_configure() -> Result<()> {
@@ -21,11 +22,16 @@ pub(crate) fn force_configure() -> Result<()> {
     let sdk = match loaded {
         Some(sdk) => sdk,
         // Which SDK fits is not known yet, and a wrong one brings a second runtime along.
-        None if neighbours::mapped("librocprofiler-register.so").is_empty() && offer_symbol() => {
+        None if neighbours::mapped(REGISTER).is_empty() && offer_symbol() => {
             return Ok(());
         }
         None => load_sdk()?,
     };
+    // The SDK asks this library for the runtimes that are there already, ROCTx among them, but looks
+    // for it only in the global scope. A Python import leaves it outside.
+    for register in neighbours::mapped(REGISTER) {
+        let _ = neighbours::open(Some(&register), libc::RTLD_NOLOAD | libc::RTLD_GLOBAL);
+    }
     // SAFETY: the function is a `rocprofiler_configure`, and lives as long as the process.
     match unsafe { (sdk.force_configure)(Some(rocprofiler_configure)) } {
         ROCPROFILER_STATUS_SUCCESS => Ok(()),
@@ -73,8 +79,7 @@ fn offer_symbol() -> bool {
 
 /// Loads the SDK that the runtime would, globally, so that the runtime then takes the same one.
 fn load_sdk() -> Result<Sdk> {
-    let runtimes =
-        ["librocprofiler-register.so", HSA, "libamdhip64.so"].into_iter().flat_map(neighbours::mapped);
+    let runtimes = [REGISTER, HSA, "libamdhip64.so"].into_iter().flat_map(neighbours::mapped);
     let beside =
         runtimes.flat_map(|path| [SONAME, "librocprofiler-sdk.so"].map(|name| path.with_file_name(name)));
     let rocm = env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from);
