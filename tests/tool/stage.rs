@@ -71,9 +71,14 @@ impl Stage {
 
     /// The parameters that the tool gave the runtime, for each GPU.
     pub fn configured(&self) -> Vec<Value> {
+        self.logged("configured")
+    }
+
+    /// The runtime's log entries of one kind.
+    pub fn logged(&self, kind: &str) -> Vec<Value> {
         let log = fs::read_to_string(self.path("log")).unwrap_or_default();
         log.lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line).unwrap().get("configured").cloned())
+            .filter_map(|line| serde_json::from_str::<Value>(line).unwrap().get(kind).cloned())
             .collect()
     }
 

@@ -2,7 +2,8 @@
 
 use att_capture::journal::Journal;
 
-use crate::stage::{Settings, record, traced};
+use crate::stage::{Settings, Stage, record, traced};
+use crate::support::Run;
 
 /// The replay runtime delivers a recording only if its kernel finished inside the trace.
 #[track_caller]
@@ -10,6 +11,30 @@ fn windows(settings: Settings, flags: &str) -> Vec<(u64, u64)> {
     let (journal, _): (Journal, _) = record(settings, flags);
     assert!(journal.traces.iter().all(|trace| trace.engines[0].bytes > 1000), "{:#?}", journal.traces);
     traced(&journal)
+}
+
+/// The dispatch ids of the kernels that ran under a device trace.
+fn seen_by_the_gpu(stage: &Stage) -> Vec<u64> {
+    stage.logged("in_device_trace").iter().map(|entry| entry["dispatch_id"].as_u64().unwrap()).collect()
+}
+
+const THREE_SLOW_KERNELS: &str = "--kernel second --kernel third --kernel-time 20";
+
+#[test]
+fn a_trace_leaves_out_what_its_queue_still_held() {
+    let stage = Stage::new();
+    let settings = [("consecutive_kernels", "1"), ("kernel_regex", "third"), ("dispatch", "1,2")];
+    stage.injected(&settings, &format!("{THREE_SLOW_KERNELS} --launches 2")).succeeds();
+    assert_eq!(seen_by_the_gpu(&stage), [3, 6]);
+}
+
+#[test]
+fn a_window_inside_a_graph_holds_that_graph_and_no_other() {
+    let stage = Stage::new();
+    let program = stage.compile("tests/tool/programs/graphs.c", &[]);
+    let settings = [("consecutive_kernels", "1"), ("dispatch_id", "5")];
+    stage.injected(&settings, &format!("{THREE_SLOW_KERNELS} --")).arg(program).succeeds();
+    assert_eq!((traced(&stage.journal()), seen_by_the_gpu(&stage)), (vec![(2, 5)], vec![4, 5, 6]));
 }
 
 #[test]

@@ -165,6 +165,8 @@ pub struct Scenario {
     pub fault: Option<Fault>,
     /// A target CU, and what every launch delivers unless it is the chosen one.
     pub unless_target_cu: Option<(u8, Recording)>,
+    /// Milliseconds for which each kernel holds its queue.
+    pub kernel_time_ms: u64,
     /// Milliseconds from a kernel's end to its trace.
     pub delivery_delay_ms: u64,
     /// Code objects are announced by file descriptor.

@@ -53,6 +53,8 @@ ATT_REPLAY_FUNCTION(int, att_replay_unload, (uint32_t kernel, uint32_t gpu), (ke
 
 /* Enqueues a kernel. The first launch on a GPU loads the capture's code objects there. */
 ATT_REPLAY_FUNCTION(int, att_replay_launch, (uint32_t kernel, uint32_t gpu), (kernel, gpu))
+/* Enqueues every kernel in one batch, as a HIP graph does: none runs until all are enqueued. */
+ATT_REPLAY_FUNCTION(int, att_replay_launch_graph, (uint32_t gpu), (gpu))
 /* Waits for the kernels. As on a GPU, the last trace may not have reached the tool yet. */
 ATT_REPLAY_FUNCTION(int, att_replay_synchronize, (void), ())
 /* Waits until the tools' callbacks for those kernels have returned too. HIP has no such call. */

@@ -90,6 +90,11 @@ extern "C" fn att_replay_launch(kernel: u32, gpu: u32) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn att_replay_launch_graph(gpu: u32) -> c_int {
+    status(target(0, gpu).map(|(_, gpu)| queue::launch_graph(gpu)))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn att_replay_synchronize() -> c_int {
     status(start_runtime().map(|()| queue::synchronize()))
 }

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use att_replay_plan::Kernel;
 use att_sys::sdk::*;
+use serde_json::json;
 
 use crate::agents::MACHINE;
-use crate::capture::plan;
+use crate::capture::{log, plan};
 use crate::delivery::{self, Played};
 use crate::state::{Callback, Guard, State, die, state};
 use crate::tracer::Tracer;
@@ -56,8 +57,8 @@ struct Launch {
     listeners: Vec<Listener>,
     played: Option<Played>,
     dispatch_trace: Option<DispatchTrace>,
-    /// The running device traces, each as its context and that context's count of stops.
-    device_traces: Vec<(usize, u64)>,
+    /// Its COMPLETE waits for the end of the next kernel.
+    batched: bool,
 }
 
 struct DispatchTrace {
@@ -68,6 +69,22 @@ struct DispatchTrace {
 }
 
 pub fn launch(index: usize, gpu: usize) {
+    submit(enqueue(index, gpu, None));
+}
+
+/// Every kernel in one batch. They share a correlation id, and none runs until all are enqueued.
+pub fn launch_graph(gpu: usize) {
+    let mut batch = Vec::<Launch>::new();
+    let completes_as_one = state().contexts.dispatching.is_none();
+    for index in 0..plan().kernels.len() {
+        let launch = enqueue(index, gpu, batch.first().map(|first| first.event));
+        batch.push(Launch { batched: completes_as_one && index + 1 < plan().kernels.len(), ..launch });
+    }
+    batch.into_iter().for_each(submit);
+}
+
+/// The callbacks on the launching thread.
+fn enqueue(index: usize, gpu: usize, batch: Option<Event>) -> Launch {
     let kernel = &plan().kernels[index];
     let loaded = |state: &State| {
         state.queue.counts.contains_key(&(index, gpu))
@@ -77,18 +94,21 @@ pub fn launch(index: usize, gpu: usize) {
         code_objects::load_for_launch(kernel.symbol.map(|(object, _)| object), gpu);
     }
     let mut launch = prepare(&mut wait_until(|queue| queue.waiting.len() < DEPTH), index, gpu);
+    launch.event = batch.unwrap_or(launch.event);
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER, 0, 0);
     launch.dispatch_trace = launch.dispatch_trace.take().and_then(|offer| launch.ask(offer));
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_EXIT, 0, 0);
+    launch
+}
 
+fn submit(launch: Launch) {
     let State { contexts, queue, .. } = &mut *state();
     if contexts.stuck && launch.dispatch_trace.is_some() {
         die("the dispatch-trace context was started with a kernel in flight: the application would hang");
     }
-    let recording = contexts.all.iter().enumerate().filter(|(_, context)| context.recording);
-    launch.device_traces = recording.map(|(index, context)| (index, context.stops)).collect();
     // A tool may be waiting for the end of a launch that it traces.
-    let launch_is_plain = launch.dispatch_trace.is_none() && launch.device_traces.is_empty();
+    let launch_is_plain =
+        launch.dispatch_trace.is_none() && !contexts.all.iter().any(|context| context.recording);
     queue.waiting.push_back(launch);
     queue.submitted += 1;
     if std::mem::take(&mut queue.idle) || !launch_is_plain {
@@ -123,7 +143,7 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
         listeners,
         played: turn.map(|turn| Played { dispatch_id, recording: &kernel.recordings[turn] }),
         dispatch_trace: offer,
-        device_traces: Vec::new(),
+        batched: false,
     }
 }
 
@@ -165,7 +185,8 @@ impl Launch {
     fn ask(&self, offer: DispatchTrace) -> Option<DispatchTrace> {
         let (callback, data) = (offer.tracer.on_dispatch?, offer.tracer.data as *mut c_void);
         let rocprofiler_kernel_dispatch_info_t { agent_id, queue_id, kernel_id, dispatch_id, .. } = self.info;
-        let correlation = rocprofiler_async_correlation_id_t { internal: dispatch_id, ..Default::default() };
+        let correlation =
+            rocprofiler_async_correlation_id_t { internal: self.event.correlation, ..Default::default() };
         let mut user = rocprofiler_user_data_t::default();
         // SAFETY: the tool's own callback and data.
         let ask =
@@ -177,12 +198,16 @@ impl Launch {
 
 pub fn start_signal_thread() -> Result<(), String> {
     let thread = thread::Builder::new().name("replay-signals".into()).spawn(|| {
-        let mut free_at = 0;
+        let (mut free_at, mut finished) = (0, Vec::<Launch>::new());
         loop {
-            let launch = run_next();
-            let start = status::now().max(free_at);
-            free_at = start + launch.duration_ns;
-            retire(launch, start);
+            while finished.last().is_none_or(|launch| launch.batched) {
+                finished.push(run_next());
+            }
+            for launch in finished.drain(..) {
+                let start = status::now().max(free_at);
+                free_at = start + launch.duration_ns;
+                retire(launch, start);
+            }
         }
     });
     thread.map(drop).map_err(|cause| format!("cannot start a thread: {cause}"))
@@ -201,11 +226,16 @@ fn run_next() -> Launch {
         }
         guard = SUBMITTED.wait(guard).unwrap_or_else(PoisonError::into_inner);
     };
-    for (context, stops) in &launch.device_traces {
-        let context = &mut guard.contexts.all[*context];
+    if plan().scenario.kernel_time_ms > 0 {
+        drop(guard);
+        thread::sleep(Duration::from_millis(plan().scenario.kernel_time_ms));
+        guard = state();
+    }
+    // A device trace sees whatever runs, however long ago it was enqueued.
+    for context in guard.contexts.all.iter_mut().filter(|context| context.recording) {
         let on_its_gpu = |tracer: &&mut Tracer| tracer.agent.handle == launch.info.agent_id.handle;
-        if let Some(tracer) = context.tracers.iter_mut().find(on_its_gpu).filter(|_| context.stops == *stops)
-        {
+        if let Some(tracer) = context.tracers.iter_mut().find(on_its_gpu) {
+            log("in_device_trace", || json!({ "dispatch_id": launch.info.dispatch_id }));
             tracer.played = tracer.played.or(launch.played);
         }
     }

@@ -91,10 +91,15 @@ fn on_kernel(
                 lds_bytes: info.group_segment_size,
                 scratch_bytes: info.private_segment_size,
             };
+            if let Some(queue) = Recorder::current_or_forked()?.watched_queue(shape.queue) {
+                queue.enqueue(record.correlation_id.internal);
+            }
             launch(info.dispatch_id, shape);
         }
         (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => {
-            Recorder::current()?.complete(info.dispatch_id, data.start_timestamp, data.end_timestamp);
+            let recorder = Recorder::current()?;
+            recorder.complete(info.dispatch_id, data.start_timestamp, data.end_timestamp);
+            recorder.watched_queue(info.queue_id.handle)?.complete();
         }
         _ => {}
     }

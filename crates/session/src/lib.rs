@@ -30,6 +30,7 @@ mod kernels;
 mod launches;
 mod ledger;
 mod neighbours;
+mod queues;
 mod recorder;
 mod registration;
 mod services;

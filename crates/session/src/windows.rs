@@ -1,8 +1,9 @@
 //! The device service: one trace a GPU over a window of launches.
 //!
-//! A GPU's trace starts at its first launch in the window, when the runtime is sure to be up. It
-//! stops once the window has ended and its launches there have completed, so none is cut short, and
-//! none needs a later launch to end it. One that is open at exit is stopped before the SDK drops it.
+//! A GPU's trace starts at its first launch in the window, when the runtime is sure to be up, and
+//! after the kernels ahead of that launch in its queue. It stops once the window has ended and its
+//! launches there have completed, so none is cut short, and none needs a later launch to end it. One
+//! that is open at exit is stopped before the SDK drops it.
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
@@ -16,10 +17,11 @@ use att_sys::sdk::rocprofiler_context_id_t;
 use crate::gpus::Gpu;
 use crate::host::{lock, shielded};
 use crate::ledger::Choice;
+use crate::queues::{Queue, Queues};
 use crate::recorder::Recorder;
 
-/// How long the first launch after a window waits for that window's kernels, to stay out of its
-/// trace. There is a limit because those kernels may be waiting for this one.
+/// How long a launch waits to keep a trace to its window: the first in it for each kernel ahead, and
+/// the first after it for the window's kernels. There is a limit because they may be waiting for it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
 /// How long the exit waits for them, as the SDK does for others.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -30,6 +32,7 @@ pub(crate) struct Windows {
     busy: AtomicBool,
     state: Mutex<State>,
     stopped: Condvar,
+    queues: Queues,
 }
 
 #[derive(Default)]
@@ -45,15 +48,38 @@ struct Running {
     context: rocprofiler_context_id_t,
     trace: NonZeroU32,
     in_flight: HashSet<u64>,
+    /// The batch of its latest launch.
+    batch: u64,
+}
+
+impl State {
+    fn running_on(&mut self, gpu: &Gpu) -> Option<&mut Running> {
+        let context = gpu.device_context?;
+        self.running.iter_mut().find(|running| running.context.handle == context.handle)
+    }
 }
 
 impl Recorder {
+    /// The queue's progress, which only the device modes follow.
+    pub fn watched_queue(&self, id: u64) -> Option<&Queue> {
+        self.options.uses_device_service().then(|| self.windows.queues.get(id))
+    }
+
     /// `gpu` is `None` for a launch on a GPU that is not traced.
     pub fn launch_in_window(&self, gpu: Option<&Gpu>, launch: &Launch, choice: Option<Choice>) {
         if choice.is_none() && !self.windows.busy.load(SeqCst) {
             return;
         }
-        let mut state = self.await_ended_window(lock(&self.windows.state), LAUNCH_PATIENCE);
+        let queue = self.windows.queues.get(launch.shape.queue);
+        let mut state =
+            self.await_ended_window(lock(&self.windows.state), Some(queue.batch()), LAUNCH_PATIENCE);
+        let in_window = choice.is_some() || state.window.is_some();
+        if in_window && gpu.is_some_and(|gpu| state.running_on(gpu).is_none()) {
+            // Completions take the lock.
+            drop(state);
+            queue.drain(LAUNCH_PATIENCE);
+            state = lock(&self.windows.state);
+        }
         if let Some(choice) = choice {
             let in_region = self.mode() == Mode::Regions && (!self.gate.is_paused() || choice.is_region());
             let length = if in_region { u64::MAX } else { self.options.consecutive_kernels.max(1).into() };
@@ -70,10 +96,10 @@ impl Recorder {
 
     fn join_trace(&self, state: &mut State, gpu: &Gpu, launch: &Launch, choice: &Choice) -> Option<()> {
         let context = gpu.device_context?;
-        if let Some(running) =
-            state.running.iter_mut().find(|running| running.context.handle == context.handle)
-        {
+        let batch = self.windows.queues.get(launch.shape.queue).batch();
+        if let Some(running) = state.running_on(gpu) {
             running.in_flight.insert(launch.dispatch_id);
+            running.batch = batch;
             return Some(());
         }
         let trace = self.begin_trace(gpu, launch, choice)?;
@@ -83,7 +109,7 @@ impl Recorder {
             self.ledger.abandon(Some(trace));
             return None;
         }
-        state.running.push(Running { context, trace, in_flight: [launch.dispatch_id].into() });
+        state.running.push(Running { context, trace, in_flight: [launch.dispatch_id].into(), batch });
         Some(())
     }
 
@@ -102,13 +128,17 @@ impl Recorder {
         self.stop_finished(&mut state);
     }
 
+    /// A launch does not wait for kernels of its own `batch`, which cannot run before it returns.
     fn await_ended_window<'a>(
         &self,
         state: MutexGuard<'a, State>,
+        batch: Option<u64>,
         patience: Duration,
     ) -> MutexGuard<'a, State> {
-        let draining =
-            |state: &mut State| state.window.is_none() && !state.running.is_empty() && !state.overdue;
+        let draining = |state: &mut State| {
+            let can_stop = |running: &Running| Some(running.batch) != batch;
+            state.window.is_none() && state.running.iter().any(can_stop) && !state.overdue
+        };
         let waited = self.windows.stopped.wait_timeout_while(state, patience, draining);
         let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
         state.overdue |= outcome.timed_out();
@@ -135,7 +165,7 @@ impl Recorder {
         self.end_window();
         let mut state = lock(&self.windows.state);
         state.overdue = false;
-        state = self.await_ended_window(state, EXIT_PATIENCE);
+        state = self.await_ended_window(state, None, EXIT_PATIENCE);
         state.window = None;
         state.running.iter_mut().for_each(|running| running.in_flight.clear());
         self.stop_finished(&mut state);

@@ -133,6 +133,9 @@ pub struct MachineFlags {
     /// The right target CU for --missed
     #[arg(long, value_name = "N", requires = "missed")]
     pub unless_target_cu: Option<u8>,
+    /// The time for which each kernel holds its queue
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = within(0..=LONGEST_WAIT))]
+    kernel_time: u64,
     /// The time from a kernel's end to its trace
     #[arg(long, value_name = "MS", default_value_t = 0, value_parser = within(0..=LONGEST_WAIT))]
     delivery_delay: u64,
@@ -157,6 +160,7 @@ impl MachineFlags {
             slow_launch: self.slow_launch,
             fault: self.fault,
             unless_target_cu: None,
+            kernel_time_ms: self.kernel_time,
             delivery_delay_ms: self.delivery_delay,
             file_storage: self.file_storage,
             dormant_tool: self.dormant_tool,
