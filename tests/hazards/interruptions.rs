@@ -112,8 +112,6 @@ fn a_launcher_killed_while_decoding_leaves_nothing_that_looks_whole() {
     let whole = file_names(bundles(&root).last().unwrap());
     assert!(survivors.iter().all(|survivor| *survivor == whole), "{survivors:?}");
     assert!(
-        !files_under(&root)
-            .iter()
-            .any(|file| file.to_string_lossy().contains(att_capture::layout::PARTIAL_PREFIX))
+        !files_under(&root).iter().any(|file| file.to_string_lossy().contains(att_model::PARTIAL_PREFIX))
     );
 }

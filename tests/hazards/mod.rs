@@ -145,7 +145,7 @@ fn assert_unharmed(way: Way, traced: &Finished, alone: &Finished) {
 /// The folders that look like finished bundles.
 fn bundles(root: &Path) -> BTreeSet<PathBuf> {
     let folders = files_under(root).into_iter().filter_map(|file| Some(file.parent()?.to_owned()));
-    let hidden = |folder: &Path| folder.to_string_lossy().contains(att_capture::layout::PARTIAL_PREFIX);
+    let hidden = |folder: &Path| folder.to_string_lossy().contains(att_model::PARTIAL_PREFIX);
     folders.filter(|folder| name_of(folder).starts_with("ui_output_") && !hidden(folder)).collect()
 }
 

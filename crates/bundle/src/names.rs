@@ -12,8 +12,6 @@ pub const OCCUPANCY: &str = "occupancy.json";
 pub const REALTIME: &str = "realtime.json";
 /// The index of the source copies.
 pub const SNAPSHOTS: &str = "snapshots.json";
-/// The start of the name of a folder that holds unfinished work.
-pub const PARTIAL_PREFIX: &str = ".att-partial-";
 
 /// Names the bundle of one dispatch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -35,7 +35,7 @@ impl OutputFolder {
         // Some network file systems have no such locks. Unfinished work there may be alive.
         if lock.lock().is_ok() {
             for entry in fs::read_dir(path).at("list", path)?.flatten() {
-                if entry.file_name().to_string_lossy().starts_with(names::PARTIAL_PREFIX)
+                if entry.file_name().to_string_lossy().starts_with(att_model::PARTIAL_PREFIX)
                     && entry.path().join(MARK).exists()
                 {
                     let _ = fs::remove_dir_all(entry.path());
@@ -71,7 +71,7 @@ impl OutputFolder {
 
     pub(crate) fn stage(&self, name: BundleName) -> Result<Stage> {
         let folder = tempfile::Builder::new()
-            .prefix(names::PARTIAL_PREFIX)
+            .prefix(att_model::PARTIAL_PREFIX)
             .tempdir_in(&self.path)
             .at("write in", &self.path)?;
         let stage = Stage { output: self.path.clone(), name, ui_folder: folder.path().join("new"), folder };

@@ -1,8 +1,8 @@
 //! The bundle of one dispatch, from its first wave to its place in the output folder.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use att_model::{CodeTable, Pc, Result, Wave};
+use att_model::{CodeTable, Pc, Result, Wave, lock};
 
 use crate::code::{self, FunctionMarker, RowCost};
 use crate::engine::{self, EngineFiles, EngineWriter};
@@ -30,10 +30,6 @@ pub struct BundleWriter {
     gfxip: u8,
     desks: Mutex<Vec<Desk>>,
     states: [Mutex<Option<StateLog>>; STATES],
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl BundleWriter {

@@ -14,9 +14,6 @@ use att_model::{Error, IoContext, Result};
 /// The journal's name in a process folder.
 pub const JOURNAL: &str = "journal.jsonl";
 
-/// What the name of a file or folder starts with until it is whole.
-pub const PARTIAL_PREFIX: &str = ".att-partial-";
-
 /// The folder, in a process folder, through which a running process is asked for a trace.
 pub const TRIGGERS: &str = ".att-triggers";
 
@@ -145,7 +142,7 @@ impl CodeObjectFile {
 }
 
 fn stem<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
-    if name.starts_with(PARTIAL_PREFIX) {
+    if name.starts_with(att_model::PARTIAL_PREFIX) {
         return None;
     }
     let name = without_ending(name, ".zst").unwrap_or(name);

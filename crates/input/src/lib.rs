@@ -12,10 +12,10 @@ mod scratch;
 mod validate;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use att_inspect::Contents;
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, IoContext, Result, lock};
 use att_pipeline::DecodeOptions;
 
 pub use dispatches::{Opened, Place, Prefer};
@@ -88,9 +88,4 @@ impl Input {
             }
         }
     }
-}
-
-/// What is kept under these locks is whole at every step, so a panic elsewhere does not spoil it.
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

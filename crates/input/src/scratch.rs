@@ -7,10 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use att_archive::{Limits, Unpacker, hold_and_sweep};
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, IoContext, Result, lock};
 use tempfile::TempDir;
-
-use crate::lock;
 
 const PREFIX: &str = ".att-launch-unpacked-";
 

@@ -42,7 +42,7 @@ impl Role {
         let lower = name.to_ascii_lowercase();
         let between = |start: &str, end: &str| name.starts_with(start) && name.ends_with(end);
         Some(match name {
-            _ if name.starts_with(names::PARTIAL_PREFIX) => Self::Unfinished,
+            _ if name.starts_with(att_model::PARTIAL_PREFIX) => Self::Unfinished,
             // Among them are the `._` twins that macOS adds to what it copies or packs.
             _ if name.starts_with('.') => return None,
             JOURNAL => Self::Journal,

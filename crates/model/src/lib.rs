@@ -8,6 +8,7 @@ mod error;
 mod pattern;
 mod record;
 mod source;
+mod sync;
 mod text;
 mod wave;
 
@@ -22,5 +23,9 @@ pub use record::{
     RecordSink, ShaderData,
 };
 pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
+pub use sync::lock;
 pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};
+
+/// What the name of a file or folder starts with until it is whole.
+pub const PARTIAL_PREFIX: &str = ".att-partial-";

@@ -20,8 +20,3 @@ pub use decode::{Decoded, DecodedDispatch, HotRow, decode};
 pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
 pub use stream::{RawSource, sources};
-
-/// A panic elsewhere is passed on when its thread is joined, so a poisoned lock adds nothing.
-fn lock<T>(shared: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -7,11 +7,9 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use att_capture::names;
-use att_model::{CodeIndex, CodeRow, CodeTable, Pc};
+use att_model::{CodeIndex, CodeRow, CodeTable, Pc, lock};
 use att_trace::{Function, ProcessCode};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::lock;
 
 pub(crate) struct Listing {
     state: Mutex<State>,

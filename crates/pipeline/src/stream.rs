@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use att_model::{
-    CodeTable, DispatchInfo, EngineRecords, Error, Record, Result, Trace, Wave, WaveSource, WaveVisitor,
+    CodeTable, DispatchInfo, EngineRecords, Error, Record, Result, Trace, Wave, WaveSource, WaveVisitor, lock,
 };
 use crossbeam_channel::{Receiver, Sender, bounded};
 
@@ -13,7 +13,7 @@ use crate::dispatch::{Dispatch, processes};
 use crate::engine::{self, EngineSink};
 use crate::listing::Listing;
 use crate::source_files::SourceFiles;
-use crate::{DecodeOptions, RawCapture, lock};
+use crate::{DecodeOptions, RawCapture};
 
 /// Waves end in bursts, so the queue has room for a workgroup's; a long wave takes several places.
 const PLACES: usize = 32;

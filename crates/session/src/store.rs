@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 
 use att_capture::journal::Entry;
-use att_capture::layout::{JOURNAL, PARTIAL_PREFIX};
-use att_model::{Error, Result};
+use att_capture::layout::JOURNAL;
+use att_model::{Error, PARTIAL_PREFIX, Result};
 use rustix::fs::{AtFlags, CWD, linkat};
 use rustix::process::{Resource, getrlimit};
 

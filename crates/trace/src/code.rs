@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use att_model::{Disassembly, Error, Pc, Result};
+use att_model::{Disassembly, Error, Pc, Result, lock};
 use rustc_hash::FxHashMap;
 
 use crate::disassembler::{self, Disassembler};
@@ -70,7 +70,7 @@ impl ProcessCode {
     pub fn line(&self, pc: Pc) -> Result<Line, CodeFault> {
         let object = self.object(pc.code_object)?;
         let code = object.code_at(pc.address).ok_or(CodeFault::NoCode(pc))?;
-        let Lines { known, disassemblers } = &mut *self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let Lines { known, disassemblers } = &mut *lock(&self.lines);
         if let Some(line) = known.get(&pc) {
             return line.clone().ok_or(CodeFault::Unreadable(pc));
         }
@@ -82,8 +82,7 @@ impl ProcessCode {
 
     /// Loads the disassembler for `chip` now, so that a spare thread can bear that wait.
     pub fn prepare(&self, chip: &str) {
-        let _ = self
-            .disassembler(&mut self.lines.lock().unwrap_or_else(PoisonError::into_inner).disassemblers, chip);
+        let _ = self.disassembler(&mut lock(&self.lines).disassemblers, chip);
     }
 
     fn disassembler<'a>(

@@ -7,9 +7,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use att_capture::Options;
-use att_capture::layout::PARTIAL_PREFIX;
 use att_capture::options::{DEFINITIONS, Group};
-use att_model::{DispatchInfo, Error, IoContext, Origin, Result};
+use att_model::{DispatchInfo, Error, IoContext, Origin, PARTIAL_PREFIX, Result};
 use att_pipeline::DecodedDispatch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

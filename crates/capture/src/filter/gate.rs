@@ -1,8 +1,8 @@
 //! Whether launches count just now: pauses, the warm-up and ROCTx ranges.
 
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use crate::options::Options;
 
@@ -106,7 +106,7 @@ impl Gate {
 
     /// A process-wide range of the chosen name starts, or any such range stops.
     pub fn set_process_range(&self, id: u64, open: bool) {
-        let mut ranges = self.process_ranges.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ranges = att_model::lock(&self.process_ranges);
         let _ = if open { ranges.insert(id) } else { ranges.remove(&id) };
         self.in_process_range.store(!ranges.is_empty(), Relaxed);
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use att_bundle::{BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar};
-use att_model::{CodeTable, Record, Result, Wave};
+use att_model::{CodeTable, Record, Result, Wave, lock};
 use att_trace::Decoder;
 use crossbeam_channel::{Receiver, bounded};
 
@@ -17,7 +17,7 @@ use crate::dispatch::{Dispatch, Process};
 use crate::engine::{self, EngineSink, Finished};
 use crate::listing::Listing;
 use crate::source_files::SourceFiles;
-use crate::{DecodeOptions, RawDispatch, WaveFiles, lock};
+use crate::{DecodeOptions, RawDispatch, WaveFiles};
 
 /// Instructions that may wait for a thread to write them: about 30 MB.
 const QUEUED_INSTRUCTIONS: usize = 1 << 20;

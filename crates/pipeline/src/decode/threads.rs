@@ -4,10 +4,8 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use att_model::{Error, Result};
+use att_model::{Error, Result, lock};
 use crossbeam_channel::{Sender, bounded};
-
-use crate::lock;
 
 const MOST_JOBS: usize = 256;
 

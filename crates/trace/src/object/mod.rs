@@ -7,9 +7,9 @@ mod metadata;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
-use att_model::{EngineProblem, Error, KernelResources, Result};
+use att_model::{EngineProblem, Error, KernelResources, Result, lock};
 use object::elf::{EM_AMDGPU, FileHeader64, PF_X, PT_LOAD, SHT_DYNSYM, STT_FUNC};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, Sym};
 use object::{LittleEndian as Le, Object, ObjectSection};
@@ -168,12 +168,7 @@ impl CodeObject {
     }
 
     fn with_lines<T>(&self, read: impl FnOnce(&mut lines::SourceLines) -> T) -> T {
-        read(
-            self.lines
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_or_insert_with(|| lines::SourceLines::index(self)),
-        )
+        read(lock(&self.lines).get_or_insert_with(|| lines::SourceLines::index(self)))
     }
 
     /// What the compiler says of a kernel. It does not know the LDS that a launch adds.
