@@ -9,12 +9,11 @@ use att_capture::options::DecoderChoice;
 use att_pipeline::{DecodeOptions, RawCapture};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some(zero) = input.iter().position(|&byte| byte == 0) else { return };
     let root = att_fuzz::scratch();
-    let names = ["1_results.json", "1_2_shader_engine_0_3.att"];
-    for (name, contents) in names.iter().zip(input.splitn(2, |&byte| byte == 0)) {
-        fs::write(root.path().join(name), contents).unwrap();
-    }
-    let Ok(capture) = RawCapture::find(root.path()) else { return };
+    fs::write(root.path().join("1_results.json"), &input[..zero]).unwrap();
+    fs::write(root.path().join("1_2_shader_engine_0_3.att"), &input[zero + 1..]).unwrap();
+    let capture = RawCapture::find(root.path()).expect("a trace is there");
     let options =
         DecodeOptions { decoder: DecoderChoice::Builtin, jobs: NonZeroUsize::new(1), ..Default::default() };
     let decoded = att_pipeline::decode(&capture, None, &options).expect("damage is no error");
