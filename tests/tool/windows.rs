@@ -29,6 +29,17 @@ fn a_trace_leaves_out_what_its_queue_still_held() {
 }
 
 #[test]
+fn other_threads_do_not_overtake_a_launch_that_waits_for_its_queue() {
+    let stage = Stage::new();
+    let program = stage.compile("tests/tool/programs/overtaking.c", &[]);
+    let settings = [("consecutive_kernels", "2"), ("kernel_regex", "second")];
+    stage.injected(&settings, "--kernel second --kernel-time 100 --").arg(program).succeeds();
+    let mut seen = seen_by_the_gpu(&stage);
+    seen.sort_unstable();
+    assert_eq!(seen, [6, 7]);
+}
+
+#[test]
 fn a_window_inside_a_graph_holds_that_graph_and_no_other() {
     let stage = Stage::new();
     let program = stage.compile("tests/tool/programs/graphs.c", &[]);

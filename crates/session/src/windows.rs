@@ -31,7 +31,7 @@ pub(crate) struct Windows {
     /// Whether a window or a trace is open. While not, a launch takes no lock.
     busy: AtomicBool,
     state: Mutex<State>,
-    stopped: Condvar,
+    changed: Condvar,
     queues: Queues,
 }
 
@@ -42,6 +42,8 @@ struct State {
     running: Vec<Running>,
     /// A launch has waited in vain for the running traces.
     overdue: bool,
+    /// A launch is waiting for its queue, and will then start a trace.
+    starting: bool,
 }
 
 struct Running {
@@ -71,14 +73,17 @@ impl Recorder {
             return;
         }
         let queue = self.windows.queues.get(launch.shape.queue);
-        let mut state =
-            self.await_ended_window(lock(&self.windows.state), Some(queue.batch()), LAUNCH_PATIENCE);
+        let mut state = lock(&self.windows.state);
+        loop {
+            state = self.await_ended_window(state, Some(queue.batch()), LAUNCH_PATIENCE);
+            if !state.starting {
+                break;
+            }
+            state = self.await_start(state);
+        }
         let in_window = choice.is_some() || state.window.is_some();
         if in_window && gpu.is_some_and(|gpu| state.running_on(gpu).is_none()) {
-            // Completions take the lock.
-            drop(state);
-            queue.drain(LAUNCH_PATIENCE);
-            state = lock(&self.windows.state);
+            state = self.drain_before_start(state, queue);
         }
         if let Some(choice) = choice {
             let in_region = self.mode() == Mode::Regions && (!self.gate.is_paused() || choice.is_region());
@@ -92,6 +97,22 @@ impl Recorder {
                 (length > 1 && (traced || !state.running.is_empty())).then(|| (choice, length - 1));
         }
         self.stop_finished(&mut state);
+    }
+
+    /// Holds back other launches meanwhile, but not completions, which take the lock too.
+    fn drain_before_start(&self, mut state: MutexGuard<'_, State>, queue: &Queue) -> MutexGuard<'_, State> {
+        state.starting = true;
+        self.windows.busy.store(true, SeqCst);
+        drop(state);
+        queue.drain(LAUNCH_PATIENCE);
+        let mut state = lock(&self.windows.state);
+        state.starting = false;
+        self.windows.changed.notify_all();
+        state
+    }
+
+    fn await_start<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        self.windows.changed.wait_while(state, |state| state.starting).unwrap_or_else(PoisonError::into_inner)
     }
 
     fn join_trace(&self, state: &mut State, gpu: &Gpu, launch: &Launch, choice: &Choice) -> Option<()> {
@@ -123,7 +144,7 @@ impl Recorder {
 
     /// Admits no more launches. The traces stop when those in flight have completed.
     pub fn end_window(&self) {
-        let mut state = lock(&self.windows.state);
+        let mut state = self.await_start(lock(&self.windows.state));
         state.window = None;
         self.stop_finished(&mut state);
     }
@@ -139,7 +160,7 @@ impl Recorder {
             let can_stop = |running: &Running| Some(running.batch) != batch;
             state.window.is_none() && state.running.iter().any(can_stop) && !state.overdue
         };
-        let waited = self.windows.stopped.wait_timeout_while(state, patience, draining);
+        let waited = self.windows.changed.wait_timeout_while(state, patience, draining);
         let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
         state.overdue |= outcome.timed_out();
         state
@@ -156,9 +177,9 @@ impl Recorder {
         }
         if state.running.is_empty() {
             state.overdue = false;
-            self.windows.stopped.notify_all();
+            self.windows.changed.notify_all();
         }
-        self.windows.busy.store(!ended || !state.running.is_empty(), SeqCst);
+        self.windows.busy.store(!ended || !state.running.is_empty() || state.starting, SeqCst);
     }
 
     fn stop_windows(&self) {
