@@ -120,8 +120,15 @@ fn a_full_buffer_and_zeros_are_told_apart() {
     (0..60_000).for_each(|clock| _ = idle.realtime(clock));
     fs::write(&trace, [&whole, &idle.finish()[8..]].concat()).unwrap();
     let (manifest, _) = site.capture("--buffer-size 1M", "", 1);
-    says(&manifest["error"].to_string(), &["buffer_full", "shader engine 0", "790,528", "--buffer-size 4M"]);
+    says(&manifest["error"].to_string(), &["buffer_full", "shader engine 0", "790,536", "--buffer-size 4M"]);
     assert_eq!(site.capture("--buffer-size 1M --retry", "", 0).0["options"]["buffer_size"], "4M");
+
+    // A newer SDK gives the engine the whole buffer.
+    let enough = format!("--buffer-size {}", (trace.metadata().unwrap().len() + (64 << 10)).max(1 << 20));
+    site.capture(&enough, "--callback-form a", 1);
+    site.capture(&enough, "--callback-form b", 0);
+    let (manifest, _) = site.capture("--buffer-size 1M", "--callback-form b --fault full", 1);
+    says(&manifest["error"].to_string(), &["buffer_full", "1,048,584"]);
 }
 
 #[test]

@@ -85,6 +85,7 @@ fn assert_refused(settings: Settings, flags: &str, code: &str, words: &str) {
 
 #[test]
 fn what_would_kill_the_application_or_be_dropped_is_refused_by_name() {
+    assert_refused(&[("buffer_size", "16G")], "", "gpu_limit", "16383M or less");
     assert_refused(
         &[("shader_engine_mask", "0xFFFFFFFF"), ("buffer_size", "1M")],
         "",

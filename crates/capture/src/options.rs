@@ -18,7 +18,9 @@ use att_model::{Error, Result, TraceSettings};
 
 pub use definitions::{DEFINITIONS, Definition, Group, Shape, VARIABLE_PREFIX, unsupported};
 pub use job::Rank;
-pub use limits::{EnginePlan, GpuFacts, MAX_COUNTERS, buffer_for_capacity, engine_capacity};
+pub use limits::{
+    EnginePlan, GpuFacts, MAX_COUNTERS, buffer_for_capacity, engine_capacity, wider_engine_capacity,
+};
 pub use ranges::Ranges;
 pub use values::{
     Counter, DecodeMode, DecoderChoice, LogLevel, format_size, parse_duration, parse_size, parse_switch,

@@ -152,8 +152,11 @@ impl<'a> Tally<'a> {
     }
 
     fn early_end(&self, dispatch: &Dispatch, trace: &[u8], outcome: &Outcome) -> Option<Error> {
+        let used = outcome.used_bytes as u64;
+        // A trace that has outgrown the smaller share had the wider one.
+        let capacity = dispatch.raw.capacity.filter(|&capacity| used <= capacity + GFX9_HEADER as u64);
         let full =
-            dispatch.raw.capacity.is_some_and(|capacity| outcome.used_bytes as u64 + FULL_WITHIN >= capacity);
+            capacity.or(dispatch.raw.wider_capacity).is_some_and(|capacity| used + FULL_WITHIN >= capacity);
         if full || self.file.overflowed {
             let cause = "filled its share of the trace buffer, so the end of the dispatch is missing";
             return self.problem(

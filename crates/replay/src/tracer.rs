@@ -106,16 +106,24 @@ impl Parameters {
         (0..plan().chip.shader_engines.min(32)).filter(|engine| self.engine_mask >> engine & 1 == 1)
     }
 
-    /// Bytes that each chosen engine can hold. Each of the others, up to 64, takes a page.
+    /// Bytes that each chosen engine can hold.
     pub fn capacity(&self) -> Option<u64> {
-        let chosen = self.engines().count() as u64;
-        Some(self.buffer_size.saturating_sub((64 - chosen) * PAGE).checked_div(chosen)? / PAGE * PAGE)
+        let [older, newer] = self.shares()?;
+        Some(if plan().scenario.callback_form == CallbackForm::A { older } else { newer })
+    }
+
+    /// The capacity in SDK 1.0.0, where each other engine up to 64 takes a page, and in 1.3.2, where it
+    /// does so only on gfx10 and gfx11.
+    fn shares(&self) -> Option<[u64; 2]> {
+        let chosen = Some(self.engines().count() as u64).filter(|&chosen| chosen > 0)?;
+        let share = |idle: u64| self.buffer_size.saturating_sub((64 - chosen) * idle) / chosen / PAGE * PAGE;
+        Some([share(PAGE), share(if matches!(plan().chip.generation(), 10 | 11) { PAGE } else { 0 })])
     }
 
     fn fatal_flaw(&self) -> Option<String> {
         let limit = if plan().chip.generation() == 11 { 512 << 20 } else { 16 << 30 };
-        match self.capacity() {
-            Some(share) if !(128 << 10..limit).contains(&share) => Some(format!("{share} bytes per engine")),
+        match self.shares().into_iter().flatten().find(|share| !(128 << 10..limit).contains(share)) {
+            Some(share) => Some(format!("{share} bytes per engine")),
             _ if self.counters.len() > 8 => Some(format!("{} counters", self.counters.len())),
             _ if self.buffer_size > GPU_MEMORY => Some("the buffer exceeds the GPU's memory".into()),
             _ => None,

@@ -19,6 +19,12 @@ pub fn engine_capacity(buffer_size: u64, engines: u32) -> u64 {
     buffer_size.saturating_sub(ENGINE_SLOTS.saturating_sub(engines) * PAGE) / engines / PAGE * PAGE
 }
 
+/// The same where nothing is set aside for the other engines, as in SDK 1.3.2 on gfx9 and gfx12.
+/// The tool cannot tell which of the two an SDK gives.
+pub fn wider_engine_capacity(buffer_size: u64, engines: u32) -> u64 {
+    buffer_size / u64::from(engines.max(1)) / PAGE * PAGE
+}
+
 /// The smallest buffer that gives each of `engines` shader engines that capacity.
 pub fn buffer_for_capacity(capacity: u64, engines: u32) -> u64 {
     let engines = u64::from(engines.max(1));
@@ -182,7 +188,9 @@ impl Options {
 
     fn check_upper_capacity(&self, gpu: &GpuFacts, engines: u32, code: &str) -> Result<()> {
         let most = gpu.capacity_limit();
-        if engine_capacity(self.buffer_size, engines) < most {
+        let capacity =
+            if matches!(gpu.generation(), 9 | 12) { wider_engine_capacity } else { engine_capacity };
+        if capacity(self.buffer_size, engines) < most {
             return Ok(());
         }
         let message = format!(

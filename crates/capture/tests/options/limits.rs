@@ -18,7 +18,7 @@ fn each_capacity_limit_falls_where_the_sdk_dies() {
     for (gpu, mask, works, fails, limit) in [
         (GFX950, "0xFFFFFFFF", "0x420000", "0x41ffff", "128 KiB"),
         (GFX1100, "0x1", "0x2003efff", "0x2003f000", "512 MiB"),
-        (GFX950, "0x1", "0x40003efff", "0x40003f000", "16 GiB"),
+        (GFX950, "0x1", "0x3ffffffff", "16G", "16 GiB"),
     ] {
         let check =
             |size| options(&[("shader_engine_mask", mask), ("buffer_size", size)]).check_against(&gpu);

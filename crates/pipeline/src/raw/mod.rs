@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use att_capture::journal::Journal;
 use att_capture::layout::JOURNAL;
+use att_capture::options::wider_engine_capacity;
 use att_model::{CodeObjectLoad, DispatchInfo, Error, Pc, Result};
 use att_trace::{CodeFile, Mapping};
 
@@ -55,6 +56,8 @@ pub struct RawDispatch {
     pub entry: Option<Pc>,
     /// The bytes that each engine could hold.
     pub capacity: Option<u64>,
+    /// What it could hold instead under some SDKs.
+    pub wider_capacity: Option<u64>,
 }
 
 /// The trace of one shader engine.
@@ -145,6 +148,9 @@ impl RawProcess {
             dispatch.code_object =
                 journal.kernels.get(&trace.launch.shape.kernel_id).map(|kernel| kernel.code_object_id);
             dispatch.capacity = Some(trace.capacity).filter(|&capacity| capacity > 0);
+            dispatch.wider_capacity = journal.settings.as_ref().map(|settings| {
+                wider_engine_capacity(settings.trace.buffer_size, trace.engine_mask.count_ones())
+            });
             for file in &mut dispatch.traces {
                 let engine = trace.engines.iter().find(|engine| engine.shader_engine == file.shader_engine);
                 file.recorded_bytes = engine.map(|engine| engine.bytes);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use att_capture::Options;
 use att_capture::names::truncate;
-use att_capture::options::{GpuFacts, engine_capacity, format_size};
+use att_capture::options::{GpuFacts, format_size};
 use att_model::{EngineHealth, EngineProblem, counted, thousands};
 use att_pipeline::DecodedDispatch;
 
@@ -122,11 +122,11 @@ impl<'a> Judge<'a> {
     fn buffer_full(&self) -> Option<Finding> {
         const CODE: &str = EngineProblem::BUFFER_FULL;
         let (_, which) = self.with(CODE)?;
-        let (size, engines) = (self.options.buffer_size, self.traced_engines().count_ones());
+        let full = self.dispatch.engines.iter().find(|engine| engine.has(CODE))?;
         let message = format!(
             "the buffer was full for {which}: the trace stops after {} bytes, the engine's share of {}",
-            thousands(engine_capacity(size, engines)),
-            format_size(size)
+            thousands(full.bytes.unwrap_or_default()),
+            format_size(self.options.buffer_size)
         );
         Some(match self.larger_buffer() {
             Some(larger) => Finding::with_fix(
