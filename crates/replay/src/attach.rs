@@ -5,9 +5,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 use std::{env, thread};
 
+use att_model::lock;
+
 use crate::discovery::TOOL_LIBRARIES;
 use crate::registration::{self, STARTING};
-use crate::state::{lock, state};
+use crate::state::state;
 use crate::{code_objects, contexts, queue};
 
 static ATTACHED_TOOL: OnceLock<OsString> = OnceLock::new();

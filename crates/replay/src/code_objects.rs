@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::fd::AsRawFd;
 use std::sync::Mutex;
 
+use att_model::lock;
 use att_replay_plan::{CodeObject, Symbol};
 use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
 use crate::capture::{CAPTURE, c_string, plan};
-use crate::state::{State, lock, state};
+use crate::state::{State, state};
 use crate::tracing::{Event, Listener, emit};
 
 /// Where objects go that have no recorded address: below any address that a GPU runtime uses.

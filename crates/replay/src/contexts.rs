@@ -3,11 +3,12 @@
 use std::ffi::c_int;
 use std::sync::{LazyLock, Mutex};
 
+use att_model::lock;
 use att_sys::sdk::*;
 
 use crate::delivery::{self, Played};
 use crate::registration::Progress;
-use crate::state::{Callback, State, die, lock, random_base, state, warn};
+use crate::state::{Callback, State, die, random_base, state, warn};
 use crate::tracer::{Mode, Tracer};
 use crate::tracing::Service;
 

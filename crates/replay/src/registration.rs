@@ -3,10 +3,11 @@
 use std::ffi::c_int;
 use std::sync::Mutex;
 
+use att_model::lock;
 use att_sys::sdk::*;
 
 use crate::discovery::{self, Entry, Tool};
-use crate::state::{Callback, lock, random_base, state};
+use crate::state::{Callback, random_base, state};
 use crate::{code_objects, contexts, queue, status, tracer, tracing};
 
 /// As `rocprofiler_is_initialized` and `rocprofiler_is_finalized` report it.

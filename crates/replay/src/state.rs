@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use att_model::lock;
 
 use crate::code_objects::Loader;
 use crate::contexts::Contexts;
@@ -35,10 +37,6 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
 
 pub fn state() -> Guard {
     lock(&STATE)
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 // Neither has a destructor, so both outlive the start of `exit`.

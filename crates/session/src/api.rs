@@ -6,10 +6,9 @@ use std::time::Duration;
 use att_capture::filter::KernelFilter;
 use att_capture::journal::Mode;
 use att_capture::options::Options;
-use att_model::{Error, Result};
+use att_model::{Error, Result, lock};
 
 use crate::discovery::{self, too_late};
-use crate::host::lock;
 use crate::ledger::{Ledger, RequestId, Trace};
 use crate::recorder::Recorder;
 use crate::registration::{PREPARED, STARTED, Start};

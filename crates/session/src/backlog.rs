@@ -5,10 +5,10 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 
 use att_capture::journal::{Engine, Entry, FLUSH_PERIOD, LaunchBatch, MAX_LAUNCHES, Shape};
+use att_model::lock;
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
-use crate::host::lock;
 use crate::store::Store;
 
 /// Keeps a line far below the reader's limit, even if every launch has a new shape.

@@ -11,11 +11,11 @@ use std::sync::{Mutex, mpsc};
 use att_bundle::names::BundleName;
 use att_capture::layout;
 use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, IoContext, Result, lock};
 use att_pipeline::{DecodeOptions, Existing, Isolation, RawCapture};
 use serde::Deserialize;
 
-use crate::host::{self, PerProcess, lock};
+use crate::host::{self, PerProcess};
 use crate::ledger::{RequestId, Trace};
 use crate::neighbours;
 use crate::recorder::Recorder;

@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{io, mem, ptr, thread};
 
 use att_capture::options::LogLevel;
@@ -15,11 +14,6 @@ use tracing::level_filters::LevelFilter;
 /// Runs the body of a callback. A panic ends there, and gives `None`.
 pub(crate) fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(body)).ok()
-}
-
-/// Locks a mutex even if a shielded panic has poisoned it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The SDK's clock.

@@ -12,9 +12,9 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use att_capture::filter::KernelFilter;
-use att_model::Result;
+use att_model::{Result, lock};
 
-use crate::host::{self, PerProcess, lock};
+use crate::host::{self, PerProcess};
 use crate::kernels::KernelState;
 
 /// Names a request for traces.

@@ -7,10 +7,10 @@ use std::{mem, ptr};
 
 use att_capture::journal::Entry;
 use att_capture::options::Options;
-use att_model::{Error, Origin, Result};
+use att_model::{Error, Origin, Result, lock};
 use att_sys::sdk::*;
 
-use crate::host::{self, lock, shielded};
+use crate::host::{self, shielded};
 use crate::recorder::{Folder, Recorder, untraced};
 use crate::services::Services;
 use crate::{decode, neighbours};

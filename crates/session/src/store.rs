@@ -11,11 +11,11 @@ use std::sync::{Mutex, RwLock};
 
 use att_capture::journal::Entry;
 use att_capture::layout::JOURNAL;
-use att_model::{Error, PARTIAL_PREFIX, Result};
+use att_model::{Error, PARTIAL_PREFIX, Result, lock};
 use rustix::fs::{AtFlags, CWD, linkat};
 use rustix::process::{Resource, getrlimit};
 
-use crate::host::{self, lock};
+use crate::host;
 
 /// The codes of problems that come again with each file, and are told once.
 const RECURRING: [&str; 4] = ["disk_full", "permission_denied", "output_removed", "io"];

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use att_capture::layout::triggers::{Mailbox, Reply};
-use att_model::{Error, Result};
+use att_model::{Error, Result, lock};
 
-use crate::host::{self, lock};
+use crate::host;
 use crate::ledger::RequestId;
 use crate::recorder::Recorder;
 

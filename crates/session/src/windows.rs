@@ -12,10 +12,11 @@ use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
 use att_capture::journal::{Launch, Mode};
+use att_model::lock;
 use att_sys::sdk::rocprofiler_context_id_t;
 
 use crate::gpus::Gpu;
-use crate::host::{lock, shielded};
+use crate::host::shielded;
 use crate::ledger::Choice;
 use crate::queues::{Queue, Queues};
 use crate::recorder::Recorder;
