@@ -82,7 +82,10 @@ fn decode(trace: &Trace, decoder: &str, flags: &[&str], output: &Path) -> Comman
 
 fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Row {
     eprintln!("measuring {}", trace.name);
-    let (bundle, other) = (scratch.join("bundle"), scratch.join("other"));
+    // Each run follows the removal of its own last output. A virtual machine can be twice as slow in
+    // memory that was not freed just now, which would count against whichever command came to it.
+    let [bundle, copy, other, stats, one_wave] =
+        ["bundle", "copy", "other", "stats", "one-wave"].map(|name| scratch.join(name));
     let with_library = || decode(&trace, "library", &[], &other);
     let report = || att_launch(&["report", "--decoder", "builtin"], &trace.folder);
     let checked = |flags: &[&str], output| {
@@ -94,12 +97,12 @@ fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Ro
         builtin_alone: alone(&trace.folder, None),
         library_alone: library.map(|library| alone(&trace.folder, Some(library))),
         decode_with_library: library.map(|_| seconds(&mut with_library(), Some(&other))),
-        stats_only: checked(&["--stats-only"], &other),
-        one_wave: checked(&["--waves", "sl0_wv0"], &other),
+        stats_only: checked(&["--stats-only"], &stats),
+        one_wave: checked(&["--waves", "sl0_wv0"], &one_wave),
         decode: checked(&[], &bundle),
         copy: seconds(
-            Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other),
-            Some(&other),
+            Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&copy),
+            Some(&copy),
         ),
         validate: seconds(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None),
         report: seconds(&mut report(), None),
