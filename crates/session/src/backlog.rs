@@ -12,17 +12,20 @@ use rustc_hash::FxHashMap;
 use crate::store::Store;
 
 /// Keeps a line far below the reader's limit, even if every launch has a new shape.
-const EVENTS_PER_LINE: usize = 8192;
+const EVENTS_PER_LINE: usize = 4096;
 
 enum Event {
     Enqueued { dispatch_id: u64, number: u64, shape: Shape },
-    Completed { dispatch_id: u64, start_ns: u64, end_ns: u64 },
     Counts((u64, u64, u64)),
     Engine(Box<Engine>),
 }
 
+/// A dispatch id, its start and its duration. As an [`Event`] it would take three times the room.
+type Completion = (u64, u64, u64);
+
 pub(crate) struct Backlog {
     events: Sender<Event>,
+    completions: Sender<Completion>,
     enqueued: AtomicUsize,
     completed: AtomicUsize,
     writer: Mutex<Writer>,
@@ -32,15 +35,23 @@ pub(crate) struct Backlog {
 
 struct Writer {
     events: Receiver<Event>,
+    completions: Receiver<Completion>,
     shapes: FxHashMap<Shape, u64>,
 }
 
 impl Backlog {
     pub fn new() -> Self {
         // Unbounded, so that a slow disk never holds up a launch. `MAX_LAUNCHES` bounds it.
-        let (sender, events) = crossbeam_channel::unbounded();
-        let writer = Mutex::new(Writer { events, shapes: FxHashMap::default() });
-        Self { events: sender, enqueued: 0.into(), completed: 0.into(), writer, keeper: OnceLock::new() }
+        let (events, completions) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let writer = Writer { events: events.1, completions: completions.1, shapes: FxHashMap::default() };
+        Self {
+            events: events.0,
+            completions: completions.0,
+            enqueued: 0.into(),
+            completed: 0.into(),
+            writer: writer.into(),
+            keeper: OnceLock::new(),
+        }
     }
 
     pub fn enqueued(&self, dispatch_id: u64, number: u64, shape: Shape) {
@@ -51,7 +62,7 @@ impl Backlog {
 
     pub fn completed(&self, dispatch_id: u64, start_ns: u64, end_ns: u64) {
         if start_ns > 0 && self.completed.fetch_add(1, Relaxed) < MAX_LAUNCHES {
-            self.push(Event::Completed { dispatch_id, start_ns, end_ns });
+            let _ = self.completions.send((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
         }
     }
 
@@ -85,7 +96,7 @@ impl Backlog {
     /// Writes what has been queued so far.
     pub fn flush(&self, store: &Store) {
         let mut writer = lock(&self.writer);
-        for _ in 0..writer.events.len().div_ceil(EVENTS_PER_LINE) {
+        for _ in 0..writer.events.len().max(writer.completions.len()).div_ceil(EVENTS_PER_LINE) {
             store.record(&writer.next_entries());
         }
     }
@@ -104,13 +115,11 @@ impl Writer {
                     });
                     batch.enqueued.push((dispatch_id, number, shape));
                 }
-                Event::Completed { dispatch_id, start_ns, end_ns } => {
-                    batch.completed.push((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
-                }
                 Event::Counts(row) => counts.push(row),
                 Event::Engine(engine) => entries.push(Entry::Engine(*engine)),
             }
         }
+        batch.completed.extend(self.completions.try_iter().take(EVENTS_PER_LINE));
         batch.base_ns = batch.completed.iter().map(|&(_, start_ns, _)| start_ns).min().unwrap_or(0);
         batch.completed.iter_mut().for_each(|(_, start_ns, _)| *start_ns -= batch.base_ns);
         if !(batch.enqueued.is_empty() && batch.completed.is_empty()) {

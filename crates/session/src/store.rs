@@ -53,10 +53,9 @@ impl HeldFile {
         Self::new(&File::options().append(true).create_new(new).open(path)?)
     }
 
-    /// Its length, unless the application has closed the descriptor: the number may be its own by now.
-    fn length(&self) -> Option<u64> {
-        let facts = self.file.metadata().ok()?;
-        ((facts.dev(), facts.ino()) == self.identity).then_some(facts.len())
+    /// `None` if the application has closed the descriptor: the number may be its own by now.
+    fn facts(&self) -> Option<fs::Metadata> {
+        self.file.metadata().ok().filter(|facts| (facts.dev(), facts.ino()) == self.identity)
     }
 
     /// Lets go of a descriptor that is no longer ours to close.
@@ -98,9 +97,9 @@ impl Store {
     fn append_text(&self, text: &[u8]) -> io::Result<()> {
         let poisoned = || io::Error::other("a panic left the journal unusable");
         if let journal = self.journal.read().map_err(|_| poisoned())?
-            && let Some(length) = journal.length()
+            && let Some(facts) = journal.facts()
         {
-            check_file_size(length + text.len() as u64)?;
+            check_file_size(facts.len() + text.len() as u64)?;
             return (&journal.file).write_all(text);
         }
         let reopened = HeldFile::journal(&self.folder.join(JOURNAL), false)?;
@@ -142,8 +141,7 @@ impl Store {
     fn take_spare(&self) -> Option<File> {
         let spare = lock(&self.spares).pop()?;
         // A closed spare is freed, so its inode's number can be the application's as well.
-        let unnamed = spare.file.metadata().is_ok_and(|facts| facts.nlink() == 0);
-        if unnamed && spare.length() == Some(0) {
+        if spare.facts().is_some_and(|facts| facts.nlink() == 0 && facts.len() == 0) {
             return Some(spare.file);
         }
         spare.disown();
