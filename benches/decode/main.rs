@@ -11,14 +11,13 @@ use std::process::Command;
 
 use att_trace::DecoderLibrary;
 
-use crate::measure::{alone, peak_anonymous_mib, seconds};
+use crate::measure::{alone, peak_anonymous_mib, seconds, warm};
 use crate::traces::Trace;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
 
 /// The commands take turns for this many rounds, so that a busy spell of the machine hits them alike.
-const ROUNDS: usize = 5;
-const GROWTH_ROUNDS: usize = 3;
+const ROUNDS: usize = 3;
 
 /// The seconds that each thing takes on one trace.
 #[derive(Clone, Copy)]
@@ -82,30 +81,26 @@ fn decode(trace: &Trace, decoder: &str, flags: &[&str], output: &Path) -> Comman
 
 fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Row {
     eprintln!("measuring {}", trace.name);
-    // Each run follows the removal of its own last output. A virtual machine can be twice as slow in
-    // memory that was not freed just now, which would count against whichever command came to it.
-    let [bundle, copy, other, stats, one_wave] =
-        ["bundle", "copy", "other", "stats", "one-wave"].map(|name| scratch.join(name));
+    let (bundle, other) = (scratch.join("bundle"), scratch.join("other"));
     let with_library = || decode(&trace, "library", &[], &other);
     let report = || att_launch(&["report", "--decoder", "builtin"], &trace.folder);
     let checked = |flags: &[&str], output| {
-        let time = seconds(&mut decode(&trace, "builtin", flags, output), Some(output));
+        let time = warm(|| seconds(&mut decode(&trace, "builtin", flags, output), Some(output)));
         trace.check_sums(output);
         time
     };
+    let copy =
+        || seconds(Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other), Some(&other));
     let round = || Times {
-        builtin_alone: alone(&trace.folder, None),
-        library_alone: library.map(|library| alone(&trace.folder, Some(library))),
-        decode_with_library: library.map(|_| seconds(&mut with_library(), Some(&other))),
-        stats_only: checked(&["--stats-only"], &stats),
-        one_wave: checked(&["--waves", "sl0_wv0"], &one_wave),
+        builtin_alone: warm(|| alone(&trace.folder, None)),
+        library_alone: library.map(|library| warm(|| alone(&trace.folder, Some(library)))),
+        decode_with_library: library.map(|_| warm(|| seconds(&mut with_library(), Some(&other)))),
+        stats_only: checked(&["--stats-only"], &other),
+        one_wave: checked(&["--waves", "sl0_wv0"], &other),
         decode: checked(&[], &bundle),
-        copy: seconds(
-            Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&copy),
-            Some(&copy),
-        ),
-        validate: seconds(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None),
-        report: seconds(&mut report(), None),
+        copy: warm(copy),
+        validate: warm(|| seconds(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None)),
+        report: warm(|| seconds(&mut report(), None)),
     };
     Row {
         times: std::iter::repeat_with(round).take(ROUNDS).reduce(Times::best).expect("a round"),
@@ -129,7 +124,7 @@ fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
     let [huge_mib, small_mib] =
         [&huge, small].map(|trace| peak_anonymous_mib(&mut command(trace), Some(&output)));
     let (mut huge_time, mut small_time) = (0.0, 0.0);
-    for _ in 0..GROWTH_ROUNDS {
+    for _ in 0..ROUNDS {
         small_time += time(small, 5) / 10.0;
         huge_time += time(&huge, 1);
         small_time += time(small, 5) / 10.0;
@@ -138,7 +133,7 @@ fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
     Some(Growth { name: small.name.clone(), time: huge_time / small_time, memory: huge_mib / small_mib })
 }
 
-/// What the tool library costs the application, as its own program measures it.
+/// What the tool library costs the application, as its own program measures it in its quietest run.
 fn tool_costs() -> serde_json::Value {
     let json = |command: &mut Command| {
         serde_json::from_slice::<serde_json::Value>(&command.output().expect("it starts").stdout)
@@ -146,10 +141,10 @@ fn tool_costs() -> serde_json::Value {
     };
     let scratch = att_testkit::scratch();
     let environment = json(&mut att_launch(&["env", "--json", "--output"], &scratch.path().join("root")));
-    json(
-        Command::new(att_testkit::project_root().join("tool/bench/run"))
-            .arg(environment["library"].as_str().expect("a path")),
-    )
+    let mut command = Command::new(att_testkit::project_root().join("tool/bench/run"));
+    command.arg(environment["library"].as_str().expect("a path"));
+    let runs = std::iter::repeat_with(|| json(&mut command)).take(2 * ROUNDS);
+    runs.min_by_key(|run| run["launch_ns"].as_u64()).expect("a run")
 }
 
 fn main() {

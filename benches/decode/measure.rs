@@ -25,6 +25,12 @@ pub fn seconds(command: &mut Command, output: Option<&Path>) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
+/// The better of two runs in a row. A virtual machine can be twice as slow in memory that was not freed
+/// just now, so a first run's time depends on what ran before it.
+pub fn warm(run: impl Fn() -> f64) -> f64 {
+    run().min(run())
+}
+
 /// The kernel keeps no peak of anonymous memory alone, so this samples it, in a run of its own.
 pub fn peak_anonymous_mib(command: &mut Command, output: Option<&Path>) -> f64 {
     let (mut child, mut peak_kib) = (start(command, output).0, 0);
