@@ -24,6 +24,9 @@ const FRAME: usize = 8;
 /// These kinds make one file for each array, so the parent joins their pieces again.
 const CONTINUED: u32 = 1 << 31;
 
+/// For a smaller trace, clearing huge pages would take longer than it saves.
+const LARGE_TRACE: usize = 1 << 20;
+
 /// A message is one of these and two numbers.
 const FILLED: u64 = 0;
 const INSTRUCTION: u64 = 1;
@@ -83,7 +86,7 @@ fn shared_memory() -> io::Result<MmapRaw> {
 }
 
 /// The library grows and frees megabytes for each wave. With a heap of huge pages that keeps what is
-/// freed, it spends a fifth less time, all of it in page faults. Only what it touches takes memory.
+/// freed, it is spared page faults that take a fifth of its time. Only what it touches takes memory.
 fn prepare_heap() {
     /// Below the largest threshold that the C library accepts.
     const BLOCK: usize = 30 << 20;
@@ -189,7 +192,9 @@ impl Child<'_> {
         // No core file for a crash that is reported, and no orphan if the parent is killed.
         let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
         let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
-        prepare_heap();
+        if trace.len() >= LARGE_TRACE {
+            prepare_heap();
+        }
         let reason = library.parse(trace, &mut self).unwrap_or_default();
         self.announce();
         self.send([FINISHED, reason.len() as u64, 0], &reason);
