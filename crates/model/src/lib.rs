@@ -25,7 +25,7 @@ pub use record::{
 pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
 pub use sync::lock;
 pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
-pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};
+pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState, prefetch_after};
 
 /// What the name of a file or folder starts with until it is whole.
 pub const PARTIAL_PREFIX: &str = ".att-partial-";

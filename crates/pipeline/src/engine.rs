@@ -35,7 +35,10 @@ impl Rows<'_> {
     fn translate(&mut self, wave: &mut Wave, pcs: &[Pc]) -> u64 {
         self.rows.resize(pcs.len(), CodeIndex::NONE);
         let (mut without_pc, mut grown) = (0, false);
-        for instruction in &mut wave.instructions {
+        let instructions = &mut wave.instructions[..];
+        for position in 0..instructions.len() {
+            att_model::prefetch_after(instructions, position);
+            let instruction = &mut instructions[position];
             let index = instruction.code.0 as usize;
             match self.rows.get_mut(index) {
                 Some(row) if *row != CodeIndex::NONE => instruction.code = *row,

@@ -49,6 +49,15 @@ pub(crate) struct Draft {
     pub omits_barrier_waits: bool,
 }
 
+impl Draft {
+    #[inline(always)]
+    pub fn push(&mut self, instruction: Instruction) {
+        let instructions = &mut self.wave.instructions;
+        att_model::prefetch_after(instructions, instructions.len());
+        instructions.push(instruction);
+    }
+}
+
 pub(crate) struct Delivery<'a> {
     pub markers: Markers,
     batching: Batching,

@@ -67,8 +67,7 @@ impl OpenWave {
 
     #[inline(always)]
     fn push(&mut self, time: i64, duration: i32, stall: u32, category: Category) {
-        let instruction = Instruction { time, duration, stall, code: CodeIndex::NONE, category };
-        self.draft.wave.instructions.push(instruction);
+        self.draft.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
     }
 
     #[inline(always)]

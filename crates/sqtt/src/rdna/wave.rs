@@ -45,13 +45,7 @@ impl OpenWave {
     #[inline]
     fn push(&mut self, time: i64, stalled: i64, cycles: i64, category: Category) {
         let (duration, stall) = ((stalled + cycles) as i32, stall(stalled));
-        self.draft.wave.instructions.push(Instruction {
-            time,
-            duration,
-            stall,
-            code: CodeIndex::NONE,
-            category,
-        });
+        self.draft.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
     }
 
     /// Called first for each token of the wave. Returns whether the token is the kernel's own.

@@ -129,6 +129,7 @@ impl<'a> Lines<'a> {
         let (lifetime, instructions) = (wave.begin..wave.end, &mut wave.instructions[..]);
         let end = range.end.min(instructions.len());
         for index in range.start..end {
+            att_model::prefetch_after(instructions, index);
             let (shortcut, category) = (&self.shortcuts[cursor as usize], instructions[index].category);
             if shortcut.categories >> category.0 & 1 == 0 {
                 return (index, cursor);
