@@ -21,25 +21,17 @@ pub struct RowCost {
 }
 
 impl RowCost {
-    /// Adds some of a wave's instructions to the costs of their rows. Takes the time until which the
-    /// wave was busy before them, at first its begin, and returns that time after them.
-    pub(crate) fn add_instructions(
-        costs: &mut [Self],
-        instructions: &[Instruction],
-        mut busy_until: i64,
-    ) -> i64 {
-        for instruction in instructions {
-            let Some(cost) = costs.get_mut(instruction.code.0 as usize) else { continue };
-            let idle = instruction.time.wrapping_sub(busy_until).max(0);
-            cost.add(Self {
-                hits: 1,
-                latency: instruction.duration.into(),
-                stall: instruction.stall.into(),
-                idle,
-            });
-            busy_until = busy_until.max(instruction.end());
-        }
-        busy_until
+    /// Adds one execution, and moves on the time until which its wave was busy: at first, its begin.
+    #[inline(always)]
+    pub(crate) fn add_instruction(&mut self, instruction: &Instruction, busy_until: &mut i64) {
+        let idle = instruction.time.wrapping_sub(*busy_until).max(0);
+        *busy_until = instruction.end().max(*busy_until);
+        self.add(Self {
+            hits: 1,
+            latency: instruction.duration.into(),
+            stall: instruction.stall.into(),
+            idle,
+        });
     }
 
     #[inline(always)]

@@ -58,11 +58,17 @@ static TRIPLES: [[u8; 4]; 1000] = {
 };
 
 /// Remembers the thousands of the last time that was written, as the next one usually shares them.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Clock {
     base: i64,
     digits: [u8; 16],
     length: u8,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self::at(1000)
+    }
 }
 
 /// The last number of a row with the `],` after it, for one that comes again and again.
@@ -103,13 +109,14 @@ impl Line<'_> {
     #[inline(always)]
     pub fn number(&mut self, value: impl Into<i64>) {
         let value: i64 = value.into();
-        match NUMBERS.get(value as usize) {
-            Some(piece) => self.store(piece.0.to_le_bytes(), (piece.0 >> 56) as u8),
-            None => {
-                let (bytes, length) = spell(value);
-                self.store(bytes, length);
+        let length = match NUMBERS.get(value as usize) {
+            Some(piece) => {
+                self.bytes[self.length..][..8].copy_from_slice(&piece.0.to_le_bytes());
+                (piece.0 >> 56) as u8
             }
-        }
+            None => spell_into(&mut self.bytes[self.length..], value),
+        };
+        self.length += usize::from(length);
     }
 
     /// Appends any unsigned number and a comma.
@@ -121,14 +128,15 @@ impl Line<'_> {
     /// As [`Self::number`], for one of a series of times.
     #[inline(always)]
     pub fn time(&mut self, clock: &mut Clock, time: i64) {
-        if time < 1000 {
-            return self.number(time);
-        }
-        if (time - clock.base) as u64 >= 1000 {
+        if time.wrapping_sub(clock.base) as u64 >= 1000 {
+            std::hint::cold_path();
+            if time < 1000 {
+                return self.number(time);
+            }
             *clock = Clock::at(time);
         }
         self.store(clock.digits, clock.length);
-        self.store(TRIPLES[(time - clock.base) as usize], 4);
+        self.store(TRIPLES[time.wrapping_sub(clock.base) as usize], 4);
     }
 
     /// Ends a row.
@@ -160,6 +168,15 @@ fn spell(value: impl itoa::Integer) -> ([u8; 24], u8) {
     let mut bytes = [b','; 24];
     bytes[..digits.len()].copy_from_slice(digits);
     (bytes, digits.len() as u8 + 1)
+}
+
+/// Returns the length.
+#[cold]
+#[inline(never)]
+fn spell_into(room: &mut [u8], value: i64) -> u8 {
+    let (bytes, length) = spell(value);
+    room[..bytes.len()].copy_from_slice(&bytes);
+    length
 }
 
 /// Buffered text.

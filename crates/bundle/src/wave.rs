@@ -2,34 +2,60 @@
 
 use std::io::Write;
 
-use att_model::{CodeTable, Instruction, Wave};
+use att_model::{CodeTable, Wave};
 
 use crate::RowCost;
 use crate::text::{Clock, Ending, Text};
 use crate::waitcnt::{Counters, Effect};
 
-/// A long wave does not fit the cache, so all passes over its instructions take this many at a time.
-const BLOCK: usize = 1024;
+/// All that one instruction needs of its row of the code table, in one cache line.
+#[derive(Debug)]
+#[repr(align(64))]
+struct Row {
+    cost: RowCost,
+    /// Its id as text.
+    ending: Ending,
+    /// Its place among the effects.
+    effect: Option<u32>,
+}
 
-/// Formats the waves of one dispatch, on one thread.
+/// Formats the waves of one dispatch, on one thread, and sums their costs.
 #[derive(Debug, Default)]
 pub(crate) struct Formatter {
-    /// For each row of the code table, its id as text, and its id with its effect if it has one.
-    endings: Vec<Ending>,
-    effects: Vec<Option<(u32, Effect)>>,
+    rows: Vec<Row>,
+    /// Each with its row's id.
+    effects: Vec<(u32, Effect)>,
 }
 
 impl Formatter {
     /// Takes up the rows that were added to `code`.
     pub fn catch_up(&mut self, code: &CodeTable, gfxip: u8) {
-        for row in code.rows.iter().skip(self.endings.len()) {
-            self.endings.push(Ending::new(row.id));
-            self.effects.push(Effect::of(&row.text, gfxip).map(|effect| (row.id, effect)));
+        for row in code.rows.iter().skip(self.rows.len()) {
+            let effect = Effect::of(&row.text, gfxip).map(|effect| {
+                self.effects.push((row.id, effect));
+                self.effects.len() as u32 - 1
+            });
+            self.rows.push(Row { cost: RowCost::default(), ending: Ending::new(row.id), effect });
         }
     }
 
-    /// Writes a wave, and adds its instructions to `costs`.
-    pub fn format(&self, text: &mut Text<impl Write>, wave: &Wave, costs: &mut [RowCost]) {
+    /// The cost of each row so far.
+    pub fn costs(&self) -> impl Iterator<Item = RowCost> {
+        self.rows.iter().map(|row| row.cost)
+    }
+
+    /// Adds to the costs a wave that gets no file.
+    pub fn count(&mut self, wave: &Wave) {
+        let (rows, mut busy_until) = (&mut self.rows[..], wave.begin);
+        for instruction in &wave.instructions {
+            if let Some(row) = rows.get_mut(instruction.code.0 as usize) {
+                row.cost.add_instruction(instruction, &mut busy_until);
+            }
+        }
+    }
+
+    /// Writes a wave, and adds it to the costs.
+    pub fn format(&mut self, text: &mut Text<impl Write>, wave: &Wave) {
         let Wave { key, cu, begin, end, .. } = wave;
         let (duration, count) = (end.wrapping_sub(*begin), wave.instructions.len());
         let engine = key.shader_engine;
@@ -39,12 +65,7 @@ impl Formatter {
             key.number
         ));
         text.push(r#""instructions":["#);
-        let (mut busy_until, mut effects) = (*begin, Vec::new());
-        for block in wave.instructions.chunks(BLOCK) {
-            self.format_instructions(text, block);
-            busy_until = RowCost::add_instructions(costs, block, busy_until);
-            effects.extend(block.iter().filter_map(|run| self.effects.get(run.code.0 as usize)?.as_ref()));
-        }
+        let effects = format_instructions(text, wave, &mut self.rows);
         text.end_list();
         text.push(format!(r#","simd":{},"slot":{},"timeline":["#, key.simd, key.slot));
         text.rows(&wave.timeline, |line, span| {
@@ -53,29 +74,35 @@ impl Formatter {
         });
         text.end_list();
         text.push(r#","waitcnt":["#);
-        format_waits(text, &effects);
+        format_waits(text, effects.into_iter().map(|effect| &self.effects[effect as usize]));
         text.push("}}");
-    }
-
-    /// Apart from the other passes, its loop keeps its variables in registers.
-    #[inline(never)]
-    fn format_instructions(&self, text: &mut Text<impl Write>, instructions: &[Instruction]) {
-        // An instruction without a PC gets id 0, which is a label or no row.
-        let (endings, unknown, mut clock) = (&self.endings[..], Ending::new(0), Clock::default());
-        text.lines(instructions, |line, instruction| {
-            line.text(b"[");
-            line.time(&mut clock, instruction.time);
-            line.number(instruction.category.0);
-            line.number(instruction.stall);
-            line.number(instruction.duration);
-            line.end(endings.get(instruction.code.0 as usize).unwrap_or(&unknown));
-        });
     }
 }
 
-fn format_waits(text: &mut Text<impl Write>, effects: &[&(u32, Effect)]) {
+/// Also adds up the costs and returns the effects, as a long wave would miss the cache in a second pass.
+#[inline(never)]
+fn format_instructions(text: &mut Text<impl Write>, wave: &Wave, rows: &mut [Row]) -> Vec<u32> {
+    let (mut clock, mut busy_until, mut effects) = (Clock::default(), wave.begin, Vec::new());
+    text.lines(&wave.instructions, |line, &instruction| {
+        line.text(b"[");
+        line.time(&mut clock, instruction.time);
+        line.number(instruction.category.0);
+        line.number(instruction.stall);
+        line.number(instruction.duration);
+        // An instruction without a PC gets id 0, which is a label or no row.
+        let Some(row) = rows.get_mut(instruction.code.0 as usize) else { return line.text(b"0],") };
+        line.end(&row.ending);
+        row.cost.add_instruction(&instruction, &mut busy_until);
+        if let Some(effect) = row.effect {
+            effects.push(effect);
+        }
+    });
+    effects
+}
+
+fn format_waits<'a>(text: &mut Text<impl Write>, effects: impl Iterator<Item = &'a (u32, Effect)>) {
     let mut counters = Counters::default();
-    for &&(id, ref effect) in effects {
+    for &(id, ref effect) in effects {
         counters.apply(id, effect, |retired| {
             text.lines(retired.iter().enumerate(), |line, (position, &earlier)| {
                 if position == 0 {

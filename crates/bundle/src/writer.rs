@@ -19,7 +19,6 @@ use crate::{Sidecar, snapshots, wave};
 struct Desk {
     formatter: wave::Formatter,
     runs: [Run; STATES],
-    costs: Vec<RowCost>,
     waves: Vec<IndexedWave>,
 }
 
@@ -49,11 +48,10 @@ impl BundleWriter {
     /// Adds a wave to the statistics and, `with_file`, to everything else.
     pub fn add_wave(&self, code: &CodeTable, wave: &Wave, with_file: bool) -> Result<()> {
         let mut desk = lock(&self.desks).pop().unwrap_or_default();
-        desk.costs.resize(desk.costs.len().max(code.rows.len()), RowCost::default());
+        desk.formatter.catch_up(code, self.gfxip);
         if with_file {
-            desk.formatter.catch_up(code, self.gfxip);
             Text::file(&self.stage.ui_folder.join(names::wave(wave.key)), |text| {
-                desk.formatter.format(text, wave, &mut desk.costs);
+                desk.formatter.format(text, wave);
                 Ok(())
             })?;
             desk.waves.push((wave.key, wave.begin, wave.end));
@@ -62,7 +60,7 @@ impl BundleWriter {
                 lock(log).iter_mut().try_for_each(|log| log.add(run))?;
             }
         } else {
-            RowCost::add_instructions(&mut desk.costs, &wave.instructions, wave.begin);
+            desk.formatter.count(wave);
         }
         lock(&self.desks).push(desk);
         Ok(())
@@ -79,7 +77,7 @@ impl BundleWriter {
     pub fn costs(&self, code: &CodeTable) -> Vec<RowCost> {
         let mut costs = vec![RowCost::default(); code.rows.len()];
         for desk in lock(&self.desks).iter() {
-            costs.iter_mut().zip(&desk.costs).for_each(|(total, &part)| total.add(part));
+            costs.iter_mut().zip(desk.formatter.costs()).for_each(|(total, part)| total.add(part));
         }
         costs
     }

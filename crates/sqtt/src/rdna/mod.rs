@@ -206,13 +206,15 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     fn instruction(&mut self, time: i64, head: u32, is_inst: bool) -> Flow {
         let fields = if GFXIP == 12 { head } else { (head & 0xF_FFFF) >> u32::from(is_inst) };
         let op = self.ops.get(select_unpredictable(is_inst, fields.field(12..=19) as usize, Ops::VALU));
-        if op.action == Action::OtherSimd {
+        let slot = &mut self.slots.newest[fields.field(7..=11) as usize];
+        if op.action == Action::Issue {
+            slot.iter_mut().for_each(|wave| wave.instruction(time, op, is_inst));
+        } else if op.action == Action::OtherSimd {
             let wgp = self.header.target_cu;
             self.other_simd.push(OtherSimd { time, cycles: op.cycles, wgp, category: op.category });
             return self.out.flush_if_full(&mut self.other_simd, |batch| Record::OtherSimd(batch));
-        }
-        if let Some(wave) = &mut self.slots.newest[fields.field(7..=11) as usize] {
-            wave.instruction(time, op, is_inst, GFXIP);
+        } else if let Some(wave) = slot {
+            wave.special_instruction(time, *op, GFXIP);
         }
         Flow::Continue(())
     }

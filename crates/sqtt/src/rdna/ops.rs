@@ -48,8 +48,8 @@ impl Ops {
     }
 
     #[inline]
-    pub fn get(&self, code: usize) -> Op {
-        self.0[code]
+    pub fn get(&self, code: usize) -> &Op {
+        &self.0[code]
     }
 
     /// Gives successive codes from `first` on their cycles.

@@ -71,6 +71,11 @@ impl OpenWave {
 
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: u16) {
+        // The usual case is apart, as most of the work then folds away.
+        if self.open.state == WaveState::EXEC {
+            self.enter(WaveState::EXEC, time);
+            return self.push(time, 0, cycles.into(), category);
+        }
         let stalled =
             if self.open.state == WaveState::STALL { (time - self.open.known_until).max(0) } else { 0 };
         self.enter(WaveState::EXEC, time);
@@ -100,18 +105,18 @@ impl OpenWave {
         self.enter(WaveState::STALL, time);
     }
 
+    /// Takes an instruction whose action is [`Action::Issue`].
     #[inline(always)]
-    pub fn instruction(&mut self, time: i64, op: Op, is_inst: bool, gfxip: u8) {
-        if self.wake(time) && op.action == Action::Issue {
+    pub fn instruction(&mut self, time: i64, op: &Op, is_inst: bool) {
+        if self.wake(time) {
             self.draft.wave.end = select_unpredictable(is_inst, time, self.draft.wave.end);
             self.issue(time, op.category, op.cycles);
-        } else {
-            self.special_instruction(time, op, gfxip);
         }
     }
 
     #[inline(never)]
-    fn special_instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+    pub fn special_instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+        self.wake(time);
         match op.action {
             Action::EnterTrap => return self.suspend(time),
             Action::LeaveTrap => {
