@@ -149,6 +149,19 @@ mod tests {
     }
 
     #[test]
+    fn urgent_counts_wake_the_background_thread() {
+        let backlog = &*Box::leak(Box::new(Backlog::new()));
+        let (sender, woken) = std::sync::mpsc::channel();
+        let keeper = thread::spawn(move || {
+            thread::park();
+            sender.send(())
+        });
+        backlog.keeper.set(keeper.thread().clone()).unwrap();
+        backlog.urgent_counts((7, 1, 1));
+        assert_eq!(woken.recv_timeout(std::time::Duration::from_secs(60)), Ok(()));
+    }
+
+    #[test]
     fn launches_read_back_as_they_were_queued() {
         let folder = tempfile::tempdir().unwrap();
         let (store, backlog) = (Store::create(folder.path().to_owned(), true).unwrap(), Backlog::new());

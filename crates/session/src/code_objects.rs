@@ -33,9 +33,13 @@ impl Recorder {
             bytes.inspect_err(|cause| self.store.problem(unreadable(&object, cause))).ok()
         };
         let file =
-            self.file_for(&object).filter(|name| bytes().is_some_and(|bytes| self.store.save(name, &bytes)));
+            self.file_for(&object).filter(|name| bytes().is_some_and(|bytes| self.save_code(name, &bytes)));
         object.file = file;
         self.store.record(&[Entry::CodeObject(object)]);
+    }
+
+    fn save_code(&self, name: &str, bytes: &[u8]) -> bool {
+        self.store.save(&self.store.destination(name.to_owned()), bytes)
     }
 
     fn file_for(&self, object: &CodeObject) -> Option<String> {
@@ -67,7 +71,7 @@ impl Recorder {
             object.file = self.file_for(&object).filter(|name| {
                 source.is_some_and(|source| {
                     fs::hard_link(&source, self.store.folder.join(name)).is_ok()
-                        || fs::read(&source).is_ok_and(|bytes| self.store.save(name, &bytes))
+                        || fs::read(&source).is_ok_and(|bytes| self.save_code(name, &bytes))
                 })
             });
             self.store.record(&[Entry::CodeObject(object)]);

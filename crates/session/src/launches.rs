@@ -109,7 +109,13 @@ impl Recorder {
             folder: self.store.folder.clone(),
             ..Trace::default()
         };
-        Some(self.ledger.open(trace, engine_mask))
+        // Named now, so that the GPU does not wait for it.
+        let files = (0..u64::BITS).filter(|engine| engine_mask >> engine & 1 == 1).map(|shader_engine| {
+            let (prefix, dispatch_id) = (self.prefix.clone(), launch.dispatch_id);
+            let name = TraceFile { prefix, agent, dispatch_id, shader_engine }.name();
+            (shader_engine, self.store.destination(name))
+        });
+        Some(self.ledger.open(trace, files.collect()))
     }
 
     fn claim(&self) -> bool {
@@ -126,13 +132,13 @@ impl Recorder {
     /// Saves one shader engine's data. The GPU waits meanwhile, so its journal line is only queued.
     pub fn deliver(&self, delivery: &Delivery) {
         let &Delivery { trace, agent, shader_engine, bytes, flags } = delivery;
-        let Some((trace, dispatch_id)) = self.ledger.awaiting(trace, agent, shader_engine) else {
+        let Some((trace, dispatch_id, to)) = self.ledger.accept(trace, agent, shader_engine) else {
             return tracing::warn!(agent, shader_engine, "data that no trace awaits");
         };
-        let file = TraceFile { prefix: self.prefix.clone(), agent, dispatch_id, shader_engine }.name();
         let size = bytes.len() as u64;
-        let saved = self.store.save(&file, bytes).then(|| (self.store.folder.join(&file), size));
+        let saved = self.store.save(&to, bytes).then_some((to.path, size));
         if saved.is_some() {
+            let file = to.name;
             self.backlog.engine(Engine { agent, dispatch_id, shader_engine, file, bytes: size, flags });
         }
         tracing::debug!(dispatch_id, shader_engine, size, "trace delivered");

@@ -16,6 +16,7 @@ use att_model::{Result, lock};
 
 use crate::host::{self, PerProcess};
 use crate::kernels::KernelState;
+use crate::store::Destination;
 
 /// Names a request for traces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,6 +102,8 @@ struct OpenTrace {
     trace: Trace,
     /// The shader engines that have yet to deliver.
     missing: u64,
+    /// By shader engine, the files that no callback has begun to write.
+    destinations: BTreeMap<u32, Destination>,
 }
 
 #[derive(Default)]
@@ -115,6 +118,16 @@ struct State {
     announcer: Option<Thread>,
     /// How many of `finished` the listener is through with.
     announced: usize,
+    /// A thread has gone to sleep since the last wake-up.
+    has_sleepers: bool,
+}
+
+impl State {
+    /// Notes and returns whether the caller is about to wait for a change.
+    fn sleep_if(&mut self, must_wait: bool) -> bool {
+        self.has_sleepers |= must_wait;
+        must_wait
+    }
 }
 
 #[derive(Default)]
@@ -138,8 +151,15 @@ impl Ledger {
         state.requests.retain(|_, request| request.is_armed() || request.choices > 0);
         let newest = state.requests.iter().rfind(|(_, request)| request.is_armed());
         self.newest_armed.store(newest.map_or(0, |(id, _)| id.0), SeqCst);
-        self.changed.notify_all();
+        self.wake_sleepers(&mut state);
         result
+    }
+
+    /// A wake-up is a system call even if nobody sleeps, and the GPU may be waiting for this thread.
+    fn wake_sleepers(&self, state: &mut State) {
+        if std::mem::take(&mut state.has_sleepers) {
+            self.changed.notify_all();
+        }
     }
 
     pub fn request(
@@ -193,32 +213,38 @@ impl Ledger {
         })
     }
 
-    /// Starts to await a trace's data, and numbers it.
-    pub fn open(&self, trace: Trace, engine_mask: u64) -> NonZeroU32 {
+    /// Starts to await a trace's data from each shader engine that has a destination, and numbers it.
+    pub fn open(&self, trace: Trace, destinations: BTreeMap<u32, Destination>) -> NonZeroU32 {
+        let missing = destinations.keys().map(|engine| 1 << engine).sum();
         let mut state = lock(&self.state);
         let number = NonZeroU32::new(state.last_trace.wrapping_add(1)).unwrap_or(NonZeroU32::MIN);
         state.last_trace = number.get();
         state
             .open
-            .insert(number, OpenTrace { trace: Trace { complete: true, ..trace }, missing: engine_mask });
+            .insert(number, OpenTrace { trace: Trace { complete: true, ..trace }, missing, destinations });
         number
     }
 
-    /// The number and dispatch id of the trace that an engine's data belongs to. Without a number it
-    /// is the GPU's oldest, as a GPU takes one trace at a time.
-    pub fn awaiting(&self, number: Option<NonZeroU32>, agent: u64, engine: u32) -> Option<(NonZeroU32, u64)> {
-        let state = lock(&self.state);
-        let mut candidates =
-            state.open.range(number.unwrap_or(NonZeroU32::MIN)..=number.unwrap_or(NonZeroU32::MAX));
-        let (&number, open) =
-            candidates.find(|(_, open)| open.trace.agent == agent && open.missing >> engine & 1 == 1)?;
-        Some((number, open.trace.dispatch_id))
+    /// The number and dispatch id of the trace that an engine's data belongs to, and where the data
+    /// goes. Without a number it is the GPU's oldest trace, as a GPU takes one at a time.
+    pub fn accept(
+        &self,
+        number: Option<NonZeroU32>,
+        agent: u64,
+        engine: u32,
+    ) -> Option<(NonZeroU32, u64, Destination)> {
+        let mut state = lock(&self.state);
+        let numbers = number.unwrap_or(NonZeroU32::MIN)..=number.unwrap_or(NonZeroU32::MAX);
+        let mut candidates = state.open.range_mut(numbers).filter(|(_, open)| open.trace.agent == agent);
+        candidates.find_map(|(&number, open)| {
+            Some((number, open.trace.dispatch_id, open.destinations.remove(&engine)?))
+        })
     }
 
     /// `saved` is the engine's file and its size, unless it could not be written.
     pub fn delivered(&self, number: NonZeroU32, engine: u32, saved: Option<(PathBuf, u64)>) {
         let mut state = lock(&self.state);
-        let Some(OpenTrace { trace, missing }) = state.open.get_mut(&number) else { return };
+        let Some(OpenTrace { trace, missing, .. }) = state.open.get_mut(&number) else { return };
         *missing &= !(1 << engine);
         trace.complete &= saved.is_some();
         if let Some((file, bytes)) = saved {
@@ -228,7 +254,7 @@ impl Ledger {
         if *missing == 0 {
             let finished = state.open.remove(&number).map(|open| open.trace);
             state.finished.extend(finished);
-            self.changed.notify_all();
+            self.wake_sleepers(&mut state);
         }
     }
 
@@ -254,7 +280,7 @@ impl Ledger {
         let begun = state.last_trace;
         let in_listener =
             state.announcer.as_ref().is_some_and(|announcer| announcer.id() == thread::current().id());
-        let pending = |state: &mut State| {
+        let pending = |state: &State| {
             let concerns = |trace: &Trace| request.is_none() || trace.request == request;
             let unannounced = if in_listener || state.listener.is_none() {
                 &[]
@@ -267,7 +293,7 @@ impl Ledger {
                 })
                 || unannounced.iter().any(concerns)
         };
-        let waited = self.changed.wait_timeout_while(state, timeout, pending);
+        let waited = self.changed.wait_timeout_while(state, timeout, |state| state.sleep_if(pending(state)));
         !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 
@@ -287,8 +313,9 @@ impl Ledger {
 
     fn announce(&self) {
         loop {
-            let quiet =
-                |state: &mut State| state.listener.is_none() || state.announced == state.finished.len();
+            let quiet = |state: &mut State| {
+                state.sleep_if(state.listener.is_none() || state.announced == state.finished.len())
+            };
             let state =
                 self.changed.wait_while(lock(&self.state), quiet).unwrap_or_else(PoisonError::into_inner);
             let (position, listener) = (state.announced, state.listener.clone());
@@ -335,15 +362,33 @@ mod tests {
         assert!(!ledger.wait(request, Duration::ZERO) && ledger.wait(None, Duration::ZERO));
         let choice = ledger.choose(&KernelState::new(1, String::new(), true));
         assert!(!ledger.wait(request, Duration::ZERO));
-        let number = ledger.open(Trace { request, agent: 7, dispatch_id: 4, ..Trace::default() }, 0b101);
+        let file = |name: &str| Destination { name: name.into(), path: name.into() };
+        let files = [(0, file("a")), (2, file("b"))].into();
+        let number = ledger.open(Trace { request, agent: 7, dispatch_id: 4, ..Trace::default() }, files);
         drop(choice);
 
-        assert_eq!([1, 2].map(|engine| ledger.awaiting(None, 7, engine)), [None, Some((number, 4))]);
+        assert_eq!(
+            [1, 2, 2].map(|engine| ledger.accept(None, 7, engine)),
+            [None, Some((number, 4, file("b"))), None]
+        );
         ledger.delivered(number, 0, Some(("a".into(), 8)));
         assert!(!ledger.wait(request, Duration::ZERO) && !ledger.wait(None, Duration::ZERO));
         ledger.delivered(number, 2, None);
         assert!(ledger.wait(request, Duration::MAX));
         assert_eq!(heard.try_recv(), Ok(8));
         assert!(!ledger.with_finished(|traces| traces[0].complete));
+    }
+
+    #[test]
+    fn a_delivery_wakes_a_thread_that_waits_for_it() {
+        let (ledger, file) = (ledger(), Destination { name: String::new(), path: PathBuf::new() });
+        let number = ledger.open(Trace::default(), [(0, file)].into());
+        let (sender, woken) = std::sync::mpsc::channel();
+        thread::spawn(move || sender.send(ledger.wait(None, Duration::MAX)));
+        while !lock(&ledger.state).has_sleepers {
+            thread::yield_now();
+        }
+        ledger.delivered(number, 0, None);
+        assert_eq!(woken.recv_timeout(Duration::from_secs(60)), Ok(true));
     }
 }

@@ -36,6 +36,13 @@ pub(crate) struct Store {
     quiet: bool,
 }
 
+/// Where a raw file goes.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Destination {
+    pub name: String,
+    pub path: PathBuf,
+}
+
 /// A file that stays open while the application runs, which may close any descriptor.
 struct HeldFile {
     file: File,
@@ -107,23 +114,26 @@ impl Store {
         self.append_text(text)
     }
 
+    pub fn destination(&self, name: String) -> Destination {
+        Destination { path: self.folder.join(&name), name }
+    }
+
     /// Saves a raw file. A failure becomes a problem, and gives `false`.
-    pub fn save(&self, name: &str, bytes: &[u8]) -> bool {
+    pub fn save(&self, to: &Destination, bytes: &[u8]) -> bool {
         let saved = check_file_size(bytes.len() as u64)
-            .and_then(|()| self.save_unnamed(name, bytes).or_else(|_| self.save_renamed(name, bytes)));
-        saved.inspect_err(|cause| self.problem(self.failure(name, cause))).is_ok()
+            .and_then(|()| self.save_unnamed(&to.path, bytes).or_else(|_| self.save_renamed(to, bytes)));
+        saved.inspect_err(|cause| self.problem(self.failure(&to.name, cause))).is_ok()
     }
 
     /// The quicker way, of which a kill leaves nothing behind. Network file systems lack it.
-    fn save_unnamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    fn save_unnamed(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut file = self.take_spare().map_or_else(|| self.unnamed_file(), Ok)?;
         file.write_all(bytes)?;
-        let path = self.folder.join(name);
         // Before Linux 6.10 only a privileged process may link a descriptor itself.
         let by_path = |_| {
-            linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, &path, AtFlags::SYMLINK_FOLLOW)
+            linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW)
         };
-        Ok(linkat(&file, c"", CWD, &path, AtFlags::EMPTY_PATH).or_else(by_path)?)
+        Ok(linkat(&file, c"", CWD, path, AtFlags::EMPTY_PATH).or_else(by_path)?)
     }
 
     fn unnamed_file(&self) -> io::Result<File> {
@@ -148,9 +158,9 @@ impl Store {
         None
     }
 
-    fn save_renamed(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+    fn save_renamed(&self, Destination { name, path }: &Destination, bytes: &[u8]) -> io::Result<()> {
         let partial = self.folder.join(format!("{PARTIAL_PREFIX}{name}"));
-        let saved = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, self.folder.join(name)));
+        let saved = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path));
         // Gives the space back, to the application and to the journal.
         saved.inspect_err(|_| _ = fs::remove_file(&partial))
     }
@@ -216,10 +226,10 @@ mod tests {
         let store = store(folder.path());
         for name in ["a.att", "b.att"] {
             fs::create_dir(folder.path().join(name)).unwrap();
-            assert!(!store.save(name, b"trace"));
+            assert!(!store.save(&store.destination(name.into()), b"trace"));
         }
-        assert!(store.save("c.att", b"trace"));
-        store.save_renamed("d.att", b"trace").unwrap();
+        assert!(store.save(&store.destination("c.att".into()), b"trace"));
+        store.save_renamed(&store.destination("d.att".into()), b"trace").unwrap();
         for name in ["c.att", "d.att"] {
             assert_eq!(fs::read(folder.path().join(name)).unwrap(), b"trace");
         }
@@ -237,7 +247,7 @@ mod tests {
             spare.file = File::create(folder.path().join("theirs")).unwrap();
         }
         store.record(&[Entry::End(5)]);
-        assert!(store.save("a.att", b"trace"));
+        assert!(store.save(&store.destination("a.att".into()), b"trace"));
         assert_eq!(fs::read(folder.path().join("theirs")).unwrap(), b"");
         assert_eq!(Journal::read(folder.path()).unwrap().ended_ns, Some(5));
     }
