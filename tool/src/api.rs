@@ -3,9 +3,10 @@
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use att_model::lock;
 use att_session::{Options, RequestId, Result};
 
 use crate::status::{Status, invalid_argument, status};
@@ -16,7 +17,7 @@ const API_VERSION: u32 = 1;
 /// The options that `att_set_option` has changed, which may conflict until `att_configure`.
 fn draft() -> MutexGuard<'static, Option<Options>> {
     static DRAFT: Mutex<Option<Options>> = Mutex::new(None);
-    DRAFT.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&DRAFT)
 }
 
 /// The draft is used up, so one that is refused does not spoil later calls.

@@ -5,8 +5,9 @@ use std::ffi::{CStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use att_model::lock;
 use att_session::{Result, Trace};
 
 use crate::status::{c_string, invalid_argument};
@@ -70,7 +71,7 @@ pub fn lasting_path(path: &Path) -> *const c_char {
 /// A string that is never freed, so callers need no rule of ownership. Each is kept once.
 fn lasting(bytes: &[u8]) -> *const c_char {
     static KEPT: Mutex<BTreeSet<&'static CStr>> = Mutex::new(BTreeSet::new());
-    let (text, mut kept) = (c_string(bytes), KEPT.lock().unwrap_or_else(PoisonError::into_inner));
+    let (text, mut kept) = (c_string(bytes), lock(&KEPT));
     let text = kept.get(text.as_c_str()).copied().unwrap_or_else(|| Box::leak(text.into_boxed_c_str()));
     kept.insert(text);
     text.as_ptr()

@@ -50,6 +50,11 @@ impl Op {
                 .unwrap_or(Self::Plain),
         }
     }
+
+    /// Whether the next instruction may lie in another function.
+    pub fn leaves_function(self) -> bool {
+        matches!(self, Self::Call | Self::Jump)
+    }
 }
 
 /// The code table, classified.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use att_model::CodeIndex;
 
 use super::Graph;
-use crate::isa::{Op, Program};
+use crate::isa::Program;
 
 const NONE: usize = usize::MAX;
 
@@ -83,7 +83,7 @@ impl Forest {
         }
         let plain = |(row, &id): (usize, &usize)| {
             let header = loops.get(id).is_some_and(|found| found.header == row);
-            let leaves = matches!(program.op(CodeIndex(row as u32)), Op::Call | Op::Jump);
+            let leaves = program.op(CodeIndex(row as u32)).leaves_function();
             (!header && !leaves).then_some(id.wrapping_add(1) as u32)
         };
         Self {

@@ -38,7 +38,7 @@ impl Graph {
     /// Adds a wave up to its first instruction without a PC or `lost_at`. Only `chosen` cycles are counted.
     pub fn add(&mut self, wave: &Wave, program: &Program, chosen: Span, lost_at: i64) {
         self.nodes.extend((self.nodes.len()..program.len()).map(|row| {
-            let leaves = matches!(program.op(CodeIndex(row as u32)), Op::Call | Op::Jump);
+            let leaves = program.op(CodeIndex(row as u32)).leaves_function();
             Node { known: [NO_ROW; 2], cycles: 0, leaves }
         }));
         let chosen = chosen.clip(Span::new(wave.begin, wave.end));
