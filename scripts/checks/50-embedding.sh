@@ -1,4 +1,5 @@
 # The release files, and the examples as their users build and run them, on the replay runtime.
+build_debug
 built=${CARGO_TARGET_DIR:-$PWD/target}/debug
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -42,8 +43,6 @@ else
   skip "the C and C++ examples need pkg-config and a C++ compiler"
 fi
 
-# `cargo test` has built it, unless this check runs alone.
-[ -x "$built/examples/harness" ] || cargo build --locked --package att-session --example harness
 example Rust "$built/examples/harness"
 
 if compgen -G "$work/*.whl" >/dev/null; then

@@ -1,7 +1,6 @@
 # The HTML page: its format, types and lints, then its behaviour in Chromium.
 command -v npm >/dev/null || debian_packages nodejs npm || { skip "Node and npm are not installed"; exit; }
-# `cargo test` has built it, unless this check runs alone.
-[ -x "${CARGO_TARGET_DIR:-target}/debug/att-launch" ] || cargo build --locked --quiet
+build_debug
 ATT_LAUNCH=$(realpath "${CARGO_TARGET_DIR:-target}/debug/att-launch")
 export ATT_LAUNCH
 cd viewer
