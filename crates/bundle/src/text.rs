@@ -58,17 +58,11 @@ static TRIPLES: [[u8; 4]; 1000] = {
 };
 
 /// Remembers the thousands of the last time that was written, as the next one usually shares them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Clock {
     base: i64,
     digits: [u8; 16],
     length: u8,
-}
-
-impl Default for Clock {
-    fn default() -> Self {
-        Self::at(1000)
-    }
 }
 
 /// The last number of a row with the `],` after it, for one that comes again and again.
@@ -128,15 +122,14 @@ impl Line<'_> {
     /// As [`Self::number`], for one of a series of times.
     #[inline(always)]
     pub fn time(&mut self, clock: &mut Clock, time: i64) {
-        if time.wrapping_sub(clock.base) as u64 >= 1000 {
-            std::hint::cold_path();
-            if time < 1000 {
-                return self.number(time);
-            }
+        if time < 1000 {
+            return self.number(time);
+        }
+        if (time - clock.base) as u64 >= 1000 {
             *clock = Clock::at(time);
         }
         self.store(clock.digits, clock.length);
-        self.store(TRIPLES[time.wrapping_sub(clock.base) as usize], 4);
+        self.store(TRIPLES[(time - clock.base) as usize], 4);
     }
 
     /// Ends a row.
