@@ -11,7 +11,8 @@ use std::path::Path;
 use att_model::{IoContext, Result};
 use serde::Serialize;
 
-/// Small enough to stay in the cache until the kernel has copied it.
+/// Small enough to stay in the cache until the kernel has copied it. Every write but a file's last has
+/// exactly this size, so that the page cache can take it as one aligned block.
 const CHUNK: usize = 128 << 10;
 /// Room behind a chunk for one more line. It would hold sixteen pieces of any `u8` length, so that
 /// the compiler can prove every store to be in bounds.
@@ -183,7 +184,15 @@ pub(crate) struct Text<W> {
 struct Output<W>(io::Result<W>);
 
 impl<W: Write> Output<W> {
+    /// Moves what follows the chunk to the front, and returns its length. It is never empty, so
+    /// [`Text::end_list`] always finds the last byte.
     #[cold]
+    fn write_chunk(&mut self, buffer: &mut [u8; CHUNK + LINE], length: usize) -> usize {
+        self.write(&buffer[..CHUNK]);
+        buffer.copy_within(CHUNK..length, 0);
+        length - CHUNK
+    }
+
     fn write(&mut self, bytes: &[u8]) {
         if let Ok(Err(cause)) = self.0.as_mut().map(|out| out.write_all(bytes)) {
             self.0 = Err(cause);
@@ -210,10 +219,9 @@ impl<W: Write> Text<W> {
     pub fn lines<T>(&mut self, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(&mut Line<'_>, T)) {
         let mut line = Line { bytes: &mut self.buffer, length: self.length };
         for item in items {
-            // Flushing first keeps the last byte in the buffer, for `end_list`.
             if line.length > CHUNK {
-                self.out.write(&line.bytes[..line.length]);
-                line.length = 0;
+                // `min` changes nothing, but spares the stores their bounds checks.
+                line.length = self.out.write_chunk(line.bytes, line.length).min(LINE);
             }
             fill(&mut line, item);
         }
@@ -232,9 +240,9 @@ impl<W: Write> Text<W> {
 
     /// Appends any text.
     pub fn push(&mut self, text: impl AsRef<[u8]>) {
-        for part in text.as_ref().chunks(CHUNK) {
-            if self.length + part.len() > CHUNK {
-                self.flush();
+        for part in text.as_ref().chunks(LINE) {
+            if self.length > CHUNK {
+                self.length = self.out.write_chunk(&mut self.buffer, self.length);
             }
             self.buffer[self.length..][..part.len()].copy_from_slice(part);
             self.length += part.len();
@@ -252,12 +260,8 @@ impl<W: Write> Text<W> {
         self.push(if self.buffer[self.length] == b'[' { "null" } else { "]" });
     }
 
-    fn flush(&mut self) {
-        self.out.write(&self.buffer[..std::mem::take(&mut self.length)]);
-    }
-
     pub fn finish(mut self) -> io::Result<W> {
-        self.flush();
+        self.out.write(&self.buffer[..self.length]);
         self.out.0
     }
 }
@@ -300,6 +304,32 @@ mod tests {
         let mut text = Text::new(Vec::new());
         text.lines([0, 4096, u32::MAX], |line, id| line.end(&Ending::new(id)));
         assert_eq!(text.finish().unwrap(), b"0],4096],4294967295],");
+    }
+
+    #[test]
+    fn writes_are_whole_chunks_wherever_a_list_ends() {
+        #[derive(Default)]
+        struct Writes(Vec<Vec<u8>>);
+        impl Write for Writes {
+            fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+                self.0.push(bytes.to_vec());
+                Ok(bytes.len())
+            }
+            fn flush(&mut self) -> io::Result<()> {
+                Ok(())
+            }
+        }
+        for length in 2 * CHUNK - 12..2 * CHUNK + 3 {
+            let (mut text, head) = (Text::new(Writes::default()), " ".repeat(length) + "[");
+            text.push(&head);
+            text.rows(&[1, 2], |line, &value| line.number(value));
+            text.end_list();
+            text.push("[");
+            text.end_list();
+            let writes = text.finish().unwrap().0;
+            assert!(writes.concat() == (head + "[1],[2]]null").as_bytes(), "{length}");
+            assert!(writes[..writes.len() - 1].iter().all(|write| write.len() == CHUNK), "{length}");
+        }
     }
 
     #[test]
