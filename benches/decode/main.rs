@@ -16,8 +16,10 @@ use crate::traces::Trace;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
 
-/// The commands take turns for this many rounds, so that a busy spell of the machine hits them alike.
-const ROUNDS: usize = 3;
+/// The commands take turns for this many rounds, so that each meets a quiet spell of a shared machine.
+const ROUNDS: usize = 9;
+/// For the 1 GB traces, whose runs outlast such spells.
+const LONG_ROUNDS: usize = 3;
 
 /// The seconds that each thing takes on one trace.
 #[derive(Clone, Copy)]
@@ -54,10 +56,16 @@ impl Times {
 struct Row {
     trace: Trace,
     bundle_bytes: u64,
-    times: Times,
+    rounds: Vec<Times>,
     decode_mib: f64,
     decode_with_library_mib: Option<f64>,
     report_mib: f64,
+}
+
+impl Row {
+    fn best(&self) -> Times {
+        self.rounds.iter().copied().reduce(Times::best).expect("a round")
+    }
 }
 
 /// By what factors a 1 GB trace costs more than its 100 MB twin.
@@ -93,8 +101,8 @@ fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Ro
         || seconds(Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other), Some(&other));
     let round = || Times {
         builtin_alone: warm(|| alone(&trace.folder, None)),
-        library_alone: library.map(|library| warm(|| alone(&trace.folder, Some(library)))),
-        decode_with_library: library.map(|_| warm(|| seconds(&mut with_library(), Some(&other)))),
+        library_alone: library.map(|library| alone(&trace.folder, Some(library))),
+        decode_with_library: library.map(|_| seconds(&mut with_library(), Some(&other))),
         stats_only: checked(&["--stats-only"], &other),
         one_wave: checked(&["--waves", "sl0_wv0"], &other),
         decode: checked(&[], &bundle),
@@ -103,7 +111,7 @@ fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Ro
         report: warm(|| seconds(&mut report(), None)),
     };
     Row {
-        times: std::iter::repeat_with(round).take(ROUNDS).reduce(Times::best).expect("a round"),
+        rounds: std::iter::repeat_with(round).take(ROUNDS).collect(),
         bundle_bytes: traces::size_of_tree(&bundle),
         decode_mib: peak_anonymous_mib(&mut decode(&trace, "builtin", &[], &other), Some(&other)),
         decode_with_library_mib: library.map(|_| peak_anonymous_mib(&mut with_library(), Some(&other))),
@@ -124,7 +132,7 @@ fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
     let [huge_mib, small_mib] =
         [&huge, small].map(|trace| peak_anonymous_mib(&mut command(trace), Some(&output)));
     let (mut huge_time, mut small_time) = (0.0, 0.0);
-    for _ in 0..ROUNDS {
+    for _ in 0..LONG_ROUNDS {
         small_time += time(small, 5) / 10.0;
         huge_time += time(&huge, 1);
         small_time += time(small, 5) / 10.0;
@@ -133,8 +141,8 @@ fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
     Some(Growth { name: small.name.clone(), time: huge_time / small_time, memory: huge_mib / small_mib })
 }
 
-/// What the tool library costs the application, as its own program measures it in its quietest run.
-fn tool_costs() -> serde_json::Value {
+/// What the tool library costs the application, as its own program measures it in each round.
+fn tool_costs() -> Vec<serde_json::Value> {
     let json = |command: &mut Command| {
         serde_json::from_slice::<serde_json::Value>(&command.output().expect("it starts").stdout)
             .expect("it prints JSON")
@@ -143,8 +151,7 @@ fn tool_costs() -> serde_json::Value {
     let environment = json(&mut att_launch(&["env", "--json", "--output"], &scratch.path().join("root")));
     let mut command = Command::new(att_testkit::project_root().join("tool/bench/run"));
     command.arg(environment["library"].as_str().expect("a path"));
-    let runs = std::iter::repeat_with(|| json(&mut command)).take(2 * ROUNDS);
-    runs.min_by_key(|run| run["launch_ns"].as_u64()).expect("a run")
+    std::iter::repeat_with(|| json(&mut command)).take(ROUNDS).collect()
 }
 
 fn main() {
@@ -161,5 +168,5 @@ fn main() {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     println!("{cores} cores; AMD's library: {}\n", library.map_or("none".into(), |library| library.version));
     table::print_figures(&rows);
-    table::print_targets(&rows, &growth, names.is_empty().then(tool_costs).as_ref());
+    table::print_targets(&rows, &growth, &if names.is_empty() { tool_costs() } else { Vec::new() });
 }

@@ -1,6 +1,8 @@
 //! The results as Markdown tables: the figures, then each target with its verdict.
 
-use crate::{Growth, Row};
+use serde_json::Value;
+
+use crate::{Growth, Row, Times};
 
 const LONG_WAVES: &str = "gfx1030-navi2_fifo";
 
@@ -27,16 +29,17 @@ pub fn print_figures(rows: &[Row]) {
         "`report`",
     ]);
     for row in rows {
+        let best = row.best();
         let times = [
-            Some(row.times.builtin_alone),
-            row.times.library_alone,
-            Some(row.times.decode),
-            row.times.decode_with_library,
-            Some(row.times.stats_only),
-            Some(row.times.one_wave),
-            Some(row.times.copy),
-            Some(row.times.validate),
-            Some(row.times.report),
+            Some(best.builtin_alone),
+            best.library_alone,
+            Some(best.decode),
+            best.decode_with_library,
+            Some(best.stats_only),
+            Some(best.one_wave),
+            Some(best.copy),
+            Some(best.validate),
+            Some(best.report),
         ];
         let times = times.map(|time| time.map_or("not run".into(), |seconds| format!("{seconds:.3}")));
         line(
@@ -52,96 +55,111 @@ enum Target {
     AtLeast(f64),
 }
 
-fn judge(measure: &str, subject: &str, value: f64, target: Target) {
+/// A figure, and the same from each round alone, if it was measured in rounds.
+struct Figure {
+    value: f64,
+    rounds: Vec<f64>,
+}
+
+impl From<f64> for Figure {
+    fn from(value: f64) -> Self {
+        Self { value, rounds: Vec::new() }
+    }
+}
+
+fn judge(measure: &str, subject: &str, figure: impl Into<Figure>, target: Target) {
+    let Figure { value, mut rounds } = figure.into();
     let (holds, target) = match target {
         Target::AtMost(limit) => (value <= limit, format!("at most {}", (limit * 100.0).round() / 100.0)),
         Target::AtLeast(limit) => (value >= limit, format!("at least {limit}")),
     };
-    line(&[
-        measure.into(),
-        subject.into(),
-        format!("{value:.2}"),
-        target,
-        if holds { "holds" } else { "**missed**" }.into(),
-    ]);
+    rounds.sort_by(f64::total_cmp);
+    let spread = match rounds[..] {
+        [least, .., most] => format!("{:.2} ({least:.2} to {most:.2})", rounds[rounds.len() / 2]),
+        _ => String::new(),
+    };
+    let verdict = if holds { "holds" } else { "**missed**" };
+    line(&[measure.into(), subject.into(), format!("{value:.2}"), spread, target, verdict.into()]);
 }
 
-pub fn print_targets(rows: &[Row], growth: &[Growth], tool: Option<&serde_json::Value>) {
+/// Judges a ratio of two best times, unless one was not measured.
+fn judge_times(measure: &str, row: &Row, ratio: fn(&Times) -> Option<f64>, target: Target) {
+    if let Some(value) = ratio(&row.best()) {
+        let rounds = row.rounds.iter().filter_map(ratio).collect();
+        judge(measure, &row.trace.name, Figure { value, rounds }, target);
+    }
+}
+
+pub fn print_targets(rows: &[Row], growth: &[Growth], tool_runs: &[Value]) {
     use Target::{AtLeast, AtMost};
     let named = |name: &str| rows.iter().find(|row| row.trace.name == name);
     let large = || rows.iter().filter(|row| row.trace.is_scaled() || row.trace.name == LONG_WAVES);
     let copies = |row: &Row| if row.trace.name == LONG_WAVES { 4.0 } else { 3.0 };
-    header(&["Measure", "On", "Value", "Target", ""]);
-    large().for_each(|row| {
-        judge("`decode` / `cp -r`", &row.trace.name, row.times.decode / row.times.copy, AtMost(copies(row)))
-    });
-    for (row, library) in large()
-        .chain(named("gfx950-triton_gemm_before"))
-        .filter_map(|row| Some((row, row.times.library_alone?)))
-    {
-        judge(
-            "AMD's alone / built-in alone",
-            &row.trace.name,
-            library / row.times.builtin_alone,
-            AtLeast(3.0),
-        );
+    header(&["Measure", "On", "Value", "Single rounds: median (range)", "Target", ""]);
+    for row in large() {
+        judge_times("`decode` / `cp -r`", row, |times| Some(times.decode / times.copy), AtMost(copies(row)));
     }
-    for (row, (library, whole)) in
-        large().filter_map(|row| Some((row, row.times.library_alone.zip(row.times.decode_with_library)?)))
-    {
-        judge(
-            "`decode` with AMD's / AMD's alone",
-            &row.trace.name,
-            whole / library,
-            AtMost(f64::max(1.3, copies(row) * row.times.copy / library)),
-        );
+    for row in large().chain(named("gfx950-triton_gemm_before")) {
+        let ratio = |times: &Times| Some(times.library_alone? / times.builtin_alone);
+        judge_times("AMD's alone / built-in alone", row, ratio, AtLeast(3.0));
+    }
+    for (row, library) in large().filter_map(|row| Some((row, row.best().library_alone?))) {
+        let ratio = |times: &Times| Some(times.decode_with_library? / times.library_alone?);
+        let limit = f64::max(1.3, copies(row) * row.best().copy / library);
+        judge_times("`decode` with AMD's / AMD's alone", row, ratio, AtMost(limit));
     }
     if let Some((big, small)) = named("gfx942-mi300_perf").zip(named("gfx942-aster_load")) {
-        judge(
-            "`decode` / that of the smallest capture",
-            &big.trace.name,
-            big.times.decode / small.times.decode,
-            AtMost(2.0),
-        );
+        let ratio = big.best().decode / small.best().decode;
+        judge("`decode` / that of the smallest capture", &big.trace.name, ratio, AtMost(2.0));
     }
-    if let Some((row, library)) = named("gfx1150-strix").and_then(|row| Some((row, row.times.library_alone?)))
-    {
-        judge("`decode` / AMD's alone", &row.trace.name, row.times.decode / library, AtMost(0.1));
+    if let Some(row) = named("gfx1150-strix") {
+        judge_times(
+            "`decode` / AMD's alone",
+            row,
+            |times| Some(times.decode / times.library_alone?),
+            AtMost(0.1),
+        );
     }
     large().for_each(|row| judge("`decode`, peak MiB", &row.trace.name, row.decode_mib, AtMost(200.0)));
     for (row, mib) in large().filter_map(|row| Some((row, row.decode_with_library_mib?))) {
         judge("`decode` with AMD's, peak MiB", &row.trace.name, mib, AtMost(200.0));
     }
-    for Row { trace, times, .. } in large() {
-        judge("`--stats-only` / `decode`", &trace.name, times.stats_only / times.decode, AtMost(1.0));
-        judge("`--waves` / `decode`", &trace.name, times.one_wave / times.decode, AtMost(1.0));
+    for row in large() {
+        judge_times(
+            "`--stats-only` / `decode`",
+            row,
+            |times| Some(times.stats_only / times.decode),
+            AtMost(1.0),
+        );
+        judge_times("`--waves` / `decode`", row, |times| Some(times.one_wave / times.decode), AtMost(1.0));
     }
     for Growth { name, time, memory } in growth {
         judge("`--stats-only` time, 1 GB / 100 MB", name, *time, AtMost(11.0));
         judge("`--stats-only` memory, 1 GB / 100 MB", name, *memory, AtMost(1.5));
     }
-    large().for_each(|row| {
-        judge("`validate` / `decode`", &row.trace.name, row.times.validate / row.times.decode, AtMost(2.0))
-    });
+    for row in large() {
+        judge_times("`validate` / `decode`", row, |times| Some(times.validate / times.decode), AtMost(2.0));
+    }
     for row in rows.iter().filter(|row| row.trace.is_scaled()) {
-        judge("`report` / `decode`", &row.trace.name, row.times.report / row.times.decode, AtMost(2.0));
+        judge_times("`report` / `decode`", row, |times| Some(times.report / times.decode), AtMost(2.0));
         judge("`report`, peak MiB", &row.trace.name, row.report_mib, AtMost(500.0));
     }
-    if let Some(tool) = tool {
-        let number = |value: &serde_json::Value| value.as_f64().expect("a number");
-        judge(
-            "The tool's cost, microseconds",
-            "an untraced launch",
-            number(&tool["launch_ns"]) / 1000.0,
-            AtMost(1.0),
-        );
-        for size in tool["shader_callback"].as_array().expect("a list") {
-            judge(
-                "Shader callback / plain write",
-                &format!("{} KiB", number(&size["bytes"]) / 1024.0),
-                number(&size["ratio"]),
-                AtMost(1.2),
-            );
-        }
+    print_tool_targets(tool_runs);
+}
+
+/// The run with the cheapest launch counts, as it was the quietest.
+fn print_tool_targets(runs: &[Value]) {
+    let Some(quietest) = runs.iter().min_by_key(|run| run["launch_ns"].as_u64()) else { return };
+    let number = |value: &Value| value.as_f64().expect("a number");
+    let figure = |read: &dyn Fn(&Value) -> f64| Figure {
+        value: read(quietest),
+        rounds: runs.iter().map(read).collect(),
+    };
+    let launch = figure(&|run| number(&run["launch_ns"]) / 1000.0);
+    judge("The tool's cost, microseconds", "an untraced launch", launch, Target::AtMost(1.0));
+    for (position, size) in quietest["shader_callback"].as_array().expect("a list").iter().enumerate() {
+        let size = format!("{} KiB", number(&size["bytes"]) / 1024.0);
+        let ratio = figure(&|run| number(&run["shader_callback"][position]["ratio"]));
+        judge("Shader callback / plain write", &size, ratio, Target::AtMost(1.2));
     }
 }
