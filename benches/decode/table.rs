@@ -67,16 +67,21 @@ impl From<f64> for Figure {
     }
 }
 
+/// Sorts them too.
+fn median(values: &mut [f64]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 fn judge(measure: &str, subject: &str, figure: impl Into<Figure>, target: Target) {
     let Figure { value, mut rounds } = figure.into();
     let (holds, target) = match target {
         Target::AtMost(limit) => (value <= limit, format!("at most {}", (limit * 100.0).round() / 100.0)),
         Target::AtLeast(limit) => (value >= limit, format!("at least {limit}")),
     };
-    rounds.sort_by(f64::total_cmp);
-    let spread = match rounds[..] {
-        [least, .., most] => format!("{:.2} ({least:.2} to {most:.2})", rounds[rounds.len() / 2]),
-        _ => String::new(),
+    let spread = match rounds.len() {
+        0 => String::new(),
+        count => format!("{:.2} ({:.2} to {:.2})", median(&mut rounds), rounds[0], rounds[count - 1]),
     };
     let verdict = if holds { "holds" } else { "**missed**" };
     line(&[measure.into(), subject.into(), format!("{value:.2}"), spread, target, verdict.into()]);
@@ -147,19 +152,18 @@ pub fn print_targets(rows: &[Row], growth: &[Growth], tool_runs: &[Value]) {
     print_tool_targets(tool_runs);
 }
 
-/// The run with the cheapest launch counts, as it was the quietest.
+/// A launch's cost is a time, so the best counts. A callback's is a ratio within one run, so the median does.
 fn print_tool_targets(runs: &[Value]) {
-    let Some(quietest) = runs.iter().min_by_key(|run| run["launch_ns"].as_u64()) else { return };
+    let Some(first) = runs.first() else { return };
     let number = |value: &Value| value.as_f64().expect("a number");
-    let figure = |read: &dyn Fn(&Value) -> f64| Figure {
-        value: read(quietest),
-        rounds: runs.iter().map(read).collect(),
-    };
-    let launch = figure(&|run| number(&run["launch_ns"]) / 1000.0);
+    let rounds: Vec<_> = runs.iter().map(|run| number(&run["launch_ns"]) / 1000.0).collect();
+    let launch = Figure { value: rounds.iter().copied().fold(f64::INFINITY, f64::min), rounds };
     judge("The tool's cost, microseconds", "an untraced launch", launch, Target::AtMost(1.0));
-    for (position, size) in quietest["shader_callback"].as_array().expect("a list").iter().enumerate() {
+    for (position, size) in first["shader_callback"].as_array().expect("a list").iter().enumerate() {
         let size = format!("{} KiB", number(&size["bytes"]) / 1024.0);
-        let ratio = figure(&|run| number(&run["shader_callback"][position]["ratio"]));
+        let mut rounds: Vec<_> =
+            runs.iter().map(|run| number(&run["shader_callback"][position]["ratio"])).collect();
+        let ratio = Figure { value: median(&mut rounds), rounds };
         judge("Shader callback / plain write", &size, ratio, Target::AtMost(1.2));
     }
 }
