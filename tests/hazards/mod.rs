@@ -32,13 +32,14 @@ struct Hazard {
     program: Vec<OsString>,
     /// Capture options, as the launcher and `env` take them.
     options: Vec<&'static str>,
+    replay_flags: &'static [&'static str],
 }
 
 impl Hazard {
     fn new(name: &str) -> Self {
         let scene = Scene::new();
         let program = vec![scene.compile(&format!("hazards/programs/{name}.c"), &[]).into()];
-        Self { scene, program, options: vec!["--dispatch=1-2"] }
+        Self { scene, program, options: vec!["--dispatch=1-2"], replay_flags: &[] }
     }
 
     fn argument(mut self, argument: impl Into<OsString>) -> Self {
@@ -56,7 +57,7 @@ impl Hazard {
 
     /// The application's command line, which starts a new log.
     fn application(&self) -> Vec<OsString> {
-        let mut words = self.scene.replay(&["--"]);
+        let mut words = self.scene.replay(&[self.replay_flags, &["--"]].concat());
         words.extend(self.program.iter().cloned());
         words
     }

@@ -24,6 +24,12 @@ fn exit_without_handlers() {
 }
 
 #[test]
+fn exit_handlers_that_end_the_runtime_before_a_trace_is_read() {
+    let hazard = Hazard { replay_flags: &["--delivery-delay=300"], ..Hazard::new("exit_torn_down") };
+    assert_eq!(hazard.survives(&[Way::Launcher], 1).status.code(), Some(6));
+}
+
+#[test]
 fn abort() {
     assert_eq!(Hazard::new("abort").survives(&BOTH_WAYS, 1).status.signal(), Some(libc::SIGABRT));
 }

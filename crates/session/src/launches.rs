@@ -9,6 +9,7 @@ use att_capture::layout::TraceFile;
 use att_capture::names;
 use att_model::Error;
 
+use crate::exit::save_traces_at_exit;
 use crate::gpus::Gpu;
 use crate::host;
 use crate::kernels::KernelState;
@@ -85,6 +86,7 @@ impl Recorder {
         if choice.limited && !self.claim() {
             return None;
         }
+        save_traces_at_exit();
         let journal::Agent { handle: agent, engine_mask, .. } = gpu.agent;
         let label = choice.label.clone();
         self.store.prepare_files(engine_mask.count_ones() as usize);

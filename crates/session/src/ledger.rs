@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -293,6 +293,22 @@ impl Ledger {
                 })
                 || unannounced.iter().any(concerns)
         };
+        self.wait_while(state, timeout, pending)
+    }
+
+    /// Waits for the data of the traces begun so far, but not for the listener. `false` on timeout.
+    pub fn wait_for_data(&self, timeout: Duration) -> bool {
+        let state = lock(&self.state);
+        let begun = state.last_trace;
+        self.wait_while(state, timeout, |state| state.open.keys().any(|number| number.get() <= begun))
+    }
+
+    fn wait_while(
+        &self,
+        state: MutexGuard<'_, State>,
+        timeout: Duration,
+        pending: impl Fn(&State) -> bool,
+    ) -> bool {
         let waited = self.changed.wait_timeout_while(state, timeout, |state| state.sleep_if(pending(state)));
         !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }

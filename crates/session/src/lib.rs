@@ -24,6 +24,7 @@ mod callbacks;
 mod code_objects;
 mod decode;
 mod discovery;
+mod exit;
 mod gpus;
 mod host;
 mod kernels;

@@ -8,7 +8,7 @@
 use std::collections::HashSet;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use att_capture::journal::{Launch, Mode};
@@ -16,7 +16,6 @@ use att_model::lock;
 use att_sys::sdk::rocprofiler_context_id_t;
 
 use crate::gpus::Gpu;
-use crate::host::shielded;
 use crate::ledger::Choice;
 use crate::queues::{Queue, Queues};
 use crate::recorder::Recorder;
@@ -24,8 +23,6 @@ use crate::recorder::Recorder;
 /// How long a launch waits to keep a trace to its window: the first in it for each kernel ahead, and
 /// the first after it for the window's kernels. There is a limit because they may be waiting for it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
-/// How long the exit waits for them, as the SDK does for others.
-const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Windows {
@@ -125,7 +122,6 @@ impl Recorder {
             return Some(());
         }
         let trace = self.begin_trace(gpu, launch, choice)?;
-        stop_at_exit();
         if let Err(problem) = self.tool.services.start_context(context) {
             self.store.problem(problem);
             self.ledger.abandon(Some(trace));
@@ -183,28 +179,14 @@ impl Recorder {
         self.windows.busy.store(!ended || !state.running.is_empty() || state.starting, SeqCst);
     }
 
-    fn stop_windows(&self) {
+    /// Stops the traces after `patience` at the latest, even with kernels in flight.
+    pub fn stop_windows(&self, patience: Duration) {
         self.end_window();
         let mut state = lock(&self.windows.state);
         state.overdue = false;
-        state = self.await_ended_window(state, None, EXIT_PATIENCE);
+        state = self.await_ended_window(state, None, patience);
         state.window = None;
         state.running.iter_mut().for_each(|running| running.in_flight.clear());
         self.stop_finished(&mut state);
     }
-}
-
-/// Exit handlers run last to first, so only one that is registered this late runs before the SDK's.
-fn stop_at_exit() {
-    static REGISTERED: Once = Once::new();
-    extern "C" fn handler() {
-        // In a forked child `stop_context` would hang.
-        shielded(|| {
-            Recorder::current()
-                .filter(|recorder| recorder.is_own() && !recorder.has_ended())
-                .map(Recorder::stop_windows)
-        });
-    }
-    // SAFETY: the handler lives as long as the process, as the library is never unloaded.
-    REGISTERED.call_once(|| _ = unsafe { libc::atexit(handler) });
 }
