@@ -8,6 +8,7 @@ mod output;
 mod parity;
 #[path = "../support/mod.rs"]
 mod support;
+mod threads;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -7,7 +7,7 @@ use att_testkit::{Capture, scratch, shared_or_skip};
 use sha2::{Digest, Sha256};
 
 use crate::support::Run;
-use crate::{assert_same_bundles, bundle_files, decode};
+use crate::{bundle_files, decode};
 
 /// The one difference that these captures show: rocprofv3 leaves a kernel with preloaded arguments
 /// unnamed. Each has the name that we write, and the text that rocprofv3 has in its place.
@@ -103,21 +103,4 @@ fn rdna_2_and_3_bundles_equal_rocprofv3s() {
 #[test]
 fn rdna_4_bundles_equal_rocprofv3s() {
     check_all(&["gfx12"]);
-}
-
-#[test]
-fn the_bytes_are_the_same_for_any_number_of_threads() {
-    let shared = shared_or_skip!();
-    // Rows that later engines add one by one; several functions; several dispatches.
-    for name in ["gfx942-mi300_gemmv2", "gfx942-mi300_pc2", "gfx1200-gemm64marked"] {
-        let outputs = ["1", "7"].map(|jobs| {
-            let output = scratch();
-            decode(&shared.capture(name).folder)
-                .args(["--jobs", jobs, "--output"])
-                .arg(output.path())
-                .succeeds();
-            output
-        });
-        assert_same_bundles(outputs[0].path(), outputs[1].path());
-    }
 }

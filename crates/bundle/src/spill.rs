@@ -9,7 +9,27 @@ use memmap2::Mmap;
 
 const IN_MEMORY: usize = 512 << 10;
 
-/// An append-only byte string. It holds no descriptor, as a decode can have hundreds of these.
+/// Writes to the end of a file. It holds no descriptor, as a decode can have hundreds of these.
+pub(crate) struct Appender(PathBuf);
+
+impl Appender {
+    /// Empties the file if it exists.
+    pub fn create(path: PathBuf) -> io::Result<Self> {
+        File::create(&path).map(|_| Self(path))
+    }
+}
+
+impl Write for Appender {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        OpenOptions::new().append(true).open(&self.0)?.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// An append-only byte string. It holds no descriptor either.
 #[derive(Debug)]
 pub(crate) struct Spill {
     path: PathBuf,
@@ -24,7 +44,7 @@ pub(crate) enum Spilled {
 }
 
 impl Spill {
-    /// `path` is created only if it is needed.
+    /// `path` is created, or emptied, only if it is needed.
     pub fn new(path: PathBuf) -> Self {
         Self { path, on_disk: 0, tail: Vec::new() }
     }
@@ -38,9 +58,14 @@ impl Spill {
         if self.on_disk == 0 {
             return Ok(Spilled::Held(std::mem::take(&mut self.tail)));
         }
+        self.so_far().map(Spilled::Mapped)
+    }
+
+    /// The content up to now. More may be written meanwhile.
+    pub fn so_far(&mut self) -> io::Result<Mmap> {
         self.flush()?;
-        // SAFETY: the file lies in our own unfinished folder, and nothing writes to it any more.
-        unsafe { Mmap::map(&File::open(&self.path)?) }.map(Spilled::Mapped)
+        // SAFETY: the file lies in our own unfinished folder, and is only ever appended to.
+        unsafe { Mmap::map(&File::open(&self.path)?) }
     }
 }
 
@@ -54,7 +79,9 @@ impl Write for Spill {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        OpenOptions::new().create(true).append(true).open(&self.path)?.write_all(&self.tail)?;
+        let path = self.path.clone();
+        let mut file = if self.on_disk == 0 { Appender::create(path)? } else { Appender(path) };
+        file.write_all(&self.tail)?;
         self.on_disk += self.tail.len();
         self.tail.clear();
         Ok(())

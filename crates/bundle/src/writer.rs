@@ -23,12 +23,11 @@ struct Desk {
 }
 
 /// Takes the waves of one dispatch, from any thread. If dropped, it leaves nothing behind.
-#[derive(Debug)]
 pub struct BundleWriter {
     stage: Stage,
     gfxip: u8,
     desks: Mutex<Vec<Desk>>,
-    states: [Mutex<Option<StateLog>>; STATES],
+    states: [StateLog; STATES],
 }
 
 impl BundleWriter {
@@ -36,7 +35,7 @@ impl BundleWriter {
     pub fn new(output: &OutputFolder, name: BundleName, gfxip: u8) -> Result<Self> {
         let stage = output.stage(name)?;
         let states =
-            std::array::from_fn(|state| Mutex::new(Some(StateLog::new(state as u8, &stage.scratch()))));
+            std::array::from_fn(|state| StateLog::new(state as u8, &stage.ui_folder, &stage.scratch()));
         Ok(Self { stage, gfxip, desks: Mutex::default(), states })
     }
 
@@ -56,9 +55,7 @@ impl BundleWriter {
             })?;
             desk.waves.push((wave.key, wave.begin, wave.end));
             states::split(wave, &mut desk.runs);
-            for (log, run) in self.states.iter().zip(&desk.runs) {
-                lock(log).iter_mut().try_for_each(|log| log.add(run))?;
-            }
+            self.states.iter().zip(&desk.runs).try_for_each(|(log, run)| log.add(run))?;
         } else {
             desk.formatter.count(wave);
         }
@@ -66,11 +63,16 @@ impl BundleWriter {
         Ok(())
     }
 
+    /// Writes the `wstates` files ahead, on the guess that no wave to come begins before `horizon`.
+    /// A wrong guess costs time, but changes no result.
+    pub fn write_states_until(&self, horizon: i64) -> Result<()> {
+        self.states.iter().try_for_each(|log| log.go_ahead(horizon))
+    }
+
     /// Once all waves are in: the work that is left on the `wstates` files, as jobs for any threads,
     /// each with its size in arbitrary units.
     pub fn state_jobs(&self) -> impl Iterator<Item = (usize, impl FnOnce() -> Result<()> + Send)> {
-        let logs = self.states.iter().filter_map(|log| lock(log).take());
-        logs.map(|log| (log.size(), || log.write(&self.stage.ui_folder)))
+        self.states.iter().map(|log| (log.size(), || log.write()))
     }
 
     /// Once all waves are in: the cost of each row of `code`.

@@ -11,6 +11,7 @@ use att_model::{CodeTable, Record, Result, Wave, lock};
 use att_trace::Decoder;
 use crossbeam_channel::{Receiver, bounded};
 
+use super::horizon::{Horizon, Lookout};
 use super::threads::{self, Helpers};
 use super::{DecodedDispatch, bundle_name};
 use crate::dispatch::{Dispatch, Process};
@@ -29,16 +30,22 @@ struct Work {
     dispatch: Dispatch,
     listing: Listing,
     bundle: BundleWriter,
+    horizon: Horizon,
     engines: Mutex<Vec<(Finished, EngineFiles)>>,
 }
 
-type WaveJob<'a> = (&'a BundleWriter, Arc<CodeTable>, Wave);
+/// What a thread that decodes leaves to others.
+enum Job<'a> {
+    Wave(&'a BundleWriter, Arc<CodeTable>, Wave),
+    StatesUntil(&'a BundleWriter, i64),
+}
 
 struct Sink<'a, 'run> {
     bundle: &'a BundleWriter,
-    helpers: &'run Helpers<'run, WaveJob<'a>>,
+    helpers: &'run Helpers<'run, Job<'a>>,
     spent: &'run Receiver<Wave>,
     options: &'run DecodeOptions,
+    lookout: Lookout<'a>,
     writer: EngineWriter,
     status: Result<()>,
 }
@@ -55,9 +62,12 @@ impl Sink<'_, '_> {
 
 impl EngineSink for Sink<'_, '_> {
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
-        let size = wave.instructions.len();
+        let (size, begin) = (wave.instructions.len(), wave.begin);
         self.options.progress.instructions.fetch_add(size as u64, Relaxed);
-        self.helpers.submit(size, (self.bundle, code.clone(), std::mem::take(wave)));
+        self.helpers.submit(size, Job::Wave(self.bundle, code.clone(), std::mem::take(wave)));
+        if let Some(horizon) = self.lookout.note(begin) {
+            self.helpers.offer(Job::StatesUntil(self.bundle, horizon));
+        }
         *wave = self.spent.try_recv().unwrap_or_default();
         self.flow()
     }
@@ -84,6 +94,7 @@ pub(super) fn decode(
             dispatch: Dispatch::new(process, raw, options),
             listing: Listing::new(raw.traces.len()),
             bundle,
+            horizon: Horizon::new(raw.traces.len()),
             engines: Mutex::default(),
         })
     };
@@ -110,26 +121,24 @@ fn write_waves<'a>(batch: &'a [Work], options: &DecodeOptions) -> Result<()> {
     let engines = batch
         .iter()
         .flat_map(|work| (0..work.dispatch.raw.traces.len()).map(move |position| (work, position)));
-    let decode_engine = |(work, position): (&'a Work, usize), helpers: &Helpers<'_, WaveJob<'a>>| {
+    let decode_engine = |(work, position): (&'a Work, usize), helpers: &Helpers<'_, Job<'a>>| {
         let writer = work.bundle.engine(work.dispatch.raw.traces[position].shader_engine);
-        let mut sink = Sink { bundle: &work.bundle, helpers, spent: &spent, options, writer, status: Ok(()) };
+        let (bundle, lookout) = (&work.bundle, work.horizon.lookout(position));
+        let mut sink = Sink { bundle, helpers, spent: &spent, options, lookout, writer, status: Ok(()) };
         let finished = engine::decode(&work.dispatch, &work.listing, position, &mut sink)?;
         let files = sink.status.and_then(|()| sink.writer.finish())?;
         lock(&work.engines).push((finished, files));
         options.progress.files_done.fetch_add(1, Relaxed);
         Ok(())
     };
-    threads::run(
-        options.threads(),
-        engines,
-        decode_engine,
-        QUEUED_INSTRUCTIONS,
-        |(bundle, code, wave): WaveJob<'_>| {
+    threads::run(options.threads(), engines, decode_engine, QUEUED_INSTRUCTIONS, |job| match job {
+        Job::Wave(bundle, code, wave) => {
             bundle.add_wave(&code, &wave, options.wave_files.includes(wave.key))?;
             let _ = give_back.try_send(wave);
             Ok(())
-        },
-    )
+        }
+        Job::StatesUntil(bundle, horizon) => bundle.write_states_until(horizon),
+    })
 }
 
 type Task<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
@@ -142,7 +151,7 @@ fn close(
     options: &DecodeOptions,
 ) -> Result<Vec<DecodedDispatch>> {
     let (mut results, mut tasks) = (Vec::new(), Vec::<(usize, Task<'_>)>::new());
-    for Work { dispatch, listing, bundle, engines } in batch {
+    for Work { dispatch, listing, bundle, engines, .. } in batch {
         let mut engines = std::mem::take(&mut *lock(engines));
         engines.sort_by_key(|(finished, _)| finished.health.shader_engine);
         let (finished, files): (Vec<Finished>, Vec<_>) = engines.into_iter().unzip();

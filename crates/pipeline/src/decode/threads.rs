@@ -49,6 +49,13 @@ impl<Job> Helpers<'_, Job> {
         }
     }
 
+    /// Queues a job that can be left out, and is if the others are too far behind.
+    pub fn offer(&self, job: Job) {
+        if self.shared.queued.load(Relaxed) < self.shared.limit {
+            let _ = self.queue.try_send((0, job));
+        }
+    }
+
     /// Whether a task or a job has failed, so that there is no point in going on.
     pub fn failed(&self) -> bool {
         self.shared.failed.load(Relaxed)
@@ -112,6 +119,23 @@ mod tests {
             };
             assert_eq!(run(threads, 0..4, perform, 10, work), Ok(()));
             assert_eq!(sum.into_inner(), 1999 * 1000);
+        }
+    }
+
+    #[test]
+    fn an_offered_job_is_done_only_if_another_thread_has_room() {
+        for (threads, expected) in [(1, 0), (2, 1)] {
+            let done = AtomicUsize::new(0);
+            let perform = |(), helpers: &Helpers<'_, ()>| {
+                helpers.offer(());
+                Ok(())
+            };
+            let work = |()| {
+                done.fetch_add(1, Relaxed);
+                Ok(())
+            };
+            assert_eq!(run(threads, [()].into_iter(), perform, 10, work), Ok(()));
+            assert_eq!(done.into_inner(), expected);
         }
     }
 
