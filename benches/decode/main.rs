@@ -101,8 +101,8 @@ fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Ro
         || seconds(Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other), Some(&other));
     let round = || Times {
         builtin_alone: warm(|| alone(&trace.folder, None)),
-        library_alone: library.map(|library| alone(&trace.folder, Some(library))),
-        decode_with_library: library.map(|_| seconds(&mut with_library(), Some(&other))),
+        library_alone: library.map(|library| warm(|| alone(&trace.folder, Some(library)))),
+        decode_with_library: library.map(|_| warm(|| seconds(&mut with_library(), Some(&other)))),
         stats_only: checked(&["--stats-only"], &other),
         one_wave: checked(&["--waves", "sl0_wv0"], &other),
         decode: checked(&[], &bundle),
