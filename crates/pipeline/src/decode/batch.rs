@@ -22,6 +22,8 @@ use crate::{DecodeOptions, RawDispatch, WaveFiles};
 
 /// Instructions that may wait for a thread to write them: about 30 MB.
 const QUEUED_INSTRUCTIONS: usize = 1 << 20;
+/// The same without wave files. Counting alone is too quick to be worth that memory.
+const QUEUED_FOR_COUNTING: usize = 1 << 15;
 /// Written waves whose buffers wait to be used again.
 const SPENT_WAVES: usize = 32;
 
@@ -131,7 +133,11 @@ fn write_waves<'a>(batch: &'a [Work], options: &DecodeOptions) -> Result<()> {
         options.progress.files_done.fetch_add(1, Relaxed);
         Ok(())
     };
-    threads::run(options.threads(), engines, decode_engine, QUEUED_INSTRUCTIONS, |job| match job {
+    let limit = match &options.wave_files {
+        WaveFiles::Only(patterns) if patterns.is_empty() => QUEUED_FOR_COUNTING,
+        _ => QUEUED_INSTRUCTIONS,
+    };
+    threads::run(options.threads(), engines, decode_engine, limit, |job| match job {
         Job::Wave(bundle, code, wave) => {
             bundle.add_wave(&code, &wave, options.wave_files.includes(wave.key))?;
             let _ = give_back.try_send(wave);
