@@ -73,7 +73,7 @@ impl StateLog {
     pub fn go_ahead(&self, horizon: i64) -> Result<()> {
         let Ok(mut ahead) = self.ahead.try_lock() else { return Ok(()) };
         let next = self.advanced(std::mem::take(&mut ahead), horizon);
-        *ahead = next.at("write", &self.ui_folder.join(&self.name))?;
+        *ahead = next.at("write", self.ui_folder.join(&self.name))?;
         Ok(())
     }
 
@@ -98,7 +98,7 @@ impl StateLog {
     /// Once all waves are in: finishes the file, if any wave was ever in this state.
     pub fn write(&self) -> Result<()> {
         let ahead = std::mem::take(&mut *lock(&self.ahead));
-        self.finish(ahead, &mut lock(&self.stored)).at("write", &self.ui_folder.join(&self.name))
+        self.finish(ahead, &mut lock(&self.stored)).at("write", self.ui_folder.join(&self.name))
     }
 
     fn finish(&self, ahead: Ahead, stored: &mut Stored) -> io::Result<()> {
