@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use att_capture::journal::Journal;
 use att_capture::layout::process_folders;
 
-use super::{BOTH_WAYS, Hazard, Way, raw_traces};
+use super::{BOTH_WAYS, Hazard, Way, bundles, raw_traces};
 use crate::scene::{files_under, name_of};
 
 fn journal(hazard: &Hazard, way: Way) -> Journal {
@@ -26,7 +26,9 @@ fn exit_without_handlers() {
 #[test]
 fn exit_handlers_that_end_the_runtime_before_a_trace_is_read() {
     let hazard = Hazard { replay_flags: &["--delivery-delay=300"], ..Hazard::new("exit_torn_down") };
-    assert_eq!(hazard.survives(&[Way::Launcher], 1).status.code(), Some(6));
+    // The process can end before the runtime has logged the delivery, so the bundle is the witness.
+    assert_eq!(hazard.survives(&[Way::Launcher], 0).status.code(), Some(6));
+    assert_eq!(bundles(&hazard.root(Way::Launcher)).len(), 1);
 }
 
 #[test]
