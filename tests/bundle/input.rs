@@ -2,6 +2,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use att_capture::options::DecoderChoice;
 use att_demo::Variant;
 use att_input::{Input, Prefer};
 use att_model::WaveSource;
@@ -11,8 +12,9 @@ use att_testkit::{entries, scratch, shared_or_skip};
 use crate::support::Run;
 use crate::{Demo, entry, on, without_disassembler};
 
+/// With the built-in decoder, as the commands under test have, whatever this machine has.
 fn open(path: &Path) -> Input {
-    Input::open(path, &DecodeOptions::default()).unwrap()
+    Input::open(path, &DecodeOptions { decoder: DecoderChoice::Builtin, ..DecodeOptions::default() }).unwrap()
 }
 
 /// How many instructions have a PC.
