@@ -1,21 +1,22 @@
 //! Which disassembler is taken, and what is said when there is none.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use att_testkit::{project_root, scratch};
+use att_testkit::{project_root, scratch, shared_or_skip};
 
 use crate::support::Run;
-use crate::{UI, decode, demo, files};
+use crate::{UI, assert_same_bundles, decode, demo, files};
+
+fn llvm_at_hand() -> PathBuf {
+    let mut places = att_trace::disassembler_places(None).into_iter().flat_map(|(_, files)| files);
+    places.find(|path| path.to_string_lossy().contains("libLLVM")).expect("the toolchain has an LLVM")
+}
 
 /// Makes `rocm/lib/libamd_comgr.so.3`, which knows only `chip`.
 fn install_comgr(rocm: &Path, chip: &str) {
-    let places = att_trace::disassembler_places(None).into_iter().flat_map(|(_, files)| files);
-    let llvm = places
-        .into_iter()
-        .find(|path| path.to_string_lossy().contains("libLLVM"))
-        .expect("the toolchain has an LLVM");
+    let llvm = llvm_at_hand();
     fs::create_dir(rocm.join("lib")).unwrap();
     Command::new("cc")
         .args([
@@ -59,4 +60,31 @@ fn an_llvm_that_is_too_old_is_never_loaded_and_nothing_is_written() {
         "{error}"
     );
     assert_eq!(files(raw.path()), before);
+}
+
+#[test]
+fn llvm_21_gives_the_same_bundle_for_a_tensile_gemm() {
+    let capture = shared_or_skip!().capture("gfx942-mi300_gemmv2");
+    let (folder, usual, with_21) = (scratch(), capture.raw_copy(), capture.raw_copy());
+    let stand_in = folder.path().join("libLLVM.so.21.1");
+    Command::new("cc")
+        .args([
+            "-shared",
+            "-fPIC",
+            &format!("-DLLVM={:?}", llvm_at_hand()),
+            "tests/decode/llvm21.c",
+            "-ldl",
+            "-o",
+        ])
+        .arg(&stand_in)
+        .current_dir(project_root())
+        .succeeds();
+    decode(usual.path()).args(capture.load_address_flags()).succeeds();
+    let mut command = decode(with_21.path());
+    command.args(capture.load_address_flags()).arg("--json").env("ATT_LAUNCH_DISASSEMBLER", &stand_in);
+    let result = command.succeeds().json();
+    for engine in result["dispatches"][0]["engines"].as_array().unwrap() {
+        assert_eq!(engine["without_pc"], 0);
+    }
+    assert_same_bundles(usual.path(), with_21.path());
 }

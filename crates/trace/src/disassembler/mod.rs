@@ -1,5 +1,6 @@
 //! Instruction bytes to text, through comgr or LLVM, whichever this machine has.
 
+mod cmpx;
 mod comgr;
 mod llvm;
 
@@ -62,10 +63,11 @@ impl DisassemblerLibrary {
 
     /// Only for the chip that the library was opened for: LLVM aborts on one that it does not know.
     fn create(&self, chip: &str) -> Option<Box<dyn Disassembler>> {
-        Some(match self.functions {
+        let library: Box<dyn Disassembler> = match self.functions {
             Functions::Comgr(functions) => Box::new(comgr::Comgr::new(functions, chip)?),
             Functions::Llvm(functions) => Box::new(llvm::Llvm::new(functions, chip)?),
-        })
+        };
+        Some(Box::new(cmpx::AnyDestination { library, is_gfx9: chip::gfxip(chip) == Some(9) }))
     }
 }
 
