@@ -11,10 +11,40 @@ pub(crate) enum Counter {
     Store,
     Sample,
     Bvh,
+    /// gfx1250's tensor moves between memory and LDS.
+    Tensor,
+    /// gfx1250's asynchronous copies between memory and LDS.
+    Async,
+    /// Any counter whose operations are not followed, such as xcnt.
+    Other,
 }
 
 impl Counter {
-    pub const ALL: [Self; 6] = [Self::Lds, Self::Scalar, Self::Load, Self::Store, Self::Sample, Self::Bvh];
+    pub const ALL: [Self; 9] = [
+        Self::Lds,
+        Self::Scalar,
+        Self::Load,
+        Self::Store,
+        Self::Sample,
+        Self::Bvh,
+        Self::Tensor,
+        Self::Async,
+        Self::Other,
+    ];
+
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "vmcnt" | "loadcnt" => Self::Load,
+            "vscnt" | "storecnt" => Self::Store,
+            "lgkmcnt" | "dscnt" => Self::Lds,
+            "kmcnt" => Self::Scalar,
+            "samplecnt" => Self::Sample,
+            "bvhcnt" => Self::Bvh,
+            "tensorcnt" => Self::Tensor,
+            "asynccnt" => Self::Async,
+            _ => return None,
+        })
+    }
 }
 
 /// How an operation returns, relative to the others of its queue.
@@ -46,7 +76,8 @@ impl Access {
             "s_memrealtime",
             "s_sendmsg",
         ];
-        const VECTOR: [&str; 6] = ["global_", "buffer_", "tbuffer_", "scratch_", "image_", "flat_"];
+        const VECTOR: [&str; 7] =
+            ["global_", "cluster_", "buffer_", "tbuffer_", "scratch_", "image_", "flat_"];
         const UNCOUNTED: [&str; 3] = ["buffer_inv", "buffer_gl", "buffer_wbinvl1"];
         let name = row.mnemonic();
         let among = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
@@ -55,6 +86,10 @@ impl Access {
         } else if among(&SCALAR) {
             let counter = if gfxip >= 12 { Counter::Scalar } else { Counter::Lds };
             Some(Self { counter, order: Order::Scalar })
+        } else if name.starts_with("tensor_") {
+            Some(Self { counter: Counter::Tensor, order: Order::Sequential })
+        } else if name.contains("_async_") {
+            Some(Self { counter: Counter::Async, order: Order::Sequential })
         } else if name.starts_with("ds_") {
             Some(Self { counter: Counter::Lds, order: Order::Sequential })
         } else {
@@ -79,7 +114,7 @@ fn vector_counter(row: &CodeRow, gfxip: u8) -> Counter {
 
 /// How many operations of each counter a wait leaves outstanding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Counts([u8; 6]);
+pub(crate) struct Counts([u8; Counter::ALL.len()]);
 
 impl Counts {
     /// No counter is wider than six bits.
@@ -90,9 +125,11 @@ impl Counts {
     pub fn of(row: &CodeRow, gfxip: u8) -> Option<Self> {
         let name = row.mnemonic();
         if name == "s_wait_idle" {
-            return Some(Self([0; 6]));
+            return Some(Self(
+                Counter::ALL.map(|counter| if counter == Counter::Other { Self::UNNAMED } else { 0 }),
+            ));
         }
-        let mut counts = Self([Self::UNNAMED; 6]);
+        let mut counts = Self([Self::UNNAMED; Counter::ALL.len()]);
         if name == "s_waitcnt" {
             for field in row.text.split([' ', ',', '&']) {
                 if let Some((counter, count)) = field.trim_end_matches(')').split_once('(') {
@@ -108,21 +145,14 @@ impl Counts {
                 counts.set(first, operand >> 8 & 63, gfxip);
                 counts.set(second, operand & 63, gfxip);
             }
+            None if Counter::named(named).is_none() => counts.0[Counter::Other as usize] = 0,
             None => counts.set(named, operand, gfxip),
         }
         named.ends_with("cnt").then_some(counts)
     }
 
     fn set(&mut self, name: &str, count: u64, gfxip: u8) {
-        let counter = match name {
-            "vmcnt" | "loadcnt" => Counter::Load,
-            "vscnt" | "storecnt" => Counter::Store,
-            "lgkmcnt" | "dscnt" => Counter::Lds,
-            "kmcnt" => Counter::Scalar,
-            "samplecnt" => Counter::Sample,
-            "bvhcnt" => Counter::Bvh,
-            _ => return,
-        };
+        let Some(counter) = Counter::named(name) else { return };
         self.0[counter as usize] = count.min(Self::MAX.into()) as u8;
         if gfxip >= 12 && name == "lgkmcnt" {
             self.0[Counter::Scalar as usize] = self.0[counter as usize];

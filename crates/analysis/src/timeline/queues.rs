@@ -62,11 +62,14 @@ impl Queue {
 
 /// The outstanding memory operations of one wave.
 #[derive(Debug)]
-pub(super) struct Queues([Queue; 6]);
+pub(super) struct Queues([Queue; Counter::ALL.len()]);
 
 impl Queues {
     pub fn new() -> Self {
-        Self([Queue { ring: [0; DEPTH], pushed: 0, outstanding: 0, unordered: None, uncertain: false }; 6])
+        Self(
+            [Queue { ring: [0; DEPTH], pushed: 0, outstanding: 0, unordered: None, uncertain: false };
+                Counter::ALL.len()],
+        )
     }
 
     #[inline]
@@ -90,6 +93,10 @@ impl Queues {
             let class = match counter {
                 Counter::Lds => Class::WaitLds,
                 Counter::Scalar => Class::WaitSmem,
+                Counter::Other => {
+                    retired.push(Retired { class: Class::WaitMixed, culprit: None, operations: 0 });
+                    continue;
+                }
                 _ => Class::WaitVmem,
             };
             retired.extend(self.0[counter as usize].wait(count, class));

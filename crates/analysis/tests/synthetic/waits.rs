@@ -66,3 +66,24 @@ fn after_an_untraced_start_there_is_no_culprit_until_a_wait_for_zero() {
     let culprits: Vec<_> = model.timeline(&source.waves[0]).waits.iter().map(|wait| wait.culprit).collect();
     assert_eq!(culprits, [None, None, Some(4)]);
 }
+
+#[test]
+fn tensor_and_asynchronous_copies_have_their_own_counters() {
+    let lines = [
+        (LOAD, 0),
+        ("tensor_load_to_lds s[0:3], s[4:11]", 0),
+        ("global_load_async_to_lds_b128 v1, v[2:3], off", 0),
+        ("global_load_async_to_lds_b128 v4, v[2:3], off", 0),
+        ("s_wait_loadcnt 0x0", 96),
+        ("s_wait_asynccnt 0x1", 196),
+        ("s_wait_tensorcnt 0x0", 296),
+    ];
+    let vmem = |culprit, stall| (Class::WaitVmem, Some(culprit), stall);
+    assert_eq!(waits(12, &lines), [vmem(0, 100), vmem(2, 200), vmem(1, 300)]);
+}
+
+#[test]
+fn a_wait_for_any_other_counter_is_a_wait_without_a_culprit() {
+    let lines = [(LOAD, 0), ("s_wait_xcnt 0x0", 36), ("s_wait_alu 0xfffe", 16), ("s_wait_loadcnt 0x0", 96)];
+    assert_eq!(waits(12, &lines), [(Class::WaitMixed, None, 40), (Class::WaitVmem, Some(0), 100)]);
+}
