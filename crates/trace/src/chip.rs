@@ -39,6 +39,11 @@ const CHIPS: &[(u8, &str, u32)] = &[
     (0x5F, "gfx942", 17),
 ];
 
+/// The names in the table, some of them repeatedly.
+pub fn known_chips() -> impl Iterator<Item = &'static str> {
+    CHIPS.iter().map(|chip| chip.1)
+}
+
 /// The chip that an ELF header's flags name.
 pub(crate) fn from_elf_flags(flags: u32) -> Option<&'static str> {
     CHIPS.iter().find(|chip| chip.0 == flags as u8).map(|chip| chip.1)

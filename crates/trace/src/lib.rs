@@ -8,7 +8,7 @@ mod mapping;
 mod object;
 mod search;
 
-pub use chip::gfxip;
+pub use chip::{gfxip, known_chips};
 pub use code::{CodeFault, CodeFile, CodeReader, Line, ProcessCode};
 pub use decoder::{
     Decoder, DecoderLibrary, Failure, Isolation, NoCode, Outcome, decoder_places, find_decoder,

@@ -6,8 +6,8 @@ use super::Facts;
 use crate::isa::chip::Chip;
 use crate::{Limiter, Occupancy};
 
-/// On gfx9, more SGPRs than this cost a wave slot.
-const FULL_OCCUPANCY_SGPRS: u32 = 100;
+/// A workgroup of several waves takes one of these. A WGP has twice as many.
+const BARRIERS_PER_CU: u32 = 16;
 /// A kernel with preloaded arguments is entered this far past its symbol.
 const PRELOAD_BYTES: u64 = 256;
 /// The unit in which a trace with an older header gives LDS, whatever the chip's.
@@ -83,14 +83,17 @@ fn add_limit(occupancy: &mut Occupancy, chip: Chip, resources: KernelResources) 
     let by_vgprs = (chip.vgprs / chip.vgpr_granule / granules).min(chip.wave_slots);
     (occupancy.waves_by_vgprs, occupancy.lds_capacity) = (Some(by_vgprs), Some(lds_capacity));
 
-    let many_sgprs = !chip.rdna && resources.sgprs.is_some_and(|sgprs| sgprs > FULL_OCCUPANCY_SGPRS);
+    let by_sgprs = chip.waves_by_sgprs(resources.sgprs.unwrap_or(0));
     let (by_registers, limiter) = match by_vgprs {
+        waves if by_sgprs < waves => (by_sgprs, Limiter::Sgprs),
         waves if waves < chip.wave_slots => (waves, Limiter::Vgprs),
-        waves if many_sgprs => (waves - 1, Limiter::Sgprs),
         waves => (waves, Limiter::WaveSlots),
     };
     let size = occupancy.waves_per_workgroup?;
     let groups = simds * by_registers / size;
+    let barriers = if chip.rdna { BARRIERS_PER_CU * simds / 2 } else { BARRIERS_PER_CU };
+    let (groups, limiter) =
+        if size > 1 && barriers < groups { (barriers, Limiter::WaveSlots) } else { (groups, limiter) };
     let by_lds =
         (lds_capacity / chip.lds_granule).checked_div(resources.lds_bytes?.div_ceil(chip.lds_granule));
     let (groups, limiter) =
@@ -122,6 +125,19 @@ mod tests {
         assert_eq!(limit("gfx942", 1, using(8, 21_505)), Some((0.5, Limiter::Lds)));
         let many_sgprs = KernelResources { sgprs: Some(102), ..using(64, 0) };
         assert_eq!(limit("gfx90a", 4, many_sgprs), Some((7.0, Limiter::Sgprs)));
+    }
+
+    #[test]
+    fn older_and_smaller_chips_have_their_own_limits() {
+        assert_eq!(limit("gfx908", 4, using(24, 0)), Some((10.0, Limiter::WaveSlots)));
+        assert_eq!(limit("gfx908", 2, using(24, 0)), Some((8.0, Limiter::WaveSlots)));
+        assert_eq!(limit("gfx908", 4, using(65, 0)), Some((3.0, Limiter::Vgprs)));
+        let many_sgprs = KernelResources { sgprs: Some(96), ..using(28, 0) };
+        assert_eq!(limit("gfx908", 4, many_sgprs), Some((8.0, Limiter::Sgprs)));
+        let wave32 = KernelResources { wave_size: Some(32), wgp_mode: Some(true), ..using(97, 0) };
+        for chip in ["gfx1031", "gfx1036", "gfx1152", "gfx1153"] {
+            assert_eq!(limit(chip, 4, wave32), Some((9.0, Limiter::Vgprs)));
+        }
     }
 
     #[test]
