@@ -6,6 +6,7 @@ mod disassemblers;
 mod library;
 mod output;
 mod parity;
+mod sections;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;

@@ -1,8 +1,9 @@
 //! The listing with the cost of each row: `code.json` and the stats CSV.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use att_model::{CodeTable, Instruction, IoContext, Result};
+use att_model::{CodeTable, Instruction, IoContext, MarkerLayout, Result};
 use serde::Serialize;
 
 use crate::names;
@@ -51,13 +52,25 @@ pub(crate) fn write_listing(
     code: &CodeTable,
     costs: &[RowCost],
     markers: &[FunctionMarker],
+    layouts: &BTreeMap<u64, MarkerLayout>,
 ) -> Result<()> {
     #[derive(Serialize)]
     struct Listing<'a, Row> {
         code: Option<Vec<Row>>,
         header: &'a str,
         sqtt_funcmap: &'a [FunctionMarker],
+        /// Code object, clock bits and clock shift.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        sqtt_funcmap_layout: Vec<(u64, u32, u32)>,
+        /// Code object, marker id and payload count.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        sqtt_funcmap_payloads: Vec<(u64, u64, u64)>,
         version: &'a str,
+    }
+    let (mut clocks, mut payloads) = (Vec::new(), Vec::new());
+    for (&object, layout) in layouts {
+        clocks.extend((layout.clock_bits > 0).then_some((object, layout.clock_bits, layout.clock_shift)));
+        payloads.extend(layout.payloads.iter().map(|(&id, &count)| (object, id, count)));
     }
     let rows = code.rows.iter().zip(costs).map(|(row, cost)| {
         (
@@ -77,6 +90,8 @@ pub(crate) fn write_listing(
         code: (!code.rows.is_empty()).then(|| rows.collect()),
         header: "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle",
         sqtt_funcmap: markers,
+        sqtt_funcmap_layout: clocks,
+        sqtt_funcmap_payloads: payloads,
         version: names::VERSION,
     };
     crate::text::write_json(&ui_folder.join(names::CODE), &listing)
@@ -129,7 +144,7 @@ mod tests {
         let (code, costs) =
             (CodeTable { rows: vec![row] }, [RowCost { hits: 1, latency: 4, stall: 3, idle: 2 }]);
         let folder = tempfile::tempdir().unwrap();
-        write_listing(folder.path(), &code, &costs, &[]).unwrap();
+        write_listing(folder.path(), &code, &costs, &[], &BTreeMap::new()).unwrap();
         write_stats(&folder.path().join("stats.csv"), &code, &costs).unwrap();
 
         let listing: serde_json::Value =

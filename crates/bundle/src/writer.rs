@@ -1,8 +1,9 @@
 //! The bundle of one dispatch, from its first wave to its place in the output folder.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use att_model::{CodeTable, Pc, Result, Wave, lock};
+use att_model::{CodeTable, MarkerLayout, Pc, Result, Wave, lock};
 
 use crate::code::{self, FunctionMarker, RowCost};
 use crate::engine::{self, EngineFiles, EngineWriter};
@@ -88,7 +89,7 @@ impl BundleWriter {
     pub fn close(&self, mut closing: Closing, code: &CodeTable, sidecar: &Sidecar) -> Result<()> {
         let (ui_folder, costs) = (&self.stage.ui_folder, self.costs(code));
         closing.engines.sort_by_key(|engine| engine.shader_engine.to_string());
-        code::write_listing(ui_folder, code, &costs, &closing.markers)?;
+        code::write_listing(ui_folder, code, &costs, &closing.markers, &closing.marker_layouts)?;
         code::write_stats(&self.stage.stats_csv(), code, &costs)?;
         occupancy::write(ui_folder, &mut closing.engines, &closing.kernels)?;
         engine::write_realtime(ui_folder, &mut closing.engines)?;
@@ -113,6 +114,8 @@ pub struct Closing {
     kernels: Kernels,
     /// The names of `s_ttracedata` markers.
     pub markers: Vec<FunctionMarker>,
+    /// Their form, by code object.
+    pub marker_layouts: BTreeMap<u64, MarkerLayout>,
     /// The source files to copy, by the path in the listing, with their content.
     pub sources: Vec<(String, Vec<u8>)>,
 }
@@ -129,6 +132,7 @@ impl Closing {
             kernels: numbers.extend(&engines, &identify),
             engines,
             markers: Vec::new(),
+            marker_layouts: BTreeMap::new(),
             sources: Vec::new(),
         }
     }

@@ -5,6 +5,7 @@
 mod code;
 mod dispatch;
 mod error;
+mod marker;
 mod pattern;
 mod record;
 mod source;
@@ -17,6 +18,7 @@ pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
 };
 pub use error::{Error, IoContext, Result};
+pub use marker::MarkerLayout;
 pub use pattern::WavePattern;
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,

@@ -149,6 +149,13 @@ pub struct ShaderData {
     pub flags: u8,
 }
 
+impl ShaderData {
+    /// Whether the trap handler wrote it, and not the kernel.
+    pub fn is_from_trap_handler(&self) -> bool {
+        self.flags & 2 != 0
+    }
+}
+
 /// The shader clock and the constant-rate clock at one moment.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Realtime {

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::{
-    CodeTable, CounterSample, DispatchInfo, DispatchRecord, EngineHealth, Event, Occupancy, Pc, Realtime,
-    Result, ShaderData, Wave,
+    CodeTable, CounterSample, DispatchInfo, DispatchRecord, EngineHealth, Event, MarkerLayout, Occupancy, Pc,
+    Realtime, Result, ShaderData, Wave,
 };
 
 /// Takes the waves of a dispatch, each with a table that holds at least its rows. It may take the
@@ -46,6 +46,8 @@ pub struct Trace {
     pub kernel_names: BTreeMap<Pc, String>,
     /// The names of `s_ttracedata` markers by id (value >> 2), where the code objects list them.
     pub marker_names: BTreeMap<u64, String>,
+    /// The form of those markers, by code object.
+    pub marker_layouts: BTreeMap<u64, MarkerLayout>,
 }
 
 /// The records of one shader engine, its waves apart.

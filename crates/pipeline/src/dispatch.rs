@@ -1,8 +1,9 @@
 //! What the engines of one dispatch share while they are decoded.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use att_model::{CodeTable, Error, Pc, Result};
+use att_model::{CodeTable, Error, MarkerLayout, Pc, Result};
 use att_trace::{Decoder, Marker, ProcessCode};
 
 use crate::placement::Placement;
@@ -94,5 +95,11 @@ impl Dispatch {
             })
         });
         markers.collect()
+    }
+
+    /// The form of the markers, for those of the code objects that declare one.
+    pub fn marker_layouts(&self, table: &CodeTable) -> BTreeMap<u64, MarkerLayout> {
+        let layouts = self.code_objects(table).into_iter().map(|(id, object)| (id, object.marker_layout()));
+        layouts.filter(|(_, layout)| *layout != MarkerLayout::default()).collect()
     }
 }

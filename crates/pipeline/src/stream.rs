@@ -99,6 +99,7 @@ impl RawSource {
             .filter(|(_, marker, _)| marker.kind != 'K')
             .map(|(_, marker, _)| (marker.id, marker.name))
             .collect();
+        trace.marker_layouts = self.dispatch.marker_layouts(&trace.code);
         self.name_kernels(&mut trace);
         *lock(&self.table) = trace.code.clone();
         Ok(trace)

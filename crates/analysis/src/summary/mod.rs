@@ -3,6 +3,7 @@
 mod coverage;
 mod focus;
 mod hotspots;
+mod markers;
 mod occupancy;
 mod records;
 mod typical;

@@ -3,6 +3,7 @@
 mod diff;
 mod kernel;
 mod loops;
+mod markers;
 mod rules;
 mod streaming;
 mod waits;

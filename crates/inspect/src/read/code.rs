@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use att_bundle::names;
-use att_model::{CodeIndex, CodeRow, CodeTable, Pc, Result};
+use att_model::{CodeIndex, CodeRow, CodeTable, MarkerLayout, Pc, Result};
 use rustc_hash::FxHashMap;
 
 use crate::json::{Scan, Scanner, parse_text_file};
@@ -26,6 +26,7 @@ pub(crate) struct Listing {
     /// The rows have 8 columns.
     pub prerelease: bool,
     pub marker_names: BTreeMap<u64, String>,
+    pub marker_layouts: BTreeMap<u64, MarkerLayout>,
     pub ids: RowIds,
 }
 
@@ -49,6 +50,17 @@ impl Listing {
                 })
             }
             "sqtt_funcmap" => json.list(|json| marker(json, &mut listing.marker_names)),
+            "sqtt_funcmap_layout" => json.rows(|json, [object, bits, shift]| {
+                let layout = listing.marker_layouts.entry(json.fit("code object", object)?).or_default();
+                layout.clock_bits = json.fit("count of clock bits", bits)?;
+                layout.clock_shift = json.fit("clock shift", shift)?;
+                Ok(())
+            }),
+            "sqtt_funcmap_payloads" => json.rows(|json, [object, id, count]| {
+                let layout = listing.marker_layouts.entry(json.fit("code object", object)?).or_default();
+                layout.payloads.insert(json.fit("marker id", id)?, json.fit("payload count", count)?);
+                Ok(())
+            }),
             _ => {
                 has_header |= key == "header";
                 json.skip()

@@ -82,6 +82,7 @@ impl Bundle {
             info: self.info.clone(),
             code: Arc::clone(self.code()),
             marker_names: self.listing.marker_names.clone(),
+            marker_layouts: self.listing.marker_layouts.clone(),
             ..Trace::default()
         };
         for (engine, name) in &self.index.shader_data {

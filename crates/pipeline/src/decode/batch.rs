@@ -175,6 +175,7 @@ fn close(
                 (object, marker.id, marker.kind, marker.name, marker.location, address)
             })
             .collect();
+        closing.marker_layouts = dispatch.marker_layouts(&table);
         closing.sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
         let sidecar = Sidecar {
             schema_version: Sidecar::VERSION,

@@ -9,16 +9,20 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use att_model::{EngineProblem, Error, KernelResources, Result, lock};
+use att_model::{EngineProblem, Error, KernelResources, MarkerLayout, Result, lock};
 use object::elf::{EM_AMDGPU, FileHeader64, PF_X, PT_LOAD, SHT_DYNSYM, STT_FUNC};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, Sym};
-use object::{LittleEndian as Le, Object, ObjectSection};
+use object::{CompressionFormat, LittleEndian as Le, Object, ObjectSection, SectionIndex};
+use rustc_hash::FxHashMap;
 
 pub use self::funcmap::Marker;
 use crate::{Mapping, chip};
 
 /// A kernel with preloaded arguments is entered this far past its symbol.
 const PRELOAD_HEADER: u64 = 256;
+
+/// The most that compressed sections may grow to, in sizes of their file. DWARF stays far below.
+const MAX_EXPANSION: u64 = 100;
 
 /// A function of the dynamic symbol table.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,6 +49,7 @@ pub struct CodeObject {
     code: Vec<(Range<u64>, usize)>,
     span: u64,
     functions: OnceLock<Vec<Function>>,
+    decompressed: OnceLock<FxHashMap<SectionIndex, Vec<u8>>>,
     lines: Mutex<Option<lines::SourceLines>>,
 }
 
@@ -86,6 +91,7 @@ impl CodeObject {
             code,
             span,
             functions: OnceLock::new(),
+            decompressed: OnceLock::new(),
             lines: Mutex::default(),
         })
     }
@@ -116,7 +122,15 @@ impl CodeObject {
     }
 
     fn section(&self, name: &str) -> &[u8] {
-        self.elf().and_then(|elf| elf.section_by_name(name)?.data().ok()).unwrap_or_default()
+        let Some(elf) = self.elf() else { return &[] };
+        let Some(section) = elf.section_by_name(name) else { return &[] };
+        match section.compressed_data() {
+            Ok(stored) if stored.format == CompressionFormat::None => stored.data,
+            _ => {
+                let sections = self.decompressed.get_or_init(|| decompress_sections(&elf));
+                sections.get(&section.index()).map_or(&[], Vec::as_slice)
+            }
+        }
     }
 
     /// Its functions, by address.
@@ -178,6 +192,29 @@ impl CodeObject {
 
     /// The names that it gives to `s_ttracedata` markers.
     pub fn markers(&self) -> Vec<Marker> {
-        funcmap::parse(&String::from_utf8_lossy(self.section(".sqtt_funcmap")))
+        funcmap::parse(&String::from_utf8_lossy(self.section(funcmap::SECTION)))
     }
+
+    /// What its waves write beside the markers' ids.
+    pub fn marker_layout(&self) -> MarkerLayout {
+        funcmap::layout(&String::from_utf8_lossy(self.section(funcmap::SECTION)))
+    }
+}
+
+/// The content of each compressed section, as `-gz` makes them. A damaged one is left out.
+fn decompress_sections(elf: &ElfFile64<'_, Le>) -> FxHashMap<SectionIndex, Vec<u8>> {
+    // The sizes are the file's own claim, and the file may be a stranger's.
+    let mut allowance = elf.data().len() as u64 * MAX_EXPANSION;
+    let mut sections = FxHashMap::default();
+    for section in elf.sections() {
+        let Ok(stored) = section.compressed_data() else { continue };
+        if stored.format == CompressionFormat::None || stored.uncompressed_size > allowance {
+            continue;
+        }
+        allowance -= stored.uncompressed_size;
+        if let Ok(content) = stored.decompress() {
+            sections.insert(section.index(), content.into_owned());
+        }
+    }
+    sections
 }
