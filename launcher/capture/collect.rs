@@ -150,7 +150,7 @@ impl Collect {
             command_display: command_line::quoted(&command),
             command,
             root: root.display().to_string(),
-            gpu: runner.gpu.clone(),
+            gpu: runner.gpu.as_ref().map(|choice| choice.for_runtime.clone()),
             shader_engine_mask: as_typed("shader_engine_mask", &blank.shader_engine_mask),
             simd_select: as_typed("simd_select", &blank.simd_select),
             warnings: runner.warnings.iter().cloned().map(Into::into).collect(),
@@ -178,7 +178,8 @@ impl Collect {
                     return Err(cause);
                 }
             };
-            let capture = Capture::gather(&options, &self.decoding(&options), &root, manifest, ending);
+            let capture =
+                Capture::gather(&options, &self.decoding(&options), &runner.stack, &root, manifest, ending);
             let Some(mended) = self.next_attempt(&capture).filter(|_| earlier_attempts.len() < MAX_RETRIES)
             else {
                 return Ok(capture);
@@ -238,7 +239,8 @@ fn passes(jobs: Vec<Options>, runner: &Runner, with_probe: bool) -> Result<Vec<P
         chosen
             .iter()
             .try_for_each(|_| root::check(if shared.is_some() { &path } else { &base }, shared.as_ref()))?;
-        let capability = json!(with_probe.then(|| machine::capability(None, &options.decoder_dir)));
+        let rocm = runner.stack.rocm.as_ref().map(|rocm| &*rocm.folder);
+        let capability = json!(with_probe.then(|| machine::capability(rocm, &options.decoder_dir)));
         Ok(Pass { options, path, path_is_default: chosen.is_none(), shared, capability })
     };
     (1..).zip(jobs).map(pass).collect()

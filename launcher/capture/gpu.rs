@@ -1,25 +1,28 @@
 //! Which GPU the application gets, and whether the options can work on it.
 
-use std::env;
-
 use att_capture::Options;
 use att_capture::options::{GpuFacts, INVALID_OPTION};
 use att_model::{Error, Result};
-use att_system::{Gpu, System, busy_warning, idle_gpu, visible_gpus};
+use att_system::{Allocation, Gpu, GpuChoice, busy_warning, visible_gpus};
 
-/// The value for `ROCR_VISIBLE_DEVICES` that `--gpu` asks for, and warnings about the GPUs to be traced.
-pub fn choose(wanted: Option<&str>, jobs: &[Options]) -> Result<(Option<String>, Vec<Error>)> {
-    let gpus = System::current().gpus();
-    let (list, visible) = match wanted.map(str::trim) {
-        None => (None, allowed(&gpus)),
-        Some(word) if word.eq_ignore_ascii_case("idle") => {
-            let idle = idle_gpu(&allowed(&gpus))?;
-            (Some(idle.runtime_index.unwrap_or(idle.index).to_string()), vec![idle])
-        }
+/// What `--gpu` asks for among the machine's `gpus`, and warnings about those to be traced.
+pub fn choose(
+    wanted: Option<&str>,
+    jobs: &[Options],
+    gpus: &[Gpu],
+) -> Result<(Option<GpuChoice>, Vec<Error>)> {
+    let allocation = Allocation::inherited();
+    let choice = match wanted.map(str::trim) {
+        None => None,
+        Some(word) if word.eq_ignore_ascii_case("idle") => Some(allocation.choose_idle(gpus)?),
         Some(list) => {
             check_list(list)?;
-            (Some(list.to_owned()), visible_gpus(&gpus, Some(list)))
+            Some(allocation.choose(gpus, list)?)
         }
+    };
+    let visible = match &choice {
+        Some(choice) => visible_gpus(gpus, Some(&choice.for_runtime)),
+        None => allocation.gpus(gpus),
     };
     let mut warnings = Vec::new();
     for options in jobs {
@@ -30,19 +33,12 @@ pub fn choose(wanted: Option<&str>, jobs: &[Options]) -> Result<(Option<String>,
         let traced: Vec<&Gpu> = visible.iter().copied().filter(is_traced).collect();
         check_limits(options, &traced)?;
         // With several to choose from and no choice made, nobody knows which the application will use.
-        if list.is_some() || options.gpu_index.is_some() || traced.len() == 1 {
+        if choice.is_some() || options.gpu_index.is_some() || traced.len() == 1 {
             warnings.extend(traced.into_iter().filter_map(busy_warning));
         }
     }
     warnings.dedup();
-    Ok((list, warnings))
-}
-
-/// The GPUs that the inherited variables leave, so that a choice stays inside a scheduler's allocation.
-fn allowed(gpus: &[Gpu]) -> Vec<&Gpu> {
-    let by_runtime = visible_gpus(gpus, env::var("ROCR_VISIBLE_DEVICES").ok().as_deref());
-    let by_hip = env::var("HIP_VISIBLE_DEVICES").or_else(|_| env::var("CUDA_VISIBLE_DEVICES")).ok();
-    visible_gpus(by_runtime, by_hip.as_deref())
+    Ok((choice, warnings))
 }
 
 /// The runtime would take a slip such as `idel` to mean no GPU at all.

@@ -6,7 +6,7 @@ use att_capture::Options;
 use att_model::{IoContext, Origin, Result, printable};
 use att_workflow::diagnose::{self, Evidence};
 use att_workflow::kernels::{self, KernelRow};
-use att_workflow::{command_line, environment, processes};
+use att_workflow::{command_line, processes};
 use serde::Serialize;
 
 use super::options::OptionFlags;
@@ -63,16 +63,24 @@ impl Kernels {
             command_display: command.as_deref().map(command_line::quoted),
             command,
         };
-        let switch = environment::registration_switch();
+        let obstacle = runner.stack.obstacle();
         let evidence = Evidence {
             options: &options,
             processes: &processes,
             dispatches: &[],
-            registration_switch: switch.as_deref(),
+            obstacle: obstacle.as_ref(),
+            gpus: &runner.stack.gpus,
         };
-        let failure = ending
-            .failure()
-            .or_else(|| diagnose::diagnose(&evidence).failure.filter(|_| nothing_ran).map(|why| why.error));
+        let why_empty = diagnose::diagnose(&evidence).failure.filter(|_| nothing_ran).map(|why| why.error);
+        let failure = match ending.failure() {
+            Some(mut failure) => {
+                // What kept the tool out may well be why the application failed.
+                obstacle.iter().filter(|_| processes.is_empty()).for_each(warn);
+                failure.hint = runner.stack.crash_hint(&ending, &listing_only, &processes).or(failure.hint);
+                Some(failure)
+            }
+            None => why_empty,
+        };
         if failure.is_none() || !(output.json || nothing_ran) {
             output.result(&listing, || listing.text())?;
         }

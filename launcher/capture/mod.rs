@@ -17,7 +17,7 @@ use crate::output::Output;
 
 pub use collect::{Collect, Form};
 pub use options::{OptionFlags, unsupported_flag};
-pub use run::tool_environment;
+pub use run::{stack_of, tool_environment};
 
 const COLLECT_EXAMPLES: &str = "\
 Examples:

@@ -11,7 +11,8 @@ use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
 use att_workflow::manifest::{Manifest, Remark};
 use att_workflow::processes::{self, TracedProcess};
 use att_workflow::root::{Membership, Root};
-use att_workflow::{command_line, database, environment};
+use att_workflow::stack::Stack;
+use att_workflow::{command_line, database};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::decode::decode_root;
@@ -26,6 +27,8 @@ pub struct Capture {
     pub manifest: Manifest,
     /// Whether the launcher's exit status is to say that the capture failed.
     pub failed: bool,
+    /// A known fault of ROCm that may have crashed the application.
+    crash_hint: Option<String>,
 }
 
 impl Capture {
@@ -33,17 +36,25 @@ impl Capture {
     pub fn gather(
         options: &Options,
         decoding: &DecodeOptions,
+        stack: &Stack,
         root: &Root,
         manifest: Manifest,
         ending: Ending,
     ) -> Self {
         let manifest = Manifest { returncode: Some(ending.exit_code()), ..manifest };
         let (decoded, diagnosis) = Default::default();
-        let mut capture =
-            Self { options: options.clone(), ending, decoded, diagnosis, manifest, failed: false };
+        let mut capture = Self {
+            options: options.clone(),
+            ending,
+            decoded,
+            diagnosis,
+            manifest,
+            failed: false,
+            crash_hint: None,
+        };
         let own_failure = match ending.cause {
             Cause::Abandoned => None,
-            _ => capture.examine(decoding, root).unwrap_or_else(|cause| Some(cause.into())),
+            _ => capture.examine(decoding, stack, root).unwrap_or_else(|cause| Some(cause.into())),
         };
         // The application's failure comes first, since it is the likely cause of any other.
         let mut failures = capture.application_failure(root).map(Remark::from).into_iter().chain(own_failure);
@@ -60,7 +71,8 @@ impl Capture {
     }
 
     fn application_failure(&self, root: &Root) -> Option<Error> {
-        let failure = self.ending.failure()?;
+        let mut failure = self.ending.failure()?;
+        failure.hint = self.crash_hint.clone().or(failure.hint);
         Some(match self.ending.cause {
             Cause::Abandoned => failure.hint(decode_later(root)),
             _ if failure.hint.is_none() && !self.decoded.dispatches.is_empty() => {
@@ -87,13 +99,14 @@ impl Capture {
     }
 
     /// Returns why the capture is of no use, if so.
-    fn examine(&mut self, decoding: &DecodeOptions, root: &Root) -> Result<Option<Remark>> {
+    fn examine(&mut self, decoding: &DecodeOptions, stack: &Stack, root: &Root) -> Result<Option<Remark>> {
         if !root.path.is_dir() {
             let message = format!("{} was removed while the application ran", root.path.display());
             return Err(Error::new("output_removed", message).hint("choose another place with --output"));
         }
         let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
+        self.crash_hint = stack.crash_hint(&self.ending, &self.options, &processes);
         let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));
         if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
             return Ok(None);
@@ -114,7 +127,8 @@ impl Capture {
             options: &self.options,
             processes: &processes,
             dispatches: &self.decoded.dispatches,
-            registration_switch: environment::registration_switch().as_deref(),
+            obstacle: stack.obstacle().as_ref(),
+            gpus: &stack.gpus,
         });
         self.warn(self.diagnosis.warnings.clone());
         progress.set_message("validating");

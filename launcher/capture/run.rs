@@ -7,19 +7,21 @@ use std::time::Duration;
 use att_capture::Options;
 use att_capture::options::{DecodeMode, INVALID_OPTION, keys, parse_duration};
 use att_model::{Error, IoContext, Result, printable};
+use att_system::{GpuChoice, System};
 use att_workflow::application::{Application, Ending, Supervisor};
 use att_workflow::command_line;
 use att_workflow::environment::{self, Variables};
+use att_workflow::stack::Stack;
 use clap::ValueHint;
 
-use crate::libraries;
 use crate::output::{USAGE, note, warn};
+use crate::{libraries, machine};
 
 /// The application, and how to run it.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Running the application", about = None, long_about = None)]
 pub struct RunFlags {
-    /// Let the application see only this GPU (ROCR_VISIBLE_DEVICES); `idle` picks one that nothing uses
+    /// Let the application see only this GPU, counted from 0 among the visible ones; `idle` picks one that nothing uses
     #[arg(long, value_name = "N|idle")]
     pub gpu: Option<String>,
     /// The application's working directory
@@ -50,9 +52,14 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "it must be more than 0".to_owned())
 }
 
+/// What a command that starts in `directory` will run on.
+pub fn stack_of(command: &[OsString], directory: &Path) -> Stack {
+    Stack::of(command, directory, &System::current(), machine::ask_sdk_version)
+}
+
 /// The changes to the environment that put the tool library, with these options, into a process.
-pub fn tool_environment(options: &Options) -> Result<Variables> {
-    environment::tool_variables(options, &libraries::TOOL.path()?)
+pub fn tool_environment(options: &Options, stack: &Stack) -> Result<Variables> {
+    environment::tool_variables(options, &libraries::TOOL.path()?, stack)
 }
 
 /// An application that is ready to run.
@@ -61,8 +68,10 @@ pub struct Runner<'a> {
     pub flags: &'a RunFlags,
     /// Its working directory, with links resolved.
     pub directory: PathBuf,
-    /// The value of `ROCR_VISIBLE_DEVICES`, if `--gpu` sets it.
-    pub gpu: Option<String>,
+    /// What it will run on.
+    pub stack: Stack,
+    /// What `--gpu` chose.
+    pub gpu: Option<GpuChoice>,
     /// What is amiss before anything runs. It has been printed.
     pub warnings: Vec<Error>,
     supervisor: Supervisor,
@@ -75,10 +84,16 @@ impl<'a> Runner<'a> {
         jobs.iter().try_for_each(check_ranks)?;
         let directory = flags.cwd.as_deref().unwrap_or(".".as_ref());
         let directory = directory.join(".").canonicalize().at("enter", directory)?;
-        let (gpu, mut warnings) = super::gpu::choose(flags.gpu.as_deref(), jobs)?;
+        let stack = stack_of(&flags.application, &directory);
+        let (gpu, mut warnings) = super::gpu::choose(flags.gpu.as_deref(), jobs, &stack.gpus)?;
+        for warning in jobs.iter().flat_map(|options| stack.warnings(options)) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
         warnings.extend(environment::unread_variables());
         warnings.iter().for_each(warn);
-        Ok(Self { flags, directory, gpu, warnings, supervisor: Supervisor::new()? })
+        Ok(Self { flags, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
     }
 
     /// What `%pid%`-style keys stand for.
@@ -101,7 +116,8 @@ impl<'a> Runner<'a> {
     pub fn own_flags(&self) -> Vec<String> {
         let cwd = self.flags.cwd.as_ref().map(|_| self.directory.display().to_string());
         let timeout = self.flags.timeout.map(|time| time.as_secs_f64().to_string());
-        let flags = [("--gpu", self.gpu.clone()), ("--cwd", cwd), ("--timeout", timeout)];
+        let gpu = self.gpu.as_ref().map(|choice| choice.for_flag.clone());
+        let flags = [("--gpu", gpu), ("--cwd", cwd), ("--timeout", timeout)];
         flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
     }
 
@@ -111,8 +127,8 @@ impl<'a> Runner<'a> {
         let run_id = options.run_id.clone().or_else(|| Some(std::process::id().to_string()));
         let options =
             Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, run_id, ..options.clone() };
-        let mut variables = tool_environment(&options)?;
-        variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(gpu)));
+        let mut variables = tool_environment(&options, &self.stack)?;
+        variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime)));
         let application = Application {
             command: &self.flags.application,
             directory: self.flags.cwd.as_ref().map(|_| &*self.directory),

@@ -11,15 +11,18 @@ use att_capture::options::keys;
 use att_model::{Error, IoContext, Result};
 use serde::Serialize;
 
-use crate::capture::{OptionFlags, tool_environment};
+use crate::capture::{OptionFlags, stack_of, tool_environment};
 use crate::libraries;
-use crate::output::Output;
+use crate::output::{Output, warn};
 
 /// The flags of `env`.
 #[derive(Debug, clap::Args)]
 pub struct Env {
     #[command(flatten)]
     options: OptionFlags<true>,
+    /// The application that the variables are for, so that they fit its ROCm; it is not run
+    #[arg(last = true, value_name = "APP", value_hint = clap::ValueHint::CommandWithArguments)]
+    application: Vec<OsString>,
 }
 
 #[derive(Serialize)]
@@ -27,6 +30,7 @@ struct Injection<'a> {
     variables: BTreeMap<&'a str, &'a str>,
     unset: Vec<&'a str>,
     library: &'a str,
+    warnings: &'a [Error],
 }
 
 impl Env {
@@ -38,10 +42,13 @@ impl Env {
             options.decoder_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?;
         options.launcher =
             options.launcher.as_deref().map(absolute).transpose()?.or(std::env::current_exe().ok());
-        let variables = tool_environment(&options)?;
+        let stack = stack_of(&self.application, &absolute(".".as_ref())?);
+        let warnings = stack.warnings(&options);
+        warnings.iter().for_each(warn);
+        let variables = tool_environment(&options, &stack)?;
         if output.json {
             let library = libraries::TOOL.path()?;
-            output.result(&Injection::new(&variables, &library)?, String::new)?;
+            output.result(&Injection::new(&variables, &library, &warnings)?, String::new)?;
         } else {
             // Bytes, as a path need not be UTF-8.
             let script: Vec<u8> =
@@ -53,9 +60,17 @@ impl Env {
 }
 
 impl<'a> Injection<'a> {
-    fn new(changes: &'a [(String, Option<OsString>)], library: &'a Path) -> Result<Self> {
-        let mut injection =
-            Self { variables: BTreeMap::new(), unset: Vec::new(), library: utf8(library.as_os_str())? };
+    fn new(
+        changes: &'a [(String, Option<OsString>)],
+        library: &'a Path,
+        warnings: &'a [Error],
+    ) -> Result<Self> {
+        let mut injection = Self {
+            variables: BTreeMap::new(),
+            unset: Vec::new(),
+            library: utf8(library.as_os_str())?,
+            warnings,
+        };
         for (name, value) in changes {
             match value {
                 Some(value) => drop(injection.variables.insert(name, utf8(value)?)),

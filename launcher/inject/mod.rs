@@ -12,7 +12,7 @@ use crate::output::Output;
 const ENV_EXAMPLES: &str = "\
 Examples:
   (eval \"$(att-launch env --kernel-regex gemm --dispatch 6 --output trace)\"; ./app)
-  att-launch env --on-trigger --output trace > att.env
+  att-launch env --on-trigger --output trace -- venv/bin/python > att.env
   att-launch env --json --kernel-regex gemm";
 
 const TRIGGER_EXAMPLES: &str = "\

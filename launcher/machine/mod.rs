@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use att_model::Result;
 
-pub use self::probe::capability;
+pub use self::probe::{ask_sdk_version, capability};
 use crate::output::Output;
 
 /// These commands.

@@ -2,9 +2,11 @@
 
 import ctypes
 import os
+import sys
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64
 from pathlib import Path
 
+from ._stack import adapt
 from ._wheels import name_sdk
 
 LAUNCHER = Path(__file__).with_name("att-launch")
@@ -60,12 +62,23 @@ _SIGNATURES: dict[str, tuple[type, list[type]]] = {
 }
 
 
+def _is_the_command() -> bool:
+    """Whether this process is about to become the launcher, whose application may have another ROCm."""
+    if sys.argv[:1] == ["-m"]:
+        return sys.orig_argv[-len(sys.argv)] == "att_launch"
+    return any(Path(program).name == LAUNCHER.name for program in sys.argv[:1])
+
+
 def _load() -> ctypes.CDLL:
     # Only one copy can trace a process, so one that is injected is the one to talk to.
     lists = (os.environ.get(name, "") for name in ("ROCP_TOOL_LIBRARIES", "LD_PRELOAD"))
     injected = (entry for entries in lists for entry in entries.split(":"))
     path = next((entry for entry in injected if Path(entry).name == LIBRARY.name), str(LIBRARY))
-    name_sdk()
+    if not _is_the_command():
+        name_sdk()
+        # The runtime may start with no call of configure(). Without a driver it will not start at all.
+        if path == str(LIBRARY) and Path("/dev/kfd").exists():
+            adapt(LAUNCHER, LIBRARY, [])
     # The runtime looks for a global rocprofiler_configure as it starts, and then loads its own SDK.
     loaded = ctypes.CDLL(path, mode=ctypes.RTLD_GLOBAL)
     for name, (result, arguments) in _SIGNATURES.items():

@@ -8,15 +8,18 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ._library import Error, check, library
+from ._library import LAUNCHER, LIBRARY, Error, check, library
 from ._report import report
 from ._results import Instruction, Trace, finished
+from ._stack import adapt
 
 OptionValue = str | float | os.PathLike[str] | Iterable[str | int] | None
 
 _TIMED_OUT = 7
 # Python handles Ctrl-C only between calls into C.
 _WAIT_SLICE_MS = 100
+# These change what the application's ROCm needs.
+_STACK_OPTIONS = ("consecutive_kernels", "roctx_range", "selected_regions")
 
 
 def configure(**options: OptionValue) -> None:
@@ -24,9 +27,15 @@ def configure(**options: OptionValue) -> None:
 
     The keys are the flags of `att-launch env`, such as output, shader_engine_mask and buffer_size.
     """
+    flags = []
     for key, value in options.items():
-        check(library.att_set_option(key.encode(), _option_text(value)))
+        text = _option_text(value)
+        check(library.att_set_option(key.encode(), text))
+        if key in _STACK_OPTIONS and text is not None:
+            flags.append(f"--{key.replace('_', '-')}={os.fsdecode(text)}")
     check(library.att_configure())
+    if flags:
+        adapt(LAUNCHER, LIBRARY, flags)
 
 
 def _option_text(value: OptionValue) -> bytes | None:

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import textwrap
+from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +125,27 @@ def test_a_wheel_with_only_versioned_names_is_pointed_at_its_sdk(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == f"{sdk}\n"
     sdk.with_suffix("").touch()
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "None\n"
+
+
+def test_the_command_does_not_name_its_own_pythons_sdk_for_the_application(tmp_path: Path) -> None:
+    sdk = tmp_path / "_rocm_sdk_core/lib/librocprofiler-sdk.so.1"
+    sdk.parent.mkdir(parents=True)
+    for file in (sdk, sdk.with_name("librocprofiler-register.so.0"), sdk.parent.with_name("__init__.py")):
+        file.touch()
+    ended = subprocess.run([*COMMAND, "--", "env"], cwd=tmp_path, capture_output=True, text=True)
+    assert "ROCP_TOOL_LIBRARIES=" in ended.stdout and str(sdk) not in ended.stdout
+
+
+def test_configure_keeps_off_the_inline_queues_and_loads_the_wheels_roctx(
+    script: Callable[[str], str], tmp_path: Path
+) -> None:
+    roctx = tmp_path / "_rocm_sdk_core/lib/librocprofiler-sdk-roctx.so.1"
+    roctx.parent.mkdir(parents=True)
+    roctx.with_name("librocprofiler-sdk.so.1.3.2").touch()
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", roctx], input=b"int wheels_roctx = 7;", check=True)
+    script("""
+        import att_launch
+        att_launch.configure(consecutive_kernels=2, roctx_range="step")
+        assert os.environ["ROCPROFILER_QUEUE_INTERPOSITION"] == "0"
+        assert ctypes.c_int.in_dll(ctypes.CDLL(None), "wheels_roctx").value == 7
+    """)

@@ -2,14 +2,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::site::{Site, column, remark, says};
+use crate::site::{Site, says};
 use crate::support::Run;
-
-#[path = "../../crates/system/tests/gpus/tree.rs"]
-mod tree;
-
-const SHOW_GPUS: &str =
-    "sh -c 'echo $ROCR_VISIBLE_DEVICES/${HIP_VISIBLE_DEVICES-unset}/${CUDA_VISIBLE_DEVICES-unset}'";
+use crate::tree;
 
 #[test]
 fn the_scripts_command_line_gives_its_keys_a_manifest_and_a_database() {
@@ -87,36 +82,6 @@ fn it_fails_when_validation_does() {
     let manifest = site.launcher(&format!("collect --output out -- {damage}")).exits(1).json();
     assert_eq!([&manifest["returncode"], &manifest["validation"]["valid"]], [&json!(0), &json!(false)]);
     says(&manifest["error"].to_string(), &[".out"]);
-}
-
-#[test]
-fn a_gpu_by_number_needs_no_sysfs_and_clears_hips_lists() {
-    let site = Site::new();
-    let mut command = site.launcher(&format!("--gpu 3 -- {SHOW_GPUS}"));
-    assert_eq!(
-        command.env("HIP_VISIBLE_DEVICES", "1").env("CUDA_VISIBLE_DEVICES", "1").exits(1).stdout,
-        "3/unset/unset\n"
-    );
-    assert_eq!(site.launcher("--json --gpu idle -- true").exits(1).json()["error"]["code"], "no_gpu");
-    says(&site.launcher("--gpu idel -- true").exits(2).stderr, &["idel"]);
-}
-
-#[test]
-fn an_idle_gpu_is_picked_inside_the_allocation_and_a_busy_one_earns_a_warning() {
-    let site = Site::new();
-    let system = site.path("system");
-    (1..=4).for_each(|node| tree::add_gpu(&system, node, 90402));
-    tree::set_load(&system, 1, 97);
-    tree::add_holder(&system, 2, 4711, "trainer", 1 << 30);
-    let idle = || site.launcher(&format!("--gpu idle -- {SHOW_GPUS}"));
-    assert_eq!(idle().exits(1).stdout, "2/unset/unset\n");
-    assert_eq!(idle().env("ROCR_VISIBLE_DEVICES", "0,3").exits(1).stdout, "3/unset/unset\n");
-    says(&idle().env("HIP_VISIBLE_DEVICES", "0,1").exits(1).stderr, &["every GPU is in use"]);
-
-    let (manifest, finished) = site.capture("--gpu 1", "", 0);
-    assert_eq!(finished.stderr.matches("pid 4711").count(), 1);
-    remark(&manifest, "gpu_busy");
-    assert_eq!(column(&manifest["dispatches"], "gpu_index"), json!([1]));
 }
 
 #[test]

@@ -19,6 +19,7 @@ fn library(site: &Site, name: &str) -> String {
 #[test]
 fn the_tool_was_never_loaded() {
     let site = Site::new();
+    crate::tree::add_gpu(&site.path("system"), 1, 90402);
     let silent = site.launcher("--json -- true").exits(1).json();
     says(&silent["error"].to_string(), &["tool_not_loaded", "no process started HIP or HSA"]);
     let turned_off =

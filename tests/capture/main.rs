@@ -3,11 +3,15 @@
 mod bare_form;
 mod collect;
 mod failures;
+mod gpus;
 mod manuals;
 mod processes;
 mod rocprofv3;
 mod selection;
 mod signals;
 mod site;
+mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../../crates/system/tests/gpus/tree.rs"]
+mod tree;

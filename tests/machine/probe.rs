@@ -122,6 +122,43 @@ fn it_shows_each_gpu_with_its_users_and_permissions() {
     );
 }
 
+#[test]
+fn it_shows_the_power_level_and_each_gpus_number_under_an_inherited_list() {
+    let scene = Scene::new();
+    let machine = scene.path("machine");
+    (1..=2).for_each(|node| tree::add_gpu(&machine, node, 110000));
+    tree::put(&machine, "sys/class/drm/renderD129/device/power_dpm_force_performance_level", "auto");
+    install(&scene, "-DSDK=1", "rocm/lib/librocprofiler-sdk.so");
+    let run = |flags| {
+        probe(&scene, flags).env("ROCM_PATH", scene.path("rocm")).env("HIP_VISIBLE_DEVICES", "1").succeeds()
+    };
+    let report = run(&[]).json();
+    let facts =
+        |gpu: usize| json!([report["gpus"][gpu]["power_level"], report["gpus"][gpu]["visible_index"]]);
+    assert_eq!([facts(0), facts(1)], [json!([null, null]), json!(["auto", 0])]);
+    let text = run(&["--text"]).stdout;
+    for part in
+        ["power level unknown", "power level auto; if", "hidden by the list", "--gpu 0 under", "Ready to"]
+    {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+}
+
+#[test]
+fn under_wsl_the_gpus_are_unknown_and_not_absent() {
+    let scene = Scene::new();
+    tree::put(&scene.path("machine"), "dev/dxg", "");
+    install(&scene, "-DSDK=5", "rocm/lib/librocprofiler-sdk.so");
+    let run = |flags| probe(&scene, flags).env("ROCM_PATH", scene.path("rocm")).succeeds();
+    let report = run(&[]).json();
+    assert_eq!(
+        json!([report["driver"]["wsl"], report["works"]["capture"], report["warnings"]]),
+        json!([true, null, []])
+    );
+    let text = run(&["--text"]).stdout;
+    assert!(text.contains("WSL2: the GPUs are behind /dev/dxg") && !text.contains("no AMD GPU"), "{text}");
+}
+
 fn self_test(scene: &Scene, flags: &[&str]) -> Command {
     let mut command = probe(scene, &["--self-test"]);
     command.args(flags).arg("--hipcc").arg(project_root().join("tests/machine/hip/hipcc"));

@@ -74,6 +74,8 @@ pub struct Driver {
     pub kfd_version: Option<[u32; 2]>,
     /// `/dev/kfd`.
     pub device: DeviceNode,
+    /// Whether this is WSL2, where ROCm reaches the GPUs through `/dev/dxg` and nothing lists them.
+    pub wsl: bool,
 }
 
 impl Driver {
@@ -83,7 +85,7 @@ impl Driver {
         let message = format!(
             "the driver's KFD interface is {major}.{minor}, and rocprofiler-sdk 1.4 or later needs 1.20"
         );
-        let hint = "set ROCPROFILER_SQTT_FORCE_HSA=1, or update the amdgpu driver";
+        let hint = "update the amdgpu driver, or run with ROCPROFILER_SQTT_FORCE_HSA=1, which att-launch sets unless you have";
         (sdk_version >= &[1, 4][..]).then(|| Error::new("driver_too_old", message).hint(hint))
     }
 }
@@ -96,6 +98,7 @@ impl System {
             loaded: self.path("sys/class/kfd/kfd/topology/nodes").is_dir(),
             amdgpu_version: sysfs::text(&self.path("sys/module/amdgpu/version")),
             kfd_version: file.and_then(|file| kfd_version(&file)),
+            wsl: device.access == Access::Missing && self.path("dev/dxg").exists(),
             device,
         }
     }

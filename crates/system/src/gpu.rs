@@ -15,7 +15,7 @@ const BUSY_PERCENT: u32 = 5;
 pub struct Gpu {
     /// Its position among the machine's GPUs, as `--gpu-index` counts.
     pub index: u32,
-    /// Its number for `--gpu` and `ROCR_VISIBLE_DEVICES`, which count only GPUs that can be opened.
+    /// Its number for `ROCR_VISIBLE_DEVICES`, which counts only GPUs that can be opened.
     pub runtime_index: Option<u32>,
     /// The driver's node.
     pub node_id: u32,
@@ -37,6 +37,8 @@ pub struct Gpu {
     pub memory_used_bytes: Option<u64>,
     /// Its load just now.
     pub busy_percent: Option<u32>,
+    /// Its `power_dpm_force_performance_level`, such as `auto` or `profile_standard`.
+    pub power_level: Option<String>,
     /// The processes that have memory or a queue on it.
     pub holders: Vec<Holder>,
     /// Its render node.
@@ -85,6 +87,18 @@ impl Support {
 }
 
 impl Gpu {
+    /// Its number on the machine, as messages give it.
+    pub fn number(&self) -> u32 {
+        self.runtime_index.unwrap_or(self.index)
+    }
+
+    /// Its power level, if that may stop the clock of its counters: on RDNA 3 and 4, all but the `profile_` ones.
+    pub fn gating_power_level(&self) -> Option<&str> {
+        let chip = self.gfx_target.as_deref()?;
+        let is_affected = chip.starts_with("gfx11") || chip.starts_with("gfx120");
+        self.power_level.as_deref().filter(|level| is_affected && !level.starts_with("profile_"))
+    }
+
     /// Whether nothing is seen to use it.
     pub fn is_idle(&self) -> bool {
         self.holders.is_empty() && self.busy_percent.is_none_or(|percent| percent < BUSY_PERCENT)
@@ -145,6 +159,7 @@ impl System {
             memory_bytes: bank_size().or_else(|| sysfs::number(&drm.join("mem_info_vram_total"))),
             memory_used_bytes: sysfs::number(&drm.join("mem_info_vram_used")),
             busy_percent: sysfs::number(&drm.join("gpu_busy_percent")).and_then(|it| it.try_into().ok()),
+            power_level: sysfs::text(&drm.join("power_dpm_force_performance_level")),
             holders: sysfs::number(&folder.join("gpu_id")).map(|id| self.holders(id)).unwrap_or_default(),
             device: self.device_node(&format!("dev/dri/{render_node}")).0,
             supports: version.map(Support::of).unwrap_or_default(),

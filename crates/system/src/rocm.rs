@@ -9,6 +9,17 @@ use std::{env, fs};
 pub const SYSTEM_FOLDERS: [&str; 4] =
     ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
+/// The HIP runtime.
+pub const HIP: &str = "libamdhip64.so";
+/// ROCr, the HSA runtime.
+pub const HSA: &str = "libhsa-runtime64.so";
+/// The library through which the runtimes load the SDK.
+pub const REGISTER: &str = "librocprofiler-register.so";
+/// rocprofiler-sdk.
+pub const SDK: &str = "librocprofiler-sdk.so";
+/// The ROCTx library whose calls the SDK reports.
+pub const ROCTX: &str = "librocprofiler-sdk-roctx.so";
+
 /// The folders that may hold ROCm libraries, best first, whether or not they exist.
 ///
 /// `application_rocm` is the folder of the SDK that the traced application loaded.
@@ -42,9 +53,15 @@ fn wheel_folders(environment: &Environment<'_>) -> Vec<PathBuf> {
     prefixes.extend(program(environment, "python3").and_then(|path| prefix_of(&path)));
     prefixes.extend(list(environment, "HOME").into_iter().map(|home| home.join(".local")));
     prefixes.push("/usr/local".into());
-    let pythons = prefixes.iter().flat_map(|prefix| newest_first(&prefix.join("lib"), "python3"));
+    wheels_under(&prefixes, &list(environment, "PYTHONPATH"))
+}
+
+/// The ROCm copies inside the packages on `python_path`, and then those of the Pythons in `prefixes`.
+pub(crate) fn wheels_under(prefixes: &[PathBuf], python_path: &[PathBuf]) -> Vec<PathBuf> {
+    let libs = prefixes.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]);
+    let pythons = libs.flat_map(|lib| newest_first(&lib, "python3"));
     let sites = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)));
-    let packages = list(environment, "PYTHONPATH").into_iter().chain(sites);
+    let packages = python_path.iter().cloned().chain(sites);
     packages
         .flat_map(|site| ["_rocm_sdk_core/lib", "torch/lib"].map(|lib| site.join(lib)))
         .filter(|lib| lib.is_dir())
@@ -61,7 +78,7 @@ fn program(environment: &Environment<'_>, name: &str) -> Option<PathBuf> {
     list(environment, "PATH").into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
-fn prefix_of(program: &Path) -> Option<PathBuf> {
+pub(crate) fn prefix_of(program: &Path) -> Option<PathBuf> {
     Some(program.parent()?.parent()?.to_owned())
 }
 

@@ -3,15 +3,20 @@
 mod engines;
 mod no_match;
 mod nothing_traced;
+mod power;
 mod quality;
 
 use att_capture::Options;
 use att_capture::options::Definition;
 use att_model::{Error, Result};
 use att_pipeline::DecodedDispatch;
+use att_system::Gpu;
 
 use crate::command_line;
 use crate::processes::TracedProcess;
+
+/// The code of a run in which no process loaded the tool.
+pub const TOOL_NOT_LOADED: &str = "tool_not_loaded";
 
 /// How many kernels a message lists.
 const LISTED: usize = 5;
@@ -31,8 +36,10 @@ pub struct Evidence<'a> {
     pub processes: &'a [TracedProcess],
     /// Their traces.
     pub dispatches: &'a [DecodedDispatch],
-    /// The variable, as `NAME=value`, that turns the SDK's registration off.
-    pub registration_switch: Option<&'a str>,
+    /// What is known to keep any process from loading the tool.
+    pub obstacle: Option<&'a Error>,
+    /// The machine's GPUs.
+    pub gpus: &'a [Gpu],
 }
 
 /// Options and their new values.
@@ -118,7 +125,8 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     } else {
         Some(in_traces.remove(0))
     };
-    let mut warnings = [in_process, in_traces, quality::findings(evidence)].concat();
+    let mut warnings =
+        [in_process, in_traces, power::findings(evidence), quality::findings(evidence)].concat();
     fold_repeats(&mut warnings);
     Diagnosis { failure, warnings }
 }

@@ -3,30 +3,25 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, UNSUPPORTED_OPTION};
 use att_model::{Error, Result};
-use att_system::rocm::{library_files, library_folders};
+
+use crate::stack::Stack;
 
 /// The SDK's list of tools.
 pub const TOOL_LIBRARIES: &str = "ROCP_TOOL_LIBRARIES";
-
-/// The SDK that ROCm's register library loads.
-const REGISTER_LIBRARY: &str = "ROCPROFILER_REGISTER_LIBRARY";
 
 /// Changes to the environment: a name, and its value or `None` to unset it.
 pub type Variables = Vec<(String, Option<OsString>)>;
 
 /// The changes to this process's environment that make its children load `tool` with these options.
-pub fn tool_variables(options: &Options, tool: &Path) -> Result<Variables> {
+pub fn tool_variables(options: &Options, tool: &Path, stack: &Stack) -> Result<Variables> {
     let listed = env::var_os(TOOL_LIBRARIES).unwrap_or_default();
     let mut variables = vec![(TOOL_LIBRARIES.to_owned(), Some(with_tool(&listed, tool)?))];
-    if env::var_os(REGISTER_LIBRARY).is_none() {
-        variables
-            .extend(sdk_to_name(&library_folders(None)).map(|sdk| (REGISTER_LIBRARY.to_owned(), Some(sdk))));
-    }
+    variables.extend(stack.variables(options));
     let set = options.to_env();
     // An inherited value would come back where a flag has restored the default.
     let stale = DEFINITIONS
@@ -36,21 +31,6 @@ pub fn tool_variables(options: &Options, tool: &Path) -> Result<Variables> {
     variables.extend(stale.map(|name| (name, None)));
     variables.extend(set.into_iter().map(|(name, value)| (name, Some(value))));
     Ok(variables)
-}
-
-/// The SDK to name, if the register library of one of these folders would find none by itself.
-///
-/// It asks for the unversioned name, which Python wheels lack, and aborts the application if that fails.
-fn sdk_to_name(folders: &[PathBuf]) -> Option<OsString> {
-    const SDK: &str = "librocprofiler-sdk.so";
-    const SONAME: &str = "librocprofiler-sdk.so.1";
-    let has_register = |folder: &&PathBuf| !library_files(folder, "librocprofiler-register.so").is_empty();
-    let lacking = folders.iter().filter(has_register).find(|folder| !folder.join(SDK).exists())?;
-    if lacking.join(SONAME).exists() {
-        // With a bare name, each application still finds the SDK of its own ROCm.
-        return Some(SONAME.into());
-    }
-    folders.iter().map(|folder| folder.join(SONAME)).find(|sdk| sdk.exists()).map(Into::into)
 }
 
 /// Adds `tool` to a list of tools, in place of any other copy of it.
@@ -75,14 +55,25 @@ fn with_tool(listed: &OsStr, tool: &Path) -> Result<OsString> {
     Ok(list)
 }
 
-/// The changes that leave the application only these GPUs. HIP's own lists index what ROCr leaves, so they go.
+/// The changes that leave the application only these GPUs.
+///
+/// HIP's lists index what ROCr leaves. One of them stays, as Ray refuses to start with ROCr's alone.
 pub fn gpu_variables(gpus: &str) -> Variables {
-    let unset = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"].map(|name| (name.to_owned(), None));
-    [("ROCR_VISIBLE_DEVICES".to_owned(), Some(gpus.into()))].into_iter().chain(unset).collect()
+    let all: Vec<_> = (0..gpus.split(',').count()).map(|position| position.to_string()).collect();
+    vec![
+        ("ROCR_VISIBLE_DEVICES".to_owned(), Some(gpus.into())),
+        ("HIP_VISIBLE_DEVICES".to_owned(), Some(all.join(",").into())),
+        ("CUDA_VISIBLE_DEVICES".to_owned(), None),
+    ]
 }
 
 /// The variable, as `NAME=value`, that keeps the SDK from loading any tool.
 pub fn registration_switch() -> Option<String> {
+    const OF_ROCR: &str = "HSA_TOOLS_DISABLE_REGISTER";
+    // ROCr takes no other spelling.
+    if env::var_os(OF_ROCR).is_some_and(|value| value == "1") {
+        return Some(format!("{OF_ROCR}=1"));
+    }
     ["ROCPROFILER_REGISTER_ENABLED", "ROCPROFILER_REGISTER_FORCE_LOAD"].into_iter().find_map(|name| {
         let value = env::var(name).ok()?;
         (att_capture::options::parse_switch(&value) == Ok(false)).then(|| format!("{name}={value}"))
@@ -119,24 +110,6 @@ pub fn unread_variables() -> Option<Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_sdk_is_named_only_for_a_rocm_that_would_not_find_it() {
-        let scratch = tempfile::tempdir().unwrap();
-        let rocm = |name: &str, libraries: &[&str]| {
-            let folder = scratch.path().join(name);
-            std::fs::create_dir(&folder).unwrap();
-            for library in libraries {
-                std::fs::write(folder.join(format!("librocprofiler-{library}")), "").unwrap();
-            }
-            folder
-        };
-        let system = rocm("system", &["register.so.0", "sdk.so", "sdk.so.1"]);
-        let (wheel, torch) = (rocm("wheel", &["register.so.0", "sdk.so.1"]), rocm("torch", &["register.so"]));
-        assert_eq!(sdk_to_name(&[rocm("none", &[]), system.clone()]), None);
-        assert_eq!(sdk_to_name(&[system.clone(), wheel]).unwrap(), "librocprofiler-sdk.so.1");
-        assert_eq!(sdk_to_name(&[torch, system.clone()]).unwrap(), system.join("librocprofiler-sdk.so.1"));
-    }
 
     #[test]
     fn other_tools_stay_and_a_list_of_several_ends_with_a_colon() {

@@ -10,4 +10,5 @@ pub mod kernels;
 pub mod manifest;
 pub mod processes;
 pub mod root;
+pub mod stack;
 mod timing;

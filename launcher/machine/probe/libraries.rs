@@ -13,8 +13,6 @@ use att_trace::{DecoderLibrary, DisassemblerLibrary};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-const SDK_FILE: &str = "librocprofiler-sdk.so";
-
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Kind {
     Sdk,
@@ -56,7 +54,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn take(kind: Kind, decoder_dirs: &[PathBuf], rocm_folder: Option<&Path>) -> Self {
-        let with_sdks = |folder: PathBuf| (folder.clone(), rocm::library_files(&folder, SDK_FILE));
+        let with_sdks = |folder: PathBuf| (folder.clone(), rocm::library_files(&folder, rocm::SDK));
         let places = match kind {
             Kind::Sdk => rocm::library_folders(rocm_folder).into_iter().map(with_sdks).collect(),
             Kind::Decoder => att_trace::decoder_places(decoder_dirs, rocm_folder),
@@ -87,6 +85,11 @@ impl Survey {
     fn note(&mut self, path: &Path, outcome: &str, broken: bool) {
         self.tried.push(Attempt { path: path.into(), outcome: outcome.into(), broken });
     }
+}
+
+/// The version that an SDK reports, such as `1.3.2`.
+pub fn ask_sdk_version(path: &Path) -> Option<String> {
+    ask_child(Kind::Sdk, path).ok().map(|facts| facts.version)
 }
 
 fn ask_child(kind: Kind, path: &Path) -> Result<Facts, String> {

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_model::{Error, Result};
-use att_system::{Driver, Gpu, System, rocm};
+use att_system::{Allocation, Driver, Gpu, System, rocm};
 use serde::Serialize;
 
+pub use self::libraries::ask_sdk_version;
 use self::libraries::{Kind, Survey};
 use crate::output::{self, Output};
 
@@ -56,9 +57,9 @@ pub struct Capability {
     decoders: Survey,
 }
 
-/// The part of `probe` that a manifest records.
-pub fn capability(profiler: Option<&Path>, decoder_dirs: &[PathBuf]) -> Capability {
-    let take = |kind| Survey::take(kind, decoder_dirs, rocm_of(profiler).as_deref());
+/// The part of `probe` that a manifest records. `rocm_folder` is searched first.
+pub fn capability(rocm_folder: Option<&Path>, decoder_dirs: &[PathBuf]) -> Capability {
+    let take = |kind| Survey::take(kind, decoder_dirs, rocm_folder);
     let (sdks, decoders) = (take(Kind::Sdk), take(Kind::Decoder));
     let folder = decoders.found.first().and_then(|library| library.path.parent());
     let in_folder = decoders.found.iter().filter(|library| library.path.parent() == folder);
@@ -84,8 +85,8 @@ fn rocm_of(profiler: Option<&Path>) -> Option<PathBuf> {
 /// What can be done on this machine.
 #[derive(Debug, Serialize)]
 struct Works {
-    /// Tracing a live application.
-    capture: bool,
+    /// Tracing a live application. Unknown under WSL2, which lists no GPUs.
+    capture: Option<bool>,
     /// Decoding and replaying raw captures.
     decode: bool,
 }
@@ -95,6 +96,8 @@ struct GpuReport {
     #[serde(flatten)]
     gpu: Gpu,
     idle: bool,
+    /// Its number for `--gpu`, unless the inherited lists of visible devices hide it.
+    visible_index: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -125,18 +128,25 @@ impl Arguments {
     }
 
     fn report(&self) -> Report {
-        let mut capability = capability(self.profiler.as_deref(), &self.decoder_dir);
-        let disassemblers =
-            Survey::take(Kind::Disassembler, &[], rocm_of(self.profiler.as_deref()).as_deref());
+        let rocm_folder = rocm_of(self.profiler.as_deref());
+        let mut capability = capability(rocm_folder.as_deref(), &self.decoder_dir);
+        let disassemblers = Survey::take(Kind::Disassembler, &[], rocm_folder.as_deref());
         let system = System::current();
         let (driver, gpus) = (system.driver(), system.gpus());
         let usable = |gpu: &Gpu| gpu.runtime_index.is_some() && gpu.supports.thread_trace;
         let capture = capability.supports_att && driver.device.problem().is_none() && gpus.iter().any(usable);
+        let capture = if driver.wsl && capability.supports_att { None } else { Some(capture) };
+        let visible = Allocation::inherited().gpus(&gpus);
+        let describe = |gpu: &Gpu| GpuReport {
+            gpu: gpu.clone(),
+            idle: gpu.is_idle(),
+            visible_index: visible.iter().position(|each| each.index == gpu.index),
+        };
         let mut report = Report {
             works: Works { capture, decode: !disassemblers.found.is_empty() },
             sdks: std::mem::take(&mut capability.sdks),
             decoders: std::mem::take(&mut capability.decoders),
-            gpus: gpus.into_iter().map(|gpu| GpuReport { idle: gpu.is_idle(), gpu }).collect(),
+            gpus: gpus.iter().map(describe).collect(),
             warnings: Vec::new(),
             capability,
             disassemblers,
@@ -170,10 +180,11 @@ impl Arguments {
 /// What stands between this machine's GPUs and a capture.
 fn machine_problems(report: &Report) -> Vec<Error> {
     let Report { gpus, driver, sdks, .. } = report;
-    if gpus.is_empty() {
+    if gpus.is_empty() && !driver.wsl {
         return Vec::new();
     }
-    let devices = [&driver.device].into_iter().chain(gpus.iter().map(|each| &each.gpu.device));
+    let devices =
+        (!driver.wsl).then_some(&driver.device).into_iter().chain(gpus.iter().map(|each| &each.gpu.device));
     let mut problems: Vec<_> = devices.filter_map(|device| device.problem()).collect();
     match sdks.found.first() {
         Some(sdk) => problems.extend(driver.too_old_for(&rocm::version_numbers(sdk.facts.version.as_ref()))),

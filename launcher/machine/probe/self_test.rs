@@ -182,7 +182,8 @@ impl SelfTest<'_> {
 
     /// The program, in an environment that `env` made.
     fn injected(&self, mode: &str, mode_flags: &[&str]) -> Result<Command, String> {
-        let exports = self.execute("env", &mut self.launcher("env", mode, mode_flags)?)?;
+        let mut env = self.launcher("env", mode, mode_flags)?;
+        let exports = self.execute("env", env.arg("--").arg(self.folder.join(KERNEL)))?;
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("{exports}exec \"$0\"")]).arg(self.folder.join(KERNEL));
         // The GPU that the first capture ran on.
@@ -190,10 +191,12 @@ impl SelfTest<'_> {
         if let Some(gpu) =
             serde_json::from_slice::<serde_json::Value>(&manifest).unwrap_or_default()["gpu"].as_str()
         {
-            shell
-                .env("ROCR_VISIBLE_DEVICES", gpu)
-                .env_remove("HIP_VISIBLE_DEVICES")
-                .env_remove("CUDA_VISIBLE_DEVICES");
+            for (name, value) in att_workflow::environment::gpu_variables(gpu) {
+                match value {
+                    Some(value) => shell.env(name, value),
+                    None => shell.env_remove(name),
+                };
+            }
         }
         Ok(shell)
     }

@@ -1,10 +1,10 @@
 //! `probe`'s report, for people.
 
 use att_model::printable;
-use att_system::{Access, DeviceNode, Driver, Gpu, Support};
+use att_system::{Access, DeviceNode, Driver, Support};
 
 use super::libraries::Survey;
-use super::{Report, Works};
+use super::{GpuReport, Report, Works};
 
 pub fn render(report: &Report) -> String {
     let mut lines = inventory(report, true);
@@ -26,9 +26,11 @@ pub fn inventory(report: &Report, with_places: bool) -> Vec<String> {
     lines.extend(section("Driver", vec![driver(&report.driver)]));
     for each in &report.gpus {
         let number = each.gpu.runtime_index.map_or("-".into(), |index| index.to_string());
-        lines.extend(section(&format!("GPU {number}"), gpu(&each.gpu)));
+        lines.extend(section(&format!("GPU {number}"), gpu(each)));
     }
-    lines.extend(section("GPU", report.gpus.is_empty().then(|| "none".to_owned()).into_iter().collect()));
+    if report.gpus.is_empty() {
+        lines.extend(section("GPU", vec![if report.driver.wsl { "unknown" } else { "none" }.to_owned()]));
+    }
     lines
 }
 
@@ -77,6 +79,9 @@ fn device(node: &DeviceNode) -> String {
 }
 
 fn driver(driver: &Driver) -> String {
+    if driver.wsl {
+        return "WSL2: the GPUs are behind /dev/dxg, which does not list them".into();
+    }
     if !driver.loaded {
         return "amdgpu is not loaded".into();
     }
@@ -85,7 +90,8 @@ fn driver(driver: &Driver) -> String {
     format!("amdgpu{module}, KFD interface {kfd}; {}", device(&driver.device))
 }
 
-fn gpu(gpu: &Gpu) -> Vec<String> {
+fn gpu(report: &GpuReport) -> Vec<String> {
+    let gpu = &report.gpu;
     let facts = [
         Some(gpu.gfx_target.clone().unwrap_or("unknown chip".into())),
         gpu.name.clone(),
@@ -94,12 +100,24 @@ fn gpu(gpu: &Gpu) -> Vec<String> {
         gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30))),
         gpu.pci.clone(),
     ];
-    vec![
+    let mut lines = vec![
         facts.into_iter().flatten().collect::<Vec<_>>().join(", "),
         format!("{}: {}", if gpu.is_idle() { "idle" } else { "IN USE" }, gpu.usage()),
         support(gpu.supports),
         device(&gpu.device),
-    ]
+    ];
+    lines.push(match gpu.gating_power_level() {
+        Some(level) => format!("power level {level}; if traces come out empty, try profile_standard"),
+        None => format!("power level {}", gpu.power_level.as_deref().unwrap_or("unknown")),
+    });
+    match (gpu.runtime_index, report.visible_index) {
+        (Some(_), None) => lines.push("hidden by the list of visible devices".into()),
+        (Some(own), Some(visible)) if own as usize != visible => {
+            lines.push(format!("--gpu {visible} under the list of visible devices"));
+        }
+        _ => {}
+    }
+    lines
 }
 
 fn support(supports: Support) -> String {
@@ -117,13 +135,18 @@ fn support(supports: Support) -> String {
 fn what_works(report: &Report) -> Vec<String> {
     let Works { capture, decode } = report.works;
     let first = match (capture, report.gpus.is_empty()) {
-        (true, _) => {
+        (None, _) => {
+            "Under WSL2, thread trace needs ROCm 10.2 and an RDNA 3 GPU. To check: att-launch probe --self-test"
+        }
+        (Some(true), _) => {
             "Ready to trace: att-launch --gpu idle -- APP. To check it all: att-launch probe --self-test"
         }
-        (false, true) => "There is no AMD GPU here, so nothing can be traced live.",
-        (false, false) => "Nothing can be traced live here until the above is mended.",
+        (Some(false), true) if !report.driver.wsl => {
+            "There is no AMD GPU here, so nothing can be traced live."
+        }
+        (Some(false), _) => "Nothing can be traced live here until the above is mended.",
     };
-    let rest: &[&str] = match (capture, decode) {
+    let rest: &[&str] = match (capture != Some(false), decode) {
         (true, true) => &[],
         (false, true) => &[
             "These still work: demo, decode, replay, report, diff, view, export, validate, package, window.",

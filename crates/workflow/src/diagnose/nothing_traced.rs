@@ -4,12 +4,11 @@ use att_capture::Options;
 use att_capture::journal::{FLUSH_PERIOD, Kernel};
 use att_model::{counted, thousands};
 
-use super::{Evidence, Finding, LISTED, no_match};
+use super::{Evidence, Finding, LISTED, TOOL_NOT_LOADED, no_match};
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{format_time, steady_launch};
 
 const TOO_FEW: &str = "too_few_launches";
-const ROCTX_LIBRARY: &str = "only calls into librocprofiler-sdk-roctx are heard, not those into libroctx64";
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
@@ -59,14 +58,16 @@ fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
 
 /// The finding for a run in which no process loaded the tool.
 fn not_loaded(evidence: &Evidence) -> Finding {
-    const CODE: &str = "tool_not_loaded";
-    if let Some(switch) = evidence.registration_switch {
-        let name = switch.split('=').next().unwrap_or_default();
-        return Finding::new(
-            CODE,
-            format!("the tool was never loaded: {switch} turns registration off"),
-            format!("unset {name}"),
+    if let Some(obstacle) = evidence.obstacle {
+        let mut error = obstacle.clone();
+        error.message.extend(
+            evidence
+                .options
+                .ranks
+                .iter()
+                .map(|ranks| format!("\nonly processes of rank {ranks} were to load it")),
         );
+        return error.into();
     }
     let which = evidence.options.ranks.as_ref().map(|ranks| format!(" of rank {ranks}")).unwrap_or_default();
     let message = format!(
@@ -78,7 +79,7 @@ fn not_loaded(evidence: &Evidence) -> Finding {
         "{ranks}the application needs ROCm 7.0 or later (att-launch probe) \
          and must inherit the ROCP_* variables, which sudo, ssh and containers drop"
     );
-    Finding::new(CODE, message, hint)
+    Finding::new(TOOL_NOT_LOADED, message, hint)
 }
 
 /// The tool waited for a call that never came.
@@ -98,7 +99,7 @@ fn never_asked(options: &Options) -> Option<Finding> {
         return Some(Finding::new(
             "no_region",
             message,
-            format!("add the calls, or leave out --selected-regions; {ROCTX_LIBRARY}"),
+            "add the calls, which librocprofiler-sdk-roctx has, or leave out --selected-regions",
         ));
     }
     None
@@ -139,7 +140,7 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
         return Some(Finding::new(
             CODE,
             message,
-            format!("check the name after --roctx-range; {ROCTX_LIBRARY}"),
+            "check the name after --roctx-range; calls into libroctx64 are heard only with librocprofiler-sdk-roctx in LD_PRELOAD",
         ));
     }
     let Some(after) = evidence.options.after else {

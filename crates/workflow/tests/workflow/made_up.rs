@@ -55,6 +55,7 @@ pub fn judge(settings: &[(&str, &str)], process: TracedProcess, dispatches: &[De
         options: &options(settings),
         processes: &[process],
         dispatches,
-        registration_switch: None,
+        obstacle: None,
+        gpus: &[],
     })
 }

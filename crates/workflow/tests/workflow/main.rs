@@ -3,3 +3,4 @@
 mod diagnoses;
 mod input_files;
 mod made_up;
+mod stacks;

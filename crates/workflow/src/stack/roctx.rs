@@ -1,0 +1,45 @@
+//! Hearing the ranges of an application that calls the older `libroctx64`, as PyTorch does.
+//!
+//! The SDK's own ROCTx library has the same symbols, and they win if it is preloaded.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use att_capture::Options;
+use att_model::{Error, Result};
+use att_system::rocm::ROCTX;
+
+use super::Stack;
+
+pub(super) const PRELOAD: &str = "LD_PRELOAD";
+
+impl Stack {
+    /// The new value of [`PRELOAD`], if it needs one, or why the ranges may go unheard.
+    pub(super) fn preload_for_ranges(&self, options: &Options) -> Result<Option<OsString>> {
+        let mut list = env::var_os(PRELOAD).unwrap_or_default();
+        let is_needed = options.roctx_range.is_some() && !list.to_string_lossy().contains(ROCTX);
+        let Some(rocm) = self.rocm.as_ref().filter(|_| is_needed) else { return Ok(None) };
+        let unheard = |cause: String| {
+            Error::new(
+                "roctx_not_found",
+                format!("--roctx-range cannot hear libroctx64, which PyTorch calls: {cause}"),
+            )
+        };
+        // Another ROCm's copy would bring its own register library into the process.
+        let library = rocm.library(ROCTX).ok_or_else(|| {
+            unheard(format!("{} has no {ROCTX}", rocm.folder.display())).hint(format!(
+                "install rocprofiler-sdk-roctx of the same ROCm release and name its library in {PRELOAD}, \
+                 or choose the launch with --after or --dispatch"
+            ))
+        })?;
+        let library = std::path::absolute(&library).unwrap_or(library);
+        if library.as_os_str().as_bytes().iter().any(|byte| b": ".contains(byte)) {
+            return Err(unheard(format!("{PRELOAD} cannot name {}", library.display()))
+                .hint(format!("link to it from a path with no colon or blank, and name that in {PRELOAD}")));
+        }
+        // Last, since a sanitizer's runtime must come first.
+        list.extend([if list.is_empty() { "" } else { ":" }.as_ref(), library.as_os_str()]);
+        Ok(Some(list))
+    }
+}
