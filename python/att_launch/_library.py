@@ -77,7 +77,7 @@ def _load() -> ctypes.CDLL:
     if not _is_the_command():
         name_sdk()
         # The runtime may start with no call of configure(). Without a driver it will not start at all.
-        if path == str(LIBRARY) and Path("/dev/kfd").exists():
+        if path == str(LIBRARY) and any(map(os.path.exists, ("/dev/kfd", "/dev/dxg"))):
             adapt(LAUNCHER, LIBRARY, [])
     # The runtime looks for a global rocprofiler_configure as it starts, and then loads its own SDK.
     loaded = ctypes.CDLL(path, mode=ctypes.RTLD_GLOBAL)

@@ -8,7 +8,7 @@ import sys
 import warnings
 from pathlib import Path
 
-_VARIABLES = ("ROCPROFILER_QUEUE_INTERPOSITION", "ROCPROFILER_SQTT_FORCE_HSA")
+_VARIABLES = ("HSA_TOOLS_DISABLE_REGISTER", "ROCPROFILER_QUEUE_INTERPOSITION", "ROCPROFILER_SQTT_FORCE_HSA")
 _ROCTX = "librocprofiler-sdk-roctx.so"
 
 
@@ -21,7 +21,9 @@ def adapt(launcher: Path, library: Path, flags: list[str]) -> None:
     variables["ATT_LAUNCH_TOOL_LIBRARY"] = os.fspath(library)
     command = [os.fspath(launcher), "env", "--json", *flags, "--", sys.executable]
     try:
-        ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=True)
+        ended = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=True
+        )
         answer = json.loads(ended.stdout)
     except (OSError, ValueError, subprocess.CalledProcessError) as cause:
         warnings.warn(f"att_launch could not check this ROCm for known faults: {cause}", stacklevel=3)

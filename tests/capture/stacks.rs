@@ -245,6 +245,16 @@ fn rocrs_own_switch_is_named() {
 }
 
 #[test]
+fn under_wsl_rocr_is_asked_to_register() {
+    const SWITCH: &str = "HSA_TOOLS_DISABLE_REGISTER";
+    assert_eq!(variable(launcher(&machine(), "-- env").env_remove(SWITCH), SWITCH), None);
+    let site = Site::new();
+    tree::put(&site.path("system"), "dev/dxg", "");
+    assert_eq!(variable(launcher(&site, "-- env").env_remove(SWITCH), SWITCH).unwrap(), "0");
+    assert_eq!(variable(launcher(&site, "-- env").env(SWITCH, "1"), SWITCH).unwrap(), "1");
+}
+
+#[test]
 fn a_register_library_without_an_sdk_is_told_before_the_application_aborts() {
     let site = machine();
     if site.launcher("probe").succeeds().json()["sdks"]["tried"].to_string().contains("librocprofiler-sdk.so")

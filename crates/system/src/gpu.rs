@@ -10,6 +10,9 @@ use crate::sysfs::{self, System};
 /// At or above this load a GPU counts as busy, even if no process is seen to hold it.
 const BUSY_PERCENT: u32 = 5;
 
+/// The kernel gives its first pid namespace this fixed number.
+const HOST_PID_NAMESPACE: &str = "pid:[4026531836]";
+
 /// One GPU, or one partition of it. `None` always means unknown.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Gpu {
@@ -166,14 +169,22 @@ impl System {
         })
     }
 
+    /// The driver gives the host's pids, which in a container are other processes'.
+    fn has_host_pids(&self) -> bool {
+        let namespace = std::fs::read_link(self.path("proc/self/ns/pid")).ok();
+        namespace.is_none_or(|namespace| namespace == Path::new(HOST_PID_NAMESPACE))
+    }
+
     /// The driver lists every compute process under every GPU, so only memory or a queue counts.
     fn holders(&self, gpu_id: u64) -> Vec<Holder> {
+        let has_host_pids = self.has_host_pids();
         let holder = |(pid, folder): (u32, std::path::PathBuf)| {
             let memory_bytes = sysfs::number(&folder.join(format!("vram_{gpu_id}"))).unwrap_or(0);
             let all_queues = sysfs::numbered(&folder.join("queues"));
             let queues =
                 all_queues.iter().filter(|(_, queue)| sysfs::number(&queue.join("gpuid")) == Some(gpu_id));
-            let (queues, name) = (queues.count(), sysfs::text(&self.path(format!("proc/{pid}/comm"))));
+            let queues = queues.count();
+            let name = sysfs::text(&self.path(format!("proc/{pid}/comm"))).filter(|_| has_host_pids);
             (memory_bytes > 0 || queues > 0).then_some(Holder { pid, name, memory_bytes, queues })
         };
         sysfs::numbered(&self.path("sys/class/kfd/kfd/proc")).into_iter().filter_map(holder).collect()

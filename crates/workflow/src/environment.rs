@@ -14,6 +14,9 @@ use crate::stack::Stack;
 /// The SDK's list of tools.
 pub const TOOL_LIBRARIES: &str = "ROCP_TOOL_LIBRARIES";
 
+/// At 1, ROCr reports to no SDK. Under WSL2 that is its default.
+pub(crate) const DISABLE_REGISTER: &str = "HSA_TOOLS_DISABLE_REGISTER";
+
 /// Changes to the environment: a name, and its value or `None` to unset it.
 pub type Variables = Vec<(String, Option<OsString>)>;
 
@@ -69,10 +72,9 @@ pub fn gpu_variables(gpus: &str) -> Variables {
 
 /// The variable, as `NAME=value`, that keeps the SDK from loading any tool.
 pub fn registration_switch() -> Option<String> {
-    const OF_ROCR: &str = "HSA_TOOLS_DISABLE_REGISTER";
     // ROCr takes no other spelling.
-    if env::var_os(OF_ROCR).is_some_and(|value| value == "1") {
-        return Some(format!("{OF_ROCR}=1"));
+    if env::var_os(DISABLE_REGISTER).is_some_and(|value| value == "1") {
+        return Some(format!("{DISABLE_REGISTER}=1"));
     }
     ["ROCPROFILER_REGISTER_ENABLED", "ROCPROFILER_REGISTER_FORCE_LOAD"].into_iter().find_map(|name| {
         let value = env::var(name).ok()?;

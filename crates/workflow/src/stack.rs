@@ -15,7 +15,7 @@ use att_capture::options::parse_switch;
 use att_model::Error;
 use att_system::{Driver, Gpu, Installation, System, rocm};
 
-use crate::environment::Variables;
+use crate::environment::{DISABLE_REGISTER, Variables};
 
 /// Makes SDK 1.4 and later create their trace queue as the earlier ones do, and not through KFD.
 const FORCE_HSA: &str = "ROCPROFILER_SQTT_FORCE_HSA";
@@ -58,6 +58,7 @@ impl Stack {
             (sdk::REGISTER_LIBRARY, self.sdk_to_name()),
             (queues::INTERPOSITION, self.inline_queues_can_hang(options).then(|| "0".into())),
             (FORCE_HSA, self.old_driver(options).map(|_| "1".into())),
+            (DISABLE_REGISTER, self.driver.wsl.then(|| "0".into())),
         ];
         let unset =
             defaults.into_iter().filter(|(name, value)| value.is_some() && env::var_os(name).is_none());

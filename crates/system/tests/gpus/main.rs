@@ -59,6 +59,17 @@ fn load_memory_and_queues_each_make_a_gpu_busy() {
 }
 
 #[test]
+fn in_a_container_a_holder_does_not_get_the_name_of_another_process() {
+    for (namespace, name) in [("pid:[4026531836]", Some("train")), ("pid:[4026532999]", None)] {
+        let root = machine(&[90402]);
+        add_holder(root.path(), 1, 41, "train", 1 << 30);
+        std::fs::create_dir_all(root.path().join("proc/self/ns")).unwrap();
+        std::os::unix::fs::symlink(namespace, root.path().join("proc/self/ns/pid")).unwrap();
+        assert_eq!(System::at(root.path()).gpus()[0].holders[0].name.as_deref(), name);
+    }
+}
+
+#[test]
 fn a_damaged_or_absent_tree_gives_unknowns() {
     let root = machine(&[]);
     let system = System::at(root.path());
