@@ -65,7 +65,7 @@ fn not_loaded(evidence: &Evidence) -> Finding {
                 .options
                 .ranks
                 .iter()
-                .map(|ranks| format!("\nonly processes of rank {ranks} were to load it")),
+                .map(|ranks| format!("\n--ranks lets only processes of rank {ranks} load it")),
         );
         return error.into();
     }
