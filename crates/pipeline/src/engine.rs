@@ -80,18 +80,16 @@ pub(crate) fn decode(
         Rows { dispatch, listing, turn: listing.turn(position), rows: Vec::new(), table: Arc::default() };
     let file = &dispatch.raw.traces[position];
     let mut tally = Tally::new(file);
-    let trace = match Mapping::open(&file.path) {
-        Ok(trace) => trace,
+    let whole_file = match Mapping::open(&file.path) {
+        Ok(bytes) => bytes,
         Err(error) => return Ok(Finished { health: tally.unreadable(error), loads: None }),
     };
+    let trace = dispatch.raw.trace_in(&whole_file);
     let place = |pc| dispatch.placed(pc);
-    let mut code = CodeReader::new(
-        &dispatch.process.code,
-        att_sqtt::identify(&trace).map(|header| header.gfxip),
-        &place,
-    );
+    let mut code =
+        CodeReader::new(&dispatch.process.code, att_sqtt::identify(trace).map(|header| header.gfxip), &place);
     let mut numbers = FxHashMap::<(u8, u8), u32>::default();
-    let outcome = dispatch.process.decoder.decode(&trace, &mut code, &mut |record| match record {
+    let outcome = dispatch.process.decoder.decode(trace, &mut code, &mut |record| match record {
         Record::Wave { wave, .. } if wave.is_blank() => ControlFlow::Continue(()),
         Record::Wave { wave, pcs } => {
             let number = numbers.entry((wave.key.simd, wave.key.slot)).or_default();
@@ -111,5 +109,5 @@ pub(crate) fn decode(
     {
         return Err(error.clone());
     }
-    Ok(Finished { health: tally.judge(dispatch, &trace, &outcome, &code), loads: outcome.loads })
+    Ok(Finished { health: tally.judge(dispatch, &whole_file, &outcome, &code), loads: outcome.loads })
 }

@@ -45,7 +45,7 @@ fn sight(trace: &[u8], code: &ProcessCode) -> Option<Sighting> {
 /// The dispatch, with what its traces and code objects add to what was known.
 pub(crate) fn identify(known: &RawDispatch, code: &ProcessCode, placement: &Placement) -> RawDispatch {
     let mut dispatch = known.clone();
-    let sighting = known.mappings().find_map(|trace| sight(&trace, code));
+    let sighting = known.mappings().find_map(|file| sight(known.trace_in(&file), code));
     let entry = sighting.as_ref().map(|sighting| placement.place(sighting.entry, code));
     let function = entry.and_then(|entry| code.object(entry.code_object).ok()?.function_at(entry.address));
     let info = &mut dispatch.info;

@@ -27,6 +27,9 @@ use crate::delivery::{Batching, Delivery};
 pub use crate::header::Header;
 pub use crate::outcome::{Failure, FailureKind, Outcome};
 
+/// The hardware writes whole lines of this many bytes.
+const LINE_BYTES: usize = 32;
+
 /// Decodes one whole trace, and gives its records to `sink` until that breaks.
 ///
 /// `code` is asked at most once for each PC. The `pcs` that come with a wave are all the readable
@@ -67,6 +70,18 @@ fn run(bytes: &[u8], batching: Batching, code: &mut dyn Disassembly, sink: &mut 
 /// A trace's length without its trailing zeros.
 pub fn used_bytes(bytes: &[u8]) -> usize {
     bits::without_trailing_zeros(bytes).len()
+}
+
+/// The bytes that belong to the trace of a `chip` such as `gfx1151`, or of an unknown one.
+///
+/// On gfx115x ROCm misreads the GPU's write pointer and hands over the whole buffer, where the end of
+/// an earlier, longer trace may follow this one's. A trace that never stopped is returned whole.
+pub fn without_stale_tail<'a>(bytes: &'a [u8], chip: Option<&str>) -> &'a [u8] {
+    let is_gfx11 = identify(bytes).is_some_and(|header| header.gfxip == 11);
+    if !is_gfx11 || chip.is_some_and(|chip| !chip.starts_with("gfx115")) {
+        return bytes;
+    }
+    rdna::gfx11_end(bytes).and_then(|end| bytes.get(..end)).unwrap_or(bytes)
 }
 
 /// The header of a trace that [`decode`] can read. Only the first 9 bytes are looked at.

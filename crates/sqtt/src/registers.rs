@@ -14,6 +14,7 @@ pub(crate) const PACKET_LOW: u32 = 0x0E;
 pub(crate) const PACKET_HIGH: u32 = 0x0F;
 pub(crate) const RESOURCES_1: u32 = 0x12;
 pub(crate) const RESOURCES_2: u32 = 0x13;
+pub(crate) const TRACE_ENABLE: u32 = 0x1E;
 
 /// A hardware queue: a micro engine and one of its four pipes.
 #[derive(Debug, Clone, Copy, Default)]

@@ -191,8 +191,13 @@ impl RawDispatch {
         self.traces.iter().filter_map(|trace| Mapping::open(&trace.path).ok())
     }
 
+    /// The part of one of its files that is this dispatch's trace.
+    pub(crate) fn trace_in<'a>(&self, file: &'a [u8]) -> &'a [u8] {
+        att_sqtt::without_stale_tail(file, self.info.gfx_target.as_deref())
+    }
+
     /// The code objects that any engine's markers announce. Some captures have markers on only a few.
     pub(crate) fn announced_loads(&self) -> Vec<CodeObjectLoad> {
-        self.mappings().flat_map(|bytes| att_sqtt::code_object_loads(&bytes)).collect()
+        self.mappings().flat_map(|bytes| att_sqtt::code_object_loads(self.trace_in(&bytes))).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The gfx9 encoder.
 
-use super::{LINE_BYTES, Launch, Location, Marker, pack};
+use super::{Launch, Location, Marker, pack};
+use crate::LINE_BYTES;
 use crate::gfx9::DISPATCH_INITIATOR;
 use crate::gfx9::clock::{OPCODE_FULL_READING, USERDATA_3};
 use crate::gfx9::token::{self, Token, misc};

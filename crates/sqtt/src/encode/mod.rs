@@ -14,9 +14,6 @@ use crate::markers::{self, part};
 pub use crate::occupancy::Location;
 use crate::registers::{self, Halves};
 
-/// Real traces are whole numbers of such lines.
-const LINE_BYTES: usize = 32;
-
 /// A kernel launch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Launch {

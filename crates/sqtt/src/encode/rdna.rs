@@ -1,9 +1,9 @@
 //! The RDNA encoder.
 
-use super::{LINE_BYTES, Launch, Location, Marker, pack};
+use super::{Launch, Location, Marker, pack};
 use crate::markers::USERDATA_2;
 use crate::rdna::layout::{Kind, Layout, layouts};
-use crate::{header, registers};
+use crate::{LINE_BYTES, header, registers};
 
 /// Writes the trace of one shader engine of gfx10, gfx11 or gfx12.
 #[derive(Debug, Clone)]
@@ -99,6 +99,11 @@ impl RdnaEncoder {
             self.typed(Kind::Register, pack([(1, 15, 15), (register, 16, 31), (data, 32, 63)]));
         }
         self.typed(Kind::RegisterInit, pack([(2_u8, 18, 19), (1, 20, 20)]))
+    }
+
+    /// The register write with which the profiler stops the trace.
+    pub fn stop(&mut self) -> &mut Self {
+        self.typed(Kind::Register, pack([(1, 15, 15), (registers::TRACE_ENABLE, 16, 31)]))
     }
 
     /// A wave starts on any SIMD. `count` is its lanes; 66 is a context save, and 68 a restore.

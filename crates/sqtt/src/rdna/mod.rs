@@ -23,7 +23,7 @@ use self::wave::OpenWave;
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
 use crate::markers::{Marker, Markers, USERDATA_2};
-use crate::registers::{Queue, Registers};
+use crate::registers::{Queue, Registers, TRACE_ENABLE};
 use crate::{Header, Outcome};
 
 /// The clock wraps here, after 18 years at 2 GHz, so that no sum of times can overflow.
@@ -60,6 +60,20 @@ fn scan<const GFXIP: u8>(bytes: &[u8], markers: &mut Markers) {
     }
 }
 
+/// Where the hardware's last line ends, by the register write with which the profiler stops a trace.
+pub(crate) fn gfx11_end(bytes: &[u8]) -> Option<usize> {
+    let (mut tokens, mut skipped) = (Tokens::<11>::new(bytes, bytes.len()), Backlog::new());
+    while let Some(token) = tokens.next() {
+        if token.kind == Kind::Register && RegisterWrite::read(token.word).stops_trace() {
+            return Some(tokens.next_clean_line_end());
+        }
+        // A register write is too long to be read in bulk, so none is missed.
+        tokens.read_ahead(&mut skipped);
+        skipped.len = 0;
+    }
+    None
+}
+
 struct RegisterWrite {
     queue: Queue,
     is_compute: bool,
@@ -71,6 +85,10 @@ impl RegisterWrite {
     fn read(token: u64) -> Self {
         let queue = Queue { me: token.small(9..=9), pipe: token.small(7..=8) };
         Self { queue, is_compute: token.flag(15), register: token.dword(16..=31), data: token.dword(32..=63) }
+    }
+
+    fn stops_trace(&self) -> bool {
+        self.is_compute && self.register == TRACE_ENABLE && self.data == 0
     }
 
     fn is_userdata(&self, gfxip: u8) -> bool {

@@ -2,6 +2,7 @@
 
 use super::layout::{Kind, layouts, steps};
 use super::order::Backlog;
+use crate::LINE_BYTES;
 use crate::bits::{self, Bits};
 
 /// AMD's decoder treats the last bits of a trace differently, and its results show it.
@@ -51,6 +52,22 @@ impl<'a, const GFXIP: u8> Tokens<'a, GFXIP> {
     /// Whether the last token reached past the end.
     pub fn was_cut(&self) -> bool {
         self.position > 8 * self.bytes.len()
+    }
+
+    /// The offset of the next end of a line that splits no token. The hardware pads a trace's last
+    /// line, so this is never past the trace's end.
+    pub fn next_clean_line_end(mut self) -> usize {
+        let mut token_end = self.position;
+        loop {
+            let line_end = token_end.div_ceil(8).next_multiple_of(LINE_BYTES);
+            self.used = line_end.min(self.bytes.len());
+            while self.next().is_some() {
+                token_end = self.position;
+            }
+            if token_end <= 8 * line_end {
+                return line_end;
+            }
+        }
     }
 
     /// Reads short tokens in bulk, and stops at any other, or well before the tail.

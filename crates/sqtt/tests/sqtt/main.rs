@@ -6,6 +6,7 @@ mod gfx9;
 mod markers;
 mod rdna;
 mod round_trip;
+mod stale_tail;
 mod stitching;
 mod streaming;
 mod support;
