@@ -102,13 +102,23 @@ typedef enum rocprofiler_agent_type_t {
 static const uint32_t ATT_VISIBLE_TO_HSA = 1;
 static const uint32_t ATT_VISIBLE_TO_HIP = 2;
 
-/* The first 296 bytes, which every release shares. A uuid of 8 or 16 bytes follows. */
+/* The heap types of a GPU's own memory. */
+static const uint32_t HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC = 1;
+static const uint32_t HSA_HEAPTYPE_FRAME_BUFFER_PRIVATE = 2;
+
+typedef struct rocprofiler_agent_mem_bank_t {
+  uint32_t heap_type;
+  uint32_t att_unused_4[3];
+  uint64_t size_in_bytes;
+} rocprofiler_agent_mem_bank_t;
+
+/* The first 304 bytes, which every release shares. After ROCm 7.0 the uuid has 8 more. */
 typedef struct rocprofiler_agent_v0_t {
   uint64_t size;
   rocprofiler_agent_id_t id;
   rocprofiler_agent_type_t type;
-  uint32_t cpu_cores_count, simd_count;
-  uint32_t att_unused_28[5];
+  uint32_t cpu_cores_count, simd_count, mem_banks_count;
+  uint32_t att_unused_32[4];
   uint32_t max_waves_per_simd, lds_size_in_kb;
   uint32_t att_unused_56[2];
   uint32_t wave_front_size, num_xcc, cu_count, array_count, num_shader_banks;
@@ -125,11 +135,14 @@ typedef struct rocprofiler_agent_v0_t {
   uint64_t local_mem_size;
   uint64_t att_unused_184;
   uint64_t gpu_id;
-  uint64_t att_unused_200[6];
+  uint64_t att_unused_200[3];
+  const rocprofiler_agent_mem_bank_t* mem_banks;
+  uint64_t att_unused_232[2];
   const char *name, *vendor_name, *product_name, *model_name;
   uint32_t node_id;
   int32_t logical_node_id, logical_node_type_id;
   uint32_t runtime_visibility;
+  uint64_t att_unique_id;
 } rocprofiler_agent_v0_t;
 
 typedef rocprofiler_status_t (*rocprofiler_query_available_agents_cb_t)(
@@ -138,9 +151,31 @@ rocprofiler_status_t rocprofiler_query_available_agents(
     rocprofiler_agent_version_t version, rocprofiler_query_available_agents_cb_t callback, size_t agent_size,
     void* data);
 
+/* The HSA runtime's function table, through which it makes every call of its API */
+
+typedef enum rocprofiler_intercept_table_t { ROCPROFILER_HSA_TABLE = 1 } rocprofiler_intercept_table_t;
+
+/* The starts of HSA's CoreApiTable and HsaApiTable. */
+typedef struct att_hsa_core_table_t {
+  uint32_t version[4];
+  uint32_t (*hsa_init_fn)(void);
+  uint32_t (*hsa_shut_down_fn)(void);
+} att_hsa_core_table_t;
+typedef struct att_hsa_table_t {
+  uint32_t version[4];
+  att_hsa_core_table_t* core;
+} att_hsa_table_t;
+
+typedef void (*rocprofiler_intercept_library_cb_t)(
+    rocprofiler_intercept_table_t type, uint64_t version, uint64_t instance, void** tables, uint64_t count,
+    void* data);
+rocprofiler_status_t rocprofiler_at_intercept_table_registration(
+    rocprofiler_intercept_library_cb_t callback, int libraries, void* data);
+
 /* Callback tracing */
 
 typedef enum rocprofiler_callback_tracing_kind_t {
+  ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API = 5,
   ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API = 7,
   ROCPROFILER_CALLBACK_TRACING_MARKER_CONTROL_API = 8,
   ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT = 10,
@@ -163,6 +198,8 @@ static const int32_t ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER = 2;
 static const int32_t ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER = 3;
 static const int32_t ROCPROFILER_KERNEL_DISPATCH_ENQUEUE = 1;
 static const int32_t ROCPROFILER_KERNEL_DISPATCH_COMPLETE = 2;
+static const int32_t ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch = 166;
+static const int32_t ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt = 420;
 static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HSA = 1;
 static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HIP = 2;
 static const int32_t ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause = 0;

@@ -43,8 +43,11 @@ function_table! {
             rocprofiler_counter_id_t, rocprofiler_counter_info_version_id_t, *mut c_void
         ) -> Status;
     }
-    // The SDKs of ROCm 6 have no thread trace.
+    // The SDKs of ROCm 6 have no thread trace, and a tool can trace without the runtime's table.
     optional {
+        at_intercept_table_registration = rocprofiler_at_intercept_table_registration(
+            rocprofiler_intercept_library_cb_t, c_int, *mut c_void
+        ) -> Status;
         configure_dispatch_thread_trace_service = rocprofiler_configure_dispatch_thread_trace_service(
             rocprofiler_context_id_t, rocprofiler_agent_id_t, *mut rocprofiler_thread_trace_parameter_t, usize,
             rocprofiler_thread_trace_dispatch_callback_t, rocprofiler_thread_trace_shader_data_callback_t,
@@ -98,6 +101,14 @@ impl Sdk {
         // SAFETY: it stores three numbers, in any phase.
         unsafe { (self.get_version)(&mut major, &mut minor, &mut patch) };
         [major, minor, patch]
+    }
+
+    /// Whether its finalisation is under way.
+    pub fn is_finalizing(&self) -> bool {
+        let mut progress = 0;
+        // SAFETY: it stores one number, in any phase.
+        unsafe { (self.is_finalized)(&mut progress) };
+        progress < 0
     }
 
     /// A status by name and number, or by number alone if this SDK does not know it.

@@ -19,6 +19,27 @@ fn exit_from_another_thread() {
 }
 
 #[test]
+fn exit_while_another_thread_launches() {
+    for options in [&["--dispatch=1"][..], &["--dispatch=all"], &["--consecutive-kernels=1000"]] {
+        let hazard = Hazard { replay_flags: &["--kernel-time=20"], ..Hazard::new("exit_while_launching") };
+        let hazard = hazard.options(options);
+        assert_eq!(hazard.survives(&[Way::Launcher], 1).status.code(), Some(3));
+        let journal = journal(&hazard, Way::Launcher);
+        assert!(journal.traces.iter().all(|trace| trace.is_complete()), "{options:?}: {journal:#?}");
+    }
+}
+
+#[test]
+fn a_launch_from_an_exit_handler() {
+    Hazard::new("exit_handler_launches").survives(&[Way::Launcher], 2);
+}
+
+#[test]
+fn shutting_the_runtime_down_before_a_trace_is_read() {
+    Hazard { replay_flags: &["--delivery-delay=300"], ..Hazard::new("shut_down") }.survives(&BOTH_WAYS, 1);
+}
+
+#[test]
 fn exit_without_handlers() {
     assert_eq!(Hazard::new("exit_now").survives(&BOTH_WAYS, 1).status.code(), Some(4));
 }
@@ -66,7 +87,24 @@ fn fork_after_start_up() {
 
 #[test]
 fn fork_and_exit_with_a_device_trace_open() {
-    Hazard::new("fork_after").options(&["--consecutive-kernels=5"]).survives(&[Way::Injected], 1);
+    // The window goes on after the fork, in a second trace.
+    let alone = Hazard::new("fork_in_window").options(&["--consecutive-kernels=5"]).survives(&BOTH_WAYS, 2);
+    assert_eq!(alone.stdout, "the oldest exit handler ran\nchild status 1280\nthe oldest exit handler ran\n");
+}
+
+#[test]
+fn a_fork_waits_for_the_kernels_in_flight() {
+    let hazard = Hazard { replay_flags: &["--kernel-time=100"], ..Hazard::new("fork_and_vanish") };
+    hazard.survives(&[Way::Launcher], 1);
+}
+
+#[test]
+fn fork_and_exit_with_a_kernel_that_outlasts_the_forks_wait() {
+    for options in [["--dispatch=1"], ["--consecutive-kernels=5"]] {
+        let hazard = Hazard { replay_flags: &["--kernel-time=2000"], ..Hazard::new("fork_busy") };
+        let alone = hazard.options(&options).survives(&[Way::Launcher], 1);
+        assert!(alone.stdout.ends_with("still in the buffer\nchild status 1280\n"), "{alone:?}");
+    }
 }
 
 #[test]

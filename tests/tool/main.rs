@@ -3,10 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod counter_list;
 mod embedding;
 mod injection;
 mod parameters;
 mod selection;
 mod servers;
 mod stage;
+mod strix;
 mod windows;

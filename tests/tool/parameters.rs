@@ -99,6 +99,12 @@ fn what_would_kill_the_application_or_be_dropped_is_refused_by_name() {
 }
 
 #[test]
+fn a_buffer_must_fit_in_the_gpus_memory_banks() {
+    let settings = [("shader_engine_mask", "0xFFFFFFFF"), ("buffer_size", "65G")];
+    assert_refused(&settings, "", "gpu_limit", "does not fit in the GPU's 65536 MiB");
+}
+
+#[test]
 fn the_tool_stands_down_under_rocprofv3() {
     let stage = Stage::new();
     let mut command = stage.injected(&[], "");

@@ -1,5 +1,7 @@
 //! Which launches are traced, and what the journal says of the others.
 
+use std::os::unix::process::ExitStatusExt;
+
 use att_capture::journal::Mode;
 use att_capture::layout::process_folders;
 use att_model::Origin;
@@ -68,6 +70,36 @@ fn only_the_chosen_gpus_get_a_buffer() {
 }
 
 #[test]
+fn gpu_device_ordinal_hides_no_gpu_from_hip() {
+    let stage = Stage::new();
+    stage.injected(&[], "--gpus 3").env("GPU_DEVICE_ORDINAL", "1").succeeds();
+    let journal = stage.journal();
+    let gpus: Vec<_> = journal.traces.iter().map(|trace| journal.dispatch_info(trace).gpu_index).collect();
+    assert_eq!(gpus, [Some(0), Some(1), Some(2)]);
+}
+
+#[test]
+fn an_id_that_partitions_share_names_no_gpu() {
+    let with_visible = |list: &str| {
+        let stage = Stage::new();
+        let mut command = stage.injected(&[("consecutive_kernels", "1")], "--gpus 3 --shared-gpu-id");
+        let run = command.env("ROCR_VISIBLE_DEVICES", list).finish();
+        (run, stage.journal())
+    };
+    let (run, journal) = with_visible("1,GPU-a770000000000000");
+    let selected: Vec<_> = journal.agents.iter().map(|agent| agent.selected).collect();
+    assert_eq!(
+        (run.status.code(), selected, traced(&journal)),
+        (Some(0), vec![false, true, false], vec![(1, 1)])
+    );
+
+    // The application finds no GPU, as it would without the tool.
+    let (run, journal) = with_visible("GPU-a770000000000000");
+    assert_eq!((run.status.code(), &*journal.problems[0].code), (Some(1), "no_gpu_selected"));
+    assert!(said(&run)[0].contains("GPUs 0, 1, 2 share the id GPU-a770000000000000"), "{run:?}");
+}
+
+#[test]
 fn the_warm_up_is_neither_traced_nor_counted() {
     let [(number, dispatch_id)] = chosen(&[("after", "0.1")], "--launches 3 --interval 110")[..] else {
         panic!()
@@ -133,4 +165,13 @@ fn a_killed_run_still_tells_how_often_its_kernel_ran() {
             (Some(2), None)
         );
     }
+}
+
+#[test]
+fn an_early_launch_is_journalled_without_waiting_for_the_writers_timer() {
+    let stage = Stage::new();
+    let program = stage.compile("tests/tool/programs/timerless_writer.c", &["-rdynamic"]);
+    let run = stage.injected(&[("dispatch", "9")], "--").arg(program).finish();
+    let counted = stage.journal().kernels.values().map(|kernel| kernel.launches).max();
+    assert_eq!((run.status.signal(), counted), (Some(libc::SIGKILL), Some(3)));
 }

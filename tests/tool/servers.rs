@@ -95,3 +95,17 @@ fn each_attach_is_a_capture_that_is_decoded_at_its_detach() {
     let second = &process_folders(&stage.root()).unwrap()[1];
     assert_eq!((bundles(&stage.root()).len(), bundles(second).len()), (1, 1));
 }
+
+#[test]
+fn a_later_attach_keeps_the_applications_own_variables_but_not_those_of_the_attach_before() {
+    let stage = Stage::new();
+    let program = stage.compile("tests/tool/programs/two_attaches.c", &[]);
+    let mut command = stage.replay("--");
+    command.arg(program).arg(&*LIBRARY).env("ROCP_TOOL_ATTACH", "1");
+    command
+        .envs([("ROCP_ATT_OUTPUT", "root"), ("ROCP_ATT_DECODE", "off"), ("ROCP_ATT_NAME", "own")])
+        .succeeds();
+    let journals = stage.journals();
+    assert_eq!(journals.iter().map(traced).collect::<Vec<_>>(), [[(3, 3)], [(1, 4)]]);
+    assert_eq!(journals[1].process.prefix, "own");
+}

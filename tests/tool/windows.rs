@@ -1,6 +1,7 @@
 //! The device service: consecutive kernels and selected regions.
 
 use att_capture::journal::Journal;
+use serde_json::{Value, json};
 
 use crate::stage::{Settings, Stage, record, traced};
 use crate::support::Run;
@@ -46,6 +47,19 @@ fn a_window_inside_a_graph_holds_that_graph_and_no_other() {
     let settings = [("consecutive_kernels", "1"), ("dispatch_id", "5")];
     stage.injected(&settings, &format!("{THREE_SLOW_KERNELS} --")).arg(program).succeeds();
     assert_eq!((traced(&stage.journal()), seen_by_the_gpu(&stage)), (vec![(2, 5)], vec![4, 5, 6]));
+}
+
+#[test]
+fn a_graphs_launches_share_an_id_even_where_the_sdk_would_give_each_its_own() {
+    let graph_ids = |settings: Settings| {
+        let stage = Stage::new();
+        let program = stage.compile("tests/tool/programs/graphs.c", &[]);
+        stage.injected(settings, "--kernel second --split-graph-ids --").arg(program).succeeds();
+        stage.logged("graph").into_iter().map(|graph| graph["correlation_ids"].clone()).collect::<Value>()
+    };
+    assert_eq!(graph_ids(&[("consecutive_kernels", "1")]), json!([[1, 1], [3, 3], [5, 5]]));
+    // A dispatch trace has no use for the ids, and traces no HIP call.
+    assert_eq!(graph_ids(&[]), json!([[1, 2], [3, 4], [5, 6]]));
 }
 
 #[test]

@@ -155,6 +155,12 @@ pub struct Scenario {
     pub callback_form: CallbackForm,
     /// Refuse what ROCm 7.0 does not have.
     pub rocm_7_0: bool,
+    /// The SDK has no list of counters of its own, and aborts unless it finds one.
+    pub wheel_sdk: bool,
+    /// SDK 1.1.0: each launch of a graph has its own correlation id.
+    pub split_graph_ids: bool,
+    /// The GPUs are partitions that share one unique id.
+    pub shared_gpu_id: bool,
     /// How many GPUs there are; `None` for as many as the visibility variables need.
     pub gpus: Option<u32>,
     /// The GPUs' names are empty.

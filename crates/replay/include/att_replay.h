@@ -39,6 +39,8 @@ static inline void* att_replay_symbol(const char* name) {
 
 /* Like hsa_init: finds and initialises the tools. Loading and launching do this when needed. */
 ATT_REPLAY_FUNCTION(int, att_replay_start, (void), ())
+/* Like hsa_shut_down, but only in what it does to traces: none is delivered afterwards. */
+ATT_REPLAY_FUNCTION(int, att_replay_shut_down, (void), ())
 
 /* What the capture offers. These do not start the runtime. The name is null past the last kernel. */
 ATT_REPLAY_FUNCTION(uint32_t, att_replay_gpu_count, (void), ())

@@ -12,6 +12,12 @@ use crate::state::random_base;
 /// Modelled: a capture does not say.
 pub const GPU_MEMORY: u64 = 64 << 30;
 
+static MEMORY_BANK: rocprofiler_agent_mem_bank_t = rocprofiler_agent_mem_bank_t {
+    heap_type: HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC,
+    att_unused_4: [0; 3],
+    size_in_bytes: GPU_MEMORY,
+};
+
 pub struct Machine {
     /// The CPU's handle. Those of the GPUs follow it.
     cpu: u64,
@@ -20,7 +26,14 @@ pub struct Machine {
     pub hsa_gpus: Vec<usize>,
     /// The GPUs of the application, in its order.
     pub hip_gpus: Vec<usize>,
+    /// What the SDK says of both. Unlike the runtimes, it takes a shared id for all its GPUs, and
+    /// heeds `GPU_DEVICE_ORDINAL`.
+    claimed_hsa_gpus: Vec<usize>,
+    claimed_hip_gpus: Vec<usize>,
 }
+
+/// The unique id of the first GPU. Those of the others follow it, unless they share it.
+const FIRST_UNIQUE_ID: u64 = 0xA77 << 52;
 
 pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     let hsa = listed(&["ROCR_VISIBLE_DEVICES"]);
@@ -29,14 +42,25 @@ pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     let needed = highest.min(MAX_GPUS as usize - 1) + 1;
     let gpu_count = plan().scenario.gpus.map_or(needed, |count| count as usize);
     let hsa_gpus = choose((0..gpu_count).collect(), hsa);
-    Machine { cpu: random_base(), gpu_count, hip_gpus: choose(hsa_gpus.clone(), hip), hsa_gpus }
+    let hip_gpus = choose(hsa_gpus.clone(), hip.clone());
+
+    let names_shared_id = plan().scenario.shared_gpu_id
+        && std::env::var("ROCR_VISIBLE_DEVICES").is_ok_and(|list| list.contains("GPU-"));
+    let claimed_hsa_gpus = if names_shared_id { (0..gpu_count).collect() } else { hsa_gpus.clone() };
+    let claimed_hip_gpus = choose(claimed_hsa_gpus.clone(), hip.or_else(|| listed(&["GPU_DEVICE_ORDINAL"])));
+    Machine { cpu: random_base(), gpu_count, hsa_gpus, hip_gpus, claimed_hsa_gpus, claimed_hip_gpus }
 });
 
-/// The indices in the first of those variables that is set. A UUID stands for its own position.
+/// The indices in the first of those variables that is set. A UUID stands for its own position, and
+/// one that the GPUs share ends the list.
 fn listed(variables: &[&str]) -> Option<Vec<usize>> {
     let text = variables.iter().find_map(|name| std::env::var(name).ok())?;
     let index = |(position, entry): (usize, &str)| {
-        if entry.starts_with("GPU-") { Some(position) } else { entry.parse().ok() }
+        if entry.starts_with("GPU-") && !plan().scenario.shared_gpu_id {
+            Some(position)
+        } else {
+            entry.parse().ok()
+        }
     };
     Some(text.split(',').map(str::trim).enumerate().map_while(index).collect())
 }
@@ -61,11 +85,11 @@ impl Machine {
     }
 }
 
-/// The SDK's struct, which ends in a uuid.
+/// The SDK's struct, with the second half of its uuid.
 #[repr(C)]
-struct Agent(rocprofiler_agent_v0_t, [u8; 16]);
+struct Agent(rocprofiler_agent_v0_t, [u8; 8]);
 
-// SAFETY: an agent never changes, and points only to strings that live for ever.
+// SAFETY: an agent never changes, and points only to data that lives for ever.
 unsafe impl Sync for Agent {}
 // SAFETY: as above.
 unsafe impl Send for Agent {}
@@ -77,7 +101,7 @@ static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
         runtime_visibility: ATT_VISIBLE_TO_HSA | ATT_VISIBLE_TO_HIP,
         ..node(0, "replay CPU", "replay CPU")
     };
-    [cpu].into_iter().chain((0..MACHINE.gpu_count).map(gpu)).map(|agent| Agent(agent, [0; 16])).collect()
+    [cpu].into_iter().chain((0..MACHINE.gpu_count).map(gpu)).map(|agent| Agent(agent, [0; 8])).collect()
 });
 
 fn own_size() -> usize {
@@ -121,10 +145,13 @@ fn gpu(index: usize) -> rocprofiler_agent_v0_t {
         wave_front_size,
         vendor_id: 0x1002,
         drm_render_minor: 128 + index as u32,
-        local_mem_size: GPU_MEMORY,
+        // The driver leaves `local_mem_size` at 0.
+        mem_banks_count: 1,
+        mem_banks: &MEMORY_BANK,
+        att_unique_id: FIRST_UNIQUE_ID + if plan().scenario.shared_gpu_id { 0 } else { index as u64 },
         logical_node_type_id: index as i32,
-        runtime_visibility: visible(&MACHINE.hsa_gpus, ATT_VISIBLE_TO_HSA)
-            | visible(&MACHINE.hip_gpus, ATT_VISIBLE_TO_HIP),
+        runtime_visibility: visible(&MACHINE.claimed_hsa_gpus, ATT_VISIBLE_TO_HSA)
+            | visible(&MACHINE.claimed_hip_gpus, ATT_VISIBLE_TO_HIP),
         ..node(index + 1, name, product)
     }
 }

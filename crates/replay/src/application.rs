@@ -11,7 +11,7 @@ use crate::agents::MACHINE;
 use crate::capture::{c_string, plan};
 use crate::registration::start_runtime;
 use crate::state::{state, warn};
-use crate::{attach, code_objects, markers, queue};
+use crate::{attach, code_objects, hsa, markers, queue};
 
 fn status(outcome: Result<(), String>) -> c_int {
     outcome.inspect_err(|cause| warn(cause)).is_err().into()
@@ -48,6 +48,11 @@ fn code_object(kernel: u32, gpu: u32) -> Result<(usize, usize), String> {
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_start() -> c_int {
     status(start_runtime())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_shut_down() -> c_int {
+    status(start_runtime().map(|()| hsa::shut_down()))
 }
 
 #[unsafe(no_mangle)]

@@ -164,9 +164,8 @@ pub fn stop_all_of(client: u32) {
 
 /// At exit. A device trace that is still running is dropped.
 pub fn destroy_tracers() {
-    let forked = state().forked;
     for context in &mut state().contexts.all {
-        if context.recording && !forked {
+        if context.recording {
             warn("Thread tracer being destroyed with thread trace active");
         }
         context.tracers.clear();

@@ -1,13 +1,15 @@
 //! The counters that the GPU offers by name, usable in a trace or not.
 
 use std::ffi::{CString, c_void};
+use std::path::Path;
 use std::sync::LazyLock;
 
+use att_replay_plan::CallbackForm;
 use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
 use crate::capture::{c_string, plan};
-use crate::state::random_base;
+use crate::state::{die, random_base};
 
 /// The end of a derived counter's name.
 const DERIVED: &str = "_sum";
@@ -27,10 +29,34 @@ static COUNTERS: LazyLock<(u64, Vec<CString>)> = LazyLock::new(|| {
     let recorded = plan().counter_names.iter().filter_map(|name| name.split(':').next());
     let mut names: Vec<_> =
         EVERYWHERE.split_whitespace().chain(own.split_whitespace()).chain(recorded).collect();
+    if plan().scenario.wheel_sdk {
+        let list = read_list();
+        names.retain(|name| list.split_whitespace().any(|word| word == *name));
+    }
     names.sort_unstable();
     names.dedup();
     (random_base(), names.into_iter().map(c_string).collect())
 });
+
+/// The file of counters, for an SDK that has none of its own.
+fn read_list() -> String {
+    let name =
+        if plan().scenario.callback_form == CallbackForm::A { "counter_defs.yaml" } else { "config.yaml" };
+    let folder = std::env::var_os("ROCPROFILER_METRICS_PATH");
+    let Some(list) = folder.and_then(|folder| std::fs::read_to_string(Path::new(&folder).join(name)).ok())
+    else {
+        die(&format!("there is no {name} in ROCPROFILER_METRICS_PATH: the SDK would abort"));
+    };
+    if !(list.contains("rocprofiler-sdk:") && list.contains("counters:")) {
+        die(&format!("{name} is no list of counters: the SDK could abort"));
+    }
+    list
+}
+
+/// The SDK reads its list once, at the latest when a trace is configured.
+pub fn load() {
+    LazyLock::force(&COUNTERS);
+}
 
 fn name(id: u64) -> Option<&'static CString> {
     let (first, names) = &*COUNTERS;

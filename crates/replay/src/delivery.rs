@@ -1,8 +1,11 @@
 //! Hands recorded bytes to a tool's shader-data callback, in any of its forms.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::mem::transmute;
+use std::sync::Mutex;
 
+use att_model::lock;
 use att_replay_plan::{CallbackForm, Fault, Recording};
 use att_sys::sdk::*;
 use serde_json::json;
@@ -30,6 +33,10 @@ pub fn deliver(tracer: &Tracer, user: u64, played: Option<Played>) {
         let recorded = recording.and_then(|recording| recording.iter().find(|(id, _)| *id == engine));
         let recorded = recorded.map(|(_, blob)| CAPTURE.bytes(*blob));
         overflowed |= fill(&mut scratch, &tracer.parameters, engine, recorded);
+        if plan().chip.gfx_target.starts_with("gfx115") {
+            add_rest_of_buffer(&mut scratch, tracer, engine);
+            overflowed = true;
+        }
         let data = att_shader_data_t {
             size: size_of::<att_shader_data_t>() as u64,
             data: scratch.as_mut_ptr().cast(),
@@ -81,6 +88,17 @@ fn fill(buffer: &mut Vec<u8>, parameters: &Parameters, engine: u32, recorded: Op
         buffer[limit - 1] = 1;
     }
     buffer.len() == limit && fault != Some(Fault::Zeros)
+}
+
+/// On gfx115x the SDK hands over the engine's whole share, with what earlier traces left there.
+fn add_rest_of_buffer(written: &mut Vec<u8>, tracer: &Tracer, engine: u32) {
+    /// By agent and engine, as far as any trace has written.
+    static SHARES: Mutex<BTreeMap<(u64, u32), Vec<u8>>> = Mutex::new(BTreeMap::new());
+    let mut shares = lock(&SHARES);
+    let share = shares.entry((tracer.agent.handle, engine)).or_default();
+    written.extend_from_slice(share.get(written.len()..).unwrap_or_default());
+    share.clone_from(written);
+    written.resize(tracer.parameters.capacity().unwrap_or(0) as usize, 0);
 }
 
 /// The word that the SDK puts before the hardware's stream on gfx9.

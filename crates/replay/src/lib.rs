@@ -13,6 +13,7 @@ mod contexts;
 mod counters;
 mod delivery;
 mod discovery;
+mod hsa;
 mod markers;
 mod queue;
 mod registration;
@@ -39,6 +40,7 @@ const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
     configure_callback_tracing_service: tracing::rocprofiler_configure_callback_tracing_service,
     iterate_agent_supported_counters: counters::rocprofiler_iterate_agent_supported_counters,
     query_counter_info: counters::rocprofiler_query_counter_info,
+    at_intercept_table_registration: Some(hsa::rocprofiler_at_intercept_table_registration),
     configure_dispatch_thread_trace_service: Some(
         tracer::rocprofiler_configure_dispatch_thread_trace_service,
     ),

@@ -72,14 +72,20 @@ pub fn launch(index: usize, gpu: usize) {
     submit(enqueue(index, gpu, None));
 }
 
-/// Every kernel in one batch. They share a correlation id, and none runs until all are enqueued.
+/// Every kernel in one batch. None runs until all are enqueued.
 pub fn launch_graph(gpu: usize) {
     let mut batch = Vec::<Launch>::new();
     let completes_as_one = state().contexts.dispatching.is_none();
+    let call_is_traced = state()
+        .contexts
+        .traces(ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch);
+    let shares_id = call_is_traced || !plan().scenario.split_graph_ids;
     for index in 0..plan().kernels.len() {
-        let launch = enqueue(index, gpu, batch.first().map(|first| first.event));
+        let launch = enqueue(index, gpu, batch.first().filter(|_| shares_id).map(|first| first.event));
         batch.push(Launch { batched: completes_as_one && index + 1 < plan().kernels.len(), ..launch });
     }
+    let correlation_ids: Vec<_> = batch.iter().map(|launch| launch.event.correlation).collect();
+    log("graph", || json!({ "correlation_ids": correlation_ids }));
     batch.into_iter().for_each(submit);
 }
 
@@ -121,6 +127,9 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
     let kernel = &plan().kernels[index];
     let number = *queue.counts.entry((index, gpu)).and_modify(|count| *count += 1).or_insert(1);
     let mut listeners = contexts.listeners(ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH);
+    if registry.tearing_down && (!listeners.is_empty() || contexts.dispatching.is_some()) {
+        die("a context watches a launch while the SDK finalises: the SDK could abort");
+    }
     listeners.retain(|_| registry.intercepting);
     let dispatching = contexts.dispatching.filter(|_| registry.intercepting);
     // Ids advance only while some dispatch-level service is active.

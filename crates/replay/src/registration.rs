@@ -2,13 +2,14 @@
 
 use std::ffi::c_int;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use att_model::lock;
 use att_sys::sdk::*;
 
 use crate::discovery::{self, Entry, Tool};
-use crate::state::{Callback, random_base, state};
-use crate::{code_objects, contexts, queue, status, tracer, tracing};
+use crate::state::{Callback, die, random_base, state};
+use crate::{code_objects, contexts, hsa, queue, status, tracer, tracing};
 
 /// As `rocprofiler_is_initialized` and `rocprofiler_is_finalized` report it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -40,6 +41,8 @@ pub struct Registry {
     pub initializing: Option<u32>,
     /// Whether the GPU runtime reports to the SDK.
     pub intercepting: bool,
+    /// Whether it did until the SDK began to finalise, which is not over yet.
+    pub tearing_down: bool,
     /// Whether the runtime started ready to be attached to.
     pub attachable: bool,
     /// Whether ROCTx has started, and if so whether it reports to the SDK.
@@ -94,6 +97,7 @@ pub fn intercept() {
     tracer::build_all();
     state().registry.intercepting = true;
     tracing::announce_runtimes();
+    hsa::offer_table();
 }
 
 /// Calls every tool's `configure`, then every `initialize`. Returns false if that has begun before.
@@ -159,8 +163,9 @@ extern "C" fn finalize_all() {
             return;
         }
         registry.finalized = Progress::Underway;
-        registry.intercepting = false;
+        registry.tearing_down = std::mem::take(&mut registry.intercepting);
     }
+    hang_if_forked_while_busy();
     queue::drain_intercepted();
     contexts::destroy_tracers();
     code_objects::unload_all();
@@ -169,7 +174,23 @@ extern "C" fn finalize_all() {
         contexts::stop_all_of(client.handle);
         finalize(client.handle);
     }
-    state().registry.finalized = Progress::Done;
+    let registry = &mut state().registry;
+    (registry.finalized, registry.tearing_down) = (Progress::Done, false);
+}
+
+/// A child has no GPU to finish its parent's kernels or to stop its traces, but the SDK waits for both.
+fn hang_if_forked_while_busy() {
+    /// Long enough for a tool to notice, and short enough for a test to fail.
+    const HANG: Duration = Duration::from_secs(20);
+    let is_stuck = {
+        let state = state();
+        let has_open_trace = state.contexts.all.iter().any(|context| context.recording);
+        state.forked && (state.queue.intercepted > 0 || has_open_trace)
+    };
+    if is_stuck {
+        std::thread::sleep(HANG);
+        die("a forked child exits with a kernel in flight or a device trace open: the SDK would hang");
+    }
 }
 
 fn finalize(handle: u32) {

@@ -10,6 +10,7 @@ use crate::capture::plan;
 /// A release that has the scenario's callback form, as a number and as text.
 pub fn version() -> (u32, &'static CStr) {
     match plan().scenario.callback_form {
+        CallbackForm::A if plan().scenario.split_graph_ids => (10_100, c"1.1.0"),
         CallbackForm::A => (10_000, c"1.0.0"),
         CallbackForm::B | CallbackForm::B7 => (10_302, c"1.3.2"),
         CallbackForm::C64 => (10_305, c"1.3.5"),

@@ -191,6 +191,7 @@ struct Request<'a> {
 
 fn configure(context: rocprofiler_context_id_t, request: Request) -> Status {
     let Request { mode, agent, parameters, on_dispatch, on_shader_data, data } = request;
+    counters::load();
     contexts::configure(context, |context| {
         if *context.mode.get_or_insert(mode) != mode {
             return Err(ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID);

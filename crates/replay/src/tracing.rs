@@ -13,14 +13,20 @@ type Kind = rocprofiler_callback_tracing_kind_t;
 #[derive(Clone, Copy)]
 pub struct Service {
     kind: Kind,
-    /// One bit for each operation.
-    operations: u64,
+    /// `None` for all.
+    operations: Option<&'static [i32]>,
     callback: unsafe extern "C" fn(
         rocprofiler_callback_tracing_record_t,
         *mut rocprofiler_user_data_t,
         *mut c_void,
     ),
     data: usize,
+}
+
+impl Service {
+    fn covers(&self, operation: i32) -> bool {
+        self.operations.is_none_or(|listed| listed.contains(&operation))
+    }
 }
 
 /// A service that follows one event, with the word that it keeps from phase to phase.
@@ -46,6 +52,10 @@ impl Event {
 }
 
 impl Contexts {
+    pub fn traces(&self, kind: Kind, operation: i32) -> bool {
+        self.listeners(kind).iter().any(|listener| listener.service.covers(operation))
+    }
+
     pub fn listeners(&self, kind: Kind) -> Vec<Listener> {
         let listener = |(context, owner): (usize, &Context)| {
             let service = *owner.services.iter().find(|service| owner.active && service.kind == kind)?;
@@ -64,7 +74,7 @@ pub fn emit<T>(
     payload: &mut T,
 ) {
     for Listener { context, service, scratch } in listeners {
-        if service.operations >> operation & 1 == 0 {
+        if !service.covers(operation) {
             continue;
         }
         let record = rocprofiler_callback_tracing_record_t {
@@ -121,14 +131,12 @@ pub unsafe extern "C" fn rocprofiler_configure_callback_tracing_service(
         die(&format!("callback tracing kind {kind} is out of range: the SDK would throw a C++ exception"));
     }
     // SAFETY: the SDK's contract.
-    let listed = unsafe { items(operations, count) };
-    let bit = |operation: &i32| 1_u64.checked_shl(*operation as u32).unwrap_or(0);
-    let mut operations =
-        if listed.is_empty() { !0 } else { listed.iter().fold(0, |all, one| all | bit(one)) };
-    if kind == ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT {
+    let mut listed = unsafe { items(operations, count) }.to_vec();
+    if kind == ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT && !listed.is_empty() {
         // The SDK sends these whether or not they were asked for.
-        operations |= bit(&ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER);
+        listed.push(ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER);
     }
+    let operations = (!listed.is_empty()).then(|| &*listed.leak());
     contexts::configure(context, |context| {
         if context.services.iter().any(|service| service.kind == kind) {
             return Err(ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED);

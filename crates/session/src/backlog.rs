@@ -61,7 +61,7 @@ impl Backlog {
     }
 
     pub fn completed(&self, dispatch_id: u64, start_ns: u64, end_ns: u64) {
-        if start_ns > 0 && self.completed.fetch_add(1, Relaxed) < MAX_LAUNCHES {
+        if self.completed.fetch_add(1, Relaxed) < MAX_LAUNCHES && start_ns > 0 {
             let _ = self.completions.send((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
         }
     }
@@ -88,9 +88,17 @@ impl Backlog {
         thread::park_timeout(FLUSH_PERIOD);
     }
 
+    pub fn launch_count(&self) -> usize {
+        self.enqueued.load(Relaxed)
+    }
+
+    pub fn completion_count(&self) -> usize {
+        self.completed.load(Relaxed)
+    }
+
     /// The launches that were too many to list.
     pub fn unlisted(&self) -> usize {
-        self.enqueued.load(Relaxed).saturating_sub(MAX_LAUNCHES)
+        self.launch_count().saturating_sub(MAX_LAUNCHES)
     }
 
     /// Writes what has been queued so far.

@@ -1,16 +1,22 @@
-//! Saving the open traces when the application exits, while the runtime is still whole.
+//! The application's `exit`: saving the open traces, and leaving the SDK before it tears itself down.
 //!
 //! The SDK's own exit handler drops a running device trace. It waits for a dispatch trace, but a
-//! preloaded SDK registers it before `main`, so it runs only after the libraries' destructors.
+//! preloaded SDK registers it before `main`, so it runs only after the libraries' destructors. And it
+//! frees what another thread's launch is using, unless no context is watching launches any more.
 
-use std::sync::Once;
+use std::sync::{Once, PoisonError};
+use std::thread;
 use std::time::Duration;
 
+use crate::fork;
 use crate::host::shielded;
 use crate::recorder::Recorder;
 
 /// How long the exit waits for traced kernels, as the SDK does for others.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+
+/// For a launch that found our contexts running to get as far as the SDK's count of launches.
+const LAUNCH_GRACE: Duration = Duration::from_millis(2);
 
 /// Exit handlers run last to first, so this is called late: when a trace begins.
 pub(crate) fn save_traces_at_exit() {
@@ -21,9 +27,41 @@ pub(crate) fn save_traces_at_exit() {
 
 extern "C" fn save_traces() {
     shielded(|| {
-        // In a forked child `stop_context` would hang, and no data would come.
-        let recorder = Recorder::current().filter(|recorder| recorder.is_own() && !recorder.has_ended())?;
+        let recorder = Recorder::running()?;
+        if recorder.options.uses_device_service() {
+            // This delivers the data. A window that another thread opens afterwards may never end.
+            recorder.stop_windows(PATIENCE);
+        } else {
+            recorder.ledger.wait_for_data(PATIENCE);
+        }
+        Some(())
+    });
+}
+
+/// This is called early, so that most of the application's exit handlers are still traced: as the GPU
+/// runtime starts. A handler from `initialize` would run after the SDK's.
+pub(crate) fn guard_endings() {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| {
+        // SAFETY: as above.
+        unsafe { libc::atexit(leave_sdk) };
+        fork::guard_children();
+    });
+}
+
+extern "C" fn leave_sdk() {
+    shielded(|| {
+        let recorder = Recorder::running().filter(|_| !fork::is_child())?;
+        *recorder.exiting.write().unwrap_or_else(PoisonError::into_inner) = true;
+        // Stopping the contexts loses the traces in flight, so this first waits as long as the SDK would.
         recorder.stop_windows(PATIENCE);
-        Some(recorder.ledger.wait_for_data(PATIENCE))
+        if recorder.ledger.has_open_traces() {
+            let waits_for_ever = recorder.tool.services.sdk.version() < [1, 1, 0];
+            recorder.await_launches(if waits_for_ever { Duration::MAX } else { PATIENCE });
+            recorder.ledger.wait_for_data(PATIENCE);
+        }
+        recorder.tool.services.stop();
+        thread::sleep(LAUNCH_GRACE);
+        Some(())
     });
 }

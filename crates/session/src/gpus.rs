@@ -2,18 +2,22 @@
 
 use std::collections::HashMap;
 use std::ffi::c_void;
-use std::slice;
+use std::{env, slice};
 
 use att_capture::journal::Agent;
 use att_capture::options::{GpuFacts, Options};
 use att_model::{Error, Result};
 use att_sys::sdk::*;
 
+use crate::counter_list::no_counter_list;
+
 /// A GPU, traced or not.
 pub(crate) struct Gpu {
     pub agent: Agent,
     gfx_target_version: u32,
     visible_to_hip: bool,
+    /// The number in its `GPU-` name, which older drivers give to all partitions of a chip.
+    unique_id: u64,
     /// The bytes that each traced shader engine can hold.
     pub capacity: u64,
     /// In the device modes, the context that traces this GPU alone.
@@ -39,7 +43,59 @@ pub(crate) fn list(sdk: &Sdk) -> Vec<Gpu> {
     let (size, found) = (size_of::<rocprofiler_agent_v0_t>(), (&raw mut agents).cast());
     // SAFETY: the callback runs before this returns.
     unsafe { (sdk.query_available_agents)(ROCPROFILER_AGENT_INFO_VERSION_0, Some(collect), size, found) };
-    agents.iter().filter(|agent| agent.type_ == ROCPROFILER_AGENT_TYPE_GPU).map(Gpu::new).collect()
+    let mut gpus: Vec<_> =
+        agents.iter().filter(|agent| agent.type_ == ROCPROFILER_AGENT_TYPE_GPU).map(Gpu::new).collect();
+    // The SDK takes an ambiguous id for all its GPUs, and the runtime for the end of the list.
+    if let Some(AmbiguousId { entries_before, .. }) = AmbiguousId::find(&gpus) {
+        for gpu in &mut gpus {
+            gpu.agent.visible &= entries_before.iter().any(|entry| gpu.is_named_by(entry));
+        }
+    }
+    gpus
+}
+
+/// The first entry of `ROCR_VISIBLE_DEVICES` that names several GPUs.
+struct AmbiguousId {
+    entry: String,
+    entries_before: Vec<String>,
+}
+
+impl AmbiguousId {
+    fn find(gpus: &[Gpu]) -> Option<Self> {
+        let mut entries_before = Vec::new();
+        for entry in env::var("ROCR_VISIBLE_DEVICES").ok()?.split(',').map(|entry| entry.trim().to_owned()) {
+            if gpus.iter().filter(|gpu| gpu.is_named_by(&entry)).count() > 1 {
+                return Some(Self { entry, entries_before });
+            }
+            entries_before.push(entry);
+        }
+        None
+    }
+
+    fn refusal(&self, gpus: &[Gpu]) -> Error {
+        let named = gpus.iter().filter(|gpu| gpu.is_named_by(&self.entry));
+        let numbers = named.map(|gpu| gpu.agent.index.to_string()).collect::<Vec<_>>().join(", ");
+        let message = format!("GPUs {numbers} share the id {}, so the runtime uses none of them", self.entry);
+        Error::new("no_gpu_selected", message).hint("name them by number in ROCR_VISIBLE_DEVICES")
+    }
+}
+
+/// Whether HIP sees fewer GPUs than HSA may. The SDK also believes so of `GPU_DEVICE_ORDINAL`, which
+/// HIP ignores.
+fn hip_has_own_list() -> bool {
+    let is_set = |name| env::var_os(name).is_some_and(|list| !list.is_empty());
+    is_set("HIP_VISIBLE_DEVICES") || is_set("CUDA_VISIBLE_DEVICES")
+}
+
+/// The driver reports its memory only as banks, and WSL only as `local_mem_size`.
+fn memory_bytes(raw: &rocprofiler_agent_v0_t) -> u64 {
+    if raw.mem_banks.is_null() {
+        return raw.local_mem_size;
+    }
+    // SAFETY: an agent has that many banks, which stay valid through finalisation.
+    let banks = unsafe { slice::from_raw_parts(raw.mem_banks, raw.mem_banks_count as usize) };
+    let own_heaps = [HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC, HSA_HEAPTYPE_FRAME_BUFFER_PRIVATE];
+    banks.iter().filter(|bank| own_heaps.contains(&bank.heap_type)).map(|bank| bank.size_in_bytes).sum()
 }
 
 /// The positions of the GPUs that the options choose and the application can use.
@@ -48,7 +104,7 @@ pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
     let mut chosen: Vec<_> =
         (0..gpus.len()).filter(|&at| gpus[at].agent.visible && named(&gpus[at].agent)).collect();
     // Each costs a buffer, and a rank of a job usually has one GPU of eight.
-    if chosen.iter().any(|&at| gpus[at].visible_to_hip) {
+    if hip_has_own_list() && chosen.iter().any(|&at| gpus[at].visible_to_hip) {
         chosen.retain(|&at| gpus[at].visible_to_hip);
     }
     if !chosen.is_empty() {
@@ -56,6 +112,9 @@ pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
     }
     if gpus.is_empty() {
         return Err(Error::new("no_gpu_selected", "the SDK lists no GPU").hint("see att-launch probe"));
+    }
+    if let Some(ambiguous) = AmbiguousId::find(gpus).filter(|id| id.entries_before.is_empty()) {
+        return Err(ambiguous.refusal(gpus));
     }
     let listed: Vec<_> = gpus.iter().map(Gpu::describe).collect();
     Err(Error::new("no_gpu_selected", format!("no usable GPU is chosen; there are: {}", listed.join(", ")))
@@ -77,12 +136,27 @@ impl Gpu {
             product: product.unwrap_or_default(),
             shader_engines: raw.num_shader_banks,
             compute_units: raw.cu_count,
-            memory_bytes: raw.local_mem_size,
+            memory_bytes: memory_bytes(raw),
             visible: raw.runtime_visibility & ATT_VISIBLE_TO_HSA != 0,
             ..Agent::default()
         };
         let visible_to_hip = raw.runtime_visibility & ATT_VISIBLE_TO_HIP != 0;
-        Self { agent, gfx_target_version: version, visible_to_hip, capacity: 0, device_context: None }
+        Self {
+            agent,
+            gfx_target_version: version,
+            visible_to_hip,
+            unique_id: raw.att_unique_id,
+            capacity: 0,
+            device_context: None,
+        }
+    }
+
+    /// Whether an entry of `ROCR_VISIBLE_DEVICES` stands for it: its number, or its id or a start of that.
+    fn is_named_by(&self, entry: &str) -> bool {
+        match entry.to_ascii_uppercase().strip_prefix("GPU-") {
+            Some(digits) => !digits.is_empty() && format!("{:016X}", self.unique_id).starts_with(digits),
+            None => entry.parse() == Ok(self.agent.index),
+        }
     }
 
     pub fn id(&self) -> rocprofiler_agent_id_t {
@@ -100,6 +174,7 @@ impl Gpu {
         &mut self,
         sdk: &Sdk,
         options: &Options,
+        lacks_counter_list: bool,
     ) -> Result<Vec<rocprofiler_thread_trace_parameter_t>> {
         let plan = options.check_against(&GpuFacts {
             gfx_target_version: self.gfx_target_version,
@@ -128,6 +203,12 @@ impl Gpu {
             values.into_iter().filter_map(|(kind, value)| Some(parameter(kind, value?, 0))).collect();
         let counters = options.sampled_counters();
         let usable = if counters.is_empty() { HashMap::new() } else { self.traceable_counters(sdk) };
+        if !counters.is_empty() && usable.is_empty() && lacks_counter_list {
+            return Err(no_counter_list(
+                "--counters and --activity need the SDK's list of counters, and this SDK came without it, \
+                 as in PyTorch's wheels",
+            ));
+        }
         for counter in counters {
             let id = usable.get(&counter.name).ok_or_else(|| unknown_counter(&counter.name, &usable))?;
             parameters.push(parameter(

@@ -1,10 +1,12 @@
 //! Being a guest: threads, panics, forks and stderr, none of which may disturb the application.
 
+use std::ffi::OsStr;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
-use std::{io, mem, ptr, thread};
+use std::time::{Duration, Instant};
+use std::{env, io, mem, ptr, thread};
 
 use att_capture::options::LogLevel;
 use att_model::{Error, Result, printable};
@@ -22,6 +24,19 @@ pub(crate) fn now_ns() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
+/// Waits for something that nobody announces. `false` if it has not happened after `patience`.
+pub(crate) fn poll_until(patience: Duration, mut has_happened: impl FnMut() -> bool) -> bool {
+    const PERIOD: Duration = Duration::from_millis(1);
+    let start = Instant::now();
+    while !has_happened() {
+        if start.elapsed() >= patience {
+            return false;
+        }
+        thread::sleep(PERIOD);
+    }
+    true
+}
+
 /// Starts a thread that is never joined and takes none of the application's signals.
 pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<thread::Thread> {
     // SAFETY: the sets are plain data, and the caller's mask is put back.
@@ -36,6 +51,17 @@ pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<
     spawned
         .map(|handle| handle.thread().clone())
         .map_err(|cause| Error::new("no_thread", format!("cannot start the thread {name}: {cause}")))
+}
+
+/// Sets or removes a variable. Only for the SDK's start-up and detach.
+pub(crate) fn set_variable(name: &OsStr, value: Option<&OsStr>) {
+    // SAFETY: as safe as the SDK's own start-up and attach, which set variables in the same process.
+    unsafe {
+        match value {
+            Some(value) => env::set_var(name, value),
+            None => env::remove_var(name),
+        }
+    }
 }
 
 /// Writes one line to the application's stderr.

@@ -1,7 +1,9 @@
 //! From a launch to its trace on disk.
 
 use std::num::NonZeroU32;
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use att_capture::filter::{Claim, RangeStack, UNKNOWN_KERNEL};
 use att_capture::journal::{self, Engine, Entry, Kernel, Launch, Mode, Shape};
@@ -74,6 +76,21 @@ impl Recorder {
         self.complete_in_window(dispatch_id);
     }
 
+    /// Waits until as many kernels have completed as have been launched by now.
+    pub fn await_launches(&self, patience: Duration) -> bool {
+        let launched = self.backlog.launch_count();
+        host::poll_until(patience, || self.backlog.completion_count() >= launched)
+    }
+
+    /// Waits until no trace is open. A device trace is stopped once its kernels have completed, and
+    /// the next launch of its window starts another.
+    pub fn finish_open_traces(&self, patience: Duration) -> bool {
+        host::poll_until(patience, || {
+            self.stop_idle_traces();
+            !self.ledger.has_open_traces()
+        })
+    }
+
     pub fn pause(&self) {
         self.gate.pause();
         if self.gate.is_paused() && self.mode() == Mode::Regions {
@@ -81,9 +98,11 @@ impl Recorder {
         }
     }
 
-    /// Journals a trace before the GPU takes it, unless `--max-traces` forbids it.
+    /// Journals a trace before the GPU takes it, unless `--max-traces` forbids it or the process exits.
     pub fn begin_trace(&self, gpu: &Gpu, launch: &Launch, choice: &Choice) -> Option<NonZeroU32> {
-        if choice.limited && !self.claim() {
+        // Held until the ledger awaits the trace, so that an exit either forbids it or waits for it.
+        let exiting = self.exiting.read().unwrap_or_else(PoisonError::into_inner);
+        if *exiting || (choice.limited && !self.claim()) {
             return None;
         }
         save_traces_at_exit();
@@ -137,6 +156,8 @@ impl Recorder {
         let Some((trace, dispatch_id, to)) = self.ledger.accept(trace, agent, shader_engine) else {
             return tracing::warn!(agent, shader_engine, "data that no trace awaits");
         };
+        let chip = self.tool.services.gpu(agent).map(|gpu| gpu.agent.gfx_target.as_str());
+        let bytes = att_sqtt::without_stale_tail(bytes, chip);
         let size = bytes.len() as u64;
         let saved = self.store.save(&to, bytes).then_some((to.path, size));
         if saved.is_some() {

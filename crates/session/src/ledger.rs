@@ -296,6 +296,10 @@ impl Ledger {
         self.wait_while(state, timeout, pending)
     }
 
+    pub fn has_open_traces(&self) -> bool {
+        !lock(&self.state).open.is_empty()
+    }
+
     /// Waits for the data of the traces begun so far, but not for the listener. `false` on timeout.
     pub fn wait_for_data(&self, timeout: Duration) -> bool {
         let state = lock(&self.state);

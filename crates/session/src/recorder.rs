@@ -1,6 +1,7 @@
 //! One process's capture: its folder, its filters and its background work.
 
 use std::path::{self, PathBuf};
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
@@ -14,11 +15,11 @@ use crate::backlog::Backlog;
 use crate::host::{self, PerProcess};
 use crate::kernels::{KernelState, KernelTable};
 use crate::ledger::Ledger;
-use crate::neighbours;
-use crate::registration::Tool;
+use crate::registration::{SdkCopy, Tool};
 use crate::store::Store;
 use crate::triggers::Triggers;
 use crate::windows::Windows;
+use crate::{exit, neighbours};
 
 /// How often the counts are journalled once launches are too many to list.
 const COUNTS_PERIOD: Duration = Duration::from_secs(10);
@@ -41,20 +42,25 @@ pub(crate) struct Recorder {
     pub windows: Windows,
     pub ledger: &'static Ledger,
     pub triggers: Option<Triggers>,
+    /// No trace may begin any more.
+    pub exiting: RwLock<bool>,
     pid: u32,
     rocm_libraries: Vec<String>,
     launched: AtomicBool,
     ended: AtomicBool,
 }
 
-/// A process folder with an empty journal. It is made before any service, which costs GPU memory.
+/// A process folder with the journal's first line. It is made before any service, which costs GPU
+/// memory, and in which the SDK may kill the process.
 pub(crate) struct Folder {
-    store: Store,
+    pub store: Store,
     process: keys::Process,
+    prefix: String,
+    rocm_libraries: Vec<String>,
 }
 
 impl Folder {
-    pub fn create(options: &Options) -> Result<Self> {
+    pub fn create(options: &Options, sdk: &SdkCopy) -> Result<Self> {
         let process = keys::Process::current(options);
         let root = match &options.output {
             Some(pattern) => PathBuf::from(process.expand(pattern.as_os_str())),
@@ -64,7 +70,34 @@ impl Folder {
         let root = path::absolute(&root).at("find", &root)?;
         let folder = layout::create_process_folder(&root, &process.hostname, process.pid)?;
         // Only a launcher tags its run, and it reports what the journal holds.
-        Ok(Self { store: Store::create(folder, options.run_id.is_some())?, process })
+        let store = Store::create(folder, options.run_id.is_some())?;
+        let (prefix, rocm_libraries) = (options.prefix(&process), neighbours::rocm_libraries());
+        let folder = Self { store, process, prefix, rocm_libraries };
+        folder.introduce(options, sdk);
+        Ok(folder)
+    }
+
+    fn introduce(&self, options: &Options, sdk: &SdkCopy) {
+        let process = &self.process;
+        self.store.record(&[Entry::Process(journal::Process {
+            version: journal::VERSION,
+            tool_version: env!("CARGO_PKG_VERSION").to_owned(),
+            host: process.hostname.clone(),
+            pid: process.pid,
+            parent_pid: std::os::unix::process::parent_id(),
+            prefix: self.prefix.clone(),
+            rank: process.rank.map(|own| own.rank),
+            run_id: options.run_id.clone(),
+            command: process.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+            started_ns: host::now_ns(),
+            started_unix: process.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
+            sdk_version: sdk.version.clone(),
+            sdk_path: Some(sdk.path.display().to_string()),
+            rocm_libraries: self.rocm_libraries.clone(),
+            rocprofv3: sdk.rocprofv3.clone(),
+            attached: false,
+            origin: sdk.origin(),
+        })]);
     }
 }
 
@@ -77,6 +110,11 @@ impl Recorder {
     /// This process's recorder. A forked child has none until it uses the GPU.
     pub fn current() -> Option<&'static Self> {
         RECORDER.get()?.as_ref().ok()
+    }
+
+    /// This process's recorder, until the SDK finalises or detaches the tool.
+    pub fn running() -> Option<&'static Self> {
+        Self::current().filter(|recorder| recorder.is_own() && !recorder.has_ended())
     }
 
     /// As [`Self::current`], but a forked child gets a folder of its own.
@@ -101,18 +139,18 @@ impl Recorder {
         if options.output.is_none() {
             options.output = self.store.folder.parent().map(keys::escape);
         }
-        let successor = Self::new(self.tool, Folder::create(&options)?, options, idle)?;
+        let successor = Self::new(self.tool, Folder::create(&options, &self.tool.sdk_copy)?, options, idle)?;
         successor.inherit_code(self);
         Ok(successor)
     }
 
     pub fn new(tool: &'static Tool, folder: Folder, options: Options, idle: bool) -> Result<Self> {
-        let Folder { store, process } = folder;
+        let Folder { store, process, prefix, rocm_libraries } = folder;
         let listens = options.on_trigger && tool.services.is_configured();
         let recorder = Self {
             tool,
             idle,
-            prefix: options.prefix(&process),
+            prefix,
             backlog: Backlog::new(),
             kernels: KernelTable::new(),
             kernel_filter: KernelFilter::new(&options)?,
@@ -122,40 +160,23 @@ impl Recorder {
             windows: Windows::default(),
             ledger: Ledger::own(),
             triggers: listens.then(|| Triggers::create(&store.folder)).transpose()?,
+            exiting: false.into(),
             pid: process.pid,
-            rocm_libraries: neighbours::rocm_libraries(),
+            rocm_libraries,
             launched: false.into(),
             ended: false.into(),
             options,
             store,
         };
-        recorder.introduce(&process);
+        recorder.record_setup();
         Ok(recorder)
     }
 
-    /// Writes the journal's first lines.
-    fn introduce(&self, process: &keys::Process) {
+    /// Journals what has been set up.
+    fn record_setup(&self) {
         let (tool, options) = (self.tool, &self.options);
-        let mut entries = vec![Entry::Process(journal::Process {
-            version: journal::VERSION,
-            tool_version: env!("CARGO_PKG_VERSION").to_owned(),
-            host: process.hostname.clone(),
-            pid: process.pid,
-            parent_pid: std::os::unix::process::parent_id(),
-            prefix: self.prefix.clone(),
-            rank: process.rank.map(|own| own.rank),
-            run_id: options.run_id.clone(),
-            command: process.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-            started_ns: host::now_ns(),
-            started_unix: process.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
-            sdk_version: tool.services.sdk.version().map(|part| part.to_string()).join("."),
-            sdk_path: Some(tool.sdk_path.display().to_string()),
-            rocm_libraries: self.rocm_libraries.clone(),
-            rocprofv3: tool.rocprofv3.clone(),
-            attached: false,
-            origin: tool.origin(),
-        })];
-        entries.extend(tool.services.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())));
+        let mut entries: Vec<_> =
+            tool.services.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
         if tool.services.is_configured() {
             let counter_names = options.sampled_counters().iter().map(ToString::to_string).collect();
             entries.push(Entry::Settings(Settings {
@@ -182,6 +203,8 @@ impl Recorder {
         if self.launched.load(Relaxed) || self.launched.swap(true, Relaxed) {
             return;
         }
+        // For an SDK that has not shown us the runtime's table.
+        exit::guard_endings();
         self.check_rocm_libraries();
         self.listen();
         if let Err(problem) = host::spawn("att-journal", || self.keep_journal()) {

@@ -1,19 +1,22 @@
 //! The SDK's calls that start and end a tool: configure, initialize, finalize, attach and detach.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
-use std::{mem, ptr};
+use std::{env, fs, mem, ptr};
 
 use att_capture::journal::Entry;
-use att_capture::options::Options;
+use att_capture::options::{Options, VARIABLE_PREFIX};
 use att_model::{Error, Origin, Result, lock};
 use att_sys::sdk::*;
 
+use crate::counter_list::LentList;
 use crate::host::{self, shielded};
 use crate::recorder::{Folder, Recorder, untraced};
 use crate::services::Services;
-use crate::{decode, neighbours};
+use crate::store::Store;
+use crate::{decode, fork, neighbours};
 
 /// What the tool was started with.
 #[derive(Clone)]
@@ -48,15 +51,28 @@ static TOOL: OnceLock<Tool> = OnceLock::new();
 /// What `initialize` has set up. It never changes, so a forked child may use it.
 pub(crate) struct Tool {
     pub services: Services,
-    pub sdk_path: PathBuf,
-    pub rocprofv3: Option<String>,
+    pub sdk_copy: SdkCopy,
     /// What keeps some or all GPUs from being traced.
     pub problems: Vec<Error>,
 }
 
 impl Tool {
+    pub fn get() -> Option<&'static Self> {
+        TOOL.get()
+    }
+}
+
+/// The copy of the SDK that has loaded the tool.
+pub(crate) struct SdkCopy {
+    pub path: PathBuf,
+    pub version: String,
+    /// rocprofv3's tool, if it traces threads there too.
+    pub rocprofv3: Option<String>,
+}
+
+impl SdkCopy {
     pub fn origin(&self) -> Origin {
-        let origin = neighbours::symbol(Some(&self.sdk_path), c"att_replay_origin").map(|address| {
+        let origin = neighbours::symbol(Some(&self.path), c"att_replay_origin").map(|address| {
             // SAFETY: only the replay runtime has this function, with this signature.
             unsafe { mem::transmute::<*mut c_void, extern "C" fn() -> u32>(address)() }
         });
@@ -123,9 +139,9 @@ unsafe fn configure_as(
 fn accept(start: fn(Options) -> Start, caller: *const c_void) -> bool {
     if STARTED.get().is_some() {
         if let Some((recorder, other)) = Recorder::current().zip(att_sys::library_containing(caller))
-            && other != recorder.tool.sdk_path
+            && other != recorder.tool.sdk_copy.path
         {
-            let paths = [&recorder.tool.sdk_path, &other].map(|path| path.display().to_string());
+            let paths = [&recorder.tool.sdk_copy.path, &other].map(|path| path.display().to_string());
             recorder.store.problem(neighbours::two_copies(&paths));
         }
         return false;
@@ -176,26 +192,33 @@ fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recor
     };
     let (sdk, sdk_path) =
         found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
-    let folder = Folder::create(&options)?;
+    let version = sdk.version().map(|part| part.to_string()).join(".");
+    let sdk_copy = SdkCopy { path: sdk_path, version, rocprofv3: neighbours::tracing_rocprofv3() };
+    let folder = Folder::create(&options, &sdk_copy)?;
     // The demangler's first use takes the loader's lock, which is unsafe under the SDK's own locks.
     att_capture::names::demangle("_Z1fv");
     let mut services = Services::new(sdk);
-    let rocprofv3 = neighbours::tracing_rocprofv3();
-    let problems = match &rocprofv3 {
-        None => services.configure(&options),
-        Some(path) => {
-            let message = format!(
-                "the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU"
-            );
-            vec![Error::new("under_rocprofv3", message).hint("run it with only one of them")]
-        }
-    };
-    Recorder::new(
-        TOOL.get_or_init(|| Tool { services, sdk_path, rocprofv3, problems }),
-        folder,
-        options,
-        idle,
-    )
+    let problems =
+        configure_services(&mut services, &sdk_copy, &options, &folder.store).unwrap_or_else(|all| vec![all]);
+    Recorder::new(TOOL.get_or_init(|| Tool { services, sdk_copy, problems }), folder, options, idle)
+}
+
+/// Returns what keeps single GPUs from being traced, or fails with what keeps all.
+fn configure_services(
+    services: &mut Services,
+    sdk_copy: &SdkCopy,
+    options: &Options,
+    store: &Store,
+) -> Result<Vec<Error>> {
+    if let Some(path) = &sdk_copy.rocprofv3 {
+        let message =
+            format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
+        return Err(Error::new("under_rocprofv3", message).hint("run it with only one of them"));
+    }
+    let lent_list =
+        if options.list_only { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
+    services.lacks_counter_list = lent_list.as_ref().is_some_and(|list| list.is_empty);
+    Ok(services.configure(options))
 }
 
 fn resume(recorder: &'static Recorder) {
@@ -205,8 +228,18 @@ fn resume(recorder: &'static Recorder) {
     recorder.listen();
 }
 
-/// Also what a detach does, as the SDK has then stopped our contexts too.
 unsafe extern "C" fn finalize(_: *mut c_void) {
+    fork::notice_finalize();
+    end_capture();
+}
+
+unsafe extern "C" fn detach(_: *mut c_void) {
+    end_capture();
+    shielded(forget_attached_options);
+}
+
+/// The SDK has stopped our contexts by now.
+fn end_capture() {
     shielded(|| Recorder::current().filter(|recorder| recorder.end()).map(decode::at_end));
 }
 
@@ -220,7 +253,7 @@ pub extern "C" fn rocprofiler_configure_attach(
     Box::into_raw(Box::new(rocprofiler_tool_configure_attach_result_t {
         size: size_of::<rocprofiler_tool_configure_attach_result_t>(),
         tool_attach: Some(attach),
-        tool_detach: Some(finalize),
+        tool_detach: Some(detach),
         tool_data: ptr::null_mut(),
     }))
 }
@@ -243,6 +276,18 @@ unsafe extern "C" fn attach(
         Some(())
     });
     if attached.flatten().is_some() { 0 } else { -1 }
+}
+
+/// An attach can only set variables, so the next would inherit the filters that it leaves out.
+fn forget_attached_options() {
+    let Ok(at_start) = fs::read("/proc/self/environ") else { return };
+    for (name, _) in env::vars_os() {
+        if name.as_bytes().starts_with(VARIABLE_PREFIX.as_bytes()) {
+            let mut entries = at_start.split(|&byte| byte == 0);
+            let original = entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+            host::set_variable(&name, original.map(OsStr::from_bytes));
+        }
+    }
 }
 
 /// A later attach brings new variables, and starts a new capture. The services stay as they are.

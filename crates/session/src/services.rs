@@ -1,5 +1,6 @@
 //! The SDK's contexts and services. They can be set up only once, inside `initialize`.
 
+use std::ops::Range;
 use std::ptr;
 
 use att_capture::options::Options;
@@ -7,12 +8,17 @@ use att_model::{Error, Result};
 use att_sys::sdk::*;
 
 use crate::gpus::{self, Gpu};
-use crate::{callbacks, shader};
+use crate::{callbacks, shader, shut_down};
+
+/// The SDKs that get a HIP graph's launches as one batch, but give each a correlation id of its own.
+const SPLIT_GRAPH_IDS: Range<[u32; 3]> = [1, 1, 0]..[1, 3, 0];
 
 /// What the tool has set up, which a forked child inherits.
 pub(crate) struct Services {
     pub sdk: Sdk,
     pub gpus: Vec<Gpu>,
+    /// The SDK has been given an empty list of counters, for want of its own.
+    pub lacks_counter_list: bool,
     /// The contexts that run all the time, in the order in which they must start.
     standing: Vec<rocprofiler_context_id_t>,
 }
@@ -20,7 +26,7 @@ pub(crate) struct Services {
 impl Services {
     /// Lists the GPUs, and sets nothing up.
     pub fn new(sdk: Sdk) -> Self {
-        Self { sdk, gpus: gpus::list(&sdk), standing: Vec::new() }
+        Self { sdk, gpus: gpus::list(&sdk), lacks_counter_list: false, standing: Vec::new() }
     }
 
     pub fn gpu(&self, handle: u64) -> Option<&Gpu> {
@@ -61,6 +67,7 @@ impl Services {
         if self.gpus.iter().any(|gpu| gpu.agent.selected) {
             // Starting the tracer while dispatches are already being watched can hang the next traced kernel.
             self.standing = shared.into_iter().chain([self.configure_callbacks(options)?]).collect();
+            self.ask_for_hsa_table();
         }
         Ok(())
     }
@@ -72,7 +79,7 @@ impl Services {
         options: &Options,
     ) -> Result<()> {
         let sdk = self.sdk;
-        let mut parameters = self.gpus[position].plan(&sdk, options)?;
+        let mut parameters = self.gpus[position].plan(&sdk, options, self.lacks_counter_list)?;
         let (agent, count, parameters) =
             (self.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
         let missing = || {
@@ -117,13 +124,40 @@ impl Services {
         ];
         let ranges = options.roctx_range.is_some().then_some(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API);
         for kind in kinds.into_iter().chain(ranges) {
-            let (configure, on_record) =
-                (self.sdk.configure_callback_tracing_service, Some(callbacks::on_record as _));
-            // SAFETY: null and 0 ask for all operations, and the callback lives as long as the process.
-            let status = unsafe { configure(context, kind, ptr::null(), 0, on_record, ptr::null_mut()) };
-            self.check(&format!("callback tracing of kind {kind}"), status)?;
+            self.trace_calls(context, kind, &[])?;
+        }
+        if options.uses_device_service() && SPLIT_GRAPH_IDS.contains(&self.sdk.version()) {
+            // Launches inside a traced call take its id, by which a window knows their batch.
+            let graph_launches = [
+                ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch,
+                ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt,
+            ];
+            self.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, &graph_launches)?;
         }
         Ok(context)
+    }
+
+    /// No `operations` stands for all.
+    fn trace_calls(
+        &self,
+        context: rocprofiler_context_id_t,
+        kind: rocprofiler_callback_tracing_kind_t,
+        operations: &[i32],
+    ) -> Result<()> {
+        let (configure, on_record) =
+            (self.sdk.configure_callback_tracing_service, Some(callbacks::on_record as _));
+        let first = operations.first().map_or(ptr::null(), |_| operations.as_ptr());
+        // SAFETY: the SDK copies the operations, and the callback lives as long as the process.
+        let status = unsafe { configure(context, kind, first, operations.len(), on_record, ptr::null_mut()) };
+        self.check(&format!("callback tracing of kind {kind}"), status)
+    }
+
+    /// Tracing works without it, so a refusal is no problem.
+    fn ask_for_hsa_table(&self) {
+        if let Some(ask) = self.sdk.at_intercept_table_registration {
+            // SAFETY: the callback lives as long as the process.
+            unsafe { ask(Some(shut_down::on_hsa_table), ROCPROFILER_HSA_TABLE as _, ptr::null_mut()) };
+        }
     }
 
     fn create_context(&self) -> Result<rocprofiler_context_id_t> {
@@ -133,9 +167,17 @@ impl Services {
         Ok(context)
     }
 
-    /// Starts the standing contexts. The tool never stops them, which would lose the traces in flight.
+    /// Starts the standing contexts.
     pub fn start(&self) -> Result<()> {
         self.standing.iter().try_for_each(|&context| self.start_context(context))
+    }
+
+    /// Stops them for good, which loses the traces in flight. Launches then pass the SDK by.
+    pub fn stop(&self) {
+        for &context in &self.standing {
+            // Another tool may have stopped it.
+            let _ = self.stop_context(context);
+        }
     }
 
     pub fn start_context(&self, context: rocprofiler_context_id_t) -> Result<()> {
@@ -143,7 +185,7 @@ impl Services {
         self.check("to start a context", unsafe { (self.sdk.start_context)(context) })
     }
 
-    /// Stops a device trace. The SDK delivers its data on this thread, before this returns.
+    /// The SDK delivers the data of a device trace on this thread, before this returns.
     pub fn stop_context(&self, context: rocprofiler_context_id_t) -> Result<()> {
         // SAFETY: the context is one of ours, and this is no thread-trace callback.
         self.check("to stop a trace", unsafe { (self.sdk.stop_context)(context) })

@@ -163,14 +163,27 @@ impl Recorder {
         state
     }
 
+    /// Stops the traces that have no kernel in flight, even those of an open window.
+    pub fn stop_idle_traces(&self) {
+        let mut state = lock(&self.windows.state);
+        self.stop_idle(&mut state);
+        self.stop_finished(&mut state);
+    }
+
     /// The shader callback runs inside `stop_context`, and never takes the lock of `state`.
-    fn stop_finished(&self, state: &mut State) {
-        let ended = state.window.is_none();
-        for running in state.running.extract_if(.., |running| ended && running.in_flight.is_empty()) {
+    fn stop_idle(&self, state: &mut State) {
+        for running in state.running.extract_if(.., |running| running.in_flight.is_empty()) {
             if let Err(problem) = self.tool.services.stop_context(running.context) {
                 self.store.problem(problem);
             }
             self.abandon_traces(Some(running.trace));
+        }
+    }
+
+    fn stop_finished(&self, state: &mut State) {
+        let ended = state.window.is_none();
+        if ended {
+            self.stop_idle(state);
         }
         if state.running.is_empty() {
             state.overdue = false;

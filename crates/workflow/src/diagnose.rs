@@ -1,5 +1,6 @@
 //! Says why a capture holds nothing, or less than it seems to, and which flags would mend it.
 
+mod died_in_setup;
 mod engines;
 mod no_match;
 mod nothing_traced;

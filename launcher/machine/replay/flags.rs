@@ -109,6 +109,15 @@ pub struct MachineFlags {
     /// Refuse the parameters that ROCm 7.0 lacks
     #[arg(long, conflicts_with = "callback_form")]
     rocm_7_0: bool,
+    /// Be the SDK of a PyTorch wheel, which aborts unless ROCPROFILER_METRICS_PATH has a list of counters
+    #[arg(long)]
+    wheel_sdk: bool,
+    /// Be SDK 1.1.0, which gives each launch of a graph its own correlation id
+    #[arg(long, conflicts_with_all = ["callback_form", "rocm_7_0"])]
+    split_graph_ids: bool,
+    /// Give all GPUs one unique id, as older drivers do with partitions
+    #[arg(long)]
+    shared_gpu_id: bool,
     /// How many GPUs the machine has [default: as many as ROCR_VISIBLE_DEVICES needs]
     #[arg(long, value_name = "N", value_parser = within(0..=MAX_GPUS.into()))]
     gpus: Option<u64>,
@@ -155,6 +164,9 @@ impl MachineFlags {
         Scenario {
             callback_form: self.callback_form,
             rocm_7_0: self.rocm_7_0,
+            wheel_sdk: self.wheel_sdk,
+            split_graph_ids: self.split_graph_ids,
+            shared_gpu_id: self.shared_gpu_id,
             gpus: self.gpus.map(|count| count as u32),
             nameless_gpus: self.nameless_gpus,
             slow_launch: self.slow_launch,

@@ -177,7 +177,7 @@ fn the_sdk_header_agrees_with_the_real_thread_trace_h() {
         telling.iter().filter_map(|name| std::fs::read_to_string(folder.join(name)).ok()).collect();
     let later =
         LATER.iter().filter(|(sign, _)| !text.contains(sign)).flat_map(|(_, names)| names.iter().copied());
-    // Ours stops before the uuid, and stands for every form of the callback.
+    // Ours stops inside the uuid, and stands for every form of the callback.
     let by_design = ["sizeof(rocprofiler_agent_v0_t)", "(*rocprofiler_thread_trace_shader_data_callback_t)"];
     let real =
         Real { library: "sdk", includes: includes(&headers), absent: later.chain(by_design).collect() };

@@ -16,6 +16,9 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
     if processes.is_empty() {
         return not_loaded(evidence);
     }
+    if let Some(finding) = super::died_in_setup::explain(processes) {
+        return finding;
+    }
     let launched: Vec<&Kernel> = processes.iter().flat_map(TracedProcess::launched_kernels).collect();
     let could_trace = |process: &TracedProcess| {
         process.journal.settings.is_some() && process.journal.agents.iter().any(|agent| agent.selected)
