@@ -90,3 +90,18 @@ fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
         &["`sys_trace`", "`pmc`"],
     );
 }
+
+#[test]
+fn a_tilde_is_the_home_folder_wherever_no_shell_has_expanded_it() {
+    let site = Site::new();
+    site.write("job.yaml", "jobs:\n  - output_directory: ~/traces\n    att_library_path: [~/lib, ./~]\n");
+    let plan = |flags: &str| {
+        let mut command = site.launcher(&format!("--dry-run --json {flags} -- true"));
+        command.env("HOME", site.path("50%p")).finish().json()
+    };
+    let home = site.path("50%p").display().to_string();
+    assert_eq!(plan("-i job.yaml")["root"], format!("{home}/traces"));
+    assert_eq!(plan("-i job.yaml")["options"]["decoder_dir"], format!("{home}/lib:./~"));
+    assert_eq!(plan("--output=~/traces")["root"], format!("{home}/traces"));
+    assert_eq!(plan("--output=~other/traces")["error"]["code"], "invalid_option");
+}

@@ -1,6 +1,7 @@
 //! Input files: rocprofv3's JSON and YAML, and the `input.txt` of rocprofv2.
 
 mod legacy;
+mod node;
 mod structured;
 
 use std::fs::File;

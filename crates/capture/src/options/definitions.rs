@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use att_model::{Error, Result, parse_integer, printable};
 
@@ -186,6 +186,29 @@ fn some_path(value: &OsStr) -> Result<Option<PathBuf>, String> {
         return Err("a path cannot hold a zero byte".to_owned());
     }
     Ok(Some(value.into()))
+}
+
+/// The home folder and the rest, if the path starts with `~`. No shell has expanded that in an input
+/// file, in a call from Python, or after `--output=`.
+fn split_home(path: &Path) -> Result<Option<(PathBuf, &Path)>, String> {
+    match path.strip_prefix("~") {
+        Ok(rest) => Ok(Some((std::env::home_dir().ok_or("the home folder is unknown; set HOME")?, rest))),
+        Err(_) if path.as_os_str().as_encoded_bytes().starts_with(b"~") => {
+            Err("only ~/ stands for a home folder; write the whole path, or ./ before the name".to_owned())
+        }
+        Err(_) => Ok(None),
+    }
+}
+
+fn some_file(value: &OsStr) -> Result<Option<PathBuf>, String> {
+    let path = some_path(value)?;
+    Ok(split_home(value.as_ref())?.map(|(home, rest)| home.join(rest)).or(path))
+}
+
+/// A path with `%pid%`-style keys.
+fn some_pattern(value: &OsStr) -> Result<Option<PathBuf>, String> {
+    let path = some_path(value)?;
+    Ok(split_home(value.as_ref())?.map(|(home, rest)| super::keys::escape(&home).join(rest)).or(path))
 }
 
 fn switch(value: &OsStr) -> Result<bool, String> {

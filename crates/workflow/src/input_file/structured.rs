@@ -1,11 +1,10 @@
 //! rocprofv3's input files: `{"jobs": [{key: value}]}`, as JSON or YAML.
 
-use std::fmt;
-
+use att_capture::Options;
 use att_capture::options::{Definition, Shape, UNSUPPORTED_OPTION, parse_switch};
 use att_model::{Error, Result};
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use super::node::Node;
 use super::{INVALID, Job, located, other_formats, require_tracing};
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
@@ -17,7 +16,14 @@ pub fn parse_json(text: &str) -> Result<Vec<Job>> {
     let invalid = |cause| Error::new(INVALID, format!("it is not valid JSON: {cause}"));
     let hint =
         "JSON has no comments, trailing commas or single quotes; 0xF needs quotes, and \\ is written \\\\";
-    jobs(serde_json::from_str(text).map_err(|cause| invalid(cause).hint(hint))?)
+    let document: Node = serde_json::from_str(text).map_err(|cause| invalid(cause).hint(hint))?;
+    // JSON is YAML too, and only that parser tells how a number was spelled.
+    if document.holds_fraction()
+        && let Ok(jobs) = parse_yaml(text)
+    {
+        return Ok(jobs);
+    }
+    jobs(document)
 }
 
 pub fn parse_yaml(text: &str) -> Result<Vec<Job>> {
@@ -25,9 +31,13 @@ pub fn parse_yaml(text: &str) -> Result<Vec<Job>> {
     // Kernels may well be called `y` or `on`; the switches read those words themselves.
     options.strict_booleans = true;
     options.with_snippet = false;
+    options.non_finite_float_policy = serde_saphyr::NonFiniteFloatPolicy::AsString;
     let invalid = |cause| Error::new(INVALID, format!("it is not valid YAML: {cause}"));
     let hint = "indent with spaces, and put a regex in single quotes";
-    jobs(serde_saphyr::from_str_with_options(text, options).map_err(|cause| invalid(cause).hint(hint))?)
+    let mut document: Node =
+        serde_saphyr::from_str_with_options(text, options).map_err(|cause| invalid(cause).hint(hint))?;
+    document.recall_spelling(text);
+    jobs(document)
 }
 
 fn jobs(document: Node) -> Result<Vec<Job>> {
@@ -95,78 +105,13 @@ fn value(option: &Definition, key: &str, node: &Node) -> Result<String> {
     match (option.shape, node) {
         (_, Node::Null) => Ok(String::new()),
         (_, Node::Text(text)) => Ok(text.clone()),
+        // An option that takes text gets `1.10` as it stands. One that takes a count gets 1000 for `1e3`.
+        (_, Node::Inferred(scalar)) => {
+            let is_taken = |text: &&String| option.set(&mut Options::default(), key, text.as_ref()).is_ok();
+            Ok(scalar.spelling.as_ref().filter(is_taken).unwrap_or(&scalar.meaning).clone())
+        }
         (Shape::List(_, separator), Node::List(_)) if !node.holds_map() => Ok(node.words().join(separator)),
         _ => Err(Error::new(INVALID, format!("{key} takes one value, not a list or a set of keys"))
             .hint("put the value in quotes if it starts with [ or {")),
-    }
-}
-
-/// A value of either format. Unlike `serde_json::Value`, it keeps a key that is given twice.
-#[derive(Debug)]
-enum Node {
-    Null,
-    Text(String),
-    List(Vec<Node>),
-    Map(Vec<(String, Node)>),
-}
-
-impl Node {
-    /// The scalars in it, at any depth.
-    fn words(&self) -> Vec<&str> {
-        match self {
-            Self::Null => Vec::new(),
-            Self::Text(text) => vec![text],
-            Self::List(items) => items.iter().flat_map(Self::words).collect(),
-            Self::Map(keys) => keys.iter().flat_map(|(_, value)| value.words()).collect(),
-        }
-    }
-
-    fn holds_map(&self) -> bool {
-        match self {
-            Self::List(items) => items.iter().any(Self::holds_map),
-            other => matches!(other, Self::Map(_)),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
-    }
-}
-
-struct NodeVisitor;
-
-macro_rules! scalars_as_text {
-    ($($visit:ident $scalar:ty),*) => {
-        $(fn $visit<E>(self, scalar: $scalar) -> Result<Node, E> {
-            Ok(Node::Text(scalar.to_string()))
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for NodeVisitor {
-    type Value = Node;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("text, a number, a list or a set of keys")
-    }
-
-    scalars_as_text!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_f64 f64, visit_str &str);
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Null)
-    }
-
-    fn visit_none<E>(self) -> Result<Node, E> {
-        Ok(Node::Null)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut keys: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| keys.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Map)
     }
 }

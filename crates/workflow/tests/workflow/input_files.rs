@@ -184,3 +184,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn text_keys_keep_their_text_and_counts_their_value() {
+    for text in ["1.10", "1e3", "0x1F", "007", "True", "+5", ".inf", "1_000", "12345678901234567890123"] {
+        let yaml = format!("# é\njobs:\n  - output_file: {text}\n    gpu_name: {text} # a comment\n");
+        assert_eq!(changes(yaml), format!("name={text} gpu_name={text}"));
+    }
+    let json = r#"{"jobs": [{"output_file": 1.10, "kernel_include_regex": 1e3, "max_traces": 1e3}]}"#;
+    assert_eq!(changes(json), "name=1.10 kernel_regex=1e3 max_traces=1000");
+    assert_eq!(changes("jobs: [{output_file: &a 2.50, gpu_name: *a}]"), "name=2.50 gpu_name=2.50");
+}

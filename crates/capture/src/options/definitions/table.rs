@@ -34,7 +34,7 @@ macro_rules! table {
 pub static DEFINITIONS: &[Definition] = table! {
     output -'d' ["output-directory"] Output Path("DIR"),
         "The capture root, which must be absent or empty; takes %pid%-style keys. Without it, a new folder",
-        some_path, shown_path;
+        some_pattern, shown_path;
     name -'o' ["output-file"] Output Value("LABEL"),
         "The prefix of the raw files; takes %pid%-style keys. Without it, the process id",
         some_text, shown_if_set;
@@ -135,12 +135,12 @@ pub static DEFINITIONS: &[Definition] = table! {
         |value| text(value)?.parse(), shown;
     launcher [] Injection Path("FILE"),
         "The att-launch program that decodes at exit",
-        some_path, shown_path;
+        some_file, shown_path;
     run_id [] Injection Value("TEXT"),
         "A launcher's tag for the journals of its processes. With it, the tool prints no message itself",
         some_text, shown_if_set;
     decoder [] Decoder Choice(DecoderChoice::WORDS),
-        "Which decoder runs; auto takes AMD's library if it is found",
+        "Which decoder runs; auto takes AMD's library from 0.2 on, and else the built-in one",
         |value| text(value)?.parse(), shown;
     decoder_dir ["att-library-path"] Decoder List("DIR", ":"),
         "Where to look first for AMD's decoder library",
@@ -158,5 +158,6 @@ fn activity(value: &OsStr) -> Result<u32, String> {
 
 fn folders(value: &OsStr) -> Result<Vec<PathBuf>, String> {
     some_path(value)?;
-    Ok(std::env::split_paths(value).filter(|folder| !folder.as_os_str().is_empty()).collect())
+    let folders = std::env::split_paths(value).filter(|folder| !folder.as_os_str().is_empty());
+    folders.filter_map(|folder| some_file(folder.as_os_str()).transpose()).collect()
 }
