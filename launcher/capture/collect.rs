@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use att_capture::Options;
 use att_capture::options::{UNSUPPORTED_OPTION, keys};
+use att_capture::{Options, secrets};
 use att_model::{Error, IoContext, Result, printable};
 use att_pipeline::DecodeOptions;
 use att_workflow::application::Cause;
@@ -137,7 +137,8 @@ impl Collect {
     /// The manifest before the application runs.
     fn manifest(&self, options: &Options, runner: &Runner, root: &Path) -> Manifest {
         let options = Options { output: Some(keys::escape(root)), run_id: None, ..options.clone() };
-        let command = command_line::command(&options, &runner.own_flags(), &self.run.application);
+        let application = secrets::redacted(&self.run.application);
+        let command = command_line::command(&options, &runner.own_flags(), &application);
         let blank = Manifest::new(&options);
         // A retry may have changed the value since it was typed.
         let as_typed = |key, value: &String| {
@@ -146,7 +147,7 @@ impl Collect {
         };
         Manifest {
             working_directory: runner.directory.display().to_string(),
-            application: self.run.application.iter().map(|word| word.to_string_lossy().into()).collect(),
+            application,
             command_display: command_line::quoted(&command),
             command,
             root: root.display().to_string(),
@@ -212,7 +213,10 @@ impl Collect {
 
     fn next_attempt(&self, capture: &Capture) -> Option<Options> {
         let ran_well = capture.ending.cause == Cause::Itself && capture.ending.status.success();
-        let mended = capture.diagnosis.mend(&capture.options).ok();
+        // Another run would only take more of the room that this one lacked.
+        let mut remarks = capture.manifest.warnings.iter().chain(&capture.manifest.error);
+        let had_room = !remarks.any(|remark| remark.error.code == "disk_full");
+        let mended = capture.diagnosis.mend(&capture.options).ok().filter(|_| had_room);
         let mended = mended.filter(|mended| self.retry && ran_well && *mended != capture.options)?;
         if Membership::detect(&capture.options).is_some() {
             let refusal = Error::new("retry_in_job", "--retry cannot run one rank of a job again");

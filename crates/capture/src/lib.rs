@@ -5,5 +5,6 @@ pub mod journal;
 pub mod layout;
 pub mod names;
 pub mod options;
+pub mod secrets;
 
 pub use options::Options;

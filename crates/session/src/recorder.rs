@@ -88,7 +88,7 @@ impl Folder {
             prefix: self.prefix.clone(),
             rank: process.rank.map(|own| own.rank),
             run_id: options.run_id.clone(),
-            command: process.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+            command: att_capture::secrets::redacted(&process.command),
             started_ns: host::now_ns(),
             started_unix: process.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
             sdk_version: sdk.version.clone(),

@@ -1,6 +1,6 @@
 //! Options and commands as a shell reads them.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 use att_capture::Options;
 use att_capture::options::{Definition, Shape};
@@ -16,9 +16,9 @@ pub fn flag(option: &Definition, value: &OsStr) -> Vec<String> {
 }
 
 /// The command that traces `application` with these options. `extra` holds the launcher's own flags.
-pub fn command(options: &Options, extra: &[String], application: &[OsString]) -> Vec<String> {
+pub fn command(options: &Options, extra: &[String], application: &[impl AsRef<OsStr>]) -> Vec<String> {
     let flags = options.changes().flat_map(|(option, value)| flag(option, &value));
-    let application = application.iter().map(|word| word.to_string_lossy().into_owned());
+    let application = application.iter().map(|word| word.as_ref().to_string_lossy().into_owned());
     let start = std::iter::once("att-launch".to_owned());
     start.chain(flags).chain(extra.iter().cloned()).chain(["--".to_owned()]).chain(application).collect()
 }
@@ -47,7 +47,7 @@ mod tests {
         for (key, value) in [("kernel_regex", r"^it's\($(x)"), ("name", "-a"), ("serialize_all", "yes")] {
             options.set(key, value).unwrap();
         }
-        let words = command(&options, &[], &["./app".into(), "".into(), "a b".into()]);
+        let words = command(&options, &[], &["./app", "", "a b"]);
         let expected = [
             "att-launch",
             "--name=-a",

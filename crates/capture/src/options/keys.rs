@@ -117,9 +117,8 @@ impl Process {
     }
 
     fn words(&self) -> impl Iterator<Item = String> {
-        let plain =
-            |word: &OsString| word.to_string_lossy().replace('/', "_").trim_start_matches(['.', '_']).into();
-        self.command.iter().map(plain)
+        let plain = |word: String| word.replace('/', "_").trim_start_matches(['.', '_']).into();
+        crate::secrets::redacted(&self.command).into_iter().map(plain)
     }
 
     fn local_time(&self, variable: &str, default: &str) -> String {
