@@ -193,3 +193,23 @@ fn the_self_test_fails_on_empty_traces_and_keeps_the_evidence() {
         probe(&scene, &["--self-test", "--hipcc=false"]).env("TMPDIR", scene.path("")).exits(1).stdout;
     assert!(broken.contains("failed  build") && broken.contains("1 of 1 checks failed"), "{broken}");
 }
+
+#[test]
+fn the_self_tests_report_names_no_other_process_and_no_home_folder() {
+    let scene = Scene::new();
+    tree::add_gpu(&scene.path("machine"), 1, 90402);
+    tree::add_holder(&scene.path("machine"), 1, 424_242, "their_job", 1 << 30);
+    install(&scene, "-DSDK=3", "home/alice/rocm/lib/librocprofiler-sdk.so");
+    let run = |flags: &[&str]| {
+        let mut command = probe(&scene, flags);
+        command.env("HOME", scene.path("home/alice")).env("ROCM_PATH", scene.path("home/alice/rocm"));
+        command.env("TMPDIR", scene.path("")).finish().stdout
+    };
+    for format in ["--text", "--json"] {
+        let (own, posted) = (run(&[format]), run(&[format, "--self-test", "--hipcc=false"]));
+        for private in ["their_job", "424242", "alice"] {
+            assert!(own.contains(private) && !posted.contains(private), "{private} in {posted}");
+        }
+        assert!(posted.contains("~/rocm/lib/librocprofiler-sdk.so"), "{posted}");
+    }
+}

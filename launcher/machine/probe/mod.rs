@@ -1,6 +1,7 @@
 //! `att-launch probe`: what is installed, which GPUs there are, and what works here.
 
 mod libraries;
+mod privacy;
 mod self_test;
 mod text;
 

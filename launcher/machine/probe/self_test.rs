@@ -10,6 +10,7 @@ use att_pipeline::{DecodeOptions, DecodedDispatch, Existing};
 use att_system::rocm;
 use serde::Serialize;
 
+use super::privacy::Privacy;
 use super::{Report, text};
 use crate::decode::decode_root;
 use crate::output::{self, Output};
@@ -90,10 +91,13 @@ pub fn run(flags: &Flags, decoder_dirs: &[PathBuf], machine: &Report, output: Ou
         fs::remove_dir_all(&test.folder).at("remove", &test.folder)?;
     }
     let origin = test.first.as_ref().map(|first| first.info.origin);
-    let result = serde_json::json!({
-        "passed": passed, "checks": test.checks, "origin": origin, "folder": kept, "machine": machine,
-    });
-    output.result(&result, || render(machine, &test.checks, origin, kept.as_deref()))?;
+    let privacy = Privacy::new();
+    let mut result =
+        serde_json::json!({"passed": passed, "checks": test.checks, "origin": origin, "machine": machine});
+    privacy.json(&mut result);
+    // Scripts open this one.
+    result["folder"] = serde_json::json!(kept);
+    output.result(&result, || privacy.text(&render(machine, &test.checks, origin, kept.as_deref())))?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
