@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use att_archive::{Compression, Content, Destination, checksum_path};
 use att_input::Input;
 use att_inspect::{Level, Validation};
-use att_model::{Error, Result, printable, serialize_path, thousands};
+use att_model::{Error, Result, counted, printable, serialize_path, thousands};
 use att_pipeline::DecodeOptions;
 use serde::Serialize;
 use serde_json::json;
@@ -56,6 +56,8 @@ struct Packaged {
     bytes: u64,
     sha256: String,
     raw: bool,
+    left_out: Vec<String>,
+    unneeded_code: Vec<String>,
     validation: Validation,
     warnings: Vec<Error>,
 }
@@ -71,11 +73,13 @@ impl Package {
             return validate::fail(output, &validation, &failure, &json!({ "validation": validation }));
         }
 
-        let members = input.members(self.raw)?;
-        let sizes =
-            members.iter().map(|member| if let Content::File(size) = member.content { size } else { 0 });
+        let package = input.package(self.raw)?;
+        let sizes = package.members.iter().map(|member| match member.content {
+            Content::File(size) | Content::Substitute(_, size) => size,
+            _ => 0,
+        });
         let bar = progress_bar("packing", Some(sizes.sum()));
-        let packed = destination.pack(&members, &|bytes| bar.inc(bytes))?;
+        let packed = destination.pack(&package.members, &|bytes| bar.inc(bytes))?;
         drop(bar);
 
         let warnings = input.warnings();
@@ -84,12 +88,15 @@ impl Package {
             .chain(validation.found(Level::Warning))
             .chain(&warnings)
             .for_each(output::warn);
+        let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
         let result = Packaged {
             checksum_file: checksum_path(&packed.archive),
             archive: packed.archive,
             bytes: packed.bytes,
             sha256: packed.sha256,
             raw: self.raw,
+            left_out: shown(&package.left_out),
+            unneeded_code: shown(&package.unneeded_code),
             validation,
             warnings,
         };
@@ -118,8 +125,12 @@ impl Package {
 impl Packaged {
     fn text(&self) -> String {
         let shown = |path: &PathBuf| printable(&path.to_string_lossy()).into_owned();
+        let code = match self.unneeded_code.len() {
+            0 => String::new(),
+            count => format!(", and {} that no trace needs", counted(count as u64, "code object")),
+        };
         format!(
-            "archive   {} ({} bytes{})\nchecksum  {}\nsha256    {}",
+            "archive   {} ({} bytes{})\nchecksum  {}\nsha256    {}\nleft out  the application's arguments{code}",
             shown(&self.archive),
             thousands(self.bytes),
             if self.raw { ", raw" } else { "" },

@@ -130,6 +130,7 @@ impl Capture {
             obstacle: stack.obstacle().as_ref(),
             gpus: &stack.gpus,
         });
+        self.diagnosis.put_storage_first(&processes, &root.path);
         self.warn(self.diagnosis.warnings.clone());
         progress.set_message("validating");
         let invalid = self.validate(&places)?;

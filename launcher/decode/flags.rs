@@ -14,7 +14,7 @@ const MOST_JOBS: usize = 1024;
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Decoding")]
 pub struct DecodeFlags {
-    /// Which decoder runs; auto, the default, takes AMD's library if it is found
+    /// Which decoder runs; auto, the default, takes AMD's library from 0.2 on, and else the built-in one
     #[arg(long, ignore_case = true, value_parser = decoder_choice())]
     pub decoder: Option<DecoderChoice>,
     /// Where to look first for AMD's decoder library
@@ -29,7 +29,7 @@ pub struct DecodeFlags {
     /// The in-trace counters, in order, for a capture that does not record their names
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub counter_names: Vec<String>,
-    /// A folder with the kernel's source files, if they are not where they were compiled
+    /// A folder with the kernel's source files, for a capture that has no copies of them
     #[arg(long, value_name = "DIR")]
     pub source_dir: Vec<PathBuf>,
     /// Threads that decode [default: one for each core, at most 16]

@@ -39,7 +39,7 @@ pub struct Decode {
     /// Where to write [default: beside the raw files]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Replace bundles that exist
+    /// Replace bundles that exist, unless they hold more than the new ones
     #[arg(long, conflicts_with = "keep_existing")]
     force: bool,
     /// Succeed even if every bundle exists already
@@ -48,6 +48,9 @@ pub struct Decode {
     /// Decode only the dispatches with these ids, the last number in the .att names
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse_integer)]
     dispatch_id: Vec<u64>,
+    /// Set by the tool library, for the traces of its own process.
+    #[arg(long, hide = true, env = att_pipeline::TAKEN_HERE_VARIABLE)]
+    taken_here: bool,
     #[command(flatten)]
     decode: DecodeFlags,
     #[command(flatten)]
@@ -69,12 +72,14 @@ impl Command {
             dispatch_ids: arguments.dispatch_id,
             ..arguments.decode.options()
         };
-        let decoded = decode_input(&arguments.path, arguments.output, &options)?;
+        let decoded = decode_input(&arguments.path, arguments.output, arguments.taken_here, &options)?;
         let problems = || {
             decoded.dispatches.iter().filter(|dispatch| !dispatch.kept).flat_map(DecodedDispatch::problems)
         };
-        decoded.warnings.iter().chain(problems()).for_each(output::warn);
-        match verdict(&decoded, problems()) {
+        let failure = decoded.refusal().cloned().or_else(|| verdict(&decoded, problems()));
+        let warnings = decoded.warnings.iter().filter(|&warning| Some(warning) != failure.as_ref());
+        warnings.chain(problems()).for_each(output::warn);
+        match failure {
             None => output.result(&decoded, || summary(&decoded)).map(|()| ExitCode::SUCCESS),
             Some(error) if output.json => Ok(output.failure_with(&error, &decoded)),
             Some(error) => output::print(&summary(&decoded)).map(|()| output.failure(&error)),
@@ -82,7 +87,12 @@ impl Command {
     }
 }
 
-fn decode_input(path: &Path, output: Option<PathBuf>, options: &DecodeOptions) -> Result<Decoded> {
+fn decode_input(
+    path: &Path,
+    output: Option<PathBuf>,
+    taken_here: bool,
+    options: &DecodeOptions,
+) -> Result<Decoded> {
     let input = Input::open(path, options)?;
     // An archive's bundles go beside it, into a folder of its name.
     let beside = || {
@@ -94,8 +104,9 @@ fn decode_input(path: &Path, output: Option<PathBuf>, options: &DecodeOptions) -
         }
     };
     let output = output.or_else(|| input.is_archive().then(beside));
-    let mut decoded = decode_with_progress(&input.raw()?, output.as_deref(), options)
-        .map_err(|error| input.explain(error))?;
+    let raw = if taken_here { input.raw()?.taken_here() } else { input.raw()? };
+    let mut decoded =
+        decode_with_progress(&raw, output.as_deref(), options).map_err(|error| input.explain(error))?;
     let engines = decoded.dispatches.iter_mut().flat_map(|dispatch| &mut dispatch.engines);
     engines
         .flat_map(|engine| &mut engine.problems)
@@ -106,23 +117,19 @@ fn decode_input(path: &Path, output: Option<PathBuf>, options: &DecodeOptions) -
 /// A decode fails if a file is of no use, or if there is nothing but files without data.
 fn verdict<'a>(decoded: &Decoded, problems: impl Iterator<Item = &'a Error>) -> Option<Error> {
     use EngineProblem as Problem;
-    const UNUSABLE: [&str; 5] = [
-        Problem::INVALID,
-        Problem::DECODER_CRASHED,
-        Problem::CODE_OBJECT_MISSING,
-        Problem::CODE_OBJECT_WRONG,
-        Problem::LOAD_ADDRESS_UNKNOWN,
-    ];
     let mut engines = decoded.dispatches.iter().flat_map(|dispatch| &dispatch.engines);
     let no_data = engines.all(|engine| engine.has(Problem::EMPTY) || engine.has(Problem::ALL_ZEROS));
     let fatal: Vec<_> =
-        problems.filter(|problem| no_data || UNUSABLE.contains(&problem.code.as_str())).collect();
+        problems.filter(|problem| no_data || Problem::UNUSABLE.contains(&problem.code.as_str())).collect();
+    let rest = match decoded.dispatches.iter().filter(|dispatch| dispatch.failed).count() {
+        0 => "everything else was written",
+        1 => "no bundle was written for that dispatch",
+        _ => "no bundle was written for some dispatches",
+    };
     let message = match fatal.len() {
         0 => return None,
-        1 => format!("{}; everything else was written", fatal[0].message),
-        count => format!(
-            "{count} traces could not be decoded in full, as the warnings say; everything else was written"
-        ),
+        1 => format!("{}; {rest}", fatal[0].message),
+        count => format!("{count} traces could not be decoded in full, as the warnings say; {rest}"),
     };
     Some(Error { message, ..fatal[0].clone() })
 }
@@ -131,7 +138,7 @@ fn verdict<'a>(decoded: &Decoded, problems: impl Iterator<Item = &'a Error>) -> 
 /// Bundles that exist are kept, and the problems of single engines are left to the caller.
 pub fn decode_root(folder: &Path, output: Option<&Path>, options: &DecodeOptions) -> Result<Decoded> {
     decode_with_progress(
-        &RawCapture::find(folder)?,
+        &RawCapture::find(folder)?.taken_here(),
         output,
         &DecodeOptions { existing: Existing::Keep, ..options.clone() },
     )

@@ -37,8 +37,12 @@ fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
         let _ = writeln!(text, "  {:>7} {:>13} {:>13}  hottest instructions", "share", "cycles", "stalled");
         dispatch.hottest.iter().for_each(|row| text.push_str(&hot_row(row)));
     }
+    if dispatch.failed {
+        return text + "  No bundle was written.\n";
+    }
+    text += &sources(dispatch);
     let state = match (dispatch.kept, dispatch.partial) {
-        (true, _) => "   (it was there already; --force writes it again)",
+        (true, _) => "   (it was there already, and was kept)",
         (_, true) => "   (with only the waves that were asked for)",
         _ => "",
     };
@@ -47,6 +51,24 @@ fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
         "  Open in ROCprof Compute Viewer: {}{state}",
         printable(&dispatch.folder.to_string_lossy())
     );
+    text
+}
+
+/// The source files that went into the bundle, since they go wherever it is sent.
+fn sources(dispatch: &DecodedDispatch) -> String {
+    let mut text = String::new();
+    for source in &dispatch.sources {
+        let _ = writeln!(text, "  Source copied: {}", printable(&source.from.to_string_lossy()));
+    }
+    if let Some(first) = dispatch.sources_missing.first() {
+        let others = match dispatch.sources_missing.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {}", counted(count as u64, "other file")),
+        };
+        let first = shortened(&printable(first), NAME_WIDTH);
+        let _ =
+            writeln!(text, "  Source not copied: {first}{others}; --source-dir finds it as it was compiled");
+    }
     text
 }
 

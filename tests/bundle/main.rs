@@ -1,7 +1,10 @@
 //! `validate`, `package` and `window`, and the kinds of path that every reading command takes.
 
 mod input;
+mod missing;
 mod package;
+mod released;
+mod sharing;
 #[path = "../support/mod.rs"]
 mod support;
 mod validate;
@@ -48,6 +51,38 @@ fn tree(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     entries(folder).into_iter().flat_map(below).collect()
 }
 
+/// A root that the launcher made of a replay, in a scratch folder with room beside it.
+struct Root {
+    outer: TempDir,
+    path: PathBuf,
+}
+
+impl Root {
+    /// `application` follows `replay RECORDING`.
+    fn capture(flags: &str, recording: &Path, application: &str) -> Self {
+        let outer = scratch();
+        let path = outer.path().canonicalize().unwrap().join("root");
+        let mut launch = att_launch(flags.split_whitespace());
+        launch.arg("--output").arg(&path).args(["--", support::BINARY, "replay"]).arg(recording);
+        launch.args(application.split_whitespace()).current_dir(recording).succeeds();
+        Self { outer, path }
+    }
+
+    /// The folder of its one process.
+    fn process(&self) -> PathBuf {
+        entries(&self.path).into_iter().find(|path| path.join("journal.jsonl").exists()).unwrap()
+    }
+}
+
+/// Packs a folder, and returns the result and the unpacked archive's top folder.
+fn pack_and_unpack(folder: &Path, flags: &str) -> (serde_json::Value, PathBuf, TempDir) {
+    let place = scratch();
+    let archive = place.path().join("packed.tar.zst");
+    let result = on("package", folder, flags).arg("--archive").arg(&archive).succeeds().json();
+    let copy = att_testkit::unpack(&archive);
+    (result, entries(copy.path()).remove(0), copy)
+}
+
 /// The synthetic capture, in a scratch folder with room beside it.
 struct Demo {
     outer: TempDir,
@@ -65,6 +100,8 @@ impl Demo {
     fn decoded() -> Self {
         let demo = Self::raw();
         on("decode", &demo.root, "").succeeds();
+        // The bundle has its copy.
+        fs::remove_file(demo.root.join(att_demo::SOURCE_FILE)).unwrap();
         demo
     }
 

@@ -66,7 +66,6 @@ fn an_invalid_root_is_packed_only_on_request() {
 #[test]
 fn a_raw_archive_keeps_the_sources_and_decodes_to_the_same_bundle() {
     let demo = Demo::decoded();
-    fs::remove_file(demo.root.join(att_demo::SOURCE_FILE)).unwrap();
     let archive = demo.package("--raw");
     let copy = untar(&archive);
     let ui = copy.path().join("gemm.v1").join(demo.ui().file_name().unwrap());

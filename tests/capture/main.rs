@@ -11,6 +11,7 @@ mod selection;
 mod signals;
 mod site;
 mod stacks;
+mod storage;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../../crates/system/tests/gpus/tree.rs"]

@@ -83,8 +83,9 @@ fn damaged_data_is_refused_through_the_handle_api() {
 }
 
 #[test]
-fn auto_takes_the_first_library_of_the_search_order() {
-    let (by_flag, by_variable, raw) = (installed(Release::V0_1_6), installed(Release::V0_2_0), demo());
+fn auto_takes_the_first_library_of_the_search_order_that_is_not_old() {
+    let old = installed(Release::V0_1_6);
+    let (by_flag, by_variable, raw) = (installed(Release::V0_2_0), installed(Release::V0_2_0), demo());
     // A wheel has only the versioned name.
     let name = |folder: &TempDir, end: &str| folder.path().join(format!("librocprof-trace-decoder.so{end}"));
     fs::rename(name(&by_variable, ""), name(&by_variable, ".0.2")).unwrap();
@@ -101,8 +102,64 @@ fn auto_takes_the_first_library_of_the_search_order() {
     );
     assert!(
         decoder(&[by_flag.path()])
-            .contains(&format!("decoder: library 0.1.x ({})", name(&by_flag, "").display()))
+            .contains(&format!("decoder: library 0.2.x ({})", name(&by_flag, "").display()))
     );
+    assert_eq!(decoder(&[old.path()]), decoder(&[]));
+}
+
+#[test]
+fn auto_takes_an_old_library_only_for_a_chip_that_needs_it() {
+    let (old, raw) = (installed(Release::V0_1_6), demo());
+    if att_trace::find_decoder(&[], None).found.is_some_and(|library| !library.is_old()) {
+        return att_testkit::say_skipped("this machine has a current decoder library");
+    }
+    let run = |verb: &str, with_library: bool| {
+        let mut command = att_launch([verb, "--json"]);
+        command.arg(raw.path()).envs(with_library.then_some(("ROCPROF_ATT_LIBRARY_PATH", old.path())));
+        command.finish()
+    };
+    assert_eq!(run("report", true).json(), run("report", false).json());
+    // The header of format version 5.
+    let newer = [&(0x11_u64 | 5 << 7).to_le_bytes()[..], &[1; 24]].concat();
+    fs::write(raw.path().join(trace_name(0, 2)), newer).unwrap();
+    let dispatches = run("decode", true).json()["dispatches"].clone();
+    assert_eq!(dispatches[0]["decoder"], "builtin");
+    assert!(dispatches[1]["decoder"].as_str().unwrap().starts_with("library 0.1"));
+}
+
+#[test]
+fn an_old_decoders_bundle_is_explained_from_its_raw_trace_and_never_compared_with_a_new_one() {
+    let (library, raw, old, new) = (installed(Release::V0_1_6), demo(), scratch(), scratch());
+    for output in [raw.path(), old.path()] {
+        decode_through(library.path(), raw.path(), output).succeeds();
+    }
+    // The stand-in's waves follow the current rules, so the difference must come from the kernel.
+    let tuned = scratch();
+    att_demo::write_capture(tuned.path(), att_demo::Variant::Tuned).unwrap();
+    decode(tuned.path()).arg("--output").arg(new.path()).succeeds();
+    let run = |verb: &str, paths: &[&Path]| {
+        att_launch([verb, "--json", "--decoder=builtin"]).args(paths).succeeds().json()
+    };
+    let warnings = |path: &Path| run("report", &[path])["coverage"]["warnings"].clone();
+    // With its sidecar, and then as rocprofv3 would have left it.
+    for _ in 0..2 {
+        assert_eq!(
+            run("report", &[&raw.path().join(UI)]),
+            run("report", &[&raw.path().join(trace_name(0, 1))])
+        );
+        assert_eq!(warnings(old.path())[0]["code"], "decoder_old");
+        let diff = &run("diff", &[old.path(), new.path()])["kernels"][0];
+        assert_eq!((&diff["verdict"], &diff["moved_to"]), (&"not_comparable".into(), &serde_json::json!([])));
+        assert!(
+            diff["warnings"].to_string().contains("decoders_differ")
+                && diff["classes"] == serde_json::json!([])
+        );
+        assert_eq!(run("diff", &[old.path(), old.path()])["kernels"][0]["verdict"], "unchanged");
+        for root in [&raw, &old] {
+            let _ = fs::remove_file(root.path().join("att_info_agent_1_dispatch_1.json"));
+        }
+    }
+    assert_eq!(warnings(new.path()), serde_json::json!([]));
 }
 
 #[test]

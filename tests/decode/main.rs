@@ -6,7 +6,9 @@ mod disassemblers;
 mod library;
 mod output;
 mod parity;
+mod replacing;
 mod sections;
+mod sources;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;

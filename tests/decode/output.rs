@@ -32,8 +32,11 @@ fn a_bundle_is_replaced_only_by_force() {
         true
     );
     assert!(note.exists());
-    decode(raw.path()).arg("--force").succeeds();
-    assert!(!note.exists());
+    assert_eq!(
+        decode(raw.path()).args(["--json", "--force"]).succeeds().json()["dispatches"][0]["kept"],
+        false
+    );
+    assert_eq!(fs::read_to_string(note).unwrap(), "mine");
 }
 
 #[test]

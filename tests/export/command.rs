@@ -128,6 +128,22 @@ fn an_interrupted_export_leaves_nothing() {
 }
 
 #[test]
+fn the_next_export_removes_what_a_killed_one_left() {
+    let shared = shared_or_skip!();
+    let (raw, folder) = (shared.capture("gfx1030-navi2_fifo").raw_copy(), scratch());
+    let mut export =
+        command(raw.path(), &folder.path().join("a.csv"), "").stdout(Stdio::null()).spawn().unwrap();
+    while entries(folder.path()).is_empty() && export.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    export.kill().unwrap();
+    export.wait().unwrap();
+    assert!(entries(folder.path())[0].to_str().unwrap().contains("/.att-partial-"));
+    command(fixture::bundle().path(), &folder.path().join("b.csv"), "").succeeds();
+    assert_eq!(entries(folder.path()), [folder.path().join("b.csv")]);
+}
+
+#[test]
 fn the_summary_is_labelled_and_cannot_drive_the_terminal() {
     let text = export(fixture::bundle().path(), "--format perfetto").run.stdout;
     assert!(text.contains("2 waves, 28 instructions") && text.contains("[synthetic"), "{text}");

@@ -81,3 +81,37 @@ impl Run for Command {
         Finished { status, stdout: text(stdout), stderr: text(stderr) }
     }
 }
+
+/// Replaces every `old` in a file by `new`, which is as long, so that no offset in it moves.
+#[track_caller]
+pub fn patch(file: &Path, old: &[u8], new: &[u8]) {
+    assert_eq!(old.len(), new.len());
+    let mut bytes = std::fs::read(file).unwrap();
+    let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(old)).collect();
+    assert!(!places.is_empty(), "{} does not hold {old:?}", file.display());
+    places.into_iter().for_each(|at| bytes[at..at + new.len()].copy_from_slice(new));
+    std::fs::write(file, bytes).unwrap();
+}
+
+/// Makes the demo's code object name another source file, and give no MD5 for it, as HIP's and Triton's do.
+pub fn rename_source(code_object: &Path, name: &str) {
+    use md5::Digest;
+    let folder = att_testkit::scratch();
+    att_demo::write_capture(folder.path(), att_demo::Variant::Slow).unwrap();
+    let source = std::fs::read(folder.path().join(att_demo::SOURCE_FILE)).unwrap();
+    patch(code_object, &md5::Md5::digest(source), &[0; 16]);
+    patch(code_object, att_demo::SOURCE_FILE.as_bytes(), name.as_bytes());
+}
+
+/// The files in and below `folder` that hold `text`.
+pub fn files_holding(folder: &Path, text: &str) -> Vec<std::path::PathBuf> {
+    let mut found = Vec::new();
+    for path in att_testkit::entries(folder) {
+        if path.is_dir() {
+            found.extend(files_holding(&path, text));
+        } else if String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains(text) {
+            found.push(path);
+        }
+    }
+    found
+}

@@ -1,12 +1,10 @@
 //! Packs a capture root into a reproducible archive, and unpacks archives that anyone may have made.
 
-mod abandoned;
 mod checksum;
 mod members;
 mod pack;
 mod unpack;
 
-pub use abandoned::hold_and_sweep;
 pub use checksum::{checksum_path, verify_checksum};
 pub use members::{Content, Member, list_members};
 pub use pack::{Compression, Destination, Packed};

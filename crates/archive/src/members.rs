@@ -22,6 +22,8 @@ pub enum Content {
     Folder,
     /// The file at the member's place, with its size.
     File(u64),
+    /// Another file in its place, with that one's size.
+    Substitute(PathBuf, u64),
     /// A file that exists only in the archive.
     Bytes(Vec<u8>),
     /// A link to another member, relative to the link's folder.
@@ -31,13 +33,18 @@ pub enum Content {
 }
 
 /// Everything in `root`, whose links must be resolved, by name and with folders before their entries.
-pub fn list_members(root: &Path) -> Result<Vec<Member>> {
+/// Of a folder that `enter` refuses, only the folder itself is listed.
+pub fn list_members(root: &Path, enter: &dyn Fn(&Path) -> bool) -> Result<Vec<Member>> {
     let mut members = Vec::new();
-    for entry in WalkDir::new(root).min_depth(1).sort_by_file_name() {
+    let mut entries = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
         let entry = entry.map_err(|cause| {
             let path = cause.path().unwrap_or(root).to_owned();
             Error::io("read", &path, &cause.into())
         })?;
+        if entry.file_type().is_dir() && !enter(entry.path()) {
+            entries.skip_current_dir();
+        }
         let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
         members.push(Member { path, content: content(root, &entry)? });
     }

@@ -1,21 +1,18 @@
 //! Writes an archive whose bytes depend only on the names and contents of its members.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, IoContext, Result, partial_file};
 use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use crate::checksum::{Hashed, checksum_line, checksum_path};
-use crate::{Content, Member, codes, hold_and_sweep};
+use crate::{Content, Member, codes};
 
 /// The date of every member: 1 January 2000. GNU tar warns of a date of 0.
 const MEMBER_DATE: u64 = 946_684_800;
-
-const DRAFT_PREFIX: &str = ".att-partial-archive-";
 
 /// How an archive is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,19 +83,14 @@ impl Destination {
     pub fn pack(self, members: &[Member], progress: &dyn Fn(u64)) -> Result<Packed> {
         let folder = self.archive.parent().unwrap_or(Path::new("/"));
         fs::create_dir_all(folder).map_err(|cause| self.unwritable(&cause))?;
-        let draft = || {
-            let mut builder = tempfile::Builder::new();
-            builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
-        };
-        let archive = draft().map_err(|cause| self.unwritable(&cause))?;
-        let _held = hold_and_sweep(archive.path(), DRAFT_PREFIX).map_err(|cause| self.unwritable(&cause))?;
+        let (archive, _in_use) = partial_file(folder).map_err(|cause| self.unwritable(&cause))?;
         let mut hashed = Hashed::new(archive);
         self.compress(BufWriter::with_capacity(1 << 18, &mut hashed), members, progress)?;
         let (archive, sha256, bytes) = hashed.finish();
 
         let line = checksum_line(&sha256, &self.archive);
-        let checksum = draft().and_then(|mut file| file.write_all(&line).map(|()| file));
-        let checksum = checksum.map_err(|cause| self.unwritable(&cause))?;
+        let (mut checksum, _in_use) = partial_file(folder).map_err(|cause| self.unwritable(&cause))?;
+        checksum.write_all(&line).map_err(|cause| self.unwritable(&cause))?;
         self.publish(archive, &self.archive)?;
         self.publish(checksum, &checksum_path(&self.archive)).inspect_err(|_| {
             // It was made a moment ago, and without its checksum it would only block the next attempt.
@@ -137,8 +129,11 @@ impl Destination {
                 Content::Bytes(bytes) => {
                     tar.append_data(&mut header(EntryType::Regular, bytes.len() as u64), name, &bytes[..])
                 }
-                &Content::File(size) => {
-                    let source = self.root.join(path);
+                &Content::File(size) | &Content::Substitute(_, size) => {
+                    let source = match content {
+                        Content::Substitute(other, _) => other.clone(),
+                        _ => self.root.join(path),
+                    };
                     let mut file =
                         Watched { inner: File::open(&source).at("read", &source)?.take(size), progress };
                     let written = tar.append_data(&mut header(EntryType::Regular, size), name, &mut file);

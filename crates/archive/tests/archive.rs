@@ -28,7 +28,7 @@ fn sample_root(parent: &Path) -> PathBuf {
 
 fn pack(root: &Path, archive: &Path) -> Result<Packed> {
     let compression = Compression::for_name(archive).unwrap();
-    Destination::new(root, archive, compression)?.pack(&list_members(root)?, &|_| ())
+    Destination::new(root, archive, compression)?.pack(&list_members(root, &|_| true)?, &|_| ())
 }
 
 /// Unpacks into `inner` of a new folder, so that an escape would show beside it.
@@ -123,7 +123,7 @@ fn the_archive_cannot_lie_in_the_root_by_any_way() {
 fn a_file_that_changes_fails_the_packing_and_leaves_nothing() {
     let folder = tempdir().unwrap();
     let root = sample_root(folder.path());
-    let members = list_members(&root).unwrap();
+    let members = list_members(&root, &|_| true).unwrap();
     fs::write(root.join("trace.att"), "shorter").unwrap();
     let destination = Destination::new(&root, &folder.path().join("a.tgz"), Compression::Gzip).unwrap();
     assert!(destination.pack(&members, &|_| ()).unwrap_err().message.contains("changed"));
@@ -131,15 +131,12 @@ fn a_file_that_changes_fails_the_packing_and_leaves_nothing() {
 }
 
 #[test]
-fn the_draft_of_a_killed_run_goes_but_not_one_in_use_or_a_new_one() {
+fn the_draft_of_a_killed_run_goes_but_not_one_in_use() {
     let folder = tempdir().unwrap();
-    let draft = |name: &str| folder.path().join(format!(".att-partial-archive-{name}"));
-    let [killed, running, _new] =
-        ["killed", "running", "new"].map(|name| fs::File::create(draft(name)).unwrap());
-    running.lock().unwrap();
-    [&killed, &running].iter().for_each(|file| file.set_modified(std::time::UNIX_EPOCH).unwrap());
+    let (running, _in_use) = att_model::partial_file(folder.path()).unwrap();
+    let killed = att_model::partial_file(folder.path()).unwrap().0.keep().unwrap().1;
     pack(&sample_root(folder.path()), &folder.path().join("a.tgz")).unwrap();
-    assert_eq!(["killed", "running", "new"].map(|name| draft(name).exists()), [false, true, true]);
+    assert_eq!([killed.exists(), running.path().exists()], [false, true]);
 }
 
 #[test]
@@ -149,7 +146,7 @@ fn links_that_lead_out_are_not_packed() {
     fs::write(folder.path().join("private"), "x").unwrap();
     symlink("../private", root.join("a")).unwrap();
     symlink("nowhere", root.join("b")).unwrap();
-    let members = list_members(&root).unwrap();
+    let members = list_members(&root, &|_| true).unwrap();
     assert_eq!([&members[0].content, &members[1].content], [&Content::Foreign; 2]);
 }
 

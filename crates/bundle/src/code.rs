@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use att_model::{CodeTable, Instruction, IoContext, MarkerLayout, Result};
-use serde::Serialize;
+use att_model::{CodeRow, CodeTable, Instruction, IoContext, MarkerLayout, Pc, Result};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::names;
 
@@ -97,6 +98,37 @@ pub(crate) fn write_listing(
     crate::text::write_json(&ui_folder.join(names::CODE), &listing)
 }
 
+/// Reads back a `code.json`, if it is sound.
+pub(crate) fn read_listing(ui_folder: &Path) -> Option<(CodeTable, Vec<RowCost>)> {
+    /// The pre-release format lacks the last two columns.
+    #[derive(Deserialize)]
+    struct Row(
+        String,
+        IgnoredAny,
+        u32,
+        String,
+        u64,
+        u64,
+        u64,
+        i64,
+        #[serde(default)] i64,
+        #[serde(default)] i64,
+    );
+    #[derive(Deserialize)]
+    struct Listing {
+        code: Option<Vec<Row>>,
+    }
+    let listing: Listing = serde_json::from_slice(&std::fs::read(ui_folder.join(names::CODE)).ok()?).ok()?;
+    let (mut table, mut costs) = (CodeTable::default(), Vec::new());
+    for Row(text, _, id, source, object, address, hits, latency, stall, idle) in
+        listing.code.unwrap_or_default()
+    {
+        table.rows.push(CodeRow { id, pc: Pc::new(object, address), text, source });
+        costs.push(RowCost { hits, latency, stall, idle });
+    }
+    Some((table, costs))
+}
+
 pub(crate) fn write_stats(path: &Path, code: &CodeTable, costs: &[RowCost]) -> Result<()> {
     let mut rows: Vec<_> = code.rows.iter().zip(costs).collect();
     rows.sort_by_key(|(row, _)| (row.pc, !row.is_label()));
@@ -133,8 +165,6 @@ pub(crate) fn write_stats(path: &Path, code: &CodeTable, costs: &[RowCost]) -> R
 
 #[cfg(test)]
 mod tests {
-    use att_model::{CodeRow, Pc};
-
     use super::*;
 
     #[test]

@@ -5,9 +5,11 @@
 
 mod code;
 mod engine;
+mod extent;
 mod index;
 pub mod names;
 mod occupancy;
+mod replace;
 mod sidecar;
 pub mod snapshots;
 mod spill;
@@ -20,6 +22,7 @@ mod writer;
 
 pub use code::{FunctionMarker, RowCost};
 pub use engine::{EngineFiles, EngineWriter};
+pub use extent::BUNDLE_HAS_MORE;
 pub use occupancy::KernelNumbers;
 pub use sidecar::Sidecar;
 pub use staging::{OutputFolder, Presence};

@@ -12,6 +12,10 @@ pub const OCCUPANCY: &str = "occupancy.json";
 pub const REALTIME: &str = "realtime.json";
 /// The index of the source copies.
 pub const SNAPSHOTS: &str = "snapshots.json";
+/// What the name of a source copy starts with.
+pub const SOURCE_PREFIX: &str = "source_";
+/// Follows the name of a file that a decode has set aside in place of overwriting it.
+pub const SET_ASIDE: &str = ".replaced";
 
 /// Names the bundle of one dispatch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +63,30 @@ pub fn wave_states(state: u8) -> String {
 /// A shader engine's counter samples.
 pub fn counters(shader_engine: u32) -> String {
     format!("se{shader_engine}_perfcounter.json")
+}
+
+/// The shader engine whose counter samples a file holds.
+pub fn counter_engine(name: &str) -> Option<u32> {
+    name.strip_prefix("se")?.strip_suffix("_perfcounter.json")?.parse().ok()
+}
+
+/// The wave that a file holds.
+pub fn wave_key(name: &str) -> Option<att_model::WaveKey> {
+    name.parse().ok().filter(|_| name.ends_with(".json"))
+}
+
+/// Whether a file of a UI folder is one that decoding writes, source copies and their list apart.
+pub fn is_bundle_file(name: &str) -> bool {
+    let is_numbered = ["wstates", "shaderdata_", "other_simd_"].iter().any(|start| name.starts_with(start));
+    [INDEX, CODE, OCCUPANCY, REALTIME].contains(&name)
+        || (is_numbered && name.ends_with(".json"))
+        || wave_key(name).is_some()
+        || counter_engine(name).is_some()
+}
+
+/// Whether a decode has set the file aside: `NAME.replaced`, or `NAME.replaced2` and so on.
+pub fn is_set_aside(name: &str) -> bool {
+    name.trim_end_matches(|character: char| character.is_ascii_digit()).ends_with(SET_ASIDE)
 }
 
 #[cfg(test)]

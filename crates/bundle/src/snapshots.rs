@@ -26,9 +26,10 @@ pub fn read(ui_folder: &Path) -> BTreeMap<String, PathBuf> {
     while let Some((path, node)) = pending.pop() {
         match node {
             Node::Copy(name) => {
-                // An index must not lead out of its folder, by a name or by a link.
+                // An index must not lead to any other file, by a name or by a link.
                 let copy = ui_folder.join(&name);
-                if !name.contains('/') && fs::symlink_metadata(&copy).is_ok_and(|facts| facts.is_file()) {
+                let is_copy = name.starts_with(names::SOURCE_PREFIX) && !name.contains('/');
+                if is_copy && fs::symlink_metadata(&copy).is_ok_and(|facts| facts.is_file()) {
                     copies.insert(path, copy);
                 }
             }
@@ -57,7 +58,7 @@ pub fn write(ui_folder: &Path, sources: impl IntoIterator<Item = (String, Vec<u8
         });
         if let Some(parent) = parent {
             // File systems allow 255 bytes in a name.
-            let name = format!("source_{number}_{}", &file[..file.floor_char_boundary(200)]);
+            let name = format!("{}{number}_{}", names::SOURCE_PREFIX, &file[..file.floor_char_boundary(200)]);
             fs::write(ui_folder.join(&name), content).at("write", ui_folder.join(&name))?;
             parent.insert(file.to_owned(), Node::Copy(name));
         }
@@ -85,13 +86,14 @@ mod tests {
     }
 
     #[test]
-    fn an_index_cannot_name_a_file_outside_its_folder() {
+    fn an_index_can_name_nothing_but_a_copy_in_its_folder() {
         let folder = tempfile::tempdir().unwrap();
         let ui = folder.path().join("ui");
         fs::create_dir(&ui).unwrap();
         fs::write(folder.path().join("secret"), "x").unwrap();
-        std::os::unix::fs::symlink("../secret", ui.join("link")).unwrap();
-        fs::write(ui.join(names::SNAPSHOTS), r#"{"a":"../secret","b":"link"}"#).unwrap();
+        std::os::unix::fs::symlink("../secret", ui.join("source_link")).unwrap();
+        fs::write(ui.join(".env"), "x").unwrap();
+        fs::write(ui.join(names::SNAPSHOTS), r#"{"a":"../secret","b":"source_link","c":".env"}"#).unwrap();
         assert!(read(&ui).is_empty());
     }
 }

@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use att_model::{IoContext, Result};
+use att_model::{Error, IoContext, Result};
 use tempfile::TempDir;
 
 use crate::names::{self, BundleName};
+use crate::replace::{Parts, replace};
+use crate::{Sidecar, extent, text};
 
 /// What a folder already holds under a bundle's names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +44,7 @@ impl OutputFolder {
                 }
             }
         }
+        att_model::sweep_partial_files(path);
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 
@@ -54,7 +57,7 @@ impl OutputFolder {
     pub fn presence(&self, name: BundleName) -> Presence {
         let exists = |file: String| fs::symlink_metadata(self.path.join(file)).is_ok();
         let ui_folder = self.path.join(name.folder());
-        let is_source_copy = |file: &str| file == names::SNAPSHOTS || file.starts_with("source_");
+        let is_source_copy = |file: &str| file == names::SNAPSHOTS || file.starts_with(names::SOURCE_PREFIX);
         let only_sources = fs::read_dir(&ui_folder).is_ok_and(|files| {
             files.flatten().all(|file| is_source_copy(&file.file_name().to_string_lossy()))
         });
@@ -103,23 +106,22 @@ impl Stage {
         self.folder.path().join("stats")
     }
 
-    pub fn sidecar(&self) -> PathBuf {
-        self.folder.path().join("sidecar")
-    }
-
-    /// Puts the bundle in place of whatever has its names, the UI folder last.
-    pub fn publish(self) -> Result<()> {
-        let ui_folder = self.output.join(self.name.folder());
-        if fs::symlink_metadata(&ui_folder).is_ok() {
-            fs::rename(&ui_folder, self.folder.path().join("old")).at("replace", &ui_folder)?;
+    /// Puts the bundle under its names, unless the one that has them holds more. Returns warnings.
+    pub fn publish(self, sidecar: &Sidecar) -> Result<Vec<Error>> {
+        let old = Parts {
+            ui_folder: self.output.join(self.name.folder()),
+            stats_csv: self.output.join(self.name.stats_csv()),
+            sidecar: self.output.join(self.name.sidecar()),
+        };
+        let new = Parts {
+            ui_folder: self.ui_folder.clone(),
+            stats_csv: self.stats_csv(),
+            sidecar: self.folder.path().join("sidecar"),
+        };
+        if [names::INDEX, names::CODE].iter().any(|file| old.ui_folder.join(file).exists()) {
+            extent::require_no_loss(&old.ui_folder, &new.ui_folder, sidecar)?;
         }
-        let moves = [
-            (self.sidecar(), self.name.sidecar()),
-            (self.stats_csv(), self.name.stats_csv()),
-            (self.ui_folder.clone(), self.name.folder()),
-        ];
-        moves.into_iter().try_for_each(|(from, to)| {
-            fs::rename(from, self.output.join(&to)).at("write", self.output.join(to))
-        })
+        text::write_json(&new.sidecar, sidecar)?;
+        replace(&old, &new, &self.scratch())
     }
 }

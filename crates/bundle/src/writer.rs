@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use att_model::{CodeTable, MarkerLayout, Pc, Result, Wave, lock};
+use att_model::{CodeTable, Error, MarkerLayout, Pc, Result, Wave, lock};
 
 use crate::code::{self, FunctionMarker, RowCost};
 use crate::engine::{self, EngineFiles, EngineWriter};
@@ -12,7 +12,7 @@ use crate::names::{self, BundleName};
 use crate::occupancy::{self, KernelNumbers, Kernels};
 use crate::staging::{OutputFolder, Stage};
 use crate::states::{self, Run, STATES, StateLog};
-use crate::text::{self, Text};
+use crate::text::Text;
 use crate::{Sidecar, snapshots, wave};
 
 /// What one thread needs to write a wave, and what it has gathered.
@@ -94,16 +94,16 @@ impl BundleWriter {
         occupancy::write(ui_folder, &mut closing.engines, &closing.kernels)?;
         engine::write_realtime(ui_folder, &mut closing.engines)?;
         snapshots::write(ui_folder, closing.sources)?;
-        text::write_json(&self.stage.sidecar(), sidecar)?;
         let waves: Vec<_> =
             lock(&self.desks).iter_mut().flat_map(|desk| std::mem::take(&mut desk.waves)).collect();
         index::write(ui_folder, self.gfxip, &sidecar.dispatch.counter_names, &waves, &closing.engines)
     }
 
     /// After [`Self::close`]: puts the bundle in the output folder, in place of any earlier one.
-    pub fn publish(self) -> Result<()> {
+    /// Returns warnings, or fails with [`BUNDLE_HAS_MORE`](crate::BUNDLE_HAS_MORE) and changes nothing.
+    pub fn publish(self, sidecar: &Sidecar) -> Result<Vec<Error>> {
         self.state_jobs().try_for_each(|(_, job)| job())?;
-        self.stage.publish()
+        self.stage.publish(sidecar)
     }
 }
 

@@ -14,6 +14,9 @@ use att_model::{Error, IoContext, Result};
 /// The journal's name in a process folder.
 pub const JOURNAL: &str = "journal.jsonl";
 
+/// The manifest's name in a root that the launcher made.
+pub const MANIFEST: &str = "att_manifest.json";
+
 /// The folder, in a process folder, through which a running process is asked for a trace.
 pub const TRIGGERS: &str = ".att-triggers";
 

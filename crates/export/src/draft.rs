@@ -1,18 +1,19 @@
 //! An output file that appears whole or not at all, and never in place of another.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, InUse, IoContext, Result, partial_file};
 use tempfile::NamedTempFile;
 
-/// A file under a temporary name beside its own. Dropping it removes it.
+/// A file under a temporary name beside its own. Dropping it removes it, and after a kill the next
+/// draft in that folder does.
 #[derive(Debug)]
 pub struct Draft {
     file: NamedTempFile,
     path: PathBuf,
+    _in_use: InUse,
 }
 
 impl Draft {
@@ -25,11 +26,10 @@ impl Draft {
             return Err(io::Error::other("the name is that of a folder")).at("write", path);
         }
         folder(path).metadata().at("write in", folder(path))?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".att-partial-").permissions(Permissions::from_mode(0o666));
         // Only the kind is kept: the full error names the temporary file, which means nothing to a user.
-        let file = builder.tempfile_in(folder(path)).map_err(|cause| io::Error::from(cause.kind()));
-        Ok(Self { file: file.at("write in", folder(path))?, path: path.to_owned() })
+        let file = partial_file(folder(path)).map_err(|cause| io::Error::from(cause.kind()));
+        let (file, _in_use) = file.at("write in", folder(path))?;
+        Ok(Self { file, path: path.to_owned(), _in_use })
     }
 
     /// The name that it will have.

@@ -1,20 +1,22 @@
 //! The dispatches of an input, each read from its raw trace or from its bundle.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
+use att_capture::layout::TraceFile;
 use att_inspect::{Bundle, Role, bundle_name, codes, is_decoded};
 use att_model::{DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
-use att_pipeline::{RawCapture, RawSource};
+use att_pipeline::{RawCapture, RawDispatch, RawSource};
 
 use crate::Input;
+use crate::fuller::{Fuller, fuller};
 use crate::raw::{Disassemblers, RawIndex, has_code, indexed, name_of};
 use crate::scratch::Scratch;
 
-/// Which form is read of a dispatch that has both.
+/// Which form is read of a dispatch that has both, unless the other holds more.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Prefer {
     /// The raw trace, which knows more, provided that its code is here and can be disassembled.
@@ -95,6 +97,11 @@ impl Input {
 
     /// As [`Self::dispatches`], with the choice of form.
     pub fn dispatches_preferring(&self, prefer: Prefer) -> Result<Vec<Box<dyn WaveSource>>> {
+        if prefer == Prefer::Raw
+            && let Some(raw) = self.raw_behind_old_bundle()
+        {
+            return Ok(vec![Box::new(raw)]);
+        }
         let capture = self.find_raw()?;
         let (mut sources, mut failures) = (Vec::<Box<dyn WaveSource>>::new(), Vec::new());
         for opened in self.open_places(&capture, &self.places_in(&capture)?, prefer)? {
@@ -108,6 +115,23 @@ impl Input {
         }
         self.warn(failures);
         Ok(sources)
+    }
+
+    /// If the input is one UI folder that an old decoder made: its raw trace, if that lies beside it.
+    /// Otherwise the answer would depend on which decoder the capturing machine had.
+    fn raw_behind_old_bundle(&self) -> Option<Opened> {
+        let folder = &self.unpacked;
+        let name =
+            bundle_name(folder).filter(|_| self.contents.ui_folders == std::slice::from_ref(folder))?;
+        let root = folder.parent().filter(|root| has_traces_of(name, root))?;
+        Bundle::open(folder).and_then(|bundle| bundle.has_old_decoder()).ok().filter(|&is_old| is_old)?;
+
+        let around = Self::open(root, &self.options).ok()?;
+        let capture = around.find_raw().ok()?;
+        let places = around.places_in(&capture).ok()?;
+        let place = places.into_iter().find(|place| place.bundle.as_ref() == Some(folder))?;
+        let opened = around.open_places(&capture, &[place], Prefer::Raw).ok()?.pop()?.ok()?;
+        opened.bundle().is_none().then_some(opened)
     }
 
     /// Opens the one dispatch that `choose` takes of all, which are never none.
@@ -178,8 +202,9 @@ impl Input {
         let mut disassemblers = Disassemblers::default();
         let mut wants_raw = |place: &Place| {
             let index = place.raw?;
-            let has_rival =
-                place.bundle.as_ref().is_some_and(|folder| prefer == Prefer::Bundle && is_whole(folder));
+            let has_rival = place.bundle.as_ref().is_some_and(|folder| {
+                self.bundle_comes_first(&capture.processes[index.0].dispatches[index.1], folder, prefer)
+            });
             (!has_rival && (place.bundle.is_none() || disassemblers.serve(capture, index))).then_some(index)
         };
         let wanted = Vec::from_iter(places.iter().filter_map(&mut wants_raw).collect::<BTreeSet<_>>());
@@ -201,7 +226,21 @@ impl Input {
         Ok(places.iter().map(open).collect())
     }
 
-    fn open_bundle(&self, folder: &std::path::Path) -> Result<Form> {
+    fn bundle_comes_first(&self, raw: &RawDispatch, folder: &Path, prefer: Prefer) -> bool {
+        if !is_whole(folder) {
+            return false;
+        }
+        match fuller(raw, folder) {
+            Fuller::Neither => prefer == Prefer::Bundle,
+            Fuller::Raw => false,
+            Fuller::Bundle(lack) => {
+                self.warn([lack]);
+                true
+            }
+        }
+    }
+
+    fn open_bundle(&self, folder: &Path) -> Result<Form> {
         let bundle = Bundle::open(folder).map_err(|error| self.explain(error))?;
         if bundle.is_partial() {
             let message =
@@ -217,8 +256,19 @@ impl Input {
     }
 }
 
+/// Whether a trace file of that dispatch lies in `root` or a folder in it. It spares a search of all
+/// that happens to lie around a bundle.
+fn has_traces_of(name: BundleName, root: &Path) -> bool {
+    let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_trace = |entry: &std::fs::DirEntry| {
+        let trace = TraceFile::parse(&entry.file_name().to_string_lossy());
+        trace.is_some_and(|trace| (trace.agent, trace.dispatch_id) == (name.agent, name.dispatch))
+    };
+    entries(root).any(|entry| is_trace(&entry) || entries(&entry.path()).any(|inner| is_trace(&inner)))
+}
+
 /// Whether a UI folder has its index, and no wave was left out of it.
-fn is_whole(folder: &std::path::Path) -> bool {
+fn is_whole(folder: &Path) -> bool {
     folder.join(att_bundle::names::INDEX).is_file()
         && !matches!(Sidecar::beside(folder), Ok(Some(sidecar)) if sidecar.partial)
 }

@@ -6,6 +6,7 @@
 
 mod database;
 mod dispatches;
+mod fuller;
 mod package;
 mod raw;
 mod scratch;
@@ -19,6 +20,7 @@ use att_model::{Error, IoContext, Result, lock};
 use att_pipeline::DecodeOptions;
 
 pub use dispatches::{Opened, Place, Prefer};
+pub use package::Package;
 use scratch::Scratch;
 
 /// A path that was looked through.

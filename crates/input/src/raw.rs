@@ -98,7 +98,7 @@ impl Input {
     pub(crate) fn choose_raw(&self, capture: &RawCapture, wanted: &[RawIndex]) -> Result<RawCapture> {
         let mut chosen = RawCapture { root: capture.root.clone(), ..RawCapture::default() };
         for group in wanted.chunk_by(|a, b| a.0 == b.0) {
-            let RawProcess { folder, prefix, code_objects, loads, dispatches, rocm_folder } =
+            let RawProcess { folder, prefix, code_objects, loads, dispatches, sdk_path, live } =
                 &capture.processes[group[0].0];
             let mut process = RawProcess {
                 folder: folder.clone(),
@@ -106,7 +106,8 @@ impl Input {
                 code_objects: code_objects.clone(),
                 loads: loads.clone(),
                 dispatches: group.iter().map(|&(_, dispatch)| dispatches[dispatch].clone()).collect(),
-                rocm_folder: rocm_folder.clone(),
+                sdk_path: sdk_path.clone(),
+                live: *live,
             };
             self.unpack_code(&mut process)?;
             process.dispatches.iter_mut().try_for_each(|dispatch| self.unpack_traces(dispatch))?;
@@ -162,8 +163,7 @@ impl Disassemblers {
     pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
         let process = &capture.processes[process];
         let chip = &process.dispatches[dispatch].info.gfx_target;
-        let search =
-            || att_trace::find_disassembler(process.rocm_folder.as_deref(), chip.as_deref()).found.is_some();
+        let search = || att_trace::find_disassembler(process.rocm_folder(), chip.as_deref()).found.is_some();
         *self.0.entry(chip.clone()).or_insert_with(search)
     }
 }

@@ -1,13 +1,13 @@
 //! The temporary folder of one input, and the way back from its paths to the user's.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use att_archive::{Limits, Unpacker, hold_and_sweep};
-use att_model::{Error, IoContext, Result, lock};
+use att_archive::{Limits, Unpacker};
+use att_model::{Error, InUse, IoContext, Result, create_in_use, lock, sweep};
 use tempfile::TempDir;
 
 const PREFIX: &str = ".att-launch-unpacked-";
@@ -18,8 +18,7 @@ pub struct Scratch(Mutex<State>);
 
 #[derive(Debug, Default)]
 struct State {
-    /// With the handle that marks it as in use.
-    folder: Option<(TempDir, File)>,
+    folder: Option<(TempDir, InUse)>,
     /// An archive's, whose `.zst` members count against its limit too.
     unpacker: Option<Unpacker>,
     /// Where each archive or `.zst` file was unpacked.
@@ -46,6 +45,11 @@ impl Scratch {
         };
         state.places.insert(archive.to_owned(), top.clone());
         Ok(top)
+    }
+
+    /// A new, empty folder.
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        lock(&self.0).new_folder()
     }
 
     /// Points `path` to a plain copy if it ends in `.zst`.
@@ -87,13 +91,10 @@ impl State {
         let (top, _) = match &mut self.folder {
             Some(top) => top,
             none => {
-                let top = tempfile::Builder::new()
-                    .prefix(PREFIX)
-                    .permissions(Permissions::from_mode(0o700))
-                    .tempdir()
-                    .map_err(no_room)?;
-                let held = hold_and_sweep(top.path(), PREFIX).map_err(no_room)?;
-                none.insert((top, held))
+                sweep(&std::env::temp_dir(), PREFIX);
+                let mut builder = tempfile::Builder::new();
+                builder.prefix(PREFIX).permissions(Permissions::from_mode(0o700));
+                none.insert(create_in_use(|| builder.tempdir()).map_err(no_room)?)
             }
         };
         let folder = tempfile::Builder::new().prefix("").tempdir_in(top.path()).map_err(no_room)?;

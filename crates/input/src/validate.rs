@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use att_capture::options::DecoderChoice;
 use att_inspect::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation, codes, validate_with};
-use att_model::{Error, Result, WaveSource};
+use att_model::{EngineProblem, Error, Result, WaveSource};
 use att_pipeline::{DecodeOptions, RawCapture};
 
 use crate::Input;
@@ -16,7 +16,7 @@ impl Input {
     /// Checks a folder or an archive. With `raw_is_enough`, a raw trace needs no bundle.
     pub fn validate(&self, raw_is_enough: bool, progress: Progress<'_>) -> Result<Validation> {
         self.require_folder()?;
-        let capture = LazyCell::new(|| self.find_raw());
+        let capture = self.find_raw();
         let dispatches = LazyCell::new(|| capture.as_ref().map(by_trace_file).unwrap_or_default());
         let disassemblers = RefCell::new(Disassemblers::default());
         let examine = |files: &[PathBuf], depth| {
@@ -29,6 +29,10 @@ impl Input {
         let mut validation = validate_with(&self.contents, checks).map_err(|error| self.explain(error))?;
 
         let mut findings = std::mem::take(&mut validation.findings);
+        // Only the journal knows of a dispatch that has lost all its files.
+        let lost = capture.iter().flat_map(|capture| &capture.warnings);
+        let lost = lost.filter(|warning| warning.code == EngineProblem::TRUNCATED);
+        findings.extend(lost.map(|warning| Level::Warning.finding(warning.clone())));
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
             findings.extend(

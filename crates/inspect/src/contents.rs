@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_bundle::names::{self, BundleName};
+use att_bundle::names::{self, BundleName, is_bundle_file};
 use att_capture::layout::{CodeObjectFile, JOURNAL, TraceFile};
-use att_model::{Error, IoContext, Result, WaveKey};
+use att_model::{Error, IoContext, Result};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::RawNote;
-use crate::read::records::counter_engine;
 
 /// Far below where any capture keeps its files, and a bound on looking through the wrong folder.
 const DEEPEST: usize = 8;
@@ -189,14 +188,6 @@ pub fn stats_path(ui_folder: &Path) -> PathBuf {
 pub fn is_decoded(ui_folder: &Path) -> bool {
     let Ok(entries) = fs::read_dir(ui_folder) else { return true };
     entries.flatten().any(|file| is_bundle_file(&file.file_name().to_string_lossy()))
-}
-
-/// Whether a file of a UI folder is one that decoding writes, source copies and their list apart.
-pub fn is_bundle_file(name: &str) -> bool {
-    let is_numbered = ["wstates", "shaderdata_", "other_simd_"].iter().any(|start| name.starts_with(start));
-    [names::INDEX, names::CODE, names::OCCUPANCY, names::REALTIME].contains(&name)
-        || (name.ends_with(".json") && (is_numbered || name.parse::<WaveKey>().is_ok()))
-        || counter_engine(name).is_some()
 }
 
 fn is_ui_folder(path: &Path) -> bool {

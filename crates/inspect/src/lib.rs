@@ -10,7 +10,7 @@ mod read;
 mod validate;
 pub mod window;
 
-pub use contents::{Contents, Role, bundle_name, is_bundle_file, is_decoded, stats_path};
+pub use contents::{Contents, Role, bundle_name, is_decoded, stats_path};
 pub use raw_note::RawNote;
 pub use read::Bundle;
 pub use read::index::{WaveFile, counter_names};

@@ -125,6 +125,14 @@ pub struct DispatchInfo {
     pub decoder: Option<String>,
 }
 
+impl DispatchInfo {
+    /// Whether [`Self::decoder`] names AMD's library of before 0.2, which times some instructions
+    /// otherwise and leaves others out.
+    pub fn names_old_decoder(&self) -> bool {
+        self.decoder.as_ref().is_some_and(|name| name.starts_with("library 0.1."))
+    }
+}
+
 /// Codes of the problems in [`EngineHealth::problems`].
 #[derive(Debug)]
 pub struct EngineProblem;
@@ -136,7 +144,9 @@ impl EngineProblem {
     pub const ALL_ZEROS: &str = "trace_all_zeros";
     /// The file is no thread trace, or is damaged past decoding.
     pub const INVALID: &str = "trace_invalid";
-    /// The file ends before its waves do, or inside a token.
+    /// The file, or that of its code, cannot be read on this machine just now.
+    pub const UNREADABLE: &str = "file_unreadable";
+    /// The file ends before its waves do or inside a token, or is absent though the journal names it.
     pub const TRUNCATED: &str = "trace_truncated";
     /// The file is as large as the engine's share of the buffer.
     pub const BUFFER_FULL: &str = "buffer_full";
@@ -152,6 +162,16 @@ impl EngineProblem {
     pub const OUT_OF_STEP: &str = "out_of_step";
     /// AMD's decoder library ended its process on this file.
     pub const DECODER_CRASHED: &str = "decoder_crashed";
+
+    /// The problems that make a decode fail.
+    pub const UNUSABLE: [&str; 6] = [
+        Self::INVALID,
+        Self::UNREADABLE,
+        Self::DECODER_CRASHED,
+        Self::CODE_OBJECT_MISSING,
+        Self::CODE_OBJECT_WRONG,
+        Self::LOAD_ADDRESS_UNKNOWN,
+    ];
 }
 
 /// How the trace of one shader engine decoded.
@@ -181,6 +201,11 @@ pub struct EngineHealth {
 }
 
 impl EngineHealth {
+    /// Whether its file is absent or could not be read, so that nothing is known of its waves.
+    pub fn lacks_file(&self) -> bool {
+        self.bytes.is_none() && (self.has(EngineProblem::TRUNCATED) || self.has(EngineProblem::UNREADABLE))
+    }
+
     /// Whether it has the problem with that code.
     pub fn has(&self, code: &str) -> bool {
         self.problems.iter().any(|problem| problem.code == code)

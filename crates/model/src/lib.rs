@@ -6,6 +6,7 @@ mod code;
 mod dispatch;
 mod error;
 mod marker;
+mod partial;
 mod pattern;
 mod record;
 mod source;
@@ -19,6 +20,7 @@ pub use dispatch::{
 };
 pub use error::{Error, IoContext, Result};
 pub use marker::MarkerLayout;
+pub use partial::{InUse, PARTIAL_PREFIX, create_in_use, partial_file, sweep, sweep_partial_files};
 pub use pattern::WavePattern;
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
@@ -28,6 +30,3 @@ pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
 pub use sync::lock;
 pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState, prefetch_after};
-
-/// What the name of a file or folder starts with until it is whole.
-pub const PARTIAL_PREFIX: &str = ".att-partial-";

@@ -38,6 +38,8 @@ pub trait WaveSource: Send + Sync {
 pub struct Trace {
     /// The dispatch, with what the trace itself adds to [`WaveSource::info`].
     pub info: DispatchInfo,
+    /// The waves follow the rules of AMD's decoder before 0.2, or come from a bundle too old to say.
+    pub old_decoder: bool,
     /// The whole code table.
     pub code: Arc<CodeTable>,
     /// The traced shader engines, ascending.

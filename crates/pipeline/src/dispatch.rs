@@ -1,12 +1,13 @@
 //! What the engines of one dispatch share while they are decoded.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use att_model::{CodeTable, Error, MarkerLayout, Pc, Result};
 use att_trace::{Decoder, Marker, ProcessCode};
 
 use crate::placement::Placement;
+use crate::source_files::NearbyBundles;
 use crate::{DecodeOptions, RawCapture, RawDispatch, RawProcess, kernel};
 
 /// A process, ready to be decoded.
@@ -14,6 +15,7 @@ pub(crate) struct Process {
     pub raw: RawProcess,
     pub code: ProcessCode,
     pub decoder: Decoder,
+    pub nearby_bundles: OnceLock<NearbyBundles>,
 }
 
 /// A dispatch, ready to be decoded.
@@ -32,14 +34,14 @@ pub(crate) fn processes(
     let mut capture = capture.clone();
     capture.set_load_addresses(&options.load_addresses);
     // One library serves all: two copies of it, or of LLVM, should not share a process.
-    let rocm = capture.processes.iter().find_map(|process| process.rocm_folder.as_deref());
+    let rocm = capture.processes.iter().find_map(|process| process.rocm_folder());
     let (decoder, warning) =
         Decoder::choose(options.decoder, &options.decoder_dirs, rocm, options.isolation)?;
     let processes = capture.processes.into_iter().map(|mut raw| {
         raw.dispatches.retain(|dispatch| {
             options.dispatch_ids.is_empty() || options.dispatch_ids.contains(&dispatch.info.dispatch_id)
         });
-        Arc::new(Process { code: raw.code(), raw, decoder: decoder.clone() })
+        Arc::new(Process { code: raw.code(), raw, decoder: decoder.clone(), nearby_bundles: OnceLock::new() })
     });
     Ok((processes.collect(), warning.into_iter().collect()))
 }
@@ -48,7 +50,7 @@ impl Dispatch {
     pub fn new(process: &Arc<Process>, raw: &RawDispatch, options: &DecodeOptions) -> Self {
         let placement = Placement::new(&process.raw.loads, raw);
         let mut raw = kernel::identify(raw, &process.code, &placement);
-        raw.info.decoder = Some(process.decoder.name());
+        raw.info.decoder = Some(process.decoder.name(raw.mappings()));
         if !options.counter_names.is_empty() {
             raw.info.counter_names.clone_from(&options.counter_names);
         }

@@ -18,6 +18,12 @@ const PENDING_AT_A_CUT: u64 = 4;
 
 const COPY_AGAIN: &str = "copy the file again, or capture again";
 
+pub(crate) fn ends_inside_a_block(trace: &[u8]) -> bool {
+    let header =
+        if att_sqtt::identify(trace).is_some_and(|header| header.gfxip == 9) { GFX9_HEADER } else { 0 };
+    !(trace.len() - header).is_multiple_of(BLOCK)
+}
+
 pub(crate) struct Tally<'a> {
     file: &'a RawTrace,
     health: EngineHealth,
@@ -76,7 +82,22 @@ impl<'a> Tally<'a> {
     }
 
     pub fn unreadable(self, error: Error) -> EngineHealth {
-        EngineHealth { problems: vec![Error { code: Problem::INVALID.into(), ..error }], ..self.health }
+        let problem = match (self.file.missing, self.file.recorded_bytes) {
+            (false, _) => Some(Error { code: Problem::UNREADABLE.into(), ..error }),
+            (true, Some(bytes)) => {
+                let cause = format!("is missing: the journal says that it had {} bytes", thousands(bytes));
+                self.problem(Problem::TRUNCATED, cause, COPY_AGAIN)
+            }
+            (true, None) => {
+                let hint = "capture again: the application ended first, or the file could not be written";
+                self.problem(
+                    Problem::TRUNCATED,
+                    "is missing: that engine's trace never reached the disk",
+                    hint,
+                )
+            }
+        };
+        EngineHealth { problems: problem.into_iter().collect(), ..self.health }
     }
 
     pub fn judge(
@@ -165,8 +186,6 @@ impl<'a> Tally<'a> {
                 "capture again with a larger --buffer-size, or fewer shader engines",
             );
         }
-        let header =
-            if att_sqtt::identify(trace).is_some_and(|header| header.gfxip == 9) { GFX9_HEADER } else { 0 };
         // A whole trace ends with a flush, even if other kernels' waves still run.
         let unflushed = self.last_event.is_some_and(|time| time < self.last_wave);
         let cause = if let Some(recorded) =
@@ -181,7 +200,7 @@ impl<'a> Tally<'a> {
             "is cut short: it ends before its waves do".to_owned()
         } else if self.running > 0 && unflushed {
             format!("is cut short: it ends while {} waves of untraced CUs still run", thousands(self.running))
-        } else if !(trace.len() - header).is_multiple_of(BLOCK) {
+        } else if ends_inside_a_block(trace) {
             format!(
                 "is cut short: its {} bytes end inside one of the GPU's {BLOCK}-byte blocks",
                 thousands(trace.len() as u64)
@@ -226,7 +245,10 @@ impl<'a> Tally<'a> {
                 let cause = format!("ran code object {id}, but {} is missing; {share}", missing.display());
                 self.problem(Problem::CODE_OBJECT_MISSING, cause, "put that file beside the trace, then decode again with --force")
             }
-            CodeFault::Unusable(error) => Some(Error { code: Problem::CODE_OBJECT_WRONG.into(), message: format!("{}; {share}", error.message), ..error.clone() }),
+            CodeFault::Unusable(error) => {
+                let code = if error.code == Problem::CODE_OBJECT_WRONG { &error.code } else { Problem::UNREADABLE };
+                Some(Error { code: code.into(), message: format!("{}; {share}", error.message), ..error.clone() })
+            }
             // A walk that is out of step can also run off the end of its code.
             CodeFault::Unplaced(address) if code.entered.is_empty() || outcome.lines_skipped == Some(0) => {
                 let cause = format!("ran code at {address:#x}, where no code object with a file is known to have lain; {share}");

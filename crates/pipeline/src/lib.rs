@@ -9,6 +9,7 @@ mod engine;
 mod health;
 mod kernel;
 mod listing;
+mod needed_code;
 mod options;
 mod placement;
 mod raw;
@@ -19,4 +20,8 @@ pub use att_trace::Isolation;
 pub use decode::{Decoded, DecodedDispatch, HotRow, decode};
 pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
+pub use source_files::CopiedSource;
 pub use stream::{RawSource, sources};
+
+/// By this variable the tool library tells the `decode` that it starts of [`RawCapture::taken_here`].
+pub const TAKEN_HERE_VARIABLE: &str = "ATT_LAUNCH_TAKEN_HERE";

@@ -82,7 +82,8 @@ impl EngineSink for Sink<'_> {
 impl RawSource {
     fn decode(&self, waves: &Sender<Queued>, spent: &Receiver<Wave>) -> Result<Trace> {
         let listing = Listing::new(self.dispatch.raw.traces.len());
-        let mut trace = Trace { info: self.info().clone(), ..Trace::default() };
+        let info = self.info().clone();
+        let mut trace = Trace { old_decoder: info.names_old_decoder(), info, ..Trace::default() };
         for position in 0..self.dispatch.raw.traces.len() {
             let mut sink = Sink { waves, spent, records: EngineRecords::default(), stopped: false };
             let health = engine::decode(&self.dispatch, &listing, position, &mut sink)?.health;
@@ -143,7 +144,8 @@ impl WaveSource for RawSource {
 
     fn source_text(&self, path: &str) -> Option<String> {
         let table = lock(&self.table).clone();
-        let bytes = SourceFiles::new(&self.dispatch, &table, &[&self.root], &self.source_dirs).read(path)?;
+        let (_, bytes) =
+            SourceFiles::new(&self.dispatch, &table, &[&self.root], &self.source_dirs).read(path)?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -9,6 +9,10 @@ use crate::words::{budget_subject, cell, counted, percent, shortened, whole};
 pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
     for diff in &diffs.kernels {
         heading(page, diff);
+        // Sides that were decoded by different rules have no breakdown in common.
+        if diff.classes.is_empty() && diff.verdict == Verdict::NotComparable {
+            continue;
+        }
         budget(page, diff);
         if diff.verdict != Verdict::Unchanged {
             groups(page, diff, top);

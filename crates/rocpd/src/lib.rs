@@ -5,12 +5,14 @@
 
 mod process;
 mod read;
+mod redact;
 mod schema;
 mod tracks;
 mod write;
 
 pub use process::{Agent, CodeObject, Dispatch, Kernel, Process};
 pub use read::{DATABASE_INVALID, check, read};
+pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread, Value};
 pub use write::{StringId, Writer, fill, write};
 

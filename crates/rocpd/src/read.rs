@@ -37,14 +37,14 @@ pub fn check(path: &Path) -> Result<()> {
     }
 }
 
-fn invalid(path: &Path, cause: impl Display) -> Error {
+pub(crate) fn invalid(path: &Path, cause: impl Display) -> Error {
     Error::new(DATABASE_INVALID, format!("cannot read the results database {}: {cause}", path.display()))
         .hint("copy it again, or move it away: the traces can be used without it")
 }
 
 /// Opens the file as immutable: mere read-only access would create `-wal` and `-shm` files beside a
 /// database that Optiq has opened before.
-fn open(path: &Path) -> Result<Connection> {
+pub(crate) fn open(path: &Path) -> Result<Connection> {
     let absolute = fs::canonicalize(path).at("read", path)?;
     let facts = fs::metadata(&absolute).at("read", path)?;
     if !facts.is_file() || facts.len() == 0 {

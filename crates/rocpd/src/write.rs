@@ -2,10 +2,8 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::Permissions;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use att_model::{Error, IoContext, Result};
@@ -16,9 +14,7 @@ use crate::{Agent, CodeObject, Dispatch, Kernel, Process, schema};
 /// Writes a results database. The file appears whole or not at all, and never replaces another.
 pub fn write(path: &Path, process: &Process) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".att-partial-").permissions(Permissions::from_mode(0o666));
-    let file = builder.tempfile_in(folder).at("write", path)?;
+    let (file, _in_use) = att_model::partial_file(folder).at("write", path)?;
     fill(file.path(), &(&process.host, process.pid, process.start), |writer| writer.process(process))
         .map_err(|error| Error { message: format!("{}: {}", path.display(), error.message), ..error })?;
     file.persist_noclobber(path).map(drop).map_err(io::Error::from).at("write", path)

@@ -116,8 +116,8 @@ impl Job<'_> {
         let (sender, outcome) = mpsc::sync_channel(1);
         // At exit the calling thread has lost its thread-local storage, and may have little stack.
         host::spawn("att-decode", move || {
-            let decoded =
-                RawCapture::find(&folder).and_then(|raw| att_pipeline::decode(&raw, Some(&output), &options));
+            let decoded = RawCapture::find(&folder)
+                .and_then(|raw| att_pipeline::decode(&raw.taken_here(), Some(&output), &options));
             let _ = sender.send(decoded.map(drop));
         })?;
         outcome
@@ -150,6 +150,8 @@ impl Job<'_> {
         {
             command.env_remove(name);
         }
+        // A variable, since the launcher on `PATH` may be too old to know a flag.
+        command.env(att_pipeline::TAKEN_HERE_VARIABLE, "true");
         command.env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().at("run", launcher)?;
         let mut text = Vec::new();

@@ -12,6 +12,7 @@ pub use chip::{gfxip, known_chips};
 pub use code::{CodeFault, CodeFile, CodeReader, Line, ProcessCode};
 pub use decoder::{
     Decoder, DecoderLibrary, Failure, Isolation, NoCode, Outcome, decoder_places, find_decoder,
+    is_of_newer_chip,
 };
 pub use disassembler::{DisassemblerLibrary, disassembler_places, find_disassembler};
 pub use mapping::Mapping;

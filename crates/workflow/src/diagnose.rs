@@ -6,6 +6,7 @@ mod no_match;
 mod nothing_traced;
 mod power;
 mod quality;
+mod storage;
 
 use att_capture::Options;
 use att_capture::options::Definition;

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, Group};
-use att_model::{DispatchInfo, Error, IoContext, Origin, PARTIAL_PREFIX, Result};
+use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
 use att_pipeline::DecodedDispatch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,7 +23,7 @@ const RANK_PREFIX: &str = "att_manifest_rank_";
 
 /// The manifest's name; or that of one launcher's part of it, where each rank has a launcher.
 pub fn file_name(rank: Option<u32>) -> String {
-    rank.map_or_else(|| "att_manifest.json".to_owned(), |rank| format!("{RANK_PREFIX}{rank}.json"))
+    rank.map_or_else(|| att_capture::layout::MANIFEST.to_owned(), |rank| format!("{RANK_PREFIX}{rank}.json"))
 }
 
 /// A capture. Paths are text, as JSON has no room for other bytes.
@@ -42,7 +41,7 @@ pub struct Manifest {
     pub hostname: String,
     /// The application's working directory.
     pub working_directory: String,
-    /// The application and its arguments.
+    /// The application and its arguments, without what looks like a secret. So are the next two.
     pub application: Vec<String>,
     /// A command that makes this capture, with no input file or variable.
     pub command: Vec<String>,
@@ -309,10 +308,7 @@ impl Manifest {
 
     fn replace(&self, path: &Path) -> Result<()> {
         let write = || {
-            let mut builder = tempfile::Builder::new();
-            let readable = fs::Permissions::from_mode(0o666);
-            let mut file =
-                builder.prefix(PARTIAL_PREFIX).permissions(readable).tempfile_in(path.with_file_name(""))?;
+            let (mut file, _in_use) = partial_file(&path.with_file_name(""))?;
             file.write_all(format!("{:#}\n", serde_json::to_value(self)?).as_bytes())?;
             file.persist(path).map(drop).map_err(std::io::Error::from)
         };

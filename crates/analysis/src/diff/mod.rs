@@ -105,6 +105,13 @@ impl<'a> Pair<'a> {
         (before - after).abs() > SAME_WORK * before.max(after)
     }
 
+    /// Whether a difference between the sides may be their decoders' doing. Equal sides have none to explain.
+    fn decoders_differ(&self) -> bool {
+        let mut classes = self.classes(self.foci.map(|focus| &focus.wave_budget)).into_iter();
+        self.sides[0].trace.old_decoder != self.sides[1].trace.old_decoder
+            && classes.any(|class| class.cycles.change != 0.0)
+    }
+
     fn occupancy_differs(&self) -> bool {
         let [before, after] = self.sides.map(|side| side.report.occupancy.observed_peak);
         before != after
@@ -126,7 +133,7 @@ impl<'a> Pair<'a> {
         let (before, after) = (self.side(0), self.side(1));
         let (verdict, warnings) = self.verdict(total, [before.workgroup_means, after.workgroup_means]);
         let (matched_instructions, lines, groups) = self.groups();
-        Diff {
+        let mut diff = Diff {
             before,
             after,
             basis: self.basis,
@@ -143,7 +150,13 @@ impl<'a> Pair<'a> {
             groups,
             loops: Vec::new(),
             omitted: 0,
+        };
+        if self.decoders_differ() {
+            // These would show the change of decoder as one of the kernel.
+            (diff.classes, diff.wave_classes, diff.moved_to) = Default::default();
+            (diff.lines, diff.groups) = Default::default();
         }
+        diff
     }
 
     fn classes(&self, budgets: [&Budget; 2]) -> Vec<ClassChange> {

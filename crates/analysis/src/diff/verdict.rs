@@ -60,6 +60,14 @@ impl Pair<'_> {
         differs(false, "launches_differ", "grids", |it| Some(format!("{:?}", it.grid?)));
         differs(false, "launches_differ", "workgroups", |it| Some(format!("{:?}", it.workgroup?)));
         differs(false, "origins_differ", "origins", |it| Some(it.origin.clone().unwrap_or("a GPU".into())));
+        if self.decoders_differ() {
+            let which = if self.sides[0].trace.old_decoder { "first" } else { "second" };
+            let message = format!(
+                "only the {which} trace may come from a decoder before 0.2, which books stalls otherwise; \
+                 compare the raw traces"
+            );
+            doubts.add(true, "decoders_differ", message);
+        }
         let simds = self.sides.map(|side| side.report.matrix.as_ref().map(|matrix| matrix.follows_barriers));
         if self.piped && simds[0] != simds[1] {
             doubts.add(

@@ -20,6 +20,8 @@ impl Facts<'_> {
             EngineProblem::BUFFER_FULL,
             EngineProblem::DATA_LOST,
             EngineProblem::INVALID,
+            EngineProblem::UNREADABLE,
+            EngineProblem::CODE_OBJECT_MISSING,
             EngineProblem::ALL_ZEROS,
             EngineProblem::DECODER_CRASHED,
         ];
@@ -105,6 +107,13 @@ impl Facts<'_> {
                 waves.entry_rows.len()
             ),
             "choose one kernel's waves with --cycles or --wave",
+        );
+        warn(
+            self.trace.old_decoder && waves.count > 0,
+            "decoder_old",
+            "these waves may come from a decoder before 0.2, which leaves out some instructions and their stalls"
+                .into(),
+            "give the raw trace, which the built-in decoder reads",
         );
         let unknown = waves.unknown_matrix.and_then(|code| self.trace.code.row(code));
         warn(

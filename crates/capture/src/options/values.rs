@@ -53,7 +53,7 @@ choice! {
     /// Which decoder runs.
     #[derive(Default)]
     DecoderChoice {
-        /// AMD's library if it is found, else the built-in decoder.
+        /// AMD's library from 0.2 on, else the built-in decoder; an older one only for a chip that needs it.
         #[default]
         Auto = "auto",
         /// AMD's library.

@@ -69,6 +69,24 @@ impl Bundle {
         self.sidecar.as_ref().is_some_and(|sidecar| sidecar.partial)
     }
 
+    /// Whether it was made by AMD's decoder before 0.2, or is too old to say.
+    pub fn has_old_decoder(&self) -> Result<bool> {
+        let mut engines = Engines::default();
+        let occupancy = self.folder.join(names::OCCUPANCY);
+        if self.sidecar.is_none() && occupancy.is_file() {
+            parse_text_file(&occupancy, |json| occupancy::parse(json, self.code(), &mut engines))?;
+        }
+        Ok(self.shows_old_decoder(&engines))
+    }
+
+    fn shows_old_decoder(&self, engines: &Engines) -> bool {
+        match self.sidecar {
+            Some(_) => self.info.names_old_decoder(),
+            // Launch records and events came with 0.2, and every whole trace has some.
+            None => engines.0.values().all(|engine| engine.events.is_empty() && engine.dispatches.is_empty()),
+        }
+    }
+
     /// Reads one of [`Self::waves`] into `wave`, reusing its buffers.
     pub fn read_wave(&self, file: &WaveFile, wave: &mut Wave) -> Result<()> {
         parse_file(&self.folder.join(&file.name), |json| wave::parse(json, &self.listing, wave))?;
@@ -92,7 +110,7 @@ impl Bundle {
             })?;
         }
         let files = file_names(&self.folder)?;
-        for (engine, name) in files.iter().filter_map(|name| Some((records::counter_engine(name)?, name))) {
+        for (engine, name) in files.iter().filter_map(|name| Some((names::counter_engine(name)?, name))) {
             let samples = &mut engines.get(engine).counters;
             parse_file(&self.folder.join(name), |json| {
                 records::counters(json, |sample| samples.push(sample))
@@ -132,7 +150,8 @@ impl WaveSource for Bundle {
             },
         )?;
         let trace = self.read_records(&mut engines)?;
-        Ok(Trace { engines: engines.finish(self.sidecar.as_ref()), ..trace })
+        let old_decoder = self.shows_old_decoder(&engines);
+        Ok(Trace { engines: engines.finish(self.sidecar.as_ref()), old_decoder, ..trace })
     }
 
     fn source_text(&self, path: &str) -> Option<String> {

@@ -6,11 +6,6 @@ use serde::Deserialize;
 use super::Engines;
 use crate::json::{Scan, Scanner};
 
-/// The shader engine whose counter samples are in the file of that name.
-pub(crate) fn counter_engine(name: &str) -> Option<u32> {
-    name.strip_prefix("se")?.strip_suffix("_perfcounter.json")?.parse().ok()
-}
-
 /// Calls `each` with the rows under `key`, and checks them against `<key>_count` if the file has it.
 pub(crate) fn table<const N: usize>(
     json: &mut Scanner<'_>,

@@ -162,7 +162,7 @@ impl Check<'_> {
                 );
             }
         }
-        let has_samples = self.sizes.keys().any(|name| records::counter_engine(name).is_some());
+        let has_samples = self.sizes.keys().any(|name| names::counter_engine(name).is_some());
         if has_samples && index.counter_names.as_ref().is_some_and(Vec::is_empty) {
             self.note(
                 codes::COUNTERS_UNNAMED,
@@ -281,7 +281,7 @@ fn jobs<'a>(sizes: &'a BTreeMap<String, u64>, index: &'a Index) -> Vec<Job<'a>> 
             }
             name if name.starts_with("source_") || !name.ends_with(".json") => return None,
             name if is_wave_states(name) => Kind::WaveStates,
-            name if records::counter_engine(name).is_some() => Kind::Counters,
+            name if names::counter_engine(name).is_some() => Kind::Counters,
             _ => Kind::AnyJson,
         };
         Some((name, kind))

@@ -14,9 +14,10 @@ use crate::codes;
 const LEAST_PC_SHARE: f64 = 0.5;
 
 /// The problems after which an engine's figures cannot be trusted. The others only warn.
-const FATAL: [&str; 5] = [
+const FATAL: [&str; 6] = [
     EngineProblem::ALL_ZEROS,
     EngineProblem::INVALID,
+    EngineProblem::UNREADABLE,
     EngineProblem::BUFFER_FULL,
     EngineProblem::DATA_LOST,
     EngineProblem::DECODER_CRASHED,
@@ -191,6 +192,14 @@ impl Evidence {
     }
 
     fn no_waves(&self, place: &str) -> Error {
+        if let Some(engine) = self.engines.iter().find(|engine| engine.lacks_file()) {
+            let message = format!(
+                "{place}: no wave was found, and the trace of shader engine {} is missing",
+                engine.shader_engine
+            );
+            return Error::new(EngineProblem::TRUNCATED, message)
+                .hint("copy the whole root, or capture again");
+        }
         let starts = self.engines.iter().flat_map(|engine| {
             engine.waves_by_cu.iter().map(|&(cu, count)| (Reverse(count), engine.shader_engine, cu))
         });

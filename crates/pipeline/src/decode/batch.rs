@@ -6,14 +6,16 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use att_bundle::{BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar};
-use att_model::{CodeTable, Record, Result, Wave, lock};
+use att_bundle::{
+    BUNDLE_HAS_MORE, BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar,
+};
+use att_model::{CodeTable, EngineProblem, Record, Result, Wave, lock};
 use att_trace::Decoder;
 use crossbeam_channel::{Receiver, bounded};
 
 use super::horizon::{Horizon, Lookout};
 use super::threads::{self, Helpers};
-use super::{DecodedDispatch, bundle_name};
+use super::{Decoded, DecodedDispatch, bundle_name};
 use crate::dispatch::{Dispatch, Process};
 use crate::engine::{self, EngineSink, Finished};
 use crate::listing::Listing;
@@ -89,7 +91,7 @@ pub(super) fn decode(
     root: &Path,
     kernels: &mut KernelNumbers,
     options: &DecodeOptions,
-) -> Result<Vec<DecodedDispatch>> {
+) -> Result<Decoded> {
     let start = |raw: &&RawDispatch| {
         let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9))?;
         Ok(Work {
@@ -106,16 +108,41 @@ pub(super) fn decode(
         match process.decoder {
             // A child must not be forked while another thread is in the middle of loading a library.
             Decoder::Library(..) => prepare(),
-            Decoder::Builtin if options.threads() > 1 => {
-                drop(std::thread::Builder::new().spawn_scoped(scope, prepare))
+            Decoder::BuiltinOr(..) if batch.iter().any(|work| work.dispatch.raw.info.names_old_decoder()) => {
+                prepare()
             }
-            Decoder::Builtin => {}
+            _ if options.threads() > 1 => drop(std::thread::Builder::new().spawn_scoped(scope, prepare)),
+            _ => {}
         }
         write_waves(&batch, options)
     })?;
     let results = close(&batch, &[output.path(), root], kernels, options)?;
-    batch.into_iter().try_for_each(|work| work.bundle.publish())?;
-    Ok(results)
+    let mut decoded = Decoded::default();
+    for (work, (mut result, sidecar)) in batch.into_iter().zip(results) {
+        result.failed = is_failed_read(&result);
+        if !result.failed {
+            match work.bundle.publish(&sidecar) {
+                Ok(warnings) => decoded.warnings.extend(warnings),
+                Err(refusal) if refusal.code == BUNDLE_HAS_MORE => {
+                    // They say why the new one has less.
+                    decoded.warnings.extend(result.problems().cloned());
+                    decoded.warnings.push(refusal);
+                    result = DecodedDispatch::kept(&work.dispatch.raw, output.path());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        decoded.dispatches.push(result);
+    }
+    Ok(decoded)
+}
+
+/// Whether the bundle would show a fault of the reading, and not what the capture holds.
+fn is_failed_read(result: &DecodedDispatch) -> bool {
+    let has = |code: &str| result.problems().any(|problem| problem.code == code);
+    let has_nothing = result.engines.iter().all(|engine| engine.waves == 0 && engine.waves_by_cu.is_empty());
+    has(EngineProblem::UNREADABLE)
+        || has_nothing && (has(EngineProblem::INVALID) || has(EngineProblem::DECODER_CRASHED))
 }
 
 fn write_waves<'a>(batch: &'a [Work], options: &DecodeOptions) -> Result<()> {
@@ -155,7 +182,7 @@ fn close(
     folders: &[&Path],
     kernels: &mut KernelNumbers,
     options: &DecodeOptions,
-) -> Result<Vec<DecodedDispatch>> {
+) -> Result<Vec<(DecodedDispatch, Sidecar)>> {
     let (mut results, mut tasks) = (Vec::new(), Vec::<(usize, Task<'_>)>::new());
     for Work { dispatch, listing, bundle, engines, .. } in batch {
         let mut engines = std::mem::take(&mut *lock(engines));
@@ -176,14 +203,20 @@ fn close(
             })
             .collect();
         closing.marker_layouts = dispatch.marker_layouts(&table);
-        closing.sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
         let sidecar = Sidecar {
             schema_version: Sidecar::VERSION,
             dispatch: dispatch.raw.info.clone(),
             engines: finished.into_iter().map(|engine| engine.health).collect(),
             partial: options.wave_files != WaveFiles::All,
         };
-        results.push(DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table)));
+        let mut result = DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table));
+        let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
+        result.sources_missing = sources.missing;
+        for (source, content) in sources.found {
+            closing.sources.push((source.path.clone(), content));
+            result.sources.push(source);
+        }
+        results.push((result, sidecar.clone()));
         tasks.extend(bundle.state_jobs().map(|(size, job)| (size, Box::new(job) as Task<'_>)));
         tasks.push((closing.size(), Box::new(move || bundle.close(closing, &table, &sidecar))));
     }

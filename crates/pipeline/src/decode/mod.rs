@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use att_bundle::names::BundleName;
 use att_bundle::{KernelNumbers, OutputFolder, Presence};
-use att_model::{Error, Result};
+use att_model::{EngineProblem, Error, Result};
 
 pub use self::result::{Decoded, DecodedDispatch, HotRow};
 use crate::dispatch::{Process, processes};
@@ -45,17 +45,13 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
     for (process, folder) in
         processes.iter().zip(destinations).filter(|(process, _)| !process.raw.dispatches.is_empty())
     {
-        decoded.dispatches.extend(decode_process(
-            process,
-            &OutputFolder::open(&folder)?,
-            &capture.root,
-            options,
-        )?);
+        decoded.absorb(decode_process(process, &OutputFolder::open(&folder)?, &capture.root, options)?);
     }
     match &decoded.dispatches[..] {
         [first, ..]
             if options.existing == Existing::Refuse
-                && decoded.dispatches.iter().all(|dispatch| dispatch.kept) =>
+                && decoded.dispatches.iter().all(|dispatch| dispatch.kept)
+                && decoded.refusal().is_none() =>
         {
             Err(Error::new("bundle_exists", format!("{} exists already", first.folder.display()))
                 .hint("use --force to replace it, or --output to write elsewhere"))
@@ -101,14 +97,22 @@ fn decode_process(
     output: &OutputFolder,
     root: &Path,
     options: &DecodeOptions,
-) -> Result<Vec<DecodedDispatch>> {
-    let (mut results, mut wanted) = (Vec::new(), Vec::new());
+) -> Result<Decoded> {
+    let (mut decoded, mut wanted) = (Decoded::default(), Vec::new());
     for dispatch in &process.raw.dispatches {
         let name = bundle_name(dispatch);
         match output.presence(name) {
             Presence::Bundle if options.existing != Existing::Replace => {
-                options.progress.files_done.fetch_add(dispatch.traces.len() as u64, Relaxed);
-                results.push(DecodedDispatch::kept(dispatch, output.path()));
+                let kept = DecodedDispatch::kept(dispatch, output.path());
+                // What a failed decode could save does not stand in the way of the next attempt.
+                let had_failed =
+                    kept.problems().any(|problem| EngineProblem::UNUSABLE.contains(&&*problem.code));
+                if had_failed && options.existing == Existing::Refuse {
+                    wanted.push(dispatch);
+                } else {
+                    options.progress.files_done.fetch_add(dispatch.traces.len() as u64, Relaxed);
+                    decoded.dispatches.push(kept);
+                }
             }
             Presence::Foreign if options.existing != Existing::Replace => {
                 let message = format!(
@@ -123,8 +127,8 @@ fn decode_process(
     }
     let mut kernels = KernelNumbers::default();
     for dispatches in wanted.chunks(BATCH.max(options.threads())) {
-        results.extend(batch::decode(process, dispatches, output, root, &mut kernels, options)?);
+        decoded.absorb(batch::decode(process, dispatches, output, root, &mut kernels, options)?);
     }
-    results.sort_by_key(|result| (result.info.dispatch_id, result.info.agent));
-    Ok(results)
+    decoded.dispatches.sort_by_key(|result| (result.info.dispatch_id, result.info.agent));
+    Ok(decoded)
 }

@@ -7,7 +7,7 @@ use att_bundle::{RowCost, Sidecar};
 use att_model::{CodeTable, DispatchInfo, EngineHealth, Error, Pc};
 use serde::Serialize;
 
-use crate::RawDispatch;
+use crate::{CopiedSource, RawDispatch};
 
 const HOTTEST: usize = 5;
 
@@ -18,6 +18,19 @@ pub struct Decoded {
     pub dispatches: Vec<DecodedDispatch>,
     /// What went wrong apart from the problems of single engines.
     pub warnings: Vec<Error>,
+}
+
+impl Decoded {
+    /// Adds the result of another part of the same capture.
+    pub fn absorb(&mut self, part: Self) {
+        self.dispatches.extend(part.dispatches);
+        self.warnings.extend(part.warnings);
+    }
+
+    /// The first warning that a bundle was not replaced, as it holds more than the new one would.
+    pub fn refusal(&self) -> Option<&Error> {
+        self.warnings.iter().find(|warning| warning.code == att_bundle::BUNDLE_HAS_MORE)
+    }
 }
 
 /// The bundle of one dispatch.
@@ -36,10 +49,16 @@ pub struct DecodedDispatch {
     pub engines: Vec<EngineHealth>,
     /// The bundle was there already, and was left alone.
     pub kept: bool,
+    /// No bundle was written, as nothing could be read; the engines' problems say why.
+    pub failed: bool,
     /// Some or all wave files were left out on request.
     pub partial: bool,
     /// Whether any code that ran has a source line; unknown for a kept bundle, or if none ran.
     pub has_source_lines: Option<bool>,
+    /// The source files that were copied into the bundle. Empty for a kept bundle.
+    pub sources: Vec<CopiedSource>,
+    /// Those that the code names, but that were not found or are not what was compiled.
+    pub sources_missing: Vec<String>,
     /// The instructions with the most latency, most first. Empty for a kept bundle.
     pub hottest: Vec<HotRow>,
 }

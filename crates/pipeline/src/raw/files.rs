@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_capture::layout::{CodeObjectFile, TraceFile};
+use att_capture::layout::{CodeObjectFile, JOURNAL, TraceFile};
 use att_model::{DispatchInfo, Error, IoContext, Result};
 use att_trace::CodeFile;
 
@@ -25,7 +25,7 @@ pub(super) fn find(path: &Path) -> Result<RawCapture> {
             .hint("give the folder that holds the .att and .out files")
     })?;
     let processes = group(root, vec![(name, path.to_owned())], &list(root)?);
-    Ok(RawCapture { root: root.to_owned(), processes, warnings: Vec::new() })
+    Ok(RawCapture { root: root.to_owned(), processes, ..RawCapture::default() })
 }
 
 fn file_name(path: &Path) -> String {
@@ -47,7 +47,11 @@ fn walk(folder: &Path, depth: usize, capture: &mut RawCapture) -> Result<()> {
     let traces = files
         .zip(0..)
         .filter_map(|(path, position)| Some((trace_name(&file_name(path), position)?, path.clone())));
-    capture.processes.extend(group(folder, traces.collect(), &paths));
+    let processes = group(folder, traces.collect(), &paths);
+    if processes.is_empty() && folder.join(JOURNAL).is_file() {
+        capture.emptied.push(folder.to_owned());
+    }
+    capture.processes.extend(processes);
     for path in paths.iter().filter(|path| depth < DEEPEST && !file_name(path).starts_with("ui_output_")) {
         // A link could lead in a circle.
         if fs::symlink_metadata(path).is_ok_and(|facts| facts.is_dir()) {

@@ -1,19 +1,14 @@
 //! A raw capture, ours or rocprofv3's: which processes traced what, and in which files.
 
 mod files;
+mod journal;
 mod results_json;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use att_capture::journal::Journal;
-use att_capture::layout::JOURNAL;
-use att_capture::options::wider_engine_capacity;
 use att_model::{CodeObjectLoad, DispatchInfo, Error, Pc, Result};
 use att_trace::{CodeFile, Mapping};
-
-/// The SDK's flag for a trace that overflowed its buffer.
-const GPU_BUFFER_FULL: u32 = 2;
 
 /// The raw files under a path.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +19,8 @@ pub struct RawCapture {
     pub processes: Vec<RawProcess>,
     /// What could not be read, though the traces can do without it.
     pub warnings: Vec<Error>,
+    /// The folders with a journal but no trace.
+    pub emptied: Vec<PathBuf>,
 }
 
 /// What one process left.
@@ -39,8 +36,10 @@ pub struct RawProcess {
     pub loads: BTreeMap<u64, CodeObjectLoad>,
     /// Its traced dispatches, by ascending id.
     pub dispatches: Vec<RawDispatch>,
-    /// The folder of the SDK that it loaded, if it ran on this machine.
-    pub rocm_folder: Option<PathBuf>,
+    /// The file of the SDK that it loaded, as its journal says.
+    pub sdk_path: Option<PathBuf>,
+    /// It has just run on this machine, so the paths in its files may be followed.
+    pub live: bool,
 }
 
 /// One traced dispatch.
@@ -71,6 +70,8 @@ pub struct RawTrace {
     pub overflowed: bool,
     /// Its size when it was captured, if a journal says.
     pub recorded_bytes: Option<u64>,
+    /// The journal names it, but there is no such file.
+    pub missing: bool,
 }
 
 impl RawCapture {
@@ -78,11 +79,21 @@ impl RawCapture {
     /// There may be none.
     pub fn find(path: &Path) -> Result<Self> {
         let mut capture = files::find(path)?;
+        let is_whole_folder = path.is_dir();
         for process in &mut capture.processes {
             capture.warnings.extend(results_json::add_loads(process).err());
-            capture.warnings.extend(process.add_journal().err());
+            capture.warnings.extend(journal::add_to(process, is_whole_folder));
         }
+        capture.warnings.extend(capture.emptied.iter().filter_map(|folder| journal::lost_traces(folder)));
         Ok(capture)
+    }
+
+    /// Says that the capture has just been taken on this machine: its source files and its ROCm are
+    /// then read from where it names them.
+    #[must_use]
+    pub fn taken_here(mut self) -> Self {
+        self.processes.iter_mut().for_each(|process| process.live = true);
+        self
     }
 
     /// All dispatches, each with its process.
@@ -122,56 +133,27 @@ impl RawCapture {
 
 impl RawProcess {
     pub(crate) fn code(&self) -> att_trace::ProcessCode {
-        att_trace::ProcessCode::new(self.code_objects.clone(), self.rocm_folder.clone())
+        att_trace::ProcessCode::new(self.code_objects.clone(), self.rocm_folder().map(Path::to_owned))
     }
 
-    fn add_journal(&mut self) -> Result<()> {
-        if !self.folder.join(JOURNAL).is_file() {
-            return Ok(());
-        }
-        let journal = Journal::read_without_launches(&self.folder)?;
-        self.loads.extend(journal.loads().into_iter().map(|load| (load.id, load)));
-        // Libraries are loaded from there, so a capture must not be able to name just any folder.
-        let sdk = journal
-            .process
-            .sdk_path
-            .as_deref()
-            .map(Path::new)
-            .filter(|sdk| is_installed_sdk(sdk, &self.folder));
-        self.rocm_folder = sdk.and_then(Path::parent).map(Path::to_owned);
-        for dispatch in &mut self.dispatches {
-            let Some(trace) = journal.trace(dispatch.info.agent, dispatch.info.dispatch_id) else {
-                dispatch.info.origin = journal.process.origin;
-                continue;
-            };
-            dispatch.info = journal.dispatch_info(trace);
-            dispatch.code_object =
-                journal.kernels.get(&trace.launch.shape.kernel_id).map(|kernel| kernel.code_object_id);
-            dispatch.capacity = Some(trace.capacity).filter(|&capacity| capacity > 0);
-            dispatch.wider_capacity = journal.settings.as_ref().map(|settings| {
-                wider_engine_capacity(settings.trace.buffer_size, trace.engine_mask.count_ones())
-            });
-            for file in &mut dispatch.traces {
-                let engine = trace.engines.iter().find(|engine| engine.shader_engine == file.shader_engine);
-                file.recorded_bytes = engine.map(|engine| engine.bytes);
-                file.overflowed =
-                    engine.and_then(|engine| engine.flags).is_some_and(|flags| flags & GPU_BUFFER_FULL != 0);
-            }
-        }
-        Ok(())
+    /// The folder of the SDK that it loaded. Libraries are loaded from there, so a capture that may
+    /// have come from elsewhere has no say.
+    pub fn rocm_folder(&self) -> Option<&Path> {
+        self.sdk_path.as_deref().filter(|_| self.live)?.parent()
     }
 }
 
-/// Whether `sdk` is an SDK on this machine, as opposed to a file that came with the capture.
-///
-/// A path that the loader gave is absolute and not under `/proc`, whose links could lead into the
-/// working directory; and an installation does not lie beside or inside a process folder.
-fn is_installed_sdk(sdk: &Path, process_folder: &Path) -> bool {
-    let named =
-        sdk.file_name().is_some_and(|name| name.to_string_lossy().starts_with("librocprofiler-sdk.so"));
-    let root = process_folder.canonicalize().ok().and_then(|folder| Some(folder.parent()?.to_owned()));
-    let outside = sdk.canonicalize().ok().zip(root).is_some_and(|(sdk, root)| !sdk.starts_with(root));
-    named && outside && sdk.is_absolute() && !["/proc", "/dev"].iter().any(|special| sdk.starts_with(special))
+impl RawTrace {
+    /// Whether its file ends in `.zst`.
+    pub fn is_compressed(&self) -> bool {
+        self.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst"))
+    }
+
+    /// Whether its size alone shows that it was cut: it is empty, or ends inside one of the GPU's blocks.
+    pub fn is_plainly_cut(&self) -> bool {
+        let is_cut = |trace: Mapping| trace.is_empty() || crate::health::ends_inside_a_block(&trace);
+        !self.is_compressed() && Mapping::open(&self.path).is_ok_and(is_cut)
+    }
 }
 
 impl RawDispatch {

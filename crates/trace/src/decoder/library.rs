@@ -62,6 +62,11 @@ impl DecoderLibrary {
         Ok(Self { path: path.to_owned(), version, functions })
     }
 
+    /// Whether it is from before 0.2, and so gives other results than the built-in decoder.
+    pub fn is_old(&self) -> bool {
+        !self.has_events()
+    }
+
     /// Whether record type 5 is an event. Before 0.2 it is a debug record.
     pub(super) fn has_events(&self) -> bool {
         self.functions.create_handle.is_some()

@@ -13,7 +13,7 @@ use att_sqtt::FailureKind;
 use att_system::rocm;
 
 pub use self::library::DecoderLibrary;
-use crate::Search;
+use crate::{Mapping, Search};
 
 const HEADER_BYTES: usize = 8;
 const KEPT_PADDING: usize = 4096;
@@ -37,6 +37,8 @@ pub enum Decoder {
     Builtin,
     /// AMD's.
     Library(DecoderLibrary, Isolation),
+    /// Ours, and an old one of AMD's for a chip that ours cannot read.
+    BuiltinOr(DecoderLibrary, Isolation),
 }
 
 /// Why a decoder gave up on a trace. The records before that stand.
@@ -98,6 +100,11 @@ impl Decoder {
             return Ok((Self::Builtin, None));
         }
         let search = find_decoder(chosen, application_rocm);
+        if let Some(old) =
+            search.found.clone().filter(|found| choice == DecoderChoice::Auto && found.is_old())
+        {
+            return Ok(Self::in_place_of(old, chosen, application_rocm, isolation));
+        }
         let missing = |message: String| {
             Error::new("decoder_not_found", message)
                 .hint(format!("give --decoder-dir the folder that holds {LIBRARY}, or use --decoder builtin"))
@@ -124,20 +131,55 @@ impl Decoder {
         Ok((search.found.map_or(Self::Builtin, |library| Self::Library(library, isolation)), warning))
     }
 
-    /// Which decoder this is, for people.
-    pub fn name(&self) -> String {
+    /// What `auto` takes where the first library is an old one: results must not depend on its being there.
+    fn in_place_of(
+        old: DecoderLibrary,
+        chosen: &[PathBuf],
+        application_rocm: Option<&Path>,
+        isolation: Isolation,
+    ) -> (Self, Option<Error>) {
+        let warning = chosen.iter().any(|place| old.path.starts_with(place)).then(|| {
+            let message = format!("{} is older than 0.2, so it is passed over", old.path.display());
+            Error::new("decoder_old", message).hint("to run it all the same, add --decoder library")
+        });
+        let current = Search::run(decoder_places(chosen, application_rocm), |path| {
+            Some(DecoderLibrary::open(path)?).filter(|library| !library.is_old()).ok_or_else(String::new)
+        });
+        let decoder = match current.found {
+            Some(library) => Self::Library(library, isolation),
+            None => Self::BuiltinOr(old, isolation),
+        };
+        (decoder, warning)
+    }
+
+    /// AMD's library, if that is what decodes this trace.
+    fn library_for(&self, trace: &[u8]) -> Option<(&DecoderLibrary, Isolation)> {
         match self {
-            Self::Builtin => "builtin".into(),
-            Self::Library(library, _) => format!("library {} ({})", library.version, library.path.display()),
+            Self::Library(library, isolation) => Some((library, *isolation)),
+            Self::BuiltinOr(library, isolation) if is_of_newer_chip(trace) => Some((library, *isolation)),
+            _ => None,
+        }
+    }
+
+    /// Which decoder reads these traces, for people.
+    pub fn name(&self, mut traces: impl Iterator<Item = Mapping>) -> String {
+        let library = match self {
+            Self::Builtin => None,
+            Self::Library(library, _) => Some(library),
+            Self::BuiltinOr(library, _) => traces.any(|trace| is_of_newer_chip(&trace)).then_some(library),
+        };
+        match library {
+            Some(library) => format!("library {} ({})", library.version, library.path.display()),
+            None => "builtin".into(),
         }
     }
 
     /// Decodes the trace of one shader engine.
     pub fn decode(&self, trace: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-        let mut outcome = match self {
+        let mut outcome = match self.library_for(trace) {
             // The library would invent waves in bytes that are no trace.
-            Self::Library(library, isolation) if has_header(trace) => {
-                with_library(library, *isolation, trace, code, sink)
+            Some((library, isolation)) if has_header(trace) => {
+                with_library(library, isolation, trace, code, sink)
             }
             _ => with_builtin(trace, code, sink),
         };
@@ -163,10 +205,17 @@ impl Disassembly for NoCode {
 
 /// Whether it starts like a trace, even of a chip that the built-in decoder does not know.
 fn has_header(trace: &[u8]) -> bool {
-    let start = att_sqtt::decode(&trace[..trace.len().min(HEADER_BYTES + 1)], &mut NoCode, &mut |_| {
-        ControlFlow::Break(())
-    });
-    start.failure.is_none_or(|failure| matches!(failure.kind, FailureKind::UnsupportedVersion(_)))
+    header_failure(trace).is_none() || is_of_newer_chip(trace)
+}
+
+/// Whether it is the trace of a chip that the built-in decoder does not know.
+pub fn is_of_newer_chip(trace: &[u8]) -> bool {
+    matches!(header_failure(trace), Some(FailureKind::UnsupportedVersion(_)))
+}
+
+fn header_failure(trace: &[u8]) -> Option<FailureKind> {
+    let start = &trace[..trace.len().min(HEADER_BYTES + 1)];
+    att_sqtt::decode(start, &mut NoCode, &mut |_| ControlFlow::Break(())).failure.map(|failure| failure.kind)
 }
 
 fn with_builtin(trace: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {

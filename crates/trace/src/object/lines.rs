@@ -27,6 +27,8 @@ pub(super) struct SourceLines {
 struct UnitLines {
     folder: Option<PathBuf>,
     files: FxHashMap<u64, String>,
+    /// The MD5 of each file for which the compiler gave one, by path.
+    digests: FxHashMap<String, [u8; 16]>,
     /// By address.
     rows: Vec<(Range<u64>, Position)>,
     calls: Vec<InlinedCall>,
@@ -85,6 +87,10 @@ impl SourceLines {
         unit.comment(address)
     }
 
+    pub fn digests(&self, path: &str) -> Vec<[u8; 16]> {
+        self.units.values().filter_map(|unit| unit.digests.get(path).copied()).collect()
+    }
+
     pub fn compilation_folders(&self) -> Vec<PathBuf> {
         self.units.values().filter_map(|unit| unit.folder.clone()).collect()
     }
@@ -114,10 +120,12 @@ impl UnitLines {
             let name = unit.attr_string(file.path_name())?.to_string_lossy().into_owned();
             let folder = file.directory(header).map(|folder| unit.attr_string(folder)).transpose()?;
             let folder = folder.filter(|folder| !folder.is_empty() && !name.starts_with('/'));
-            self.files.insert(
-                index,
-                folder.map_or_else(|| name.clone(), |folder| format!("{}/{name}", folder.to_string_lossy())),
-            );
+            let path =
+                folder.map_or_else(|| name.clone(), |folder| format!("{}/{name}", folder.to_string_lossy()));
+            if header.file_has_md5() && *file.md5() != [0; 16] {
+                self.digests.insert(path.clone(), *file.md5());
+            }
+            self.files.insert(index, path);
         }
         let (mut rows, mut open) = (program.rows(), None::<(u64, Position)>);
         while let Some((_, row)) = rows.next_row()? {

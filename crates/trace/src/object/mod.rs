@@ -176,6 +176,11 @@ impl CodeObject {
         self.with_lines(|lines| lines.comment(self, address))
     }
 
+    /// The MD5 sums that the code that was looked up so far gives for a source file.
+    pub fn source_digests(&self, path: &str) -> Vec<[u8; 16]> {
+        self.with_lines(|lines| lines.digests(path))
+    }
+
     /// The folders in which the code that was looked up so far was compiled.
     pub fn compilation_folders(&self) -> Vec<PathBuf> {
         self.with_lines(|lines| lines.compilation_folders())

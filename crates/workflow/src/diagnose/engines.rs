@@ -60,7 +60,12 @@ impl<'a> Judge<'a> {
         let is_sound = |engine: &EngineHealth| {
             engine.problems.iter().all(|problem| problem.code == EngineProblem::EMPTY)
         };
-        if !has_content(self.dispatch, self.options) && self.dispatch.engines.iter().any(is_sound) {
+        // The waves may well be in a file that is missing or cannot be read.
+        let has_every_file = !self.dispatch.engines.iter().any(EngineHealth::lacks_file);
+        if !has_content(self.dispatch, self.options)
+            && has_every_file
+            && self.dispatch.engines.iter().any(is_sound)
+        {
             findings.push(self.no_waves());
         }
         findings
