@@ -1,5 +1,7 @@
 # The HTML page: its format, types and lints, then its behaviour in Chromium.
 command -v npm >/dev/null || debian_packages nodejs npm || { skip "Node and npm are not installed"; exit; }
+# tar needs it for the samples of earlier releases.
+command -v zstd >/dev/null || [ ! -d ../shared ] || debian_packages zstd
 build_debug
 ATT_LAUNCH=$(realpath "${CARGO_TARGET_DIR:-target}/debug/att-launch")
 export ATT_LAUNCH

@@ -7,3 +7,4 @@ import "./events.js";
 import "./code.js";
 import "./edited.js";
 import "./other-pages.js";
+import "./released.js";
