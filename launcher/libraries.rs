@@ -12,25 +12,23 @@ use att_model::{Error, IoContext, Result};
 /// A library inside this executable.
 pub struct Library {
     file_name: &'static str,
-    hash: &'static str,
-    bytes: &'static [u8],
+    /// Its bytes, and their hash.
+    content: (&'static [u8], &'static str),
     /// The variable that names a copy to use instead.
     override_variable: &'static str,
 }
 
 /// The tool library, which runs inside the traced application.
-pub const TOOL: Library = Library {
+pub static TOOL: Library = Library {
     file_name: "libatt_launch.so",
-    hash: env!("LIBATT_LAUNCH_HASH"),
-    bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libatt_launch.so")),
+    content: att_embed::shared_library!(att_launch),
     override_variable: "ATT_LAUNCH_TOOL_LIBRARY",
 };
 
 /// The replay runtime, which stands in for rocprofiler-sdk.
-pub const REPLAY: Library = Library {
+pub static REPLAY: Library = Library {
     file_name: "libatt_replay.so",
-    hash: env!("LIBATT_REPLAY_HASH"),
-    bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libatt_replay.so")),
+    content: att_embed::shared_library!(att_replay),
     override_variable: "ATT_LAUNCH_REPLAY_LIBRARY",
 };
 
@@ -59,7 +57,8 @@ impl Library {
         if cache.as_os_str().as_bytes().iter().any(|byte| b": ".contains(byte)) {
             return Err(io::Error::other("the path holds a colon or a blank"));
         }
-        let folder = cache.join(self.hash);
+        let (bytes, hash) = self.content;
+        let folder = cache.join(hash);
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let owner = fs::symlink_metadata(cache)?;
         if owner.uid() != rustix::process::geteuid().as_raw() || fs::metadata(cache)?.mode() & 0o022 != 0 {
@@ -69,10 +68,10 @@ impl Library {
             return Err(io::Error::other("it is mounted noexec"));
         }
         let path = folder.join(self.file_name);
-        if !fs::read(&path).is_ok_and(|present| present == self.bytes) {
+        if !fs::read(&path).is_ok_and(|present| present == bytes) {
             // Rewriting a loaded library in place would crash its host.
             let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            file.write_all(self.bytes)?;
+            file.write_all(bytes)?;
             file.persist(&path)?;
         }
         Ok(path)

@@ -1,8 +1,6 @@
 //! What all commands have in common.
 
-mod support;
-
-use support::{Run, att_launch};
+use crate::support::{Run, att_launch};
 
 #[test]
 fn bad_usage_exits_with_2_and_is_json_on_request() {

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use att_archive::{Limits, Unpacker};
+use att_formats::archive::{Limits, Unpacker};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let parent = att_fuzz::scratch();

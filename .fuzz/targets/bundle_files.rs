@@ -4,7 +4,7 @@
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut parts = input.splitn(2, |&byte| byte == 0);
-    att_inspect::fuzzing::read_as_every_file(
+    att_bundle::fuzzing::read_as_every_file(
         parts.next().unwrap_or_default(),
         parts.next().unwrap_or_default(),
     );

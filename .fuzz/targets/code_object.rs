@@ -6,7 +6,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let folder = att_fuzz::scratch();
     let path = folder.path().join("1_gfx942_code_object_id_1.out");
     std::fs::write(&path, input).unwrap();
-    let Ok(object) = att_trace::CodeObject::open(&path, Some("gfx942")) else { return };
+    let Ok(object) = att_rocm::CodeObject::open(&path, Some("gfx942")) else { return };
     for function in object.functions().iter().take(4) {
         object.resources(&function.name);
         for address in function.range.clone().step_by(40).take(16) {

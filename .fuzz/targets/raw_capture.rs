@@ -6,7 +6,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 
 use att_capture::options::DecoderChoice;
-use att_pipeline::{DecodeOptions, RawCapture};
+use att_decode::{DecodeOptions, RawCapture};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(zero) = input.iter().position(|&byte| byte == 0) else { return };
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let capture = RawCapture::find(root.path()).expect("a trace is there");
     let options =
         DecodeOptions { decoder: DecoderChoice::Builtin, jobs: NonZeroUsize::new(1), ..Default::default() };
-    let decoded = att_pipeline::decode(&capture, None, &options).expect("damage is no error");
+    let decoded = att_decode::decode(&capture, None, &options).expect("damage is no error");
     for file in decoded.dispatches.iter().flat_map(|dispatch| fs::read_dir(&dispatch.folder).unwrap()) {
         let text = fs::read(file.unwrap().path()).unwrap();
         serde_json::from_slice::<serde::de::IgnoredAny>(&text).expect("each file of a bundle is JSON");

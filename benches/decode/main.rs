@@ -9,7 +9,7 @@ mod traces;
 use std::path::Path;
 use std::process::Command;
 
-use att_trace::DecoderLibrary;
+use att_decode::DecoderLibrary;
 
 use crate::measure::{alone, peak_anonymous_mib, seconds, warm};
 use crate::traces::Trace;
@@ -158,8 +158,9 @@ fn main() {
     let (flags, names): (Vec<String>, Vec<String>) =
         std::env::args().skip(1).partition(|word| word.starts_with("--"));
     let scratch = att_testkit::scratch();
-    let library = std::env::var_os("ROCPROF_ATT_LIBRARY_PATH")
-        .map(|_| att_trace::find_decoder(&[], None).found.expect("AMD's library is where the variable says"));
+    let library = std::env::var_os("ROCPROF_ATT_LIBRARY_PATH").map(|_| {
+        att_decode::find_decoder(&[], None).found.expect("AMD's library is where the variable says")
+    });
     let traces = traces::choose(&names, scratch.path());
     let rows: Vec<_> = traces.map(|trace| measure(trace, library.as_ref(), scratch.path())).collect();
     let huge = rows.iter().filter(|_| flags.iter().any(|flag| flag == "--huge"));

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use att_pipeline::RawCapture;
-use att_trace::{CodeReader, DecoderLibrary, Mapping, ProcessCode};
+use att_decode::DecoderLibrary;
+use att_decode::RawCapture;
+use att_rocm::{CodeReader, Mapping, ProcessCode};
 
 /// Removes the last run's output, and waits for the disk, so that no run pays for another.
 fn start(command: &mut Command, output: Option<&Path>) -> (std::process::Child, Instant) {

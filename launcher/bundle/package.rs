@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_archive::{Compression, Content, Destination, checksum_path};
+use att_bundle::{Level, Validation};
+use att_decode::DecodeOptions;
+use att_formats::archive::{Compression, Content, Destination, checksum_path};
 use att_input::Input;
-use att_inspect::{Level, Validation};
 use att_model::{Error, Result, counted, printable, serialize_path, thousands};
-use att_pipeline::DecodeOptions;
 use serde::Serialize;
 use serde_json::json;
 

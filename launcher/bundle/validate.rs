@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use att_bundle::{Counts, DispatchVerdict, Finding, Level, Validation, Verdict};
+use att_decode::DecodeOptions;
 use att_input::Input;
-use att_inspect::{Counts, DispatchVerdict, Finding, Level, Validation, Verdict};
 use att_model::{Error, Result, printable, thousands};
-use att_pipeline::DecodeOptions;
 use serde::Serialize;
 
 use super::progress_bar;

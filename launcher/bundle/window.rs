@@ -4,8 +4,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
+use att_analysis::window::{self, Interval, Located, Marker};
 use att_input::{Input, Opened, Place, Prefer};
-use att_inspect::window::{self, Interval, Located, Marker};
 use att_model::{
     Error, Origin, Result, WaveKey, WaveSource, parse_integer, printable, serialize_path, thousands,
 };
@@ -107,7 +107,10 @@ impl Window {
         let hot_loop = given.is_none();
         let marker = given.map_or_else(|| hot_loop_header(&dispatch), Ok)?;
         let located = match dispatch.bundle() {
-            Some(bundle) => Located::in_bundle(bundle, &marker, self.wave),
+            Some(bundle) => {
+                let read = |position: usize, wave: &mut _| bundle.read_wave(&bundle.waves()[position], wave);
+                Located::among(bundle.code(), &bundle.wave_keys(), read, &marker, self.wave)
+            }
             None => Located::in_source(&dispatch, &marker, self.wave),
         };
         let measured = Measured {

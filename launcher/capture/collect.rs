@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use att_capture::options::{UNSUPPORTED_OPTION, keys};
 use att_capture::{Options, secrets};
+use att_decode::DecodeOptions;
 use att_model::{Error, IoContext, Result, printable};
-use att_pipeline::DecodeOptions;
 use att_workflow::application::Cause;
 use att_workflow::manifest::Manifest;
 use att_workflow::root::{self, Membership, Root};

@@ -3,7 +3,7 @@
 use att_capture::Options;
 use att_capture::options::{GpuFacts, INVALID_OPTION};
 use att_model::{Error, Result};
-use att_system::{Allocation, Gpu, GpuChoice, busy_warning, visible_gpus};
+use att_rocm::{Allocation, Gpu, GpuChoice, busy_warning, visible_gpus};
 
 /// What `--gpu` asks for among the machine's `gpus`, and warnings about those to be traced.
 pub fn choose(

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use att_capture::Options;
+use att_decode::{DecodeOptions, Decoded};
 use att_model::{Error, Result};
-use att_pipeline::{DecodeOptions, Decoded};
 use att_workflow::application::{Cause, Ending};
 use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
 use att_workflow::manifest::{Manifest, Remark};
@@ -154,7 +154,7 @@ impl Capture {
     /// Returns the first error. The manifest keeps the validation that found it, or else the last.
     fn validate(&mut self, places: &Places) -> Result<Option<Error>> {
         for (_, results) in &places.parts {
-            let validation = att_inspect::validate(results)?;
+            let validation = att_bundle::validate(results)?;
             self.manifest.validation = serde_json::to_value(&validation).ok();
             if let Some(failure) = validation.failure() {
                 return Ok(Some(failure));

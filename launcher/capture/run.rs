@@ -7,7 +7,7 @@ use std::time::Duration;
 use att_capture::Options;
 use att_capture::options::{DecodeMode, INVALID_OPTION, keys, parse_duration};
 use att_model::{Error, IoContext, Result, printable};
-use att_system::{GpuChoice, System};
+use att_rocm::{GpuChoice, System};
 use att_workflow::application::{Application, Ending, Supervisor};
 use att_workflow::command_line;
 use att_workflow::environment::{self, Variables};
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
         let found = if program.contains('/') {
             self.directory.join(&self.flags.application[0]).is_file()
         } else {
-            att_system::rocm::find_program(&program).is_some()
+            att_rocm::search_path::find_program(&program).is_some()
         };
         (!found).then(|| Error::new("application_not_started", format!("there is no program {program}")))
     }

@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use att_capture::Options;
+use att_decode::Decoded;
 use att_model::{Result, printable};
-use att_pipeline::Decoded;
 use att_workflow::command_line;
 use att_workflow::manifest::Manifest;
 
@@ -54,7 +54,7 @@ fn headline(decoded: &Decoded) -> Option<Vec<String>> {
         return None;
     }
     let analyse = || {
-        let bundle = att_inspect::Bundle::open(&only.folder).ok()?;
+        let bundle = att_bundle::Bundle::open(&only.folder).ok()?;
         let analysis = att_analysis::analyse(&bundle, &Default::default()).ok()?;
         // The first two say what the summary has said: the kernel, and what the trace covers.
         Some(att_report::headline(&analysis.report).iter().skip(2).map(|line| format!("  {line}")).collect())

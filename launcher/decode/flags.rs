@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use att_capture::options::DecoderChoice;
+use att_decode::{DecodeOptions, WaveFiles};
 use att_model::{WavePattern, parse_integer};
-use att_pipeline::{DecodeOptions, WaveFiles};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 const MOST_JOBS: usize = 1024;

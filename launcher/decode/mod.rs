@@ -8,9 +8,9 @@ use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use att_decode::{DecodeOptions, Decoded, DecodedDispatch, Existing, RawCapture};
 use att_input::Input;
 use att_model::{EngineProblem, Error, Result, parse_integer, thousands};
-use att_pipeline::{DecodeOptions, Decoded, DecodedDispatch, Existing, RawCapture};
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 pub use self::flags::{DecodeFlags, WaveFlags, load_address};
@@ -49,7 +49,7 @@ pub struct Decode {
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse_integer)]
     dispatch_id: Vec<u64>,
     /// Set by the tool library, for the traces of its own process.
-    #[arg(long, hide = true, env = att_pipeline::TAKEN_HERE_VARIABLE)]
+    #[arg(long, hide = true, env = att_decode::TAKEN_HERE_VARIABLE)]
     taken_here: bool,
     #[command(flatten)]
     decode: DecodeFlags,
@@ -163,5 +163,5 @@ fn decode_with_progress(
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }
-    att_pipeline::decode(capture, output, options)
+    att_decode::decode(capture, output, options)
 }

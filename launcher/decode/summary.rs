@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use att_decode::{Decoded, DecodedDispatch, HotRow};
 use att_model::{counted, printable, shortened, thousands};
-use att_pipeline::{Decoded, DecodedDispatch, HotRow};
 
 /// Beyond this many dispatches, each gets two lines and no instructions.
 const DETAILED: usize = 3;

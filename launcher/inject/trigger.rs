@@ -8,8 +8,8 @@ use att_capture::journal::Journal;
 use att_capture::layout::triggers::{Mailbox, Reply, Request};
 use att_capture::options::{Options, parse_duration};
 use att_capture::{layout, names};
+use att_decode::{DecodeOptions, Decoded, DecodedDispatch};
 use att_model::{Error, Result};
-use att_pipeline::{DecodeOptions, Decoded, DecodedDispatch};
 use rustix::process::{Pid, test_kill_process};
 
 use crate::decode::{DecodeFlags, decode_root, summary};

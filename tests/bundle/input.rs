@@ -3,14 +3,14 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use att_capture::options::DecoderChoice;
+use att_decode::DecodeOptions;
 use att_demo::Variant;
 use att_input::{Input, Prefer};
 use att_model::WaveSource;
-use att_pipeline::DecodeOptions;
 use att_testkit::{entries, scratch, shared_or_skip};
 
+use crate::bundle::{Demo, entry, on, without_disassembler};
 use crate::support::Run;
-use crate::{Demo, entry, on, without_disassembler};
 
 /// With the built-in decoder, as the commands under test have, whatever this machine has.
 fn open(path: &Path) -> Input {

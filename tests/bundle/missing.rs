@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use att_testkit::entries;
 use serde_json::{Value, json};
 
+use crate::bundle::{Demo, Root, entry, on, pack_and_unpack};
 use crate::support::Run;
-use crate::{Demo, Root, entry, on, pack_and_unpack};
 
 /// Four engines with 56 waves, 24 of them on engine 2.
 fn four_engines() -> Option<Root> {

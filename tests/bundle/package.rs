@@ -6,8 +6,8 @@ use std::process::Command;
 use att_testkit::{TempDir, entries, scratch, shared_or_skip};
 use serde_json::json;
 
+use crate::bundle::{Demo, entry, on, tree, without_disassembler};
 use crate::support::Run;
-use crate::{Demo, entry, on, tree, without_disassembler};
 
 fn untar(archive: &Path) -> TempDir {
     let folder = scratch();

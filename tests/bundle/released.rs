@@ -7,8 +7,8 @@ use std::process::Command;
 use att_testkit::{entries, scratch, shared_or_skip};
 use serde_json::Value;
 
+use crate::bundle::{on, without_disassembler};
 use crate::support::Run;
-use crate::{on, without_disassembler};
 
 /// Dispatches, waves and instructions.
 type Totals = [u64; 3];

@@ -7,8 +7,8 @@ use std::path::Path;
 use att_testkit::{entries, scratch, shared_or_skip};
 use serde_json::json;
 
+use crate::bundle::{Demo, Root, on, pack_and_unpack, tree, without_disassembler};
 use crate::support::{Run, files_holding};
-use crate::{Demo, Root, on, pack_and_unpack, tree, without_disassembler};
 
 fn names(folder: &Path) -> Vec<String> {
     tree(folder).into_iter().map(|(path, _)| path.display().to_string()).collect()

@@ -3,8 +3,8 @@ use std::fs;
 use att_testkit::shared_or_skip;
 use serde_json::json;
 
+use crate::bundle::{Demo, entry, on, tree, without_disassembler};
 use crate::support::Run;
-use crate::{Demo, entry, on, tree, without_disassembler};
 
 #[test]
 fn our_root_and_its_ui_folder_pass_and_are_left_as_they_are() {

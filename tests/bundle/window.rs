@@ -3,8 +3,8 @@ use std::fs;
 use att_testkit::shared_or_skip;
 use serde_json::json;
 
+use crate::bundle::{Demo, entry, on, without_disassembler};
 use crate::support::Run;
-use crate::{Demo, entry, on, without_disassembler};
 
 #[test]
 fn the_hot_loop_is_the_same_in_a_raw_capture_and_in_its_bundle() {

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use att_testkit::shared_or_skip;
 use serde_json::json;
 
-use crate::site::{Site, column, says};
+use crate::capture::site::{Site, column, says};
 use crate::support::Run;
 
 #[test]

@@ -2,9 +2,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::site::{Site, says};
+use crate::capture::site::{Site, says};
 use crate::support::Run;
-use crate::tree;
+use att_testkit::driver_tree as tree;
 
 #[test]
 fn the_scripts_command_line_gives_its_keys_a_manifest_and_a_database() {
@@ -46,7 +46,7 @@ fn the_scripts_command_line_gives_its_keys_a_manifest_and_a_database() {
         (&dispatch["resources"]["vgprs"], &dispatch["folder"]),
         (&json!(88), &manifest["ui_directory"])
     );
-    let database = &att_rocpd::read(&site.path("new/out/gemm_results.db")).unwrap()[0];
+    let database = &att_formats::rocpd::read(&site.path("new/out/gemm_results.db")).unwrap()[0];
     assert_eq!(manifest["processes"][0]["launches"], database.dispatches.len());
     let (launch, kernel) = database.dispatch(dispatch["dispatch_id"].as_u64().unwrap()).unwrap();
     assert!(launch.id > 6 && launch.end > launch.start && kernel.display_name == att_demo::KERNEL);

@@ -5,7 +5,7 @@ use att_sqtt::encode::{Gfx9Chip, Gfx9Encoder};
 use att_testkit::shared_or_skip;
 use serde_json::json;
 
-use crate::site::{RECORDING, Site, column, remark, says};
+use crate::capture::site::{RECORDING, Site, column, remark, says};
 use crate::support::Run;
 
 /// Builds an empty shared library at that path.
@@ -19,7 +19,7 @@ fn library(site: &Site, name: &str) -> String {
 #[test]
 fn the_tool_was_never_loaded() {
     let site = Site::new();
-    crate::tree::add_gpu(&site.path("system"), 1, 90402);
+    att_testkit::driver_tree::add_gpu(&site.path("system"), 1, 90402);
     let silent = site.launcher("--json -- true").exits(1).json();
     says(&silent["error"].to_string(), &["tool_not_loaded", "no process started HIP or HSA"]);
     let turned_off =

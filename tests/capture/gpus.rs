@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::site::{Site, column, remark, says};
+use crate::capture::site::{Site, column, remark, says};
 use crate::support::Run;
-use crate::tree;
+use att_testkit::driver_tree as tree;
 
 const SHOW_GPUS: &str =
     "sh -c 'echo $ROCR_VISIBLE_DEVICES/${HIP_VISIBLE_DEVICES-unset}/${CUDA_VISIBLE_DEVICES-unset}'";

@@ -3,7 +3,7 @@ use std::fs;
 use att_capture::options::DEFINITIONS;
 use att_testkit::project_root;
 
-use crate::site::{Site, says};
+use crate::capture::site::{Site, says};
 use crate::support::{Run, att_launch};
 
 #[test]

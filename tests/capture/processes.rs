@@ -2,7 +2,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::site::{Site, column, remark, says};
+use crate::capture::site::{Site, column, remark, says};
 use crate::support::{BINARY, Run};
 
 const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe -n 4";
@@ -46,7 +46,7 @@ fn side_by_side(site: &Site, root: &str, count: usize) -> Value {
     let manifest = site.manifest(root);
     assert_eq!(manifest["dispatches"].as_array().unwrap().len(), count);
     assert!(site.names(root, "ui_output").is_empty());
-    let validation = att_inspect::validate(&site.path(root)).unwrap();
+    let validation = att_bundle::validate(&site.path(root)).unwrap();
     assert!(validation.valid, "{validation:?}");
     assert_eq!([validation.ui_directories.len(), validation.results_databases.len()], [count; 2]);
     column(&manifest["processes"], "rank")

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::site::{Site, column, says};
+use crate::capture::site::{Site, column, says};
 use crate::support::Run;
 
 #[test]

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::site::{Site, column, remark, says};
+use crate::capture::site::{Site, column, remark, says};
 use crate::support::Run;
 
 /// A second kernel, `void scale<float>(float*, int)`.

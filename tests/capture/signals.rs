@@ -5,7 +5,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::site::{Site, says};
+use crate::capture::site::{Site, says};
 use crate::support::Run;
 
 /// A launcher in the background. All of its family share its stderr, whose end is therefore theirs.

@@ -7,9 +7,9 @@ use std::process::Command;
 use att_testkit::project_root;
 use serde_json::Value;
 
-use crate::site::{Site, remark, says};
+use crate::capture::site::{Site, remark, says};
 use crate::support::Run;
-use crate::tree;
+use att_testkit::driver_tree as tree;
 
 const INTERPOSITION: &str = "ROCPROFILER_QUEUE_INTERPOSITION";
 const REGISTER_LIBRARY: &str = "ROCPROFILER_REGISTER_LIBRARY";

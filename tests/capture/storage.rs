@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::site::Site;
+use crate::capture::site::Site;
 use crate::support::{Run, isolate};
 
 /// Runs the launcher with `--retry` onto a small disk, with a recording in which only the second of

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use att_testkit::{Capture, scratch, shared_or_skip};
 
+use crate::decode::{decode, read_json};
 use crate::support::Run;
-use crate::{decode, read_json};
 
 /// The listing of the looping kernel.
 fn listing(root: &Path) -> serde_json::Value {
@@ -50,14 +50,14 @@ fn by_results_json() {
 #[test]
 fn by_results_db() {
     resolves(|capture, raw, _| {
-        let object = |(id, address)| att_rocpd::CodeObject {
+        let object = |(id, address)| att_formats::rocpd::CodeObject {
             load: att_model::CodeObjectLoad { id, address, size: 0x4000 },
             ..Default::default()
         };
         let code_objects = capture.load_addresses().into_iter().map(object).collect();
-        att_rocpd::write(
+        att_formats::rocpd::write(
             &raw.join("1000_results.db"),
-            &att_rocpd::Process { pid: 1000, code_objects, ..Default::default() },
+            &att_formats::rocpd::Process { pid: 1000, code_objects, ..Default::default() },
         )
         .unwrap();
     });

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use att_testkit::{entries, shared_or_skip};
 
+use crate::decode::{CODE_OBJECT, UI, decode, demo, three_traces, trace_name, waves};
 use crate::support::Run;
-use crate::{CODE_OBJECT, UI, decode, demo, three_traces, trace_name, waves};
 
 fn noise(length: usize) -> Vec<u8> {
     let states = std::iter::successors(Some(1_u64), |state| {

@@ -6,11 +6,11 @@ use std::process::Command;
 
 use att_testkit::{project_root, scratch, shared_or_skip};
 
+use crate::decode::{UI, assert_same_bundles, decode, demo, files};
 use crate::support::Run;
-use crate::{UI, assert_same_bundles, decode, demo, files};
 
 fn llvm_at_hand() -> PathBuf {
-    let mut places = att_trace::disassembler_places(None).into_iter().flat_map(|(_, files)| files);
+    let mut places = att_rocm::disassembler_places(None).into_iter().flat_map(|(_, files)| files);
     places.find(|path| path.to_string_lossy().contains("libLLVM")).expect("the toolchain has an LLVM")
 }
 

@@ -7,8 +7,10 @@ use std::process::Command;
 use att_decoder_standin::{Release, abort_on, install};
 use att_testkit::{TempDir, scratch, shared_or_skip};
 
+use crate::decode::{
+    UI, assert_same_bundles, decode, decode_with, demo, read_json, three_traces, trace_name, waves,
+};
 use crate::support::{Run, att_launch};
-use crate::{UI, assert_same_bundles, decode, decode_with, demo, read_json, three_traces, trace_name, waves};
 
 fn installed(release: Release) -> TempDir {
     let folder = scratch();
@@ -110,7 +112,7 @@ fn auto_takes_the_first_library_of_the_search_order_that_is_not_old() {
 #[test]
 fn auto_takes_an_old_library_only_for_a_chip_that_needs_it() {
     let (old, raw) = (installed(Release::V0_1_6), demo());
-    if att_trace::find_decoder(&[], None).found.is_some_and(|library| !library.is_old()) {
+    if att_decode::find_decoder(&[], None).found.is_some_and(|library| !library.is_old()) {
         return att_testkit::say_skipped("this machine has a current decoder library");
     }
     let run = |verb: &str, with_library: bool| {
@@ -168,7 +170,7 @@ fn a_folder_without_a_usable_library_is_never_passed_over_in_silence() {
     fs::write(folder.path().join("librocprof-trace-decoder.so"), "no library").unwrap();
     let stderr = decode_with("auto", raw.path()).arg("--decoder-dir").arg(folder.path()).succeeds().stderr;
     assert!(stderr.contains("was not taken from") && stderr.contains("too short"), "{stderr}");
-    if att_trace::find_decoder(&[], None).found.is_none() {
+    if att_decode::find_decoder(&[], None).found.is_none() {
         let error = &decode_through(folder.path(), raw.path(), raw.path()).exits(1).json()["error"];
         assert!(
             error["code"] == "decoder_not_found"

@@ -4,10 +4,10 @@ use std::fs;
 
 use att_testkit::{entries, scratch};
 
-use crate::support::Run;
-use crate::{
+use crate::decode::{
     UI, assert_same_bundles, bundle_files, decode, demo, files, read_json, three_traces, trace_name,
 };
+use crate::support::Run;
 
 #[test]
 fn the_summary_names_the_kernel_its_hottest_instructions_and_the_folder() {

@@ -6,8 +6,8 @@ use std::fs;
 use att_testkit::{Capture, scratch, shared_or_skip};
 use sha2::{Digest, Sha256};
 
+use crate::decode::{bundle_files, decode};
 use crate::support::Run;
-use crate::{bundle_files, decode};
 
 /// The one difference that these captures show: rocprofv3 leaves a kernel with preloaded arguments
 /// unnamed. Each has the name that we write, and the text that rocprofv3 has in its place.

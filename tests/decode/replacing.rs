@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use att_testkit::TempDir;
 
+use crate::decode::{CODE_OBJECT, UI, decode, demo, files, three_traces, trace_name};
 use crate::support::Run;
-use crate::{CODE_OBJECT, UI, decode, demo, files, three_traces, trace_name};
 
 fn decoded(raw: TempDir) -> TempDir {
     decode(raw.path()).succeeds();

@@ -7,8 +7,8 @@ use std::process::Command;
 use att_testkit::{entries, scratch, shared_or_skip};
 use serde_json::{Value, json};
 
+use crate::decode::{CODE_OBJECT, UI, assert_same_bundles, decode, demo, read_json};
 use crate::support::{Run, att_launch};
-use crate::{CODE_OBJECT, UI, assert_same_bundles, decode, demo, read_json};
 
 /// LLVM's objcopy, which comes with the Rust toolchain.
 fn objcopy() -> Command {

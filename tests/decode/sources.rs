@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use att_testkit::{TempDir, scratch};
 use serde_json::{Value, json};
 
+use crate::decode::{CODE_OBJECT, UI, decode, demo};
 use crate::support::{BINARY, Run, att_launch, files_holding, patch, rename_source};
-use crate::{CODE_OBJECT, UI, decode, demo};
 
 const SECRET: &str = "aws_secret = dummy\n";
 
@@ -153,7 +153,9 @@ fn the_roots_own_copy_is_shown_whichever_part_is_named() {
         capture.arg(root.path()).args(["--", BINARY, "replay", "."]).current_dir(&work).succeeds();
         fs::write(work.path().join(att_demo::SOURCE_FILE), "edited\n".repeat(200)).unwrap();
         let named = |part: &str| {
-            crate::files(root.path()).into_values().find(|path| path.to_str().unwrap().ends_with(part))
+            crate::decode::files(root.path())
+                .into_values()
+                .find(|path| path.to_str().unwrap().ends_with(part))
         };
         let (trace, ui) = (named(".att").unwrap(), named("code.json").unwrap().with_file_name(""));
         let check = |path: &Path| {
@@ -185,6 +187,6 @@ fn a_journal_cannot_choose_the_libraries_that_are_loaded() {
     fs::create_dir(root.path().join("root")).unwrap();
     fs::rename(sent.path(), &folder).unwrap();
     fs::write(folder.join("journal.jsonl"), format!("{head}\n{rest}")).unwrap();
-    let stdout = crate::decode_with("auto", &folder).succeeds().stdout;
+    let stdout = crate::decode::decode_with("auto", &folder).succeeds().stdout;
     assert!(folder.join(UI).is_dir() && !stdout.contains(planted.path().to_str().unwrap()), "{stdout}");
 }

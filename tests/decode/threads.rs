@@ -6,8 +6,8 @@ use std::path::Path;
 use att_sqtt::encode::{Gfx9Chip, Gfx9Encoder, Gfx9Op, Issue, Location};
 use att_testkit::{scratch, shared_or_skip};
 
+use crate::decode::{assert_same_bundles, decode, three_traces, trace_name, waves};
 use crate::support::Run;
-use crate::{assert_same_bundles, decode, three_traces, trace_name, waves};
 
 /// Returns the number of waves of each engine of each dispatch.
 fn decode_with_few_and_many_threads(capture: &Path) -> Vec<Vec<u64>> {

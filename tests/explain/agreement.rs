@@ -3,7 +3,7 @@
 use att_testkit::{say_skipped, shared_or_skip};
 use serde_json::Value;
 
-use crate::*;
+use crate::explain::*;
 
 /// These parts of the report, without the disassembly, which depends on LLVM's version.
 fn parts(report: &Report, keys: &[&str], ignored: &[&str]) -> Vec<Value> {

@@ -6,8 +6,8 @@ use att_analysis::{Class, Diff, Verdict, compare};
 use att_model::MemorySource;
 use att_testkit::shared_or_skip;
 
+use crate::explain::*;
 use crate::support::{Run, att_launch};
-use crate::*;
 
 fn in_memory(source: &dyn WaveSource) -> MemorySource {
     let mut waves = Vec::new();

@@ -6,7 +6,7 @@ use att_analysis::Class::{self, *};
 use att_analysis::{Budget, Limiter, Model, Report, Rule, Scope};
 use att_testkit::{Shared, shared_or_skip};
 
-use crate::*;
+use crate::explain::*;
 
 #[test]
 fn loops_and_matrix_use() {

@@ -3,7 +3,7 @@
 use att_analysis::{Budget, Class, Report};
 use att_testkit::shared_or_skip;
 
-use crate::*;
+use crate::explain::*;
 
 #[test]
 fn they_hold_on_every_capture_and_the_others_are_flagged() {

@@ -5,8 +5,8 @@ use std::fs;
 use att_testkit::{entries, shared_or_skip};
 use serde_json::{Value, json};
 
+use crate::explain::*;
 use crate::support::{Finished, Run, att_launch};
-use crate::*;
 
 fn run(path: &Path, flags: &[&str], status: i32) -> Finished {
     att_launch(["report"]).arg(path).args(flags).exits(status)

@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 use att_testkit::{entries, scratch, shared_or_skip};
 use serde_json::json;
 
+use crate::export::tables::{csv_table, json_tables, project};
+use crate::export::{command, export, fixture};
 use crate::support::Run;
-use crate::tables::{csv_table, json_tables, project};
-use crate::{command, export, fixture};
 
 const FORMATS: [&str; 4] = ["rocpd", "perfetto", "csv", "json"];
 

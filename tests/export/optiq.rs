@@ -8,8 +8,8 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
 
-use crate::fixture::{self, COUNTER, FILE, KERNEL, LINE};
-use crate::{Export, export, stats_totals};
+use crate::export::fixture::{self, COUNTER, FILE, KERNEL, LINE};
+use crate::export::{Export, export, stats_totals};
 
 /// The bars of thread tracks. A region whose event has a sample would go to another track.
 const BARS: &str = "FROM rocpd_region@ r JOIN rocpd_event@ e ON e.id = r.event_id

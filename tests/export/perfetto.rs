@@ -8,10 +8,10 @@ use std::process::Command;
 use att_testkit::{project_root, shared_or_skip};
 use serde_json::{Value, json};
 
-use crate::fixture::{self, COUNTER, FILE, KERNEL, LINE, LOAD, WAIT};
+use crate::export::fixture::{self, COUNTER, FILE, KERNEL, LINE, LOAD, WAIT};
+use crate::export::tables::{csv_table, project};
+use crate::export::{export, stats_totals};
 use crate::support::Run;
-use crate::tables::{csv_table, project};
-use crate::{export, stats_totals};
 
 /// The trace's content, unless the package is not installed.
 fn read(input: &Path, flags: &str) -> Option<Value> {

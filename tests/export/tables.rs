@@ -7,8 +7,8 @@ use std::path::Path;
 use att_testkit::{entries, shared_or_skip};
 use serde_json::{Value, json};
 
-use crate::fixture::{self, COUNTER, FILE, KERNEL, LINE, LOAD};
-use crate::{export, stats_totals};
+use crate::export::fixture::{self, COUNTER, FILE, KERNEL, LINE, LOAD};
+use crate::export::{export, stats_totals};
 
 type Row = BTreeMap<String, String>;
 /// The four sums by dispatch, code object and address.

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{BOTH_WAYS, Hazard, Way, assert_unharmed, bundles};
-use crate::scene::skip;
+use crate::machine::scene::skip;
 use crate::support::{Finished, Run, att_launch, isolate};
 
 /// Runs `command` with a new tmpfs on `$DISK`, and copies what it leaves there to `$DISK.kept`.

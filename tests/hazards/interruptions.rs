@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use super::{Hazard, Way, bundles, raw_traces};
-use crate::scene::{files_under, name_of};
+use crate::machine::scene::{files_under, name_of};
 use crate::support::{Run, att_launch};
 
 /// The launcher in the foreground of a terminal, with its application serving.

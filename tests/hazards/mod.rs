@@ -14,7 +14,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::scene::{Scene, files_under, name_of};
+use crate::machine::scene::{Scene, files_under, name_of};
 use crate::support::{Finished, Run, att_launch, isolate};
 
 /// How the tool gets into the application.

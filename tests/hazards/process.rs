@@ -7,7 +7,7 @@ use att_capture::journal::Journal;
 use att_capture::layout::process_folders;
 
 use super::{BOTH_WAYS, Hazard, Way, bundles, raw_traces};
-use crate::scene::{files_under, name_of};
+use crate::machine::scene::{files_under, name_of};
 
 fn journal(hazard: &Hazard, way: Way) -> Journal {
     Journal::read_without_launches(&process_folders(&hazard.root(way)).unwrap()[0]).unwrap()

@@ -1,7 +1,6 @@
 //! `probe`, on machines and ROCm installations that the tests make.
 
-#[path = "../../crates/system/tests/gpus/tree.rs"]
-mod tree;
+use att_testkit::driver_tree as tree;
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,7 +9,7 @@ use std::process::Command;
 use att_testkit::project_root;
 use serde_json::{Value, json};
 
-use crate::scene::Scene;
+use crate::machine::scene::Scene;
 use crate::support::{BINARY, Run, att_launch};
 
 fn probe(scene: &Scene, flags: &[&str]) -> Command {

@@ -10,7 +10,7 @@ use att_model::Origin;
 use att_testkit::{read_maybe_compressed, shared_or_skip};
 use serde_json::json;
 
-use crate::scene::{Scene, files_under, name_of};
+use crate::machine::scene::{Scene, files_under, name_of};
 use crate::support::{BINARY, Finished, Run, att_launch};
 
 /// Replays with the tool injected and decoding off, into a new root. `options` are `ROCP_ATT_*` variables.

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::scene::Scene;
+use crate::machine::scene::Scene;
 use crate::support::{Finished, Run, att_launch};
 
 struct Witness {

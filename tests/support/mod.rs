@@ -1,5 +1,4 @@
 //! Runs the real binary, for the end-to-end tests.
-#![allow(dead_code, reason = "each test binary uses its own part")]
 
 use std::ffi::OsStr;
 use std::path::Path;

@@ -9,8 +9,8 @@ use att_capture::layout::process_folders;
 use att_testkit::entries;
 use serde_json::json;
 
-use crate::stage::{Settings, Stage, said, traced};
 use crate::support::{BINARY, Run, att_launch};
+use crate::tool::stage::{Settings, Stage, said, traced};
 
 const VARIABLE: &str = "ROCPROFILER_METRICS_PATH";
 const COUNTERS: Settings = &[("counters", "SQ_WAVES"), ("counter_period", "2")];

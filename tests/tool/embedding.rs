@@ -1,7 +1,7 @@
 //! The C API. The examples and the Python package run in `scripts/checks/50-embedding.sh`.
 
-use crate::stage::{Stage, bundles, traced};
 use crate::support::Run;
+use crate::tool::stage::{Stage, bundles, traced};
 
 #[test]
 fn the_api_keeps_its_header() {

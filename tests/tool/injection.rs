@@ -8,8 +8,8 @@ use std::process::Command;
 use att_capture::layout::process_folders;
 use att_testkit::entries;
 
-use crate::stage::{LIBRARY, Stage, bundles, record, said, traced};
 use crate::support::{BINARY, Run, att_launch, isolate};
+use crate::tool::stage::{LIBRARY, Stage, bundles, record, said, traced};
 
 #[test]
 fn either_variable_or_both_give_one_capture() {

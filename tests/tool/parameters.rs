@@ -6,8 +6,8 @@ use att_capture::layout::{TraceFile, process_folders};
 use att_testkit::entries;
 use serde_json::json;
 
-use crate::stage::{Settings, Stage, record, said, traced};
 use crate::support::Run;
+use crate::tool::stage::{Settings, Stage, record, said, traced};
 
 #[test]
 fn every_callback_form_saves_the_bytes_and_the_code() {

@@ -6,8 +6,8 @@ use att_capture::journal::Mode;
 use att_capture::layout::process_folders;
 use att_model::Origin;
 
-use crate::stage::{Settings, Stage, record, said, traced};
 use crate::support::Run;
+use crate::tool::stage::{Settings, Stage, record, said, traced};
 
 /// A round is the recorded kernel, then this one.
 const TWO_KERNELS: &str = "--kernel _Z5scaleIfEvPT_i";

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use att_capture::layout::process_folders;
 use att_capture::layout::triggers::Mailbox;
 
-use crate::stage::{LIBRARY, Stage, bundles, said, traced};
 use crate::support::{BINARY, Run, att_launch};
+use crate::tool::stage::{LIBRARY, Stage, bundles, said, traced};
 
 /// Killed when the test ends, however it does.
 struct Server(Child);

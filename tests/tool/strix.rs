@@ -8,8 +8,8 @@ use att_decoder_standin::{Release, install};
 use att_testkit::{Shared, TempDir, entries, read_maybe_compressed, scratch, shared_or_skip};
 use serde_json::json;
 
-use crate::stage::{Stage, traced};
 use crate::support::{Run, att_launch};
+use crate::tool::stage::{Stage, traced};
 
 /// The 24,706 bytes of `gfx1150-strix` that are not zero end in this line.
 const LONG_TRACE_BYTES: usize = 24_736;

@@ -3,8 +3,8 @@
 use att_capture::journal::Journal;
 use serde_json::{Value, json};
 
-use crate::stage::{Settings, Stage, record, traced};
 use crate::support::Run;
+use crate::tool::stage::{Settings, Stage, record, traced};
 
 /// The replay runtime delivers a recording only if its kernel finished inside the trace.
 #[track_caller]

@@ -3,6 +3,11 @@
 //! Loading it does nothing. `include/att_launch.h` documents each function; the work is done in
 //! `att-session`.
 
+#[cfg(not(panic = "unwind"))]
+compile_error!(
+    "a panic must be caught before it reaches the traced application: build with panic = \"unwind\""
+);
+
 mod api;
 mod status;
 mod trace;

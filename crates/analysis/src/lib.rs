@@ -15,6 +15,7 @@ mod rules;
 mod scope;
 mod summary;
 mod timeline;
+pub mod window;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;

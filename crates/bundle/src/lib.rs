@@ -1,32 +1,28 @@
-//! Writes the viewer bundle: the folder that ROCprof Compute Viewer opens, and its statistics.
-//!
-//! A [`BundleWriter`] takes the waves of one dispatch from any number of threads, in any order, and
-//! writes the same bytes. What must wait for the end is spilled to disk, not held in memory.
+//! The viewer bundle, the folder that ROCprof Compute Viewer opens: writing, reading and checking it.
 
-mod code;
-mod engine;
-mod extent;
-mod index;
+pub mod codes;
+mod contents;
+#[doc(hidden)]
+pub mod fuzzing;
+mod json;
 pub mod names;
-mod occupancy;
-mod replace;
+mod raw_note;
+mod read;
 mod sidecar;
 pub mod snapshots;
-mod spill;
-mod staging;
-mod states;
-mod text;
-mod waitcnt;
-mod wave;
-mod writer;
+mod validate;
+mod write;
 
-pub use code::{FunctionMarker, RowCost};
-pub use engine::{EngineFiles, EngineWriter};
-pub use extent::BUNDLE_HAS_MORE;
-pub use occupancy::KernelNumbers;
+pub use contents::{Contents, Role, bundle_name, is_decoded, stats_path};
+pub use raw_note::RawNote;
+pub use read::Bundle;
+pub use read::index::{WaveFile, counter_names};
 pub use sidecar::Sidecar;
-pub use staging::{OutputFolder, Presence};
-pub use writer::{BundleWriter, Closing};
+pub use validate::{
+    Checks, Counts, DispatchVerdict, EngineVerdict, Examined, Finding, Level, Progress, RawDepth,
+    RawExaminer, UiDirectory, Validation, Verdict, validate, validate_with,
+};
+pub use write::*;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

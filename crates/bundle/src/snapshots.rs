@@ -63,7 +63,11 @@ pub fn write(ui_folder: &Path, sources: impl IntoIterator<Item = (String, Vec<u8
             parent.insert(file.to_owned(), Node::Copy(name));
         }
     }
-    if root.is_empty() { Ok(()) } else { crate::text::write_json(&ui_folder.join(names::SNAPSHOTS), &root) }
+    if root.is_empty() {
+        Ok(())
+    } else {
+        crate::write::text::write_json(&ui_folder.join(names::SNAPSHOTS), &root)
+    }
 }
 
 #[cfg(test)]

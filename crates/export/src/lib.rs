@@ -33,7 +33,7 @@ pub fn export(sources: &[Box<dyn WaveSource>], request: &Request, draft: Draft) 
         Format::Rocpd => {
             let first = sources.first().map(|source| source.info().clone()).unwrap_or_default();
             let identity = (draft.temporary_path(), &first.host, first.pid, first.agent, first.dispatch_id);
-            att_rocpd::fill(draft.temporary_path(), &identity, |writer| {
+            att_formats::rocpd::fill(draft.temporary_path(), &identity, |writer| {
                 let mut sink = timeline::Timeline::new(rocpd::Rocpd::new(writer, &first)?);
                 let summary = walk::write(sources, request, &mut sink)?;
                 sink.tracks.finish().map(|()| summary)

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use att_formats::rocpd::{Agent, Dispatch, EventId, Kernel, Process, Thread, Writer};
 use att_model::{DispatchInfo, Result};
-use att_rocpd::{Agent, Dispatch, EventId, Kernel, Process, Thread, Writer};
 use rustc_hash::FxHashMap;
 
 use crate::heading::Heading;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+pub use att_formats::rocpd::Value;
 use att_model::{Result, SourceFrame};
-pub use att_rocpd::Value;
 
 use crate::heading::Heading;
 

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
+use att_bundle::{Contents, Role};
 use att_capture::layout::JOURNAL;
-use att_inspect::{Contents, Role};
+use att_decode::{RawDispatch, RawProcess};
+use att_formats::rocpd::Process;
 use att_model::Result;
-use att_pipeline::{RawDispatch, RawProcess};
-use att_rocpd::Process;
 
 /// Fills in what `raw` lacks from the database with its prefix. Our own journal says all of that itself.
 pub fn add_to(raw: &mut RawProcess, contents: &Contents) -> Result<()> {
-    let name = format!("{}{}", raw.prefix, att_rocpd::FILE_SUFFIX);
+    let name = format!("{}{}", raw.prefix, att_formats::rocpd::FILE_SUFFIX);
     let beside = raw.folder.join(&name);
     // Runs with one label in different folders have nothing in common, so only a pid is sought elsewhere.
     let pid = raw.prefix.parse::<u32>().ok();
@@ -21,7 +21,7 @@ pub fn add_to(raw: &mut RawProcess, contents: &Contents) -> Result<()> {
     let path = Some(beside.as_path()).filter(|path| path.is_file()).or_else(elsewhere);
     let Some(path) = path.filter(|_| !raw.folder.join(JOURNAL).is_file()) else { return Ok(()) };
 
-    let processes = att_rocpd::read(path)?;
+    let processes = att_formats::rocpd::read(path)?;
     let is_ours = |process: &&Process| processes.len() == 1 || Some(process.pid) == pid;
     let Some(process) = processes.iter().find(is_ours) else { return Ok(()) };
     for object in process.code_objects.iter().filter(|object| object.load.address != 0) {
@@ -36,7 +36,7 @@ fn describe(raw: &mut RawDispatch, process: &Process) {
     info.host = Some(process.host.clone()).filter(|host| !host.is_empty());
     info.pid = Some(process.pid);
     let launch = process.dispatch(info.dispatch_id);
-    let is_ours = |agent: &&att_rocpd::Agent| match launch {
+    let is_ours = |agent: &&att_formats::rocpd::Agent| match launch {
         Some((dispatch, _)) => agent.id == dispatch.agent,
         None => agent.handle == Some(info.agent),
     };

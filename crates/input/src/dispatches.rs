@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
+use att_bundle::{Bundle, Role, bundle_name, codes, is_decoded};
 use att_capture::layout::TraceFile;
-use att_inspect::{Bundle, Role, bundle_name, codes, is_decoded};
+use att_decode::{RawCapture, RawDispatch, RawSource};
 use att_model::{DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
-use att_pipeline::{RawCapture, RawDispatch, RawSource};
 
 use crate::Input;
 use crate::fuller::{Fuller, fuller};

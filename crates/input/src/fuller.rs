@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use att_bundle::{Sidecar, names};
+use att_decode::{RawDispatch, RawTrace};
 use att_model::{EngineProblem, Error};
-use att_pipeline::{RawDispatch, RawTrace};
 
 /// The form that holds more.
 pub(crate) enum Fuller {

@@ -15,9 +15,9 @@ mod validate;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use att_inspect::Contents;
+use att_bundle::Contents;
+use att_decode::DecodeOptions;
 use att_model::{Error, IoContext, Result, lock};
-use att_pipeline::DecodeOptions;
 
 pub use dispatches::{Opened, Place, Prefer};
 pub use package::Package;
@@ -44,7 +44,7 @@ impl Input {
         let scratch = Arc::new(Scratch::default());
         let index_beside = path.with_file_name(att_bundle::names::INDEX);
         let unpacked = match path.parent() {
-            _ if att_archive::is_archive(&path) => scratch.unpack_archive(&path)?,
+            _ if att_formats::archive::is_archive(&path) => scratch.unpack_archive(&path)?,
             // A file chooser may only offer a UI folder's files.
             Some(folder)
                 if path.extension().is_some_and(|ending| ending == "json") && index_beside.is_file() =>

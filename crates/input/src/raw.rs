@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
-use att_inspect::{RawNote, Role, counter_names};
+use att_bundle::{RawNote, Role, counter_names};
+use att_decode::{DecodeOptions, RawCapture, RawDispatch, RawProcess, RawSource};
 use att_model::{Result, WaveSource};
-use att_pipeline::{DecodeOptions, RawCapture, RawDispatch, RawProcess, RawSource};
 
 use crate::{Input, database};
 
@@ -89,7 +89,7 @@ impl Input {
             return Ok(Vec::new());
         }
         let options = DecodeOptions { dispatch_ids: Vec::new(), ..options.clone() };
-        let (sources, warnings) = att_pipeline::sources(&self.choose_raw(capture, wanted)?, &options)?;
+        let (sources, warnings) = att_decode::sources(&self.choose_raw(capture, wanted)?, &options)?;
         self.warn(warnings);
         Ok(sources)
     }
@@ -163,7 +163,7 @@ impl Disassemblers {
     pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
         let process = &capture.processes[process];
         let chip = &process.dispatches[dispatch].info.gfx_target;
-        let search = || att_trace::find_disassembler(process.rocm_folder(), chip.as_deref()).found.is_some();
+        let search = || att_rocm::find_disassembler(process.rocm_folder(), chip.as_deref()).found.is_some();
         *self.0.entry(chip.clone()).or_insert_with(search)
     }
 }

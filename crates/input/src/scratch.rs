@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use att_archive::{Limits, Unpacker};
+use att_formats::archive::{Limits, Unpacker};
 use att_model::{Error, InUse, IoContext, Result, create_in_use, lock, sweep};
 use tempfile::TempDir;
 

@@ -4,10 +4,10 @@ use std::cell::{LazyCell, RefCell};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use att_bundle::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation, codes, validate_with};
 use att_capture::options::DecoderChoice;
-use att_inspect::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation, codes, validate_with};
+use att_decode::{DecodeOptions, RawCapture};
 use att_model::{EngineProblem, Error, Result, WaveSource};
-use att_pipeline::{DecodeOptions, RawCapture};
 
 use crate::Input;
 use crate::raw::{Disassemblers, RawIndex, by_trace_file};
@@ -36,7 +36,9 @@ impl Input {
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
             findings.extend(
-                att_archive::verify_checksum(&self.path).err().map(|error| Level::Error.finding(error)),
+                att_formats::archive::verify_checksum(&self.path)
+                    .err()
+                    .map(|error| Level::Error.finding(error)),
             );
         }
         validation
@@ -63,7 +65,7 @@ impl Input {
         if depth == RawDepth::Tokens {
             chosen.processes.iter_mut().for_each(|process| process.code_objects.clear());
         }
-        let source = att_pipeline::sources(&chosen, &options)?.0.swap_remove(0);
+        let source = att_decode::sources(&chosen, &options)?.0.swap_remove(0);
         let trace = source.stream(&mut |_, _| ControlFlow::Continue(()))?;
         Ok(Examined {
             info: trace.info,

@@ -2,6 +2,7 @@
 //!
 //! All times are shader-clock cycles. Each shader engine of each dispatch has its own zero.
 
+mod chip;
 mod code;
 mod dispatch;
 mod error;
@@ -14,6 +15,7 @@ mod sync;
 mod text;
 mod wave;
 
+pub use chip::{Chip, gfxip};
 pub use code::{CodeIndex, CodeRow, CodeTable, Pc, SourceFrame};
 pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,

@@ -11,8 +11,8 @@ use std::sync::{Mutex, mpsc};
 use att_bundle::names::BundleName;
 use att_capture::layout;
 use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
+use att_decode::{DecodeOptions, Existing, Isolation, RawCapture};
 use att_model::{Error, IoContext, Result, lock};
-use att_pipeline::{DecodeOptions, Existing, Isolation, RawCapture};
 use serde::Deserialize;
 
 use crate::host::{self, PerProcess};
@@ -117,7 +117,7 @@ impl Job<'_> {
         // At exit the calling thread has lost its thread-local storage, and may have little stack.
         host::spawn("att-decode", move || {
             let decoded = RawCapture::find(&folder)
-                .and_then(|raw| att_pipeline::decode(&raw.taken_here(), Some(&output), &options));
+                .and_then(|raw| att_decode::decode(&raw.taken_here(), Some(&output), &options));
             let _ = sender.send(decoded.map(drop));
         })?;
         outcome
@@ -151,7 +151,7 @@ impl Job<'_> {
             command.env_remove(name);
         }
         // A variable, since the launcher on `PATH` may be too old to know a flag.
-        command.env(att_pipeline::TAKEN_HERE_VARIABLE, "true");
+        command.env(att_decode::TAKEN_HERE_VARIABLE, "true");
         command.env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().at("run", launcher)?;
         let mut text = Vec::new();

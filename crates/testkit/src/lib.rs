@@ -3,6 +3,8 @@
 //! The reference captures are real traces with AMD's results. They lie outside the repository, in
 //! `../shared`. A test that needs them starts with `let shared = shared_or_skip!();`.
 
+pub mod driver_tree;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 

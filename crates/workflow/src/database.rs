@@ -11,14 +11,14 @@ use crate::command_line;
 /// Writes `<prefix>_results.db` into `folder`, with the prefix of the process's raw files.
 pub fn write(journal: &Journal, folder: &Path) -> Result<PathBuf> {
     let prefix = journal.process.prefix.replace('/', "-");
-    let path = folder.join(format!("{prefix}{}", att_rocpd::FILE_SUFFIX));
-    att_rocpd::write(&path, &process(journal))?;
+    let path = folder.join(format!("{prefix}{}", att_formats::rocpd::FILE_SUFFIX));
+    att_formats::rocpd::write(&path, &process(journal))?;
     Ok(path)
 }
 
-fn process(journal: &Journal) -> att_rocpd::Process {
+fn process(journal: &Journal) -> att_formats::rocpd::Process {
     let node = |handle| journal.agent(handle).map(|agent| u64::from(agent.node_id));
-    let code_object = |(object, load): (&journal::CodeObject, _)| att_rocpd::CodeObject {
+    let code_object = |(object, load): (&journal::CodeObject, _)| att_formats::rocpd::CodeObject {
         load,
         agent: node(object.agent),
         uri: Some(object.uri.clone()),
@@ -26,7 +26,7 @@ fn process(journal: &Journal) -> att_rocpd::Process {
     let dispatch = |launch: &journal::Launch| {
         // A launch that was never seen to complete has no times, and the format cannot say so.
         let start = if launch.start_ns > 0 { launch.start_ns } else { journal.process.started_ns };
-        att_rocpd::Dispatch {
+        att_formats::rocpd::Dispatch {
             id: launch.dispatch_id,
             agent: node(launch.shape.agent).unwrap_or_default(),
             kernel: launch.shape.kernel_id,
@@ -40,7 +40,7 @@ fn process(journal: &Journal) -> att_rocpd::Process {
             scratch_bytes: Some(launch.shape.scratch_bytes),
         }
     };
-    att_rocpd::Process {
+    att_formats::rocpd::Process {
         host: journal.process.host.clone(),
         pid: journal.process.pid,
         parent_pid: Some(journal.process.parent_pid),
@@ -54,8 +54,8 @@ fn process(journal: &Journal) -> att_rocpd::Process {
     }
 }
 
-fn agent(agent: &journal::Agent) -> att_rocpd::Agent {
-    att_rocpd::Agent {
+fn agent(agent: &journal::Agent) -> att_formats::rocpd::Agent {
+    att_formats::rocpd::Agent {
         id: agent.node_id.into(),
         handle: Some(agent.handle),
         gpu_index: agent.index,
@@ -64,8 +64,8 @@ fn agent(agent: &journal::Agent) -> att_rocpd::Agent {
     }
 }
 
-fn kernel(kernel: &journal::Kernel) -> att_rocpd::Kernel {
-    att_rocpd::Kernel {
+fn kernel(kernel: &journal::Kernel) -> att_formats::rocpd::Kernel {
+    att_formats::rocpd::Kernel {
         id: kernel.id,
         code_object: kernel.code_object_id,
         mangled_name: without_kd(&kernel.symbol).to_owned(),

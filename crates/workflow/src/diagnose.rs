@@ -10,9 +10,9 @@ mod storage;
 
 use att_capture::Options;
 use att_capture::options::Definition;
+use att_decode::DecodedDispatch;
 use att_model::{Error, Result};
-use att_pipeline::DecodedDispatch;
-use att_system::Gpu;
+use att_rocm::Gpu;
 
 use crate::command_line;
 use crate::processes::TracedProcess;

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, Group};
+use att_decode::DecodedDispatch;
 use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
-use att_pipeline::DecodedDispatch;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

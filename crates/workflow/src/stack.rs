@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use att_capture::Options;
 use att_capture::options::parse_switch;
 use att_model::Error;
-use att_system::{Driver, Gpu, Installation, System, rocm};
+use att_rocm::{Driver, Gpu, Installation, System, search_path};
 
 use crate::environment::{DISABLE_REGISTER, Variables};
 
@@ -43,7 +43,7 @@ impl Stack {
     pub fn of(command: &[OsString], directory: &Path, system: &System, ask_version: AskVersion) -> Self {
         let rocm = Installation::of_command(command, directory);
         Self {
-            folders: rocm::library_folders(rocm.as_ref().map(|rocm| &*rocm.folder)),
+            folders: search_path::library_folders(rocm.as_ref().map(|rocm| &*rocm.folder)),
             rocm,
             driver: system.driver(),
             gpus: system.gpus(),

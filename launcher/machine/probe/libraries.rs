@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use att_decode::DecoderLibrary;
+use att_rocm::DisassemblerLibrary;
+use att_rocm::search_path;
 use att_sys::sdk::Sdk;
-use att_system::rocm;
-use att_trace::{DecoderLibrary, DisassemblerLibrary};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
@@ -54,11 +55,12 @@ pub struct Survey {
 
 impl Survey {
     pub fn take(kind: Kind, decoder_dirs: &[PathBuf], rocm_folder: Option<&Path>) -> Self {
-        let with_sdks = |folder: PathBuf| (folder.clone(), rocm::library_files(&folder, rocm::SDK));
+        let with_sdks =
+            |folder: PathBuf| (folder.clone(), search_path::library_files(&folder, search_path::SDK));
         let places = match kind {
-            Kind::Sdk => rocm::library_folders(rocm_folder).into_iter().map(with_sdks).collect(),
-            Kind::Decoder => att_trace::decoder_places(decoder_dirs, rocm_folder),
-            Kind::Disassembler => att_trace::disassembler_places(rocm_folder),
+            Kind::Sdk => search_path::library_folders(rocm_folder).into_iter().map(with_sdks).collect(),
+            Kind::Decoder => att_decode::decoder_places(decoder_dirs, rocm_folder),
+            Kind::Disassembler => att_rocm::disassembler_places(rocm_folder),
         };
         let (mut survey, mut seen) = (Self::default(), HashSet::new());
         for (place, files) in places {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_model::{Error, Result};
-use att_system::{Allocation, Driver, Gpu, System, rocm};
+use att_rocm::{Allocation, Driver, Gpu, System, search_path};
 use serde::Serialize;
 
 pub use self::libraries::ask_sdk_version;
@@ -188,7 +188,9 @@ fn machine_problems(report: &Report) -> Vec<Error> {
         (!driver.wsl).then_some(&driver.device).into_iter().chain(gpus.iter().map(|each| &each.gpu.device));
     let mut problems: Vec<_> = devices.filter_map(|device| device.problem()).collect();
     match sdks.found.first() {
-        Some(sdk) => problems.extend(driver.too_old_for(&rocm::version_numbers(sdk.facts.version.as_ref()))),
+        Some(sdk) => {
+            problems.extend(driver.too_old_for(&search_path::version_numbers(sdk.facts.version.as_ref())))
+        }
         None => {
             problems.push(Error::new("sdk_not_found", "no rocprofiler-sdk with thread trace was found").hint(
                 "install ROCm 7.0 or later, activate the Python environment that has it, or set ROCM_PATH",

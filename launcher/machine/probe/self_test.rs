@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use att_capture::options::DecoderChoice;
+use att_decode::{DecodeOptions, DecodedDispatch, Existing};
 use att_model::{EngineHealth, Error, IoContext, Origin, Result, printable, thousands};
-use att_pipeline::{DecodeOptions, DecodedDispatch, Existing};
-use att_system::rocm;
+use att_rocm::search_path;
 use serde::Serialize;
 
 use super::privacy::Privacy;
@@ -103,8 +103,8 @@ pub fn run(flags: &Flags, decoder_dirs: &[PathBuf], machine: &Report, output: Ou
 
 fn find_hipcc(flags: &Flags) -> Result<PathBuf> {
     let beside_libraries =
-        rocm::library_folders(None).into_iter().map(|folder| folder.with_file_name("bin/hipcc"));
-    let mut candidates = rocm::find_program("hipcc").into_iter().chain(beside_libraries);
+        search_path::library_folders(None).into_iter().map(|folder| folder.with_file_name("bin/hipcc"));
+    let mut candidates = search_path::find_program("hipcc").into_iter().chain(beside_libraries);
     flags.hipcc.clone().or_else(|| candidates.find(|path| path.is_file())).ok_or_else(|| {
         Error::new("hipcc_not_found", "the self-test needs an AMD GPU and hipcc, and hipcc was not found")
             .hint("name it with --hipcc; with no GPU, `att-launch demo` checks all that can be checked")

@@ -1,7 +1,7 @@
 //! `probe`'s report, for people.
 
 use att_model::printable;
-use att_system::{Access, DeviceNode, Driver, Support};
+use att_rocm::{Access, DeviceNode, Driver, Support};
 
 use super::libraries::Survey;
 use super::{GpuReport, Report, Works};

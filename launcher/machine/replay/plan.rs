@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
+use att_decode::{DecodeOptions, RawDispatch, RawProcess};
 use att_input::Input;
 use att_model::{Error, IoContext, Result};
-use att_pipeline::{DecodeOptions, RawDispatch, RawProcess};
 use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Symbol, Writer};
-use att_trace::Mapping;
+use att_rocm::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::flags::MachineFlags;
@@ -120,8 +120,7 @@ impl Builder {
         for (id, file) in &process.code_objects {
             let (load, elf) = (process.loads.get(id), self.store(&file.path)?);
             let span = || {
-                att_trace::CodeObject::open(&file.path, file.gfx_target.as_deref())
-                    .map(|object| object.span())
+                att_rocm::CodeObject::open(&file.path, file.gfx_target.as_deref()).map(|object| object.span())
             };
             let size = load.map(|load| load.size).filter(|size| *size > 0).or_else(|| span().ok());
             self.plan.code_objects.push(CodeObject {

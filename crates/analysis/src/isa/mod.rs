@@ -1,6 +1,5 @@
 //! What each row of the code table does, read once from its text so that no later step needs strings.
 
-pub(crate) mod chip;
 pub(crate) mod matrix;
 pub(crate) mod memory;
 

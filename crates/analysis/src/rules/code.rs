@@ -1,10 +1,10 @@
 //! Rules about the code itself, and about barriers.
 
 use super::{Evidence, NOTABLE, SATURATED, Words, amount, place};
-use crate::isa::chip::Chip;
 use crate::isa::{Op, matrix};
 use crate::summary::FocusRow;
 use crate::{Class, Finding, Rule, Site};
+use att_model::Chip;
 
 /// The share of barriers at which one wave must come last.
 const STRAGGLING: f64 = 0.75;

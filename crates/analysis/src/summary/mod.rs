@@ -13,12 +13,12 @@ use std::collections::BTreeSet;
 
 use att_model::{CodeIndex, CodeRow, SourceFrame, Trace, WaveSource};
 
-use crate::isa::chip::Chip;
 use crate::isa::{Op, matrix};
 use crate::measure::Tally;
 use crate::{
     Address, IdleCycles, MatrixUse, Model, Omitted, Report, Site, SourceLine, Subject, WaveTime, rules,
 };
+use att_model::Chip;
 pub(crate) use focus::FocusRow;
 
 /// Paths of code that comes with a toolchain, which the kernel's author would not edit.

@@ -3,8 +3,8 @@
 use att_model::{CodeIndex, DispatchRecord, KernelResources};
 
 use super::Facts;
-use crate::isa::chip::Chip;
 use crate::{Limiter, Occupancy};
+use att_model::Chip;
 
 /// A workgroup of several waves takes one of these. A WGP has twice as many.
 const BARRIERS_PER_CU: u32 = 16;

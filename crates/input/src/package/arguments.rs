@@ -5,10 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 
-use att_archive::Content;
+use att_formats::archive::Content;
+use att_formats::rocpd::Redacted;
 use att_model::{Error, IoContext, Result};
-use att_rocpd::Redacted;
-use att_trace::Mapping;
+use att_rocm::Mapping;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -42,7 +42,7 @@ impl Input {
         let outcome = match record {
             Record::Manifest => manifest(path, &copy),
             Record::Journal => journal(path, &copy),
-            Record::Database => att_rocpd::copy_without_arguments(path, &copy),
+            Record::Database => att_formats::rocpd::copy_without_arguments(path, &copy),
             Record::ResultsJson => results_json(path, &copy),
         };
         let size = |file: &Path| fs::metadata(file).map(|facts| facts.len()).at("read", file);
@@ -50,7 +50,7 @@ impl Input {
             Ok(Redacted::Copied) => Some(Content::Substitute(copy.clone(), size(&copy)?)),
             Ok(Redacted::Unrelated) if !is_users => None,
             Ok(Redacted::Unchanged | Redacted::Unrelated) => Some(Content::File(size(path)?)),
-            Err(cause) if [UNPARSED, att_rocpd::DATABASE_INVALID].contains(&&*cause.code) => {
+            Err(cause) if [UNPARSED, att_formats::rocpd::DATABASE_INVALID].contains(&&*cause.code) => {
                 let message = format!("{}; it may hold the application's arguments", cause.message);
                 self.warn([Error::new(LEFT_OUT, message)]);
                 None

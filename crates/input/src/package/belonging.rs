@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use att_bundle::{Bundle, Role};
 use att_bundle::{names, snapshots};
 use att_capture::layout::MANIFEST;
-use att_inspect::{Bundle, Role};
+use att_decode::RawCapture;
 use att_model::Result;
-use att_pipeline::RawCapture;
 
 use super::arguments::Record;
 use super::file_name;
@@ -101,7 +101,10 @@ impl<'a> Belonging<'a> {
         }
         // Secrets live in hidden files. SQLite's side files would bring back the arguments.
         let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-        if is_hidden || names::is_set_aside(&name) || name.contains(&format!("{}-", att_rocpd::FILE_SUFFIX)) {
+        if is_hidden
+            || names::is_set_aside(&name)
+            || name.contains(&format!("{}-", att_formats::rocpd::FILE_SUFFIX))
+        {
             return Kind::Bystander;
         }
         let of_capture = match is_folder {

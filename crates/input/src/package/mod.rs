@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_archive::{Content, Member, list_members};
 use att_bundle::names::is_bundle_file;
+use att_bundle::{RawNote, codes, is_decoded, stats_path};
 use att_capture::options::DecoderChoice;
-use att_inspect::{RawNote, codes, is_decoded, stats_path};
+use att_decode::{DecodeOptions, RawCapture};
+use att_formats::archive::{Content, Member, list_members};
 use att_model::{Error, Result};
-use att_pipeline::{DecodeOptions, RawCapture};
 
 use self::belonging::{Belonging, Kind};
 use crate::Input;

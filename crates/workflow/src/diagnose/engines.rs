@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use att_capture::Options;
 use att_capture::names::truncate;
 use att_capture::options::{GpuFacts, format_size};
+use att_decode::DecodedDispatch;
 use att_model::{EngineHealth, EngineProblem, counted, thousands};
-use att_pipeline::DecodedDispatch;
 
 use super::{Evidence, Finding, Fix, has_content};
 use crate::processes::shortened;

@@ -1,7 +1,7 @@
 //! What is known to keep any process from loading the tool.
 
 use att_model::Error;
-use att_system::Access;
+use att_rocm::Access;
 
 use super::Stack;
 use crate::diagnose::TOOL_NOT_LOADED;

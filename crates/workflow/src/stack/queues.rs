@@ -8,8 +8,8 @@ use std::path::Path;
 
 use att_capture::Options;
 use att_model::Error;
-use att_system::Installation;
-use att_system::rocm::{HSA, version_numbers};
+use att_rocm::Installation;
+use att_rocm::search_path::{HSA, version_numbers};
 
 use super::{Stack, switch};
 use crate::application::{Cause, Ending};

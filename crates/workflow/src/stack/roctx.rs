@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use att_capture::Options;
 use att_model::{Error, Result};
-use att_system::rocm::ROCTX;
+use att_rocm::search_path::ROCTX;
 
 use super::Stack;
 

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use att_model::Error;
-use att_system::rocm::{REGISTER, SDK, library_files, version_numbers};
+use att_rocm::search_path::{REGISTER, SDK, library_files, version_numbers};
 
 use super::Stack;
 

@@ -2,8 +2,8 @@
 
 use att_capture::Options;
 use att_capture::journal::{Agent, CodeObject, Journal, Kernel, Launch, Settings, Shape};
+use att_decode::DecodedDispatch;
 use att_model::{DispatchInfo, EngineHealth, Error};
-use att_pipeline::DecodedDispatch;
 use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
 use att_workflow::processes::TracedProcess;
 

@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use att_capture::Options;
-use att_system::System;
+use att_rocm::System;
 use att_workflow::stack::Stack;
 
 /// A tree of files cannot answer the call for KFD's version, so the end-to-end tests cannot show this.

@@ -1,0 +1,291 @@
+//! Checks a capture root, or one UI folder, without changing it.
+
+pub(crate) mod files;
+mod folder;
+mod result;
+mod root;
+mod sums;
+mod verdict;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::Sidecar;
+use crate::names::BundleName;
+use att_model::{DispatchInfo, EngineHealth, Error, Result, thousands};
+
+use crate::contents::{bundle_name, has_bytes, is_decoded, stats_path};
+use crate::{Contents, Role, codes};
+use folder::Neighbours;
+pub use result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, UiDirectory, Validation, Verdict};
+use sums::Stats;
+use verdict::Evidence;
+
+/// Is told, from any thread, how many more bytes were checked.
+pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+
+/// Decodes the raw traces of one dispatch.
+pub type RawExaminer<'a> = &'a dyn Fn(&[PathBuf], RawDepth) -> Result<Examined>;
+
+/// What the raw traces of one dispatch hold.
+#[derive(Debug, Clone)]
+pub struct Examined {
+    /// The dispatch.
+    pub info: DispatchInfo,
+    /// Its engines, ascending.
+    pub engines: Vec<EngineHealth>,
+    /// How closely it could be examined.
+    pub depth: RawDepth,
+}
+
+/// How closely raw traces are to be examined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RawDepth {
+    /// Only for what their bundle cannot show, such as lost data. That needs no code.
+    Tokens,
+    /// With their code, as they have no bundle.
+    Code,
+}
+
+/// How to validate.
+#[derive(Clone, Copy)]
+pub struct Checks<'a> {
+    /// A raw trace needs no bundle. An archive from `package --raw` says so itself.
+    pub raw_is_enough: bool,
+    /// Without one, the raw traces of a dispatch that has no sidecar are only looked for.
+    pub examine_raw: Option<RawExaminer<'a>>,
+    /// Where progress goes.
+    pub progress: Progress<'a>,
+}
+
+impl Default for Checks<'_> {
+    fn default() -> Self {
+        Self { raw_is_enough: false, examine_raw: None, progress: &|_| () }
+    }
+}
+
+/// Validates one of our roots, rocprofv3's output folder, or a lone UI folder.
+///
+/// Damage is in the result. `Err` means that the folder could not be looked through.
+pub fn validate(root: &Path) -> Result<Validation> {
+    validate_with(&Contents::find(root)?, Checks::default())
+}
+
+/// As [`validate`], with a choice of checks.
+pub fn validate_with(contents: &Contents, checks: Checks<'_>) -> Result<Validation> {
+    let relative = |role| contents.files(role).map(|path| contents.relative(path)).collect();
+    let mut validator = Validator {
+        contents,
+        checks: Checks { raw_is_enough: checks.raw_is_enough || contents.has(Role::RawNote), ..checks },
+        is_capture: root::is_capture(contents),
+        needs_stats: root::is_capture(contents) || contents.has(Role::Stats) || contents.has(Role::Sidecar),
+        stats: BTreeMap::new(),
+        findings: root::check(contents),
+        validation: Validation {
+            root: contents.root.to_string_lossy().into_owned(),
+            results_databases: relative(Role::Database),
+            raw_traces: relative(Role::RawTrace),
+            code_objects: contents.files(Role::CodeObject).count(),
+            ..Validation::default()
+        },
+    };
+    validator.read_stats();
+    let dispatches = validator.dispatches()?;
+    let Validator { mut validation, mut findings, .. } = validator;
+
+    let emptiness = if dispatches.iter().any(Evidence::has_waves) { Level::Warning } else { Level::Error };
+    for (verdict, found) in dispatches.into_iter().map(|dispatch| dispatch.judge(emptiness)) {
+        validation.dispatches.push(verdict);
+        findings.extend(found);
+    }
+    validation.add(findings);
+    Ok(validation)
+}
+
+struct Validator<'a> {
+    contents: &'a Contents,
+    checks: Checks<'a>,
+    is_capture: bool,
+    /// The bundles are where they were written, so each should have its CSV beside it.
+    needs_stats: bool,
+    stats: BTreeMap<&'a Path, Stats>,
+    /// Those that concern no single dispatch.
+    findings: Vec<Finding>,
+    validation: Validation,
+}
+
+impl Validator<'_> {
+    fn read_stats(&mut self) {
+        for path in self.contents.files(Role::Stats) {
+            match Stats::read(path) {
+                Ok(stats) => {
+                    self.validation.stats_rows.insert(self.contents.relative(path), stats.rows);
+                    self.stats.insert(path, stats);
+                }
+                Err(problem) => self.findings.push(Level::Error.finding(problem)),
+            }
+        }
+    }
+
+    /// Those with a bundle, then those that have only raw traces.
+    fn dispatches(&mut self) -> Result<Vec<Evidence>> {
+        let contents = self.contents;
+        let (mut dispatches, mut decoded) = (Vec::new(), BTreeSet::new());
+        for folder in contents.bundle_places() {
+            let raw = contents.raw_traces_of(&folder);
+            let evidence = match folder.is_dir() && is_decoded(&folder) {
+                true => Some(self.bundle(&folder, raw)?),
+                false => self.without_folder(&folder, raw),
+            };
+            decoded.extend(raw.filter(|_| evidence.is_some()));
+            dispatches.extend(evidence);
+        }
+        let undecoded: Vec<_> = contents.raw_dispatches().filter(|(_, raw)| !decoded.contains(raw)).collect();
+        if self.checks.raw_is_enough {
+            dispatches.extend(undecoded.into_iter().map(|(name, raw)| self.raw_only(name, raw)));
+        } else if let Some((_, [first, ..])) = undecoded.first() {
+            let message = format!("missing non-empty decoded UI directory for {}", first.display());
+            let level = if dispatches.is_empty() { Level::Error } else { Level::Warning };
+            self.findings.push(level.finding(self.not_decoded(message, undecoded.len())));
+        }
+        if dispatches.is_empty() && self.findings.iter().all(|finding| finding.level != Level::Error) {
+            let message = format!("missing non-empty decoded UI directory in {}", contents.root.display());
+            self.findings.push(Level::Error.finding(self.not_decoded(message, 1)));
+        }
+        Ok(dispatches)
+    }
+
+    fn not_decoded(&self, message: String, dispatches: usize) -> Error {
+        let others = if dispatches > 1 {
+            format!(", and for {} more dispatches", dispatches - 1)
+        } else {
+            String::new()
+        };
+        Error::new(codes::NOT_DECODED, message + &others).hint("make the bundles with `att-launch decode`")
+    }
+
+    fn bundle(&mut self, folder: &Path, raw: Option<&[PathBuf]>) -> Result<Evidence> {
+        let sidecar = Sidecar::beside(folder);
+        let stats = self.stats.get_key_value(&*stats_path(folder)).map(|(path, stats)| (*path, stats));
+        let beside = Neighbours { sidecar: sidecar.as_ref().ok().and_then(Option::as_ref), stats };
+        let (directory, mut evidence) = folder::check(folder, &beside, self.checks.progress)?;
+        let path = self.contents.relative(folder);
+        self.validation.ui_directories.push(UiDirectory { path: path.clone(), ..directory });
+        evidence.ui_directory = Some(path);
+        self.add_neighbours(&mut evidence, folder, sidecar, raw);
+        Ok(evidence)
+    }
+
+    /// A dispatch of which at most a sidecar, a CSV and source copies are here.
+    fn without_folder(&self, folder: &Path, raw: Option<&[PathBuf]>) -> Option<Evidence> {
+        let sidecar = Sidecar::beside(folder);
+        let is_stats_only =
+            matches!(&sidecar, Ok(Some(sidecar)) if sidecar.partial) && has_bytes(&stats_path(folder));
+        if !is_stats_only && raw.is_some() && (self.checks.raw_is_enough || !has_bytes(&stats_path(folder))) {
+            return None;
+        }
+        let mut evidence = Evidence::default();
+        if !is_stats_only {
+            let message = format!("missing non-empty decoded UI directory {}", folder.display());
+            evidence
+                .findings
+                .push(Level::Error.finding(Error::new(codes::FILE_MISSING, message).hint(codes::REMAKE)));
+        }
+        self.add_neighbours(&mut evidence, folder, sidecar, raw);
+        Some(evidence)
+    }
+
+    /// Adds what the sidecar and the raw traces say, and whether they and the CSV are there.
+    fn add_neighbours(
+        &self,
+        evidence: &mut Evidence,
+        folder: &Path,
+        sidecar: Result<Option<Sidecar>>,
+        raw: Option<&[PathBuf]>,
+    ) {
+        evidence.name = bundle_name(folder);
+        // A renamed folder is a copy that someone put here; nothing belongs to it.
+        let is_in_place = Sidecar::path_for(folder).is_some();
+        let mut error = |code, message| {
+            evidence
+                .findings
+                .push(Level::Error.finding(Error::new(code, message).hint("copy the whole root again")))
+        };
+        if is_in_place && self.needs_stats && !has_bytes(&stats_path(folder)) {
+            error(
+                codes::FILE_MISSING,
+                format!("missing non-empty decoded stats CSV {}", stats_path(folder).display()),
+            );
+        }
+        if is_in_place
+            && self.is_capture
+            && raw.is_none()
+            && self.contents.has(Role::RawTrace)
+            && !is_of_empty_traces(&sidecar)
+        {
+            error(codes::RAW_MISSING, format!("missing non-empty raw ATT trace of {}", folder.display()));
+        }
+        match (sidecar, raw.zip(self.checks.examine_raw)) {
+            (Ok(Some(sidecar)), _) => add_sidecar(evidence, folder, sidecar, raw),
+            (Ok(None), Some((raw, examine))) if is_in_place => match examine(raw, RawDepth::Tokens) {
+                Ok(found) => evidence.add_raw_problems(found.engines),
+                Err(problem) => evidence.findings.push(Level::Error.finding(problem)),
+            },
+            (Ok(None), _) => {}
+            (Err(problem), _) => evidence.findings.push(Level::Error.finding(problem)),
+        }
+    }
+
+    fn raw_only(&self, name: BundleName, raw: &[PathBuf]) -> Evidence {
+        let mut evidence = Evidence { name: Some(name), ..Evidence::default() };
+        let unexamined = || Err(self.not_decoded(format!("dispatch {} was not decoded", name.dispatch), 1));
+        match self.checks.examine_raw.map_or_else(unexamined, |examine| examine(raw, RawDepth::Code)) {
+            Ok(found) => evidence.set_raw(found),
+            Err(problem) => evidence.findings.push(Level::Error.finding(problem)),
+        }
+        evidence
+    }
+}
+
+fn is_of_empty_traces(sidecar: &Result<Option<Sidecar>>) -> bool {
+    matches!(sidecar, Ok(Some(sidecar)) if sidecar.engines.iter().all(|engine| engine.bytes == Some(0)))
+}
+
+fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Option<&[PathBuf]>) {
+    for engine in &sidecar.engines {
+        if let Some(problem) = raw.and_then(|raw| raw_change(engine, raw)) {
+            evidence.findings.push(Level::Error.finding(problem));
+            evidence.damaged_engines.insert(engine.shader_engine);
+        }
+    }
+    if sidecar.partial {
+        let message = format!("some or all wave files of {} were left out on request", folder.display());
+        let hint = "for the viewer, write them all with `att-launch decode --force`";
+        evidence.findings.push(Level::Warning.finding(Error::new(codes::PARTIAL, message).hint(hint)));
+        evidence.engines = sidecar.engines;
+    }
+    evidence.info = sidecar.dispatch;
+}
+
+/// How the raw trace of an engine differs from the one that was decoded, if it does.
+fn raw_change(engine: &EngineHealth, raw: &[PathBuf]) -> Option<Error> {
+    let (name, decoded) =
+        (engine.file.as_deref()?.trim_end_matches(".zst"), engine.bytes.filter(|&bytes| bytes > 0)?);
+    let named = |wanted: &str| raw.iter().find(|path| path.file_name().is_some_and(|name| name == wanted));
+    let problem = match named(name) {
+        Some(path) => {
+            let bytes = fs::metadata(path).ok().map(|file| file.len()).filter(|&bytes| bytes != decoded)?;
+            let message = format!(
+                "{} has {} bytes, but had {} when it was decoded",
+                path.display(),
+                thousands(bytes),
+                thousands(decoded)
+            );
+            Error::new(codes::RAW_CHANGED, message)
+        }
+        None if named(&format!("{name}.zst")).is_some() => return None,
+        None => Error::new(codes::RAW_MISSING, format!("missing non-empty raw ATT trace {name}")),
+    };
+    Some(problem.hint("copy the whole root again"))
+}

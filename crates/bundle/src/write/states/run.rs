@@ -1,0 +1,66 @@
+//! A wave's timeline as a sorted run of changes for each state, about a byte apiece.
+
+use att_model::Wave;
+
+use super::STATES;
+use crate::write::spill::put_varint;
+
+/// Times beyond this come only from damaged traces. Clamping them keeps all sums in range.
+const LATEST: i64 = 1 << 60;
+
+/// One wave's entries into and exits from one state: each the cycles since the previous one,
+/// doubled, plus 1 for an exit.
+#[derive(Debug, Default)]
+pub(crate) struct Run {
+    pub(super) origin: i64,
+    last: i64,
+    pub(super) changes: Vec<u8>,
+}
+
+impl Run {
+    #[inline(always)]
+    fn push(&mut self, time: i64, exit: bool) {
+        put_varint(&mut self.changes, ((time - self.last) as u64) << 1 | u64::from(exit));
+        self.last = time;
+    }
+
+    /// For a span that begins after the last change, and is not of negative length.
+    #[inline(always)]
+    fn push_span(&mut self, start: i64, end: i64) {
+        let (gap, length) = (start - self.last, end - start);
+        if gap | length < 64 {
+            self.changes.extend_from_slice(&[2 * gap as u8, 2 * length as u8 + 1]);
+            self.last = end;
+        } else {
+            self.push(start, false);
+            self.push(end, true);
+        }
+    }
+
+    fn restart(&mut self, origin: i64) {
+        (self.origin, self.last) = (origin, origin);
+        self.changes.clear();
+    }
+}
+
+/// Splits a wave's timeline by state.
+pub(crate) fn split(wave: &Wave, runs: &mut [Run; STATES]) {
+    let begin = wave.begin.clamp(-LATEST, LATEST);
+    let spans = wave.timeline.iter().scan(begin, |clock, span| {
+        let start = std::mem::replace(clock, *clock + i64::from(span.duration));
+        Some((usize::from(span.state.0), start, *clock))
+    });
+    let spans = spans.filter(|&(state, ..)| state < STATES);
+    // Unlike `all`, this is vectorised.
+    if wave.timeline.iter().fold(0, |signs, span| signs | span.duration) >= 0 {
+        runs.iter_mut().for_each(|run| run.restart(begin));
+        spans.for_each(|(state, start, end)| runs[state].push_span(start, end));
+    } else {
+        // An inserted gfx12 barrier wait can have a negative length.
+        let mut changes: Vec<_> =
+            spans.flat_map(|(state, start, end)| [(start, false, state), (end, true, state)]).collect();
+        changes.sort();
+        runs.iter_mut().for_each(|run| run.restart(changes.first().map_or(begin, |change| change.0)));
+        changes.into_iter().for_each(|(time, exit, state)| runs[state].push(time, exit));
+    }
+}

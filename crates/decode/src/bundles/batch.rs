@@ -1,0 +1,227 @@
+//! Decodes a few dispatches of one process side by side: first all their waves, then the files
+//! that cover a whole dispatch.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use crate::decoder::Decoder;
+use att_bundle::{
+    BUNDLE_HAS_MORE, BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar,
+};
+use att_model::{CodeTable, EngineProblem, Record, Result, Wave, lock};
+use crossbeam_channel::{Receiver, bounded};
+
+use super::horizon::{Horizon, Lookout};
+use super::threads::{self, Helpers};
+use super::{Decoded, DecodedDispatch, bundle_name};
+use crate::dispatch::{Dispatch, Process};
+use crate::engine::{self, EngineSink, Finished};
+use crate::listing::Listing;
+use crate::source_files::SourceFiles;
+use crate::{DecodeOptions, RawDispatch, WaveFiles};
+
+/// Instructions that may wait for a thread to write them: about 30 MB.
+const QUEUED_INSTRUCTIONS: usize = 1 << 20;
+/// The same without wave files. Counting alone is too quick to be worth that memory.
+const QUEUED_FOR_COUNTING: usize = 1 << 15;
+/// Written waves whose buffers wait to be used again.
+const SPENT_WAVES: usize = 32;
+
+/// A dispatch on its way into a bundle.
+struct Work {
+    dispatch: Dispatch,
+    listing: Listing,
+    bundle: BundleWriter,
+    horizon: Horizon,
+    engines: Mutex<Vec<(Finished, EngineFiles)>>,
+}
+
+/// What a thread that decodes leaves to others.
+enum Job<'a> {
+    Wave(&'a BundleWriter, Arc<CodeTable>, Wave),
+    StatesUntil(&'a BundleWriter, i64),
+}
+
+struct Sink<'a, 'run> {
+    bundle: &'a BundleWriter,
+    helpers: &'run Helpers<'run, Job<'a>>,
+    spent: &'run Receiver<Wave>,
+    options: &'run DecodeOptions,
+    lookout: Lookout<'a>,
+    writer: EngineWriter,
+    status: Result<()>,
+}
+
+impl Sink<'_, '_> {
+    fn flow(&self) -> ControlFlow<()> {
+        if self.status.is_err() || self.helpers.failed() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+}
+
+impl EngineSink for Sink<'_, '_> {
+    fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
+        let (size, begin) = (wave.instructions.len(), wave.begin);
+        self.options.progress.instructions.fetch_add(size as u64, Relaxed);
+        self.helpers.submit(size, Job::Wave(self.bundle, code.clone(), std::mem::take(wave)));
+        if let Some(horizon) = self.lookout.note(begin) {
+            self.helpers.offer(Job::StatesUntil(self.bundle, horizon));
+        }
+        *wave = self.spent.try_recv().unwrap_or_default();
+        self.flow()
+    }
+
+    fn record(&mut self, record: &Record<'_>) -> ControlFlow<()> {
+        if self.status.is_ok() {
+            self.status = self.writer.add(record);
+        }
+        self.flow()
+    }
+}
+
+pub(super) fn decode(
+    process: &Arc<Process>,
+    dispatches: &[&RawDispatch],
+    output: &OutputFolder,
+    root: &Path,
+    kernels: &mut KernelNumbers,
+    options: &DecodeOptions,
+) -> Result<Decoded> {
+    let start = |raw: &&RawDispatch| {
+        let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9))?;
+        Ok(Work {
+            dispatch: Dispatch::new(process, raw, options),
+            listing: Listing::new(raw.traces.len()),
+            bundle,
+            horizon: Horizon::new(raw.traces.len()),
+            engines: Mutex::default(),
+        })
+    };
+    let batch = dispatches.iter().map(start).collect::<Result<Vec<_>>>()?;
+    std::thread::scope(|scope| {
+        let prepare = || batch.iter().for_each(|work| work.dispatch.prepare_disassembler());
+        match process.decoder {
+            // A child must not be forked while another thread is in the middle of loading a library.
+            Decoder::Library(..) => prepare(),
+            Decoder::BuiltinOr(..) if batch.iter().any(|work| work.dispatch.raw.info.names_old_decoder()) => {
+                prepare()
+            }
+            _ if options.threads() > 1 => drop(std::thread::Builder::new().spawn_scoped(scope, prepare)),
+            _ => {}
+        }
+        write_waves(&batch, options)
+    })?;
+    let results = close(&batch, &[output.path(), root], kernels, options)?;
+    let mut decoded = Decoded::default();
+    for (work, (mut result, sidecar)) in batch.into_iter().zip(results) {
+        result.failed = is_failed_read(&result);
+        if !result.failed {
+            match work.bundle.publish(&sidecar) {
+                Ok(warnings) => decoded.warnings.extend(warnings),
+                Err(refusal) if refusal.code == BUNDLE_HAS_MORE => {
+                    // They say why the new one has less.
+                    decoded.warnings.extend(result.problems().cloned());
+                    decoded.warnings.push(refusal);
+                    result = DecodedDispatch::kept(&work.dispatch.raw, output.path());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        decoded.dispatches.push(result);
+    }
+    Ok(decoded)
+}
+
+/// Whether the bundle would show a fault of the reading, and not what the capture holds.
+fn is_failed_read(result: &DecodedDispatch) -> bool {
+    let has = |code: &str| result.problems().any(|problem| problem.code == code);
+    let has_nothing = result.engines.iter().all(|engine| engine.waves == 0 && engine.waves_by_cu.is_empty());
+    has(EngineProblem::UNREADABLE)
+        || has_nothing && (has(EngineProblem::INVALID) || has(EngineProblem::DECODER_CRASHED))
+}
+
+fn write_waves<'a>(batch: &'a [Work], options: &DecodeOptions) -> Result<()> {
+    let (give_back, spent) = bounded(SPENT_WAVES);
+    let engines = batch
+        .iter()
+        .flat_map(|work| (0..work.dispatch.raw.traces.len()).map(move |position| (work, position)));
+    let decode_engine = |(work, position): (&'a Work, usize), helpers: &Helpers<'_, Job<'a>>| {
+        let writer = work.bundle.engine(work.dispatch.raw.traces[position].shader_engine);
+        let (bundle, lookout) = (&work.bundle, work.horizon.lookout(position));
+        let mut sink = Sink { bundle, helpers, spent: &spent, options, lookout, writer, status: Ok(()) };
+        let finished = engine::decode(&work.dispatch, &work.listing, position, &mut sink)?;
+        let files = sink.status.and_then(|()| sink.writer.finish())?;
+        lock(&work.engines).push((finished, files));
+        options.progress.files_done.fetch_add(1, Relaxed);
+        Ok(())
+    };
+    let limit = match &options.wave_files {
+        WaveFiles::Only(patterns) if patterns.is_empty() => QUEUED_FOR_COUNTING,
+        _ => QUEUED_INSTRUCTIONS,
+    };
+    threads::run(options.threads(), engines, decode_engine, limit, |job| match job {
+        Job::Wave(bundle, code, wave) => {
+            bundle.add_wave(&code, &wave, options.wave_files.includes(wave.key))?;
+            let _ = give_back.try_send(wave);
+            Ok(())
+        }
+        Job::StatesUntil(bundle, horizon) => bundle.write_states_until(horizon),
+    })
+}
+
+type Task<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+
+/// `folders` starts with the output folder.
+fn close(
+    batch: &[Work],
+    folders: &[&Path],
+    kernels: &mut KernelNumbers,
+    options: &DecodeOptions,
+) -> Result<Vec<(DecodedDispatch, Sidecar)>> {
+    let (mut results, mut tasks) = (Vec::new(), Vec::<(usize, Task<'_>)>::new());
+    for Work { dispatch, listing, bundle, engines, .. } in batch {
+        let mut engines = std::mem::take(&mut *lock(engines));
+        engines.sort_by_key(|(finished, _)| finished.health.shader_engine);
+        let (finished, files): (Vec<Finished>, Vec<_>) = engines.into_iter().unzip();
+        if let Some(loads) = finished.iter().map(|engine| engine.loads.as_deref()).collect::<Option<Vec<_>>>()
+        {
+            dispatch.placement.learn(loads.concat());
+        }
+        let table = listing.table();
+        let mut closing = Closing::new(files, kernels, |entry| {
+            (dispatch.shown(entry), dispatch.kernel_at(dispatch.shown(entry)))
+        });
+        let markers = dispatch.markers(&table).into_iter();
+        closing.markers = markers
+            .map(|(object, marker, address)| {
+                (object, marker.id, marker.kind, marker.name, marker.location, address)
+            })
+            .collect();
+        closing.marker_layouts = dispatch.marker_layouts(&table);
+        let sidecar = Sidecar {
+            schema_version: Sidecar::VERSION,
+            dispatch: dispatch.raw.info.clone(),
+            engines: finished.into_iter().map(|engine| engine.health).collect(),
+            partial: options.wave_files != WaveFiles::All,
+        };
+        let mut result = DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table));
+        let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
+        result.sources_missing = sources.missing;
+        for (source, content) in sources.found {
+            closing.sources.push((source.path.clone(), content));
+            result.sources.push(source);
+        }
+        results.push((result, sidecar.clone()));
+        tasks.extend(bundle.state_jobs().map(|(size, job)| (size, Box::new(job) as Task<'_>)));
+        tasks.push((closing.size(), Box::new(move || bundle.close(closing, &table, &sidecar))));
+    }
+    // The largest first, so that the threads end together.
+    tasks.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    threads::run(options.threads(), tasks.into_iter(), |(_, task), _| task(), 0, |()| Ok(()))?;
+    Ok(results)
+}

@@ -1,0 +1,297 @@
+//! How well one engine decoded: counts, and each problem with its file, cause and fix.
+
+use std::collections::BTreeMap;
+
+use crate::decoder::{Failure, Outcome};
+use att_model::{EngineHealth, EngineProblem as Problem, Error, Info, Record, Wave, thousands};
+use att_rocm::{CodeFault, CodeReader, wrong_code_object};
+
+use crate::RawTrace;
+use crate::dispatch::Dispatch;
+
+/// The hardware writes a trace in blocks of this size, after the profiler's header on gfx9.
+const BLOCK: usize = 32;
+const GFX9_HEADER: usize = 8;
+/// The SDK does not say when a buffer overflowed, so a trace this close to the capacity counts as such.
+const FULL_WITHIN: u64 = 8 << 10;
+/// A wave that the trace cuts off can end in instructions that issued but never said what they were.
+const PENDING_AT_A_CUT: u64 = 4;
+
+const COPY_AGAIN: &str = "copy the file again, or capture again";
+
+pub(crate) fn ends_inside_a_block(trace: &[u8]) -> bool {
+    let header =
+        if att_sqtt::identify(trace).is_some_and(|header| header.gfxip == 9) { GFX9_HEADER } else { 0 };
+    !(trace.len() - header).is_multiple_of(BLOCK)
+}
+
+pub(crate) struct Tally<'a> {
+    file: &'a RawTrace,
+    health: EngineHealth,
+    /// Wave starts by CU × 256 + SIMD.
+    starts: rustc_hash::FxHashMap<u16, u64>,
+    /// Starts less ends, on all CUs.
+    running: i64,
+    /// The times of the last start or end, and of the last event. Older decoders give no events.
+    last_wave: i64,
+    last_event: Option<i64>,
+    notices: Vec<Info>,
+    /// Instructions without a PC in waves that ended.
+    lost_in_whole_waves: u64,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(file: &'a RawTrace) -> Self {
+        let name = file.path.file_name().map(|name| name.to_string_lossy().into_owned());
+        let health =
+            EngineHealth { shader_engine: file.shader_engine, file: name, ..EngineHealth::default() };
+        Self {
+            file,
+            health,
+            starts: Default::default(),
+            running: 0,
+            last_wave: 0,
+            last_event: None,
+            notices: Vec::new(),
+            lost_in_whole_waves: 0,
+        }
+    }
+
+    pub fn add_wave(&mut self, wave: &Wave, without_pc: u64) {
+        self.health.waves += u64::from(!wave.instructions.is_empty());
+        self.health.instructions += wave.instructions.len() as u64;
+        self.health.without_pc += without_pc;
+        self.lost_in_whole_waves +=
+            if wave.truncated { without_pc.saturating_sub(PENDING_AT_A_CUT) } else { without_pc };
+    }
+
+    pub fn add(&mut self, record: &Record<'_>) {
+        match *record {
+            Record::Occupancy(records) | Record::EarlierOccupancy(records) => {
+                for record in records {
+                    self.last_wave = self.last_wave.max(record.time);
+                    self.running += if record.start { 1 } else { -1 };
+                    if record.start {
+                        *self.starts.entry(u16::from_be_bytes([record.cu, record.simd])).or_default() += 1;
+                    }
+                }
+            }
+            Record::Event(event) => self.last_event = self.last_event.max(Some(event.time)),
+            Record::Info(info) => self.notices.push(info),
+            _ => {}
+        }
+    }
+
+    pub fn unreadable(self, error: Error) -> EngineHealth {
+        let problem = match (self.file.missing, self.file.recorded_bytes) {
+            (false, _) => Some(Error { code: Problem::UNREADABLE.into(), ..error }),
+            (true, Some(bytes)) => {
+                let cause = format!("is missing: the journal says that it had {} bytes", thousands(bytes));
+                self.problem(Problem::TRUNCATED, cause, COPY_AGAIN)
+            }
+            (true, None) => {
+                let hint = "capture again: the application ended first, or the file could not be written";
+                self.problem(
+                    Problem::TRUNCATED,
+                    "is missing: that engine's trace never reached the disk",
+                    hint,
+                )
+            }
+        };
+        EngineHealth { problems: problem.into_iter().collect(), ..self.health }
+    }
+
+    pub fn judge(
+        self,
+        dispatch: &Dispatch,
+        trace: &[u8],
+        outcome: &Outcome,
+        code: &CodeReader<'_>,
+    ) -> EngineHealth {
+        let damage = self.damage(outcome, trace.len());
+        let (end, code) = match damage {
+            Some(_) => (None, None),
+            None => (self.early_end(dispatch, trace, outcome), self.code_problem(dispatch, outcome, code)),
+        };
+        let problems = [damage, end, self.loss(), code].into_iter().flatten().collect();
+        let mut waves_by_simd: Vec<_> =
+            self.starts.iter().map(|(place, &count)| ((place >> 8) as u8, *place as u8, count)).collect();
+        waves_by_simd.sort_unstable();
+        let mut by_cu = BTreeMap::new();
+        waves_by_simd.iter().for_each(|&(cu, _, count)| *by_cu.entry(cu).or_default() += count);
+        EngineHealth {
+            bytes: Some(trace.len() as u64),
+            lines_skipped: outcome.lines_skipped,
+            waves_by_cu: by_cu.into_iter().collect(),
+            waves_by_simd,
+            problems,
+            ..self.health
+        }
+    }
+
+    /// `cause` follows the file's name.
+    fn problem(&self, code: &str, cause: impl AsRef<str>, hint: impl Into<String>) -> Option<Error> {
+        Some(Error::new(code, format!("{} {}", self.file.path.display(), cause.as_ref())).hint(hint))
+    }
+
+    fn damage(&self, outcome: &Outcome, length: usize) -> Option<Error> {
+        match &outcome.failure {
+            Some(Failure::Empty) => {
+                let hint = "that is normal for a shader engine that ran nothing; else copy the file again";
+                self.problem(
+                    Problem::EMPTY,
+                    format!("is empty: it has {length} bytes, and no trace data"),
+                    hint,
+                )
+            }
+            Some(Failure::AllZeros) => {
+                let hint =
+                    "some GPUs give that for one shader engine; trace others with --shader-engine-mask";
+                self.problem(
+                    Problem::ALL_ZEROS,
+                    format!("holds only zeros ({} bytes)", thousands(length as u64)),
+                    hint,
+                )
+            }
+            Some(Failure::Refused(reason)) => {
+                self.problem(Problem::INVALID, format!("cannot be decoded: {reason}"), COPY_AGAIN)
+            }
+            Some(Failure::Crashed(how)) => {
+                let cause = format!(
+                    "was not decoded to its end: AMD's decoder library {how}; the file is probably damaged"
+                );
+                self.problem(Problem::DECODER_CRASHED, cause, "try --decoder builtin --force")
+            }
+            None if outcome.unknown_tokens > 0 => {
+                let cause = format!(
+                    "is damaged, or from a newer GPU: {} bit patterns in it are no token",
+                    thousands(outcome.unknown_tokens)
+                );
+                self.problem(Problem::INVALID, cause, COPY_AGAIN)
+            }
+            None => None,
+        }
+    }
+
+    fn early_end(&self, dispatch: &Dispatch, trace: &[u8], outcome: &Outcome) -> Option<Error> {
+        let used = outcome.used_bytes as u64;
+        // A trace that has outgrown the smaller share had the wider one.
+        let capacity = dispatch.raw.capacity.filter(|&capacity| used <= capacity + GFX9_HEADER as u64);
+        let full =
+            capacity.or(dispatch.raw.wider_capacity).is_some_and(|capacity| used + FULL_WITHIN >= capacity);
+        if full || self.file.overflowed {
+            let cause = "filled its share of the trace buffer, so the end of the dispatch is missing";
+            return self.problem(
+                Problem::BUFFER_FULL,
+                cause,
+                "capture again with a larger --buffer-size, or fewer shader engines",
+            );
+        }
+        // A whole trace ends with a flush, even if other kernels' waves still run.
+        let unflushed = self.last_event.is_some_and(|time| time < self.last_wave);
+        let cause = if let Some(recorded) =
+            self.file.recorded_bytes.filter(|&recorded| recorded > trace.len() as u64)
+        {
+            format!(
+                "is cut short: it has {} of the {} bytes that were captured",
+                thousands(trace.len() as u64),
+                thousands(recorded)
+            )
+        } else if self.notices.contains(&Info::WaveIncomplete) {
+            "is cut short: it ends before its waves do".to_owned()
+        } else if self.running > 0 && unflushed {
+            format!("is cut short: it ends while {} waves of untraced CUs still run", thousands(self.running))
+        } else if ends_inside_a_block(trace) {
+            format!(
+                "is cut short: its {} bytes end inside one of the GPU's {BLOCK}-byte blocks",
+                thousands(trace.len() as u64)
+            )
+        } else {
+            return None;
+        };
+        self.problem(
+            Problem::TRUNCATED,
+            cause,
+            "copy the file again; if the trace buffer ran full, capture again with a larger --buffer-size",
+        )
+    }
+
+    fn loss(&self) -> Option<Error> {
+        let hint = "capture again with fewer shader engines or SIMDs, or a longer counter period";
+        self.problem(
+            Problem::DATA_LOST,
+            "lacks packets that the GPU dropped, so PCs after them may be wrong",
+            hint,
+        )
+        .filter(|_| self.notices.contains(&Info::DataLost))
+    }
+
+    /// Why instructions have no PC, or may have the wrong one.
+    fn code_problem(&self, dispatch: &Dispatch, outcome: &Outcome, code: &CodeReader<'_>) -> Option<Error> {
+        let (lost, skipped) = (self.lost_in_whole_waves, outcome.lines_skipped.unwrap_or(0));
+        // The last tokens before a cut can be misread.
+        if lost == 0 && (skipped == 0 || self.notices.contains(&Info::WaveIncomplete)) {
+            return None;
+        }
+        let share = format!(
+            "{} of {} instructions have no PC",
+            thousands(self.health.without_pc),
+            thousands(self.health.instructions)
+        );
+        let object = |id| dispatch.process.code.object(id).ok();
+        let explained = code.faults.iter().filter(|_| lost > 0).find_map(|fault| match fault {
+            CodeFault::Missing(id) => {
+                let (process, chip) = (&dispatch.process.raw, dispatch.raw.info.gfx_target.as_deref().unwrap_or("gfx*"));
+                let missing = process.folder.join(format!("{}_{chip}_code_object_id_{id}.out", process.prefix));
+                let cause = format!("ran code object {id}, but {} is missing; {share}", missing.display());
+                self.problem(Problem::CODE_OBJECT_MISSING, cause, "put that file beside the trace, then decode again with --force")
+            }
+            CodeFault::Unusable(error) => {
+                let code = if error.code == Problem::CODE_OBJECT_WRONG { &error.code } else { Problem::UNREADABLE };
+                Some(Error { code: code.into(), message: format!("{}; {share}", error.message), ..error.clone() })
+            }
+            // A walk that is out of step can also run off the end of its code.
+            CodeFault::Unplaced(address) if code.entered.is_empty() || outcome.lines_skipped == Some(0) => {
+                let cause = format!("ran code at {address:#x}, where no code object with a file is known to have lain; {share}");
+                self.problem(Problem::LOAD_ADDRESS_UNKNOWN, cause, "check that its .out file is there, then decode again with --force --load-address ID=ADDRESS")
+            }
+            CodeFault::Unreadable(pc) if skipped == 0 && self.enters_a_function(dispatch) => {
+                let cause = format!("could not be followed past {:#x} in {}, which does not disassemble; {share}", pc.address, object(pc.code_object)?.path().display());
+                self.problem(Problem::OUT_OF_STEP, cause, "use a newer comgr or LLVM, and check that the .out file is this capture's")
+            }
+            _ => None,
+        });
+        let mostly_lost = lost > self.health.instructions / 2 && self.loss().is_none();
+        let suspect = code
+            .entered
+            .first()
+            .and_then(|&id| object(id))
+            .filter(|_| mostly_lost || !self.enters_a_function(dispatch));
+        let wrong = suspect.map(|object| {
+            wrong_code_object(
+                object.path(),
+                &format!("does not hold the code that ran in {}; {share}", self.file.path.display()),
+            )
+        });
+        explained.or(wrong).or_else(|| {
+            let skipped = outcome
+                .lines_skipped
+                .map(|count| format!(", and {} lines were skipped to regain step", thousands(count)));
+            let cause = format!("fell out of step with its code: {share}{}", skipped.unwrap_or_default());
+            self.problem(
+                Problem::OUT_OF_STEP,
+                cause,
+                "some PCs may be wrong; check that the .out files are this capture's",
+            )
+        })
+    }
+
+    /// A launch that begins elsewhere than at a kernel's entry shows that the code is another's.
+    fn enters_a_function(&self, dispatch: &Dispatch) -> bool {
+        let object = dispatch
+            .raw
+            .entry
+            .and_then(|entry| Some((dispatch.process.code.object(entry.code_object).ok()?, entry.address)));
+        object.is_none_or(|(object, address)| object.is_entry_point(address))
+    }
+}

@@ -1,0 +1,94 @@
+//! Which kernel a dispatch ran, for captures whose files do not say, and what that kernel holds.
+
+use std::ops::ControlFlow;
+
+use crate::decoder::NoCode;
+use att_capture::names;
+use att_model::{DispatchRecord, KernelResources, Pc, Record};
+use att_rocm::ProcessCode;
+
+use crate::RawDispatch;
+use crate::placement::{Placement, within};
+
+/// The header generation from which a gfx950 trace counts LDS in its own granules.
+const MI350_HEADER: u8 = 6;
+
+/// The first launch in a trace.
+struct Sighting {
+    entry: Pc,
+    launch: Option<DispatchRecord>,
+}
+
+/// Decodes ever longer starts of a trace, as the launch nearly always lies in the first.
+fn sight(trace: &[u8], code: &ProcessCode) -> Option<Sighting> {
+    let lengths =
+        std::iter::successors(Some(1_usize << 17), |length| (*length < trace.len()).then(|| length * 8));
+    lengths.into_iter().find_map(|length| {
+        let (mut launch, mut wave) = (None, None);
+        let outcome =
+            att_sqtt::decode_streaming(&trace[..length.min(trace.len())], &mut NoCode, &mut |record| {
+                match record {
+                    Record::Dispatch(record) if record.entry != Pc::NULL => launch = launch.or(Some(record)),
+                    Record::Occupancy(records) => {
+                        wave = wave.or(records.iter().map(|record| record.pc).find(|pc| *pc != Pc::NULL))
+                    }
+                    _ => {}
+                }
+                ControlFlow::Continue(())
+            });
+        // Markers can come after the launch that they place.
+        let entry = launch.map(|launch| launch.entry).or(wave)?;
+        let placed = within(&outcome.loads, entry, code).filter(|_| entry.code_object == 0);
+        Some(Sighting { entry: placed.unwrap_or(entry), launch })
+    })
+}
+
+/// The dispatch, with what its traces and code objects add to what was known.
+pub(crate) fn identify(known: &RawDispatch, code: &ProcessCode, placement: &Placement) -> RawDispatch {
+    let mut dispatch = known.clone();
+    let sighting = known.mappings().find_map(|file| sight(known.trace_in(&file), code));
+    let entry = sighting.as_ref().map(|sighting| placement.place(sighting.entry, code));
+    let function = entry.and_then(|entry| code.object(entry.code_object).ok()?.function_at(entry.address));
+    let info = &mut dispatch.info;
+    if info.mangled_kernel.is_none() {
+        info.mangled_kernel = function.map(|function| function.name.clone());
+        info.kernel = info.mangled_kernel.as_deref().map(names::demangle);
+    }
+    // A kernel of another queue can come first in the trace.
+    let is_ours = function.is_none_or(|function| Some(&function.name) == info.mangled_kernel.as_ref());
+    dispatch.entry = entry.filter(|_| is_ours);
+    dispatch.code_object =
+        known.code_object.or(dispatch.entry.map(|entry| entry.code_object).filter(|&id| id != 0));
+    if let Some(object) = dispatch.code_object.and_then(|id| code.object(id).ok()) {
+        info.gfx_target.get_or_insert_with(|| object.chip().to_owned());
+        let compiled = info.mangled_kernel.as_ref().map(|name| object.resources(name)).unwrap_or_default();
+        info.resources = either(compiled, info.resources);
+    }
+    if let Some(launch) = sighting.and_then(|sighting| sighting.launch).filter(|_| is_ours) {
+        info.workgroup = info.workgroup.or(Some(launch.thread_dim).filter(|size| !size.contains(&0)));
+        let older_header = known.header().is_some_and(|header| header.version < MI350_HEADER);
+        let miscounted = older_header && info.gfx_target.as_deref() == Some("gfx950");
+        let lds_bytes = if miscounted { launch.lds_size / 512 * 1280 } else { launch.lds_size };
+        let launched = KernelResources {
+            lds_bytes: Some(lds_bytes),
+            vgprs: Some(launch.vgprs),
+            ..KernelResources::default()
+        };
+        info.resources = either(info.resources, launched);
+    }
+    dispatch
+}
+
+fn either(first: KernelResources, second: KernelResources) -> KernelResources {
+    KernelResources {
+        vgprs: first.vgprs.or(second.vgprs),
+        agprs: first.agprs.or(second.agprs),
+        sgprs: first.sgprs.or(second.sgprs),
+        lds_bytes: first.lds_bytes.or(second.lds_bytes),
+        scratch_bytes: first.scratch_bytes.or(second.scratch_bytes),
+        sgpr_spills: first.sgpr_spills.or(second.sgpr_spills),
+        vgpr_spills: first.vgpr_spills.or(second.vgpr_spills),
+        wave_size: first.wave_size.or(second.wave_size),
+        wgp_mode: first.wgp_mode.or(second.wgp_mode),
+    }
+}

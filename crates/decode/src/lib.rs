@@ -1,0 +1,30 @@
+//! Finds raw captures and decodes them to waves and bundles.
+//!
+//! [`RawCapture::find`] lists what lies under a path. [`decode`] writes its bundles; [`sources`]
+//! streams its waves to an analysis instead.
+
+mod bundles;
+mod decoder;
+mod dispatch;
+mod engine;
+mod health;
+mod kernel;
+mod listing;
+mod needed_code;
+mod options;
+mod placement;
+mod raw;
+mod source_files;
+mod stream;
+
+pub use bundles::{Decoded, DecodedDispatch, HotRow, decode};
+pub use decoder::{
+    Decoder, DecoderLibrary, Failure, Isolation, NoCode, Outcome, decoder_places, find_decoder,
+};
+pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
+pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
+pub use source_files::CopiedSource;
+pub use stream::{RawSource, sources};
+
+/// By this variable the tool library tells the `decode` that it starts of [`RawCapture::taken_here`].
+pub const TAKEN_HERE_VARIABLE: &str = "ATT_LAUNCH_TAKEN_HERE";

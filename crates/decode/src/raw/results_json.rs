@@ -1,0 +1,57 @@
+//! The load addresses in rocprofv3's `results.json`.
+
+use att_model::{CodeObjectLoad, Error, Result};
+use att_rocm::Mapping;
+use serde::Deserialize;
+
+use super::RawProcess;
+
+#[derive(Deserialize)]
+struct Results {
+    #[serde(rename = "rocprofiler-sdk-tool")]
+    processes: Vec<Process>,
+}
+
+#[derive(Deserialize)]
+struct Process {
+    #[serde(default)]
+    code_objects: Vec<CodeObject>,
+}
+
+#[derive(Deserialize)]
+struct CodeObject {
+    code_object_id: u64,
+    /// Signed in the SDK, and written either way.
+    load_delta: i128,
+    #[serde(default)]
+    load_size: u64,
+}
+
+pub(super) fn add_loads(process: &mut RawProcess) -> Result<()> {
+    let names = [format!("{}_results.json", process.prefix), "results.json".into()];
+    let Some(path) = names.iter().map(|name| process.folder.join(name)).find(|path| path.is_file()) else {
+        return Ok(());
+    };
+    let bytes = Mapping::open(&path)?;
+    let results: Results = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
+        .map_err(|cause| {
+            Error::new(
+                "results_invalid",
+                format!("cannot read the load addresses in {}: {cause}", path.display()),
+            )
+            .hint("if the trace has no markers, give them with --load-address ID=ADDRESS")
+        })?;
+    // Unused ids have placeholders of zeros.
+    let objects = results
+        .processes
+        .iter()
+        .flat_map(|process| &process.code_objects)
+        .filter(|object| object.load_delta != 0);
+    let loads = objects.map(|object| CodeObjectLoad {
+        id: object.code_object_id,
+        address: object.load_delta as u64,
+        size: object.load_size,
+    });
+    process.loads.extend(loads.map(|load| (load.id, load)));
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! The writers and readers, on files of their own.
+
+mod archive;
+mod database;

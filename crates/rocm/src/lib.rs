@@ -1,0 +1,16 @@
+//! What ROCm brings: installations and GPUs; code objects, their disassembly and their source lines.
+
+mod code;
+mod disassembler;
+mod mapping;
+mod object;
+mod search;
+pub mod search_path;
+mod system;
+
+pub use code::{CodeFault, CodeFile, CodeReader, Line, ProcessCode};
+pub use disassembler::{DisassemblerLibrary, disassembler_places, find_disassembler};
+pub use mapping::Mapping;
+pub use object::{CodeObject, Function, Marker, wrong as wrong_code_object};
+pub use search::{Attempt, Search};
+pub use system::*;

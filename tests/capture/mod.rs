@@ -1,0 +1,14 @@
+//! The bare form, `collect` and `kernels`, end to end on the replay runtime.
+
+mod bare_form;
+mod collect;
+mod failures;
+mod gpus;
+mod manuals;
+mod processes;
+mod rocprofv3;
+mod selection;
+mod signals;
+mod site;
+mod stacks;
+mod storage;

@@ -1,0 +1,11 @@
+//! The real tool library in the replay runtime, without the launcher around it.
+
+mod counter_list;
+mod embedding;
+mod injection;
+mod parameters;
+mod selection;
+mod servers;
+mod stage;
+mod strix;
+mod windows;
