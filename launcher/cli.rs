@@ -9,8 +9,10 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::commands::Command;
+use crate::commands::collect::{Collect, Form};
+use crate::flags::unsupported_flag;
 use crate::output::{FormatFlags, Output, USAGE};
-use crate::{bundle, capture, decode, demo, explain, export, inject, machine, view};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,58 +40,11 @@ Exit status: 0 on success; the application's own if it failed (128 + the signal 
 )]
 pub struct Cli {
     #[command(flatten)]
-    capture: capture::Collect,
+    capture: Collect,
     #[command(flatten)]
     format: FormatFlags,
     #[command(subcommand)]
     command: Option<Command>,
-}
-
-#[derive(Debug, Subcommand)]
-enum Command {
-    #[command(flatten)]
-    Capture(capture::Command),
-    #[command(flatten)]
-    Decode(decode::Command),
-    #[command(flatten)]
-    Explain(explain::Command),
-    #[command(flatten)]
-    View(view::Command),
-    #[command(flatten)]
-    Export(export::Command),
-    #[command(flatten)]
-    Bundle(bundle::Command),
-    #[command(flatten)]
-    Inject(inject::Command),
-    #[command(flatten)]
-    Machine(machine::Command),
-    #[command(flatten)]
-    Demo(demo::Command),
-}
-
-impl Command {
-    fn json_when_piped(&self) -> bool {
-        match self {
-            Self::Capture(command) => command.json_when_piped(),
-            Self::Machine(command) => command.json_when_piped(),
-            Self::Bundle(_) => true,
-            _ => false,
-        }
-    }
-
-    fn run(self, output: Output) -> Result<ExitCode> {
-        match self {
-            Self::Capture(command) => command.run(output),
-            Self::Decode(command) => command.run(output),
-            Self::Explain(command) => command.run(output),
-            Self::View(command) => command.run(output),
-            Self::Export(command) => command.run(output),
-            Self::Bundle(command) => command.run(output),
-            Self::Inject(command) => command.run(output),
-            Self::Machine(command) => command.run(output),
-            Self::Demo(command) => command.run(output),
-        }
-    }
 }
 
 /// Runs the command that `arguments` name.
@@ -100,8 +55,8 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     };
     let output = Output::new(cli.format, cli.command.as_ref().is_some_and(Command::json_when_piped));
     let outcome = match cli.command {
-        Some(command) => command.run(output),
-        None => cli.capture.run(output, capture::Form::Bare),
+        Some(command) => command.run(output, Cli::command),
+        None => cli.capture.run(output, Form::Bare),
     };
     outcome.unwrap_or_else(|error| fail(output, &error))
 }
@@ -153,7 +108,7 @@ fn explain_unknown_word(refusal: &clap::Error) -> Option<Error> {
     let word = word.to_string();
     let runs_applications = refusal.get(ContextKind::Usage)?.to_string().contains("APP");
     if word.starts_with('-') || !runs_applications {
-        return capture::unsupported_flag(&word);
+        return unsupported_flag(&word);
     }
     // Clap suggests no command where the word could be an argument too.
     let commands = Command::augment_subcommands(clap::Command::new("att-launch"));

@@ -1,18 +1,13 @@
 //! The `att-launch` command: flags to settings, running the application, printing.
 
 mod allocator;
-mod bundle;
-mod capture;
 mod cli;
-mod decode;
-mod demo;
-mod explain;
-mod export;
-mod inject;
+mod commands;
+mod flags;
 mod libraries;
-mod machine;
 mod output;
-mod view;
+mod progress;
+mod summary;
 
 use std::process::ExitCode;
 

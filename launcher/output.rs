@@ -81,6 +81,11 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// The form of text that `--markdown` chooses.
+pub fn format(markdown: bool) -> att_report::Format {
+    if markdown { att_report::Format::Markdown } else { att_report::Format::Text }
+}
+
 /// Writes a line to stderr, which may be closed.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{text}");

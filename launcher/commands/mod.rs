@@ -1,0 +1,114 @@
+//! The commands. Each turns its flags into settings, calls a library, and prints.
+
+pub mod collect;
+mod completions;
+mod decode;
+mod demo;
+mod diff;
+mod env;
+mod export;
+mod kernels;
+mod man;
+mod package;
+pub mod probe;
+mod replay;
+mod report;
+mod trigger;
+mod validate;
+mod view;
+mod window;
+
+use std::process::ExitCode;
+
+use att_model::Result;
+
+use crate::output::Output;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Run an application, trace its kernels, decode and validate; the result goes to standard output
+    #[command(after_help = collect::EXAMPLES)]
+    Collect(Box<collect::Collect>),
+    /// List an application's kernels, and the command that traces the costliest; traces nothing
+    #[command(after_help = kernels::EXAMPLES)]
+    Kernels(Box<kernels::Kernels>),
+    /// Turn a raw capture, ours or rocprofv3's, into viewer bundles and statistics
+    #[command(after_help = decode::EXAMPLES)]
+    Decode(decode::Decode),
+    /// Say which instruction stalls a kernel, why, and what to try
+    #[command(after_help = report::EXAMPLES)]
+    Report(report::Report),
+    /// Say whether a change made a kernel faster, and where its stalls moved
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(diff::Diff),
+    /// Write one HTML file with the summary, the timeline, and source beside ISA
+    #[command(after_help = view::EXAMPLES)]
+    View(view::View),
+    /// Write a trace for Perfetto or ROCm Optiq, or as tables for pandas and SQL
+    #[command(after_help = export::EXAMPLES)]
+    Export(export::Export),
+    /// Check a capture, or one UI folder, and give a verdict on each dispatch
+    #[command(after_help = validate::EXAMPLES)]
+    Validate(validate::Validate),
+    /// Validate a capture, then pack it into a reproducible archive with a checksum
+    #[command(after_help = package::EXAMPLES)]
+    Package(package::Package),
+    /// Give the clock range of some loop iterations in one wave, and the cycles of each
+    #[command(after_help = window::EXAMPLES)]
+    Window(Box<window::Window>),
+    /// Print the variables that inject the tool into any application, without the launcher
+    #[command(after_help = env::EXAMPLES)]
+    Env(Box<env::Env>),
+    /// Take a trace now from an application that runs with --on-trigger, and decode it
+    #[command(after_help = trigger::EXAMPLES)]
+    Trigger(Box<trigger::Trigger>),
+    /// Show which ROCm libraries and GPUs this machine has, and which GPUs are idle
+    #[command(after_help = probe::EXAMPLES)]
+    Probe(probe::Probe),
+    /// Play a recorded capture as a GPU application would run it, with no GPU
+    #[command(after_help = replay::EXAMPLES)]
+    Replay(Box<replay::Replay>),
+    /// Capture, decode and explain a synthetic GEMM; needs no GPU and no ROCm
+    #[command(after_help = demo::EXAMPLES)]
+    Demo(demo::Demo),
+    /// Print a shell's completions
+    #[command(after_help = completions::EXAMPLES)]
+    Completions(completions::Completions),
+    /// Print the man page
+    #[command(after_help = man::EXAMPLES)]
+    Man(man::Man),
+}
+
+impl Command {
+    /// Whether the result is JSON unless it goes to a terminal, as scripts expect of these commands.
+    pub fn json_when_piped(&self) -> bool {
+        match self {
+            Self::Collect(_) | Self::Validate(_) | Self::Package(_) | Self::Window(_) => true,
+            Self::Probe(probe) => !probe.self_test,
+            _ => false,
+        }
+    }
+
+    /// `definition` gives the whole command line, for the commands that describe it.
+    pub fn run(self, output: Output, definition: fn() -> clap::Command) -> Result<ExitCode> {
+        match self {
+            Self::Collect(command) => command.run(output, collect::Form::Collect),
+            Self::Kernels(command) => command.run(output),
+            Self::Decode(command) => command.run(output),
+            Self::Report(command) => command.run(output),
+            Self::Diff(command) => command.run(output),
+            Self::View(command) => command.run(output),
+            Self::Export(command) => command.run(output),
+            Self::Validate(command) => command.run(output),
+            Self::Package(command) => command.run(output),
+            Self::Window(command) => command.run(output),
+            Self::Env(command) => command.run(output),
+            Self::Trigger(command) => command.run(output),
+            Self::Probe(command) => command.run(output),
+            Self::Replay(command) => command.run(output),
+            Self::Demo(command) => command.run(output),
+            Self::Completions(command) => command.run(definition(), output),
+            Self::Man(command) => command.run(definition(), output),
+        }
+    }
+}

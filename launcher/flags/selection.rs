@@ -1,0 +1,162 @@
+//! The flags that choose dispatches, and a part of each. `report`, `diff`, `view` and `export` share them.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use att_analysis::{Scope, Span};
+use att_input::Input;
+use att_model::{DispatchInfo, Error, Result, WavePattern, WaveSource, parse_integer};
+use regex::Regex;
+
+use super::decode::DecodeFlags;
+use crate::output;
+
+/// How many dispatches an error lists.
+const LISTED: usize = 8;
+
+/// Which dispatches, waves and cycles to use.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct Selection {
+    /// Only kernels whose name or label matches
+    #[arg(long, value_name = "REGEX")]
+    kernel: Option<Regex>,
+    /// Only these dispatch ids
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse_integer)]
+    dispatch: Vec<u64>,
+    /// Only these ranks
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_integer)]
+    rank: Vec<u64>,
+    /// Only these GPUs, by index or by the agent number in file names
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_integer)]
+    gpu: Vec<u64>,
+    /// Only these processes
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = parse_integer)]
+    pid: Vec<u64>,
+    /// Only these waves: se0_sm1_sl0_wv2, or a part such as se0_sm1
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    wave: Vec<WavePattern>,
+    /// The loop to use, by its id or its header's address [default: the hot loop]
+    #[arg(long = "loop", value_name = "ID|PC", value_parser = parse_integer)]
+    chosen_loop: Option<u64>,
+    /// Use whole waves instead of a loop
+    #[arg(long, conflicts_with_all = ["chosen_loop", "iterations"])]
+    whole_wave: bool,
+    /// Only these iterations of that loop, from 0 and inclusive: 10-14, 10- or 10
+    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_iterations)]
+    iterations: Option<RangeInclusive<u32>>,
+    /// Only these cycles of each shader engine's clock, without END: 50000-90000 or 50000-
+    #[arg(long, value_name = "START-END", value_parser = parse_cycles)]
+    cycles: Option<Span>,
+    /// The chip, such as gfx942, for a bundle that does not name it
+    #[arg(long, value_name = "GFX", value_parser = parse_chip)]
+    chip: Option<String>,
+}
+
+impl Selection {
+    /// The chosen part of each dispatch.
+    pub fn scope(&self) -> Scope {
+        Scope {
+            waves: self.wave.clone(),
+            chosen_loop: self.chosen_loop,
+            whole_wave: self.whole_wave,
+            iterations: self.iterations.clone(),
+            cycles: self.cycles,
+            gfx_target: self.chip.clone(),
+        }
+    }
+
+    /// Opens any path, prints what was passed over, and gives the chosen dispatches: at least one.
+    pub fn open(&self, path: &Path, decode: &DecodeFlags) -> Result<Vec<Box<dyn WaveSource>>> {
+        let input = Input::open(path, &decode.options())?;
+        let dispatches = input.dispatches();
+        input.warnings().iter().for_each(output::warn);
+        self.pick(dispatches?)
+    }
+
+    /// The same selection with just that dispatch, if one is given.
+    pub fn with_dispatch(&self, id: Option<u64>) -> Self {
+        Self { dispatch: id.map_or_else(|| self.dispatch.clone(), |id| vec![id]), ..self.clone() }
+    }
+
+    /// That no dispatch is left is an error, which lists those there are.
+    fn pick(&self, dispatches: Vec<Box<dyn WaveSource>>) -> Result<Vec<Box<dyn WaveSource>>> {
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            dispatches.into_iter().partition(|source| self.has(source.info()));
+        if !chosen.is_empty() {
+            return Ok(chosen);
+        }
+        let mut listed: Vec<_> = others.iter().take(LISTED).map(|source| describe(source.info())).collect();
+        if others.len() > LISTED {
+            listed.push(format!("and {} more", others.len() - LISTED));
+        }
+        let hint = format!("the traced dispatches are:\n{}", listed.join("\n"));
+        Err(Error::new("nothing_selected", "no traced dispatch matches the selection").hint(hint))
+    }
+
+    fn has(&self, info: &DispatchInfo) -> bool {
+        let among = |wanted: &[u64], values: &[Option<u64>]| {
+            wanted.is_empty() || values.iter().flatten().any(|value| wanted.contains(value))
+        };
+        let mut names = [&info.kernel, &info.mangled_kernel, &info.label].into_iter().flatten();
+        self.kernel.as_ref().is_none_or(|pattern| names.any(|name| pattern.is_match(name)))
+            && among(&self.dispatch, &[Some(info.dispatch_id)])
+            && among(&self.rank, &[info.rank.map(u64::from)])
+            && among(&self.gpu, &[info.gpu_index.map(u64::from), Some(info.agent)])
+            && among(&self.pid, &[info.pid.map(u64::from)])
+    }
+}
+
+fn describe(info: &DispatchInfo) -> String {
+    let rank = info.rank.map(|rank| format!(" --rank {rank}")).unwrap_or_default();
+    let pid = info.pid.map(|pid| format!(" --pid {pid}")).unwrap_or_default();
+    let kernel: String = info.kernel.as_deref().unwrap_or("unknown kernel").chars().take(80).collect();
+    let gpu = info.gpu_index.map_or(info.agent, u64::from);
+    format!("--dispatch {} --gpu {gpu}{rank}{pid}: {kernel}", info.dispatch_id)
+}
+
+/// Reads `A-B`, `A..B` or `A:B`, where `B` may be left out. `None` if there is no separator.
+fn parse_range(text: &str) -> Result<Option<(u64, u64)>, String> {
+    let Some((first, last)) = ["..", "-", ":"].iter().find_map(|separator| text.split_once(separator)) else {
+        return Ok(None);
+    };
+    let last = if last.trim().is_empty() { u64::MAX } else { parse_integer(last)? };
+    let first = parse_integer(first)?;
+    if first <= last { Ok(Some((first, last))) } else { Err(format!("`{text}` ends before it starts")) }
+}
+
+fn parse_iterations(text: &str) -> Result<RangeInclusive<u32>, String> {
+    let (first, last) =
+        parse_range(text)?.map_or_else(|| parse_integer(text).map(|only| (only, only)), Ok)?;
+    let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
+    Ok(narrow(first)..=narrow(last))
+}
+
+fn parse_cycles(text: &str) -> Result<Span, String> {
+    let (start, end) = parse_range(text)?.ok_or("write a range of cycles, like 50000-90000")?;
+    let narrow = |time| i64::try_from(time).unwrap_or(i64::MAX);
+    Ok(Span::new(narrow(start), narrow(end)))
+}
+
+fn parse_chip(text: &str) -> Result<String, String> {
+    let name = text.trim().to_ascii_lowercase();
+    let digits = name.strip_prefix("gfx").filter(|digits| (3..=4).contains(&digits.len()));
+    let valid = digits.is_some_and(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    if valid { Ok(name) } else { Err(format!("`{text}` is not a chip; write it like gfx942")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_read_as_people_type_them() {
+        for text in ["10-14", "10..14", "0xA:14", "10 - 14"] {
+            assert_eq!(parse_iterations(text), Ok(10..=14), "{text}");
+        }
+        assert_eq!(parse_iterations("3"), Ok(3..=3));
+        assert_eq!(parse_iterations("3-"), Ok(3..=u32::MAX));
+        assert_eq!(parse_cycles("50_000-"), Ok(Span::new(50_000, i64::MAX)));
+        assert!(parse_iterations("14-10").is_err() && parse_cycles("5").is_err());
+    }
+}
