@@ -95,7 +95,9 @@ fn fork_and_exit_with_a_device_trace_open() {
 #[test]
 fn a_fork_waits_for_the_kernels_in_flight() {
     let hazard = Hazard { replay_flags: &["--kernel-time=100"], ..Hazard::new("fork_and_vanish") };
-    hazard.survives(&[Way::Launcher], 1);
+    // The process can end before the runtime has logged the delivery, so the bundle is the witness.
+    hazard.survives(&[Way::Launcher], 0);
+    assert_eq!(bundles(&hazard.root(Way::Launcher)).len(), 1);
 }
 
 #[test]

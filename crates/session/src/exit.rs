@@ -5,18 +5,14 @@
 //! frees what another thread's launch is using, unless no context is watching launches any more.
 
 use std::sync::{Once, PoisonError};
-use std::thread;
 use std::time::Duration;
 
-use crate::fork;
 use crate::host::shielded;
 use crate::recorder::Recorder;
+use crate::{fork, other_threads};
 
 /// How long the exit waits for traced kernels, as the SDK does for others.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
-
-/// For a launch that found our contexts running to get as far as the SDK's count of launches.
-const LAUNCH_GRACE: Duration = Duration::from_millis(2);
 
 /// Exit handlers run last to first, so this is called late: when a trace begins.
 pub(crate) fn save_traces_at_exit() {
@@ -61,7 +57,8 @@ extern "C" fn leave_sdk() {
             recorder.ledger.wait_for_data(PATIENCE);
         }
         recorder.tool.services.stop();
-        thread::sleep(LAUNCH_GRACE);
+        // A launch that found them running must get as far as the SDK's count, for the SDK to wait for it.
+        other_threads::let_them_move_on();
         Some(())
     });
 }

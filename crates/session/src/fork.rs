@@ -7,19 +7,17 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
-use std::{process, ptr, thread};
+use std::{process, ptr};
 
 use att_sys::sdk::Sdk;
 
 use crate::host::{self, shielded};
+use crate::other_threads;
 use crate::recorder::Recorder;
 use crate::registration::Tool;
 
 /// How long a fork waits for kernels, and then for traces. They may be waiting for the child.
 const FORK_PATIENCE: Duration = Duration::from_secs(1);
-
-/// For the SDK to count a kernel as done, which it does only after our last callback for it.
-const COMPLETION_GRACE: Duration = Duration::from_millis(10);
 
 /// The SDK has nothing to wait for in a child, so after this long it is stuck.
 const EXIT_PATIENCE: Duration = Duration::from_secs(1);
@@ -63,7 +61,8 @@ extern "C" fn bring_sdk_to_rest() {
         if LAUNCHES_AT_LAST_FORK.swap(launches, Relaxed) == launches {
             recorder.stop_idle_traces();
         } else if recorder.await_launches(FORK_PATIENCE) && recorder.finish_open_traces(FORK_PATIENCE) {
-            thread::sleep(COMPLETION_GRACE);
+            // The SDK counts a kernel as done only after our last callback for it.
+            other_threads::let_them_move_on();
         }
         Some(())
     });

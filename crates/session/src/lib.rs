@@ -33,6 +33,7 @@ mod kernels;
 mod launches;
 mod ledger;
 mod neighbours;
+mod other_threads;
 mod queues;
 mod recorder;
 mod registration;
