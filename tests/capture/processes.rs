@@ -13,8 +13,7 @@ fn has_open_mpi() -> bool {
         .output()
         .is_ok_and(|answer| String::from_utf8_lossy(&answer.stdout).contains("Open MPI"));
     if !found {
-        assert!(std::env::var_os("CI").is_none(), "CI needs Open MPI's mpirun");
-        att_testkit::say_skipped("Open MPI is not installed");
+        att_testkit::skip_unless_required("Open MPI is not installed");
     }
     found
 }

@@ -18,9 +18,7 @@ fn read(input: &Path, flags: &str) -> Option<Value> {
     let python = Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tools/venv/bin/python");
     let found = Command::new(&python).args(["-c", "import perfetto, google.protobuf"]).output();
     if !found.is_ok_and(|found| found.status.success()) {
-        assert!(std::env::var_os("CI").is_none(), "CI needs the perfetto package: run scripts/test perfetto");
-        let notice = b"skipped a Perfetto test: run scripts/test perfetto to install its reader\n";
-        std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+        att_testkit::skip_unless_required("the perfetto package is missing (run scripts/test perfetto)");
         return None;
     }
     let export = export(input, &format!("--format perfetto {flags}"));

@@ -78,9 +78,8 @@ pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Says that a test cannot run here, which is a failure in CI.
+/// Says that a test cannot run here, which is a failure where all tests are required.
 pub fn skip<T>(reason: &str) -> Option<T> {
-    assert!(std::env::var_os("CI").is_none(), "{reason}");
-    att_testkit::say_skipped(reason);
+    att_testkit::skip_unless_required(reason);
     None
 }

@@ -26,7 +26,7 @@ export function launch(command, ...words) {
 export function reference(test, name) {
   const folder = path.join(project, "../shared/traces", name);
   if (fs.existsSync(folder)) return folder;
-  assert(!process.env.CI, `CI needs the reference capture ${folder}`);
+  assert(!process.env.ATT_LAUNCH_REQUIRE_ALL, `ATT_LAUNCH_REQUIRE_ALL needs the capture ${folder}`);
   test.skip("no reference captures in ../shared");
 }
 

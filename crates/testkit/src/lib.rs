@@ -28,6 +28,18 @@ pub fn say_skipped(reason: &str) {
         std::io::Write::write_all(&mut std::io::stderr(), format!("skipped {test}: {reason}\n").as_bytes());
 }
 
+/// The variable that makes a missing program or capture a failure. `.ci/run` sets it.
+///
+/// It is not `CI`, which every public service sets, though none has the reference captures.
+pub const REQUIRE_ALL: &str = "ATT_LAUNCH_REQUIRE_ALL";
+
+/// Says that the running test lacks something that it needs, or fails it under [`REQUIRE_ALL`].
+pub fn skip_unless_required(reason: &str) {
+    let required = std::env::var_os(REQUIRE_ALL).is_some_and(|value| !value.is_empty());
+    assert!(!required, "{reason}, and {REQUIRE_ALL} is set");
+    say_skipped(reason);
+}
+
 /// A folder that is removed when dropped.
 pub fn scratch() -> TempDir {
     tempfile::Builder::new().prefix("att-test-").tempdir().expect("a scratch folder")
@@ -66,14 +78,13 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 pub struct Shared(pub PathBuf);
 
 impl Shared {
-    /// Finds it. Its absence is a failure when `CI` is set.
+    /// Finds it. Its absence is a failure under [`REQUIRE_ALL`].
     pub fn find() -> Option<Self> {
         let folder = project_root().join("../shared");
         if folder.join("traces").is_dir() {
             return Some(Self(folder.canonicalize().expect("it exists")));
         }
-        assert!(std::env::var_os("CI").is_none(), "CI needs the reference captures in {}", folder.display());
-        say_skipped("no reference captures in ../shared");
+        skip_unless_required("no reference captures in ../shared");
         None
     }
 
