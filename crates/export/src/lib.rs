@@ -1,4 +1,4 @@
-//! Waves as Perfetto and ROCm Optiq tracks, and as tables. `docs/export.md` describes the files.
+//! Waves as Perfetto and ROCm Optiq tracks, and as tables. `docs/report.md` describes the files.
 //!
 //! Each dispatch is streamed three times: to find its loops, to see how much of it fits the limit,
 //! and to write it. Only one wave is held at a time.

@@ -4,6 +4,7 @@
 
 mod chip;
 mod code;
+mod codes;
 mod dispatch;
 mod error;
 mod marker;
@@ -17,6 +18,7 @@ mod wave;
 
 pub use chip::{Chip, gfxip};
 pub use code::{CodeIndex, CodeRow, CodeTable, Pc, SourceFrame};
+pub use codes::{Code, Section};
 pub use dispatch::{
     CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
 };

@@ -5,7 +5,7 @@
  * Other languages open the library that $ATT_REPLAY_LIBRARY names and call the same names.
  *
  * Kernels and GPUs count from 0. Every function may be called from any thread. Those that return
- * int give 0, or 1 after a line on stderr. See docs/replay.md. */
+ * int give 0, or 1 after a line on stderr. See docs/testing.md. */
 #ifndef ATT_REPLAY_H
 #define ATT_REPLAY_H
 

@@ -1,7 +1,7 @@
 //! A strict stand-in for rocprofiler-sdk that plays a recorded capture.
 //!
 //! Tools see the SDK's C ABI, with its status codes, order of events, threads and ways to die.
-//! Applications see `include/att_replay.h` in place of HIP and ROCTx. `docs/replay.md` lists the
+//! Applications see `include/att_replay.h` in place of HIP and ROCTx. `docs/testing.md` lists the
 //! behaviour.
 
 mod agents;

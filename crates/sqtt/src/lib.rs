@@ -1,7 +1,7 @@
 //! The built-in thread-trace decoder: the bytes of one shader engine in, records out.
 //!
 //! It reads gfx9 to gfx12 and gives the records of AMD's decoder 0.2.0, in the same order and
-//! batches. `docs/builtin-decoder.md` lists the few differences.
+//! batches. `docs/decoding.md` lists the few differences.
 //!
 //! Tokens say what kind of instruction a wave ran and when (`gfx9`, `rdna`). A finished wave is
 //! walked along its disassembly to find the PCs (`stitch`), and then handed over (`delivery`).
