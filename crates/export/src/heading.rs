@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use att_model::DispatchInfo;
 
-use crate::tracks::TIME_UNIT;
+use crate::layout::TIME_UNIT;
 
 /// One dispatch of an export.
 #[derive(Debug, Clone)]

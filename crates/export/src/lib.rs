@@ -3,10 +3,10 @@
 //! Each dispatch is streamed three times: to find its loops, to see how much of it fits the limit,
 //! and to write it. Only one wave is held at a time.
 
-mod draft;
 mod engines;
 mod excerpt;
 mod heading;
+mod layout;
 mod limit;
 mod perfetto;
 mod request;
@@ -18,37 +18,54 @@ mod timeline;
 mod tracks;
 mod walk;
 
+use att_formats::OutputFile;
 use att_model::{Result, WaveSource};
 
-pub use draft::Draft;
+use self::perfetto::Perfetto;
+use self::rocpd::Rocpd;
+use self::tables::Tables;
+use self::timeline::Timeline;
+
+pub use att_formats::OutputFile as Draft;
 pub use request::{Format, Request, Table};
 pub use summary::{Counts, Cut, Exported, Summary};
 
-/// The version of the files' layout. Within a version, columns, keys and tracks are only added.
-const SCHEMA_VERSION: u32 = 1;
-
-/// Writes the dispatches into the draft and, if all goes well, gives it its name.
-pub fn export(sources: &[Box<dyn WaveSource>], request: &Request, draft: Draft) -> Result<Summary> {
+/// Writes the dispatches into `output` and, if all goes well, gives it its name.
+pub fn export(sources: &[Box<dyn WaveSource>], request: &Request, output: OutputFile) -> Result<Summary> {
     let summary = match request.format {
-        Format::Rocpd => {
-            let first = sources.first().map(|source| source.info().clone()).unwrap_or_default();
-            let identity = (draft.temporary_path(), &first.host, first.pid, first.agent, first.dispatch_id);
-            att_formats::rocpd::fill(draft.temporary_path(), &identity, |writer| {
-                let mut sink = timeline::Timeline::new(rocpd::Rocpd::new(writer, &first)?);
-                let summary = walk::write(sources, request, &mut sink)?;
-                sink.tracks.finish().map(|()| summary)
-            })?
-        }
-        Format::Perfetto => {
-            let mut sink = timeline::Timeline::new(perfetto::Perfetto::new(draft.file()?, draft.path())?);
-            let summary = walk::write(sources, request, &mut sink)?;
-            sink.tracks.finish().map(|()| summary)?
-        }
-        Format::Csv | Format::Json => {
-            let mut sink = tables::Tables::new(request, &draft)?;
-            let summary = walk::write(sources, request, &mut sink)?;
-            sink.finish(&summary).map(|()| summary)?
-        }
+        Format::Rocpd => write_rocpd(sources, request, &output)?,
+        Format::Perfetto => write_perfetto(sources, request, &output)?,
+        Format::Csv | Format::Json => write_tables(sources, request, &output)?,
     };
-    draft.publish().map(|()| summary)
+    output.publish()?;
+    Ok(summary)
+}
+
+fn write_rocpd(sources: &[Box<dyn WaveSource>], request: &Request, output: &OutputFile) -> Result<Summary> {
+    let first = sources.first().map(|source| source.info().clone()).unwrap_or_default();
+    let identity = (output.temporary_path(), &first.host, first.pid, first.agent, first.dispatch_id);
+    att_formats::rocpd::fill(output.temporary_path(), &identity, |writer| {
+        let mut timeline = Timeline::new(Rocpd::new(writer, &first)?);
+        let summary = walk::write(sources, request, &mut timeline)?;
+        timeline.tracks.finish()?;
+        Ok(summary)
+    })
+}
+
+fn write_perfetto(
+    sources: &[Box<dyn WaveSource>],
+    request: &Request,
+    output: &OutputFile,
+) -> Result<Summary> {
+    let mut timeline = Timeline::new(Perfetto::new(output)?);
+    let summary = walk::write(sources, request, &mut timeline)?;
+    timeline.tracks.finish()?;
+    Ok(summary)
+}
+
+fn write_tables(sources: &[Box<dyn WaveSource>], request: &Request, output: &OutputFile) -> Result<Summary> {
+    let mut tables = Tables::new(request, output)?;
+    let summary = walk::write(sources, request, &mut tables)?;
+    tables.finish(&summary)?;
+    Ok(summary)
 }

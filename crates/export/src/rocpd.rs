@@ -4,13 +4,15 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use att_formats::rocpd::{Agent, Dispatch, EventId, Kernel, Process, Thread, Writer};
+use att_formats::{TrackSpan, Value};
 use att_model::{DispatchInfo, Result};
 use rustc_hash::FxHashMap;
 
 use crate::heading::Heading;
-use crate::tracks::{Bar, Place, Row, Slot, TIME_UNIT, Tracks, Value};
+use crate::layout::{SCHEMA_VERSION, TIME_UNIT};
+use crate::tracks::{Place, Row, Slot, Tracks};
 
-/// How many events are remembered, so that bars with the same details can share one.
+/// How many events are remembered, so that spans with the same details can share one.
 const SHARED_EVENTS: usize = 1 << 16;
 
 /// The tracks of one slot. Optiq stacks a wave's states under it, and inner loops under outer ones.
@@ -40,7 +42,7 @@ pub struct Rocpd<'a, 'b> {
 
 impl<'a, 'b> Rocpd<'a, 'b> {
     pub fn new(writer: &'a mut Writer<'b>, first: &DispatchInfo) -> Result<Self> {
-        writer.metadata("att_export_version", &crate::SCHEMA_VERSION.to_string())?;
+        writer.metadata("att_export_version", &SCHEMA_VERSION.to_string())?;
         writer.metadata("att_time_unit", TIME_UNIT)?;
         let process = Process {
             host: first.host.clone().unwrap_or_else(|| "unknown".to_owned()),
@@ -91,9 +93,9 @@ impl<'a, 'b> Rocpd<'a, 'b> {
         Ok(threads)
     }
 
-    fn event(&mut self, bar: &Bar<'_>) -> Result<EventId> {
-        let mut key = bar.category.to_owned();
-        for (name, value) in bar.details {
+    fn event(&mut self, span: &TrackSpan<'_>) -> Result<EventId> {
+        let mut key = span.category.to_owned();
+        for (name, value) in span.details {
             let _ = match value {
                 Value::Integer(number) => write!(key, " {name} {number}"),
                 Value::Text(text) => write!(key, " {name} {}:{text}", text.len()),
@@ -105,7 +107,7 @@ impl<'a, 'b> Rocpd<'a, 'b> {
         if self.events.len() == SHARED_EVENTS {
             self.events.clear();
         }
-        let event = self.writer.event(bar.category, bar.details)?;
+        let event = self.writer.event(span.category, span.details)?;
         self.events.insert(key, event);
         Ok(event)
     }
@@ -119,21 +121,21 @@ impl Tracks for Rocpd<'_, '_> {
         Ok(())
     }
 
-    fn bar(&mut self, slot: Slot, row: Row, bar: &Bar<'_>) -> Result<()> {
+    fn span(&mut self, slot: Slot, row: Row, span: &TrackSpan<'_>) -> Result<()> {
         let threads = self.threads(slot)?;
         let thread = match row {
             Row::Waves | Row::States => threads.waves,
             Row::Iterations(_) => threads.iterations,
             Row::Instructions => threads.instructions,
         };
-        let (name, event) = (self.writer.string(bar.name)?, self.event(bar)?);
-        self.writer.region(thread, (bar.time.start, bar.time.end), name, event)
+        let (name, event) = (self.writer.string(span.name)?, self.event(span)?);
+        self.writer.region(thread, (span.time.start, span.time.end), name, event)
     }
 
-    fn counter(&mut self, place: Place, name: &str, unit: &str, points: &[(i64, f64)]) -> Result<()> {
+    fn counter(&mut self, place: Place, name: &str, unit: &str, samples: &[(i64, f64)]) -> Result<()> {
         let name = format!("{} {place} {name}{}", self.name, self.label);
         let counter = self.writer.counter(self.process.pid, self.agent, &name, unit)?;
-        points.iter().try_for_each(|&(time, value)| self.writer.sample(counter, time, value))
+        samples.iter().try_for_each(|&(time, value)| self.writer.sample(counter, time, value))
     }
 
     fn close(&mut self, heading: &Heading, time: Range<i64>) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use std::io;
 
+use att_formats::table::{Cell, TableWriter};
 use att_model::{CodeRow, DispatchInfo, Origin};
 
-use super::rows::{Cell, Rows};
 use crate::engines::counter_name;
 use crate::excerpt::{Excerpt, Step, Structure};
 use crate::walk::Dispatch;
@@ -74,13 +74,13 @@ impl Sums {
 #[derive(Debug)]
 pub struct Content {
     pub table: Table,
-    pub rows: Rows,
+    pub rows: TableWriter,
     /// For the code table, the sums of each row of the open dispatch.
     sums: Vec<Sums>,
 }
 
 impl Content {
-    pub fn new(table: Table, rows: Rows) -> Self {
+    pub fn new(table: Table, rows: TableWriter) -> Self {
         Self { table, rows, sums: Vec::new() }
     }
 

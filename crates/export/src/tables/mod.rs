@@ -1,48 +1,49 @@
 //! Tables as CSV, or together in one JSON object.
 
 mod content;
-mod rows;
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
+use att_formats::OutputFile;
+use att_formats::table::{Syntax, TableWriter};
 use att_model::{IoContext, Result};
 
 use self::content::Content;
-use self::rows::{Rows, Syntax};
 use crate::excerpt::{Excerpt, Structure};
+use crate::layout::SCHEMA_VERSION;
 use crate::walk::{Dispatch, Sink};
-use crate::{Draft, Format, Request, SCHEMA_VERSION, Summary};
+use crate::{Format, Request, Summary};
 
 /// The tables that are being written. Those of a JSON file grow side by side in spool files.
 #[derive(Debug)]
 pub struct Tables<'a> {
-    draft: &'a Draft,
+    output: &'a OutputFile,
     syntax: Syntax,
     tables: Vec<Content>,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(request: &Request, draft: &'a Draft) -> Result<Self> {
+    pub fn new(request: &Request, output: &'a OutputFile) -> Result<Self> {
         let syntax = if request.format == Format::Csv { Syntax::Csv } else { Syntax::Json };
         let start = |&table| {
-            let file = if syntax == Syntax::Csv { draft.file()? } else { draft.spool()? };
-            let rows = Rows::new(file, syntax, &content::columns(table)).at("write", draft.path())?;
+            let file = if syntax == Syntax::Csv { output.file()? } else { output.spool()? };
+            let rows = TableWriter::new(file, syntax, &content::columns(table)).at("write", output.path())?;
             Ok(Content::new(table, rows))
         };
-        Ok(Self { draft, syntax, tables: request.tables.iter().map(start).collect::<Result<_>>()? })
+        Ok(Self { output, syntax, tables: request.tables.iter().map(start).collect::<Result<_>>()? })
     }
 
     pub fn finish(self, summary: &Summary) -> Result<()> {
         let written = match self.syntax {
             Syntax::Csv => self.tables.into_iter().try_for_each(|content| content.rows.finish().map(drop)),
-            Syntax::Json => join(self.tables, summary, self.draft.file()?),
+            Syntax::Json => join(self.tables, summary, self.output.file()?),
         };
-        written.at("write", self.draft.path())
+        written.at("write", self.output.path())
     }
 
     fn each(&mut self, add: impl FnMut(&mut Content) -> io::Result<()>) -> Result<()> {
-        self.tables.iter_mut().try_for_each(add).at("write", self.draft.path())
+        self.tables.iter_mut().try_for_each(add).at("write", self.output.path())
     }
 }
 

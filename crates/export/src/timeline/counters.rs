@@ -1,4 +1,4 @@
-//! The points of a timeline's counters.
+//! The samples of a timeline's counters.
 
 use std::collections::BTreeMap;
 
@@ -8,11 +8,11 @@ use att_model::{DispatchInfo, WaveState};
 use crate::engines::Engine;
 
 /// Times, each with the value from then on.
-pub type Points = Vec<(i64, f64)>;
+pub type Samples = Vec<(i64, f64)>;
 
 /// The hardware counters, by CU and position.
-pub fn hardware(engine: Engine<'_>, info: &DispatchInfo) -> BTreeMap<(u8, usize), Points> {
-    let mut counters = BTreeMap::<_, Points>::new();
+pub fn hardware(engine: Engine<'_>, info: &DispatchInfo) -> BTreeMap<(u8, usize), Samples> {
+    let mut counters = BTreeMap::<_, Samples>::new();
     for reading in engine.readings(info) {
         counters.entry((reading.cu, reading.counter)).or_default().push((reading.time, reading.value.into()));
     }
@@ -20,18 +20,18 @@ pub fn hardware(engine: Engine<'_>, info: &DispatchInfo) -> BTreeMap<(u8, usize)
 }
 
 /// How many waves the engine's exported CUs hold, traced or not.
-pub fn resident_waves(engine: Engine<'_>) -> Points {
+pub fn resident_waves(engine: Engine<'_>) -> Samples {
     let mut changes = BTreeMap::<i64, i64>::new();
     for record in engine.records.occupancy.iter().filter(|record| engine.has_cu(record.cu)) {
         *changes.entry(record.time.max(engine.window.start)).or_default() +=
             if record.start { 1 } else { -1 };
     }
     let mut waves = 0;
-    let points = changes.range(..engine.window.end).map(|(&time, change)| {
+    let samples = changes.range(..engine.window.end).map(|(&time, change)| {
         waves += change;
         (time, waves.max(0) as f64)
     });
-    points.collect()
+    samples.collect()
 }
 
 /// How many waves are in each state, averaged over equal steps: the exact curves would outweigh the waves.
@@ -76,15 +76,15 @@ impl StateMeans {
     }
 
     /// The curve of each state that occurred. It ends at 0.
-    pub fn curves(&self) -> impl Iterator<Item = (WaveState, Points)> {
+    pub fn curves(&self) -> impl Iterator<Item = (WaveState, Samples)> {
         STATES.into_iter().enumerate().filter_map(|(column, state)| {
             let means = self.cycles.iter().enumerate().map(|(index, cycles)| {
                 let span = self.step_span(index);
                 (span.start, cycles[column] as f64 / span.cycles() as f64)
             });
-            let mut points: Points = means.chain([(self.time.end, 0.0)]).collect();
-            points.dedup_by_key(|(_, mean)| *mean);
-            (points.len() > 1).then_some((state, points))
+            let mut samples: Samples = means.chain([(self.time.end, 0.0)]).collect();
+            samples.dedup_by_key(|(_, mean)| *mean);
+            (samples.len() > 1).then_some((state, samples))
         })
     }
 }

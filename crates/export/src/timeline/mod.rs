@@ -1,4 +1,4 @@
-//! Lays waves out as bars and counters, the same for every timeline format.
+//! Lays waves out as spans and counters, the same for every timeline format.
 
 mod counters;
 
@@ -6,41 +6,42 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use att_analysis::{Address, Span};
+use att_formats::TrackSpan;
+use att_formats::Value::{Integer, Text};
 use att_model::Result;
 use rustc_hash::FxHashMap;
 
 use self::counters::StateMeans;
 use crate::excerpt::{Excerpt, Structure};
 use crate::source_lines;
-use crate::tracks::Value::{Integer, Text};
-use crate::tracks::{Bar, Place, Row, Slot, Tracks};
+use crate::tracks::{Place, Row, Slot, Tracks};
 use crate::walk::{Dispatch, Sink};
 
 /// Feeds a timeline format.
 #[derive(Debug)]
 pub struct Timeline<T> {
     pub tracks: T,
-    /// How many arrows the file has.
-    arrows: u64,
+    /// How many flows the file has.
+    flows: u64,
     /// Of the open dispatch: the time that it covers so far, each row's source line, and each engine's states.
     extent: Option<Range<i64>>,
     source_lines: Vec<Option<String>>,
     states: BTreeMap<u32, StateMeans>,
 }
 
-/// The arrows of one instruction.
+/// The flows of one instruction.
 #[derive(Debug, Default)]
-struct Arrows {
+struct Flows {
     leaving: Vec<u64>,
     ending: Vec<u64>,
 }
 
 impl<T: Tracks> Timeline<T> {
     pub fn new(tracks: T) -> Self {
-        Self { tracks, arrows: 0, extent: None, source_lines: Vec::new(), states: BTreeMap::new() }
+        Self { tracks, flows: 0, extent: None, source_lines: Vec::new(), states: BTreeMap::new() }
     }
 
-    /// A span as the formats need it, above 0 and in order. The dispatch's own bar grows to hold it.
+    /// A span as the formats need it, above 0 and in order. The dispatch's own span grows to hold it.
     fn time(&mut self, span: Span) -> Range<i64> {
         let start = span.start.max(1);
         let end = span.end.max(start);
@@ -55,16 +56,20 @@ impl<T: Tracks> Timeline<T> {
         let details =
             &[("begin", Integer(wave.begin)), ("end", Integer(wave.end)), ("instructions", instructions)];
         let (time, name) = (self.time(excerpt.life()), &wave.key.to_string());
-        self.tracks.bar(
+        self.tracks.span(
             slot,
             Row::Waves,
-            &Bar { time, name, category: "WAVE_LIFE", details, ..Bar::default() },
+            &TrackSpan { time, name, category: "WAVE_LIFE", details, ..TrackSpan::default() },
         )?;
         for (state, span) in excerpt.states() {
             self.states.entry(wave.key.shader_engine).and_modify(|means| means.add(state, span));
-            let bar =
-                Bar { time: self.time(span), name: state.name(), category: "STATE_WAVE", ..Bar::default() };
-            self.tracks.bar(slot, Row::States, &bar)?;
+            let span = TrackSpan {
+                time: self.time(span),
+                name: state.name(),
+                category: "STATE_WAVE",
+                ..TrackSpan::default()
+            };
+            self.tracks.span(slot, Row::States, &span)?;
         }
         Ok(())
     }
@@ -80,29 +85,30 @@ impl<T: Tracks> Timeline<T> {
             ];
             let (time, source) =
                 (self.time(iteration.span.clip(excerpt.window)), header.and_then(|row| row.frames().next()));
-            let bar = Bar { time, name, category: "LOOP_ITERATION", details, source, ..Bar::default() };
-            self.tracks.bar(slot, Row::Iterations(pass.depth), &bar)?;
+            let span =
+                TrackSpan { time, name, category: "LOOP_ITERATION", details, source, ..TrackSpan::default() };
+            self.tracks.span(slot, Row::Iterations(pass.depth), &span)?;
         }
         Ok(())
     }
 
-    /// An arrow for each wait whose load is exported too, by the positions of both.
-    fn arrows(&mut self, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> FxHashMap<usize, Arrows> {
-        let mut arrows = FxHashMap::<usize, Arrows>::default();
+    /// A flow for each wait whose load is exported too, by the positions of both.
+    fn flows(&mut self, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> FxHashMap<usize, Flows> {
+        let mut flows = FxHashMap::<usize, Flows>::default();
         for link in &structure.links {
             if let Some(load) =
                 link.load.filter(|&load| excerpt.window.contains(excerpt.wave.instructions[load].time))
             {
-                self.arrows += 1;
-                arrows.entry(load).or_default().leaving.push(self.arrows);
-                arrows.entry(link.wait).or_default().ending.push(self.arrows);
+                self.flows += 1;
+                flows.entry(load).or_default().leaving.push(self.flows);
+                flows.entry(link.wait).or_default().ending.push(self.flows);
             }
         }
-        arrows
+        flows
     }
 
     fn instructions(&mut self, slot: Slot, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
-        let (arrows, no_arrows) = (self.arrows(excerpt, structure), Arrows::default());
+        let (flows, no_flows) = (self.flows(excerpt, structure), Flows::default());
         let mut links = structure.links.iter().peekable();
         for step in excerpt.steps() {
             let time = self.time(Span::new(step.record.time, step.record.end()));
@@ -124,26 +130,26 @@ impl<T: Tracks> Timeline<T> {
                 .collect::<Vec<_>>()
                 .join("; ");
             details.extend((!loads.is_empty()).then_some(("inferred_load", Text(&loads))));
-            let arrows = arrows.get(&step.index).unwrap_or(&no_arrows);
-            let bar = Bar {
+            let flows = flows.get(&step.index).unwrap_or(&no_flows);
+            let span = TrackSpan {
                 time,
                 name: step.row.map_or("unknown instruction", |row| &row.text),
                 category: &["INST_", step.record.category.name()].concat(),
                 details: &details,
                 source: step.row.and_then(|row| row.frames().next()),
-                arrows_out: &arrows.leaving,
-                arrows_in: &arrows.ending,
+                flows_out: &flows.leaving,
+                flows_in: &flows.ending,
             };
-            self.tracks.bar(slot, Row::Instructions, &bar)?;
+            self.tracks.span(slot, Row::Instructions, &span)?;
         }
         Ok(())
     }
 
-    fn counter(&mut self, place: Place, name: &str, unit: &str, mut points: Vec<(i64, f64)>) -> Result<()> {
-        for (time, _) in &mut points {
+    fn counter(&mut self, place: Place, name: &str, unit: &str, mut samples: Vec<(i64, f64)>) -> Result<()> {
+        for (time, _) in &mut samples {
             *time = self.time(Span::new(*time, *time)).start;
         }
-        if points.is_empty() { Ok(()) } else { self.tracks.counter(place, name, unit, &points) }
+        if samples.is_empty() { Ok(()) } else { self.tracks.counter(place, name, unit, &samples) }
     }
 }
 
@@ -170,12 +176,12 @@ impl<T: Tracks> Sink for Timeline<T> {
         for &engine in &dispatch.engines {
             let place = Place { shader_engine: engine.number(), cu: None };
             self.counter(place, "resident waves", "waves", counters::resident_waves(engine))?;
-            for (state, points) in self.states.remove(&engine.number()).iter().flat_map(StateMeans::curves) {
-                self.counter(place, &format!("traced waves in {}, mean", state.name()), "waves", points)?;
+            for (state, samples) in self.states.remove(&engine.number()).iter().flat_map(StateMeans::curves) {
+                self.counter(place, &format!("traced waves in {}, mean", state.name()), "waves", samples)?;
             }
-            for ((cu, counter), points) in counters::hardware(engine, info) {
+            for ((cu, counter), samples) in counters::hardware(engine, info) {
                 let name = crate::engines::counter_name(info, counter);
-                self.counter(Place { cu: Some(cu), ..place }, &name, "per sample", points)?;
+                self.counter(Place { cu: Some(cu), ..place }, &name, "per sample", samples)?;
             }
         }
         self.tracks.close(&dispatch.heading, self.extent.take().unwrap_or(1..1))

@@ -13,7 +13,7 @@ mod write;
 pub use process::{Agent, CodeObject, Dispatch, Kernel, Process};
 pub use read::{DATABASE_INVALID, check, read};
 pub use redact::{Redacted, copy_without_arguments};
-pub use tracks::{Counter, EventId, Thread, Value};
+pub use tracks::{Counter, EventId, Thread};
 pub use write::{StringId, Writer, fill, write};
 
 /// How the name of a results database ends.

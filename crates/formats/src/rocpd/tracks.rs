@@ -1,19 +1,20 @@
-//! Timeline tracks as Optiq finds them: bars on invented threads, and sampled counters.
+//! Timeline tracks as Optiq finds them: spans on invented threads, and sampled counters.
 //! Times must be above 0.
 
 use att_model::Result;
 use rusqlite::params;
 
 use super::{StringId, Writer};
+use crate::Value;
 
-/// A track of bars. Optiq groups tracks by process and stacks the bars of each by their starts.
+/// A track of spans. Optiq groups tracks by process and stacks the spans of each by their starts.
 #[derive(Debug, Clone, Copy)]
 pub struct Thread {
     pid: i64,
     tid: i64,
 }
 
-/// A category and its details, which any number of bars may share.
+/// A category and its details, which any number of spans may share.
 #[derive(Debug, Clone, Copy)]
 pub struct EventId(pub(crate) i64);
 
@@ -22,15 +23,6 @@ pub struct EventId(pub(crate) i64);
 pub struct Counter {
     pmc: i64,
     track: i64,
-}
-
-/// One of an event's details.
-#[derive(Debug, Clone, Copy)]
-pub enum Value<'a> {
-    /// A whole number.
-    Integer(i64),
-    /// Any text.
-    Text(&'a str),
 }
 
 impl Writer<'_> {
@@ -72,7 +64,7 @@ impl Writer<'_> {
         Ok(EventId(event))
     }
 
-    /// Adds a bar. Of bars that start together, the one added first lies on top.
+    /// Adds a span. Of spans that start together, the one added first lies on top.
     pub fn region(&mut self, thread: Thread, span: (i64, i64), name: StringId, event: EventId) -> Result<()> {
         let node = self.node;
         let values = params![node, thread.pid, thread.tid, span.0, span.1, name.0, event.0];

@@ -1,6 +1,6 @@
 //! Spreads overlapping slices over sibling tracks.
 //!
-//! Slices on one Perfetto track must nest, but RDNA instructions overlap freely. Perfetto shows
+//! Slices on one Perfetto track must nest, but those of a row may overlap freely. Perfetto shows
 //! siblings of one name as a single row, so each slice keeps its true length.
 
 /// How many lanes are reused. Real traces need a few; the bound keeps a crafted one linear.
@@ -16,6 +16,10 @@ impl Lanes {
         let (track, busy_until) = self.0.iter_mut().find(|(_, busy_until)| *busy_until <= begin)?;
         *busy_until = end;
         Some(*track)
+    }
+
+    pub fn first(&self) -> Option<u64> {
+        self.0.first().map(|&(track, _)| track)
     }
 
     /// Adds a track that is taken until `end`.

@@ -10,9 +10,13 @@ use att_model::spreadsheet_text;
 pub enum Cell<'a> {
     /// Unknown, or without meaning in this row.
     Null,
+    /// `true` or `false`.
     Flag(bool),
+    /// A whole number.
     Signed(i64),
+    /// A whole number that may use all 64 bits.
     Unsigned(u64),
+    /// Any text; it is escaped as the syntax needs.
     Text(&'a str),
 }
 
@@ -48,46 +52,48 @@ impl<T: Into<Self>> From<Option<T>> for Cell<'_> {
 /// How a table is spelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
+    /// A header line, then a line for each row.
     Csv,
+    /// An object for each row, without the brackets around them.
     Json,
 }
 
 /// A table that is being written.
 #[derive(Debug)]
-pub struct Rows {
+pub struct TableWriter {
     out: BufWriter<File>,
     syntax: Syntax,
     /// What precedes each column's value.
-    openings: Vec<String>,
+    prefixes: Vec<String>,
     written: u64,
 }
 
-impl Rows {
+impl TableWriter {
     /// Starts a table. The columns' names need no escaping.
     pub fn new(file: File, syntax: Syntax, columns: &[&str]) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         if syntax == Syntax::Csv {
             writeln!(out, "{}", columns.join(","))?;
         }
-        let opening = |(position, name)| match (syntax, position) {
+        let prefix = |(position, name)| match (syntax, position) {
             (Syntax::Csv, 0) => String::new(),
             (Syntax::Csv, _) => ",".to_owned(),
             (Syntax::Json, 0) => format!("{{\"{name}\":"),
             (Syntax::Json, _) => format!(",\"{name}\":"),
         };
-        Ok(Self { out, syntax, openings: columns.iter().enumerate().map(opening).collect(), written: 0 })
+        Ok(Self { out, syntax, prefixes: columns.iter().enumerate().map(prefix).collect(), written: 0 })
     }
 
     /// Adds a row, whose cells come in parts.
     pub fn add(&mut self, parts: &[&[Cell<'_>]]) -> io::Result<()> {
-        debug_assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), self.openings.len());
+        debug_assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), self.prefixes.len());
         let (out, json) = (&mut self.out, self.syntax == Syntax::Json);
         if json {
             out.write_all(if self.written == 0 { b"\n" } else { b",\n" })?;
         }
         let mut digits = itoa::Buffer::new();
-        for (cell, opening) in parts.iter().copied().flatten().zip(&self.openings) {
-            out.write_all(opening.as_bytes())?;
+        for (cell, prefix) in parts.iter().copied().flatten().zip(&self.prefixes) {
+            out.write_all(prefix.as_bytes())?;
             match *cell {
                 Cell::Null => out.write_all(if json { b"null" } else { b"" }),
                 Cell::Flag(flag) => out.write_all(if flag { b"true" } else { b"false" }),

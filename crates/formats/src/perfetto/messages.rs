@@ -1,4 +1,4 @@
-//! The few messages of Perfetto's trace format that the export uses, with their field numbers.
+//! The few messages of Perfetto's trace format that the writer uses, with their field numbers.
 
 use prost::Message;
 

@@ -8,15 +8,15 @@ use att_model::{Error, InUse, IoContext, Result, partial_file};
 use tempfile::NamedTempFile;
 
 /// A file under a temporary name beside its own. Dropping it removes it, and after a kill the next
-/// draft in that folder does.
+/// one in that folder does.
 #[derive(Debug)]
-pub struct Draft {
+pub struct OutputFile {
     file: NamedTempFile,
     path: PathBuf,
     _in_use: InUse,
 }
 
-impl Draft {
+impl OutputFile {
     /// Starts the file. It fails at once if `path` is taken or cannot be written.
     pub fn new(path: &Path) -> Result<Self> {
         if path.symlink_metadata().is_ok() {
@@ -47,8 +47,8 @@ impl Draft {
         self.file.as_file().try_clone().at("write", &self.path)
     }
 
-    /// A nameless file on the same disk.
-    pub(crate) fn spool(&self) -> Result<File> {
+    /// A nameless file on the same disk, for parts that are joined at the end.
+    pub fn spool(&self) -> Result<File> {
         tempfile::tempfile_in(folder(&self.path)).at("write", &self.path)
     }
 

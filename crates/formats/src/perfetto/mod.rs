@@ -1,0 +1,7 @@
+//! Writes Perfetto traces: a tree of tracks with spans, flows between spans, and sampled counters.
+
+mod lanes;
+mod messages;
+mod writer;
+
+pub use writer::{Row, TrackId, Writer};
