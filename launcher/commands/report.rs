@@ -23,7 +23,7 @@ const EVERY_SECTION: &str = "all";
 /// The arguments of `report`.
 #[derive(Debug, clap::Args)]
 pub struct Report {
-    /// A capture root, a rocprofv3 output folder, a UI folder, one .att file, or an archive
+    /// A capture root, a rocprofv3 output folder, a UI folder, one .att, code.json or stats CSV, or an archive
     path: PathBuf,
     /// Print these sections instead of the summary. With --json, listing and iteration add their long lists
     #[arg(long, value_name = "SECTION", value_delimiter = ',', ignore_case = true, value_parser = sections())]
@@ -46,7 +46,8 @@ fn sections() -> PossibleValuesParser {
 
 impl Report {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let sources = self.selection.open(&self.path, &self.decode)?;
+        let sources =
+            self.selection.open_with(&self.path, &self.decode, att_input::Input::dispatches_or_totals)?;
         let mut overview = att_analysis::overview(&sources, &self.selection.scope())?;
         let asked = |name: &str| self.show.iter().any(|word| word.eq_ignore_ascii_case(name));
         let wanted = Section::ALL.into_iter().filter(|(name, _)| asked(name) || asked(EVERY_SECTION));

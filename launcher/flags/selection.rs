@@ -68,8 +68,18 @@ impl Selection {
 
     /// Opens any path, prints what was passed over, and gives the chosen dispatches: at least one.
     pub fn open(&self, path: &Path, decode: &DecodeFlags) -> Result<Vec<Box<dyn WaveSource>>> {
+        self.open_with(path, decode, Input::dispatches)
+    }
+
+    /// The same, with the dispatches that `list` gives.
+    pub fn open_with(
+        &self,
+        path: &Path,
+        decode: &DecodeFlags,
+        list: fn(&Input) -> Result<Vec<Box<dyn WaveSource>>>,
+    ) -> Result<Vec<Box<dyn WaveSource>>> {
         let input = Input::open(path, &decode.options())?;
-        let dispatches = input.dispatches();
+        let dispatches = list(&input);
         input.warnings().iter().for_each(output::warn);
         self.pick(dispatches?)
     }

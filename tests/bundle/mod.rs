@@ -1,10 +1,12 @@
 //! `validate`, `package` and `window`, and the kinds of path that every reading command takes.
 
+mod finding;
 mod input;
 mod missing;
 mod package;
 mod released;
 mod sharing;
+mod totals;
 mod validate;
 mod window;
 

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use att_analysis::window::{Interval, Marker};
-use att_bundle::{Bundle, Verdict, validate};
+use att_bundle::{Bundle, Verdict};
+use att_input::validate;
 use att_model::WaveSource;
 use serde_json::{Value, json};
 

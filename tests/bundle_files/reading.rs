@@ -64,7 +64,7 @@ fn of_two_rows_with_one_id_the_nearer_is_taken() {
     code.as_array_mut().unwrap().push(json!(["s_nop 0", 0, 2, "", 2, 16, 0, 0, 0, 0]));
     sample.set("code.json", "/code", Some(code));
     assert_eq!(rows_of_the_loop(&sample), before);
-    let validation = att_bundle::validate(&sample.ui()).unwrap();
+    let validation = att_input::validate(&sample.ui()).unwrap();
     assert!(validation.warnings[0].contains("1 row ids each name several"), "{validation:#?}");
 }
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use att_bundle::{Bundle, Level, validate};
+use att_bundle::{Bundle, Level};
+use att_input::validate;
 use att_model::{EngineProblem, Pc, Trace};
 use att_testkit::{entries, shared_or_skip};
 

@@ -3,7 +3,8 @@
 use std::fs;
 
 use att_bundle::Level::{Error as Errors, Note as Notes, Warning as Warnings};
-use att_bundle::{Verdict, validate};
+use att_bundle::Verdict;
+use att_input::validate;
 use att_model::{EngineHealth, Error, TraceSettings};
 use att_testkit::scratch;
 use serde_json::json;
@@ -99,8 +100,10 @@ fn a_root_may_be_named_like_its_ui_folder() {
 fn forks_that_share_a_folder_and_their_ids_each_keep_their_own_trace() {
     let sample = Sample::new();
     fs::write(sample.root().join(TRACE.replacen('1', "2", 1)), "a fork's tokens").unwrap();
-    let contents = att_bundle::Contents::find(sample.root()).unwrap();
-    let trace = &contents.raw_traces_of(&contents.root.join("process-2").join(UI)).unwrap()[0];
+    fs::create_dir(sample.root().join("process-2")).unwrap();
+    fs::rename(sample.ui(), sample.root().join("process-2").join(UI)).unwrap();
+    let scan = att_capture::scan::Scan::of(sample.root()).unwrap();
+    let trace = &scan.dispatch(att_bundle::places(&scan)[0].raw.unwrap()).traces[&0];
     assert!(trace.ends_with("2_7_shader_engine_0_3.att"));
 }
 

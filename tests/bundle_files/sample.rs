@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_bundle::Sidecar;
-use att_bundle::{Bundle, Level, Validation, validate};
+use att_bundle::{Bundle, Level, Validation};
+use att_input::validate;
 use att_model::{EngineHealth, Trace, Wave, WaveSource};
 use att_testkit::{TempDir, scratch};
 use serde_json::{Value, json};

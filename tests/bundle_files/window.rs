@@ -125,8 +125,9 @@ fn real_loops_give_their_known_figures() {
         let capture = shared.capture(name);
         for (root, is_published) in [(capture.expected_bundle(), false), (capture.published_bundle(), true)] {
             let Some(root) = root else { continue };
-            let is_wanted =
-                |path: &Path| att_bundle::bundle_name(path).is_some_and(|name| name.dispatch == dispatch);
+            let is_wanted = |path: &Path| {
+                att_bundle::names::BundleName::of(path).is_some_and(|name| name.dispatch == dispatch)
+            };
             let bundle =
                 Bundle::open(&entries(root.path()).into_iter().find(|path| is_wanted(path)).unwrap())
                     .unwrap();

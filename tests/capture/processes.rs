@@ -45,7 +45,7 @@ fn side_by_side(site: &Site, root: &str, count: usize) -> Value {
     let manifest = site.manifest(root);
     assert_eq!(manifest["dispatches"].as_array().unwrap().len(), count);
     assert!(site.names(root, "ui_output").is_empty());
-    let validation = att_bundle::validate(&site.path(root)).unwrap();
+    let validation = att_input::validate(&site.path(root)).unwrap();
     assert!(validation.valid, "{validation:?}");
     assert_eq!([validation.ui_directories.len(), validation.results_databases.len()], [count; 2]);
     column(&manifest["processes"], "rank")

@@ -81,8 +81,16 @@ pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u6
     }
     let analysed: Vec<_> = analysed.iter().map(|(source, analysis)| (*source, analysis)).collect();
     let mut page = assemble(&analysed, None, failures, max_instructions)?;
-    let flaws = analysed.iter().flat_map(|(_, analysis)| analysis.report.coverage.warnings.clone());
-    page.warnings.extend(flaws.map(|Warning { code, message, hint }| Error { code, message, hint }));
+    for (source, analysis) in &analysed {
+        let which = if sources.len() > 1 {
+            format!("dispatch {}: ", source.info().dispatch_id)
+        } else {
+            String::new()
+        };
+        for Warning { code, message, hint } in analysis.report.coverage.warnings.clone() {
+            page.warnings.push(Error { code, message: which.clone() + &message, hint });
+        }
+    }
     Ok(page)
 }
 

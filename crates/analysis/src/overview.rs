@@ -20,8 +20,7 @@ pub fn overview(sources: &[Box<dyn WaveSource>], scope: &Scope) -> Result<Overvi
         match analyse(source.as_ref(), scope).map(|analysis| analysis.report) {
             Ok(report) => {
                 dispatches.push(row(report.dispatch.clone(), Ok(&report)));
-                if !heaviest.as_ref().is_ok_and(|(_, other)| other.wave_time.total >= report.wave_time.total)
-                {
+                if !heaviest.as_ref().is_ok_and(|(_, other)| weight(other) >= weight(&report)) {
                     heaviest = Ok((position, report));
                 }
             }
@@ -37,12 +36,20 @@ pub fn overview(sources: &[Box<dyn WaveSource>], scope: &Scope) -> Result<Overvi
     Ok(Overview { schema_version: SCHEMA_VERSION, dispatches, omitted_dispatches: 0, report })
 }
 
+fn weight(report: &Report) -> u64 {
+    match report.coverage.totals_only {
+        true => report.hotspots.instructions.iter().map(|row| row.cost.cycles).fold(0, u64::saturating_add),
+        false => report.wave_time.total,
+    }
+}
+
 fn row(dispatch: Subject, outcome: Result<&Report, &Error>) -> DispatchRow {
     let report = outcome.ok();
+    let with_waves = report.filter(|report| !report.coverage.totals_only);
     DispatchRow {
         dispatch,
-        waves: report.map(|report| report.coverage.waves),
-        sound: report.map(|report| report.coverage.complete && report.coverage.in_step),
+        waves: with_waves.map(|report| report.coverage.waves),
+        sound: with_waves.map(|report| report.coverage.complete && report.coverage.in_step),
         cycles_per_wave: report.and_then(|report| Some(report.wave_time.cycles_per_wave?.mean)),
         cycles_per_iteration: report.and_then(|report| Some(report.focus_loop()?.cycles_per_iteration?.mean)),
         matrix_utilization: report.and_then(|report| report.matrix.as_ref()?.utilization),
@@ -58,7 +65,8 @@ fn mark_outliers(rows: &mut [DispatchRow]) {
     let mut kernels = BTreeMap::<_, Vec<(f64, &mut DispatchRow)>>::new();
     for row in rows {
         if let Some((kernel, cycles)) = row.dispatch.kernel.clone().zip(row.cycles_per_wave) {
-            kernels.entry(kernel).or_default().push((cycles, row));
+            // Separate runs differ on purpose.
+            kernels.entry((row.dispatch.folder.clone(), kernel)).or_default().push((cycles, row));
         }
     }
     for mut peers in kernels.into_values().filter(|peers| peers.len() >= LEAST_PEERS) {

@@ -1,26 +1,28 @@
 //! The viewer bundle, the folder that ROCprof Compute Viewer opens: writing, reading and checking it.
 
 pub mod codes;
-mod contents;
 #[doc(hidden)]
 pub mod fuzzing;
 mod json;
-pub mod names;
+mod places;
 mod raw_note;
 mod read;
 mod sidecar;
 pub mod snapshots;
+mod stats;
 mod validate;
 mod write;
 
-pub use contents::{Contents, Role, bundle_name, is_decoded, stats_path};
+pub use att_capture::layout::bundle as names;
+pub use places::{BundlePlace, places};
 pub use raw_note::RawNote;
 pub use read::Bundle;
+pub use read::code::read_totals;
 pub use read::index::{WaveFile, counter_names};
 pub use sidecar::Sidecar;
 pub use validate::{
     Checks, Counts, DispatchVerdict, EngineVerdict, Examined, Finding, Level, Progress, RawDepth,
-    RawExaminer, UiDirectory, Validation, Verdict, validate, validate_with,
+    RawExaminer, UiDirectory, Validation, Verdict, validate,
 };
 pub use write::*;
 

@@ -21,7 +21,7 @@ pub struct RawNote {
 
 impl RawNote {
     /// Its name.
-    pub const FILE: &str = "att_raw_package.json";
+    pub const FILE: &str = att_capture::layout::RAW_NOTE;
     /// The version that is written.
     pub const VERSION: u32 = 1;
 

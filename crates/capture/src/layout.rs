@@ -3,6 +3,7 @@
 //! Each process writes into a folder of its own, since forks share every id of the SDK. The raw
 //! files have rocprofv3's names, so that its viewer and ours open either tool's.
 
+pub mod bundle;
 pub mod triggers;
 
 use std::fs;
@@ -16,6 +17,12 @@ pub const JOURNAL: &str = "journal.jsonl";
 
 /// The manifest's name in a root that the launcher made.
 pub const MANIFEST: &str = "att_manifest.json";
+
+/// The file by which an archive says that its bundles were left out on purpose.
+pub const RAW_NOTE: &str = "att_raw_package.json";
+
+/// How the name of a results database ends.
+pub const DATABASE_SUFFIX: &str = "_results.db";
 
 /// The folder, in a process folder, through which a running process is asked for a trace.
 pub const TRIGGERS: &str = ".att-triggers";
@@ -105,7 +112,7 @@ impl TraceFile {
         format!("{}_{}{ENGINE}{}_{}.att", self.prefix, self.agent, self.shader_engine, self.dispatch_id)
     }
 
-    /// Reads a name that ends in `.att` or `.att.zst`.
+    /// Reads a name that ends in `.att`, compressed or not.
     pub fn parse(name: &str) -> Option<Self> {
         let (head, tail) = stem(name, &[".att"])?.rsplit_once(ENGINE)?;
         let (prefix, agent) = head.rsplit_once('_').unwrap_or(("", head));
@@ -136,7 +143,7 @@ impl CodeObjectFile {
         format!("{}_{}{CODE_OBJECT}{}.out", self.prefix, file_name_part(&self.gfx_target), self.id)
     }
 
-    /// Reads a name that ends in `.out` or `.hsaco`, with or without `.zst`.
+    /// Reads a name that ends in `.out` or `.hsaco`, compressed or not.
     pub fn parse(name: &str) -> Option<Self> {
         let (head, id) = stem(name, &[".out", ".hsaco"])?.rsplit_once(CODE_OBJECT)?;
         let (prefix, gfx_target) = head.rsplit_once('_').unwrap_or(("", head));
@@ -144,12 +151,23 @@ impl CodeObjectFile {
     }
 }
 
-fn stem<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
+/// The name before one of `endings`, in any letter case, compressed or not.
+pub(crate) fn stem<'a>(name: &'a str, endings: &[&str]) -> Option<&'a str> {
     if name.starts_with(att_model::PARTIAL_PREFIX) {
         return None;
     }
-    let name = without_ending(name, ".zst").unwrap_or(name);
-    endings.iter().find_map(|ending| without_ending(name, ending))
+    endings.iter().find_map(|ending| without_ending(uncompressed_name(name), ending))
+}
+
+/// The name without the `.zst` or `.gz` that a raw file may have.
+pub fn uncompressed_name(name: &str) -> &str {
+    [".zst", ".gz"].iter().find_map(|ending| without_ending(name, ending)).unwrap_or(name)
+}
+
+/// Whether a raw file must be unpacked before it is read.
+pub fn is_compressed(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    uncompressed_name(&name) != name
 }
 
 fn without_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {

@@ -5,6 +5,7 @@ pub mod journal;
 pub mod layout;
 pub mod names;
 pub mod options;
+pub mod scan;
 pub mod secrets;
 
 pub use options::Options;

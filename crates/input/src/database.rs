@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use att_bundle::{Contents, Role};
 use att_capture::layout::JOURNAL;
+use att_capture::scan::{Role, Scan};
 use att_decode::{RawDispatch, RawProcess};
 use att_formats::rocpd::Process;
 use att_model::Result;
 
 /// Fills in what `raw` lacks from the database with its prefix. Our own journal says all of that itself.
-pub fn add_to(raw: &mut RawProcess, contents: &Contents) -> Result<()> {
+pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
     let name = format!("{}{}", raw.prefix, att_formats::rocpd::FILE_SUFFIX);
     let beside = raw.folder.join(&name);
     // Runs with one label in different folders have nothing in common, so only a pid is sought elsewhere.
     let pid = raw.prefix.parse::<u32>().ok();
     let elsewhere = || {
-        let named: Vec<&Path> = contents.files(Role::Database).filter(|path| path.ends_with(&name)).collect();
+        let named: Vec<&Path> = scan.files(Role::Database).filter(|path| path.ends_with(&name)).collect();
         named.first().copied().filter(|_| pid.is_some() && named.len() == 1)
     };
     let path = Some(beside.as_path()).filter(|path| path.is_file()).or_else(elsewhere);

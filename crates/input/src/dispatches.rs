@@ -1,20 +1,23 @@
 //! The dispatches of an input, each read from its raw trace or from its bundle.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
-use att_bundle::{Bundle, Role, bundle_name, codes, is_decoded};
+use att_bundle::{Bundle, codes};
 use att_capture::layout::TraceFile;
+use att_capture::scan::Role;
 use att_decode::{RawCapture, RawDispatch, RawSource};
 use att_model::{DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
 
-use crate::Input;
 use crate::fuller::{Fuller, fuller};
-use crate::raw::{Disassemblers, RawIndex, has_code, indexed, name_of};
+use crate::input::Input;
+use crate::places::{Place, places};
+use crate::raw::{Disassemblers, has_code};
 use crate::scratch::Scratch;
+use crate::totals;
 
 /// Which form is read of a dispatch that has both, unless the other holds more.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,25 +29,24 @@ pub enum Prefer {
     Bundle,
 }
 
-/// One dispatch, not yet opened.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
-    /// Its UI folder relative to the root; with none, what it would be called beside the raw files.
-    pub path: String,
-    /// Its GPU and dispatch id, if a name gives them.
-    pub name: Option<BundleName>,
-    bundle: Option<PathBuf>,
-    raw: Option<RawIndex>,
-}
-
 enum Form {
     Raw(Box<RawSource>),
     Bundle(Box<Bundle>),
 }
 
+impl Form {
+    fn source(&self) -> &dyn WaveSource {
+        match self {
+            Self::Bundle(bundle) => bundle.as_ref(),
+            Self::Raw(raw) => raw.as_ref(),
+        }
+    }
+}
+
 /// One dispatch, ready to be read. It keeps the input's temporary files alive.
 pub struct Opened {
     form: Form,
+    info: DispatchInfo,
     scratch: Arc<Scratch>,
 }
 
@@ -58,16 +60,13 @@ impl Opened {
     }
 
     fn source(&self) -> &dyn WaveSource {
-        match &self.form {
-            Form::Bundle(bundle) => bundle.as_ref(),
-            Form::Raw(raw) => raw.as_ref(),
-        }
+        self.form.source()
     }
 }
 
 impl WaveSource for Opened {
     fn info(&self) -> &DispatchInfo {
-        self.source().info()
+        &self.info
     }
 
     fn gfxip(&self) -> Option<u8> {
@@ -76,6 +75,7 @@ impl WaveSource for Opened {
 
     fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
         let mut trace = self.source().stream(visit).map_err(|error| self.scratch.explain(error))?;
+        trace.info.run_folder.clone_from(&self.info.run_folder);
         for problem in trace.engines.iter_mut().flat_map(|engine| &mut engine.health.problems) {
             *problem = self.scratch.explain(problem.clone());
         }
@@ -95,6 +95,38 @@ impl Input {
         self.dispatches_preferring(Prefer::Raw)
     }
 
+    /// As [`Self::dispatches`], but where there are no waves, the tables of totals stand in for them.
+    pub fn dispatches_or_totals(&self) -> Result<Vec<Box<dyn WaveSource>>> {
+        let no_waves = match self.dispatches() {
+            Err(error) if error.code == codes::PARTIAL => error,
+            other => return other,
+        };
+        let mut tables: Vec<_> = self.scan.files(Role::Stats).map(Path::to_owned).collect();
+        if tables.is_empty() {
+            tables.extend(self.scan.ui_folders.iter().map(|folder| folder.join(att_bundle::names::CODE)));
+            tables.extend(self.unpacked.is_file().then(|| self.unpacked.clone()));
+        }
+        let has_several_runs = tables.iter().any(|table| table.parent() != tables[0].parent());
+        let mut sources = Vec::<Box<dyn WaveSource>>::new();
+        for table in &tables {
+            let ui_folder = match BundleName::of_companion(table) {
+                Some(name) => table.with_file_name(name.folder()),
+                None => table.parent().unwrap_or(table).to_owned(),
+            };
+            let known = Sidecar::beside(&ui_folder).ok().flatten().map(|sidecar| sidecar.dispatch);
+            let mut source = totals::read(table, known).map_err(|error| self.explain(error))?;
+            source.trace.info.run_folder =
+                table.parent().filter(|_| has_several_runs).map(|run| self.scan.relative(run));
+            for (path, copy) in att_bundle::snapshots::read(&ui_folder) {
+                source
+                    .sources
+                    .insert(path, String::from_utf8_lossy(&std::fs::read(copy).unwrap_or_default()).into());
+            }
+            sources.push(Box::new(source));
+        }
+        if sources.is_empty() { Err(no_waves) } else { Ok(sources) }
+    }
+
     /// As [`Self::dispatches`], with the choice of form.
     pub fn dispatches_preferring(&self, prefer: Prefer) -> Result<Vec<Box<dyn WaveSource>>> {
         if prefer == Prefer::Raw
@@ -102,7 +134,7 @@ impl Input {
         {
             return Ok(vec![Box::new(raw)]);
         }
-        let capture = self.find_raw()?;
+        let capture = self.find_raw();
         let (mut sources, mut failures) = (Vec::<Box<dyn WaveSource>>::new(), Vec::new());
         for opened in self.open_places(&capture, &self.places_in(&capture)?, prefer)? {
             match opened {
@@ -121,13 +153,12 @@ impl Input {
     /// Otherwise the answer would depend on which decoder the capturing machine had.
     fn raw_behind_old_bundle(&self) -> Option<Opened> {
         let folder = &self.unpacked;
-        let name =
-            bundle_name(folder).filter(|_| self.contents.ui_folders == std::slice::from_ref(folder))?;
+        let name = BundleName::of(folder).filter(|_| self.scan.ui_folders == std::slice::from_ref(folder))?;
         let root = folder.parent().filter(|root| has_traces_of(name, root))?;
         Bundle::open(folder).and_then(|bundle| bundle.has_old_decoder()).ok().filter(|&is_old| is_old)?;
 
         let around = Self::open(root, &self.options).ok()?;
-        let capture = around.find_raw().ok()?;
+        let capture = around.find_raw();
         let places = around.places_in(&capture).ok()?;
         let place = places.into_iter().find(|place| place.bundle.as_ref() == Some(folder))?;
         let opened = around.open_places(&capture, &[place], Prefer::Raw).ok()?.pop()?.ok()?;
@@ -140,7 +171,7 @@ impl Input {
         prefer: Prefer,
         choose: impl FnOnce(Vec<Place>) -> Result<Place>,
     ) -> Result<(Place, Opened)> {
-        let capture = self.find_raw()?;
+        let capture = self.find_raw();
         let place = choose(self.places_in(&capture)?)?;
         let opened = self.open_places(&capture, std::slice::from_ref(&place), prefer)?.swap_remove(0)?;
         Ok((place, opened))
@@ -148,28 +179,7 @@ impl Input {
 
     fn places_in(&self, capture: &RawCapture) -> Result<Vec<Place>> {
         self.warn(capture.warnings.iter().cloned());
-        let raw_by_bundle = self.raw_by_bundle(capture);
-        let bundles =
-            self.contents.ui_folders.iter().filter(|folder| is_decoded(folder)).map(|folder| Place {
-                path: self.contents.relative(folder),
-                name: bundle_name(folder),
-                bundle: Some(folder.clone()),
-                raw: raw_by_bundle.get(folder).copied(),
-            });
-        let mut places: Vec<_> = bundles.collect();
-        let decoded: BTreeSet<_> = places.iter().filter_map(|place| place.raw).collect();
-        for (index, dispatch) in indexed(capture).filter(|(index, _)| !decoded.contains(index)) {
-            let folder = &capture.processes[index.0].folder;
-            let folder =
-                folder.strip_prefix(&capture.root).unwrap_or(folder).join(name_of(dispatch).folder());
-            let path = folder.to_string_lossy().into_owned();
-            places.push(Place { path, name: Some(name_of(dispatch)), bundle: None, raw: Some(index) });
-        }
-        // Those with raw traces in the capture's order, then the others by folder and dispatch id.
-        places.sort_by_cached_key(|place| {
-            let level = place.bundle.as_ref().and_then(|folder| Some(folder.parent()?.to_owned()));
-            (place.raw.is_none(), place.raw, level, place.name.map(|name| name.dispatch))
-        });
+        let mut places = places(&self.scan, &self.bundles, capture);
         let found = places.len();
         places.retain(|place| place.name.is_none_or(|name| self.is_wanted(name.dispatch)));
         if places.is_empty() { Err(self.nothing_found(found)) } else { Ok(places) }
@@ -180,9 +190,11 @@ impl Input {
         if unwanted > 0 {
             Error::new("no_such_dispatch", format!("{path} has no dispatch with that id"))
                 .hint("`att-launch validate` lists its dispatches")
-        } else if self.contents.has(Role::Stats) {
+        } else if self.scan.has(Role::Stats) || totals::is_table(&self.unpacked) {
             Error::new(codes::PARTIAL, format!("{path} has statistics, but neither waves nor a raw trace"))
-                .hint("give the folder that holds the .att and .out files")
+                .hint(
+                    "`report` shows its hotspots; for all else, give the folder with the .att and .out files",
+                )
         } else {
             Error::new(
                 codes::NO_TRACE,
@@ -221,7 +233,8 @@ impl Input {
                 (None, Some(folder)) => self.open_bundle(folder)?,
                 (None, None) => return Err(self.nothing_found(0)),
             };
-            Ok(Opened { form, scratch: Arc::clone(&self.scratch) })
+            let info = DispatchInfo { run_folder: place.run_folder.clone(), ..form.source().info().clone() };
+            Ok(Opened { form, info, scratch: Arc::clone(&self.scratch) })
         };
         Ok(places.iter().map(open).collect())
     }

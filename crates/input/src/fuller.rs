@@ -63,5 +63,8 @@ pub(crate) fn fuller(raw: &RawDispatch, ui_folder: &Path) -> Fuller {
 
 /// `None` for a compressed file.
 fn plain_size(trace: &RawTrace) -> Option<u64> {
-    fs::metadata(&trace.path).ok().filter(|_| !trace.is_compressed()).map(|file| file.len())
+    fs::metadata(&trace.path)
+        .ok()
+        .filter(|_| !att_capture::layout::is_compressed(&trace.path))
+        .map(|file| file.len())
 }

@@ -5,20 +5,19 @@ use std::path::PathBuf;
 
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
-use att_bundle::{RawNote, Role, counter_names};
+use att_bundle::{RawNote, counter_names};
+use att_capture::scan::{RawIndex, Role};
 use att_decode::{DecodeOptions, RawCapture, RawDispatch, RawProcess, RawSource};
 use att_model::{Result, WaveSource};
 
-use crate::{Input, database};
-
-/// A dispatch of a [`RawCapture`]: the position of its process, and its own in that.
-pub(crate) type RawIndex = (usize, usize);
+use crate::database;
+use crate::input::Input;
 
 impl Input {
-    /// The raw traces, with no `.zst` left, and with the load addresses and kernels of rocprofv3's
+    /// The raw traces, with no compressed file left, and with the load addresses and kernels of rocprofv3's
     /// `results.db`. It may have no process. Its files last only as long as this input.
     pub fn raw(&self) -> Result<RawCapture> {
-        let mut capture = self.find_raw()?;
+        let mut capture = self.find_raw();
         let is_wanted = |dispatch: &&mut RawDispatch| self.is_wanted(dispatch.info.dispatch_id);
         for process in &mut capture.processes {
             self.unpack_code(process)?;
@@ -37,16 +36,16 @@ impl Input {
     }
 
     /// The same, with nothing unpacked yet.
-    pub(crate) fn find_raw(&self) -> Result<RawCapture> {
-        let mut capture = RawCapture::find(&self.unpacked).map_err(|error| self.explain(error))?;
+    pub(crate) fn find_raw(&self) -> RawCapture {
+        let mut capture = RawCapture::new(&self.scan);
         for process in &mut capture.processes {
-            capture.warnings.extend(database::add_to(process, &self.contents).err());
+            capture.warnings.extend(database::add_to(process, &self.scan).err());
         }
         let note = self.raw_note().unwrap_or_else(|error| {
             capture.warnings.push(error);
             RawNote::default()
         });
-        for (folder, (process, dispatch)) in self.raw_by_bundle(&capture) {
+        for (folder, (process, dispatch)) in self.raw_by_bundle() {
             let info = &mut capture.processes[process].dispatches[dispatch].info;
             if info.counter_names.is_empty() {
                 let recorded =
@@ -61,21 +60,17 @@ impl Input {
             }
         }
         capture.warnings = capture.warnings.into_iter().map(|warning| self.explain(warning)).collect();
-        Ok(capture)
+        capture
     }
 
     pub(crate) fn raw_note(&self) -> Result<RawNote> {
-        self.contents.files(Role::RawNote).next().map_or_else(|| Ok(RawNote::default()), RawNote::read)
+        self.scan.files(Role::RawNote).next().map_or_else(|| Ok(RawNote::default()), RawNote::read)
     }
 
-    /// The raw dispatch behind each place of a bundle. A copy of a bundle under another name has none.
-    pub(crate) fn raw_by_bundle(&self, capture: &RawCapture) -> BTreeMap<PathBuf, RawIndex> {
-        let mut unclaimed = by_trace_file(capture);
-        let claim = |folder: PathBuf| {
-            let index = unclaimed.remove(self.contents.raw_traces_of(&folder)?.first()?)?;
-            Some((folder, index))
-        };
-        self.contents.bundle_places().into_iter().filter_map(claim).collect()
+    /// The raw dispatch behind each place of a bundle, duplicates apart.
+    pub(crate) fn raw_by_bundle(&self) -> impl Iterator<Item = (PathBuf, RawIndex)> {
+        let originals = self.bundles.iter().filter(|place| !place.is_duplicate);
+        originals.filter_map(|place| Some((place.folder.clone(), place.raw?)))
     }
 
     /// Sources for some dispatches of `capture`, which must be in ascending order.
@@ -138,13 +133,6 @@ pub(crate) fn indexed(capture: &RawCapture) -> impl Iterator<Item = (RawIndex, &
     capture.processes.iter().enumerate().flat_map(|(process, raw)| {
         raw.dispatches.iter().enumerate().map(move |(position, dispatch)| ((process, position), dispatch))
     })
-}
-
-/// The dispatch that each trace file belongs to.
-pub(crate) fn by_trace_file(capture: &RawCapture) -> BTreeMap<&PathBuf, RawIndex> {
-    indexed(capture)
-        .flat_map(|(index, dispatch)| dispatch.traces.iter().map(move |trace| (&trace.path, index)))
-        .collect()
 }
 
 /// Whether the code that a dispatch ran is here, and it is known where that lay.

@@ -30,15 +30,20 @@ impl Scratch {
     pub fn unpack_archive(&self, archive: &Path) -> Result<PathBuf> {
         let mut state = lock(&self.0);
         let name = archive.file_name().unwrap_or_default().to_string_lossy();
-        let stem = name.split(".tar").next().filter(|stem| !stem.trim_matches('.').is_empty());
+        let stem = name
+            .trim_end_matches(".zip")
+            .split(".tar")
+            .next()
+            .filter(|stem| !stem.trim_matches('.').is_empty());
 
         let folder = state.new_folder()?.join(stem.unwrap_or("archive"));
         fs::create_dir(&folder).at("create", &folder)?;
         state.unpacker.insert(unpacker_for(archive)?).archive(archive, &folder)?;
 
         let entries = fs::read_dir(&folder).at("read", &folder)?.flatten();
+        let is_of_macos = |name: &[u8]| name.starts_with(b"._") || name == b"__MACOSX";
         let visible: Vec<_> =
-            entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"._")).collect();
+            entries.filter(|entry| !is_of_macos(entry.file_name().as_encoded_bytes())).collect();
         let top = match &visible[..] {
             [only] if only.path().is_dir() => only.path(),
             _ => folder,
@@ -52,17 +57,17 @@ impl Scratch {
         lock(&self.0).new_folder()
     }
 
-    /// Points `path` to a plain copy if it ends in `.zst`.
+    /// Points `path` to a plain copy if it is compressed.
     pub fn unpack_file(&self, path: &mut PathBuf) -> Result<()> {
-        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst")) {
+        if !att_capture::layout::is_compressed(path) {
             return Ok(());
         }
         let mut state = lock(&self.0);
         if !state.places.contains_key(path) {
             let plain = state.new_folder()?.join(path.file_stem().unwrap_or_default());
             match &mut state.unpacker {
-                Some(unpacker) => unpacker.zst_file(path, &plain)?,
-                None => unpacker_for(path)?.zst_file(path, &plain)?,
+                Some(unpacker) => unpacker.compressed_file(path, &plain)?,
+                None => unpacker_for(path)?.compressed_file(path, &plain)?,
             }
             state.places.insert(path.clone(), plain);
         }

@@ -1,37 +1,43 @@
 //! Validation of any input, with the built-in decoder for what only raw traces show.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::Path;
 
-use att_bundle::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation, codes, validate_with};
+use att_bundle::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation};
 use att_capture::options::DecoderChoice;
+use att_capture::scan::{RawIndex, Scan};
 use att_decode::{DecodeOptions, RawCapture};
+use att_formats::rocpd;
 use att_model::{EngineProblem, Error, Result, WaveSource};
 
-use crate::Input;
-use crate::raw::{Disassemblers, RawIndex, by_trace_file};
+use crate::input::Input;
+use crate::raw::Disassemblers;
+
+/// Checks the files in a folder, and decodes nothing. `Err` means that it could not be looked through.
+pub fn validate(root: &Path) -> Result<Validation> {
+    let checks =
+        Checks { raw_is_enough: false, examine_raw: None, check_database: &rocpd::check, progress: &|_| () };
+    att_bundle::validate(&Scan::of(root)?, checks)
+}
 
 impl Input {
     /// Checks a folder or an archive. With `raw_is_enough`, a raw trace needs no bundle.
     pub fn validate(&self, raw_is_enough: bool, progress: Progress<'_>) -> Result<Validation> {
         self.require_folder()?;
         let capture = self.find_raw();
-        let dispatches = LazyCell::new(|| capture.as_ref().map(by_trace_file).unwrap_or_default());
         let disassemblers = RefCell::new(Disassemblers::default());
-        let examine = |files: &[PathBuf], depth| {
-            let capture = capture.as_ref().map_err(Error::clone)?;
-            let &index = files.iter().find_map(|file| dispatches.get(file)).ok_or_else(|| too_deep(files))?;
-            let with_code = depth == RawDepth::Code && disassemblers.borrow_mut().serve(capture, index);
-            self.examine(capture, index, if with_code { RawDepth::Code } else { RawDepth::Tokens })
+        let examine = |index, depth| {
+            let with_code = depth == RawDepth::Code && disassemblers.borrow_mut().serve(&capture, index);
+            self.examine(&capture, index, if with_code { RawDepth::Code } else { RawDepth::Tokens })
         };
-        let checks = Checks { raw_is_enough, examine_raw: Some(&examine), progress };
-        let mut validation = validate_with(&self.contents, checks).map_err(|error| self.explain(error))?;
+        let checks =
+            Checks { raw_is_enough, examine_raw: Some(&examine), check_database: &rocpd::check, progress };
+        let mut validation = att_bundle::validate(&self.scan, checks).map_err(|error| self.explain(error))?;
 
         let mut findings = std::mem::take(&mut validation.findings);
         // Only the journal knows of a dispatch that has lost all its files.
-        let lost = capture.iter().flat_map(|capture| &capture.warnings);
-        let lost = lost.filter(|warning| warning.code == EngineProblem::TRUNCATED);
+        let lost = capture.warnings.iter().filter(|warning| warning.code == EngineProblem::TRUNCATED);
         findings.extend(lost.map(|warning| Level::Warning.finding(warning.clone())));
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
@@ -73,13 +79,4 @@ impl Input {
             depth,
         })
     }
-}
-
-fn too_deep(files: &[PathBuf]) -> Error {
-    let folder = files.first().and_then(|file| file.parent()).unwrap_or(".".as_ref());
-    Error::new(
-        codes::NOT_DECODED,
-        format!("the traces in {} are not sought from this far above", folder.display()),
-    )
-    .hint("give a folder nearer to them")
 }

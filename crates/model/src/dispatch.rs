@@ -123,6 +123,9 @@ pub struct DispatchInfo {
     pub origin: Origin,
     /// Which decoder made the waves.
     pub decoder: Option<String>,
+    /// The folder of its run, where the path that was given holds several runs.
+    #[serde(skip)]
+    pub run_folder: Option<String>,
 }
 
 impl DispatchInfo {

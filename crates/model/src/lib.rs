@@ -30,7 +30,7 @@ pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,
 };
-pub use source::{EngineRecords, MemorySource, Trace, WaveSource, WaveVisitor};
+pub use source::{EngineRecords, MemorySource, RowTotal, Trace, WaveSource, WaveVisitor};
 pub use sync::lock;
 pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState, prefetch_after};

@@ -42,6 +42,8 @@ pub struct Trace {
     pub old_decoder: bool,
     /// The whole code table.
     pub code: Arc<CodeTable>,
+    /// For each row of `code`, if the source has these and no waves, as a stats CSV does.
+    pub totals: Option<Vec<RowTotal>>,
     /// The traced shader engines, ascending.
     pub engines: Vec<EngineRecords>,
     /// The symbol of each entry point in the occupancy and dispatch records, where it has one.
@@ -50,6 +52,15 @@ pub struct Trace {
     pub marker_names: BTreeMap<u64, String>,
     /// The form of those markers, by code object.
     pub marker_layouts: BTreeMap<u64, MarkerLayout>,
+}
+
+/// The sums over all executions of one row of the code table.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct RowTotal {
+    /// Its records.
+    pub hits: u64,
+    /// Their durations.
+    pub cycles: u64,
 }
 
 /// The records of one shader engine, its waves apart.

@@ -251,6 +251,9 @@ fn hotspots(page: &mut Page, report: &Report) {
     page.table(&table);
     omitted(page, report.omitted.lines);
 
+    if report.coverage.totals_only {
+        return;
+    }
     page.heading("Hotspots by class");
     let mut table = cost_table(&["<class", "<"]);
     for class in &hotspots.classes {

@@ -40,6 +40,7 @@ pub(crate) fn title(dispatch: &Subject) -> String {
         Some(kernel_name(dispatch, 100)),
         dispatch.gfx_target.clone().or(dispatch.gfxip.map(|gfxip| format!("gfx{gfxip} family"))),
         Some(format!("dispatch {}", dispatch.id)),
+        dispatch.folder.as_ref().map(|folder| format!("in {}", shortened(folder, 60))),
         dispatch.rank.map(|rank| format!("rank {rank}")),
         dispatch.label.as_ref().map(|label| format!("\"{}\"", shortened(label, 60))),
         dispatch.origin.as_ref().map(|origin| format!("({origin})")),
@@ -48,6 +49,9 @@ pub(crate) fn title(dispatch: &Subject) -> String {
 }
 
 fn context(report: &Report) -> Vec<String> {
+    if report.coverage.totals_only {
+        return Vec::new();
+    }
     if report.coverage.waves == 0 {
         return vec!["Traced no wave with instructions.".into()];
     }

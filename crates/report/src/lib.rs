@@ -33,7 +33,9 @@ pub fn report(overview: &Overview, layout: Layout<'_>) -> String {
     bounded.bound(layout.top);
     summary::dispatches(&mut page, &bounded);
     headline::write(&mut page, &overview.report);
-    if layout.sections.is_empty() {
+    if layout.sections.is_empty() && overview.report.coverage.totals_only {
+        Section::Hotspots.write(&mut page, &overview.report, &bounded.report);
+    } else if layout.sections.is_empty() {
         summary::write(&mut page, &overview.report, true);
     }
     for section in layout.sections {

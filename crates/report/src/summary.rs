@@ -20,6 +20,7 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
     }
     page.title(&format!("{count} dispatches"));
     let mut table = Table::new(&[
+        "<folder",
         ">dispatch",
         ">rank",
         ">pid",
@@ -47,6 +48,7 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
             row.explained.then(|| "explained below".into()),
         ];
         table.row([
+            cell(row.dispatch.folder.as_deref(), |folder| shortened(folder, 40)),
             row.dispatch.id.to_string(),
             cell(row.dispatch.rank, |rank| rank.to_string()),
             cell(row.dispatch.pid.filter(|_| several_pids), |pid| pid.to_string()),
@@ -62,7 +64,10 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
     }
     page.table(&table);
     details::omitted(page, overview.omitted_dispatches);
-    page.sentence("Choose another with --dispatch, --kernel, --rank, --gpu or --pid.");
+    let by_folder = if overview.report.dispatch.folder.is_some() { "its folder, " } else { "" };
+    page.sentence(&format!(
+        "Choose another with {by_folder}--dispatch-id, --kernel, --rank, --gpu or --pid."
+    ));
 }
 
 pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {

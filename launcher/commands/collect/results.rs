@@ -154,7 +154,7 @@ impl Capture {
     /// Returns the first error. The manifest keeps the validation that found it, or else the last.
     fn validate(&mut self, places: &Places) -> Result<Option<Error>> {
         for (_, results) in &places.parts {
-            let validation = att_bundle::validate(results)?;
+            let validation = att_input::validate(results)?;
             self.manifest.validation = serde_json::to_value(&validation).ok();
             if let Some(failure) = validation.failure() {
                 return Ok(Some(failure));

@@ -38,6 +38,8 @@ pub struct Subject {
     pub workgroup: Option<[u32; 3]>,
     /// Says so if the trace is replayed or synthetic.
     pub origin: Option<String>,
+    /// The folder of its run, where the path that was given holds several runs.
+    pub folder: Option<String>,
 }
 
 impl Subject {
@@ -58,6 +60,7 @@ impl Subject {
             grid: info.grid,
             workgroup: info.workgroup,
             origin: info.origin.label().map(str::to_owned),
+            folder: info.run_folder,
         }
     }
 }
@@ -66,6 +69,8 @@ impl Subject {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Coverage {
+    /// Only each instruction's totals were there: no waves, and so nothing but hotspots and the listing.
+    pub totals_only: bool,
     /// Waves with instructions.
     pub waves: u64,
     /// How many of them the selectors chose, if any selector narrowed the dispatch.

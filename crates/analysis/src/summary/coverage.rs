@@ -29,6 +29,7 @@ impl Facts<'_> {
         let mut codes = BTreeSet::new();
         let warnings = problems().cloned().chain(self.own_warnings(occupancy));
         Coverage {
+            totals_only: false,
             waves: waves.count,
             chosen_waves: self.model.scope.is_partial().then_some(self.tally.lives.count),
             workgroups: self.workgroups(occupancy),

@@ -6,6 +6,7 @@ mod hotspots;
 mod markers;
 mod occupancy;
 mod records;
+mod totals;
 mod typical;
 mod waits;
 
@@ -70,6 +71,9 @@ pub(crate) fn report(
         omitted: Omitted::default(),
     };
     report.findings = rules::findings(&facts, &report, &rows);
+    if let Some(totals) = &trace.totals {
+        facts.add_totals(&mut report, totals, source);
+    }
     (report, rows)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::names;
-use att_model::{CodeIndex, CodeRow, CodeTable, MarkerLayout, Pc, Result};
+use att_model::{CodeIndex, CodeRow, CodeTable, MarkerLayout, Pc, Result, RowTotal};
 use rustc_hash::FxHashMap;
 
 use crate::json::{Scan, Scanner, parse_text_file};
@@ -88,6 +88,17 @@ impl Listing {
         }
         functions.into_iter().rev().max_by_key(|&(_, waves)| waves).map(|(label, _)| label)
     }
+}
+
+/// Reads a `code.json` by itself: the listing, with each row's totals.
+pub fn read_totals(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
+    let listing = parse_text_file(path, Listing::parse)?;
+    let count = |sum: i64| u64::try_from(sum).unwrap_or(0);
+    let totals = listing
+        .sums
+        .iter()
+        .map(|&[hits, latency, ..]| RowTotal { hits: count(hits), cycles: count(latency) });
+    Ok((listing.table.clone(), totals.collect()))
 }
 
 /// The symbol that a label row names.

@@ -33,6 +33,8 @@ pub(crate) struct Index {
     /// Shader engine and file name.
     pub shader_data: Vec<(u32, String)>,
     pub other_simd: Vec<(u32, String)>,
+    /// Its listing counts PC samples, and there is no thread trace.
+    samples_only: bool,
     /// It has a key that only rocprofv2 wrote.
     legacy: bool,
 }
@@ -47,6 +49,10 @@ impl Index {
             );
             return Err(Error::new(codes::LEGACY, message).hint("trace the kernel again with att-launch"));
         }
+        if index.samples_only {
+            let message = format!("{} holds PC samples, not a thread trace", folder.display());
+            return Err(Error::new("pc_samples", message).hint("ROCprof Compute Viewer shows them"));
+        }
         Ok(index)
     }
 
@@ -56,6 +62,7 @@ impl Index {
         json.object(|json, key| {
             match key {
                 "version" => index.version = json.value()?,
+                "pc_sampling" => index.samples_only = json.value::<Option<bool>>()? == Some(true),
                 "gfxip" => index.gfxip = json.value()?,
                 "counter_names" => index.counter_names = Some(json.value::<Option<_>>()?.unwrap_or_default()),
                 "wave_filenames" => waves = Some(wave_files(json)?),
@@ -69,6 +76,7 @@ impl Index {
             Ok(())
         })?;
         index.waves = json.required("wave_filenames", waves)?;
+        index.samples_only &= index.waves.is_empty();
         index.waves.sort_by_key(|wave| wave.key);
         // A file that is listed many times would cost that many readings.
         let batches = index.shader_data.iter().chain(&index.other_simd).map(|(_, name)| name);

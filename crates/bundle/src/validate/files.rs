@@ -14,6 +14,7 @@ use crate::read::code::{Listing, Sums};
 use crate::read::index::WaveFile;
 use crate::read::wave::WaveExtras;
 use crate::read::{count_wave, records, wave};
+use crate::stats::add;
 
 /// The last category that the viewer has a colour for.
 const LAST_CATEGORY: u8 = 15;
@@ -135,9 +136,6 @@ impl Tally {
 
 /// Adds column by column. Only crafted numbers could wrap.
 #[inline]
-pub fn add(sums: &mut Sums, more: Sums) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.wrapping_add(more));
-}
 
 /// The first thing that is wrong with a wave file that parses, as a code and the rest of a sentence.
 fn wave_fault(

@@ -12,14 +12,14 @@ use serde_json::Value;
 use super::Progress;
 use super::files::{self, Job, Kind, Tally};
 use super::result::{Level, UiDirectory};
-use super::sums::{Stats, wave_disagreement};
 use super::verdict::Evidence;
 use crate::codes;
-use crate::contents::{bundle_name, has_bytes};
 use crate::json::{missing_file, parse_file, parse_text_file};
 use crate::read::code::Listing;
 use crate::read::index::{Index, is_file_name};
 use crate::read::{Engines, file_names, infer_info, occupancy, records};
+use crate::stats::{Stats, wave_disagreement};
+use att_capture::scan::has_bytes;
 
 /// More errors of single files than this in one folder are only counted.
 const MOST_FILE_ERRORS: usize = 20;
@@ -258,7 +258,8 @@ impl Check<'_> {
             absent.iter().for_each(|name| _ = self.keep::<()>(Err(missing_file(&self.folder.join(name)))));
         } else if !absent.is_empty() {
             // AMD's Python writer makes none, and names its folders in another way.
-            let level = if bundle_name(self.folder).is_some() { Level::Error } else { Level::Warning };
+            let level =
+                if names::BundleName::of(self.folder).is_some() { Level::Error } else { Level::Warning };
             self.find(level, codes::FILE_MISSING, format!("missing wstates JSON in {folder}"));
         }
     }

@@ -4,29 +4,29 @@ pub(crate) mod files;
 mod folder;
 mod result;
 mod root;
-mod sums;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::Sidecar;
-use crate::names::BundleName;
+use att_capture::layout::uncompressed_name;
+use att_capture::scan::{DispatchFiles, RawIndex, Role, Scan, has_bytes};
 use att_model::{DispatchInfo, EngineHealth, Error, Result, thousands};
 
-use crate::contents::{bundle_name, has_bytes, is_decoded, stats_path};
-use crate::{Contents, Role, codes};
+use crate::names::{self, stats_path};
+use crate::stats::Stats;
+use crate::{BundlePlace, codes};
 use folder::Neighbours;
 pub use result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, UiDirectory, Validation, Verdict};
-use sums::Stats;
 use verdict::Evidence;
 
 /// Is told, from any thread, how many more bytes were checked.
 pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
 /// Decodes the raw traces of one dispatch.
-pub type RawExaminer<'a> = &'a dyn Fn(&[PathBuf], RawDepth) -> Result<Examined>;
+pub type RawExaminer<'a> = &'a dyn Fn(RawIndex, RawDepth) -> Result<Examined>;
 
 /// What the raw traces of one dispatch hold.
 #[derive(Debug, Clone)]
@@ -55,38 +55,27 @@ pub struct Checks<'a> {
     pub raw_is_enough: bool,
     /// Without one, the raw traces of a dispatch that has no sidecar are only looked for.
     pub examine_raw: Option<RawExaminer<'a>>,
+    /// Checks a results database.
+    pub check_database: &'a dyn Fn(&Path) -> Result<()>,
     /// Where progress goes.
     pub progress: Progress<'a>,
 }
 
-impl Default for Checks<'_> {
-    fn default() -> Self {
-        Self { raw_is_enough: false, examine_raw: None, progress: &|_| () }
-    }
-}
-
-/// Validates one of our roots, rocprofv3's output folder, or a lone UI folder.
-///
-/// Damage is in the result. `Err` means that the folder could not be looked through.
-pub fn validate(root: &Path) -> Result<Validation> {
-    validate_with(&Contents::find(root)?, Checks::default())
-}
-
-/// As [`validate`], with a choice of checks.
-pub fn validate_with(contents: &Contents, checks: Checks<'_>) -> Result<Validation> {
-    let relative = |role| contents.files(role).map(|path| contents.relative(path)).collect();
+/// Validates one of our roots, rocprofv3's output folder, or a lone UI folder. Damage is in the result.
+pub fn validate(scan: &Scan, checks: Checks<'_>) -> Result<Validation> {
+    let relative = |role| scan.files(role).map(|path| scan.relative(path)).collect();
     let mut validator = Validator {
-        contents,
-        checks: Checks { raw_is_enough: checks.raw_is_enough || contents.has(Role::RawNote), ..checks },
-        is_capture: root::is_capture(contents),
-        needs_stats: root::is_capture(contents) || contents.has(Role::Stats) || contents.has(Role::Sidecar),
+        scan,
+        checks: Checks { raw_is_enough: checks.raw_is_enough || scan.has(Role::RawNote), ..checks },
+        is_capture: root::is_capture(scan),
+        needs_stats: root::is_capture(scan) || scan.has(Role::Stats) || scan.has(Role::Sidecar),
         stats: BTreeMap::new(),
-        findings: root::check(contents),
+        findings: root::check(scan, checks.check_database),
         validation: Validation {
-            root: contents.root.to_string_lossy().into_owned(),
+            root: scan.root.to_string_lossy().into_owned(),
             results_databases: relative(Role::Database),
             raw_traces: relative(Role::RawTrace),
-            code_objects: contents.files(Role::CodeObject).count(),
+            code_objects: scan.files(Role::CodeObject).count(),
             ..Validation::default()
         },
     };
@@ -104,7 +93,7 @@ pub fn validate_with(contents: &Contents, checks: Checks<'_>) -> Result<Validati
 }
 
 struct Validator<'a> {
-    contents: &'a Contents,
+    scan: &'a Scan,
     checks: Checks<'a>,
     is_capture: bool,
     /// The bundles are where they were written, so each should have its CSV beside it.
@@ -117,10 +106,10 @@ struct Validator<'a> {
 
 impl Validator<'_> {
     fn read_stats(&mut self) {
-        for path in self.contents.files(Role::Stats) {
+        for path in self.scan.files(Role::Stats) {
             match Stats::read(path) {
                 Ok(stats) => {
-                    self.validation.stats_rows.insert(self.contents.relative(path), stats.rows);
+                    self.validation.stats_rows.insert(self.scan.relative(path), stats.rows);
                     self.stats.insert(path, stats);
                 }
                 Err(problem) => self.findings.push(Level::Error.finding(problem)),
@@ -130,27 +119,40 @@ impl Validator<'_> {
 
     /// Those with a bundle, then those that have only raw traces.
     fn dispatches(&mut self) -> Result<Vec<Evidence>> {
-        let contents = self.contents;
+        let scan = self.scan;
         let (mut dispatches, mut decoded) = (Vec::new(), BTreeSet::new());
-        for folder in contents.bundle_places() {
-            let raw = contents.raw_traces_of(&folder);
-            let evidence = match folder.is_dir() && is_decoded(&folder) {
-                true => Some(self.bundle(&folder, raw)?),
-                false => self.without_folder(&folder, raw),
+        for place in crate::places(scan) {
+            let evidence = match place.folder.is_dir() && names::is_decoded(&place.folder) {
+                true => Some(self.bundle(&place)?),
+                false if place.is_duplicate => None,
+                false => self.without_folder(&place),
             };
-            decoded.extend(raw.filter(|_| evidence.is_some()));
-            dispatches.extend(evidence);
+            decoded.extend(place.raw.filter(|_| evidence.is_some()));
+            match evidence {
+                // Its files are checked, but its dispatch counts once.
+                Some(evidence) if place.is_duplicate => {
+                    let message =
+                        format!("{} shows the same dispatch as another bundle", place.folder.display());
+                    self.findings.push(Level::Note.finding(Error::new("duplicate_dispatch", message)));
+                    self.findings.extend(evidence.findings);
+                }
+                _ => dispatches.extend(evidence),
+            }
         }
-        let undecoded: Vec<_> = contents.raw_dispatches().filter(|(_, raw)| !decoded.contains(raw)).collect();
+        let mut undecoded = Vec::new();
+        for (index, _, dispatch) in scan.dispatches().filter(|(index, ..)| !decoded.contains(index)) {
+            let first = dispatch.traces.values().find(|trace| has_bytes(trace));
+            undecoded.extend(first.map(|first| (index, first)));
+        }
         if self.checks.raw_is_enough {
-            dispatches.extend(undecoded.into_iter().map(|(name, raw)| self.raw_only(name, raw)));
-        } else if let Some((_, [first, ..])) = undecoded.first() {
+            dispatches.extend(undecoded.into_iter().map(|(raw, _)| self.raw_only(raw)));
+        } else if let Some((_, first)) = undecoded.first() {
             let message = format!("missing non-empty decoded UI directory for {}", first.display());
             let level = if dispatches.is_empty() { Level::Error } else { Level::Warning };
             self.findings.push(level.finding(self.not_decoded(message, undecoded.len())));
         }
         if dispatches.is_empty() && self.findings.iter().all(|finding| finding.level != Level::Error) {
-            let message = format!("missing non-empty decoded UI directory in {}", contents.root.display());
+            let message = format!("missing non-empty decoded UI directory in {}", scan.root.display());
             self.findings.push(Level::Error.finding(self.not_decoded(message, 1)));
         }
         Ok(dispatches)
@@ -165,20 +167,22 @@ impl Validator<'_> {
         Error::new(codes::NOT_DECODED, message + &others).hint("make the bundles with `att-launch decode`")
     }
 
-    fn bundle(&mut self, folder: &Path, raw: Option<&[PathBuf]>) -> Result<Evidence> {
+    fn bundle(&mut self, place: &BundlePlace) -> Result<Evidence> {
+        let folder = &place.folder;
         let sidecar = Sidecar::beside(folder);
         let stats = self.stats.get_key_value(&*stats_path(folder)).map(|(path, stats)| (*path, stats));
         let beside = Neighbours { sidecar: sidecar.as_ref().ok().and_then(Option::as_ref), stats };
         let (directory, mut evidence) = folder::check(folder, &beside, self.checks.progress)?;
-        let path = self.contents.relative(folder);
+        let path = self.scan.relative(folder);
         self.validation.ui_directories.push(UiDirectory { path: path.clone(), ..directory });
         evidence.ui_directory = Some(path);
-        self.add_neighbours(&mut evidence, folder, sidecar, raw);
+        self.add_neighbours(&mut evidence, place, sidecar);
         Ok(evidence)
     }
 
     /// A dispatch of which at most a sidecar, a CSV and source copies are here.
-    fn without_folder(&self, folder: &Path, raw: Option<&[PathBuf]>) -> Option<Evidence> {
+    fn without_folder(&self, place: &BundlePlace) -> Option<Evidence> {
+        let BundlePlace { folder, raw, .. } = place;
         let sidecar = Sidecar::beside(folder);
         let is_stats_only =
             matches!(&sidecar, Ok(Some(sidecar)) if sidecar.partial) && has_bytes(&stats_path(folder));
@@ -192,19 +196,14 @@ impl Validator<'_> {
                 .findings
                 .push(Level::Error.finding(Error::new(codes::FILE_MISSING, message).hint(codes::REMAKE)));
         }
-        self.add_neighbours(&mut evidence, folder, sidecar, raw);
+        self.add_neighbours(&mut evidence, place, sidecar);
         Some(evidence)
     }
 
     /// Adds what the sidecar and the raw traces say, and whether they and the CSV are there.
-    fn add_neighbours(
-        &self,
-        evidence: &mut Evidence,
-        folder: &Path,
-        sidecar: Result<Option<Sidecar>>,
-        raw: Option<&[PathBuf]>,
-    ) {
-        evidence.name = bundle_name(folder);
+    fn add_neighbours(&self, evidence: &mut Evidence, place: &BundlePlace, sidecar: Result<Option<Sidecar>>) {
+        let (folder, raw) = (&place.folder, place.raw);
+        evidence.name = place.name;
         // A renamed folder is a copy that someone put here; nothing belongs to it.
         let is_in_place = Sidecar::path_for(folder).is_some();
         let mut error = |code, message| {
@@ -221,13 +220,15 @@ impl Validator<'_> {
         if is_in_place
             && self.is_capture
             && raw.is_none()
-            && self.contents.has(Role::RawTrace)
+            && self.scan.has(Role::RawTrace)
             && !is_of_empty_traces(&sidecar)
         {
             error(codes::RAW_MISSING, format!("missing non-empty raw ATT trace of {}", folder.display()));
         }
         match (sidecar, raw.zip(self.checks.examine_raw)) {
-            (Ok(Some(sidecar)), _) => add_sidecar(evidence, folder, sidecar, raw),
+            (Ok(Some(sidecar)), _) => {
+                add_sidecar(evidence, folder, sidecar, raw.map(|raw| self.scan.dispatch(raw)))
+            }
             (Ok(None), Some((raw, examine))) if is_in_place => match examine(raw, RawDepth::Tokens) {
                 Ok(found) => evidence.add_raw_problems(found.engines),
                 Err(problem) => evidence.findings.push(Level::Error.finding(problem)),
@@ -237,7 +238,8 @@ impl Validator<'_> {
         }
     }
 
-    fn raw_only(&self, name: BundleName, raw: &[PathBuf]) -> Evidence {
+    fn raw_only(&self, raw: RawIndex) -> Evidence {
+        let name = self.scan.dispatch(raw).name;
         let mut evidence = Evidence { name: Some(name), ..Evidence::default() };
         let unexamined = || Err(self.not_decoded(format!("dispatch {} was not decoded", name.dispatch), 1));
         match self.checks.examine_raw.map_or_else(unexamined, |examine| examine(raw, RawDepth::Code)) {
@@ -252,7 +254,7 @@ fn is_of_empty_traces(sidecar: &Result<Option<Sidecar>>) -> bool {
     matches!(sidecar, Ok(Some(sidecar)) if sidecar.engines.iter().all(|engine| engine.bytes == Some(0)))
 }
 
-fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Option<&[PathBuf]>) {
+fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Option<&DispatchFiles>) {
     for engine in &sidecar.engines {
         if let Some(problem) = raw.and_then(|raw| raw_change(engine, raw)) {
             evidence.findings.push(Level::Error.finding(problem));
@@ -269,11 +271,11 @@ fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Op
 }
 
 /// How the raw trace of an engine differs from the one that was decoded, if it does.
-fn raw_change(engine: &EngineHealth, raw: &[PathBuf]) -> Option<Error> {
+fn raw_change(engine: &EngineHealth, raw: &DispatchFiles) -> Option<Error> {
     let (name, decoded) =
-        (engine.file.as_deref()?.trim_end_matches(".zst"), engine.bytes.filter(|&bytes| bytes > 0)?);
-    let named = |wanted: &str| raw.iter().find(|path| path.file_name().is_some_and(|name| name == wanted));
-    let problem = match named(name) {
+        (uncompressed_name(engine.file.as_deref()?), engine.bytes.filter(|&bytes| bytes > 0)?);
+    let problem = match raw.traces.get(&engine.shader_engine).filter(|path| has_bytes(path)) {
+        Some(path) if att_capture::layout::is_compressed(path) => return None,
         Some(path) => {
             let bytes = fs::metadata(path).ok().map(|file| file.len()).filter(|&bytes| bytes != decoded)?;
             let message = format!(
@@ -284,7 +286,6 @@ fn raw_change(engine: &EngineHealth, raw: &[PathBuf]) -> Option<Error> {
             );
             Error::new(codes::RAW_CHANGED, message)
         }
-        None if named(&format!("{name}.zst")).is_some() => return None,
         None => Error::new(codes::RAW_MISSING, format!("missing non-empty raw ATT trace {name}")),
     };
     Some(problem.hint("copy the whole root again"))

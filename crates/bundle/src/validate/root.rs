@@ -4,24 +4,26 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use att_model::{EngineProblem, Error};
+use att_capture::layout::is_compressed;
+use att_capture::scan::{Role, Scan};
+use att_model::{EngineProblem, Error, Result};
 
 use super::result::{Finding, Level};
-use crate::{Contents, Role, codes};
+use crate::codes;
 
 /// Whether the root is where a capture was taken, rather than a folder of bundles alone.
-pub fn is_capture(contents: &Contents) -> bool {
-    [Role::RawTrace, Role::CodeObject, Role::Journal].into_iter().any(|role| contents.has(role))
+pub fn is_capture(scan: &Scan) -> bool {
+    [Role::RawTrace, Role::CodeObject, Role::Journal].into_iter().any(|role| scan.has(role))
 }
 
 /// What is missing or damaged outside the bundles.
-pub fn check(contents: &Contents) -> Vec<Finding> {
-    let root = contents.root.display();
+pub fn check(scan: &Scan, check_database: &dyn Fn(&Path) -> Result<()>) -> Vec<Finding> {
+    let root = scan.root.display();
     let mut findings = Vec::new();
     let mut find = |level: Level, problem: Error| findings.push(level.finding(problem));
-    if is_capture(contents) {
+    if is_capture(scan) {
         for (role, what) in [(Role::RawTrace, "raw ATT trace"), (Role::CodeObject, "code object")] {
-            if !contents.has(role) {
+            if !scan.has(role) {
                 let hint = "copy the whole root; to check a bundle alone, name its UI folder";
                 find(
                     Level::Error,
@@ -29,7 +31,7 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
                 );
             }
         }
-    } else if contents.ui_folders.is_empty() && !contents.has(Role::Sidecar) {
+    } else if scan.ui_folders.is_empty() && !scan.has(Role::Sidecar) {
         let message = format!("missing non-empty decoded UI directory or raw ATT trace in {root}");
         let hint = "name a capture's output folder, or a ui_output_* folder in it";
         find(Level::Error, Error::new(codes::NO_TRACE, message).hint(hint));
@@ -40,22 +42,22 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
         );
     }
 
-    if !contents.has(Role::Database) {
+    if !scan.has(Role::Database) {
         find(
             Level::Note,
             Error::new(codes::NO_DATABASE, format!("{root} has no results database; the viewer needs none")),
         );
     }
-    for problem in contents.files(Role::Database).filter_map(|path| att_formats::rocpd::check(path).err()) {
+    for problem in scan.files(Role::Database).filter_map(|path| check_database(path).err()) {
         find(Level::Error, problem);
     }
-    for path in contents.files(Role::CodeObject).filter(|path| !is_code_object(path)) {
+    for path in scan.files(Role::CodeObject).filter(|path| !is_code_object(path)) {
         let problem =
             Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} is no ELF file", path.display()));
         find(Level::Error, problem.hint("copy it again"));
     }
-    contents.unreadable.iter().for_each(|problem| find(Level::Warning, problem.clone()));
-    for path in contents.files(Role::Unfinished) {
+    scan.warnings.iter().for_each(|problem| find(Level::Warning, problem.clone()));
+    for path in scan.files(Role::Unfinished) {
         let problem = Error::new(
             codes::UNFINISHED,
             format!("{} was left by work that has not finished", path.display()),
@@ -67,8 +69,7 @@ pub fn check(contents: &Contents) -> Vec<Finding> {
 
 fn is_code_object(path: &Path) -> bool {
     let mut magic = [0; 4];
-    let is_compressed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst"));
-    is_compressed
+    is_compressed(path)
         || File::open(path)
             .and_then(|mut file| file.read_exact(&mut magic))
             .is_ok_and(|()| magic == *b"\x7FELF")

@@ -1,12 +1,13 @@
 //! A raw capture, ours or rocprofv3's: which processes traced what, and in which files.
 
-mod files;
 mod journal;
 mod results_json;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use att_capture::layout;
+use att_capture::scan::{ProcessFiles, Role, Scan};
 use att_model::{CodeObjectLoad, DispatchInfo, Error, Pc, Result};
 use att_rocm::{CodeFile, Mapping};
 
@@ -19,8 +20,6 @@ pub struct RawCapture {
     pub processes: Vec<RawProcess>,
     /// What could not be read, though the traces can do without it.
     pub warnings: Vec<Error>,
-    /// The folders with a journal but no trace.
-    pub emptied: Vec<PathBuf>,
 }
 
 /// What one process left.
@@ -30,7 +29,7 @@ pub struct RawProcess {
     pub folder: PathBuf,
     /// What their names start with: the pid, or a label.
     pub prefix: String,
-    /// Its code objects by id. A path may end in `.zst`; the caller must then unpack it.
+    /// Its code objects by id. A file may be compressed; the caller must then unpack it.
     pub code_objects: BTreeMap<u64, CodeFile>,
     /// Their load addresses by id, where known.
     pub loads: BTreeMap<u64, CodeObjectLoad>,
@@ -64,7 +63,7 @@ pub struct RawDispatch {
 pub struct RawTrace {
     /// The shader engine.
     pub shader_engine: u32,
-    /// The file. It may end in `.zst`; the caller must then unpack it.
+    /// The file. It may be compressed; the caller must then unpack it.
     pub path: PathBuf,
     /// The SDK said that the buffer overflowed.
     pub overflowed: bool,
@@ -78,14 +77,24 @@ impl RawCapture {
     /// Lists the traces in a folder and below it, or one `.att` file with the code objects beside it.
     /// There may be none.
     pub fn find(path: &Path) -> Result<Self> {
-        let mut capture = files::find(path)?;
-        let is_whole_folder = path.is_dir();
-        for process in &mut capture.processes {
-            capture.warnings.extend(results_json::add_loads(process).err());
-            capture.warnings.extend(journal::add_to(process, is_whole_folder));
+        Scan::of(path).map(|scan| Self::new(&scan))
+    }
+
+    /// The traces of a scan, in its order, with what the journals and rocprofv3's `results.json` add.
+    pub fn new(scan: &Scan) -> Self {
+        let mut capture =
+            Self { root: scan.root.clone(), processes: Vec::new(), warnings: scan.warnings.clone() };
+        for files in &scan.processes {
+            let mut process = RawProcess::new(files);
+            capture.warnings.extend(results_json::add_loads(&mut process).err());
+            capture.warnings.extend(journal::add_to(&mut process, !scan.is_one_file));
+            capture.processes.push(process);
         }
-        capture.warnings.extend(capture.emptied.iter().filter_map(|folder| journal::lost_traces(folder)));
-        Ok(capture)
+        let traced: BTreeSet<&Path> = scan.processes.iter().map(|process| process.folder.as_path()).collect();
+        let untraced =
+            scan.files(Role::Journal).filter_map(Path::parent).filter(|folder| !traced.contains(folder));
+        capture.warnings.extend(untraced.filter_map(journal::lost_traces));
+        capture
     }
 
     /// Says that the capture has just been taken on this machine: its source files and its ROCm are
@@ -132,6 +141,34 @@ impl RawCapture {
 }
 
 impl RawProcess {
+    fn new(files: &ProcessFiles) -> Self {
+        let mut process =
+            Self { folder: files.folder.clone(), prefix: files.prefix.clone(), ..Self::default() };
+        for (&id, (path, chip)) in &files.code_objects {
+            process.code_objects.insert(id, CodeFile { path: path.clone(), gfx_target: chip.clone() });
+        }
+        // Without a journal, the chip is known only if all the code is for one.
+        let mut chips = process.code_objects.values().filter_map(|file| file.gfx_target.clone());
+        let gfx_target = chips.next().filter(|first| chips.all(|other| other == *first));
+        for dispatch in &files.dispatches {
+            let info = DispatchInfo {
+                agent: dispatch.name.agent,
+                dispatch_id: dispatch.name.dispatch,
+                gfx_target: gfx_target.clone(),
+                pid: files.prefix.parse().ok(),
+                ..DispatchInfo::default()
+            };
+            let trace = |(&shader_engine, path): (&u32, &PathBuf)| RawTrace {
+                shader_engine,
+                path: path.clone(),
+                ..RawTrace::default()
+            };
+            let traces = dispatch.traces.iter().map(trace).collect();
+            process.dispatches.push(RawDispatch { info, traces, ..RawDispatch::default() });
+        }
+        process
+    }
+
     pub(crate) fn code(&self) -> att_rocm::ProcessCode {
         att_rocm::ProcessCode::new(self.code_objects.clone(), self.rocm_folder().map(Path::to_owned))
     }
@@ -144,15 +181,10 @@ impl RawProcess {
 }
 
 impl RawTrace {
-    /// Whether its file ends in `.zst`.
-    pub fn is_compressed(&self) -> bool {
-        self.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zst"))
-    }
-
     /// Whether its size alone shows that it was cut: it is empty, or ends inside one of the GPU's blocks.
     pub fn is_plainly_cut(&self) -> bool {
         let is_cut = |trace: Mapping| trace.is_empty() || crate::health::ends_inside_a_block(&trace);
-        !self.is_compressed() && Mapping::open(&self.path).is_ok_and(is_cut)
+        !layout::is_compressed(&self.path) && Mapping::open(&self.path).is_ok_and(is_cut)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Unpacks untrusted archives and `.zst` files, within limits.
+//! Unpacks untrusted archives and compressed files, within limits.
 //!
 //! Only folders and plain files are ever made, so no member can be written through a link. A link to a
 //! file of the archive becomes a hard link, once everything else is in place.
@@ -18,13 +18,17 @@ pub const LIMIT_VARIABLE: &str = "ATT_LAUNCH_UNPACK_LIMIT_MIB";
 
 const GZIP: &[u8] = b"\x1F\x8B";
 const ZSTD: &[u8] = b"\x28\xB5\x2F\xFD";
+const ZIP: &[u8] = b"PK\x03\x04";
 /// Other formats, to name them.
-const FOREIGN: [(&[u8], &str); 3] = [(b"PK\x03\x04", "zip"), (b"\xFD7zXZ", "xz"), (b"BZh", "bzip2")];
+const FOREIGN: [(&[u8], &str); 2] = [(b"\xFD7zXZ", "xz"), (b"BZh", "bzip2")];
 
 /// What may lie between two members' contents. The tar crate holds long names in memory, at any stated size.
 const HEADER_BYTES: u64 = 1 << 20;
 const MOST_DEPTH: usize = 64;
 const BLOCK: usize = 1 << 16;
+
+/// A link's place and its target, both within the archive.
+type Link = (PathBuf, PathBuf);
 
 /// How far one input may expand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,18 +54,18 @@ impl Limits {
     }
 }
 
-/// Whether a file is meant as an archive, by its name or its first bytes. A `.att.zst` is none.
+/// Whether a file is meant as an archive, by its name or its first bytes. A compressed `.att` is none.
 pub fn is_archive(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    if !path.is_file() || ends_in(&[".att", ".att.zst"]) {
+    if !path.is_file() || ends_in(&[".att", ".att.zst", ".att.gz"]) {
         return false;
     }
     let mut start = Vec::new();
     // An unreadable file is reported by whoever reads it next.
     let _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
-    ends_in(&[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst"])
-        || [GZIP, ZSTD]
+    ends_in(&[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"])
+        || [GZIP, ZSTD, ZIP]
             .into_iter()
             .chain(FOREIGN.map(|(magic, _)| magic))
             .any(|magic| start.starts_with(magic))
@@ -83,14 +87,48 @@ impl Unpacker {
         Self { limits, used: Limits { bytes: 0, members: 0 }, source: PathBuf::new() }
     }
 
-    /// Unpacks a tar archive, plain or compressed with gzip or zstd, into an empty folder.
+    /// Unpacks a zip file, or a tar archive that is plain or compressed with gzip or zstd, into an empty folder.
     pub fn archive(&mut self, archive: &Path, folder: &Path) -> Result<()> {
         self.source = archive.to_owned();
         self.archive_from(BufReader::with_capacity(BLOCK, File::open(archive).at("read", archive)?), folder)
     }
 
     /// As [`Self::archive`], from its bytes.
-    pub fn archive_from(&mut self, bytes: impl BufRead, folder: &Path) -> Result<()> {
+    pub fn archive_from(&mut self, mut bytes: impl BufRead + Seek, folder: &Path) -> Result<()> {
+        let is_zip = bytes.fill_buf().at("read", &self.source)?.starts_with(ZIP);
+        let links = if is_zip { self.zip(bytes, folder)? } else { self.tar(bytes, folder)? };
+        links.iter().try_for_each(|(link, target)| self.link(&folder.join(link), &folder.join(target)))
+    }
+
+    fn zip(&mut self, bytes: impl Read + Seek, folder: &Path) -> Result<Vec<Link>> {
+        const LONGEST_TARGET: u64 = 4096;
+        let mut zip = zip::ZipArchive::new(bytes).map_err(|cause| self.damaged(&cause.into()))?;
+        let mut links = Vec::new();
+        for position in 0..zip.len() {
+            self.spend(0, 1)?;
+            let mut entry = zip.by_index(position).map_err(|cause| self.damaged(&cause.into()))?;
+            // Some programs on Windows write its separator.
+            let name = PathBuf::from(String::from_utf8_lossy(entry.name_raw()).replace('\\', "/"));
+            let path = self.make_room(&name, folder)?;
+            if entry.is_dir() {
+                self.make_folders(folder, &path)?;
+            } else if entry.is_symlink() {
+                let mut target = String::new();
+                (&mut entry)
+                    .take(LONGEST_TARGET)
+                    .read_to_string(&mut target)
+                    .map_err(|cause| self.damaged(&cause))?;
+                let target = inside(path.parent().unwrap_or(&path), target.as_ref());
+                links.push(self.note_link(&name, path, target)?);
+            } else {
+                let size = entry.size();
+                self.write_member(&mut entry, size, &folder.join(path))?;
+            }
+        }
+        Ok(links)
+    }
+
+    fn tar(&mut self, bytes: impl BufRead, folder: &Path) -> Result<Vec<Link>> {
         let allowance = Cell::new(HEADER_BYTES);
         let mut tar = tar::Archive::new(Rationed { inner: self.decompress(bytes)?, allowance: &allowance });
         let mut links = Vec::new();
@@ -102,14 +140,19 @@ impl Unpacker {
         }
         // The compressor's own checksum comes last.
         io::copy(&mut tar.into_inner(), &mut io::sink()).map_err(|cause| self.damaged(&cause))?;
-        links.iter().try_for_each(|(link, target)| self.link(&folder.join(link), &folder.join(target)))
+        Ok(links)
     }
 
-    /// Decompresses one `.zst` file to a new file.
-    pub fn zst_file(&mut self, packed: &Path, plain: &Path) -> Result<()> {
+    /// Decompresses one `.zst` or `.gz` file to a new file.
+    pub fn compressed_file(&mut self, packed: &Path, plain: &Path) -> Result<()> {
         self.source = packed.to_owned();
         let file = File::open(packed).at("read", packed)?;
-        let mut decoder = zstd::Decoder::new(file).map_err(|cause| self.damaged(&cause))?;
+        let mut decoder: Box<dyn Read> = match packed.extension() {
+            Some(ending) if ending.eq_ignore_ascii_case("gz") => {
+                Box::new(flate2::read::MultiGzDecoder::new(file))
+            }
+            _ => Box::new(zstd::Decoder::new(file).map_err(|cause| self.damaged(&cause))?),
+        };
         self.write_file(&mut decoder, plain).map(|_| ())
     }
 
@@ -117,7 +160,7 @@ impl Unpacker {
         let start = bytes.fill_buf().at("read", &self.source)?;
         if let Some((_, format)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
             let message = format!(
-                "{} is a {format} file; only tar, tar.gz and tar.zst are read",
+                "{} is a {format} file; only zip, tar, tar.gz and tar.zst are read",
                 self.source.display()
             );
             return Err(Error::new(codes::INVALID, message).hint("unpack it, and give the folder"));
@@ -133,11 +176,7 @@ impl Unpacker {
     }
 
     /// Makes a folder or a file; of a link, returns its place and its target.
-    fn member(
-        &mut self,
-        entry: &mut tar::Entry<'_, impl Read>,
-        folder: &Path,
-    ) -> Result<Option<(PathBuf, PathBuf)>> {
+    fn member(&mut self, entry: &mut tar::Entry<'_, impl Read>, folder: &Path) -> Result<Option<Link>> {
         self.spend(0, 1)?;
         let kind = entry.header().entry_type();
         if kind == EntryType::XGlobalHeader {
@@ -149,35 +188,50 @@ impl Unpacker {
                 .hint("unpack it, and give the folder"));
         }
         let name = entry.path().map_err(|cause| self.damaged(&cause))?.into_owned();
-        let path = inside(Path::new(""), &name)
-            .filter(|_| !name.components().any(|part| part == Component::ParentDir));
-        let path = path.ok_or_else(|| self.refusal(&name, "leads out of the archive"))?;
-        if path.components().count() > MOST_DEPTH {
-            return Err(self.refusal(&name, &format!("lies more than {MOST_DEPTH} folders deep")));
-        }
-        let parent = path.parent().unwrap_or(&path);
-        self.make_folders(folder, parent)?;
+        let path = self.make_room(&name, folder)?;
         match kind {
             EntryType::Directory => self.make_folders(folder, &path)?,
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                // Refused by its stated size, before any of it is read.
-                self.check(self.used.bytes.saturating_add(entry.size()), self.used.members)?;
-                if self.write_file(entry, &folder.join(&path))? != entry.size() {
-                    return Err(self.damaged(&ErrorKind::UnexpectedEof.into()));
-                }
+                let size = entry.size();
+                self.write_member(entry, size, &folder.join(&path))?;
             }
             EntryType::Symlink | EntryType::Link => {
-                let base = if kind == EntryType::Symlink { parent } else { Path::new("") };
+                let base = path.parent().filter(|_| kind == EntryType::Symlink).unwrap_or(Path::new(""));
                 let target = entry.link_name().ok().flatten().and_then(|target| inside(base, &target));
-                let target =
-                    target.ok_or_else(|| self.refusal(&name, "is a link that leads out of the archive"))?;
-                // Both names stay in memory until the end, so they are charged like contents.
-                self.spend(64 * (path.as_os_str().len() + target.as_os_str().len()) as u64, 0)?;
-                return Ok(Some((path, target)));
+                return self.note_link(&name, path, target).map(Some);
             }
             _ => return Err(self.refusal(&name, "is neither a file, a folder nor a link")),
         }
         Ok(None)
+    }
+
+    /// Checks a member's name, and makes the folders above it. Returns its place within `folder`.
+    fn make_room(&mut self, name: &Path, folder: &Path) -> Result<PathBuf> {
+        let path = inside(Path::new(""), name)
+            .filter(|_| !name.components().any(|part| part == Component::ParentDir));
+        let path = path.ok_or_else(|| self.refusal(name, "leads out of the archive"))?;
+        if path.components().count() > MOST_DEPTH {
+            return Err(self.refusal(name, &format!("lies more than {MOST_DEPTH} folders deep")));
+        }
+        self.make_folders(folder, path.parent().unwrap_or(&path))?;
+        Ok(path)
+    }
+
+    fn write_member(&mut self, content: &mut dyn Read, stated_size: u64, path: &Path) -> Result<()> {
+        // Refused by its stated size, before any of it is read.
+        self.check(self.used.bytes.saturating_add(stated_size), self.used.members)?;
+        if self.write_file(content, path)? != stated_size {
+            return Err(self.damaged(&ErrorKind::UnexpectedEof.into()));
+        }
+        Ok(())
+    }
+
+    /// `target` is `None` for a link that leads out.
+    fn note_link(&mut self, name: &Path, path: PathBuf, target: Option<PathBuf>) -> Result<Link> {
+        let target = target.ok_or_else(|| self.refusal(name, "is a link that leads out of the archive"))?;
+        // Both names stay in memory until the end, so they are charged like contents.
+        self.spend(64 * (path.as_os_str().len() + target.as_os_str().len()) as u64, 0)?;
+        Ok((path, target))
     }
 
     fn make_folders(&mut self, folder: &Path, path: &Path) -> Result<()> {

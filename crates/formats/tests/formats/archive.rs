@@ -35,7 +35,8 @@ fn pack(root: &Path, archive: &Path) -> Result<Packed> {
 fn unpack(bytes: &[u8]) -> (TempDir, Result<()>) {
     let outer = tempdir().unwrap();
     fs::create_dir(outer.path().join("inner")).unwrap();
-    let outcome = Unpacker::new(LIMITS).archive_from(bytes, &outer.path().join("inner"));
+    let outcome =
+        Unpacker::new(LIMITS).archive_from(std::io::Cursor::new(bytes), &outer.path().join("inner"));
     assert_eq!(fs::read_dir(outer.path()).unwrap().count(), 1, "something escaped");
     (outer, outcome)
 }
@@ -195,16 +196,16 @@ fn limits_hold_for_sizes_counts_links_and_names() {
     let packed = folder.path().join("a.att.zst");
     fs::write(&packed, zstd::encode_all(&vec![0; 600 << 10][..], 1).unwrap()).unwrap();
     let mut unpacker = Unpacker::new(LIMITS);
-    unpacker.zst_file(&packed, &folder.path().join("a.att")).unwrap();
+    unpacker.compressed_file(&packed, &folder.path().join("a.att")).unwrap();
     assert_eq!(
-        unpacker.zst_file(&packed, &folder.path().join("b.att")).unwrap_err().code,
+        unpacker.compressed_file(&packed, &folder.path().join("b.att")).unwrap_err().code,
         "archive_too_large"
     );
 }
 
 #[test]
 fn other_formats_are_named() {
-    assert!(unpack(b"PK\x03\x04...").1.unwrap_err().message.contains("zip"));
+    assert!(unpack(b"BZh91AY...").1.unwrap_err().message.contains("bzip2"));
     let mut sparse = tar::Builder::new(Vec::new());
     sparse.append_pax_extensions([("GNU.sparse.major", &b"1"[..])]).unwrap();
     sparse.get_mut().extend(member(EntryType::Regular, "holes", "", 0));

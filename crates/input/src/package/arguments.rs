@@ -13,7 +13,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::LEFT_OUT;
-use crate::Input;
+use crate::input::Input;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use att_bundle::{Bundle, Role};
+use att_bundle::Bundle;
 use att_bundle::{names, snapshots};
 use att_capture::layout::MANIFEST;
+use att_capture::scan::Role;
 use att_decode::RawCapture;
 use att_model::Result;
 
 use super::arguments::Record;
 use super::file_name;
-use crate::Input;
+use crate::input::Input;
 use crate::raw::indexed;
 
 /// Starts the names of what only serves a run: unfinished work, trigger mailboxes and job marks.
@@ -45,7 +46,7 @@ pub(super) struct Belonging<'a> {
     on_the_way: BTreeSet<&'a Path>,
     /// Each with its source copies.
     ui_folders: BTreeMap<&'a Path, BTreeSet<PathBuf>>,
-    /// The prefixes of the raw files in each folder that has traces. None are known in one that lies too deep.
+    /// The prefixes of the raw files in each folder that has traces.
     prefixes: BTreeMap<&'a Path, Vec<&'a str>>,
     /// Whether each code object of a traced process is needed.
     code: BTreeMap<PathBuf, bool>,
@@ -53,19 +54,15 @@ pub(super) struct Belonging<'a> {
 
 impl<'a> Belonging<'a> {
     pub fn new(input: &'a Input, capture: &'a RawCapture) -> Result<Self> {
-        let (root, contents) = (input.unpacked.as_path(), &input.contents);
+        let (root, scan) = (input.unpacked.as_path(), &input.scan);
         let roles =
             [Role::RawTrace, Role::Database, Role::Stats, Role::Sidecar, Role::Journal, Role::RawNote];
-        let folders = roles.into_iter().flat_map(|role| contents.files(role)).filter_map(Path::parent);
-        let folders = folders.chain(contents.ui_folders.iter().map(PathBuf::as_path)).chain([root]);
+        let folders = roles.into_iter().flat_map(|role| scan.files(role)).filter_map(Path::parent);
+        let folders = folders.chain(scan.ui_folders.iter().map(PathBuf::as_path)).chain([root]);
         let on_the_way: BTreeSet<_> =
             folders.flat_map(Path::ancestors).filter(|it| it.starts_with(root)).collect();
 
-        let mut prefixes: BTreeMap<_, _> = contents
-            .files(Role::RawTrace)
-            .filter_map(Path::parent)
-            .map(|folder| (folder, Vec::new()))
-            .collect();
+        let mut prefixes = BTreeMap::<&Path, Vec<&str>>::new();
         for process in &capture.processes {
             prefixes.entry(&process.folder).or_default().push(process.prefix.as_str());
         }
@@ -75,7 +72,7 @@ impl<'a> Belonging<'a> {
             root,
             our_roots: on_the_way.iter().copied().filter(|folder| folder.join(MANIFEST).is_file()).collect(),
             on_the_way,
-            ui_folders: contents.ui_folders.iter().map(with_copies).collect(),
+            ui_folders: scan.ui_folders.iter().map(with_copies).collect(),
             prefixes,
             code: needed_code(input, capture)?,
         })
@@ -125,12 +122,10 @@ impl<'a> Belonging<'a> {
             return Some(if is_needed { Kind::Capture } else { Kind::UnneededCode });
         }
         let beside = self.prefixes.get(folder);
-        let is_too_deep = beside.is_some_and(Vec::is_empty);
         let has_prefix = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('_'));
-        let is_of_a_process = is_too_deep || self.prefixes.values().flatten().any(has_prefix);
+        let is_of_a_process = self.prefixes.values().flatten().any(has_prefix);
         let is_related = is_of_a_process || self.is_in_our_root(path);
         Some(match Role::of(name) {
-            Some(Role::CodeObject) if is_too_deep => Kind::Capture,
             Some(Role::CodeObject) => Kind::UnneededCode,
             Some(Role::Journal) => Kind::WithArguments(Record::Journal),
             Some(Role::Database) if is_related || self.prefixes.is_empty() => {
@@ -170,8 +165,7 @@ fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, 
             *code.entry(file.path.clone()).or_default() |= is_lone;
         }
     }
-    let bundles: BTreeMap<_, _> =
-        input.raw_by_bundle(capture).into_iter().map(|(it, index)| (index, it)).collect();
+    let bundles: BTreeMap<_, _> = input.raw_by_bundle().map(|(it, index)| (index, it)).collect();
     let dispatches = indexed(capture).map(|(index, _)| index);
     let doubtful: Vec<_> =
         dispatches.filter(|index| capture.processes[index.0].code_objects.len() > 1).collect();

@@ -7,16 +7,16 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_bundle::names::is_bundle_file;
-use att_bundle::{RawNote, codes, is_decoded, stats_path};
+use att_bundle::names::{is_bundle_file, is_decoded, stats_path};
+use att_bundle::{RawNote, codes};
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, RawCapture};
 use att_formats::archive::{Content, Member, list_members};
 use att_model::{Error, Result};
 
 use self::belonging::{Belonging, Kind};
-use crate::Input;
 use crate::fuller::{Fuller, fuller};
+use crate::input::Input;
 use crate::raw::{has_code, indexed, name_of};
 
 /// The code of the warnings about what is not packed.
@@ -39,7 +39,7 @@ impl Input {
     /// The content of its archive. With `raw`, bundles that can be made again keep only their source copies.
     pub fn package(&self, raw: bool) -> Result<Package> {
         self.require_folder()?;
-        let capture = self.find_raw()?;
+        let capture = self.find_raw();
         let belonging = Belonging::new(self, &capture)?;
         let mut package = Package::default();
         for member in self.entries(&belonging)? {
@@ -139,7 +139,7 @@ impl Input {
             return Err(Error::new(codes::RAW_MISSING, message).hint("leave out --raw"));
         }
         let options = DecodeOptions { decoder: DecoderChoice::Builtin, ..DecodeOptions::default() };
-        let mut bundles = Vec::from_iter(self.raw_by_bundle(capture));
+        let mut bundles = Vec::from_iter(self.raw_by_bundle());
         bundles.sort_by_key(|&(_, index)| index);
         let sources =
             self.raw_sources(capture, &Vec::from_iter(bundles.iter().map(|&(_, index)| index)), &options)?;

@@ -1,5 +1,7 @@
 //! The names of a bundle's folder and files.
 
+use std::path::{Path, PathBuf};
+
 /// The bundle version that is written.
 pub const VERSION: &str = "3.1.0";
 /// The listing.
@@ -34,6 +36,17 @@ impl BundleName {
         Some(Self { agent: agent.parse().ok()?, dispatch: dispatch.parse().ok()? })
     }
 
+    /// The same for a UI folder's path.
+    pub fn of(ui_folder: &Path) -> Option<Self> {
+        Self::parse(ui_folder.file_name()?.to_str()?)
+    }
+
+    /// The dispatch that a stats CSV or a sidecar belongs to, by its name.
+    pub fn of_companion(file: &Path) -> Option<Self> {
+        let name = file.file_name()?.to_str()?.replacen("att_info_", "ui_output_", 1);
+        Self::parse(name.trim_start_matches("stats_"))
+    }
+
     /// The folder that the viewer opens.
     pub fn folder(self) -> String {
         format!("ui_output_agent_{}_dispatch_{}", self.agent, self.dispatch)
@@ -44,7 +57,7 @@ impl BundleName {
         format!("stats_{}.csv", self.folder())
     }
 
-    /// The [`Sidecar`](crate::Sidecar) beside that folder.
+    /// The sidecar beside that folder.
     pub fn sidecar(self) -> String {
         format!("att_info_agent_{}_dispatch_{}.json", self.agent, self.dispatch)
     }
@@ -82,6 +95,17 @@ pub fn is_bundle_file(name: &str) -> bool {
         || (is_numbered && name.ends_with(".json"))
         || wave_key(name).is_some()
         || counter_engine(name).is_some()
+}
+
+/// Whether a UI folder has any file that decoding writes. `package --raw` keeps only the others.
+pub fn is_decoded(ui_folder: &Path) -> bool {
+    let Ok(entries) = std::fs::read_dir(ui_folder) else { return true };
+    entries.flatten().any(|file| is_bundle_file(&file.file_name().to_string_lossy()))
+}
+
+/// Where the stats CSV of a UI folder would lie.
+pub fn stats_path(ui_folder: &Path) -> PathBuf {
+    ui_folder.with_file_name(format!("stats_{}.csv", ui_folder.file_name().unwrap_or_default().display()))
 }
 
 /// Whether a decode has set the file aside: `NAME.replaced`, or `NAME.replaced2` and so on.

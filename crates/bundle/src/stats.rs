@@ -6,7 +6,6 @@ use std::path::Path;
 
 use att_model::{Error, Pc, Result};
 
-use super::files::add;
 use crate::codes;
 use crate::read::code::{Listing, Sums};
 
@@ -72,6 +71,10 @@ impl Stats {
 pub fn wave_disagreement(listing: &Listing, counted: &[Sums]) -> Option<String> {
     let by_id = |sums| total_by(listing.table.rows.iter().map(|row| row.id), sums);
     first_difference(&by_id(&listing.sums), &by_id(counted), |id| format!("row {id}"))
+}
+
+pub fn add(sums: &mut Sums, more: Sums) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.wrapping_add(more));
 }
 
 fn total_by<K: Ord>(keys: impl Iterator<Item = K>, sums: &[Sums]) -> BTreeMap<K, Sums> {
