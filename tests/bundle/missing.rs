@@ -79,6 +79,19 @@ fn a_file_that_the_journal_names_is_missed_by_every_command() {
     on("window", &root.path, "--wave se2_sm0_sl0_wv0").succeeds();
 }
 
+#[test]
+fn a_file_that_has_lost_all_its_data_is_not_taken_for_an_idle_engine() {
+    for length in [0, 3, 8] {
+        let Some(root) = four_engines() else { return };
+        File::options().write(true).open(engine_2(&root)).unwrap().set_len(length).unwrap();
+        assert_eq!(coverage(&root.path), json!([56, true]), "the bundle is whole");
+        remove_bundles(&root.path);
+        assert_eq!(coverage(&root.path), json!([32, false]), "{length} bytes");
+        let run = on("validate", &root.path, "--raw --text").succeeds();
+        assert!(run.stdout.contains(&format!("is cut short: it has {length} of the")), "{}", run.stdout);
+    }
+}
+
 fn ui_name(root: &Root) -> String {
     let stats = entry(&root.path, "stats_");
     stats.file_stem().unwrap().to_str().unwrap().trim_start_matches("stats_").to_owned()

@@ -70,6 +70,8 @@ fn another_table_is_refused_with_the_reason() {
     for (text, cause) in [
         ("Name,Calls\ngemm,3", "no column Hitcount"),
         ("Instruction,Hitcount\ns_nop 0,3", "no column CodeObj"),
+        (header, "counts no executed instruction"),
+        (&format!("{header}\n1,16,s_nop 0,0,0"), "counts no executed instruction"),
         (&format!("{header}\n1,16,s_nop 0,3,4.5"), "`4.5` in line 2 is no whole number"),
     ] {
         fs::write(folder.path().join("a.csv"), text).unwrap();

@@ -110,7 +110,11 @@ impl<'a> Tally<'a> {
     ) -> EngineHealth {
         let damage = self.damage(outcome, trace.len());
         let (end, code) = match damage {
-            Some(_) => (None, None),
+            // What is left of a cut file can pass for an idle engine's trace, or for no trace.
+            Some(_) => {
+                let cut = self.shortfall(trace.len());
+                (cut.and_then(|cause| self.problem(Problem::TRUNCATED, cause, COPY_AGAIN)), None)
+            }
             None => (self.early_end(dispatch, trace, outcome), self.code_problem(dispatch, outcome, code)),
         };
         let problems = [damage, end, self.loss(), code].into_iter().flatten().collect();
@@ -137,7 +141,10 @@ impl<'a> Tally<'a> {
     fn damage(&self, outcome: &Outcome, length: usize) -> Option<Error> {
         match &outcome.failure {
             Some(Failure::Empty) => {
-                let hint = "that is normal for a shader engine that ran nothing; else copy the file again";
+                let hint = match self.shortfall(length) {
+                    Some(_) => COPY_AGAIN,
+                    None => "that is normal for a shader engine that ran nothing; else copy the file again",
+                };
                 self.problem(
                     Problem::EMPTY,
                     format!("is empty: it has {length} bytes, and no trace data"),
@@ -173,6 +180,13 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// Says by how much a file of this length is shorter than the journal knows it.
+    fn shortfall(&self, length: usize) -> Option<String> {
+        let recorded = self.file.recorded_bytes.filter(|&recorded| recorded > length as u64)?;
+        let (has, had) = (thousands(length as u64), thousands(recorded));
+        Some(format!("is cut short: it has {has} of the {had} bytes that were captured"))
+    }
+
     fn early_end(&self, dispatch: &Dispatch, trace: &[u8], outcome: &Outcome) -> Option<Error> {
         let used = outcome.used_bytes as u64;
         // A trace that has outgrown the smaller share had the wider one.
@@ -189,14 +203,8 @@ impl<'a> Tally<'a> {
         }
         // A whole trace ends with a flush, even if other kernels' waves still run.
         let unflushed = self.last_event.is_some_and(|time| time < self.last_wave);
-        let cause = if let Some(recorded) =
-            self.file.recorded_bytes.filter(|&recorded| recorded > trace.len() as u64)
-        {
-            format!(
-                "is cut short: it has {} of the {} bytes that were captured",
-                thousands(trace.len() as u64),
-                thousands(recorded)
-            )
+        let cause = if let Some(shortfall) = self.shortfall(trace.len()) {
+            shortfall
         } else if self.notices.contains(&Info::WaveIncomplete) {
             "is cut short: it ends before its waves do".to_owned()
         } else if self.running > 0 && unflushed {

@@ -108,6 +108,7 @@ impl Input {
         }
         let has_several_runs = tables.iter().any(|table| table.parent() != tables[0].parent());
         let mut sources = Vec::<Box<dyn WaveSource>>::new();
+        let mut has_hits = false;
         for table in &tables {
             let ui_folder = match BundleName::of_companion(table) {
                 Some(name) => table.with_file_name(name.folder()),
@@ -115,6 +116,7 @@ impl Input {
             };
             let known = Sidecar::beside(&ui_folder).ok().flatten().map(|sidecar| sidecar.dispatch);
             let mut source = totals::read(table, known).map_err(|error| self.explain(error))?;
+            has_hits |= source.trace.totals.iter().flatten().any(|total| total.hits > 0);
             source.trace.info.run_folder =
                 table.parent().filter(|_| has_several_runs).map(|run| self.scan.relative(run));
             for (path, copy) in att_bundle::snapshots::read(&ui_folder) {
@@ -124,7 +126,11 @@ impl Input {
             }
             sources.push(Box::new(source));
         }
-        if sources.is_empty() { Err(no_waves) } else { Ok(sources) }
+        match tables.first() {
+            None => Err(no_waves),
+            Some(table) if !has_hits => Err(totals::nothing_ran(table)),
+            Some(_) => Ok(sources),
+        }
     }
 
     /// As [`Self::dispatches`], with the choice of form.

@@ -48,6 +48,12 @@ pub(crate) fn read(path: &Path, info: Option<DispatchInfo>) -> Result<MemorySour
     })
 }
 
+/// The error for a table whose hit counts are all zero, or that has no rows.
+pub(crate) fn nothing_ran(path: &Path) -> Error {
+    Error::new(att_bundle::codes::INVALID, format!("{} counts no executed instruction", path.display()))
+        .hint("give the table of a dispatch that has waves, or the folder that holds it")
+}
+
 fn read_csv(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
     let invalid = |cause: String| {
         Error::new(
