@@ -14,19 +14,52 @@ use crate::commands::collect::{Collect, Form};
 use crate::flags::unsupported_flag;
 use crate::output::{FormatFlags, Output, USAGE};
 
-const EXAMPLES: &str = "\
+/// A macro, since both kinds of help join it to other text.
+macro_rules! examples {
+    () => {
+        "\
 Examples:
-  att-launch demo                                        The whole job on a synthetic trace, with no GPU
-  att-launch kernels -- ./app                            Which kernels run, and which to trace
-  att-launch --kernel-regex gemm --dispatch 6 -- ./app   Trace the sixth launch of gemm
-  att-launch -i att.yaml -d trace -- python3 bench.py    rocprofv3's flags and input files work too
-  att-launch report trace                                Which instruction stalls, and why
-  att-launch diff before after                           What a change did
-  att-launch view trace                                  A page for the browser
-  att-launch package trace                               One archive to copy
+  att-launch demo                                      Try it all, with no GPU
+  att-launch kernels -- ./app                          See which kernels run
+  att-launch --kernel-regex gemm --launch 6 -- ./app   Trace gemm's sixth launch
+  att-launch report TRACE                              Learn what stalls it
+  att-launch diff BEFORE AFTER                         See what a change did
+  att-launch -i att.yaml -d TRACE -- ./app             Use rocprofv3's options"
+    };
+}
+
+/// All of `att-launch -h`, which must fit 40 lines of 80 columns.
+const SHORT_HELP: &str = concat!(
+    examples!(),
+    "
+
+{usage-heading} {usage}
+
+Commands:
+{subcommands}
+
+Most used options:
+  --kernel-regex RE   Trace kernels whose name holds a match
+  --launch N          Which launches of each kernel to trace, from 1
+  --gpu N|idle        Run the application on this GPU alone
+  -d, --output DIR    Where the capture goes
+  --json              Print the result as one JSON object
+
+att-launch --help has all options, and att-launch COMMAND --help a command's."
+);
+
+const AFTER_HELP: &str = concat!(
+    examples!(),
+    "
+
+A launch number counts one kernel's launches from 1. A dispatch id counts those of all kernels in a
+process, and is the number in file names. --launch and --dispatch-id mean the same in every command.
+
+att-launch collect --help gives each option's variable, and its spelling in rocprofv3.
 
 Exit status: 0 on success; the application's own if it failed (128 + the signal if it was killed);
-2 for a bad command line; 1 for any other failure.";
+2 for a bad command line; 1 for any other failure."
+);
 
 /// Learn which instruction stalls an AMD GPU kernel, and why.
 #[derive(Debug, Parser)]
@@ -34,7 +67,7 @@ Exit status: 0 on success; the application's own if it failed (128 + the signal 
     name = "att-launch",
     version,
     override_usage = "att-launch [OPTIONS] -- APP [ARGS]...\n       att-launch COMMAND ...",
-    after_help = EXAMPLES,
+    after_help = AFTER_HELP,
     max_term_width = 120,
     arg_required_else_help = true
 )]
@@ -62,7 +95,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
-    let mut definition = Cli::command();
+    let mut definition = definition_for(arguments);
     let matches = definition.try_get_matches_from_mut(arguments)?;
     // The bare form's flags would have no effect on a command that follows them.
     let is_given =
@@ -79,6 +112,22 @@ fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
     Cli::from_arg_matches(&matches)
 }
 
+/// The command line, with the help that `arguments` would get. That of the commands is not changed.
+fn definition_for(arguments: &[OsString]) -> clap::Command {
+    // Were any flag to have a long help, clap would give every flag three lines.
+    let definition = Cli::command().mut_args(|flag| flag.long_help(None).hide_short_help(false));
+    if arguments.len() == 1 || has_flag(arguments, "-h") {
+        definition.help_template(SHORT_HELP)
+    } else {
+        definition
+    }
+}
+
+/// Whether `flag` is among the launcher's own words, for when they have not been parsed.
+fn has_flag(arguments: &[OsString], flag: &str) -> bool {
+    arguments.iter().take_while(|word| *word != "--").any(|word| word == flag)
+}
+
 /// Reports a failure. A bad option is bad usage, though it has a code of its own.
 fn fail(output: Output, error: &Error) -> ExitCode {
     let status = output.failure(error);
@@ -88,7 +137,7 @@ fn fail(output: Output, error: &Error) -> ExitCode {
 
 /// Prints help, or a usage error in the form that was asked for.
 fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
-    let json = arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let json = has_flag(arguments, "--json");
     if let Some(explained) = explain_unknown_word(refusal) {
         return fail(Output { json }, &explained);
     }

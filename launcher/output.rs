@@ -2,9 +2,14 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use att_decode::Progress;
 use att_model::{Error, IoContext, Result, printable};
+use att_workflow::console::{Console, Indicator};
 use serde::Serialize;
+
+use crate::progress;
 
 /// The version of every JSON object that a command prints. Within a version, keys are only added.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -91,9 +96,35 @@ pub fn note(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{text}");
 }
 
+/// Writes to stderr how an argument was understood.
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|text| note(&format!("note: {text}")));
+}
+
 /// Writes a warning to stderr.
 pub fn warn(warning: &Error) {
     tell("warning", warning);
+}
+
+/// Shows the messages and the progress of a library on stderr.
+pub struct Stderr;
+
+impl Console for Stderr {
+    fn warn(&self, warning: &Error) {
+        warn(warning);
+    }
+
+    fn note(&self, text: &str) {
+        note(text);
+    }
+
+    fn working(&self, activity: &'static str) -> Indicator {
+        Box::new(progress::spinner(activity))
+    }
+
+    fn decoding(&self, counts: &Arc<Progress>) -> Indicator {
+        Box::new(progress::decoding(counts))
+    }
 }
 
 fn tell(level: &str, error: &Error) {

@@ -1,8 +1,13 @@
 //! Progress on stderr. It shows only on a terminal, and goes when it is dropped.
 
+use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use att_decode::Progress;
+use att_model::thousands;
+use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 /// Names work of unknown length.
 pub fn spinner(activity: &'static str) -> ProgressBar {
@@ -14,6 +19,17 @@ pub fn bytes(activity: &'static str, total: Option<u64>) -> ProgressBar {
     let template =
         if total.is_some() { "{msg} {bar:30} {bytes} of {total_bytes}" } else { "{spinner} {msg} {bytes}" };
     start(activity, total, style(template))
+}
+
+/// Follows the counts of a decode.
+pub fn decoding(progress: &Arc<Progress>) -> ProgressBar {
+    let progress = Arc::clone(progress);
+    let write_counts = move |_: &ProgressState, text: &mut dyn Write| {
+        let [done, files, instructions] =
+            [&progress.files_done, &progress.files, &progress.instructions].map(|count| count.load(Relaxed));
+        let _ = write!(text, "{done} of {files} traces, {} instructions", thousands(instructions));
+    };
+    start("decoding", None, style("{spinner} {msg}: {counts}").with_key("counts", write_counts))
 }
 
 fn style(template: &str) -> ProgressStyle {

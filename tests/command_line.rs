@@ -10,6 +10,42 @@ fn bad_usage_exits_with_2_and_is_json_on_request() {
     assert_eq!(refusal["schema_version"], 1);
 }
 
+#[test]
+fn the_short_help_fits_a_screen_and_starts_with_examples() {
+    let help = att_launch(["-h"]).succeeds().stdout;
+    assert!(help.starts_with("Examples:\n  att-launch demo"), "{help}");
+    assert!((24..=40).contains(&help.lines().count()), "{help}");
+    assert!(help.lines().all(|line| line.len() <= 80), "{help}");
+    assert_eq!(att_launch::<&str>([]).exits(2).stderr, help);
+
+    // Its options are written out, so one could outlive its flag.
+    let long_help = att_launch(["--help"]).succeeds().stdout;
+    for flag in help.split_whitespace().filter(|word| word.starts_with("--") && word.len() > 2) {
+        assert!(long_help.contains(&format!(" {flag} ")), "{flag}");
+    }
+    assert!(att_launch(["report", "-h"]).succeeds().stdout.contains("--markdown"));
+}
+
+#[test]
+fn the_long_help_groups_the_flags_by_task() {
+    let help = att_launch(["--help"]).succeeds().stdout;
+    for (heading, flag) in [
+        ("Which kernels to trace:", "--exclude-regex"),
+        ("Which launches to trace:", "--launch <N>"),
+        ("Which launches to trace:", "--dispatch-id"),
+        ("Which GPUs and ranks to trace:", "--ranks"),
+        ("Several kernels in one trace:", "--selected-regions"),
+        ("How to trace:", "--target-cu"),
+        ("Counters in the trace:", "--activity"),
+        ("Running the application:", "--retry"),
+        ("Coming from rocprofv3:", "--kernel-trace"),
+        ("Decoding:", "--stats-only"),
+    ] {
+        let section = help.split("\n\n").find(|section| section.starts_with(heading));
+        assert!(section.is_some_and(|section| section.contains(flag)), "{flag} under {heading}\n{help}");
+    }
+}
+
 /// `cargo install --git` searches every folder that is not hidden, and refuses to choose.
 #[test]
 fn only_the_root_package_has_a_binary() {

@@ -1,18 +1,24 @@
 //! `demo`: the main job on a synthetic capture.
 
-use std::os::unix::ffi::OsStrExt;
+use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{ExitCode, Stdio};
-use std::{env, process};
+use std::process::ExitCode;
 
-use att_capture::options::keys;
+use att_capture::Options;
+use att_capture::options::{Ranges, keys};
+use att_decode::DecodeOptions;
 use att_demo::Variant;
-use att_model::{Error, IoContext, Origin, Result, printable};
+use att_model::{IoContext, Origin, Result, printable};
+use att_workflow::collect::{Collected, Collector, Settings};
+use att_workflow::manifest::Manifest;
 use att_workflow::{command_line, root};
-use serde_json::Value;
+use serde::Serialize;
 
 use super::view::View;
-use crate::output::{Output, note, print};
+use crate::flags::RunFlags;
+use crate::output::{Output, Stderr, note};
+use crate::summary::capture::{self as summary, Stream};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +28,9 @@ Examples:
 
 /// The page's name in the capture root.
 const PAGE: &str = "view.html";
+
+/// The launch that is traced: a later one, as the first is seldom typical.
+const LAUNCH: u64 = 6;
 
 /// The flags of `demo`.
 #[derive(Debug, clap::Args)]
@@ -34,6 +43,14 @@ pub struct Demo {
     output: Option<PathBuf>,
 }
 
+/// The JSON result.
+#[derive(Serialize)]
+struct WithPage<'a> {
+    #[serde(flatten)]
+    manifest: &'a Manifest,
+    page: &'a str,
+}
+
 impl Demo {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let folder = self.folder()?;
@@ -44,16 +61,15 @@ impl Demo {
         note(&format!("att-launch demo: this trace is {}.", Origin::Synthetic.label().unwrap_or_default()));
 
         let collected = collect(recording.path(), &root, output)?;
-        if !collected.status.success() {
-            // It has said why.
-            print(&String::from_utf8_lossy(&collected.stdout))?;
+        let manifest = &collected.captures[0].manifest;
+        if collected.exit_status() != 0 {
+            // The summary has said why.
+            output.result(manifest, String::new)?;
             return Ok(ExitCode::FAILURE);
         }
         let page = View::whole(&root, root.join(PAGE)).write()?;
-        let mut manifest: serde_json::Map<String, Value> =
-            serde_json::from_slice(&collected.stdout).unwrap_or_default();
-        manifest.insert("page".into(), page.output.as_str().into());
-        output.result(&manifest, || format!("{}\n\n{}", self.next_step(&folder), page.describe()))?;
+        let result = WithPage { manifest, page: &page.output };
+        output.result(&result, || format!("{}\n\n{}", self.next_step(&folder), page.describe()))?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -77,18 +93,24 @@ impl Demo {
     }
 }
 
-/// Traces `att-launch replay` as a user's application would be traced. Its text goes straight to stdout.
-fn collect(recording: &Path, root: &Path, output: Output) -> Result<process::Output> {
+/// Traces `att-launch replay` as a user's application would be traced.
+fn collect(recording: &Path, root: &Path, output: Output) -> Result<Collected> {
     let launcher = env::current_exe().at("find", "att-launch itself")?;
-    let mut command = process::Command::new(&launcher);
-    command.args(["collect", if output.json { "--json" } else { "--text" }, "--dispatch", "6", "--output"]);
-    command.arg(keys::escape(root)).arg("--").arg(&launcher).arg("replay").arg(recording);
-    // The line info names the source relative to here.
-    command.current_dir(recording);
-    // Options that were exported for a real capture would select nothing here.
-    for (name, _) in env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"ROCP_ATT_")) {
-        command.env_remove(name);
-    }
-    command.stdout(if output.json { Stdio::piped() } else { Stdio::inherit() }).stderr(Stdio::inherit());
-    command.output().map_err(|cause| Error::io("run", &launcher, &cause))
+    let application = vec![launcher.into(), "replay".into(), recording.into()];
+    // Not from the environment: options that were exported for a real capture would select nothing here.
+    let options = Options {
+        output: Some(keys::escape(root)),
+        dispatch: Some(Ranges::only(LAUNCH)),
+        ..Options::default()
+    };
+    let settings = Settings {
+        jobs: vec![options],
+        // The line info names the source relative to the recording.
+        run: RunFlags { application, cwd: Some(recording.into()), ..RunFlags::default() }.settings()?,
+        decoding: DecodeOptions { source_dirs: vec![recording.into()], ..DecodeOptions::default() },
+        retry: false,
+        probe: true,
+        typed: BTreeMap::new(),
+    };
+    Collector::prepare(&settings, &Stderr)?.run(|capture| summary::print(capture, output, Stream::Stdout))
 }

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use att_capture::options::keys;
 use att_model::{Error, IoContext, Result};
+use att_workflow::injection::Injection;
 use serde::Serialize;
 
-use crate::flags::{OptionFlags, stack_of, tool_environment};
+use crate::flags::OptionFlags;
 use crate::libraries;
 use crate::output::{Output, warn};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  (eval \"$(att-launch env --kernel-regex gemm --dispatch 6 --output trace)\"; ./app)
+  (eval \"$(att-launch env --kernel-regex gemm --launch 6 --output trace)\"; ./app)
   att-launch env --on-trigger --output trace -- venv/bin/python > att.env
   att-launch env --json --kernel-regex gemm";
 
@@ -31,8 +31,9 @@ pub struct Env {
     application: Vec<OsString>,
 }
 
+/// The JSON result.
 #[derive(Serialize)]
-struct Injection<'a> {
+struct Changes<'a> {
     variables: BTreeMap<&'a str, &'a str>,
     unset: Vec<&'a str>,
     library: &'a str,
@@ -41,20 +42,12 @@ struct Injection<'a> {
 
 impl Env {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let mut options = self.options.options()?;
-        // The variables must mean the same wherever the application starts.
-        options.output = options.output.map(anchored).transpose()?;
-        options.decoder_dir =
-            options.decoder_dir.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?;
-        options.launcher =
-            options.launcher.as_deref().map(absolute).transpose()?.or(std::env::current_exe().ok());
-        let stack = stack_of(&self.application, &absolute(".".as_ref())?);
-        let warnings = stack.warnings(&options);
+        let options = self.options.options()?;
+        let library = libraries::TOOL.path()?;
+        let Injection { variables, warnings } = Injection::new(options, &self.application, &library)?;
         warnings.iter().for_each(warn);
-        let variables = tool_environment(&options, &stack)?;
         if output.json {
-            let library = libraries::TOOL.path()?;
-            output.result(&Injection::new(&variables, &library, &warnings)?, String::new)?;
+            output.result(&Changes::new(&variables, &library, &warnings)?, String::new)?;
         } else {
             // Bytes, as a path need not be UTF-8.
             let script: Vec<u8> =
@@ -65,13 +58,13 @@ impl Env {
     }
 }
 
-impl<'a> Injection<'a> {
+impl<'a> Changes<'a> {
     fn new(
         changes: &'a [(String, Option<OsString>)],
         library: &'a Path,
         warnings: &'a [Error],
     ) -> Result<Self> {
-        let mut injection = Self {
+        let mut result = Self {
             variables: BTreeMap::new(),
             unset: Vec::new(),
             library: utf8(library.as_os_str())?,
@@ -79,11 +72,11 @@ impl<'a> Injection<'a> {
         };
         for (name, value) in changes {
             match value {
-                Some(value) => drop(injection.variables.insert(name, utf8(value)?)),
-                None => injection.unset.push(name),
+                Some(value) => drop(result.variables.insert(name, utf8(value)?)),
+                None => result.unset.push(name),
             }
         }
-        Ok(injection)
+        Ok(result)
     }
 }
 
@@ -91,20 +84,6 @@ fn utf8(value: &OsStr) -> Result<&str> {
     value.to_str().ok_or_else(|| {
         Error::new("not_utf8", format!("JSON cannot hold the path {}, which is not UTF-8", value.display()))
             .hint("leave out --json, or choose another path")
-    })
-}
-
-fn absolute(path: &Path) -> Result<PathBuf> {
-    path::absolute(path).at("find", path)
-}
-
-/// Puts the working directory before a relative output pattern. Each process expands the keys itself.
-fn anchored(pattern: PathBuf) -> Result<PathBuf> {
-    let expanded = keys::Process::current(&Default::default()).expand(pattern.as_os_str());
-    Ok(if Path::new(&expanded).is_absolute() {
-        pattern
-    } else {
-        keys::escape(&absolute(".".as_ref())?).join(pattern)
     })
 }
 

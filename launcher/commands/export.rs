@@ -10,8 +10,7 @@ use att_export::{Format, Request, Summary, Table};
 use att_model::{Error, Result, parse_integer};
 use serde::Serialize;
 
-use crate::flags::DecodeFlags;
-use crate::flags::Selection;
+use crate::flags::{DecodeFlags, SelectionFlags};
 use crate::output::{self, Output, USAGE};
 use crate::progress;
 
@@ -41,7 +40,7 @@ pub struct Export {
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     max_records: Option<u64>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     #[command(flatten)]
     decode: DecodeFlags,
 }

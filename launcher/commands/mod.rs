@@ -10,7 +10,7 @@ mod export;
 mod kernels;
 mod man;
 mod package;
-pub mod probe;
+mod probe;
 mod replay;
 mod report;
 mod trigger;
@@ -26,49 +26,49 @@ use crate::output::Output;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Run an application, trace its kernels, decode and validate; the result goes to standard output
+    /// Trace an application, with the result on standard output
     #[command(after_help = collect::EXAMPLES)]
     Collect(Box<collect::Collect>),
-    /// List an application's kernels, and the command that traces the costliest; traces nothing
+    /// List an application's kernels, and say how to trace the costliest
     #[command(after_help = kernels::EXAMPLES)]
     Kernels(Box<kernels::Kernels>),
-    /// Turn a raw capture, ours or rocprofv3's, into viewer bundles and statistics
+    /// Turn a raw capture, ours or rocprofv3's, into viewer bundles
     #[command(after_help = decode::EXAMPLES)]
     Decode(decode::Decode),
     /// Say which instruction stalls a kernel, why, and what to try
     #[command(after_help = report::EXAMPLES)]
     Report(report::Report),
-    /// Say whether a change made a kernel faster, and where its stalls moved
+    /// Say whether a change made a kernel faster, and where stalls moved
     #[command(after_help = diff::EXAMPLES)]
     Diff(diff::Diff),
-    /// Write one HTML file with the summary, the timeline, and source beside ISA
+    /// Write one HTML page: summary, timeline, and source beside ISA
     #[command(after_help = view::EXAMPLES)]
     View(view::View),
-    /// Write a trace for Perfetto or ROCm Optiq, or as tables for pandas and SQL
+    /// Write a trace for Perfetto or ROCm Optiq, or as tables
     #[command(after_help = export::EXAMPLES)]
     Export(export::Export),
-    /// Check a capture, or one UI folder, and give a verdict on each dispatch
+    /// Check a capture, and give a verdict on each dispatch
     #[command(after_help = validate::EXAMPLES)]
     Validate(validate::Validate),
-    /// Validate a capture, then pack it into a reproducible archive with a checksum
+    /// Validate a capture, and pack it into a reproducible archive
     #[command(after_help = package::EXAMPLES)]
     Package(package::Package),
-    /// Give the clock range of some loop iterations in one wave, and the cycles of each
+    /// Give the cycles of some loop iterations in one wave
     #[command(after_help = window::EXAMPLES)]
     Window(Box<window::Window>),
-    /// Print the variables that inject the tool into any application, without the launcher
+    /// Print the variables that inject the tool without the launcher
     #[command(after_help = env::EXAMPLES)]
     Env(Box<env::Env>),
-    /// Take a trace now from an application that runs with --on-trigger, and decode it
+    /// Take a trace now from an application that runs with --on-trigger
     #[command(after_help = trigger::EXAMPLES)]
     Trigger(Box<trigger::Trigger>),
-    /// Show which ROCm libraries and GPUs this machine has, and which GPUs are idle
+    /// Show this machine's ROCm libraries and GPUs, and which are idle
     #[command(after_help = probe::EXAMPLES)]
     Probe(probe::Probe),
-    /// Play a recorded capture as a GPU application would run it, with no GPU
+    /// Play a recorded capture as an application would, with no GPU
     #[command(after_help = replay::EXAMPLES)]
     Replay(Box<replay::Replay>),
-    /// Capture, decode and explain a synthetic GEMM; needs no GPU and no ROCm
+    /// Capture and explain a synthetic GEMM, with no GPU and no ROCm
     #[command(after_help = demo::EXAMPLES)]
     Demo(demo::Demo),
     /// Print a shell's completions

@@ -8,8 +8,7 @@ use att_model::{Error, Result};
 use att_report::{Layout, Section};
 use clap::builder::PossibleValuesParser;
 
-use crate::flags::DecodeFlags;
-use crate::flags::Selection;
+use crate::flags::{DecodeFlags, SelectionFlags};
 use crate::output::{self, Output};
 
 pub const EXAMPLES: &str = "Examples:
@@ -35,7 +34,7 @@ pub struct Report {
     #[arg(long, conflicts_with_all = ["json", "text"])]
     markdown: bool,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     #[command(flatten)]
     decode: DecodeFlags,
 }

@@ -10,8 +10,7 @@ use att_model::{Error, IoContext, Result, WaveSource, parse_integer, printable, 
 use att_viewer::{DEFAULT_INSTRUCTIONS, Embedded, MOST_INSTRUCTIONS, Page};
 use serde::Serialize;
 
-use crate::flags::DecodeFlags;
-use crate::flags::Selection;
+use crate::flags::{DecodeFlags, SelectionFlags};
 use crate::output::{Output, USAGE, warn};
 
 pub const EXAMPLES: &str = "\
@@ -35,7 +34,7 @@ pub struct View {
     #[arg(long, value_name = "N", value_parser = parse_limit)]
     max_instructions: Option<u64>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     #[command(flatten)]
     decode: DecodeFlags,
 }
@@ -131,7 +130,7 @@ fn left_out(embedded: &Embedded) -> Option<Error> {
         embedded.dispatch_id,
         parts.join(" and ")
     );
-    let hint = "choose a part with --dispatch, --wave or --cycles, or raise --max-instructions";
+    let hint = "choose a part with --launch, --dispatch-id, --wave or --cycles, or raise --max-instructions";
     (!parts.is_empty()).then(|| Error::new("page_limit", message).hint(hint))
 }
 

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
 use att_analysis::window::{self, Interval, Located, Marker};
-use att_input::{Input, Opened, Place, Prefer};
+use att_input::{Input, Opened, Place, Prefer, Selection};
 use att_model::{
     Error, Origin, Result, WaveKey, WaveSource, parse_integer, printable, serialize_path, thousands,
 };
@@ -45,8 +45,14 @@ pub struct Window {
     #[arg(long, value_name = "DIR")]
     ui: Option<PathBuf>,
     /// The dispatch by its id, the last number in its files' names, if there are several
-    #[arg(long, alias = "dispatch", value_name = "ID", value_parser = parse_integer)]
+    #[arg(long, value_name = "ID", value_parser = parse_integer)]
     dispatch_id: Option<u64>,
+    /// The dispatch by its launch number, counted from 1 as when capturing
+    #[arg(long, value_name = "N", value_parser = parse_integer)]
+    launch: Option<u64>,
+    /// As --dispatch-id; or as --launch, if no trace has that id
+    #[arg(long, value_name = "N", value_parser = parse_integer)]
+    dispatch: Option<u64>,
     /// The wave, such as se0_sm0_sl0_wv0.json [default: the lowest that ran the marker]
     #[arg(long, value_name = "FILE", value_parser = wave)]
     wave: Option<WaveKey>,
@@ -100,8 +106,9 @@ struct Measured {
 impl Window {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let input = Input::open(&self.path, &self.decode.options())?;
+        let ids = self.chosen_ids(&input)?;
         // Row ids and cycles are for use in the viewer, which shows the bundle.
-        let (place, dispatch) = input.open_one(Prefer::Bundle, |places| self.choose(&input, places))?;
+        let (place, dispatch) = input.open_one(Prefer::Bundle, |places| self.choose(&input, places, &ids))?;
         input.warnings().iter().for_each(output::warn);
         let given = self.marker.given();
         let hot_loop = given.is_none();
@@ -139,7 +146,21 @@ impl Window {
         }
     }
 
-    fn choose(&self, input: &Input, places: Vec<Place>) -> Result<Place> {
+    /// The dispatch ids that the flags name; none if they name none.
+    fn chosen_ids(&self, input: &Input) -> Result<Vec<u64>> {
+        // An id is in a dispatch's name, but to learn launch numbers all must be opened.
+        if self.launch.is_none() && self.dispatch.is_none() {
+            return Ok(Vec::from_iter(self.dispatch_id));
+        }
+        let [launches, dispatch_ids, ids_or_launches] =
+            [self.launch, self.dispatch_id, self.dispatch].map(Vec::from_iter);
+        let selection = Selection { launches, dispatch_ids, ids_or_launches, ..Selection::default() };
+        let selected = selection.pick(input.dispatches_preferring(Prefer::Bundle)?)?;
+        output::notes(&selected.notes);
+        Ok(selected.dispatches.iter().map(|source| source.info().dispatch_id).collect())
+    }
+
+    fn choose(&self, input: &Input, places: Vec<Place>, ids: &[u64]) -> Result<Place> {
         let is_named = |place: &Place, ui: &Path| {
             let parts = || ui.components().filter(|part| *part != Component::CurDir);
             let folder = input.unpacked().join(&place.path);
@@ -147,7 +168,7 @@ impl Window {
         };
         let is_chosen = |place: &&Place| {
             self.ui.as_deref().is_none_or(|ui| is_named(place, ui))
-                && self.dispatch_id.is_none_or(|id| place.name.is_some_and(|name| name.dispatch == id))
+                && (ids.is_empty() || place.name.is_some_and(|name| ids.contains(&name.dispatch)))
         };
         let chosen: Vec<_> = places.iter().filter(is_chosen).collect();
         let root = input.path().display();
@@ -164,7 +185,8 @@ impl Window {
         };
         let names: String =
             listed.iter().take(MOST_DISPATCHES_LISTED).map(|place| format!("\n{}", place.path)).collect();
-        Err(Error::new(code, format!("{message}:{names}")).hint("name one with --ui, or by --dispatch-id"))
+        Err(Error::new(code, format!("{message}:{names}"))
+            .hint("name one with --ui, or by --launch or --dispatch-id"))
     }
 }
 

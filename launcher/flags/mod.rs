@@ -7,5 +7,5 @@ mod selection;
 
 pub use decode::{DecodeFlags, WaveFlags, load_address};
 pub use options::{OptionFlags, unsupported_flag};
-pub use run::{RunFlags, Runner, stack_of, tool_environment};
-pub use selection::Selection;
+pub use run::RunFlags;
+pub use selection::SelectionFlags;

@@ -1,5 +1,6 @@
 //! The capture options as flags, built from their one definition.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
@@ -54,32 +55,33 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
             None => vec![Job::default()],
         };
         self.report_unsupported(&jobs)?;
-        let merged = |job: &Job| {
-            let mut options = inherited.clone();
-            job.apply(&mut options)?;
-            for (option, value) in &self.given {
-                option.set(&mut options, &format!("--{}", option.flag()), value)?;
-            }
-            options.validate().map(|()| options)
-        };
-        jobs.iter().map(merged).collect()
+        jobs.iter().map(|job| self.merge(inherited.clone(), job)).collect()
+    }
+
+    fn merge(&self, mut options: Options, job: &Job) -> Result<Options> {
+        job.apply(&mut options)?;
+        for (option, value) in &self.given {
+            option.set(&mut options, &format!("--{}", option.flag()), value)?;
+        }
+        options.validate()?;
+        Ok(options)
     }
 
     /// The options, for a command that can do only one job.
     pub fn options(&self) -> Result<Options> {
-        let several = |jobs: Vec<Options>| {
-            Error::new(USAGE, format!("the input file has {} jobs, but this command does one", jobs.len()))
-                .hint("keep one job, or run them all with att-launch collect")
-        };
-        <[Options; 1]>::try_from(self.jobs()?).map(|[only]| only).map_err(several)
+        let mut jobs = self.jobs()?;
+        if jobs.len() > 1 {
+            let message = format!("the input file has {} jobs, but this command does one", jobs.len());
+            return Err(
+                Error::new(USAGE, message).hint("keep one job, or run them all with att-launch collect")
+            );
+        }
+        Ok(jobs.remove(0))
     }
 
-    /// The value of a flag as it was typed.
-    pub fn typed(&self, key: &str) -> Option<String> {
-        self.given
-            .iter()
-            .find(|(option, _)| option.key == key)
-            .map(|(_, value)| value.to_string_lossy().into())
+    /// The value of each flag as it was typed, by its option's key.
+    pub fn typed(&self) -> BTreeMap<&'static str, String> {
+        self.given.iter().map(|(option, value)| (option.key, value.to_string_lossy().into())).collect()
     }
 
     fn report_unsupported(&self, jobs: &[Job]) -> Result<()> {
@@ -136,9 +138,10 @@ fn flag(option: &'static Definition) -> Arg {
         .long(option.flag())
         .short(option.short)
         .aliases(option.aliases)
+        .aliases(Some(option.key_as_flag()).filter(|key| *key != option.flag()))
         .help(format!("{}{default}", option.help))
         .long_help(format!("{}{default}\n[variable: {}{spellings}]", option.help, option.variable()))
-        .help_heading(option.group.heading())
+        .help_heading(heading(option))
         .value_parser(OsStringValueParser::new());
     match option.shape {
         Shape::Switch => flag.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
@@ -151,7 +154,25 @@ fn flag(option: &'static Definition) -> Arg {
     }
 }
 
-/// Offers words to help and completions, and leaves the judging to the option's definition.
+/// The task that help lists an option under. The two large groups are cut into several.
+fn heading(option: &Definition) -> &'static str {
+    match option.key {
+        "kernel_regex" | "exclude_regex" | "mangled_kernels" | "truncate_kernels" => "Which kernels to trace",
+        "dispatch" | "dispatch_id" | "after" | "roctx_range" | "max_traces" | "on_trigger" => {
+            "Which launches to trace"
+        }
+        "gpu_index" | "gpu_name" | "ranks" | "rank_variable" | "size_variable" => {
+            "Which GPUs and ranks to trace"
+        }
+        "consecutive_kernels" | "selected_regions" | "selected_regions_ref_count" => {
+            "Several kernels in one trace"
+        }
+        "counters" | "counter_period" | "counters_target_only" | "activity" => "Counters in the trace",
+        _ => option.group.heading(),
+    }
+}
+
+/// Offers words to help and completions, and leaves the checking to the option's definition.
 #[derive(Debug, Clone, Copy)]
 struct Suggested(&'static [&'static str]);
 

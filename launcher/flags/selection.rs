@@ -4,25 +4,28 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use att_analysis::{Scope, Span};
-use att_input::Input;
-use att_model::{DispatchInfo, Error, Result, WavePattern, WaveSource, parse_integer};
+use att_input::{Input, Selection};
+use att_model::{Result, WavePattern, WaveSource, parse_integer};
 use regex::Regex;
 
 use super::decode::DecodeFlags;
 use crate::output;
 
-/// How many dispatches an error lists.
-const LISTED: usize = 8;
-
 /// Which dispatches, waves and cycles to use.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
-pub struct Selection {
+pub struct SelectionFlags {
     /// Only kernels whose name or label matches
     #[arg(long, value_name = "REGEX")]
     kernel: Option<Regex>,
-    /// Only these dispatch ids
+    /// Only these launches of each kernel, counted from 1 as when capturing
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_integer)]
+    launch: Vec<u64>,
+    /// Only these dispatch ids, the last number in the files' names
     #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = parse_integer)]
+    dispatch_id: Vec<u64>,
+    /// As --dispatch-id; or as --launch, if no trace has that id
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_integer)]
     dispatch: Vec<u64>,
     /// Only these ranks
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_integer)]
@@ -53,7 +56,7 @@ pub struct Selection {
     chip: Option<String>,
 }
 
-impl Selection {
+impl SelectionFlags {
     /// The chosen part of each dispatch.
     pub fn scope(&self) -> Scope {
         Scope {
@@ -63,6 +66,19 @@ impl Selection {
             iterations: self.iterations.clone(),
             cycles: self.cycles,
             gfx_target: self.chip.clone(),
+        }
+    }
+
+    /// The chosen dispatches.
+    pub fn selection(&self) -> Selection {
+        Selection {
+            kernel: self.kernel.clone(),
+            launches: self.launch.clone(),
+            dispatch_ids: self.dispatch_id.clone(),
+            ids_or_launches: self.dispatch.clone(),
+            ranks: self.rank.clone(),
+            gpus: self.gpu.clone(),
+            pids: self.pid.clone(),
         }
     }
 
@@ -81,48 +97,19 @@ impl Selection {
         let input = Input::open(path, &decode.options())?;
         let dispatches = list(&input);
         input.warnings().iter().for_each(output::warn);
-        self.pick(dispatches?)
+        let selected = self.selection().pick(dispatches?)?;
+        output::notes(&selected.notes);
+        Ok(selected.dispatches)
     }
 
-    /// The same selection with just that dispatch, if one is given.
-    pub fn with_dispatch(&self, id: Option<u64>) -> Self {
-        Self { dispatch: id.map_or_else(|| self.dispatch.clone(), |id| vec![id]), ..self.clone() }
-    }
-
-    /// That no dispatch is left is an error, which lists those there are.
-    fn pick(&self, dispatches: Vec<Box<dyn WaveSource>>) -> Result<Vec<Box<dyn WaveSource>>> {
-        let (chosen, others): (Vec<_>, Vec<_>) =
-            dispatches.into_iter().partition(|source| self.has(source.info()));
-        if !chosen.is_empty() {
-            return Ok(chosen);
+    /// For one side of a diff. If it has a number of its own, that replaces those for both sides.
+    pub fn for_side(&self, launch: Option<u64>, dispatch_id: Option<u64>, dispatch: Option<u64>) -> Self {
+        if launch.or(dispatch_id).or(dispatch).is_none() {
+            return self.clone();
         }
-        let mut listed: Vec<_> = others.iter().take(LISTED).map(|source| describe(source.info())).collect();
-        if others.len() > LISTED {
-            listed.push(format!("and {} more", others.len() - LISTED));
-        }
-        let hint = format!("the traced dispatches are:\n{}", listed.join("\n"));
-        Err(Error::new("nothing_selected", "no traced dispatch matches the selection").hint(hint))
+        let [launch, dispatch_id, dispatch] = [launch, dispatch_id, dispatch].map(Vec::from_iter);
+        Self { launch, dispatch_id, dispatch, ..self.clone() }
     }
-
-    fn has(&self, info: &DispatchInfo) -> bool {
-        let among = |wanted: &[u64], values: &[Option<u64>]| {
-            wanted.is_empty() || values.iter().flatten().any(|value| wanted.contains(value))
-        };
-        let mut names = [&info.kernel, &info.mangled_kernel, &info.label].into_iter().flatten();
-        self.kernel.as_ref().is_none_or(|pattern| names.any(|name| pattern.is_match(name)))
-            && among(&self.dispatch, &[Some(info.dispatch_id)])
-            && among(&self.rank, &[info.rank.map(u64::from)])
-            && among(&self.gpu, &[info.gpu_index.map(u64::from), Some(info.agent)])
-            && among(&self.pid, &[info.pid.map(u64::from)])
-    }
-}
-
-fn describe(info: &DispatchInfo) -> String {
-    let rank = info.rank.map(|rank| format!(" --rank {rank}")).unwrap_or_default();
-    let pid = info.pid.map(|pid| format!(" --pid {pid}")).unwrap_or_default();
-    let kernel: String = info.kernel.as_deref().unwrap_or("unknown kernel").chars().take(80).collect();
-    let gpu = info.gpu_index.map_or(info.agent, u64::from);
-    format!("--dispatch {} --gpu {gpu}{rank}{pid}: {kernel}", info.dispatch_id)
 }
 
 /// Reads `A-B`, `A..B` or `A:B`, where `B` may be left out. `None` if there is no separator.

@@ -77,7 +77,7 @@ fn no_wave_on_the_traced_cu_is_mended_by_retry_and_only_on_request() {
     let (manifest, finished) = site.capture("--retry --kernel-regex GEMM --dispatch 99", scenario, 0);
     says(
         &finished.stderr,
-        &["again with --kernel-regex synthetic_gemm", "again with --dispatch 5", "again with --target-cu 5"],
+        &["again with --kernel-regex synthetic_gemm", "again with --launch 5", "again with --target-cu 5"],
     );
     assert_eq!([&manifest["target_cu"], &manifest["validation"]["valid"]], [&json!(5), &json!(true)]);
     assert_eq!(manifest["earlier_attempts"][2], json!(site.path("out.attempt3")));

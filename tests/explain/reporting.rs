@@ -108,7 +108,7 @@ fn selectors_choose_a_part_or_say_what_there_is() {
 
     let refusals = [
         (["--kernel", "conv"], "nothing_selected", "synthetic_gemm"),
-        (["--rank", "7"], "nothing_selected", "--dispatch 1"),
+        (["--rank", "7"], "nothing_selected", "--dispatch-id 1"),
         (["--cycles", "1-2"], "nothing_selected", "se0_sm0_sl0_wv0"),
         (["--loop", "0x10"], "no_loop", "the loops are 0 (0x"),
     ];

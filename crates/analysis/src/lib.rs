@@ -19,7 +19,7 @@ pub mod window;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;
-pub use diff::{Comparison, KernelPairs, compare};
+pub use diff::{CaptureComparison, Comparison, KernelPairs, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
 pub use overview::overview;

@@ -4,6 +4,7 @@
 //! of many, or an archive. What must be unpacked goes to a temporary folder, which lasts as long as the
 //! [`Input`] or any source made from it.
 
+mod bundles;
 mod database;
 mod dispatches;
 mod fuller;
@@ -12,6 +13,7 @@ mod package;
 mod places;
 mod raw;
 mod scratch;
+mod selection;
 mod totals;
 mod validate;
 
@@ -19,4 +21,5 @@ pub use dispatches::{Opened, Prefer};
 pub use input::Input;
 pub use package::Package;
 pub use places::Place;
+pub use selection::{Selected, Selection};
 pub use validate::validate;

@@ -20,7 +20,7 @@ use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1,
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
-use crate::environment::Variables;
+use crate::environment::{self, Variables};
 use descendants::Family;
 
 /// The signals that would otherwise end the launcher and leave the application running.
@@ -123,7 +123,7 @@ impl Supervisor {
         &mut self,
         application: &Application,
         variables: &Variables,
-        on_interrupt: fn(),
+        on_interrupt: &dyn Fn(),
     ) -> Result<Ending> {
         self.idle.store(false, Ordering::SeqCst);
         let ending = spawn(application, variables).and_then(|mut child| {
@@ -137,7 +137,7 @@ impl Supervisor {
         &mut self,
         child: &mut Child,
         timeout: Option<Duration>,
-        on_interrupt: fn(),
+        on_interrupt: &dyn Fn(),
     ) -> io::Result<Ending> {
         let mut family = Family::of(child.id());
         let mut deadline = timeout.map(|timeout| Instant::now() + timeout);
@@ -212,12 +212,7 @@ fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
     if let Some(directory) = application.directory {
         command.current_dir(directory).env("PWD", directory);
     }
-    for (name, value) in variables {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
+    environment::apply(variables, &mut command);
     // SIGKILL cannot be passed on, yet whoever sends it means the application.
     let follow_launcher =
         || Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?);

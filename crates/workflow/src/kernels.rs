@@ -1,153 +1,99 @@
-//! The kernels that an application launched, to choose from.
+//! Runs an application to list its kernels, and traces nothing.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+mod rows;
 
 use att_capture::Options;
-use att_capture::journal::{Kernel, Launch};
-use att_capture::names::without_kd;
-use att_model::{KernelResources, printable, thousands};
+use att_model::{Error, IoContext, Origin, Result};
 use serde::Serialize;
 
-use crate::processes::{TracedProcess, regex_for, shortened};
-use crate::timing::{format_time, median, steady_launch};
+pub use self::rows::{KernelRow, list, suggest, table};
+use crate::application::Ending;
+use crate::command_line;
+use crate::console::Console;
+use crate::diagnose::{self, Evidence};
+use crate::processes::{self, TracedProcess};
+use crate::runner::{RunSettings, Runner};
+use crate::stack::Stack;
 
-/// One kernel, over all processes and GPUs.
-#[derive(Debug, Clone, Serialize)]
-pub struct KernelRow {
-    /// The demangled name.
-    pub name: String,
-    /// The symbol.
-    pub mangled_name: String,
-    /// Whether the filters let it through.
-    pub matched: bool,
-    /// How often it was launched.
-    pub launches: u64,
-    /// How often it was loaded and launched: once for each process, GPU and reload. Each counts its own launches.
-    pub instances: u64,
-    /// The grid, in work-items, that took most of its time.
-    pub grid: Option<[u32; 3]>,
-    /// The workgroup of that grid.
-    pub workgroup: Option<[u32; 3]>,
-    /// How many different grids it had.
-    pub grids: u64,
-    /// Registers and memory.
-    pub resources: KernelResources,
-    /// The time of all launches that were timed.
-    pub total_ns: Option<u64>,
-    /// Their median.
-    pub median_ns: Option<u64>,
-    /// A launch of `grid` in steady state, for `--dispatch`.
-    pub steady_launch: Option<u64>,
+/// What an application launched.
+#[derive(Debug, Serialize)]
+pub struct Listing {
+    /// The costliest first.
+    pub kernels: Vec<KernelRow>,
+    /// How many more there are.
+    pub omitted: usize,
+    /// Where the times come from.
+    pub origin: Origin,
+    /// The application's exit status.
+    pub returncode: u8,
+    /// The command that traces the costliest kernel that the filters let through.
+    pub command: Option<Vec<String>>,
+    /// The same, quoted for a shell.
+    pub command_display: Option<String>,
+    /// How the application failed, or else why it launched nothing.
+    #[serde(skip)]
+    pub failure: Option<Error>,
 }
 
-/// One loaded copy of a kernel, and its launches.
-type Instance<'a> = (&'a Kernel, Vec<&'a Launch>);
+impl Listing {
+    /// Runs the application, and keeps the `top` costliest kernels.
+    pub fn take(run: &RunSettings, options: &Options, top: usize, console: &dyn Console) -> Result<Self> {
+        let listing_only = Options { list_only: true, ..options.clone() };
+        let mut runner = Runner::prepare(run, std::slice::from_ref(&listing_only), console)?;
+        let scratch =
+            tempfile::Builder::new().prefix("att-kernels-").tempdir().at("write to", std::env::temp_dir())?;
+        let ending = runner.run(&listing_only, scratch.path())?;
+        let (processes, unreadable) = processes::read(scratch.path(), None)?;
+        unreadable.iter().for_each(|cause| console.warn(cause));
+        diagnose::process_problems(&processes).iter().for_each(|problem| console.warn(&problem.error));
 
-/// Every kernel that was launched, the costliest first.
-pub fn list(processes: &[TracedProcess]) -> Vec<KernelRow> {
-    let mut by_symbol: BTreeMap<&str, Vec<Instance>> = BTreeMap::new();
-    for process in processes {
-        let mut launches = process.launches_by_kernel();
-        for kernel in process.launched_kernels() {
-            by_symbol
-                .entry(&kernel.symbol)
-                .or_default()
-                .push((kernel, launches.remove(&kernel.id).unwrap_or_default()));
+        let mut kernels = list(&processes);
+        let command = suggest(options, &processes, &kernels)
+            .map(|options| command_line::command(&options, &runner.own_flags(), &run.application));
+        let mut failure = application_failure(&ending, &listing_only, &processes, &runner.stack, console);
+        if failure.is_none() && kernels.is_empty() {
+            failure = why_nothing_ran(options, &processes, &runner.stack);
         }
+        let omitted = kernels.len().saturating_sub(top);
+        kernels.truncate(top);
+        Ok(Self {
+            kernels,
+            omitted,
+            origin: processes.iter().map(|process| process.journal.process.origin).max().unwrap_or_default(),
+            returncode: ending.exit_code(),
+            command_display: command.as_deref().map(command_line::quoted),
+            command,
+            failure,
+        })
     }
-    let mut rows: Vec<_> = by_symbol.values().map(|instances| row(instances)).collect();
-    rows.sort_by_key(|row| std::cmp::Reverse((row.total_ns, row.launches)));
-    rows
-}
 
-/// What launches weigh: their time, or without times their number.
-fn cost(launches: &[&Launch]) -> (u64, usize) {
-    (launches.iter().filter_map(|launch| launch.duration_ns()).fold(0, u64::saturating_add), launches.len())
-}
-
-fn row(instances: &[Instance]) -> KernelRow {
-    let all: Vec<&Launch> = instances.iter().flat_map(|(_, launches)| launches.iter().copied()).collect();
-    // An autotuner leaves many kernels of one name, and the one that it chose runs longest.
-    let (kernel, launches) =
-        instances.iter().max_by_key(|(_, launches)| cost(launches)).expect("a symbol has a kernel");
-    let mut by_grid: BTreeMap<[u32; 3], Vec<&Launch>> = BTreeMap::new();
-    for launch in launches {
-        by_grid.entry(launch.shape.grid).or_default().push(launch);
-    }
-    let main = by_grid.values().max_by_key(|launches| cost(launches));
-    let shape = main.map(|launches| launches[0].shape).filter(|shape| shape.grid != [0; 3]);
-    let median_ns = median(all.iter().filter_map(|launch| launch.duration_ns()).collect());
-    let resources = kernel.resources();
-    KernelRow {
-        name: kernel.name(),
-        mangled_name: without_kd(&kernel.symbol).to_owned(),
-        matched: kernel.matched,
-        launches: instances.iter().map(|(kernel, _)| kernel.launches).sum(),
-        instances: instances.len() as u64,
-        grid: shape.map(|shape| shape.grid),
-        workgroup: shape.map(|shape| shape.workgroup),
-        grids: all.iter().map(|launch| launch.shape.grid).collect::<std::collections::HashSet<_>>().len()
-            as u64,
-        resources: KernelResources {
-            lds_bytes: shape.map(|shape| shape.lds_bytes).or(resources.lds_bytes),
-            ..resources
-        },
-        total_ns: median_ns.map(|_| cost(&all).0),
-        median_ns,
-        steady_launch: main.and_then(|launches| steady_launch(launches)).map(|launch| launch.number),
+    /// Whether no kernel was launched at all.
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty() && self.omitted == 0
     }
 }
 
-/// `options`, changed to trace the costliest kernel that the filters let through, in steady state.
-pub fn suggest(options: &Options, processes: &[TracedProcess], rows: &[KernelRow]) -> Option<Options> {
-    let (row, launch) =
-        rows.iter().filter(|row| row.matched).find_map(|row| Some((row, row.steady_launch?)))?;
-    let kernels: Vec<&Kernel> = processes.iter().flat_map(TracedProcess::launched_kernels).collect();
-    let kernel = kernels.iter().find(|kernel| without_kd(&kernel.symbol) == row.mangled_name)?;
-    Some(Options {
-        kernel_regex: Some(regex_for(options, kernel, &kernels)),
-        dispatch: Some(att_capture::options::Ranges::only(launch)),
-        dispatch_id: None,
-        ..options.clone()
-    })
+fn application_failure(
+    ending: &Ending,
+    options: &Options,
+    processes: &[TracedProcess],
+    stack: &Stack,
+    console: &dyn Console,
+) -> Option<Error> {
+    let mut failure = ending.failure()?;
+    // What kept the tool out may well be why the application failed.
+    if processes.is_empty()
+        && let Some(obstacle) = stack.obstacle()
+    {
+        console.warn(&obstacle);
+    }
+    failure.hint = stack.crash_hint(ending, options, processes).or(failure.hint);
+    Some(failure)
 }
 
-/// The rows as a table.
-pub fn table(rows: &[KernelRow]) -> String {
-    let all_time: u64 = rows.iter().filter_map(|row| row.total_ns).fold(1, u64::saturating_add);
-    let known = |value: Option<String>| value.unwrap_or_else(|| "unknown".to_owned());
-    let size = |size: Option<[u32; 3]>| known(size.map(|[x, y, z]| format!("{x}x{y}x{z}")));
-    let count = |count: Option<u32>| known(count.map(thousands));
-    let cells = |row: &KernelRow| {
-        [
-            known(row.total_ns.map(|time| format!("{:.1}%", 100.0 * time as f64 / all_time as f64))),
-            known(row.total_ns.map(format_time)),
-            thousands(row.launches),
-            known(row.median_ns.map(format_time)),
-            size(row.grid) + if row.grids > 1 { "+" } else { "" },
-            size(row.workgroup),
-            count(row.resources.vgprs),
-            count(row.resources.sgprs),
-            count(row.resources.lds_bytes),
-            printable(&shortened(&row.name)).into_owned(),
-        ]
-    };
-    let head =
-        ["share", "time", "launches", "median", "grid", "workgroup", "VGPRs", "SGPRs", "LDS", "kernel"];
-    let lines: Vec<[String; 10]> =
-        std::iter::once(head.map(String::from)).chain(rows.iter().map(cells)).collect();
-    let widths: [usize; 9] =
-        std::array::from_fn(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0));
-    let mut text = String::new();
-    for line in &lines {
-        for (cell, width) in line.iter().zip(widths) {
-            let _ = write!(text, "{cell:>width$}  ");
-        }
-        let _ = writeln!(text, "{}", line[9]);
-    }
-    if rows.iter().any(|row| row.grids > 1) {
-        text += "+ marks a kernel with several grids; the one that took most time is shown.\n";
-    }
-    text
+fn why_nothing_ran(options: &Options, processes: &[TracedProcess], stack: &Stack) -> Option<Error> {
+    let obstacle = stack.obstacle();
+    let evidence =
+        Evidence { options, processes, dispatches: &[], obstacle: obstacle.as_ref(), gpus: &stack.gpus };
+    diagnose::diagnose(&evidence).failure.map(|finding| finding.error)
 }

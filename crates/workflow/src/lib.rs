@@ -1,14 +1,22 @@
-//! Around a capture: input files, the root, running the application, diagnoses and the manifest.
+//! Around a capture: passes, running the application, retry, trigger, probe and diagnoses.
 
 pub mod application;
+pub mod collect;
 pub mod command_line;
-pub mod database;
+pub mod console;
+mod database;
+mod decoding;
 pub mod diagnose;
-pub mod environment;
+mod environment;
+mod gpu_choice;
+pub mod injection;
 pub mod input_file;
 pub mod kernels;
 pub mod manifest;
+pub mod probe;
 pub mod processes;
 pub mod root;
+pub mod runner;
 pub mod stack;
 mod timing;
+pub mod trigger;

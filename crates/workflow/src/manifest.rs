@@ -5,29 +5,24 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use att_bundle::Validation;
 use att_capture::Options;
+use att_capture::layout::MANIFEST;
 use att_capture::options::{DEFINITIONS, Group};
 use att_decode::DecodedDispatch;
 use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::diagnose::{self, Finding};
+use crate::probe::Capability;
 use crate::processes::TracedProcess;
-use crate::root::Root;
+use crate::root::{RANK_MANIFEST_PREFIX, Root};
 
 /// The version of the format. Within it, keys are only added.
 pub const VERSION: u32 = 1;
 
-const RANK_PREFIX: &str = "att_manifest_rank_";
-
-/// The manifest's name; or that of one launcher's part of it, where each rank has a launcher.
-pub fn file_name(rank: Option<u32>) -> String {
-    rank.map_or_else(|| att_capture::layout::MANIFEST.to_owned(), |rank| format!("{RANK_PREFIX}{rank}.json"))
-}
-
 /// A capture. Paths are text, as JSON has no room for other bytes.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
     /// [`VERSION`].
@@ -53,8 +48,8 @@ pub struct Manifest {
     pub gpu: Option<String>,
     /// The include regex.
     pub kernel_regex: Option<String>,
-    /// The launch number; or as text, a list of them.
-    pub dispatch: Value,
+    /// The launch numbers, unless something else chooses what is traced.
+    pub dispatch: Option<Launches>,
     /// The traced CU.
     pub target_cu: u32,
     /// As typed.
@@ -66,7 +61,7 @@ pub struct Manifest {
     /// Every capture option by its key, as an input file would give it.
     pub options: BTreeMap<String, Option<String>>,
     /// What `probe` found.
-    pub capability: Value,
+    pub capability: Option<Capability>,
     /// The application's exit status, or 128 plus the signal that killed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub returncode: Option<u8>,
@@ -84,9 +79,9 @@ pub struct Manifest {
     pub ui_directory: Option<String>,
     /// The traces.
     pub dispatches: Vec<Dispatch>,
-    /// What `validate` found.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub validation: Option<Value>,
+    /// What `validate` found. It is not read back, as it covers only one rank's part of a shared root.
+    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
+    pub validation: Option<Validation>,
     /// What is amiss, short of a failure.
     pub warnings: Vec<Remark>,
     /// Why the capture failed.
@@ -95,6 +90,28 @@ pub struct Manifest {
     /// The folders of the attempts that `--retry` set aside.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<String>,
+}
+
+/// Which launches of each kernel are traced.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Launches {
+    /// That with this number.
+    One(u64),
+    /// A list such as `1,3,5-8`.
+    Several(String),
+}
+
+impl Launches {
+    fn of(options: &Options) -> Option<Self> {
+        match &options.dispatch {
+            Some(launches) => {
+                Some(launches.single().map_or_else(|| Self::Several(launches.to_string()), Self::One))
+            }
+            None if options.dispatch_id.is_some() || options.selected_regions || options.on_trigger => None,
+            None => Some(Self::One(1)),
+        }
+    }
 }
 
 /// A rocprofiler-sdk.
@@ -178,19 +195,12 @@ impl Manifest {
         let recorded = DEFINITIONS.iter().filter(|option| option.group != Group::Injection);
         let text =
             |value: std::ffi::OsString| (!value.is_empty()).then(|| value.to_string_lossy().into_owned());
-        let dispatch = match &options.dispatch {
-            Some(launches) => launches.single().map_or_else(|| launches.to_string().into(), Value::from),
-            None if options.dispatch_id.is_some() || options.selected_regions || options.on_trigger => {
-                Value::Null
-            }
-            None => 1.into(),
-        };
         Self {
             schema_version: VERSION,
             att_launch_version: env!("CARGO_PKG_VERSION").to_owned(),
             hostname: att_capture::layout::host_name(),
             kernel_regex: options.kernel_regex.clone(),
-            dispatch,
+            dispatch: Launches::of(options),
             target_cu: options.target_cu,
             shader_engine_mask: format!("{:#X}", options.shader_engine_mask),
             simd_select: format!("{:#X}", options.simd_select),
@@ -255,19 +265,19 @@ impl Manifest {
 
     /// Writes it into its root. In a shared root it is one part, and the whole is made anew from the parts.
     pub fn write(&self, root: &Root) -> Result<()> {
-        self.replace(&root.manifest_path())?;
+        replace(&root.manifest_path(), &self.json())?;
         if root.shared.is_none() || self.returncode.is_none() {
             return Ok(());
         }
         // Another rank may finish between the reading and the writing, so the parts are read again.
-        let mut written = None;
+        let mut written = String::new();
         loop {
-            let whole = Self::from_parts(&root.path)?;
-            if written.as_ref() == Some(&whole) {
+            let whole = Self::from_parts(&root.path)?.json();
+            if whole == written {
                 return Ok(());
             }
-            whole.replace(&root.path.join(file_name(None)))?;
-            written = Some(whole);
+            replace(&root.path.join(MANIFEST), &whole)?;
+            written = whole;
         }
     }
 
@@ -283,13 +293,10 @@ impl Manifest {
     fn from_parts(root: &Path) -> Result<Self> {
         let mut parts = BTreeMap::new();
         for entry in fs::read_dir(root).at("read", root)?.flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let rank = name
-                .strip_prefix(RANK_PREFIX)
-                .and_then(|rest| rest.strip_suffix(".json")?.parse::<u32>().ok());
-            // A rank that has only just joined has an empty file.
-            let read = || serde_json::from_slice::<Self>(&fs::read(entry.path()).ok()?).ok();
-            parts.extend(rank.map(|rank| (rank, read())));
+            if let Some(rank) = rank_of_part(&entry.file_name().to_string_lossy()) {
+                // A rank that has only just joined has an empty file.
+                parts.insert(rank, Self::read(&entry.path()));
+            }
         }
         let all_done = parts.values().all(|part| part.as_ref().is_some_and(|part| part.returncode.is_some()));
         let some_traced = parts.values().flatten().any(|part| !part.dispatches.is_empty());
@@ -300,18 +307,29 @@ impl Manifest {
             }
             part
         });
-        // Each rank has validated only its own part.
-        let mut whole = Self { validation: None, ..parts.next().unwrap_or_default() };
+        let mut whole = parts.next().unwrap_or_default();
         parts.for_each(|part| whole.absorb(part));
         Ok(Self { returncode: whole.returncode.filter(|_| all_done), ..whole })
     }
 
-    fn replace(&self, path: &Path) -> Result<()> {
-        let write = || {
-            let (mut file, _in_use) = partial_file(&path.with_file_name(""))?;
-            file.write_all(format!("{:#}\n", serde_json::to_value(self)?).as_bytes())?;
-            file.persist(path).map(drop).map_err(std::io::Error::from)
-        };
-        write().at("write", path)
+    /// The manifest in a file, if it holds one.
+    pub(crate) fn read(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(path).ok()?).ok()
     }
+
+    /// With sorted keys.
+    fn json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+}
+
+fn rank_of_part(file_name: &str) -> Option<u32> {
+    file_name.strip_prefix(RANK_MANIFEST_PREFIX)?.strip_suffix(".json")?.parse().ok()
+}
+
+/// A reader sees the old text or the new, and never a part.
+fn replace(path: &Path, text: &str) -> Result<()> {
+    let (mut file, _in_use) = partial_file(&path.with_file_name("")).at("write", path)?;
+    file.write_all(text.as_bytes()).at("write", path)?;
+    file.persist(path).map(drop).map_err(std::io::Error::from).at("write", path)
 }

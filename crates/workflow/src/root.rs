@@ -10,10 +10,11 @@ use att_capture::Options;
 use att_capture::options::{Rank, keys};
 use att_model::{Error, IoContext, Result};
 
-use crate::manifest;
-
 /// The code of a root that holds something already.
 pub const NOT_EMPTY: &str = "output_not_empty";
+
+/// In a shared root, each rank's part of the manifest is named by this, the rank and `.json`.
+pub(crate) const RANK_MANIFEST_PREFIX: &str = "att_manifest_rank_";
 
 /// The variables that name a job, innermost launcher first.
 const JOB_VARIABLES: [&str; 9] = [
@@ -100,11 +101,14 @@ impl Root {
 
     /// Where this launcher's manifest goes.
     pub fn manifest_path(&self) -> PathBuf {
-        self.path.join(manifest::file_name(self.shared.as_ref().map(|member| member.rank.rank)))
+        match &self.shared {
+            Some(member) => self.path.join(format!("{RANK_MANIFEST_PREFIX}{}.json", member.rank.rank)),
+            None => self.path.join(att_capture::layout::MANIFEST),
+        }
     }
 
     /// Gives the root back, after the application could not be started.
-    pub fn release(self) {
+    pub fn release(&self) {
         let _ = fs::remove_file(self.manifest_path());
         if let Some(marker) = self.shared.as_ref().map(Membership::marker)
             && entries(&self.path).is_ok_and(|names| names == [&*marker])

@@ -3,14 +3,15 @@
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use att_model::parse_integer;
+use att_replay_app::{Crash, ForkMoment, Rounds, Script};
 use att_replay_plan::{CallbackForm, Fault, MAX_GPUS, Scenario};
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-/// Rounds of launches, counted from 1.
-pub type Rounds = RangeInclusive<u64>;
+/// Milliseconds between the rounds of `--forever`, which would otherwise take a whole core.
+const SERVING_INTERVAL: u64 = 20;
 
 /// An hour, in milliseconds.
 const LONGEST_WAIT: u64 = 3_600_000;
@@ -70,23 +71,28 @@ pub struct ApplicationFlags {
     pub crash: Option<Crash>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum ForkMoment {
-    /// Before start-up
-    Before,
-    /// With the tools initialised, so that the copies share every id
-    Initialized,
-    /// After the launches; the copies only exit
-    Running,
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum Crash {
-    Abort,
-    Segv,
-    Term,
-    Kill,
-    ExitNow,
+impl ApplicationFlags {
+    pub fn script(self) -> Script {
+        let usual_interval = if self.forever { SERVING_INTERVAL } else { 0 };
+        Script {
+            launches: self.launches,
+            forever: self.forever,
+            delay: Duration::from_millis(self.delay),
+            interval: Duration::from_millis(self.interval.unwrap_or(usual_interval)),
+            threads: self.threads,
+            forks: self.forks,
+            fork_when: self.fork_when,
+            children: self.children,
+            ranges: self.range,
+            paused: self.pause,
+            resumed: self.resume,
+            attach: self.attach,
+            attach_during: self.attach_during,
+            attach_env: self.attach_env,
+            exit: self.exit,
+            crash: self.crash,
+        }
+    }
 }
 
 const FORMS: [(&str, CallbackForm); 5] = [

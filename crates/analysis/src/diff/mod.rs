@@ -1,5 +1,6 @@
 //! Before and after. Nothing is matched by address, so a comparison survives recompiling.
 
+mod captures;
 mod groups;
 mod kernels;
 mod pairing;
@@ -10,6 +11,7 @@ use att_model::{CodeIndex, Error, Result, WaveSource};
 use crate::{
     Analysis, Basis, Budget, Change, Class, ClassChange, Diff, Focus, Scope, Side, WorkgroupMeans, analyse,
 };
+pub use captures::CaptureComparison;
 pub use kernels::KernelPairs;
 
 /// The share of an iteration by which a class must grow or shrink for a stall to have moved.

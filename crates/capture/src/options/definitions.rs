@@ -80,6 +80,8 @@ struct Field {
 pub struct Definition {
     /// Its key in input files and in the C API, and its field in [`Options`].
     pub key: &'static str,
+    /// Its long flag, where that is not made from the key. The key is then a flag too.
+    own_flag: Option<&'static str>,
     /// rocprofv3's one-letter flag.
     pub short: Option<char>,
     /// rocprofv3's long flags, without the leading dashes. With `_` for `-` they are keys too.
@@ -126,11 +128,18 @@ impl Definition {
     }
 
     fn flags(&self) -> impl Iterator<Item = String> {
-        std::iter::once(self.flag()).chain(self.aliases.iter().map(|&alias| alias.to_owned()))
+        [self.flag(), self.key_as_flag()]
+            .into_iter()
+            .chain(self.aliases.iter().map(|&alias| alias.to_owned()))
     }
 
     /// Its long flag, without the leading dashes.
     pub fn flag(&self) -> String {
+        self.own_flag.map_or_else(|| self.key_as_flag(), str::to_owned)
+    }
+
+    /// Its key, spelt as a flag.
+    pub fn key_as_flag(&self) -> String {
         self.key.replace('_', "-")
     }
 

@@ -1,6 +1,7 @@
 //! From a raw capture to its bundles.
 
 mod batch;
+mod failure;
 mod horizon;
 mod result;
 mod threads;

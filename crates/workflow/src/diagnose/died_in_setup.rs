@@ -1,6 +1,6 @@
 //! A process that loaded the tool, and ended before the tool had set the SDK up.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::processes::TracedProcess;
 
 /// The tool journals its process first, and then the GPUs or the reason why it has none.

@@ -8,7 +8,8 @@ use att_capture::options::{GpuFacts, format_size};
 use att_decode::DecodedDispatch;
 use att_model::{EngineHealth, EngineProblem, counted, thousands};
 
-use super::{Evidence, Finding, Fix, has_content};
+use super::evidence::{Evidence, has_content};
+use super::finding::{Finding, Fix};
 use crate::processes::shortened;
 
 const NO_WAVES: &str = "no_waves_on_cu";
@@ -225,7 +226,7 @@ impl<'a> Judge<'a> {
             "{missed}, and the occupancy records show none within reach on the traced shader engines"
         );
         if self.traced_engines() == self.all_engines() {
-            let hint = "launch more workgroups, or trace several launches with --dispatch all";
+            let hint = "launch more workgroups, or trace several launches with --launch all";
             return Finding::new(NO_WAVES, message, hint);
         }
         Finding::with_fix(NO_WAVES, message, "look at every engine with {}", vec![mask(self.all_engines())])

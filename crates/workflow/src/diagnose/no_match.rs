@@ -5,7 +5,7 @@ use att_capture::journal::Kernel;
 use att_capture::options::NameForm;
 use regex::{Regex, RegexBuilder};
 
-use super::{Finding, LISTED};
+use super::finding::{Finding, LISTED};
 use crate::processes::{name_in, regex_for, shortened};
 
 const CODE: &str = "no_kernel_matched";

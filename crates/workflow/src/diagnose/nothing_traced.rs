@@ -4,7 +4,9 @@ use att_capture::Options;
 use att_capture::journal::{FLUSH_PERIOD, Kernel};
 use att_model::{counted, thousands};
 
-use super::{Evidence, Finding, LISTED, TOOL_NOT_LOADED, no_match};
+use super::evidence::Evidence;
+use super::finding::{Finding, LISTED, TOOL_NOT_LOADED};
+use super::no_match;
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{format_time, steady_launch};
 
@@ -183,7 +185,7 @@ fn wrong_id(evidence: &Evidence) -> Option<Finding> {
     Some(Finding::with_fix(
         "dispatch_id_not_found",
         message,
-        "use {}, or --dispatch, which counts each kernel's own launches",
+        "use {}, or --launch, which counts each kernel's own launches",
         fix,
     ))
 }
@@ -194,12 +196,12 @@ fn too_few(evidence: &Evidence) -> Finding {
     let wanted = evidence.options.dispatch.as_ref().map_or_else(|| "1".to_owned(), ToString::to_string);
     let (process, most) = kernels[0];
     let message = match kernels[..] {
-        [(_, only)] => format!("--dispatch {wanted} was never reached: the kernel {}", how_often(only)),
+        [(_, only)] => format!("--launch {wanted} was never reached: the kernel {}", how_often(only)),
         _ => {
             let lines: String =
                 kernels.iter().take(LISTED).map(|(_, kernel)| format!("\n{}", how_often(kernel))).collect();
             format!(
-                "--dispatch {wanted} was never reached; launches count from 1, \
+                "--launch {wanted} was never reached; launches count from 1, \
                  for each kernel, GPU and process:{lines}"
             )
         }
@@ -227,12 +229,7 @@ pub fn missed_launches(evidence: &Evidence) -> Option<Finding> {
     let last = wanted.last()?;
     let (_, most) = matching(evidence).max_by_key(|(_, kernel)| kernel.counted_launches)?;
     (most.counted_launches < last).then(|| {
-        let message =
-            format!("part of --dispatch {wanted} was never reached: the kernel {}", how_often(most));
-        Finding::new(
-            TOO_FEW,
-            message,
-            format!("--dispatch takes launches from 1 to {}", most.counted_launches),
-        )
+        let message = format!("part of --launch {wanted} was never reached: the kernel {}", how_often(most));
+        Finding::new(TOO_FEW, message, format!("--launch takes launches from 1 to {}", most.counted_launches))
     })
 }

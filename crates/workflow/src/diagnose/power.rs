@@ -1,6 +1,7 @@
 //! The power level of a GPU whose trace is empty.
 
-use super::{Evidence, Finding, has_content};
+use super::evidence::{Evidence, has_content};
+use super::finding::Finding;
 
 /// One for each GPU that gave only empty traces, at a level that may be why.
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {

@@ -1,12 +1,13 @@
 //! What makes a sound capture less useful than it looks.
 
-use att_model::counted;
 use std::collections::{BTreeSet, HashSet};
 
 use att_capture::journal::Launch;
 use att_capture::names::truncate;
+use att_model::counted;
 
-use super::{Evidence, Finding};
+use super::evidence::Evidence;
+use super::finding::Finding;
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{atypical, format_time, steady_launch};
 
@@ -21,7 +22,7 @@ fn trace_limit(evidence: &Evidence) -> Option<Finding> {
         "tracing stopped after {}, the limit of --max-traces; later launches ran untraced",
         counted(limit, "trace")
     );
-    let hint = "choose fewer with --kernel-regex and --dispatch, or raise --max-traces (0 lifts the limit)";
+    let hint = "choose fewer with --kernel-regex and --launch, or raise --max-traces (0 lifts the limit)";
     Some(Finding::new("max_traces_reached", message, hint))
 }
 
@@ -51,7 +52,7 @@ fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Findin
     }
     let traced: HashSet<u64> = journal.traces.iter().map(|trace| trace.launch.dispatch_id).collect();
     let by_kernel = process.launches_by_kernel();
-    let judge = |launch: &Launch| {
+    let finding_for = |launch: &Launch| {
         let alike =
             |peer: &&Launch| peer.shape.grid == launch.shape.grid && !traced.contains(&peer.dispatch_id);
         let peers: Vec<&Launch> =
@@ -88,5 +89,5 @@ fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Findin
         }
         Some(finding)
     };
-    journal.traces.iter().filter_map(|trace| judge(journal.launch(trace.launch.dispatch_id)?)).collect()
+    journal.traces.iter().filter_map(|trace| finding_for(journal.launch(trace.launch.dispatch_id)?)).collect()
 }

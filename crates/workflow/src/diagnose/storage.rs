@@ -4,7 +4,7 @@ use std::path::Path;
 
 use att_model::Error;
 
-use super::{Diagnosis, Finding};
+use super::finding::{Diagnosis, Finding};
 use crate::processes::TracedProcess;
 
 /// The codes of a failed write.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use att_capture::options::{Definition, UNKNOWN_OPTION, UNSUPPORTED_OPTION};
 use att_model::{Error, Result, parse_integer};
 
-use super::{INVALID, Job, located};
+use super::job::{INVALID, Job, located};
 
 /// The period of counters for which the file gives none.
 const DEFAULT_PERIOD: u64 = 8;

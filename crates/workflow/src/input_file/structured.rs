@@ -4,8 +4,8 @@ use att_capture::Options;
 use att_capture::options::{Definition, Shape, UNSUPPORTED_OPTION, parse_switch};
 use att_model::{Error, Result};
 
+use super::job::{INVALID, Job, located, other_formats, require_tracing};
 use super::node::Node;
-use super::{INVALID, Job, located, other_formats, require_tracing};
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
 

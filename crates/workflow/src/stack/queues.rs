@@ -11,8 +11,9 @@ use att_model::Error;
 use att_rocm::Installation;
 use att_rocm::search_path::{HSA, version_numbers};
 
-use super::{Stack, switch};
+use super::Stack;
 use crate::application::{Cause, Ending};
+use crate::environment::switch;
 use crate::processes::TracedProcess;
 
 /// Chooses the inline way.

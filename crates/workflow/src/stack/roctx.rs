@@ -18,8 +18,10 @@ impl Stack {
     /// The new value of [`PRELOAD`], if it needs one, or why the ranges may go unheard.
     pub(super) fn preload_for_ranges(&self, options: &Options) -> Result<Option<OsString>> {
         let mut list = env::var_os(PRELOAD).unwrap_or_default();
-        let is_needed = options.roctx_range.is_some() && !list.to_string_lossy().contains(ROCTX);
-        let Some(rocm) = self.rocm.as_ref().filter(|_| is_needed) else { return Ok(None) };
+        if options.roctx_range.is_none() || list.to_string_lossy().contains(ROCTX) {
+            return Ok(None);
+        }
+        let Some(rocm) = &self.rocm else { return Ok(None) };
         let unheard = |cause: String| {
             Error::new(
                 "roctx_not_found",
@@ -30,7 +32,7 @@ impl Stack {
         let library = rocm.library(ROCTX).ok_or_else(|| {
             unheard(format!("{} has no {ROCTX}", rocm.folder.display())).hint(format!(
                 "install rocprofiler-sdk-roctx of the same ROCm release and name its library in {PRELOAD}, \
-                 or choose the launch with --after or --dispatch"
+                 or choose the launch with --after or --launch"
             ))
         })?;
         let library = std::path::absolute(&library).unwrap_or(library);

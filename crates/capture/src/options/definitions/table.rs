@@ -7,11 +7,12 @@ use crate::options::Counter;
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
 macro_rules! table {
-    ($($key:ident $(-$short:literal)? [$($alias:literal),*] $group:ident $shape:expr,
+    ($($key:ident $(as $flag:literal)? $(-$short:literal)? [$($alias:literal),*] $group:ident $shape:expr,
        $help:literal, $read:expr, $write:expr;)*) => {
         &[$(Definition {
             key: stringify!($key),
-            short: table!(@letter $($short)?),
+            own_flag: table!(@optional $($flag)?),
+            short: table!(@optional $($short)?),
             aliases: &[$($alias),*],
             group: Group::$group,
             shape: { use Shape::*; $shape },
@@ -26,8 +27,8 @@ macro_rules! table {
             },
         }),*]
     };
-    (@letter) => { None };
-    (@letter $short:literal) => { Some($short) };
+    (@optional) => { None };
+    (@optional $value:literal) => { Some($value) };
 }
 
 /// Every option, in the order of the manual.
@@ -50,8 +51,8 @@ pub static DEFINITIONS: &[Definition] = table! {
     truncate_kernels -'T' [] Selection Switch,
         "Match the regexes against the bare name, without namespaces, templates or parameters",
         switch, shown;
-    dispatch ["kernel-iteration-range"] Selection List("N", ","),
-        "Which launches of each kernel to trace, from 1: 6, 1,3,5-8, 100- or all. Without it, the first",
+    dispatch as "launch" ["kernel-iteration-range"] Selection List("N", ","),
+        "Which launches of each kernel to trace, from 1: 6, 1,3,5-8, 100- or all. Without it, the first. Also spelt --dispatch",
         ranges_from_one, shown_if_set;
     dispatch_id [] Selection List("ID", ","),
         "Trace these process-wide dispatch ids, which count the launches of all kernels from 1",

@@ -26,11 +26,7 @@ pub fn choose(
     };
     let mut warnings = Vec::new();
     for options in jobs {
-        let is_traced = |gpu: &&Gpu| {
-            let text = |text: &Option<String>| text.clone().unwrap_or_default();
-            options.selects_gpu(gpu.index, &text(&gpu.gfx_target), &text(&gpu.name))
-        };
-        let traced: Vec<&Gpu> = visible.iter().copied().filter(is_traced).collect();
+        let traced: Vec<&Gpu> = visible.iter().copied().filter(|gpu| is_traced(gpu, options)).collect();
         check_limits(options, &traced)?;
         // With several to choose from and no choice made, nobody knows which the application will use.
         if choice.is_some() || options.gpu_index.is_some() || traced.len() == 1 {
@@ -39,6 +35,11 @@ pub fn choose(
     }
     warnings.dedup();
     Ok((choice, warnings))
+}
+
+fn is_traced(gpu: &Gpu, options: &Options) -> bool {
+    let (chip, product) = (gpu.gfx_target.as_deref(), gpu.name.as_deref());
+    options.selects_gpu(gpu.index, chip.unwrap_or_default(), product.unwrap_or_default())
 }
 
 /// The runtime would take a slip such as `idel` to mean no GPU at all.
@@ -53,10 +54,19 @@ fn check_list(list: &str) -> Result<()> {
 
 /// Spares the run if no GPU could be traced. Otherwise the tool leaves out those that cannot.
 fn check_limits(options: &Options, gpus: &[&Gpu]) -> Result<()> {
-    let refusal = |gpu: &&Gpu| {
-        let facts = GpuFacts::of_chip(gpu.gfx_target.as_ref()?, gpu.shader_engines?, gpu.memory_bytes)?;
-        options.check_against(&facts).err().filter(|_| !options.list_only)
-    };
-    let refusals: Option<Vec<Error>> = gpus.iter().map(refusal).collect();
-    refusals.into_iter().flatten().next().map_or(Ok(()), Err)
+    if options.list_only {
+        return Ok(());
+    }
+    let mut first_refusal = None;
+    for gpu in gpus {
+        // A GPU whose limits are unknown may well do.
+        let Some(facts) = facts_of(gpu) else { return Ok(()) };
+        let Err(refusal) = options.check_against(&facts) else { return Ok(()) };
+        first_refusal.get_or_insert(refusal);
+    }
+    first_refusal.map_or(Ok(()), Err)
+}
+
+fn facts_of(gpu: &Gpu) -> Option<GpuFacts> {
+    GpuFacts::of_chip(gpu.gfx_target.as_ref()?, gpu.shader_engines?, gpu.memory_bytes)
 }

@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use att_decode::{DecodeOptions, RawDispatch, RawProcess};
 use att_input::Input;
 use att_model::{Error, IoContext, Result};
-use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Symbol, Writer};
+use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Scenario, Symbol, Writer};
 use att_rocm::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
-
-use super::flags::MachineFlags;
-use crate::output::warn;
 
 const KERNEL_NS: u64 = 100_000;
 const RUNTIME_KERNEL_NS: u64 = 5_000;
@@ -21,22 +18,42 @@ const RUNTIME_KERNELS: [&str; 2] = ["__amd_rocclr_fillBufferAligned", "__amd_roc
 /// What errors call the file.
 const PLAN_FILE: &str = "the replay's copy of the capture";
 
+/// What to replay, and on what kind of machine.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// A raw capture. Its first process with traces is played.
+    pub path: PathBuf,
+    /// Code object ids with their load addresses, where the capture does not give them.
+    pub load_addresses: Vec<(u64, u64)>,
+    /// How the SDK and the machine behave.
+    pub scenario: Scenario,
+    /// The symbols of further kernels, which play the first kernel's recording.
+    pub extra_kernels: Vec<String>,
+    /// Launch the runtime's own fill and copy kernels first.
+    pub runtime_kernels: bool,
+    /// A capture whose first recording is delivered instead, unless the target CU is this one.
+    pub missed: Option<(PathBuf, u8)>,
+}
+
 struct Builder {
     writer: Writer<File>,
     plan: Plan,
+    warn: fn(&Error),
 }
 
 /// The plan, and its file. That stays open across `exec`, and leaves nothing behind.
-pub fn write(path: &Path, load_addresses: &[(u64, u64)], flags: &MachineFlags) -> Result<(Plan, File)> {
+pub fn write(settings: &Settings, warn: fn(&Error)) -> Result<(Plan, File)> {
     let file = memfd_create("att-replay", MemfdFlags::empty()).map_err(Into::into).at("create", PLAN_FILE)?;
-    let plan = Plan { scenario: flags.scenario(), ..Plan::default() };
-    let mut builder = Builder { writer: Writer::new(file.into()), plan };
-    with_first_process(path, load_addresses, |process| builder.add_process(process, path))?;
-    if let Some((path, cu)) = flags.missed.as_ref().zip(flags.unless_target_cu) {
-        let recording = with_first_process(path, &[], |process| builder.recording(&process.dispatches[0]))?;
-        builder.plan.scenario.unless_target_cu = Some((cu, recording));
+    let plan = Plan { scenario: settings.scenario.clone(), ..Plan::default() };
+    let mut builder = Builder { writer: Writer::new(file.into()), plan, warn };
+    let path = &settings.path;
+    with_first_process(path, &settings.load_addresses, warn, |process| builder.add_process(process, path))?;
+    if let Some((path, cu)) = &settings.missed {
+        let recording =
+            with_first_process(path, &[], warn, |process| builder.recording(&process.dispatches[0]))?;
+        builder.plan.scenario.unless_target_cu = Some((*cu, recording));
     }
-    builder.add_invented_kernels(flags)?;
+    builder.add_invented_kernels(settings)?;
     let file = builder.writer.finish(&builder.plan).at("write", PLAN_FILE)?;
     Ok((builder.plan, file))
 }
@@ -49,6 +66,7 @@ fn nothing_to_replay(message: String) -> Error {
 fn with_first_process<T>(
     path: &Path,
     load_addresses: &[(u64, u64)],
+    warn: fn(&Error),
     read: impl FnOnce(&RawProcess) -> Result<T>,
 ) -> Result<T> {
     let input = Input::open(path, &DecodeOptions::default())?;
@@ -155,7 +173,7 @@ impl Builder {
                 "the capture does not say which kernel dispatch {} ran; it is replayed without a name",
                 info.dispatch_id
             );
-            warn(
+            (self.warn)(
                 &Error::new("kernel_unknown", message)
                     .hint("keep its .out file beside it, and give --load-address ID=ADDRESS"),
             );
@@ -172,8 +190,8 @@ impl Builder {
     }
 
     /// Further kernels join the first kernel's code object. The runtime's get a copy of it.
-    fn add_invented_kernels(&mut self, flags: &MachineFlags) -> Result<()> {
-        if flags.kernel.is_empty() && !flags.runtime_kernels {
+    fn add_invented_kernels(&mut self, settings: &Settings) -> Result<()> {
+        if settings.extra_kernels.is_empty() && !settings.runtime_kernels {
             return Ok(());
         }
         let Plan { kernels, code_objects, .. } = &mut self.plan;
@@ -184,13 +202,13 @@ impl Builder {
             )
         })?;
         let model = code_objects[object].symbols[symbol].clone();
-        for name in &flags.kernel {
+        for name in &settings.extra_kernels {
             let symbols = &mut code_objects[object].symbols;
             let duration_ns = KERNEL_NS * (kernels.len() as u64 + 1);
             kernels.push(Kernel { symbol: Some((object, symbols.len())), duration_ns, ..first.clone() });
             symbols.push(Symbol { name: att_capture::names::without_kd(name).into(), ..model.clone() });
         }
-        if flags.runtime_kernels {
+        if settings.runtime_kernels {
             let kernel = |symbol| Kernel {
                 symbol: Some((code_objects.len(), symbol)),
                 duration_ns: RUNTIME_KERNEL_NS,

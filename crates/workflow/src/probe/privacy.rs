@@ -30,17 +30,18 @@ impl Privacy {
             .map_or_else(|| text.to_string(), |home| home.replace_all(&text, "$1~$2").into_owned())
     }
 
-    pub fn json(&self, value: &mut Value) {
+    /// Any string may hold a path, so this works on the finished JSON and not on the types behind it.
+    pub fn json(&self, value: Value) -> Value {
         match value {
-            Value::String(text) => *text = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(keys) => {
+            Value::String(text) => self.text(&text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.json(item)).collect(),
+            Value::Object(mut keys) => {
                 for holder in keys.get_mut("holders").and_then(Value::as_array_mut).into_iter().flatten() {
                     (holder["pid"], holder["name"]) = (Value::Null, Value::Null);
                 }
-                keys.values_mut().for_each(|inner| self.json(inner));
+                keys.into_iter().map(|(key, inner)| (key, self.json(inner))).collect()
             }
-            _ => {}
+            other => other,
         }
     }
 }

@@ -11,14 +11,40 @@ use att_decode::DecoderLibrary;
 use att_rocm::DisassemblerLibrary;
 use att_rocm::search_path;
 use att_sys::sdk::Sdk;
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum Kind {
+/// The outcome for a usable library.
+const FOUND: &str = "found";
+
+/// A kind of library that is loaded at run time.
+#[derive(Debug, Clone, Copy)]
+pub enum LibraryKind {
+    /// rocprofiler-sdk.
     Sdk,
+    /// AMD's trace decoder.
     Decoder,
+    /// comgr or LLVM.
     Disassembler,
+}
+
+impl LibraryKind {
+    /// Its word after `probe --describe`.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Sdk => "sdk",
+            Self::Decoder => "decoder",
+            Self::Disassembler => "disassembler",
+        }
+    }
+}
+
+impl std::str::FromStr for LibraryKind {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        let mut kinds = [Self::Sdk, Self::Decoder, Self::Disassembler].into_iter();
+        kinds.find(|kind| kind.word() == word).ok_or("it must be sdk, decoder or disassembler")
+    }
 }
 
 /// A usable library.
@@ -46,23 +72,31 @@ pub struct Attempt {
     pub broken: bool,
 }
 
+impl Attempt {
+    pub fn is_usable(&self) -> bool {
+        self.outcome == FOUND
+    }
+}
+
 /// The usable libraries of one kind, best first, and every place that was tried.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Survey {
     pub found: Vec<Library>,
     pub tried: Vec<Attempt>,
 }
 
 impl Survey {
-    pub fn take(kind: Kind, decoder_dirs: &[PathBuf], rocm_folder: Option<&Path>) -> Self {
+    pub fn take(kind: LibraryKind, decoder_dirs: &[PathBuf], rocm_folder: Option<&Path>) -> Self {
         let with_sdks =
             |folder: PathBuf| (folder.clone(), search_path::library_files(&folder, search_path::SDK));
         let places = match kind {
-            Kind::Sdk => search_path::library_folders(rocm_folder).into_iter().map(with_sdks).collect(),
-            Kind::Decoder => att_decode::decoder_places(decoder_dirs, rocm_folder),
-            Kind::Disassembler => att_rocm::disassembler_places(rocm_folder),
+            LibraryKind::Sdk => {
+                search_path::library_folders(rocm_folder).into_iter().map(with_sdks).collect()
+            }
+            LibraryKind::Decoder => att_decode::decoder_places(decoder_dirs, rocm_folder),
+            LibraryKind::Disassembler => att_rocm::disassembler_places(rocm_folder),
         };
-        let (mut survey, mut seen) = (Self::default(), HashSet::new());
+        let (mut survey, mut seen) = (Self { found: Vec::new(), tried: Vec::new() }, HashSet::new());
         for (place, files) in places {
             if files.is_empty() {
                 survey.note(&place, if place.exists() { "not there" } else { "no such folder" }, false);
@@ -74,7 +108,7 @@ impl Survey {
                 }
                 match ask_child(kind, &file) {
                     Ok(facts) => {
-                        survey.note(&file, "found", false);
+                        survey.note(&file, FOUND, false);
                         survey.found.push(Library { path, facts });
                     }
                     Err(cause) => survey.note(&file, &cause, true),
@@ -91,13 +125,13 @@ impl Survey {
 
 /// The version that an SDK reports, such as `1.3.2`.
 pub fn ask_sdk_version(path: &Path) -> Option<String> {
-    ask_child(Kind::Sdk, path).ok().map(|facts| facts.version)
+    ask_child(LibraryKind::Sdk, path).ok().map(|facts| facts.version)
 }
 
-fn ask_child(kind: Kind, path: &Path) -> Result<Facts, String> {
+fn ask_child(kind: LibraryKind, path: &Path) -> Result<Facts, String> {
     let ask = || {
         let mut child = Command::new(std::env::current_exe()?);
-        child.args(["probe", "--describe", &format!("{kind:?}").to_lowercase(), "--library"]).arg(path);
+        child.args(["probe", "--describe", kind.word(), "--library"]).arg(path);
         // An SDK must not start up and look for tools.
         child.env_remove("ROCPROFILER_LIBRARY_CTOR").stdin(Stdio::null()).output()
     };
@@ -110,15 +144,15 @@ fn ask_child(kind: Kind, path: &Path) -> Result<Facts, String> {
     parsed.unwrap_or_else(|| Err(format!("loading it ends the process ({})", answer.status)))
 }
 
-/// The child's side: opens the library, and gives a line of JSON.
-pub fn describe(kind: Kind, path: &Path) -> String {
+/// The child's side, which is `att-launch probe --describe`: opens the library, and gives a line of JSON.
+pub fn describe_library(kind: LibraryKind, path: &Path) -> String {
     let facts = |name: &str, version| Facts { name: name.into(), version };
     let described = match kind {
-        Kind::Sdk => sdk_version(path).map(|version| facts("rocprofiler-sdk", version)),
-        Kind::Decoder => {
+        LibraryKind::Sdk => sdk_version(path).map(|version| facts("rocprofiler-sdk", version)),
+        LibraryKind::Decoder => {
             DecoderLibrary::open(path).map(|library| facts("rocprof-trace-decoder", library.version))
         }
-        Kind::Disassembler => {
+        LibraryKind::Disassembler => {
             DisassemblerLibrary::open(path, None).map(|library| facts(library.kind, library.version))
         }
     };

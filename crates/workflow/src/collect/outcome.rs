@@ -1,29 +1,33 @@
-//! After the application: decode what arrived, judge it, and record it.
+//! After the application: decode what arrived, diagnose it, and record it.
 
 use std::path::Path;
-use std::time::Duration;
 
 use att_capture::Options;
 use att_decode::{DecodeOptions, Decoded};
 use att_model::{Error, Result};
-use att_workflow::application::{Cause, Ending};
-use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
-use att_workflow::manifest::{Manifest, Remark};
-use att_workflow::processes::{self, TracedProcess};
-use att_workflow::root::{Membership, Root};
-use att_workflow::stack::Stack;
-use att_workflow::{command_line, database};
-use indicatif::{ProgressBar, ProgressFinish};
 
-use crate::commands::decode::decode_root;
+use crate::application::{Cause, Ending};
+use crate::console::Console;
+use crate::decoding::decode_run;
+use crate::diagnose::{Diagnosis, Evidence, diagnose};
+use crate::manifest::{Manifest, Remark};
+use crate::processes::{self, TracedProcess};
+use crate::root::{Membership, Root};
+use crate::stack::Stack;
+use crate::{command_line, database};
 
 /// A finished run.
 #[derive(Debug)]
 pub struct Capture {
+    /// What it ran with.
     pub options: Options,
+    /// How the application ended.
     pub ending: Ending,
+    /// Its bundles.
     pub decoded: Decoded,
+    /// What is wrong with its traces.
     pub diagnosis: Diagnosis,
+    /// Its record, which holds whatever failed on the way.
     pub manifest: Manifest,
     /// Whether the launcher's exit status is to say that the capture failed.
     pub failed: bool,
@@ -32,42 +36,54 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// Makes all that can be made of a run. Whatever fails on the way is in the manifest.
-    pub fn gather(
-        options: &Options,
+    pub(super) fn new(options: &Options, manifest: Manifest, ending: Ending) -> Self {
+        Self {
+            options: options.clone(),
+            ending,
+            decoded: Decoded::default(),
+            diagnosis: Diagnosis::default(),
+            manifest: Manifest { returncode: Some(ending.exit_code()), ..manifest },
+            failed: false,
+            crash_hint: None,
+        }
+    }
+
+    /// Makes all that can be made of the run, and writes the manifest.
+    pub(super) fn finish(
+        &mut self,
         decoding: &DecodeOptions,
         stack: &Stack,
         root: &Root,
-        manifest: Manifest,
-        ending: Ending,
-    ) -> Self {
-        let manifest = Manifest { returncode: Some(ending.exit_code()), ..manifest };
-        let (decoded, diagnosis) = Default::default();
-        let mut capture = Self {
-            options: options.clone(),
-            ending,
-            decoded,
-            diagnosis,
-            manifest,
-            failed: false,
-            crash_hint: None,
-        };
-        let own_failure = match ending.cause {
+        console: &dyn Console,
+    ) {
+        let own_failure = match self.ending.cause {
             Cause::Abandoned => None,
-            _ => capture.examine(decoding, stack, root).unwrap_or_else(|cause| Some(cause.into())),
+            _ => self.examine(decoding, stack, root, console).unwrap_or_else(|cause| Some(cause.into())),
         };
         // The application's failure comes first, since it is the likely cause of any other.
-        let mut failures = capture.application_failure(root).map(Remark::from).into_iter().chain(own_failure);
-        capture.manifest.error = failures.next();
-        capture.manifest.warnings.extend(failures);
-        capture.failed = capture.save(root).unwrap_or_else(|cause| {
-            match capture.manifest.error {
-                Some(_) => capture.warn([cause]),
-                None => capture.manifest.error = Some(cause.into()),
+        for failure in [self.application_failure(root).map(Remark::from), own_failure].into_iter().flatten() {
+            self.fail(failure);
+        }
+        match self.save(root) {
+            Ok(failed) => self.failed = failed,
+            Err(cause) => {
+                self.fail(cause.into());
+                self.failed = true;
             }
-            true
-        });
-        capture
+        }
+    }
+
+    /// Whether the application succeeded, and nobody asked it to end.
+    pub(super) fn ran_well(&self) -> bool {
+        self.ending.cause == Cause::Itself && self.ending.status.success()
+    }
+
+    /// The first failure is the manifest's error, and later ones are warnings.
+    fn fail(&mut self, failure: Remark) {
+        match self.manifest.error {
+            Some(_) => self.manifest.warnings.push(failure),
+            None => self.manifest.error = Some(failure),
+        }
     }
 
     fn application_failure(&self, root: &Root) -> Option<Error> {
@@ -93,13 +109,20 @@ impl Capture {
         if failed || self.ending.failure().is_some() {
             self.manifest.error = self.manifest.error.take().or(of_job);
         } else {
+            // Other ranks are still at work or have traced, so the job as a whole has not failed.
             self.manifest.warnings.extend(self.manifest.error.take());
         }
         Ok(failed)
     }
 
     /// Returns why the capture is of no use, if so.
-    fn examine(&mut self, decoding: &DecodeOptions, stack: &Stack, root: &Root) -> Result<Option<Remark>> {
+    fn examine(
+        &mut self,
+        decoding: &DecodeOptions,
+        stack: &Stack,
+        root: &Root,
+        console: &dyn Console,
+    ) -> Result<Option<Remark>> {
         if !root.path.is_dir() {
             let message = format!("{} was removed while the application ran", root.path.display());
             return Err(Error::new("output_removed", message).hint("choose another place with --output"));
@@ -107,21 +130,22 @@ impl Capture {
         let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
         self.crash_hint = stack.crash_hint(&self.ending, &self.options, &processes);
+        // A rank that --ranks leaves out is meant to trace nothing.
         let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));
         if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
             return Ok(None);
         }
-        let places = Places::of(root, &self.options, &processes);
-        let decoded = self.decode(decoding, &places);
+        let folders = ResultFolders::of(root, &self.options, &processes);
+        let decoded = self.decode(decoding, &folders, console);
         self.manifest.record(&root.path, &processes, &self.decoded.dispatches);
         decoded.map_err(|cause| {
             let hints: Vec<String> = cause.hint.iter().cloned().chain([decode_later(root)]).collect();
             cause.hint(hints.join("; "))
         })?;
 
-        let progress = spinner("writing the results database");
+        let writing = console.working("writing the results database");
         for process in processes.iter().filter(|process| !process.journal.launches.is_empty()) {
-            self.warn(database::write(&process.journal, places.results_of(process)).err());
+            self.warn(database::write(&process.journal, folders.results_of(process)).err());
         }
         self.diagnosis = diagnose(&Evidence {
             options: &self.options,
@@ -132,19 +156,23 @@ impl Capture {
         });
         self.diagnosis.put_storage_first(&processes, &root.path);
         self.warn(self.diagnosis.warnings.clone());
-        progress.set_message("validating");
-        let invalid = self.validate(&places)?;
-        Ok(self
-            .diagnosis
-            .failure
-            .clone()
-            .map(Remark::from)
-            .or_else(|| invalid.map(|error| self.with_advice(error))))
+        drop(writing);
+        let _validating = console.working("validating");
+        let invalid = self.validate(&folders)?;
+        if let Some(failure) = &self.diagnosis.failure {
+            return Ok(Some(failure.clone().into()));
+        }
+        Ok(invalid.map(|error| self.with_advice(error)))
     }
 
-    fn decode(&mut self, decoding: &DecodeOptions, places: &Places) -> Result<()> {
-        for &(raw, results) in &places.parts {
-            let decoded = decode_root(raw, Some(results), decoding)?;
+    fn decode(
+        &mut self,
+        decoding: &DecodeOptions,
+        folders: &ResultFolders,
+        console: &dyn Console,
+    ) -> Result<()> {
+        for &(raw, results) in &folders.parts {
+            let decoded = decode_run(raw, Some(results), decoding, console)?;
             self.warn(decoded.warnings);
             self.decoded.dispatches.extend(decoded.dispatches);
         }
@@ -152,12 +180,13 @@ impl Capture {
     }
 
     /// Returns the first error. The manifest keeps the validation that found it, or else the last.
-    fn validate(&mut self, places: &Places) -> Result<Option<Error>> {
-        for (_, results) in &places.parts {
+    fn validate(&mut self, folders: &ResultFolders) -> Result<Option<Error>> {
+        for (_, results) in &folders.parts {
             let validation = att_input::validate(results)?;
-            self.manifest.validation = serde_json::to_value(&validation).ok();
-            if let Some(failure) = validation.failure() {
-                return Ok(Some(failure));
+            let failure = validation.failure();
+            self.manifest.validation = Some(validation);
+            if failure.is_some() {
+                return Ok(failure);
             }
         }
         Ok(None)
@@ -175,7 +204,7 @@ impl Capture {
 }
 
 /// Where in the root a launcher's work lies.
-struct Places<'a> {
+struct ResultFolders<'a> {
     root: &'a Path,
     /// The folder of the only process that traced, whose results lie at the top.
     only: Option<&'a Path>,
@@ -183,19 +212,19 @@ struct Places<'a> {
     parts: Vec<(&'a Path, &'a Path)>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> ResultFolders<'a> {
     fn of(root: &'a Root, options: &Options, processes: &'a [TracedProcess]) -> Self {
         let traced: Vec<_> = processes.iter().filter(|process| process.has_traces()).collect();
         // A launcher cannot know what other ranks will trace, unless --ranks names its own alone.
         let knows_all =
             root.shared.is_none() || options.ranks.as_ref().is_some_and(|ranks| ranks.single().is_some());
         let only = (knows_all && traced.len() == 1).then(|| &*traced[0].folder);
-        let mut places = Self { root: &root.path, only, parts: Vec::new() };
-        places.parts = match root.shared {
-            None if !traced.is_empty() => vec![(places.root, places.root)],
-            _ => traced.into_iter().map(|process| (&*process.folder, places.results_of(process))).collect(),
+        let mut folders = Self { root: &root.path, only, parts: Vec::new() };
+        folders.parts = match root.shared {
+            None if !traced.is_empty() => vec![(folders.root, folders.root)],
+            _ => traced.into_iter().map(|process| (&*process.folder, folders.results_of(process))).collect(),
         };
-        places
+        folders
     }
 
     fn results_of(&self, process: &'a TracedProcess) -> &'a Path {
@@ -208,13 +237,4 @@ fn decode_later(root: &Root) -> String {
         "the raw traces are kept: {}",
         command_line::quoted(&["att-launch", "decode", &root.path.to_string_lossy()])
     )
-}
-
-/// Shows only on a terminal, and goes when dropped.
-fn spinner(message: &'static str) -> ProgressBar {
-    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(100));
-    }
-    spinner
 }

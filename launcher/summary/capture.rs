@@ -5,28 +5,32 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use att_capture::Options;
 use att_decode::Decoded;
 use att_model::{Result, printable};
+use att_workflow::collect::Capture;
 use att_workflow::command_line;
 use att_workflow::manifest::Manifest;
 
-use super::Form;
-use super::results::Capture;
+use super::decode;
 use crate::output::{self, Output};
 
 /// A trace with more instructions is left for `report` to analyse.
 const MOST_ANALYSED: u64 = 5_000_000;
 
-/// Prints what came of a run: the warnings that are new, the summary, and last the failure.
-pub fn print(capture: &Capture, shown_warnings: usize, output: Output, form: Form) -> Result<()> {
-    let manifest = &capture.manifest;
-    manifest.warnings.iter().skip(shown_warnings).for_each(|warning| output::warn(&warning.error));
+/// Where the summary goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Prints what came of a run: the summary, and last the failure.
+pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
     if !capture.decoded.dispatches.is_empty() && capture.diagnosis.failure.is_none() && !output.json {
-        let text = summary(capture);
-        match form {
-            Form::Bare => output::note(&text),
-            Form::Collect => output::print(&text)?,
+        match stream {
+            Stream::Stderr => output::note(&summary(capture)),
+            Stream::Stdout => output::print(&summary(capture))?,
         }
     }
-    if let Some(failure) = &manifest.error {
+    if let Some(failure) = &capture.manifest.error {
         // The JSON result follows, with the failure in it.
         Output { json: false }.failure(&failure.error);
     }
@@ -38,7 +42,7 @@ fn summary(capture: &Capture) -> String {
     let sdk = manifest.sdk.as_ref().map_or("unknown", |sdk| &sdk.version);
     let next = command_line::quoted(&["att-launch", "report", &manifest.root]);
     let mut text = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
-    text += &crate::summary::summary(&capture.decoded);
+    text += &decode::text(&capture.decoded);
     text += &lines(&headline(&capture.decoded).unwrap_or_default());
     text += &lines(&[format!("Root: {}", manifest.root)]);
     if capture.decoded.dispatches.iter().any(|dispatch| dispatch.waves() > 0) {

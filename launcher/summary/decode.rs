@@ -11,7 +11,7 @@ const NAME_WIDTH: usize = 100;
 const INSTRUCTION_WIDTH: usize = 52;
 
 /// The summary of all dispatches.
-pub fn summary(decoded: &Decoded) -> String {
+pub fn text(decoded: &Decoded) -> String {
     let detailed = decoded.dispatches.len() <= DETAILED;
     let parts: Vec<_> = decoded.dispatches.iter().map(|dispatch| describe(dispatch, detailed)).collect();
     parts.join(if detailed { "\n" } else { "" })

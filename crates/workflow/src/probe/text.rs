@@ -4,13 +4,16 @@ use att_model::printable;
 use att_rocm::{Access, DeviceNode, Driver, Support};
 
 use super::libraries::Survey;
-use super::{GpuReport, Report, Works};
+use super::report::{GpuReport, Report, Works};
 
-pub fn render(report: &Report) -> String {
-    let mut lines = inventory(report, true);
-    lines.push(String::new());
-    lines.extend(what_works(report));
-    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+impl Report {
+    /// For people.
+    pub fn text(&self) -> String {
+        let mut lines = inventory(self, true);
+        lines.push(String::new());
+        lines.extend(what_works(self));
+        lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    }
 }
 
 /// The libraries, the driver and the GPUs.
@@ -47,7 +50,7 @@ fn libraries(survey: &Survey, absent: &str, with_places: bool) -> Vec<String> {
     let mut lines: Vec<_> = found.chain(survey.found.is_empty().then(|| absent.to_owned())).collect();
     let broken = survey.tried.iter().filter(|attempt| attempt.broken);
     lines.extend(broken.map(|attempt| format!("unusable: {}: {}", attempt.path.display(), attempt.outcome)));
-    let empty = survey.tried.iter().filter(|attempt| !attempt.broken && attempt.outcome != "found");
+    let empty = survey.tried.iter().filter(|attempt| !attempt.broken && !attempt.is_usable());
     let places: Vec<_> = empty.map(|attempt| attempt.path.display().to_string()).collect();
     if with_places && !places.is_empty() {
         lines.extend(wrap(["not in:".to_owned()].into_iter().chain(places)));

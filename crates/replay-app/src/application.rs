@@ -1,26 +1,24 @@
 //! The built-in application: rounds of launches, with threads, forks, children and an ending.
 
 use std::process::{Child, Command};
-use std::time::Duration;
 use std::{env, io, thread};
 
 use att_model::Result;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-use super::flags::{ApplicationFlags, Crash, ForkMoment, Rounds};
-use super::runtime::{Call, Runtime, failed};
-use crate::output::note;
+use crate::runtime::{Call, Runtime, failed};
+use crate::script::{Crash, ForkMoment, Rounds, Script};
 
 /// Set for a child of `--children`, which only replays.
 const CHILD_VARIABLE: &str = "ATT_REPLAY_CHILD";
 
-const SERVING_INTERVAL_MS: u64 = 20;
-
 pub struct Application<'a> {
     pub runtime: &'a Runtime,
-    pub flags: &'a ApplicationFlags,
+    pub script: &'a Script,
     pub kernels: u32,
     pub gpus: u32,
+    /// Shows a line to the user.
+    pub note: fn(&str),
 }
 
 impl Application<'_> {
@@ -29,13 +27,13 @@ impl Application<'_> {
         if env::var_os(CHILD_VARIABLE).is_some() {
             return self.replay().map(|()| std::process::exit(0));
         }
-        let children: Vec<_> = (0..self.flags.children).map(|_| start_child()).collect::<Result<_>>()?;
-        if self.flags.fork_when == ForkMoment::Initialized {
+        let children: Vec<_> = (0..self.script.children).map(|_| start_child()).collect::<Result<_>>()?;
+        if self.script.fork_when == ForkMoment::Initialized {
             // A ROCTx call initialises the tools, but not the GPU runtime.
             self.runtime.range_push("start-up")?;
             self.runtime.call(Call::RangePop)?;
         }
-        let forks = if self.flags.fork_when == ForkMoment::Running {
+        let forks = if self.script.fork_when == ForkMoment::Running {
             self.replay()?;
             self.runtime.call(Call::Drain)?;
             self.fork(|| Ok(()))?
@@ -45,9 +43,9 @@ impl Application<'_> {
             forks
         };
         forks.into_iter().chain(children.iter().map(Pid::from_child)).try_for_each(wait_for)?;
-        if let Some(how) = self.flags.crash {
+        if let Some(how) = self.script.crash {
             self.runtime.call(Call::Drain)?;
-            crash(how, self.flags.exit);
+            crash(how, self.script.exit);
         }
         Ok(())
     }
@@ -55,11 +53,11 @@ impl Application<'_> {
     fn fork(&self, work: impl Fn() -> Result<()>) -> Result<Vec<Pid>> {
         // SAFETY: this program runs no other thread here, and the runtime and a tool must bear a fork.
         let fork = |_| match unsafe { libc::fork() } {
-            0 => std::process::exit(work().inspect_err(|error| note(&error.message)).is_err().into()),
+            0 => std::process::exit(work().inspect_err(|error| (self.note)(&error.message)).is_err().into()),
             child => Pid::from_raw(child.max(0))
                 .ok_or_else(|| failed(format!("cannot fork: {}", io::Error::last_os_error()))),
         };
-        (0..self.flags.forks).map(fork).collect()
+        (0..self.script.forks).map(fork).collect()
     }
 
     fn replay(&self) -> Result<()> {
@@ -68,9 +66,9 @@ impl Application<'_> {
             return Err(failed("no GPU is visible")
                 .hint("check --gpus, ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES"));
         }
-        thread::sleep(Duration::from_millis(self.flags.delay));
+        thread::sleep(self.script.delay);
         thread::scope(|scope| {
-            let others: Vec<_> = (1..self.flags.threads).map(|_| scope.spawn(|| self.rounds())).collect();
+            let others: Vec<_> = (1..self.script.threads).map(|_| scope.spawn(|| self.rounds())).collect();
             self.rounds()?;
             others
                 .into_iter()
@@ -79,9 +77,7 @@ impl Application<'_> {
     }
 
     fn rounds(&self) -> Result<()> {
-        let ApplicationFlags { launches, forever, interval, .. } = *self.flags;
-        let interval =
-            Duration::from_millis(interval.unwrap_or(if forever { SERVING_INTERVAL_MS } else { 0 }));
+        let Script { launches, forever, interval, .. } = *self.script;
         for round in 1..=if forever { u64::MAX } else { launches } {
             self.open_spans(round)?;
             for gpu in 0..self.gpus {
@@ -90,7 +86,7 @@ impl Application<'_> {
             self.runtime.call(Call::Synchronize)?;
             self.close_spans(round)?;
             if forever && round == 1 {
-                note("replay: serving");
+                (self.note)("replay: serving");
             }
             thread::sleep(interval);
         }
@@ -98,32 +94,44 @@ impl Application<'_> {
     }
 
     fn open_spans(&self, round: u64) -> Result<()> {
-        let ApplicationFlags { range, pause, resume, attach, attach_during, attach_env, .. } = self.flags;
-        let opens = |rounds: &Rounds| *rounds.start() == round;
+        let Script { ranges, paused, resumed, attach, attach_during, attach_env, .. } = self.script;
+        let opens = |rounds: &&Rounds| *rounds.start() == round;
+        let attaches =
+            if attach_during.is_empty() { round == 1 } else { attach_during.iter().any(|it| opens(&it)) };
         if let Some(tool) = attach
-            && (attach_during.iter().any(opens) || (attach_during.is_empty() && round == 1))
+            && attaches
         {
             self.runtime.attach(tool, attach_env)?;
         }
-        range
-            .iter()
-            .filter(|(_, rounds)| opens(rounds))
-            .try_for_each(|(name, _)| self.runtime.range_push(name))?;
-        pause.iter().filter(|rounds| opens(rounds)).try_for_each(|_| self.runtime.call(Call::Pause))?;
-        resume.iter().filter(|rounds| opens(rounds)).try_for_each(|_| self.runtime.call(Call::Resume))
+        for (name, _) in ranges.iter().filter(|(_, rounds)| opens(&rounds)) {
+            self.runtime.range_push(name)?;
+        }
+        for _ in paused.iter().filter(opens) {
+            self.runtime.call(Call::Pause)?;
+        }
+        for _ in resumed.iter().filter(opens) {
+            self.runtime.call(Call::Resume)?;
+        }
+        Ok(())
     }
 
+    /// In the reverse order of [`Self::open_spans`], so that the spans nest.
     fn close_spans(&self, round: u64) -> Result<()> {
-        let ApplicationFlags { range, pause, resume, attach, attach_during, .. } = self.flags;
-        let closes = |rounds: &Rounds| *rounds.end() == round;
-        resume.iter().filter(|rounds| closes(rounds)).try_for_each(|_| self.runtime.call(Call::Pause))?;
-        pause.iter().filter(|rounds| closes(rounds)).try_for_each(|_| self.runtime.call(Call::Resume))?;
-        range
-            .iter()
-            .filter(|(_, rounds)| closes(rounds))
-            .try_for_each(|_| self.runtime.call(Call::RangePop))?;
-        let last = !self.flags.forever && round == self.flags.launches;
-        if attach.is_some() && (attach_during.iter().any(closes) || (attach_during.is_empty() && last)) {
+        let Script { ranges, paused, resumed, attach, attach_during, .. } = self.script;
+        let closes = |rounds: &&Rounds| *rounds.end() == round;
+        for _ in resumed.iter().filter(closes) {
+            self.runtime.call(Call::Pause)?;
+        }
+        for _ in paused.iter().filter(closes) {
+            self.runtime.call(Call::Resume)?;
+        }
+        for _ in ranges.iter().filter(|(_, rounds)| closes(&rounds)) {
+            self.runtime.call(Call::RangePop)?;
+        }
+        let is_last = !self.script.forever && round == self.script.launches;
+        let detaches =
+            if attach_during.is_empty() { is_last } else { attach_during.iter().any(|it| closes(&it)) };
+        if attach.is_some() && detaches {
             // Detaching would lose a trace in flight.
             self.runtime.call(Call::Drain)?;
             self.runtime.call(Call::Detach)?;

@@ -1,0 +1,8 @@
+//! From capture options to a root with bundles and a manifest.
+
+mod collector;
+mod outcome;
+mod pass;
+
+pub use collector::{Collected, Collector, Settings};
+pub use outcome::Capture;

@@ -1,0 +1,16 @@
+//! What is installed, which GPUs there are, and what works here.
+
+mod capability;
+mod libraries;
+mod privacy;
+mod report;
+mod self_test;
+mod test_results;
+mod text;
+
+pub use capability::Capability;
+pub(crate) use libraries::ask_sdk_version;
+pub use libraries::{LibraryKind, describe_library};
+pub use report::Report;
+pub use self_test::SelfTest;
+pub use test_results::TestResults;

@@ -1,0 +1,132 @@
+//! One run of the application with the tool in it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use att_capture::Options;
+use att_capture::options::{DecodeMode, INVALID_OPTION, keys};
+use att_model::{Error, IoContext, Result, printable};
+use att_rocm::{GpuChoice, System};
+
+use crate::application::{Application, Ending, Supervisor};
+use crate::console::Console;
+use crate::injection::tool_variables;
+use crate::probe::ask_sdk_version;
+use crate::stack::Stack;
+use crate::{command_line, environment, gpu_choice};
+
+/// The application, and how to run it.
+#[derive(Debug, Clone)]
+pub struct RunSettings {
+    /// The program and its arguments; not empty.
+    pub application: Vec<OsString>,
+    /// The only GPUs that it is to see, as `--gpu` takes them.
+    pub gpu: Option<String>,
+    /// Its working directory.
+    pub cwd: Option<PathBuf>,
+    /// When to end it.
+    pub timeout: Option<Duration>,
+    /// Gives the tool library's path. That may write a file, so a dry run does not call it.
+    pub tool_library: fn() -> Result<PathBuf>,
+}
+
+/// An application that is ready to run.
+pub(crate) struct Runner<'a> {
+    settings: &'a RunSettings,
+    console: &'a dyn Console,
+    /// Its working directory, with links resolved.
+    pub directory: PathBuf,
+    /// What it will run on.
+    pub stack: Stack,
+    /// What `--gpu` chose.
+    pub gpu: Option<GpuChoice>,
+    /// What is amiss before anything runs. It has been shown.
+    pub warnings: Vec<Error>,
+    supervisor: Supervisor,
+}
+
+impl<'a> Runner<'a> {
+    /// Checks all that can be checked before the application runs with each of `jobs`.
+    pub fn prepare(settings: &'a RunSettings, jobs: &[Options], console: &'a dyn Console) -> Result<Self> {
+        environment::refuse_under_rocprofv3()?;
+        jobs.iter().try_for_each(check_ranks)?;
+        let directory = settings.cwd.as_deref().unwrap_or(".".as_ref());
+        // The dot makes a file fail here, and not when the application starts.
+        let directory = directory.join(".").canonicalize().at("enter", directory)?;
+        let stack = Stack::of(&settings.application, &directory, &System::current(), ask_sdk_version);
+        let (gpu, mut warnings) = gpu_choice::choose(settings.gpu.as_deref(), jobs, &stack.gpus)?;
+        for warning in jobs.iter().flat_map(|options| stack.warnings(options)) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        warnings.extend(environment::unread_variables());
+        warnings.iter().for_each(|warning| console.warn(warning));
+        Ok(Self { settings, console, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
+    }
+
+    /// What `%pid%`-style keys stand for.
+    pub fn keys(&self, options: &Options) -> keys::Process {
+        keys::Process { command: self.settings.application.clone(), ..keys::Process::current(options) }
+    }
+
+    /// The warning for a dry run whose program is not there.
+    pub fn missing_program(&self) -> Option<Error> {
+        let program = self.settings.application[0].to_string_lossy();
+        let found = if program.contains('/') {
+            self.directory.join(&self.settings.application[0]).is_file()
+        } else {
+            att_rocm::search_path::find_program(&program).is_some()
+        };
+        (!found).then(|| Error::new("application_not_started", format!("there is no program {program}")))
+    }
+
+    /// The flags of this run that are no capture options.
+    pub fn own_flags(&self) -> Vec<String> {
+        let cwd = self.settings.cwd.as_ref().map(|_| self.directory.display().to_string());
+        let timeout = self.settings.timeout.map(|time| time.as_secs_f64().to_string());
+        let gpu = self.gpu.as_ref().map(|choice| choice.for_flag.clone());
+        let flags = [("--gpu", gpu), ("--cwd", cwd), ("--timeout", timeout)];
+        flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+    }
+
+    /// Runs the application, whose processes write into `root`.
+    pub fn run(&mut self, options: &Options, root: &Path) -> Result<Ending> {
+        // With a run id the tool leaves its messages to the launcher.
+        let run_id = options.run_id.clone().or_else(|| Some(std::process::id().to_string()));
+        let options =
+            Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, run_id, ..options.clone() };
+        let mut variables = tool_variables(&options, &(self.settings.tool_library)()?, &self.stack)?;
+        variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime)));
+        let application = Application {
+            command: &self.settings.application,
+            directory: self.settings.cwd.as_ref().map(|_| &*self.directory),
+            timeout: self.settings.timeout,
+        };
+        if options.on_trigger {
+            let trigger = command_line::quoted(&["att-launch", "trigger", &root.to_string_lossy()]);
+            self.console.note(&printable(&format!("att-launch: armed; to take a trace, run: {trigger}")));
+        }
+        let on_interrupt = || {
+            self.console.note(
+                "\natt-launch: ending the application and keeping its traces; Ctrl-C again ends everything",
+            )
+        };
+        self.supervisor.run(&application, &variables, &on_interrupt)
+    }
+}
+
+/// Refuses a rank that the job does not have.
+fn check_ranks(options: &Options) -> Result<()> {
+    let Some((ranks, own)) = options.ranks.as_ref().zip(options.rank()) else {
+        return Ok(());
+    };
+    let highest = ranks.last().unwrap_or(ranks.first());
+    // Under a job of one, the launcher may well start a larger one.
+    if own.size > 1 && highest >= own.size.into() {
+        let message = format!("--ranks names rank {highest}, but the job has only {} ranks", own.size);
+        return Err(Error::new(INVALID_OPTION, message).hint(format!("choose from 0 to {}", own.size - 1)));
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! The closing lines that several commands share.
+
+pub mod capture;
+pub mod decode;
