@@ -11,8 +11,8 @@ use att_model::{Error, Result, Trace, Wave, WaveSource};
 use crate::measure::{Measure, Tally};
 use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
 use crate::pipe::Plan;
-use crate::summary::{self, FocusRow};
-use crate::{Model, Report, Scope};
+use crate::summary::{self, Facts, FocusRow};
+use crate::{Model, Report, Scope, rules};
 
 /// What was learned about one dispatch.
 #[derive(Debug, Clone)]
@@ -79,7 +79,13 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
         tally = measure_all(&model)?;
     }
     tally.grow(model.program.len());
-    let (report, focus_rows) = summary::report(source, &model, &trace, &tally);
+    let facts = Facts::new(&model, &trace, &tally);
+    let focus_rows = facts.focus_rows();
+    let mut report = summary::report(source, &facts, &focus_rows);
+    report.findings = rules::findings(&facts, &report, &focus_rows);
+    if let Some(totals) = &trace.totals {
+        facts.add_totals(&mut report, totals, source);
+    }
     Ok(Analysis { report, model, trace, focus_rows })
 }
 

@@ -7,7 +7,8 @@ use att_capture::layout::{CodeObjectFile, TraceFile};
 use att_model::{CodeObjectLoad, Origin, TraceSettings};
 use att_sqtt::encode;
 
-use crate::KERNEL;
+/// The kernel's name, which labels the trace even in programs that know nothing of its origin.
+pub const KERNEL: &str = "synthetic_gemm";
 
 pub const TARGET_CU: u8 = 1;
 pub const LOAD: CodeObjectLoad = CodeObjectLoad { id: 1, address: 0x7f00_0000_0000, size: 0x5000 };

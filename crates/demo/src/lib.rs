@@ -11,10 +11,8 @@ use std::path::Path;
 
 use att_model::{IoContext, Result};
 
+pub use crate::journal::KERNEL;
 use crate::program::Program;
-
-/// The kernel's name, which labels the trace even in programs that know nothing of its origin.
-pub const KERNEL: &str = "synthetic_gemm";
 
 /// The kernel's source file. The line info names it relative to the capture's folder.
 pub const SOURCE_FILE: &str = "synthetic_gemm.hip";

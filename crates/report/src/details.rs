@@ -5,62 +5,10 @@ use std::collections::BTreeMap;
 use att_analysis::{Cost, InstructionCost, Report, WaitSummary};
 use att_model::thousands;
 
+use crate::budget;
 use crate::headline::trips;
 use crate::page::{Page, Table};
-use crate::summary;
 use crate::words::{Sources, brief, cell, percent, shortened, whole};
-
-/// A part of the report.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Section {
-    /// The one screen that is printed by default.
-    Summary,
-    /// Every loop.
-    Loops,
-    /// The pipe budget and the wave budget, whole.
-    Budgets,
-    /// Each wait with its culprit.
-    Waits,
-    /// The typical iteration, instruction by instruction.
-    Iteration,
-    /// The costliest instructions, source lines and classes.
-    Hotspots,
-    /// Every instruction that ran, beside its source.
-    Listing,
-    /// The in-trace counters.
-    Counters,
-    /// The values of `s_ttracedata`.
-    Markers,
-}
-
-impl Section {
-    /// Every section with its name, in the order of a whole report.
-    pub const ALL: [(&str, Self); 9] = [
-        ("summary", Self::Summary),
-        ("loops", Self::Loops),
-        ("budgets", Self::Budgets),
-        ("waits", Self::Waits),
-        ("iteration", Self::Iteration),
-        ("hotspots", Self::Hotspots),
-        ("listing", Self::Listing),
-        ("counters", Self::Counters),
-        ("markers", Self::Markers),
-    ];
-
-    pub(crate) fn write(self, page: &mut Page, report: &Report, bounded: &Report) {
-        match self {
-            Self::Summary => summary::write(page, report, false),
-            Self::Loops => loops(page, bounded),
-            Self::Budgets => budgets(page, report),
-            Self::Waits => waits(page, bounded),
-            Self::Iteration => iteration(page, report),
-            Self::Hotspots => hotspots(page, bounded),
-            Self::Listing => listing(page, report),
-            Self::Counters => counters(page, report),
-            Self::Markers => markers(page, bounded),
-        }
-    }
-}
 
 pub(crate) fn omitted(page: &mut Page, count: usize) {
     if count > 0 {
@@ -117,11 +65,11 @@ pub(crate) fn loops(page: &mut Page, report: &Report) {
     }
 }
 
-fn budgets(page: &mut Page, report: &Report) {
+pub(crate) fn budgets(page: &mut Page, report: &Report) {
     let Some(focus) = &report.focus else { return };
     page.heading(&format!("Budgets (mean cycles per {})", focus.unit()));
     for budget in focus.pipe_budget.iter().chain([&focus.wave_budget]) {
-        summary::budget(page, focus, budget, Sources::of(report), 0.0);
+        budget::write(page, focus, budget, Sources::of(report), 0.0);
     }
     if let Some(barriers) = &report.barriers {
         page.gap();
@@ -134,7 +82,7 @@ fn budgets(page: &mut Page, report: &Report) {
     }
 }
 
-fn waits(page: &mut Page, report: &Report) {
+pub(crate) fn waits(page: &mut Page, report: &Report) {
     heading(
         page,
         "Waits",
@@ -171,32 +119,6 @@ fn wait_notes(wait: &WaitSummary) -> String {
     notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn iteration(page: &mut Page, report: &Report) {
-    let Some((focus, typical)) =
-        report.focus.as_ref().and_then(|focus| Some((focus, focus.typical.as_ref()?)))
-    else {
-        return page
-            .heading("Typical iteration: none is short enough to print, with a PC for each instruction");
-    };
-    let (steps, sources) = (typical.steps.as_deref().unwrap_or_default(), Sources::of(report));
-    summary::typical_heading(page, focus, typical);
-    let means = summary::rounded_means(steps.iter().map(|step| step.mean), typical);
-    let mut table = Table::new(&[">at", ">cycles", ">mean", ">pipe", "<place", "<instruction"]);
-    for (step, &mean) in steps.iter().zip(&means) {
-        let (pipe, site) = (summary::pipe_cell(step.pipe_busy, step.cycles), &step.instruction);
-        table.row([
-            thousands(step.at),
-            thousands(step.cycles),
-            thousands(mean),
-            pipe,
-            sources.place(site),
-            site.text.clone(),
-        ]);
-    }
-    summary::other_paths(&mut table, &means);
-    page.table(&table);
-}
-
 const COST: [&str; 4] = [">blame", ">cycles", ">hidden", ">exposed"];
 
 fn cost_table(columns: &[&str]) -> Table {
@@ -222,7 +144,7 @@ pub(crate) fn instructions<'a>(page: &mut Page, rows: impl Iterator<Item = &'a I
     page.table(&table);
 }
 
-fn hotspots(page: &mut Page, report: &Report) {
+pub(crate) fn hotspots(page: &mut Page, report: &Report) {
     let hotspots = &report.hotspots;
     let modelled = hotspots.classes.iter().any(|class| class.cost.blame.is_some());
     let explanation = if modelled {
@@ -262,7 +184,7 @@ fn hotspots(page: &mut Page, report: &Report) {
     page.table(&table);
 }
 
-fn listing(page: &mut Page, report: &Report) {
+pub(crate) fn listing(page: &mut Page, report: &Report) {
     let rows = report.listing.as_deref().unwrap_or_default();
     heading(page, "Listing", "(the instructions that ran, summed over all waves)", rows.is_empty());
     let texts: BTreeMap<_, _> =
@@ -281,7 +203,7 @@ fn listing(page: &mut Page, report: &Report) {
     page.table(&table);
 }
 
-fn counters(page: &mut Page, report: &Report) {
+pub(crate) fn counters(page: &mut Page, report: &Report) {
     heading(page, "Counters", "(measured)", report.counters.is_empty());
     let mut table = Table::new(&["<counter", ">samples", ">total", ">on traced CUs", ">largest sample"]);
     for counter in &report.counters {
@@ -292,7 +214,7 @@ fn counters(page: &mut Page, report: &Report) {
     page.table(&table);
 }
 
-fn markers(page: &mut Page, report: &Report) {
+pub(crate) fn markers(page: &mut Page, report: &Report) {
     heading(page, "Markers", "(s_ttracedata)", report.markers.is_empty());
     let mut table = Table::new(&[">value", ">count", ">mean cycles to the next", "<name"]);
     for marker in &report.markers {

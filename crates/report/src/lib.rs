@@ -1,19 +1,22 @@
 //! An analysis or a diff as text or Markdown. The JSON is `att_analysis`'s own types.
 
+mod budget;
 mod details;
 mod diff;
 mod headline;
 mod page;
+mod section;
 mod summary;
+mod typical;
 mod words;
 
 use att_analysis::{Diffs, Overview};
 
-pub use details::Section;
 pub use diff::verdict;
 pub use headline::headline;
 pub use page::Format;
 use page::Page;
+pub use section::Section;
 
 /// How to present a result.
 #[derive(Debug, Clone, Copy)]

@@ -1,12 +1,12 @@
 //! The one screen that `report` prints by default.
 
-use att_analysis::{Budget, BudgetLine, Class, DispatchRow, Focus, Overview, Report, Typical};
+use att_analysis::{DispatchRow, Focus, Overview, Report};
 use att_model::thousands;
 
-use crate::details;
 use crate::headline::kernel_name;
 use crate::page::{Page, Table};
-use crate::words::{Sources, apportion, budget_subject, cell, percent, percentages, shortened, whole};
+use crate::words::{Sources, cell, percent, shortened, whole};
+use crate::{budget, details, typical};
 
 /// On the one screen, classes with less than this share of an iteration are printed as one line.
 const SMALL: f64 = 0.01;
@@ -73,9 +73,9 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
 pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {
     let Some(focus) = &report.focus else { return };
     let sources = Sources::of(report);
-    budget(page, focus, focus.budget(), sources, SMALL);
+    budget::write(page, focus, focus.budget(), sources, SMALL);
     if let Some(typical) = &focus.typical {
-        phases(page, focus, typical, sources);
+        typical::phases(page, focus, typical, sources);
     }
     if report.loops.len() > usize::from(focus.loop_id.is_some()) || !report.irreducible_cycles.is_empty() {
         let mut bounded = Report { listing: None, ..report.clone() };
@@ -99,115 +99,6 @@ pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {
             "More: --show budgets, waits, iteration, hotspots, listing, loops{counters}{markers} or all."
         ));
     }
-}
-
-/// Classes below the share `small` are printed as one line.
-pub(crate) fn budget(page: &mut Page, focus: &Focus, budget: &Budget, sources: Sources<'_>, small: f64) {
-    let mut shown = budget.classes.iter().take_while(|line| line.cycles >= small * budget.total).count();
-    shown += usize::from(budget.classes.len() == shown + 1);
-    let (large, rest) = budget.classes.split_at(shown);
-    // The words, the source lines, and the classes that each row sums.
-    let mut rows: Vec<(String, String, &[BudgetLine])> = Vec::new();
-    for line in large {
-        let notable =
-            line.sources.iter().filter(|part| part.cycles >= 0.2 * line.cycles && line.class != Class::Work);
-        let places: Vec<_> = notable.take(2).map(|part| sources.name(&part.source)).collect();
-        rows.push((class_words(focus, budget, line), places.join(", "), std::slice::from_ref(line)));
-    }
-    if !rest.is_empty() {
-        let names: Vec<_> = rest.iter().map(|line| line.class.name()).collect();
-        rows.push((shortened(&names.join(", "), 48), String::new(), rest));
-    }
-    let mut cycles: Vec<f64> =
-        rows.iter().map(|(.., lines)| lines.iter().map(|line| line.cycles).sum()).collect();
-    cycles.splice(..0, budget.matrix());
-    let mut figures = apportion(&cycles).into_iter().zip(percentages(&cycles));
-
-    let subject = budget_subject(budget.matrix().is_some());
-    let mut table = Table::new(&[subject, ">cycles", ">", ">via barrier", ">hidden", "<source"]);
-    if let Some((own, (busy, share))) =
-        budget.matrix_own.and_then(|own| Some((own.round() as i64, figures.next()?)))
-    {
-        let words = match busy - own {
-            others if others > 0 => {
-                format!("busy: this wave {}, others {}", thousands(own), thousands(others))
-            }
-            _ => "busy".into(),
-        };
-        table.row([words, thousands(busy), format!("{share}%")]);
-    }
-    for ((words, places, lines), (cycles, share)) in rows.into_iter().zip(figures) {
-        let part = |of: fn(&BudgetLine) -> Option<f64>| {
-            let sum = (lines.iter().filter_map(of).sum::<f64>().round() as i64).min(cycles);
-            cell((sum > 0).then_some(sum), thousands)
-        };
-        table.row([
-            words,
-            thousands(cycles),
-            format!("{share}%"),
-            part(|line| line.via_barrier),
-            part(|line| line.hidden),
-            places,
-        ]);
-    }
-    page.gap();
-    page.table(&table);
-}
-
-fn class_words(focus: &Focus, budget: &Budget, line: &BudgetLine) -> String {
-    let kinds: Vec<_> =
-        focus.work.iter().take(2).map(|work| format!("{} {}", work.kind, whole(work.amount))).collect();
-    match line.class {
-        Class::Work if budget == focus.budget() && kinds.len() > 1 => {
-            format!("{} ({})", line.class.description(), kinds.join(", "))
-        }
-        class => class.description().into(),
-    }
-}
-
-pub(crate) fn typical_heading(page: &mut Page, focus: &Focus, typical: &Typical) {
-    let number = cell(typical.iteration, |number| format!(", number {number}"));
-    let path = cell(Some(typical.path_share).filter(|&share| share < 0.995), |share| {
-        format!("; {:.0}% take this path", 100.0 * share)
-    });
-    page.heading(&format!("Typical {} ({}{number}{path})", focus.unit(), typical.wave));
-}
-
-pub(crate) fn pipe_cell(busy: Option<u64>, cycles: u64) -> String {
-    cell(
-        busy,
-        |busy| if busy == 0 { "idle".into() } else { format!("{:.0}%", 100.0 * busy as f64 / cycles as f64) },
-    )
-}
-
-/// The means, rounded so that they sum to the mean iteration; the last is that of other paths.
-pub(crate) fn rounded_means(means: impl Iterator<Item = f64>, typical: &Typical) -> Vec<i64> {
-    apportion(&means.chain([typical.mean_off_path]).collect::<Vec<_>>())
-}
-
-pub(crate) fn other_paths(table: &mut Table, means: &[i64]) {
-    if let Some(&mean) = means.last().filter(|&&mean| mean > 0) {
-        table.row([String::new(), String::new(), thousands(mean), String::new(), "(other paths)".into()]);
-    }
-}
-
-fn phases(page: &mut Page, focus: &Focus, typical: &Typical, sources: Sources<'_>) {
-    typical_heading(page, focus, typical);
-    let means = rounded_means(typical.phases.iter().map(|phase| phase.mean), typical);
-    let mut table = Table::new(&[">at", ">cycles", ">mean", ">pipe", "<instructions", "<slowest"]);
-    for (phase, &mean) in typical.phases.iter().zip(&means) {
-        let blocked = Some(phase.blocked).filter(|&blocked| blocked > 0 && 4 * blocked >= phase.cycles);
-        table.row([
-            thousands(phase.at),
-            thousands(phase.cycles),
-            thousands(mean),
-            pipe_cell(phase.pipe_busy, phase.cycles),
-            phase.summary.clone() + &cell(blocked, |blocked| format!("; blocked {}", thousands(blocked))),
-            sources.place(&phase.slowest),
-        ]);
-    }
-    other_paths(&mut table, &means);
-    page.table(&table);
 }
 
 fn findings(page: &mut Page, report: &Report, focus: &Focus) {

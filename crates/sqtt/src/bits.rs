@@ -2,8 +2,28 @@
 
 use std::ops::RangeInclusive;
 
+/// The hardware writes whole lines of this many bytes.
+pub(crate) const LINE_BYTES: usize = 32;
+
 /// Compared at once in a scan, which the compiler turns into vector instructions.
 const BLOCK: usize = 128;
+
+/// A 64-bit value that is written in halves.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Halves {
+    pub low: u32,
+    pub high: u32,
+}
+
+impl Halves {
+    pub fn of(value: u64) -> Self {
+        Self { low: value as u32, high: (value >> 32) as u32 }
+    }
+
+    pub fn value(self) -> u64 {
+        u64::from(self.high) << 32 | u64::from(self.low)
+    }
+}
 
 /// The fields of a token or a register, numbered from the lowest bit.
 pub(crate) trait Bits: Copy {

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use att_model::{Disassembly, Event, Info, Instruction, Record, RecordSink, StateSpan, Wave, WaveKey};
 
+use crate::location::Location;
 use crate::markers::Markers;
-use crate::occupancy::Location;
 use crate::stitch::{Anchors, Stitcher};
 
 /// `Break` means that the sink wants no more.

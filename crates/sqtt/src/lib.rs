@@ -13,9 +13,11 @@ mod delivery;
 pub mod encode;
 mod gfx9;
 mod header;
+mod location;
 mod markers;
 mod occupancy;
 mod outcome;
+mod queue;
 mod rdna;
 mod registers;
 mod stitch;
@@ -26,9 +28,6 @@ use att_model::{CodeObjectLoad, Disassembly, RecordSink};
 use crate::delivery::{Batching, Delivery};
 pub use crate::header::Header;
 pub use crate::outcome::{Failure, FailureKind, Outcome};
-
-/// The hardware writes whole lines of this many bytes.
-const LINE_BYTES: usize = 32;
 
 /// Decodes one whole trace, and gives its records to `sink` until that breaks.
 ///

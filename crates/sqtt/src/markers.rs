@@ -5,8 +5,8 @@ use std::collections::btree_map::Entry;
 
 use att_model::{CodeObjectLoad, Event, Pc};
 
-use crate::bits::Bits;
-use crate::registers::{Halves, Queue};
+use crate::bits::{Bits, Halves};
+use crate::queue::Queue;
 
 /// The register's address.
 pub(crate) const USERDATA_2: u32 = 0xC342;

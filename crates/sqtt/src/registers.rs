@@ -3,8 +3,9 @@
 use att_model::DispatchRecord;
 
 use crate::Header;
-use crate::bits::Bits;
+use crate::bits::{Bits, Halves};
 use crate::markers::Markers;
+use crate::queue::Queue;
 
 pub(crate) const THREADS_X: u32 = 0x07;
 const THREADS_Z: u32 = 0x09;
@@ -15,43 +16,6 @@ pub(crate) const PACKET_HIGH: u32 = 0x0F;
 pub(crate) const RESOURCES_1: u32 = 0x12;
 pub(crate) const RESOURCES_2: u32 = 0x13;
 pub(crate) const TRACE_ENABLE: u32 = 0x1E;
-
-/// A hardware queue: a micro engine and one of its four pipes.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Queue {
-    pub me: u8,
-    pub pipe: u8,
-}
-
-impl Queue {
-    pub const COUNT: usize = 8;
-
-    pub fn index(self) -> usize {
-        usize::from((self.me & 1) << 2 | self.pipe & 3)
-    }
-
-    /// As a wave's record names it.
-    pub fn dispatcher(self) -> u8 {
-        self.me << 4 | self.pipe
-    }
-}
-
-/// A 64-bit value that is written in halves.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Halves {
-    pub low: u32,
-    pub high: u32,
-}
-
-impl Halves {
-    pub fn of(value: u64) -> Self {
-        Self { low: value as u32, high: (value >> 32) as u32 }
-    }
-
-    pub fn value(self) -> u64 {
-        u64::from(self.high) << 32 | u64::from(self.low)
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Registers {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Pair;
+use super::pair::Pair;
 use crate::class::Cycles;
 use crate::{Class, GroupChange, Site, SourceLine};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use att_model::Error;
 
-use super::Pair;
+use super::pair::Pair;
 use super::pairing::{ALIKE, Mix};
 use crate::isa::matrix::is_matrix;
 use crate::{Basis, Change, Subject, Verdict, Warning, WorkgroupMeans};

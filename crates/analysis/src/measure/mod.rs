@@ -1,6 +1,8 @@
 //! Adds waves up, in memory that does not grow with their number.
 
+mod ledger;
 mod samples;
+mod selected;
 mod tally;
 mod waits;
 mod wave;
@@ -12,9 +14,9 @@ use att_model::{CodeTable, Wave};
 use crate::pipe::{ComputeUnit, Plan, Track};
 use crate::{Model, Timeline};
 pub(crate) use samples::Sample;
+pub(crate) use selected::Chosen;
 pub(crate) use tally::{LoopTally, Tally};
 pub(crate) use waits::WaitTally;
-pub(crate) use wave::Chosen;
 
 /// Waves are held for the matrix pipe until they have this many slices.
 const HELD_SLICES: usize = 1 << 18;

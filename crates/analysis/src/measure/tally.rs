@@ -1,65 +1,16 @@
 //! The sums of one pass.
 
 use std::collections::BTreeSet;
-use std::ops::{Index, IndexMut};
 
 use att_model::{CodeIndex, WaveKey};
 
+use super::ledger::Ledger;
 use super::samples::Samples;
 use super::waits::WaitTally;
 use crate::class::Cycles;
 use crate::histogram::Histogram;
 use crate::pipe::{Plan, Workgroups};
-use crate::timeline::Charge;
 use crate::{Model, Span, WaveTime};
-
-/// A value for each row of the code table, and one for instructions without a PC.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Ledger<T = Cycles>(Vec<T>);
-
-impl<T: Default + Clone> Ledger<T> {
-    fn grow(&mut self, rows: usize) {
-        self.0.resize(self.0.len().max(rows + 1), T::default());
-    }
-
-    /// It begins with [`CodeIndex::NONE`].
-    pub fn iter(&self) -> impl Iterator<Item = (CodeIndex, &T)> {
-        self.0.iter().zip(0u32..).map(|(value, slot)| (CodeIndex(slot.wrapping_sub(1)), value))
-    }
-}
-
-impl Ledger {
-    #[inline]
-    pub fn add(&mut self, charge: Charge, cycles: u64) {
-        self[charge.code()][charge.class()] += cycles;
-    }
-
-    fn add_all(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(sum, cycles)| *sum += cycles);
-    }
-
-    pub fn sum(&self) -> Cycles {
-        let mut sum = Cycles::default();
-        self.0.iter().for_each(|cycles| sum += cycles);
-        sum
-    }
-}
-
-impl<T> Index<CodeIndex> for Ledger<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, code: CodeIndex) -> &T {
-        &self.0[code.0.wrapping_add(1) as usize]
-    }
-}
-
-impl<T> IndexMut<CodeIndex> for Ledger<T> {
-    #[inline]
-    fn index_mut(&mut self, code: CodeIndex) -> &mut T {
-        &mut self.0[code.0.wrapping_add(1) as usize]
-    }
-}
 
 /// All traced waves, chosen or not.
 #[derive(Debug, Default)]
@@ -173,7 +124,7 @@ impl Tally {
 
     /// During the pass, a cycle or hit in the focus is added only to the focus's ledgers. This fills in the rest.
     pub fn close(&mut self) {
-        self.hits.0.iter_mut().zip(&self.focus_hits.0).for_each(|(sum, hits)| *sum += hits);
+        self.hits.add_all(&self.focus_hits);
         self.cycles.add_all(&self.focus_cycles);
         self.pipe.hidden.add_all(&self.pipe.focus_hidden);
         let focus = &mut self.loops[self.focus_id];

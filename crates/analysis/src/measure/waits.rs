@@ -2,7 +2,7 @@
 
 use att_model::CodeIndex;
 
-use super::Tally;
+use super::ledger::Ledger;
 use crate::histogram::Histogram;
 use crate::{Class, Iteration, Timeline};
 
@@ -24,7 +24,7 @@ pub(crate) struct WaitTally {
     pub latencies: Histogram,
 }
 
-impl Tally {
+impl Ledger<Vec<WaitTally>> {
     /// Adds the waits among `records`; `passes` are the focus's iterations.
     pub(super) fn add_waits(
         &mut self,
@@ -38,7 +38,7 @@ impl Tally {
             while passes.next_if(|pass| pass.records.end <= wait.record).is_some() {}
             let pass = passes.peek().filter(|pass| pass.records.start <= wait.record);
             let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), pass.is_some());
-            let groups = &mut self.waits[code(wait.record)];
+            let groups = &mut self[code(wait.record)];
             let same = |group: &WaitTally| {
                 (group.culprit, group.class, group.in_focus, group.estimated)
                     == (culprit, wait.class, in_focus, wait.estimated)

@@ -1,31 +1,10 @@
 //! Adds what one wave tells by itself.
 
-use std::ops::Range;
-
 use att_model::{CodeIndex, Wave};
 
-use super::Tally;
+use super::selected::{Chosen, Run};
+use super::tally::Tally;
 use crate::{Class, Iteration, Model, Span, Timeline};
-
-/// Full iterations of one loop that follow each other.
-#[derive(Debug, Clone)]
-pub(crate) struct Run {
-    pub loop_id: usize,
-    pub span: Span,
-    records: Range<u32>,
-}
-
-/// The chosen part of a wave, as the matrix pipe's model needs it.
-#[derive(Debug)]
-pub(crate) struct Chosen {
-    /// All of it in order, and whether each piece is in the focus.
-    pub pieces: Vec<(Span, bool)>,
-    pub runs: Vec<Run>,
-    /// Its iterations that were sampled.
-    pub lots: Vec<u64>,
-    /// Its iterations of the focus, and their cycles.
-    pub iterations: (u64, u64),
-}
 
 impl Tally {
     pub(super) fn add_wave(&mut self, model: &Model, wave: &Wave, timeline: &Timeline) -> Option<Chosen> {
@@ -46,7 +25,7 @@ impl Tally {
         let (runs, passes) = self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
         runs.iter().for_each(|run| self.add_run(timeline, run));
         let pieces = self.add_pieces(timeline, &whole, &runs);
-        self.add_waits(timeline, &whole.records, &passes);
+        self.waits.add_waits(timeline, &whole.records, &passes);
         if let Some(first) = passes.first() {
             let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
             self.first_iteration_gaps += gaps.map(|slice| slice.span.cycles()).sum::<u64>();

@@ -2,6 +2,8 @@
 //!
 //! A wave is held until every wave that overlaps it has come, then settled and dropped.
 
+mod capabilities;
+mod held_wave;
 mod labels;
 mod simd;
 mod workgroup;
@@ -10,70 +12,13 @@ use std::collections::BTreeMap;
 
 use att_model::WaveKey;
 
-use crate::measure::{Chosen, Tally};
-use crate::{Scope, Slice, Slices, Span, Timeline};
+use crate::measure::Tally;
+use crate::{Scope, Span};
+pub(crate) use capabilities::Plan;
+pub(crate) use held_wave::Track;
 use simd::Simd;
 pub(crate) use workgroup::Workgroups;
 use workgroup::{LAUNCH_CYCLES, Workgroup};
-
-/// What the trace allows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Plan {
-    /// The code has matrix instructions.
-    pub matrix: bool,
-    /// Every wave of a traced workgroup is traced.
-    pub whole_workgroups: bool,
-}
-
-/// What is held of one wave.
-#[derive(Debug)]
-pub(crate) struct Track {
-    key: WaveKey,
-    /// Tells it from the other held waves.
-    serial: u32,
-    life: Span,
-    /// From here on, what it did is not known.
-    lost_at: Option<i64>,
-    slices: Slices,
-    barriers: Vec<Slice>,
-    /// The issue time and cycles of its matrix instructions that the pipe has not yet run, the last first.
-    matrix: Vec<(i64, u32)>,
-    chosen: Option<Chosen>,
-    settled: bool,
-}
-
-impl Track {
-    pub fn new(
-        key: WaveKey,
-        serial: u32,
-        timeline: &Timeline,
-        mut chosen: Option<Chosen>,
-        plan: Plan,
-    ) -> Self {
-        if let Some(chosen) = chosen.as_mut().filter(|_| !plan.matrix) {
-            (chosen.pieces, chosen.runs, chosen.lots) = Default::default();
-        }
-        let life = timeline.span;
-        let issues = timeline.matrix.iter().rev();
-        Self {
-            key,
-            serial,
-            life,
-            lost_at: (timeline.truncated || timeline.resolved_until < life.end)
-                .then_some(timeline.resolved_until),
-            slices: if plan.matrix { timeline.slices.clone() } else { Slices::default() },
-            barriers: timeline.barriers.clone(),
-            matrix: issues.filter_map(|matrix| Some((matrix.issue.min(life.end), matrix.cycles?))).collect(),
-            chosen,
-            settled: !plan.matrix,
-        }
-    }
-
-    /// About its size, in slices.
-    pub fn weight(&self) -> usize {
-        self.slices.len() + 3 * self.barriers.len() + 64
-    }
-}
 
 /// The held waves of one CU.
 #[derive(Debug, Default)]

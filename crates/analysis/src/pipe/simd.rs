@@ -2,7 +2,7 @@
 
 use att_model::CodeIndex;
 
-use super::Track;
+use super::held_wave::Track;
 use super::labels::{Label, Labels};
 use super::workgroup::Workgroup;
 use crate::measure::{Chosen, Tally};

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 
 use att_model::WaveKey;
 
-use super::{Plan, Track};
+use super::capabilities::Plan;
+use super::held_wave::Track;
 use crate::{Barriers, Span, WorkgroupMeans};
 
 /// The waves of a workgroup begin within this many cycles.

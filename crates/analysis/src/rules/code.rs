@@ -1,6 +1,6 @@
 //! Rules about the code itself, and about barriers.
 
-use super::{Evidence, NOTABLE, SATURATED, Words, amount, place};
+use super::evidence::{Evidence, NOTABLE, SATURATED, Words, amount, place};
 use crate::isa::{Op, matrix};
 use crate::summary::FocusRow;
 use crate::{Class, Finding, Rule, Site};

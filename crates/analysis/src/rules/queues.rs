@@ -1,6 +1,6 @@
 //! Rules about memory instructions that cannot issue.
 
-use super::{Evidence, SATURATED, amount, place};
+use super::evidence::{Evidence, SATURATED, amount, place};
 use crate::isa::Op;
 use crate::isa::memory::{Counter, Order};
 use crate::{Class, Finding, Rule, Site};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use att_model::thousands;
 
-use super::{Evidence, NOTABLE, place};
+use super::evidence::{Evidence, NOTABLE, place};
 use crate::{Class, Finding, Rule, Site, WaitSummary};
 
 /// One wait for one kind of memory, told by the culprit that it stalled for most often.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use att_model::{EngineProblem, Error, thousands};
 
-use super::Facts;
+use super::facts::Facts;
 use crate::{Coverage, Occupancy, Warning};
 
 /// On gfx9 a matrix instruction issues only when its pipe is free, give or take this many cycles.

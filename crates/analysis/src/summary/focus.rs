@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use att_model::CodeIndex;
 
-use super::{Facts, ratio, typical};
+use super::facts::{Facts, ratio};
+use super::typical;
 use crate::class::Cycles;
 use crate::isa::memory::lds_bytes_per_lane;
 use crate::measure::LoopTally;
@@ -36,7 +37,7 @@ impl Facts<'_> {
     }
 
     /// By address. A row that only other waves ran is here if it kept the pipe idle.
-    pub(super) fn focus_rows(&self) -> Vec<FocusRow> {
+    pub fn focus_rows(&self) -> Vec<FocusRow> {
         let (tally, piped) = (self.tally, self.has_pipe_budget(self.tally.focus()));
         let row = |(code, &hits): (CodeIndex, &u64)| {
             let (wave, blame) = (tally.focus_cycles[code], piped.then(|| tally.pipe.focus_blame[code]));

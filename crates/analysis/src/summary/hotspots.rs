@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use att_model::{CodeIndex, WaveSource};
 
-use super::{Facts, source_line};
+use super::facts::{Facts, source_line};
 use crate::{Class, ClassCost, Cost, Hotspots, InstructionCost, LineCost, SourceLine};
 
 /// A source line is quoted up to this many characters.

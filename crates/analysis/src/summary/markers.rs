@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use att_model::{EngineRecords, MarkerLayout, Occupancy, ShaderData};
 use rustc_hash::FxHashMap;
 
-use super::{Facts, ratio};
+use super::facts::{Facts, ratio};
 use crate::{Marker, Span};
 
 /// CU, SIMD and wave slot.

@@ -2,7 +2,7 @@
 
 use att_model::{CodeIndex, DispatchRecord, KernelResources};
 
-use super::Facts;
+use super::facts::Facts;
 use crate::{Limiter, Occupancy};
 use att_model::Chip;
 

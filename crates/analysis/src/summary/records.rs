@@ -1,6 +1,6 @@
 //! In-trace counters.
 
-use super::Facts;
+use super::facts::Facts;
 use crate::{CounterSummary, HardwareCheck, Span};
 
 const MATRIX_COUNTER: &str = "SQ_VALU_MFMA_BUSY_CYCLES";

@@ -2,12 +2,12 @@
 
 use att_model::{Error, RowTotal, WaveSource};
 
-use super::Facts;
+use super::facts::Facts;
 use crate::{Class, Cost, InstructionCost, Report};
 
 impl Facts<'_> {
     /// Fills in what the totals tell. They name no cause, so every class is unknown.
-    pub(super) fn add_totals(&self, report: &mut Report, totals: &[RowTotal], source: &dyn WaveSource) {
+    pub fn add_totals(&self, report: &mut Report, totals: &[RowTotal], source: &dyn WaveSource) {
         // No trace comes near this, and sums of it cannot overflow.
         const LARGEST: u64 = 1 << 40;
         let executed = totals.iter().enumerate().filter(|(_, total)| total.hits > 0);

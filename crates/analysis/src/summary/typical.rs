@@ -9,7 +9,7 @@ use std::ops::Range;
 use att_model::{Category, CodeIndex};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Facts;
+use super::facts::Facts;
 use crate::histogram::Histogram;
 use crate::isa::Op;
 use crate::isa::memory::{Counter, Order};

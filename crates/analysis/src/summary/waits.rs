@@ -2,7 +2,7 @@
 
 use att_model::CodeIndex;
 
-use super::{Facts, ratio};
+use super::facts::{Facts, ratio};
 use crate::WaitSummary;
 use crate::histogram::Histogram;
 use crate::measure::WaitTally;

@@ -37,7 +37,7 @@ impl EngineWriter {
         let spill = |name: &str| Spill::new(scratch.join(format!("{name}{shader_engine}")));
         let files = EngineFiles {
             shader_engine,
-            occupancy: OccupancyLog::new(spill("occupancy")),
+            occupancy: OccupancyLog::new(shader_engine, spill("occupancy")),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
             realtime: spill("realtime"),

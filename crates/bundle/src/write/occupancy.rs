@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::names;
-use crate::write::engine::EngineFiles;
 use crate::write::spill::Spill;
 use crate::write::text::Text;
 
@@ -19,6 +18,7 @@ const RECORD: usize = 21;
 /// One engine's records. Their kernel ids depend on earlier engines and dispatches, so they wait.
 #[derive(Debug)]
 pub(crate) struct OccupancyLog {
+    shader_engine: u32,
     earlier: Vec<u8>,
     records: Spill,
     /// The entry points, as first met.
@@ -29,9 +29,9 @@ pub(crate) struct OccupancyLog {
 }
 
 impl OccupancyLog {
-    pub fn new(records: Spill) -> Self {
+    pub fn new(shader_engine: u32, records: Spill) -> Self {
         let (earlier, entries, entry_indices, events, dispatches) = Default::default();
-        Self { earlier, records, entries, entry_indices, events, dispatches }
+        Self { shader_engine, earlier, records, entries, entry_indices, events, dispatches }
     }
 
     pub fn size(&self) -> usize {
@@ -105,12 +105,11 @@ impl KernelNumbers {
         (pc, id)
     }
 
-    /// Numbers the entry points of a dispatch, whose `engines` are ascending.
-    pub(crate) fn extend(&mut self, engines: &[EngineFiles], identify: &Identify<'_>) -> Kernels {
-        let logs = || engines.iter().map(|engine| &engine.occupancy);
-        let launched = logs().flat_map(|log| &log.dispatches).map(|dispatch| dispatch.entry);
+    /// Numbers the entry points of a dispatch, whose `logs` are by ascending engine.
+    pub(crate) fn extend(&mut self, logs: &[&OccupancyLog], identify: &Identify<'_>) -> Kernels {
+        let launched = logs.iter().flat_map(|log| &log.dispatches).map(|dispatch| dispatch.entry);
         let mut by_entry = FxHashMap::default();
-        for pc in logs().flat_map(|log| log.entries.iter().copied()).chain(launched) {
+        for pc in logs.iter().flat_map(|log| log.entries.iter().copied()).chain(launched) {
             by_entry.entry(pc).or_insert_with(|| self.number(pc, identify));
         }
         Kernels { by_entry, names: self.names.clone() }
@@ -124,35 +123,26 @@ pub(crate) struct Kernels {
     names: Vec<String>,
 }
 
-/// Writes the file. `engines` are in the order of their keys.
-pub(crate) fn write(ui_folder: &Path, engines: &mut [EngineFiles], kernels: &Kernels) -> Result<()> {
+/// Writes the file. `logs` are in the order of their keys.
+pub(crate) fn write(ui_folder: &Path, logs: &mut [&mut OccupancyLog], kernels: &Kernels) -> Result<()> {
     Text::file(&ui_folder.join(names::OCCUPANCY), |text| {
         text.push("{");
-        for engine in engines.iter_mut().filter(|engine| !engine.occupancy.entries.is_empty()) {
-            let log = &mut engine.occupancy;
+        for log in logs.iter_mut().filter(|log| !log.entries.is_empty()) {
             let ids: Vec<u32> = log.entries.iter().map(|pc| kernels.by_entry[pc].1).collect();
-            text.push(format!(r#""{}":["#, engine.shader_engine));
+            text.push(format!(r#""{}":["#, log.shader_engine));
             write_rows(text, &log.earlier, &ids);
             write_rows(text, &log.records.finish()?, &ids);
             text.end_list();
             text.push(",");
         }
         text.push(r#""dispatches":"#);
-        text.json(
-            &kernels
-                .names
-                .iter()
-                .enumerate()
-                .map(|(id, name)| (id.to_string(), name))
-                .collect::<BTreeMap<_, _>>(),
-        );
+        let names = kernels.names.iter().enumerate().map(|(id, name)| (id.to_string(), name));
+        text.json(&names.collect::<BTreeMap<_, _>>());
         text.push(r#","events":{"#);
-        let eventful = engines
-            .iter()
-            .filter(|engine| engine.occupancy.events.len() + engine.occupancy.dispatches.len() > 0);
-        for (position, engine) in eventful.enumerate() {
-            text.push(format!(r#"{}"{}":["#, if position > 0 { "," } else { "" }, engine.shader_engine));
-            write_events(text, &engine.occupancy, kernels);
+        let eventful = logs.iter().filter(|log| !log.events.is_empty() || !log.dispatches.is_empty());
+        for (position, log) in eventful.enumerate() {
+            text.push(format!(r#"{}"{}":["#, if position > 0 { "," } else { "" }, log.shader_engine));
+            write_events(text, log, kernels);
         }
         text.push(
             r#"},"occupancy_fields":["time","cu","simd","wave_id","start","kernel_id","me_id","pipe_id","#,

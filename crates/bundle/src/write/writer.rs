@@ -92,7 +92,8 @@ impl BundleWriter {
         closing.engines.sort_by_key(|engine| engine.shader_engine.to_string());
         code::write_listing(ui_folder, code, &costs, &closing.markers, &closing.marker_layouts)?;
         code::write_stats(&self.stage.stats_csv(), code, &costs)?;
-        occupancy::write(ui_folder, &mut closing.engines, &closing.kernels)?;
+        let mut logs: Vec<_> = closing.engines.iter_mut().map(|engine| &mut engine.occupancy).collect();
+        occupancy::write(ui_folder, &mut logs, &closing.kernels)?;
         engine::write_realtime(ui_folder, &mut closing.engines)?;
         snapshots::write(ui_folder, closing.sources)?;
         let waves: Vec<_> =
@@ -129,8 +130,9 @@ impl Closing {
         numbers: &mut KernelNumbers,
         identify: impl Fn(Pc) -> (Pc, Option<String>) + Sync,
     ) -> Self {
+        let logs: Vec<_> = engines.iter().map(|engine| &engine.occupancy).collect();
         Self {
-            kernels: numbers.extend(&engines, &identify),
+            kernels: numbers.extend(&logs, &identify),
             engines,
             markers: Vec::new(),
             marker_layouts: BTreeMap::new(),

@@ -14,8 +14,8 @@ use att_model::{CodeTable, EngineProblem, Record, Result, Wave, lock};
 use crossbeam_channel::{Receiver, bounded};
 
 use super::horizon::{Horizon, Lookout};
+use super::result::{Decoded, DecodedDispatch, bundle_name};
 use super::threads::{self, Helpers};
-use super::{Decoded, DecodedDispatch, bundle_name};
 use crate::dispatch::{Dispatch, Process};
 use crate::engine::{self, EngineSink, Finished};
 use crate::listing::Listing;

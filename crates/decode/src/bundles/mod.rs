@@ -11,20 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use att_bundle::names::BundleName;
 use att_bundle::{KernelNumbers, OutputFolder, Presence};
 use att_model::{EngineProblem, Error, Result};
 
+use self::result::bundle_name;
 pub use self::result::{Decoded, DecodedDispatch, HotRow};
 use crate::dispatch::{Process, processes};
-use crate::{DecodeOptions, Existing, RawCapture, RawDispatch, RawProcess};
+use crate::{DecodeOptions, Existing, RawCapture, RawProcess};
 
 /// Dispatches are decoded this many at a time, or one for each thread, which bounds the memory.
 const BATCH: usize = 8;
-
-fn bundle_name(dispatch: &RawDispatch) -> BundleName {
-    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
-}
 
 /// Writes a bundle for each dispatch, under `output` or else in the capture's root.
 ///

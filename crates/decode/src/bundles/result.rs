@@ -11,6 +11,10 @@ use crate::{CopiedSource, RawDispatch};
 
 const HOTTEST: usize = 5;
 
+pub(super) fn bundle_name(dispatch: &RawDispatch) -> BundleName {
+    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
+}
+
 /// What a decode made.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Decoded {
@@ -95,7 +99,7 @@ impl DecodedDispatch {
     }
 
     pub(super) fn kept(raw: &RawDispatch, output: &Path) -> Self {
-        let sidecar = Sidecar::beside(&output.join(super::bundle_name(raw).folder())).ok().flatten();
+        let sidecar = Sidecar::beside(&output.join(bundle_name(raw).folder())).ok().flatten();
         Self {
             kept: true,
             ..Self::new(

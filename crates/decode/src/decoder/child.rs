@@ -13,9 +13,9 @@ use std::sync::Mutex;
 use att_model::Pc;
 use memmap2::MmapRaw;
 
-use super::Failure;
-use super::library::{DecoderLibrary, Host};
-use super::records::{Kind, Translator};
+use super::library::DecoderLibrary;
+use super::outcome::Failure;
+use super::records::{Host, Kind, Translator};
 
 const SLOTS: usize = 24;
 const SLOT: usize = 1 << 20;

@@ -8,18 +8,9 @@ use std::{mem, slice};
 use att_model::{Disassembly, Pc};
 use att_sys::decoder::{self as amd, Status};
 
-use super::records::{self, Kind};
+use super::records::{self, Host, Kind};
 
 const SUCCESS: Status = amd::ROCPROFILER_THREAD_TRACE_DECODER_STATUS_SUCCESS;
-
-/// The other side of the library's callbacks.
-pub(super) trait Host {
-    /// The text and size of an instruction.
-    fn instruction(&mut self, pc: Pc) -> Option<(&str, u32)>;
-
-    /// An array of records in the library's layout.
-    fn records(&mut self, kind: Kind, bytes: &[u8]);
-}
 
 /// AMD's `librocprof-trace-decoder`, loaded.
 #[derive(Debug, Clone)]

@@ -2,18 +2,19 @@
 
 mod child;
 mod library;
+mod outcome;
 mod records;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_capture::options::DecoderChoice;
-use att_model::{CodeObjectLoad, Disassembly, Error, Pc, RecordSink, Result};
-use att_rocm::search_path;
+use att_model::{Disassembly, Error, Pc, RecordSink, Result};
+use att_rocm::{Mapping, Search, search_path};
 use att_sqtt::FailureKind;
 
 pub use self::library::DecoderLibrary;
-use att_rocm::{Mapping, Search};
+pub use self::outcome::{Failure, Outcome};
 
 const HEADER_BYTES: usize = 8;
 const KEPT_PADDING: usize = 4096;
@@ -39,34 +40,6 @@ pub enum Decoder {
     Library(DecoderLibrary, Isolation),
     /// Ours, and an old one of AMD's for a chip that ours cannot read.
     BuiltinOr(DecoderLibrary, Isolation),
-}
-
-/// Why a decoder gave up on a trace. The records before that stand.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Failure {
-    /// There are no bytes, or only a header.
-    Empty,
-    /// There are only zeros, a header apart.
-    AllZeros,
-    /// It refused the bytes, for this reason.
-    Refused(String),
-    /// AMD's library ended its process in this way.
-    Crashed(String),
-}
-
-/// What a decoder says of a trace, its records apart.
-#[derive(Debug, Clone, Default)]
-pub struct Outcome {
-    /// Why it gave up, if it did.
-    pub failure: Option<Failure>,
-    /// Lines of code that it passed over to regain step, if it counts them.
-    pub lines_skipped: Option<u64>,
-    /// Bit patterns that are no token, if it counts them.
-    pub unknown_tokens: u64,
-    /// The trace's length without its trailing zeros.
-    pub used_bytes: usize,
-    /// The code objects that the trace announces, if it lists them.
-    pub loads: Option<Vec<CodeObjectLoad>>,
 }
 
 /// The places to look for AMD's library, each with the files there: `chosen` (folders or files),

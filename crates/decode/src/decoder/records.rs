@@ -7,7 +7,14 @@ use att_model::{
 use att_sys::decoder as amd;
 use rustc_hash::FxHashMap;
 
-use super::library::Host;
+/// The other side of the library's callbacks.
+pub(super) trait Host {
+    /// The text and size of an instruction.
+    fn instruction(&mut self, pc: Pc) -> Option<(&str, u32)>;
+
+    /// An array of records in the library's layout.
+    fn records(&mut self, kind: Kind, bytes: &[u8]);
+}
 
 pub(super) type Wave = amd::rocprofiler_thread_trace_decoder_wave_t;
 

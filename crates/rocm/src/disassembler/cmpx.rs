@@ -3,7 +3,7 @@
 //! On gfx9 any register pair is legal there, and Tensile's GEMMs use that; LLVM 21 refuses it all the
 //! same. Later chips ignore the field, and older assemblers left it 0.
 
-use super::Disassembler;
+use super::interface::Disassembler;
 
 /// The destination field, which is the instruction's first byte, for `exec`.
 const EXEC: u8 = 0x7E;

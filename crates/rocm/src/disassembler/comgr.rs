@@ -5,7 +5,7 @@ use std::path::Path;
 
 use att_sys::comgr::{AMD_COMGR_STATUS_SUCCESS, Comgr as Functions, amd_comgr_disassembly_info_t};
 
-use super::Disassembler;
+use super::interface::Disassembler;
 
 /// Opens a library. Returns it with its version.
 pub(super) fn open(path: &Path) -> Result<(Functions, String), String> {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use crate::search_path::version_numbers;
 use att_sys::llvm::{LLVMDisasmContextRef, Llvm as Functions};
 
-use super::Disassembler;
+use super::interface::Disassembler;
 use crate::Mapping;
 
 /// No instruction is longer.

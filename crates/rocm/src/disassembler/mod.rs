@@ -2,25 +2,20 @@
 
 mod cmpx;
 mod comgr;
+mod interface;
 mod llvm;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use crate::search_path;
 use att_model::{Error, Result};
 
-use crate::Search;
+pub(crate) use self::interface::Disassembler;
+use crate::{Search, search_path};
 
 /// Names the one comgr or LLVM library to use.
 const OVERRIDE: &str = "ATT_LAUNCH_DISASSEMBLER";
 const COMGR: &str = "libamd_comgr.so";
-
-/// A disassembler for one chip.
-pub(crate) trait Disassembler: Send {
-    /// The text, trimmed, and the size of the instruction that `code` starts with.
-    fn instruction(&mut self, code: &[u8]) -> Option<(String, u32)>;
-}
 
 /// A library that can disassemble.
 #[derive(Debug, Clone)]

@@ -9,8 +9,6 @@ use std::path::PathBuf;
 use gimli::{AttributeValue, DebugInfoOffset, EndianSlice, LittleEndian, UnitRef};
 use rustc_hash::FxHashMap;
 
-use super::CodeObject;
-
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 /// A file index of the unit, and a line.
@@ -49,15 +47,16 @@ fn covering<T>(entries: &[(Range<u64>, T)], address: u64) -> Option<&(Range<u64>
         .filter(|entry| entry.0.contains(&address))
 }
 
-fn dwarf(object: &CodeObject) -> gimli::Result<gimli::Dwarf<Bytes<'_>>> {
-    gimli::Dwarf::load(|section| Ok(EndianSlice::new(object.section(section.name()), LittleEndian)))
+/// `section` gives the code object's section of a name, or nothing.
+fn dwarf<'a>(section: impl Fn(&str) -> &'a [u8]) -> gimli::Result<gimli::Dwarf<Bytes<'a>>> {
+    gimli::Dwarf::load(|id| Ok(EndianSlice::new(section(id.name()), LittleEndian)))
 }
 
 impl SourceLines {
     /// Damaged debug information gives the lines that could be read.
-    pub fn index(object: &CodeObject) -> Self {
+    pub fn index<'a>(section: impl Fn(&str) -> &'a [u8]) -> Self {
         let mut ranges = Vec::new();
-        let _ = dwarf(object).and_then(|dwarf| {
+        let _ = dwarf(section).and_then(|dwarf| {
             let mut headers = dwarf.units();
             while let Some(header) = headers.next()? {
                 let offset = header.offset().0;
@@ -72,11 +71,11 @@ impl SourceLines {
         Self { ranges, units: FxHashMap::default() }
     }
 
-    pub fn comment(&mut self, object: &CodeObject, address: u64) -> String {
+    pub fn comment<'a>(&mut self, section: impl Fn(&str) -> &'a [u8], address: u64) -> String {
         let Some(&(_, offset)) = covering(&self.ranges, address) else { return String::new() };
         let unit = self.units.entry(offset).or_insert_with(|| {
             let mut lines = UnitLines::default();
-            let _ = dwarf(object).and_then(|dwarf| {
+            let _ = dwarf(section).and_then(|dwarf| {
                 let unit = dwarf.unit(dwarf.debug_info.header_from_offset(DebugInfoOffset(offset))?)?;
                 lines.read_rows(unit.unit_ref(&dwarf))?;
                 lines.read_calls(unit.unit_ref(&dwarf))

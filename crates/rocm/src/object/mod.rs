@@ -173,7 +173,7 @@ impl CodeObject {
 
     /// `path:line` of each inline frame at `address`, innermost first, joined by ` -> `.
     pub fn source_comment(&self, address: u64) -> String {
-        self.with_lines(|lines| lines.comment(self, address))
+        self.with_lines(|lines| lines.comment(|name| self.section(name), address))
     }
 
     /// The MD5 sums that the code that was looked up so far gives for a source file.
@@ -187,7 +187,7 @@ impl CodeObject {
     }
 
     fn with_lines<T>(&self, read: impl FnOnce(&mut lines::SourceLines) -> T) -> T {
-        read(lock(&self.lines).get_or_insert_with(|| lines::SourceLines::index(self)))
+        read(lock(&self.lines).get_or_insert_with(|| lines::SourceLines::index(|name| self.section(name))))
     }
 
     /// What the compiler says of a kernel. It does not know the LDS that a launch adds.

@@ -120,17 +120,9 @@ fn entries(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim)
 }
 
-/// How a message refers to the GPU at that place in the allocation.
-pub(crate) fn label(position: usize, gpu: &Gpu) -> String {
-    match gpu.number() {
-        number if number as usize == position => format!("GPU {position}"),
-        number => format!("GPU {position} (the machine's GPU {number})"),
-    }
-}
-
 fn line(position: usize, gpu: &Gpu) -> String {
     let facts = [&gpu.gfx_target, &gpu.name, &gpu.uuid].into_iter().flatten().cloned();
-    format!("\n{}: {}", label(position, gpu), facts.collect::<Vec<_>>().join(", "))
+    format!("\n{}: {}", gpu.label(position), facts.collect::<Vec<_>>().join(", "))
 }
 
 /// ROCr takes the start of a UUID too.

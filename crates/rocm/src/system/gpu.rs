@@ -107,6 +107,14 @@ impl Gpu {
         self.holders.is_empty() && self.busy_percent.is_none_or(|percent| percent < BUSY_PERCENT)
     }
 
+    /// How a message refers to it, at that position in the allocation.
+    pub(crate) fn label(&self, position: usize) -> String {
+        match self.number() {
+            number if number as usize == position => format!("GPU {position}"),
+            number => format!("GPU {position} (the machine's GPU {number})"),
+        }
+    }
+
     /// Its load and its holders, in words.
     pub fn usage(&self) -> String {
         let load = self.busy_percent.map_or("load unknown".into(), |percent| format!("{percent}% busy"));

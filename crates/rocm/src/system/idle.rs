@@ -3,7 +3,6 @@
 use att_model::{Error, Result};
 
 use crate::system::Gpu;
-use crate::system::allocation::label;
 
 /// The first idle GPU among `candidates` that can be traced.
 pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
@@ -15,7 +14,7 @@ pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
     traceable.iter().copied().find(|gpu| gpu.is_idle()).ok_or_else(|| {
         let busy = candidates.iter().enumerate().filter(|(_, gpu)| gpu.supports.thread_trace);
         let lines: String =
-            busy.map(|(position, gpu)| format!("\n{}: {}", label(position, gpu), gpu.usage())).collect();
+            busy.map(|(position, gpu)| format!("\n{}: {}", gpu.label(position), gpu.usage())).collect();
         Error::new("no_idle_gpu", format!("every GPU is in use{lines}"))
             .hint("wait until one is free, or share one with --gpu N")
     })

@@ -1,12 +1,12 @@
 //! The gfx9 encoder.
 
 use super::{Launch, Location, Marker, pack};
-use crate::LINE_BYTES;
+use crate::bits::{Halves, LINE_BYTES};
 use crate::gfx9::DISPATCH_INITIATOR;
 use crate::gfx9::clock::{OPCODE_FULL_READING, USERDATA_3};
 use crate::gfx9::token::{self, Token, misc};
 use crate::markers::USERDATA_2;
-use crate::registers::{Halves, lds_granule};
+use crate::registers::lds_granule;
 use crate::{Header, header};
 
 /// The hardware's clock at time 0.

@@ -10,9 +10,10 @@ use att_model::CodeObjectLoad;
 
 pub use self::gfx9::{Gfx9Chip, Gfx9Encoder, Gfx9Op, Issue};
 pub use self::rdna::RdnaEncoder;
+use crate::bits::Halves;
+pub use crate::location::Location;
 use crate::markers::{self, part};
-pub use crate::occupancy::Location;
-use crate::registers::{self, Halves};
+use crate::registers;
 
 /// A kernel launch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

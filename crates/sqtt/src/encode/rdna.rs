@@ -1,9 +1,10 @@
 //! The RDNA encoder.
 
 use super::{Launch, Location, Marker, pack};
+use crate::bits::LINE_BYTES;
 use crate::markers::USERDATA_2;
 use crate::rdna::layout::{Kind, Layout, layouts};
-use crate::{LINE_BYTES, header, registers};
+use crate::{header, registers};
 
 /// Writes the trace of one shader engine of gfx10, gfx11 or gfx12.
 #[derive(Debug, Clone)]

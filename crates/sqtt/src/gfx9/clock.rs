@@ -1,8 +1,7 @@
 //! The two clocks of a gfx9 trace: the shader's across long gaps, and the constant-rate one.
 
 use super::token::{TIMESTAMP, Tokens};
-use crate::bits::Bits;
-use crate::registers::Halves;
+use crate::bits::{Bits, Halves};
 
 /// The register through which the profiler writes readings of the constant-rate clock.
 pub(crate) const USERDATA_3: u32 = 0xC343;

@@ -14,9 +14,11 @@ use self::token::{Block, Timed, Token, Tokens, misc};
 use self::wave::{Damaged, OpenWave, Stage};
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
+use crate::location::Location;
 use crate::markers::{Marker, Markers, USERDATA_2};
-use crate::occupancy::{Location, OccupancyLog};
-use crate::registers::{Queue, Registers};
+use crate::occupancy::OccupancyLog;
+use crate::queue::Queue;
+use crate::registers::Registers;
 use crate::{Failure, FailureKind, Header, Outcome};
 
 pub(crate) const DISPATCH_INITIATOR: u32 = 0x00;

@@ -1,8 +1,8 @@
 //! The gfx9 token stream: words of 2 to 8 bytes whose low four bits give the type.
 
 use crate::bits::{self, Bits};
-use crate::occupancy::Location;
-use crate::registers::Queue;
+use crate::location::Location;
+use crate::queue::Queue;
 
 pub(crate) const MISC: u64 = 0;
 pub(crate) const TIMESTAMP: u64 = 1;

@@ -15,15 +15,16 @@ use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
 use self::layout::Kind;
 use self::ops::{Action, Ops};
-use self::order::Backlog;
+use self::order::{Backlog, Token};
 use self::realtime::Readings;
 use self::slots::{Slots, Start, location};
-use self::token::{Token, Tokens};
+use self::token::Tokens;
 use self::wave::OpenWave;
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
 use crate::markers::{Marker, Markers, USERDATA_2};
-use crate::registers::{Queue, Registers, TRACE_ENABLE};
+use crate::queue::Queue;
+use crate::registers::{Registers, TRACE_ENABLE};
 use crate::{Header, Outcome};
 
 /// The clock wraps here, after 18 years at 2 GHz, so that no sum of times can overflow.

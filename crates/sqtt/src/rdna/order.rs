@@ -4,10 +4,17 @@
 //! cycle. Those are therefore held until a later one has been read.
 
 use super::layout::Kind;
-use super::token::Token;
 
 /// Fits the first-level cache. No cycle of a real trace has half as many tokens.
 const CAPACITY: usize = 256;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Token {
+    pub kind: Kind,
+    /// Its bits, and whatever follows them. gfx12's NEW_PC, of 72 bits, lacks its first byte.
+    pub word: u64,
+    pub time: i64,
+}
 
 pub(super) struct Backlog<const GFXIP: u8> {
     pub tokens: [Token; CAPACITY],

@@ -7,8 +7,9 @@ use super::wave::OpenWave;
 use crate::Header;
 use crate::bits::Bits;
 use crate::delivery::{Delivery, Draft, Flow};
-use crate::occupancy::{Location, OccupancyLog};
-use crate::registers::Queue;
+use crate::location::Location;
+use crate::occupancy::OccupancyLog;
+use crate::queue::Queue;
 
 const SLOTS: usize = 32;
 

@@ -1,23 +1,14 @@
 //! The RDNA token stream: a string of bits, in which tokens follow each other with no gap.
 
 use super::layout::{Kind, layouts, steps};
-use super::order::Backlog;
-use crate::LINE_BYTES;
-use crate::bits::{self, Bits};
+use super::order::{Backlog, Token};
+use crate::bits::{self, Bits, LINE_BYTES};
 
 /// AMD's decoder treats the last bits of a trace differently, and its results show it.
 const TAIL_BITS: usize = 128;
 /// The bytes that are read in bulk at a time, and those that must follow them.
 const WINDOW: usize = 512;
 const MARGIN: usize = 2 * TAIL_BITS / 8;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Token {
-    pub kind: Kind,
-    /// Its bits, and whatever follows them. gfx12's NEW_PC, of 72 bits, lacks its first byte.
-    pub word: u64,
-    pub time: i64,
-}
 
 /// The tokens of a trace, with their times. Padding and extension bytes are left out.
 #[derive(Debug, Clone)]

@@ -1,18 +1,43 @@
 //! The walk of one wave along its code.
 
-use att_model::{Category, CodeIndex, Instruction, Wave};
+use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc, Wave};
 
-use super::Stitcher;
 use super::anchors::Anchor;
-use super::barrier::wait_left_no_token;
+use super::barrier::{Gaps, wait_left_no_token};
 use super::class::Class;
-use super::lines::{Exit, LineId};
+use super::lines::{Exit, LineId, Lines};
 use super::scale::make_room_for_scale_load;
 
 /// A wave is given up after this many lines in a row that its next instruction does not fit.
 const MOST_MISSES: u32 = 1000;
 
-pub(super) struct Walk<'w, 'a> {
+/// What the walks of all the waves of a trace share.
+pub(crate) struct Stitcher<'a> {
+    gfxip: u8,
+    lines: Lines<'a>,
+    gaps: Gaps,
+    pub lines_skipped: u64,
+}
+
+impl<'a> Stitcher<'a> {
+    pub fn new(gfxip: u8, code: &'a mut dyn Disassembly) -> Self {
+        Self { gfxip, lines: Lines::new(gfxip, code), gaps: Gaps::default(), lines_skipped: 0 }
+    }
+
+    /// What the instructions' `code` indexes.
+    pub fn pcs(&self) -> &[Pc] {
+        &self.lines.pcs
+    }
+
+    /// Returns whether the wave could be followed to its last instruction.
+    pub fn stitch(&mut self, wave: &mut Wave, anchors: &[Anchor], omits_barrier_waits: bool) -> bool {
+        let followed = Walk::new(self, wave, anchors, omits_barrier_waits).run();
+        self.gaps.fill(wave);
+        followed
+    }
+}
+
+struct Walk<'w, 'a> {
     stitcher: &'w mut Stitcher<'a>,
     wave: &'w mut Wave,
     /// Those not reached yet.
@@ -28,7 +53,7 @@ pub(super) struct Walk<'w, 'a> {
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
-    pub fn new(
+    fn new(
         stitcher: &'w mut Stitcher<'a>,
         wave: &'w mut Wave,
         anchors: &'w [Anchor],
@@ -38,7 +63,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Returns whether it came out exactly at the wave's end.
-    pub fn run(mut self) -> bool {
+    fn run(mut self) -> bool {
         let count = self.wave.instructions.len();
         while self.index < count && self.misses < MOST_MISSES {
             let anchored = self.use_anchors();

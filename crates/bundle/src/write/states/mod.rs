@@ -13,13 +13,10 @@ use std::sync::Mutex;
 
 use att_model::{IoContext, Result, lock};
 
-pub(crate) use self::run::{Run, split};
+pub(crate) use self::run::{Run, STATES, split};
 use self::sweep::{StoredRun, Sweep};
 use crate::names;
 use crate::write::spill::Spill;
-
-/// The states that a decoder gives.
-pub(crate) const STATES: usize = 5;
 
 /// The runs of all waves for one state.
 pub(crate) struct StateLog {

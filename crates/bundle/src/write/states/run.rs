@@ -2,8 +2,10 @@
 
 use att_model::Wave;
 
-use super::STATES;
 use crate::write::spill::put_varint;
+
+/// The states that a decoder gives.
+pub(crate) const STATES: usize = 5;
 
 /// Times beyond this come only from damaged traces. Clamping them keeps all sums in range.
 const LATEST: i64 = 1 << 60;

@@ -1,0 +1,7 @@
+//! What comgr and LLVM both offer.
+
+/// A disassembler for one chip.
+pub(crate) trait Disassembler: Send {
+    /// The text, trimmed, and the size of the instruction that `code` starts with.
+    fn instruction(&mut self, code: &[u8]) -> Option<(String, u32)>;
+}
