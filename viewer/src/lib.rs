@@ -1,6 +1,5 @@
 //! The self-contained HTML page. The figures are `att_analysis`'s; the script in `page/` only shows them.
 
-mod budget;
 mod dispatch;
 mod facts;
 mod html;
@@ -112,7 +111,7 @@ fn assemble(
     let mut blobs = vec![("overview".to_owned(), pack::blob([json.as_slice()]))];
 
     let wants: Vec<_> = reports.iter().map(|report| report.coverage.instructions).collect();
-    let shares = budget::share(max_instructions, &wants);
+    let shares = att_model::fair_shares(max_instructions, &wants);
     let mut spare = max_instructions - shares.iter().sum::<u64>();
     let mut dispatches = Vec::new();
     for (index, (&(source, analysis), share)) in analysed.iter().zip(shares).enumerate() {

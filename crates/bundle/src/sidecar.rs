@@ -39,10 +39,9 @@ impl Sidecar {
         let refusal =
             |cause: String| Error::new("sidecar_invalid", format!("cannot read {}: {cause}", path.display()));
         let bytes = fs::read(&path).at("read", &path)?;
-        let sidecar: Self = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
-            .map_err(|cause| {
-                refusal(cause.to_string()).hint("write it again with att-launch decode --force")
-            })?;
+        let sidecar: Self = serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| {
+            refusal(cause.to_string()).hint("write it again with att-launch decode --force")
+        })?;
         if sidecar.schema_version > Self::VERSION {
             return Err(
                 refusal(format!("it has version {}", sidecar.schema_version)).hint("update att-launch")

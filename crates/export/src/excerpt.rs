@@ -25,11 +25,10 @@ pub struct Step<'a> {
 impl<'a> Excerpt<'a> {
     /// The instructions that start in the window.
     pub fn steps(self) -> impl Iterator<Item = Step<'a>> {
-        let mut done = self.wave.begin;
+        let mut busy_until = self.wave.begin;
         let all = self.wave.instructions.iter().enumerate().map(move |(index, record)| {
             let row = self.code.row(record.code);
-            let idle = row.map(|_| record.time.saturating_sub(done).max(0));
-            done = row.map_or(done, |_| done.max(record.end()));
+            let idle = row.map(|_| record.idle_before(&mut busy_until));
             Step { index, record, row, idle }
         });
         all.filter(move |step| self.window.contains(step.record.time))

@@ -63,16 +63,10 @@ impl Tally {
 }
 
 /// The most that each of `sizes` may have, so that together they fit `limit`. Small ones stay whole.
-pub fn fair_share(mut limit: u64, mut sizes: Vec<u64>) -> u64 {
-    sizes.sort_unstable();
-    for (position, &size) in sizes.iter().enumerate() {
-        let even = limit / (sizes.len() - position) as u64;
-        if size > even {
-            return even;
-        }
-        limit -= size;
-    }
-    u64::MAX
+pub fn largest_share(limit: u64, sizes: &[u64]) -> u64 {
+    let shares = att_model::fair_shares(limit, sizes);
+    let too_small = shares.into_iter().zip(sizes).filter(|&(share, &size)| share < size);
+    too_small.map(|(share, _)| share).min().unwrap_or(u64::MAX)
 }
 
 #[cfg(test)]
@@ -87,8 +81,8 @@ mod tests {
 
     #[test]
     fn large_dispatches_get_what_small_ones_leave() {
-        assert_eq!(fair_share(100, vec![500, 10, 70, 0]), 45);
-        assert_eq!(fair_share(100, vec![90, 5, 5]), u64::MAX);
+        assert_eq!(largest_share(100, &[500, 10, 70, 0]), 45);
+        assert_eq!(largest_share(100, &[90, 5, 5]), u64::MAX);
     }
 
     #[test]

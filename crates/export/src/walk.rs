@@ -8,7 +8,7 @@ use att_model::{CodeTable, Error, Result, Trace, WaveSource};
 use crate::engines::{Engine, Footprints};
 use crate::excerpt::{Excerpt, Structure};
 use crate::heading::Heading;
-use crate::limit::{Tally, fair_share};
+use crate::limit::{Tally, largest_share};
 use crate::{Counts, Cut, Exported, Request, Summary, Table};
 
 /// Wider than [`Span::ALL`], so that a whole export holds even the records of a damaged wave.
@@ -74,7 +74,7 @@ impl Allowance {
         let mut first = plan(&*sources[0], self.each.unwrap_or(self.left / sources.len() as u64))?;
         if first.cut.is_some() && self.each.is_none() && sources.len() > 1 {
             let others = sources[1..].iter().filter_map(|source| Some(plan(&**source, 0).ok()?.records));
-            let each = fair_share(self.left, others.chain([first.records]).collect());
+            let each = largest_share(self.left, &others.chain([first.records]).collect::<Vec<_>>());
             (first, self.each) = (plan(&*sources[0], each)?, Some(each));
         }
         self.left = self.left.saturating_sub(first.records);

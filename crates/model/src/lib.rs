@@ -11,6 +11,7 @@ mod marker;
 mod partial;
 mod pattern;
 mod record;
+mod share;
 mod source;
 mod sync;
 mod text;
@@ -30,7 +31,11 @@ pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,
 };
+pub use share::fair_shares;
 pub use source::{EngineRecords, MemorySource, RowTotal, Trace, WaveSource, WaveVisitor};
 pub use sync::lock;
-pub use text::{counted, parse_integer, printable, serialize_path, shortened, spreadsheet_text, thousands};
+pub use text::{
+    aligned_columns, counted, parse_integer, printable, quotable_lines, serialize_path, shortened,
+    spreadsheet_text, thousands, without_bom,
+};
 pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState, prefetch_after};

@@ -64,6 +64,40 @@ pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Drops the UTF-8 byte order mark that editors on Windows put at the start of a file.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
+}
+
+/// The lines of a source file, ready to quote: trimmed, and cut to `width` characters, as generated
+/// code can have a whole program on one line.
+pub fn quotable_lines(source: &str, width: usize) -> Vec<String> {
+    let text = &source[source.len() - without_bom(source.as_bytes()).len()..];
+    text.lines().map(|line| line.trim().chars().take(width).collect()).collect()
+}
+
+/// Pads cells into columns, two spaces apart, and gives a line for each row.
+/// Each row has a cell for each entry of `right_aligned`.
+pub fn aligned_columns<Row: AsRef<[String]>>(rows: &[Row], right_aligned: &[bool]) -> Vec<String> {
+    let mut widths = vec![0; right_aligned.len()];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row.as_ref()) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut line = String::new();
+        for ((cell, &width), &right) in row.as_ref().iter().zip(&widths).zip(right_aligned) {
+            // Not the formatter's own padding, which panics on a width beyond 65,535.
+            let padding = " ".repeat(width - cell.chars().count());
+            line += &if right { format!("{padding}{cell}  ") } else { format!("{cell}{padding}  ") };
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
+}
+
 /// For `#[serde(serialize_with)]`: a path as text, even if it is not UTF-8.
 pub fn serialize_path<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
     out.collect_str(&path.display())
@@ -89,6 +123,17 @@ mod tests {
             [thousands(0), thousands(999), thousands(-1000), thousands(400_320)],
             ["0", "999", "-1,000", "400,320"]
         );
+    }
+
+    #[test]
+    fn quoted_lines_lose_their_byte_order_mark_indentation_and_excess() {
+        assert_eq!(quotable_lines("\u{feff}// é\r\n\tint value;\n", 5), ["// é", "int v"]);
+    }
+
+    #[test]
+    fn columns_are_as_wide_as_their_widest_cell_in_characters() {
+        let rows = [["é", "7", "x"], ["abc", "1,000", ""]].map(|row| row.map(String::from));
+        assert_eq!(aligned_columns(&rows, &[false, true, false]), ["é        7  x", "abc  1,000"]);
     }
 
     #[test]

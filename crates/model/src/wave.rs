@@ -97,6 +97,17 @@ impl Instruction {
     pub fn end(&self) -> i64 {
         self.time.wrapping_add(self.duration.into())
     }
+
+    /// The cycles before it in which its wave ran nothing: the `Idle` of the stats CSV.
+    ///
+    /// `busy_until` starts at the wave's begin, and is moved past this record. Leave out records
+    /// without a PC, as rocprofv3 does.
+    #[inline(always)]
+    pub fn idle_before(&self, busy_until: &mut i64) -> i64 {
+        let idle = self.time.wrapping_sub(*busy_until).max(0);
+        *busy_until = self.end().max(*busy_until);
+        idle
+    }
 }
 
 /// Starts to load the memory that a pass at `index` will soon read or write.

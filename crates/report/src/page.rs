@@ -1,6 +1,6 @@
 //! Lays out headings, sentences and tables. All text passes through here, and is made harmless here.
 
-use att_model::printable;
+use att_model::{aligned_columns, printable};
 
 /// Sentences are wrapped at this column.
 const WIDTH: usize = 100;
@@ -124,15 +124,8 @@ impl Page {
     }
 
     fn aligned(&mut self, rows: &[Vec<String>], right: &[bool]) {
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let widths: Vec<_> = (0..right.len()).map(width).collect();
-        for row in rows {
-            let mut line = String::new();
-            for ((cell, &width), &right) in row.iter().zip(&widths).zip(right) {
-                let padding = " ".repeat(width - cell.chars().count());
-                line += &if right { format!("  {padding}{cell}") } else { format!("  {cell}{padding}") };
-            }
-            self.text += line.trim_end();
+        for line in aligned_columns(rows, right) {
+            self.text += format!("  {line}").trim_end();
             self.text.push('\n');
         }
     }

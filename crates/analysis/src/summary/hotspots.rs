@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_model::{CodeIndex, WaveSource};
+use att_model::{CodeIndex, WaveSource, quotable_lines};
 
 use super::facts::{Facts, source_line};
 use crate::{Class, ClassCost, Cost, Hotspots, InstructionCost, LineCost, SourceLine};
@@ -63,17 +63,16 @@ impl Facts<'_> {
                 *own = if is_innermost { sum(*own, row.cost) } else { *own };
             }
         }
-        let mut file: Option<(String, Vec<String>)> = None;
-        let quote = |(line, (own, inclusive)): (SourceLine, _)| {
-            file.take_if(|(path, _)| *path != line.path);
-            let (_, texts) = file.get_or_insert_with(|| {
-                let text = source.source_text(&line.path).unwrap_or_default();
-                let lines = text.trim_start_matches('\u{feff}').lines();
-                (line.path.clone(), lines.map(|text| text.trim().chars().take(QUOTED).collect()).collect())
-            });
-            LineCost { text: texts.get(line.line as usize - 1).cloned(), source: line, own, inclusive }
-        };
-        let mut lines: Vec<_> = costs.into_iter().map(quote).collect();
+        // The lines come by path, so only one file is held at a time.
+        let (mut lines, mut open_path, mut texts) = (Vec::new(), None, Vec::new());
+        for (line, (own, inclusive)) in costs {
+            if open_path.as_ref() != Some(&line.path) {
+                texts = quotable_lines(&source.source_text(&line.path).unwrap_or_default(), QUOTED);
+                open_path = Some(line.path.clone());
+            }
+            let text = texts.get(line.line as usize - 1).cloned();
+            lines.push(LineCost { text, source: line, own, inclusive });
+        }
         lines.sort_by_key(|line| (rank(line.own), rank(line.inclusive)));
         lines
     }

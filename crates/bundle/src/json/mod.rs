@@ -30,7 +30,7 @@ pub(crate) struct Scanner<'a> {
 
 /// Runs `read` over a whole text, which may start with a byte order mark.
 pub(crate) fn parse<T>(bytes: &[u8], read: impl FnOnce(&mut Scanner<'_>) -> Scan<T>) -> Scan<T> {
-    let mut json = Scanner { bytes, at: if bytes.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 } };
+    let mut json = Scanner { bytes, at: bytes.len() - att_model::without_bom(bytes).len() };
     if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
         return Err(json.flaw("the text is UTF-16, not UTF-8"));
     }

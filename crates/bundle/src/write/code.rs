@@ -26,8 +26,7 @@ impl RowCost {
     /// Adds one execution, and moves on the time until which its wave was busy: at first, its begin.
     #[inline(always)]
     pub(crate) fn add_instruction(&mut self, instruction: &Instruction, busy_until: &mut i64) {
-        let idle = instruction.time.wrapping_sub(*busy_until).max(0);
-        *busy_until = instruction.end().max(*busy_until);
+        let idle = instruction.idle_before(busy_until);
         self.add(Self {
             hits: 1,
             latency: instruction.duration.into(),

@@ -76,7 +76,7 @@ impl Reader {
 
     /// Returns whether the line was sound.
     fn add_line(&mut self, line: &[u8]) -> bool {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        let line = att_model::without_bom(line).trim_ascii();
         if line.is_empty() || (self.skip_launches && line.starts_with(br#"{"launches":"#)) {
             return true;
         }

@@ -33,14 +33,13 @@ pub(super) fn add_loads(process: &mut RawProcess) -> Result<()> {
         return Ok(());
     };
     let bytes = Mapping::open(&path)?;
-    let results: Results = serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
-        .map_err(|cause| {
-            Error::new(
-                "results_invalid",
-                format!("cannot read the load addresses in {}: {cause}", path.display()),
-            )
-            .hint("if the trace has no markers, give them with --load-address ID=ADDRESS")
-        })?;
+    let results: Results = serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| {
+        Error::new(
+            "results_invalid",
+            format!("cannot read the load addresses in {}: {cause}", path.display()),
+        )
+        .hint("if the trace has no markers, give them with --load-address ID=ADDRESS")
+    })?;
     // Unused ids have placeholders of zeros.
     let objects = results
         .processes

@@ -15,8 +15,6 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::LEFT_OUT;
 use crate::input::Input;
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
-
 /// A file that holds a command line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Record {
@@ -77,8 +75,8 @@ fn cut(words: Option<&mut Value>, kept: usize) -> bool {
 
 fn manifest(path: &Path, copy: &Path) -> Result<Redacted> {
     let bytes = fs::read(path).at("read", path)?;
-    let original: Value = serde_json::from_slice(bytes.strip_prefix(BOM).unwrap_or(&bytes))
-        .map_err(|cause| unparsed(path, &cause))?;
+    let original: Value =
+        serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| unparsed(path, &cause))?;
     let mut manifest = original.clone();
     cut(manifest.get_mut("application"), 1);
     let words = original["command"].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -107,8 +105,7 @@ fn journal(path: &Path, copy: &Path) -> Result<Redacted> {
     while lines.read_until(b'\n', &mut line).at("read", path)? > 0 {
         if memchr::memmem::find(&line, KEY).is_some() {
             // A torn line is dropped, as readers pass over it anyway.
-            let mut entry: Option<Value> =
-                serde_json::from_slice(line.strip_prefix(BOM).unwrap_or(&line)).ok();
+            let mut entry: Option<Value> = serde_json::from_slice(att_model::without_bom(&line)).ok();
             if entry.as_mut().is_none_or(|entry| cut(entry.pointer_mut("/process/command"), 1)) {
                 line = entry.map(|entry| format!("{entry}\n").into_bytes()).unwrap_or_default();
                 outcome = Redacted::Copied;
@@ -129,8 +126,7 @@ fn results_json(path: &Path, copy: &Path) -> Result<Redacted> {
         return Ok(Redacted::Unrelated);
     }
     let file: BTreeMap<String, Vec<Process<'_>>> =
-        serde_json::from_slice(bytes.strip_prefix(BOM).unwrap_or(&bytes))
-            .map_err(|cause| unparsed(path, &cause))?;
+        serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| unparsed(path, &cause))?;
     let processes = file.get(TOP).map_or(&[][..], Vec::as_slice);
     let (mut metadata, mut outcome) = (Vec::new(), Redacted::Unchanged);
     for process in processes {

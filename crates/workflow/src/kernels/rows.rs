@@ -1,7 +1,6 @@
 //! The kernels that an application launched, to choose from.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use att_capture::Options;
 use att_capture::journal::{Kernel, Launch};
@@ -137,15 +136,8 @@ pub fn table(rows: &[KernelRow]) -> String {
         ["share", "time", "launches", "median", "grid", "workgroup", "VGPRs", "SGPRs", "LDS", "kernel"];
     let lines: Vec<[String; 10]> =
         std::iter::once(head.map(String::from)).chain(rows.iter().map(cells)).collect();
-    let widths: [usize; 9] =
-        std::array::from_fn(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0));
-    let mut text = String::new();
-    for line in &lines {
-        for (cell, width) in line.iter().zip(widths) {
-            let _ = write!(text, "{cell:>width$}  ");
-        }
-        let _ = writeln!(text, "{}", line[9]);
-    }
+    let right_aligned = head.map(|name| name != "kernel");
+    let mut text = att_model::aligned_columns(&lines, &right_aligned).join("\n") + "\n";
     if rows.iter().any(|row| row.grids > 1) {
         text += "+ marks a kernel with several grids; the one that took most time is shown.\n";
     }

@@ -1,7 +1,7 @@
-//! How the dispatches of one page share its limit.
+//! How several dispatches share one limit.
 
 /// What each gets: those that want little get all of it, and the others equal parts of the rest.
-pub fn share(limit: u64, wants: &[u64]) -> Vec<u64> {
+pub fn fair_shares(limit: u64, wants: &[u64]) -> Vec<u64> {
     let mut order: Vec<usize> = (0..wants.len()).collect();
     order.sort_by_key(|&index| wants[index]);
     let mut shares = vec![0; wants.len()];
@@ -19,7 +19,7 @@ mod tests {
 
     #[test]
     fn small_dispatches_stay_whole_and_leave_their_rest_to_the_large() {
-        assert_eq!(share(100, &[500, 10, 70, 0]), [45, 10, 45, 0]);
-        assert_eq!(share(100, &[60, 40]), [60, 40]);
+        assert_eq!(fair_shares(100, &[500, 10, 70, 0]), [45, 10, 45, 0]);
+        assert_eq!(fair_shares(100, &[60, 40]), [60, 40]);
     }
 }
