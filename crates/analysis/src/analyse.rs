@@ -10,7 +10,7 @@ use att_model::{Error, Result, Trace, Wave, WaveSource};
 
 use crate::measure::{Measure, Tally};
 use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
-use crate::pipe::Plan;
+use crate::pipe::Capabilities;
 use crate::summary::{self, Facts, FocusRow};
 use crate::{Model, Report, Scope, rules};
 
@@ -44,7 +44,7 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
                 return;
             }
             stage = survey.model().map_or(Stage::Waiting, |model| {
-                let mut measure = Measure::new(plan(source, survey, &model), model);
+                let mut measure = Measure::new(capabilities(source, survey, &model), model);
                 waves.drain(..).for_each(|wave| measure.add(code, &wave, survey.lateness.saturating_mul(2)));
                 Stage::Measuring(Box::new(measure))
             });
@@ -55,14 +55,16 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     })?;
 
     let mut model = survey.model()?;
-    let plan = plan(source, &survey, &model);
+    let capabilities = capabilities(source, &survey, &model);
     let (held, measured) = match stage {
         Stage::Holding(waves) => (Some(waves), None),
-        Stage::Measuring(measure) => (None, measure.holds_for(plan, &model).then(|| measure.finish())),
+        Stage::Measuring(measure) => {
+            (None, measure.holds_for(capabilities, &model).then(|| measure.finish()))
+        }
         Stage::Waiting => (None, None),
     };
     let measure_all = |model: &Model| -> Result<Tally> {
-        let mut measure = Measure::new(plan, model.clone());
+        let mut measure = Measure::new(capabilities, model.clone());
         match &held {
             Some(waves) => waves.iter().for_each(|wave| measure.add(&trace.code, wave, survey.lateness)),
             None => drop(source.stream(&mut |code, wave| {
@@ -74,6 +76,7 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     };
     let mut tally = measured.map_or_else(|| measure_all(&model), Ok)?;
     check_selection(scope, &tally)?;
+    // A loop that no wave went round in full has no budget, so whole waves become the focus.
     if model.focus.is_some() && tally.focus().lengths.count == 0 {
         model.focus = None;
         tally = measure_all(&model)?;
@@ -89,9 +92,9 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     Ok(Analysis { report, model, trace, focus_rows })
 }
 
-fn plan(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Plan {
+fn capabilities(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Capabilities {
     let simds = source.info().settings.map_or(survey.simds.into(), |settings| settings.simd_select);
-    Plan {
+    Capabilities {
         matrix: model.program.has_matrix(),
         whole_workgroups: model.program.gfxip == 9 && simds & 0xF == 0xF,
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::decoder::Decoder;
+use att_bundle::FunctionMarker;
 use att_model::{CodeTable, Error, MarkerLayout, Pc, Result};
 use att_rocm::{Marker, ProcessCode};
 
@@ -87,17 +88,17 @@ impl Dispatch {
         ids.into_iter().filter_map(|id| Some((id, self.process.code.object(id).ok()?))).collect()
     }
 
-    /// The names of `s_ttracedata` markers in those code objects, each with its object's id and its
-    /// function's address.
-    pub fn markers(&self, table: &CodeTable) -> Vec<(u64, Marker, u64)> {
-        let objects = self.code_objects(table).into_iter();
-        let markers = objects.flat_map(|(id, object)| {
-            object.markers().into_iter().map(move |marker| {
-                let function = object.functions().iter().find(|function| function.name == marker.name);
-                (id, marker, function.map_or(0, |function| function.range.start))
-            })
-        });
-        markers.collect()
+    /// The names of `s_ttracedata` markers in those code objects.
+    pub fn markers(&self, table: &CodeTable) -> Vec<FunctionMarker> {
+        let mut markers = Vec::new();
+        for (code_object, object) in self.code_objects(table) {
+            for Marker { kind, id, name, location } in object.markers() {
+                let function = object.functions().iter().find(|function| function.name == name);
+                let address = function.map_or(0, |function| function.range.start);
+                markers.push(FunctionMarker { code_object, id, kind, name, location, address });
+            }
+        }
+        markers
     }
 
     /// The form of the markers, for those of the code objects that declare one.

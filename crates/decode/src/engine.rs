@@ -21,7 +21,7 @@ pub(crate) trait EngineSink {
 }
 
 /// Turns the decoder's PC indices into rows of the listing.
-struct Rows<'a> {
+struct RowMapper<'a> {
     dispatch: &'a Dispatch,
     listing: &'a Listing,
     turn: Turn<'a>,
@@ -30,7 +30,7 @@ struct Rows<'a> {
     table: Arc<CodeTable>,
 }
 
-impl Rows<'_> {
+impl RowMapper<'_> {
     /// Returns the number of instructions without a PC.
     fn translate(&mut self, wave: &mut Wave, pcs: &[Pc]) -> u64 {
         self.rows.resize(pcs.len(), CodeIndex::NONE);
@@ -76,8 +76,13 @@ pub(crate) fn decode(
     position: usize,
     sink: &mut impl EngineSink,
 ) -> Result<Finished> {
-    let mut rows =
-        Rows { dispatch, listing, turn: listing.turn(position), rows: Vec::new(), table: Arc::default() };
+    let mut rows = RowMapper {
+        dispatch,
+        listing,
+        turn: listing.turn(position),
+        rows: Vec::new(),
+        table: Arc::default(),
+    };
     let file = &dispatch.raw.traces[position];
     let mut tally = Tally::new(file);
     let whole_file = match Mapping::open(&file.path) {

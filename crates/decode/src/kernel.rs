@@ -14,13 +14,13 @@ use crate::placement::{Placement, within};
 const MI350_HEADER: u8 = 6;
 
 /// The first launch in a trace.
-struct Sighting {
+struct FirstLaunch {
     entry: Pc,
     launch: Option<DispatchRecord>,
 }
 
 /// Decodes ever longer starts of a trace, as the launch nearly always lies in the first.
-fn sight(trace: &[u8], code: &ProcessCode) -> Option<Sighting> {
+fn first_launch(trace: &[u8], code: &ProcessCode) -> Option<FirstLaunch> {
     let lengths =
         std::iter::successors(Some(1_usize << 17), |length| (*length < trace.len()).then(|| length * 8));
     lengths.into_iter().find_map(|length| {
@@ -39,15 +39,15 @@ fn sight(trace: &[u8], code: &ProcessCode) -> Option<Sighting> {
         // Markers can come after the launch that they place.
         let entry = launch.map(|launch| launch.entry).or(wave)?;
         let placed = within(&outcome.loads, entry, code).filter(|_| entry.code_object == 0);
-        Some(Sighting { entry: placed.unwrap_or(entry), launch })
+        Some(FirstLaunch { entry: placed.unwrap_or(entry), launch })
     })
 }
 
 /// The dispatch, with what its traces and code objects add to what was known.
 pub(crate) fn identify(known: &RawDispatch, code: &ProcessCode, placement: &Placement) -> RawDispatch {
     let mut dispatch = known.clone();
-    let sighting = known.mappings().find_map(|file| sight(known.trace_in(&file), code));
-    let entry = sighting.as_ref().map(|sighting| placement.place(sighting.entry, code));
+    let first = known.mappings().find_map(|file| first_launch(known.trace_in(&file), code));
+    let entry = first.as_ref().map(|first| placement.place(first.entry, code));
     let function = entry.and_then(|entry| code.object(entry.code_object).ok()?.function_at(entry.address));
     let info = &mut dispatch.info;
     if info.mangled_kernel.is_none() {
@@ -64,7 +64,7 @@ pub(crate) fn identify(known: &RawDispatch, code: &ProcessCode, placement: &Plac
         let compiled = info.mangled_kernel.as_ref().map(|name| object.resources(name)).unwrap_or_default();
         info.resources = either(compiled, info.resources);
     }
-    if let Some(launch) = sighting.and_then(|sighting| sighting.launch).filter(|_| is_ours) {
+    if let Some(launch) = first.and_then(|first| first.launch).filter(|_| is_ours) {
         info.workgroup = info.workgroup.or(Some(launch.thread_dim).filter(|size| !size.contains(&0)));
         let older_header = known.header().is_some_and(|header| header.version < MI350_HEADER);
         let miscounted = older_header && info.gfx_target.as_deref() == Some("gfx950");

@@ -93,13 +93,9 @@ impl RawSource {
             }
         }
         trace.code = listing.table();
-        trace.marker_names = self
-            .dispatch
-            .markers(&trace.code)
-            .into_iter()
-            .filter(|(_, marker, _)| marker.kind != 'K')
-            .map(|(_, marker, _)| (marker.id, marker.name))
-            .collect();
+        // A kernel's entry has no id, so no marker in the trace can name it.
+        let markers = self.dispatch.markers(&trace.code).into_iter().filter(|marker| marker.kind != 'K');
+        trace.marker_names = markers.map(|marker| (marker.id, marker.name)).collect();
         trace.marker_layouts = self.dispatch.marker_layouts(&trace.code);
         self.name_kernels(&mut trace);
         *lock(&self.table) = trace.code.clone();

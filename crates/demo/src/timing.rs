@@ -35,7 +35,7 @@ pub enum Action {
 
 /// An action of the wave in that slot.
 #[derive(Debug, Clone, Copy)]
-pub struct Happening {
+pub struct TimedAction {
     pub time: u64,
     pub simd: u8,
     pub slot: u8,
@@ -43,7 +43,7 @@ pub struct Happening {
 }
 
 /// Runs the kernel, and returns all that happened in order of time.
-pub fn simulate(program: &Program) -> Vec<Happening> {
+pub fn simulate(program: &Program) -> Vec<TimedAction> {
     let mut units = Units::new();
     let mut groups: Vec<_> = (0..RESIDENT as u64).map(|slot| Group::at(slot * LAUNCH_CYCLES)).collect();
     let mut waiting = WORKGROUPS - RESIDENT as u32;
@@ -58,7 +58,7 @@ pub fn simulate(program: &Program) -> Vec<Happening> {
             // The SIMDs take turns at being first for the shared pipes.
             for simd in (0..SIMDS).map(|turn| (turn + (now / SLOT) as usize) % SIMDS) {
                 let action = group.waves[simd].advance(now, program, &mut units, simd);
-                log.extend(action.map(|action| Happening {
+                log.extend(action.map(|action| TimedAction {
                     time: now,
                     simd: simd as u8,
                     slot: slot as u8,

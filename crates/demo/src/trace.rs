@@ -1,16 +1,16 @@
-//! The model's happenings as the tokens that the hardware would write.
+//! The model's actions as the tokens that the hardware would write.
 
 use att_model::CodeObjectLoad;
 use att_sqtt::encode::{Gfx9Chip, Gfx9Encoder, Gfx9Op, Issue, Launch, Location, Marker};
 
 use crate::program::Step;
-use crate::timing::{Action, Happening};
+use crate::timing::{Action, TimedAction};
 
 /// The trace of shader engine 0, in which only `cu` has waves.
-pub fn encode(happenings: &[Happening], cu: u8, code_object: CodeObjectLoad, launch: &Launch) -> Vec<u8> {
+pub fn encode(actions: &[TimedAction], cu: u8, code_object: CodeObjectLoad, launch: &Launch) -> Vec<u8> {
     let mut encoder = Gfx9Encoder::new(Gfx9Chip::Gfx942, 0, cu);
     encoder.marker(Marker::Begin).marker(Marker::Preloaded(code_object)).dispatch(launch);
-    for &Happening { time, simd, slot, action } in happenings {
+    for &TimedAction { time, simd, slot, action } in actions {
         let place = Location { cu, simd, slot };
         encoder.at(Gfx9Encoder::START + time.cast_signed());
         match action {

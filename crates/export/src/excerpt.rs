@@ -11,7 +11,7 @@ pub struct Excerpt<'a> {
     pub window: Span,
 }
 
-/// An executed instruction.
+/// An instruction record.
 #[derive(Debug, Clone, Copy)]
 pub struct Step<'a> {
     /// Its position in the whole wave.
@@ -67,7 +67,7 @@ fn overlaps(span: Span, window: Span) -> bool {
 
 /// A pass through a loop.
 #[derive(Debug, Clone, Copy)]
-pub struct Pass<'a> {
+pub struct NestedIteration<'a> {
     pub iteration: &'a Iteration,
     /// How many loops lie around it.
     pub depth: u32,
@@ -78,7 +78,7 @@ pub struct Pass<'a> {
 
 /// A wait, with the positions in the wave of itself and of the load that it waited for.
 #[derive(Debug, Clone, Copy)]
-pub struct Link<'a> {
+pub struct LinkedWait<'a> {
     pub facts: &'a Wait,
     pub wait: usize,
     pub load: Option<usize>,
@@ -86,53 +86,55 @@ pub struct Link<'a> {
 
 /// The loops and waits in an excerpt.
 #[derive(Debug)]
-pub struct Structure<'a> {
+pub struct LoopsAndWaits<'a> {
     /// By their starts, outer ones first.
-    pub passes: Vec<Pass<'a>>,
+    pub iterations: Vec<NestedIteration<'a>>,
     /// In the order of the waits.
-    pub links: Vec<Link<'a>>,
+    pub waits: Vec<LinkedWait<'a>>,
 }
 
-impl<'a> Structure<'a> {
+impl<'a> LoopsAndWaits<'a> {
     pub fn new(excerpt: Excerpt<'_>, timeline: &'a Timeline) -> Self {
         let instructions = &excerpt.wave.instructions;
         let positions = positions(instructions, &timeline.records);
         let position = |record: u32| positions[record as usize];
-        let mut passes: Vec<_> = (timeline.iterations.iter().rev())
-            .filter(|iteration| overlaps(iteration.span, excerpt.window))
-            .map(|iteration| {
+
+        // The timeline lists inner iterations before the one around them. Reversed, a stable sort puts
+        // the outer one first where both start at the same instruction.
+        let mut iterations = Vec::new();
+        for iteration in timeline.iterations.iter().rev() {
+            if overlaps(iteration.span, excerpt.window) {
                 let (first, end) = (position(iteration.records.start), position(iteration.records.end));
-                Pass { iteration, depth: 0, first, end }
-            })
-            .collect();
-        passes.sort_by_key(|pass| pass.first);
+                iterations.push(NestedIteration { iteration, depth: 0, first, end });
+            }
+        }
+        iterations.sort_by_key(|nested| nested.first);
         let mut open_ends = Vec::new();
-        for pass in &mut passes {
-            while open_ends.pop_if(|end| *end <= pass.first).is_some() {}
-            pass.depth = open_ends.len() as u32;
-            open_ends.push(pass.end);
+        for nested in &mut iterations {
+            while open_ends.pop_if(|end| *end <= nested.first).is_some() {}
+            nested.depth = open_ends.len() as u32;
+            open_ends.push(nested.end);
         }
-        let links = timeline.waits.iter();
-        let links = links.map(|facts| Link {
-            facts,
-            wait: position(facts.record),
-            load: facts.culprit.map(position),
-        });
-        Self {
-            passes,
-            links: links.filter(|link| excerpt.window.contains(instructions[link.wait].time)).collect(),
+
+        let mut waits = Vec::new();
+        for facts in &timeline.waits {
+            let wait = position(facts.record);
+            if excerpt.window.contains(instructions[wait].time) {
+                waits.push(LinkedWait { facts, wait, load: facts.culprit.map(position) });
+            }
         }
+        Self { iterations, waits }
     }
 
-    /// Gives the innermost pass around each position. Ask for them in ascending order.
+    /// Gives the innermost iteration around each position. Ask for them in ascending order.
     pub fn innermost(&self) -> impl FnMut(usize) -> Option<&'a Iteration> {
-        let (mut coming, mut open) = (self.passes.iter().peekable(), Vec::<&Pass<'_>>::new());
+        let (mut coming, mut open) = (self.iterations.iter().peekable(), Vec::<&NestedIteration<'_>>::new());
         move |position| {
-            while let Some(pass) = coming.next_if(|pass| pass.first <= position) {
-                open.push(pass);
+            while let Some(nested) = coming.next_if(|nested| nested.first <= position) {
+                open.push(nested);
             }
-            while open.pop_if(|pass| pass.end <= position).is_some() {}
-            open.last().map(|pass| pass.iteration)
+            while open.pop_if(|nested| nested.end <= position).is_some() {}
+            open.last().map(|nested| nested.iteration)
         }
     }
 }

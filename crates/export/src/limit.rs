@@ -7,7 +7,7 @@ const SPANS: usize = 1 << 14;
 
 /// Counts records by their time.
 #[derive(Debug)]
-pub struct Tally {
+pub struct RecordHistogram {
     limit: u64,
     /// Every record counted.
     pub total: u64,
@@ -17,7 +17,7 @@ pub struct Tally {
     cut: Option<i64>,
 }
 
-impl Tally {
+impl RecordHistogram {
     pub fn new(limit: u64) -> Self {
         Self { limit, total: 0, spans: BTreeMap::new(), shift: 0, cut: None }
     }
@@ -74,9 +74,9 @@ mod tests {
     use super::*;
 
     fn cut(limit: u64, times: impl Iterator<Item = i64>) -> Option<i64> {
-        let mut tally = Tally::new(limit);
-        times.for_each(|time| tally.count(time));
-        tally.cut()
+        let mut histogram = RecordHistogram::new(limit);
+        times.for_each(|time| histogram.count(time));
+        histogram.cut()
     }
 
     #[test]

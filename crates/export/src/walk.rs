@@ -6,9 +6,9 @@ use att_analysis::{Model, Span, Timeline};
 use att_model::{CodeTable, Error, Result, Trace, WaveSource};
 
 use crate::engines::{Engine, Footprints};
-use crate::excerpt::{Excerpt, Structure};
+use crate::excerpt::{Excerpt, LoopsAndWaits};
 use crate::heading::Heading;
-use crate::limit::{Tally, largest_share};
+use crate::limit::{RecordHistogram, largest_share};
 use crate::{Counts, Cut, Exported, Request, Summary, Table};
 
 /// Wider than [`Span::ALL`], so that a whole export holds even the records of a damaged wave.
@@ -32,7 +32,7 @@ pub trait Sink {
         &mut self,
         dispatch: &Dispatch<'_>,
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> Result<()>;
     fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()>;
 }
@@ -41,9 +41,9 @@ pub trait Sink {
 pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn Sink) -> Result<Summary> {
     let names = Heading::names(&sources.iter().map(|source| source.info()).collect::<Vec<_>>());
     let (mut summary, mut first_failure) = (Summary::default(), None);
-    let mut allowance = Allowance { left: request.limit, each: None };
+    let mut limit = SharedLimit { left: request.limit, each: None };
     for (position, name) in names.into_iter().enumerate() {
-        match allowance.plan(&sources[position..], request) {
+        match limit.plan(&sources[position..], request) {
             Ok(plan) => {
                 summary.warnings.extend(plan.warnings(&name));
                 summary.dispatches.push(plan.write(name, sink)?);
@@ -57,25 +57,33 @@ pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn 
             }
         }
     }
-    first_failure.filter(|_| summary.dispatches.is_empty()).map_or(Ok(summary), Err)
+    // One bad dispatch does not cost the others their export.
+    match first_failure {
+        Some(error) if summary.dispatches.is_empty() => Err(error),
+        _ => Ok(summary),
+    }
 }
 
 /// What is left of the limit, which the dispatches share.
-struct Allowance {
+struct SharedLimit {
     left: u64,
     /// The most that any one may have, once an even share has proved too small for one.
     each: Option<u64>,
 }
 
-impl Allowance {
+impl SharedLimit {
     /// Plans the first of the dispatches that remain. The others are measured only if that matters.
     fn plan<'a>(&mut self, sources: &'a [Box<dyn WaveSource>], request: &'a Request) -> Result<Plan<'a>> {
-        let plan = |source: &'a dyn WaveSource, limit| Plan::new(source, request, limit);
-        let mut first = plan(&*sources[0], self.each.unwrap_or(self.left / sources.len() as u64))?;
-        if first.cut.is_some() && self.each.is_none() && sources.len() > 1 {
-            let others = sources[1..].iter().filter_map(|source| Some(plan(&**source, 0).ok()?.records));
-            let each = largest_share(self.left, &others.chain([first.records]).collect::<Vec<_>>());
-            (first, self.each) = (plan(&*sources[0], each)?, Some(each));
+        let (source, later) = (&*sources[0], &sources[1..]);
+        let even_share = self.left / sources.len() as u64;
+        let mut first = Plan::new(source, request, self.each.unwrap_or(even_share))?;
+        if first.cut.is_some() && self.each.is_none() && !later.is_empty() {
+            // Small dispatches among the later ones may leave more for this one.
+            let later_plans = later.iter().filter_map(|source| Plan::new(&**source, request, 0).ok());
+            let sizes: Vec<_> = later_plans.map(|plan| plan.records).chain([first.records]).collect();
+            let each = largest_share(self.left, &sizes);
+            first = Plan::new(source, request, each)?;
+            self.each = Some(each);
         }
         self.left = self.left.saturating_sub(first.records);
         Ok(first)
@@ -99,7 +107,7 @@ impl<'a> Plan<'a> {
         let (model, trace) = Model::survey(source, &request.scope)?;
         let mut plan =
             Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
-        let (tally, footprints) = plan.measure(limit)?;
+        let (histogram, footprints) = plan.measure(limit)?;
         if footprints.is_empty() && request.scope.is_partial() {
             return Err(Error::new(
                 "nothing_selected",
@@ -107,35 +115,35 @@ impl<'a> Plan<'a> {
             )
             .hint("see what there is with --format csv --table waves, or --table iterations"));
         }
-        let records = tally.total;
-        (plan.footprints, plan.records, plan.cut) =
-            (footprints, records, tally.cut().map(|cycle| Cut { cycle, records, limit }));
+        plan.footprints = footprints;
+        plan.records = histogram.total;
+        plan.cut = histogram.cut().map(|cycle| Cut { cycle, records: plan.records, limit });
         Ok(plan)
     }
 
     /// Counts the records of the selection, and notes where its waves ran.
-    fn measure(&self, limit: u64) -> Result<(Tally, Footprints)> {
+    fn measure(&self, limit: u64) -> Result<(RecordHistogram, Footprints)> {
         let request = self.request;
-        let (mut tally, mut footprints) = (Tally::new(limit), Footprints::default());
+        let (mut histogram, mut footprints) = (RecordHistogram::new(limit), Footprints::default());
         self.excerpts(false, &mut |excerpt, _| {
             footprints.add(excerpt);
             if request.holds(Table::Instructions) {
-                excerpt.steps().for_each(|step| tally.count(step.record.time));
+                excerpt.steps().for_each(|step| histogram.count(step.record.time));
             }
             if request.holds(Table::States) {
-                excerpt.states().for_each(|(_, span)| tally.count(span.start));
+                excerpt.states().for_each(|(_, span)| histogram.count(span.start));
             }
             Ok(())
         })?;
         for engine in footprints.engines(&self.trace, &request.scope, self.window()) {
             if request.holds(Table::Counters) {
-                engine.readings(&self.trace.info).for_each(|reading| tally.count(reading.time));
+                engine.readings(&self.trace.info).for_each(|reading| histogram.count(reading.time));
             }
             if request.holds(Table::Occupancy) {
-                engine.occupancy().for_each(|record| tally.count(record.time));
+                engine.occupancy().for_each(|record| histogram.count(record.time));
             }
         }
-        Ok((tally, footprints))
+        Ok((histogram, footprints))
     }
 
     fn window(&self) -> Span {
@@ -157,13 +165,13 @@ impl<'a> Plan<'a> {
             if explained || scope.iterations.is_some() {
                 self.model.fill(wave, &mut timeline);
             }
-            let span = if scope.iterations.is_some() {
-                self.model.chosen_span(wave, &timeline)
-            } else {
-                Some(ALL_CYCLES)
+            let chosen = match scope.iterations {
+                Some(_) => self.model.chosen_span(wave, &timeline),
+                None => Some(ALL_CYCLES),
             };
-            let excerpt = span.map(|span| Excerpt { wave, code, window: span.clip(self.window()) });
-            if let Some(excerpt) = excerpt.filter(|excerpt| excerpt.is_visible()) {
+            let Some(chosen) = chosen else { return ControlFlow::Continue(()) };
+            let excerpt = Excerpt { wave, code, window: chosen.clip(self.window()) };
+            if excerpt.is_visible() {
                 outcome = visit(excerpt, &timeline);
             }
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -209,11 +217,11 @@ impl<'a> Plan<'a> {
         let mut counts = Counts { counter_values, ..Counts::default() };
         sink.open(&dispatch)?;
         self.excerpts(true, &mut |excerpt, timeline| {
-            let structure = Structure::new(excerpt, timeline);
+            let analysed = LoopsAndWaits::new(excerpt, timeline);
             counts.waves += 1;
             counts.instructions += excerpt.steps().count() as u64;
-            counts.iterations += structure.passes.len() as u64;
-            sink.wave(&dispatch, excerpt, &structure)
+            counts.iterations += analysed.iterations.len() as u64;
+            sink.wave(&dispatch, excerpt, &analysed)
         })?;
         sink.close(&dispatch)?;
         let Heading { info, name, .. } = dispatch.heading;

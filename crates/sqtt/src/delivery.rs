@@ -39,7 +39,7 @@ pub(crate) enum Batching {
 
 /// A wave whose instructions have no PCs yet.
 #[derive(Debug)]
-pub(crate) struct Draft {
+pub(crate) struct UnstitchedWave {
     /// It is `truncated` until its end token comes.
     pub wave: Wave,
     pub anchors: Anchors,
@@ -49,7 +49,7 @@ pub(crate) struct Draft {
     pub omits_barrier_waits: bool,
 }
 
-impl Draft {
+impl UnstitchedWave {
     #[inline(always)]
     pub fn push(&mut self, instruction: Instruction) {
         let instructions = &mut self.wave.instructions;
@@ -127,18 +127,18 @@ impl<'a> Delivery<'a> {
     }
 
     /// A new wave, in the buffers of a spent one if there is any.
-    pub fn draft(&mut self, at: Location, begin: i64) -> Draft {
+    pub fn open_wave(&mut self, at: Location, begin: i64) -> UnstitchedWave {
         let (mut instructions, mut timeline) = self.spare.pop().unwrap_or_default();
         instructions.clear();
         timeline.clear();
         let key = WaveKey { simd: at.simd, slot: at.slot, ..WaveKey::default() };
         let wave = Wave { key, cu: at.cu, truncated: true, begin, instructions, timeline, ..Wave::default() };
-        Draft { wave, anchors: Anchors::default(), trapped: false, omits_barrier_waits: false }
+        UnstitchedWave { wave, anchors: Anchors::default(), trapped: false, omits_barrier_waits: false }
     }
 
     /// Gives a wave its PCs and sends it.
-    pub fn wave(&mut self, draft: Draft) -> Flow {
-        let Draft { mut wave, anchors, trapped, omits_barrier_waits } = draft;
+    pub fn wave(&mut self, unstitched: UnstitchedWave) -> Flow {
+        let UnstitchedWave { mut wave, anchors, trapped, omits_barrier_waits } = unstitched;
         let mut anchors = anchors.into_list();
         anchors.iter_mut().for_each(|anchor| self.markers.relocate(&mut anchor.pc));
         let followed = self.stitcher.stitch(&mut wave, &anchors, omits_barrier_waits);
@@ -156,11 +156,11 @@ impl<'a> Delivery<'a> {
     }
 
     /// Sends the waves that the end of the data leaves, and then the closing records.
-    pub fn close(&mut self, waves: impl Iterator<Item = Draft>, data_lost: bool) -> Flow {
-        for draft in waves {
+    pub fn close(&mut self, waves: impl Iterator<Item = UnstitchedWave>, data_lost: bool) -> Flow {
+        for unstitched in waves {
             // No wave will be opened any more.
             self.spare.clear();
-            self.wave(draft)?;
+            self.wave(unstitched)?;
         }
         if data_lost {
             self.notice(Info::DataLost)?;

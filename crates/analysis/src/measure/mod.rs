@@ -11,10 +11,10 @@ use std::collections::BTreeMap;
 
 use att_model::{CodeTable, Wave};
 
-use crate::pipe::{ComputeUnit, Plan, Track};
+use crate::pipe::{Capabilities, ComputeUnit, HeldWave};
 use crate::{Model, Timeline};
 pub(crate) use samples::Sample;
-pub(crate) use selected::Chosen;
+pub(crate) use selected::SelectedPart;
 pub(crate) use tally::{LoopTally, Tally};
 pub(crate) use waits::WaitTally;
 
@@ -23,7 +23,7 @@ const HELD_SLICES: usize = 1 << 18;
 
 /// One pass over the waves of a dispatch.
 pub(crate) struct Measure {
-    plan: Plan,
+    capabilities: Capabilities,
     model: Model,
     tally: Tally,
     timeline: Timeline,
@@ -39,10 +39,10 @@ pub(crate) struct Measure {
 }
 
 impl Measure {
-    pub fn new(plan: Plan, model: Model) -> Self {
+    pub fn new(capabilities: Capabilities, model: Model) -> Self {
         Self {
-            tally: Tally::new(plan, &model),
-            plan,
+            tally: Tally::new(capabilities, &model),
+            capabilities,
             model,
             timeline: Timeline::default(),
             engine: 0,
@@ -67,14 +67,20 @@ impl Measure {
         self.model.program.extend(code);
         self.tally.grow(self.model.program.len());
         self.model.fill(wave, &mut self.timeline);
-        let chosen = self.tally.add_wave(&self.model, wave, &self.timeline);
+        let selected = self.tally.add_wave(&self.model, wave, &self.timeline);
 
         let life = self.timeline.span;
         self.overtaken |= life.start < self.horizon;
         self.latest_end = self.latest_end.max(life.end);
-        let track = Track::new(wave.key, self.tally.waves.count as u32, &self.timeline, chosen, self.plan);
-        self.held += track.weight();
-        self.units.entry(wave.cu).or_default().add(track, &self.model.scope);
+        let held = HeldWave::new(
+            wave.key,
+            self.tally.waves.count as u32,
+            &self.timeline,
+            selected,
+            self.capabilities,
+        );
+        self.held += held.weight();
+        self.units.entry(wave.cu).or_default().add(held, &self.model.scope);
         if self.held > self.held_limit {
             self.horizon = self.horizon.max(self.latest_end.saturating_sub_unsigned(lateness));
             self.units.values_mut().for_each(|unit| unit.advance(Some(self.horizon), &mut self.tally));
@@ -84,8 +90,8 @@ impl Measure {
     }
 
     /// Whether what it took on trust is true of the whole trace.
-    pub fn holds_for(&self, plan: Plan, model: &Model) -> bool {
-        !self.overtaken && self.plan == plan && self.model.agrees_with(model)
+    pub fn holds_for(&self, capabilities: Capabilities, model: &Model) -> bool {
+        !self.overtaken && self.capabilities == capabilities && self.model.agrees_with(model)
     }
 
     pub fn finish(mut self) -> Tally {

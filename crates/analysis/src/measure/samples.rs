@@ -40,43 +40,53 @@ impl Sample {
     }
 }
 
-/// The iterations with the lowest lots. A lot is a hash of the name, so the order of waves does not matter.
+/// A bottom-k sample: the iterations with the lowest keys. A key is a hash of the iteration's name, so the
+/// order of waves does not matter.
 #[derive(Debug, Default)]
 pub(crate) struct Samples {
     kept: BTreeMap<u64, Sample>,
     size: usize,
-    /// The lowest lot that was dropped.
+    /// The lowest key that was dropped.
     dropped: Option<u64>,
 }
 
 impl Samples {
-    /// Gives the iteration's lot, if it is kept for now.
+    /// Gives the iteration's key, if it is kept for now.
     #[inline]
-    pub fn offer(&mut self, wave: WaveKey, pass: &Iteration, timeline: &Timeline) -> Option<u64> {
-        let lot = lot(wave, pass.number);
-        if self.dropped.is_some_and(|dropped| lot >= dropped) || !(1..=LONGEST).contains(&pass.records.len())
+    pub fn offer(&mut self, wave: WaveKey, iteration: &Iteration, timeline: &Timeline) -> Option<u64> {
+        let key = sample_key(wave, iteration.number);
+        if self.dropped.is_some_and(|dropped| key >= dropped)
+            || !(1..=LONGEST).contains(&iteration.records.len())
         {
             return None;
         }
         let mut budget = Cycles::default();
-        timeline.slices.each(pass.span, |_, cycles, charge| budget[charge.class()] += cycles);
-        let records = timeline.records[pass.records.start as usize..pass.records.end as usize].to_vec();
+        timeline.slices.each(iteration.span, |_, cycles, charge| budget[charge.class()] += cycles);
+        let records =
+            timeline.records[iteration.records.start as usize..iteration.records.end as usize].to_vec();
         self.size += records.len() + OVERHEAD;
         self.kept.insert(
-            lot,
-            Sample { wave, number: pass.number, span: pass.span, budget, records, busy: Vec::new() },
+            key,
+            Sample {
+                wave,
+                number: iteration.number,
+                span: iteration.span,
+                budget,
+                records,
+                busy: Vec::new(),
+            },
         );
         while self.size > CAPACITY
-            && let Some((lot, sample)) = self.kept.pop_last()
+            && let Some((key, sample)) = self.kept.pop_last()
         {
             self.size -= sample.records.len() + OVERHEAD;
-            self.dropped = Some(lot);
+            self.dropped = Some(key);
         }
-        Some(lot)
+        Some(key)
     }
 
-    pub fn get_mut(&mut self, lot: u64) -> Option<&mut Sample> {
-        self.kept.get_mut(&lot)
+    pub fn get_mut(&mut self, key: u64) -> Option<&mut Sample> {
+        self.kept.get_mut(&key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Sample> {
@@ -86,7 +96,7 @@ impl Samples {
 
 /// SplitMix64's finaliser, over the parts of the name.
 #[inline]
-fn lot(wave: WaveKey, number: u32) -> u64 {
+fn sample_key(wave: WaveKey, number: u32) -> u64 {
     let mix = |value: u64| {
         let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -6,20 +6,27 @@ use crate::Span;
 
 /// Full iterations of one loop that follow each other.
 #[derive(Debug, Clone)]
-pub(crate) struct Run {
+pub(crate) struct LoopRun {
     pub loop_id: usize,
     pub span: Span,
     pub records: Range<u32>,
 }
 
-/// The chosen part of a wave, as the matrix pipe's model needs it.
-#[derive(Debug)]
-pub(crate) struct Chosen {
-    /// All of it in order, and whether each piece is in the focus.
-    pub pieces: Vec<(Span, bool)>,
-    pub runs: Vec<Run>,
-    /// Its iterations that were sampled.
-    pub lots: Vec<u64>,
+/// The selected part of a wave, as the matrix pipe's model needs it.
+#[derive(Debug, Default)]
+pub(crate) struct SelectedPart {
+    /// All of it in order, and whether each segment is in the focus.
+    pub segments: Vec<(Span, bool)>,
+    pub runs: Vec<LoopRun>,
+    /// The keys of its iterations that were sampled.
+    pub sample_keys: Vec<u64>,
     /// Its iterations of the focus, and their cycles.
-    pub iterations: (u64, u64),
+    pub iterations: u64,
+    pub iteration_cycles: u64,
+}
+
+impl SelectedPart {
+    pub fn sums_only(self) -> Self {
+        Self { iterations: self.iterations, iteration_cycles: self.iteration_cycles, ..Self::default() }
+    }
 }

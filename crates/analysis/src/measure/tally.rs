@@ -9,7 +9,7 @@ use super::samples::Samples;
 use super::waits::WaitTally;
 use crate::class::Cycles;
 use crate::histogram::Histogram;
-use crate::pipe::{Plan, Workgroups};
+use crate::pipe::{Capabilities, Workgroups};
 use crate::{Model, Span, WaveTime};
 
 /// All traced waves, chosen or not.
@@ -70,7 +70,7 @@ pub(crate) struct PipeTally {
 
 #[derive(Debug)]
 pub(crate) struct Tally {
-    pub plan: Plan,
+    pub capabilities: Capabilities,
     pub waves: WaveCounts,
     pub workgroups: Workgroups,
     /// The chosen cycles of each chosen wave.
@@ -91,10 +91,10 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn new(plan: Plan, model: &Model) -> Self {
+    pub fn new(capabilities: Capabilities, model: &Model) -> Self {
         let loops = model.forest.loops.len();
         Self {
-            plan,
+            capabilities,
             waves: WaveCounts::default(),
             workgroups: Workgroups::default(),
             lives: Histogram::default(),
@@ -116,7 +116,7 @@ impl Tally {
         [&mut self.hits, &mut self.focus_hits].into_iter().for_each(|sums| sums.grow(rows));
         [&mut self.cycles, &mut self.focus_cycles].into_iter().for_each(|sums| sums.grow(rows));
         self.waits.grow(rows);
-        if self.plan.matrix {
+        if self.capabilities.matrix {
             let PipeTally { blame, hidden, focus_hidden, focus_blame, .. } = &mut self.pipe;
             [blame, hidden, focus_hidden, focus_blame].into_iter().for_each(|sums| sums.grow(rows));
         }

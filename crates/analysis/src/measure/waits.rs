@@ -4,7 +4,7 @@ use att_model::CodeIndex;
 
 use super::ledger::Ledger;
 use crate::histogram::Histogram;
-use crate::{Class, Iteration, Timeline};
+use crate::{Class, Iteration, Timeline, Wait};
 
 /// The executions of one wait with one culprit.
 #[derive(Debug, Clone)]
@@ -24,45 +24,53 @@ pub(crate) struct WaitTally {
     pub latencies: Histogram,
 }
 
+impl WaitTally {
+    fn new(culprit: CodeIndex, wait: &Wait, in_focus: bool) -> Self {
+        Self {
+            culprit,
+            class: wait.class,
+            in_focus,
+            estimated: wait.estimated,
+            executions: 0,
+            carried: 0,
+            retired: 0,
+            distance_sum: 0,
+            stall_cycles: 0,
+            distances: Histogram::default(),
+            latencies: Histogram::default(),
+        }
+    }
+}
+
 impl Ledger<Vec<WaitTally>> {
-    /// Adds the waits among `records`; `passes` are the focus's iterations.
+    /// Adds the waits among `records`; `focus_iterations` are the focus's iterations.
     pub(super) fn add_waits(
         &mut self,
         timeline: &Timeline,
         records: &std::ops::Range<u32>,
-        passes: &[&Iteration],
+        focus_iterations: &[&Iteration],
     ) {
-        let mut passes = passes.iter().peekable();
+        let mut focus_iterations = focus_iterations.iter().peekable();
         let code = |record: u32| timeline.records[record as usize].code;
         for wait in timeline.waits.iter().filter(|wait| records.contains(&wait.record)) {
-            while passes.next_if(|pass| pass.records.end <= wait.record).is_some() {}
-            let pass = passes.peek().filter(|pass| pass.records.start <= wait.record);
-            let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), pass.is_some());
+            while focus_iterations.next_if(|iteration| iteration.records.end <= wait.record).is_some() {}
+            let iteration =
+                focus_iterations.peek().filter(|iteration| iteration.records.start <= wait.record);
+            let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), iteration.is_some());
             let groups = &mut self[code(wait.record)];
             let same = |group: &WaitTally| {
                 (group.culprit, group.class, group.in_focus, group.estimated)
                     == (culprit, wait.class, in_focus, wait.estimated)
             };
             let index = groups.iter().position(same).unwrap_or_else(|| {
-                groups.push(WaitTally {
-                    culprit,
-                    class: wait.class,
-                    in_focus,
-                    estimated: wait.estimated,
-                    executions: 0,
-                    carried: 0,
-                    retired: 0,
-                    distance_sum: 0,
-                    stall_cycles: 0,
-                    distances: Histogram::default(),
-                    latencies: Histogram::default(),
-                });
+                groups.push(WaitTally::new(culprit, wait, in_focus));
                 groups.len() - 1
             });
             let group = &mut groups[index];
             group.executions += 1;
-            group.carried +=
-                u64::from(pass.zip(wait.culprit).is_some_and(|(pass, at)| at < pass.records.start));
+            group.carried += u64::from(
+                iteration.zip(wait.culprit).is_some_and(|(iteration, at)| at < iteration.records.start),
+            );
             group.retired += u64::from(wait.retired);
             group.distance_sum += wait.distance;
             if wait.stall > 0 {

@@ -1,38 +1,53 @@
 //! Adds what one wave tells by itself.
 
+use std::ops::Range;
+
 use att_model::{CodeIndex, Wave};
 
-use super::selected::{Chosen, Run};
+use super::selected::{LoopRun, SelectedPart};
 use super::tally::Tally;
 use crate::{Class, Iteration, Model, Span, Timeline};
 
 impl Tally {
-    pub(super) fn add_wave(&mut self, model: &Model, wave: &Wave, timeline: &Timeline) -> Option<Chosen> {
+    pub(super) fn add_wave(
+        &mut self,
+        model: &Model,
+        wave: &Wave,
+        timeline: &Timeline,
+    ) -> Option<SelectedPart> {
         // A wave that resumes after a context switch has no entry row.
         let first_row = timeline.records.iter().find_map(|record| record.code.get());
         let entry_row = first_row.filter(|row| model.forest.roots.binary_search(row).is_ok());
         self.count(wave, timeline, entry_row.map(|row| CodeIndex(row as u32)));
         let span = model.chosen_span(wave, timeline)?;
-        let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
-        let end =
-            if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
-        let records = first_from(span.start).min(end)..end;
+        let records = records_within(timeline, span);
         self.lives.add(span.cycles());
         self.add_entries(timeline, span, entry_row.is_some());
 
+        // Where no loop is the focus, the whole wave counts as one iteration of it.
         let whole = Iteration { loop_id: self.loops.len() - 1, number: 0, span, records, full: true };
-        let full = timeline.iterations.iter().filter(|pass| pass.full && span.covers(pass.span));
-        let (runs, passes) = self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
+        let full =
+            timeline.iterations.iter().filter(|iteration| iteration.full && span.covers(iteration.span));
+        let (runs, focus_iterations) =
+            self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
         runs.iter().for_each(|run| self.add_run(timeline, run));
-        let pieces = self.add_pieces(timeline, &whole, &runs);
-        self.waits.add_waits(timeline, &whole.records, &passes);
-        if let Some(first) = passes.first() {
+        let segments = self.add_segments(timeline, &whole, &runs);
+        self.waits.add_waits(timeline, &whole.records, &focus_iterations);
+        if let Some(first) = focus_iterations.first() {
             let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
             self.first_iteration_gaps += gaps.map(|slice| slice.span.cycles()).sum::<u64>();
         }
-        let lots = passes.iter().filter_map(|pass| self.samples.offer(wave.key, pass, timeline)).collect();
-        let iterations = (passes.len() as u64, passes.iter().map(|pass| pass.span.cycles()).sum());
-        Some(Chosen { pieces, runs, lots, iterations })
+        let sample_keys = focus_iterations
+            .iter()
+            .filter_map(|iteration| self.samples.offer(wave.key, iteration, timeline))
+            .collect();
+        Some(SelectedPart {
+            segments,
+            runs,
+            sample_keys,
+            iterations: focus_iterations.len() as u64,
+            iteration_cycles: focus_iterations.iter().map(|iteration| iteration.span.cycles()).sum(),
+        })
     }
 
     fn count(&mut self, wave: &Wave, timeline: &Timeline, entry_row: Option<CodeIndex>) {
@@ -55,6 +70,8 @@ impl Tally {
         }
     }
 
+    /// Splits the wave's time into prologue, loops and epilogue. Only a wave whose start was traced
+    /// (`started`) has a prologue, and only one that was followed to its end an epilogue.
     fn add_entries(&mut self, timeline: &Timeline, chosen: Span, started: bool) {
         let life = timeline.span;
         let switched_out = timeline.records.last().is_some_and(|last| last.code == CodeIndex::NONE);
@@ -63,8 +80,6 @@ impl Tally {
             |stay: Span| if started { Span::new(life.start, stay.start).clip(chosen).cycles() } else { 0 };
         let after =
             |stay: Span| if finished { Span::new(stay.end, life.end).clip(chosen).cycles() } else { 0 };
-        let widen =
-            |all: &mut Option<Span>, stay: Span| *all = Some(Span::new(all.unwrap_or(stay).start, stay.end));
         let mut stays = vec![None; self.loops.len()];
         let (mut outermost, mut in_loops) = (None, 0);
         for entry in &timeline.entries {
@@ -102,11 +117,11 @@ impl Tally {
     fn add_iterations<'a>(
         &mut self,
         full: impl Iterator<Item = &'a Iteration>,
-    ) -> (Vec<Run>, Vec<&'a Iteration>) {
-        let (mut runs, mut passes) = (Vec::<Run>::new(), Vec::new());
+    ) -> (Vec<LoopRun>, Vec<&'a Iteration>) {
+        let (mut runs, mut focus_iterations) = (Vec::<LoopRun>::new(), Vec::new());
         let mut last_runs = vec![usize::MAX; self.loops.len()];
-        for pass in full {
-            let Iteration { loop_id, span, ref records, .. } = *pass;
+        for iteration in full {
+            let Iteration { loop_id, span, ref records, .. } = *iteration;
             match runs.get_mut(last_runs[loop_id]) {
                 // In a recursive function, an iteration can hold others of the same loop.
                 Some(run) if records.start < run.records.end => continue,
@@ -115,18 +130,18 @@ impl Tally {
                 }
                 _ => {
                     last_runs[loop_id] = runs.len();
-                    runs.push(Run { loop_id, span, records: records.clone() });
+                    runs.push(LoopRun { loop_id, span, records: records.clone() });
                 }
             }
             self.loops[loop_id].lengths.add(span.cycles());
             if loop_id == self.focus_id {
-                passes.push(pass);
+                focus_iterations.push(iteration);
             }
         }
-        (runs, passes)
+        (runs, focus_iterations)
     }
 
-    fn add_run(&mut self, timeline: &Timeline, run: &Run) {
+    fn add_run(&mut self, timeline: &Timeline, run: &LoopRun) {
         let tally = &mut self.loops[run.loop_id];
         let matrix_before = |record| timeline.matrix.partition_point(|issue| issue.record < record) as u64;
         tally.instructions += run.records.len() as u64;
@@ -136,21 +151,26 @@ impl Tally {
         }
     }
 
-    /// Adds the hits and cycles of the chosen part of a wave, in pieces that are inside or outside the focus.
-    fn add_pieces(&mut self, timeline: &Timeline, chosen: &Iteration, runs: &[Run]) -> Vec<(Span, bool)> {
-        let (focus, mut pieces, mut position) = (self.focus_id, Vec::new(), 0);
+    /// Adds the hits and cycles of the chosen part of a wave, in segments that are inside or outside the focus.
+    fn add_segments(
+        &mut self,
+        timeline: &Timeline,
+        chosen: &Iteration,
+        runs: &[LoopRun],
+    ) -> Vec<(Span, bool)> {
+        let (focus, mut segments, mut position) = (self.focus_id, Vec::new(), 0);
         let (mut start, mut first) = (chosen.span.start, chosen.records.start);
         let mut add_until = |end: i64, record: u32, in_focus: bool| {
             let (hits, sums) = match in_focus {
                 true => (&mut self.focus_hits, &mut self.focus_cycles),
                 false => (&mut self.hits, &mut self.cycles),
             };
-            let (piece, record) = (Span::new(start, end), record.max(first));
+            let (segment, record) = (Span::new(start, end), record.max(first));
             timeline.records[first as usize..record as usize]
                 .iter()
                 .for_each(|record| hits[record.code] += 1);
-            timeline.slices.resume(&mut position, piece, |_, cycles, charge| sums.add(charge, cycles));
-            pieces.push((piece, in_focus));
+            timeline.slices.resume(&mut position, segment, |_, cycles, charge| sums.add(charge, cycles));
+            segments.push((segment, in_focus));
             (start, first) = (end, record);
         };
         for run in runs.iter().filter(|run| run.loop_id == focus) {
@@ -158,6 +178,18 @@ impl Tally {
             add_until(run.span.end, run.records.end, true);
         }
         add_until(chosen.span.end, chosen.records.end, false);
-        pieces
+        segments
     }
+}
+
+/// The records that begin in `span`. One that reaches the wave's end also takes those on its last cycle.
+fn records_within(timeline: &Timeline, span: Span) -> Range<u32> {
+    let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
+    let end = if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
+    first_from(span.start).min(end)..end
+}
+
+/// Extends `all` to the end of a later stay.
+fn widen(all: &mut Option<Span>, stay: Span) {
+    *all = Some(Span::new(all.unwrap_or(stay).start, stay.end));
 }

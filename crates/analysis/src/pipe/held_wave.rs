@@ -2,12 +2,12 @@
 
 use att_model::WaveKey;
 
-use super::capabilities::Plan;
-use crate::measure::Chosen;
+use super::capabilities::Capabilities;
+use crate::measure::SelectedPart;
 use crate::{Slice, Slices, Span, Timeline};
 
 #[derive(Debug)]
-pub(crate) struct Track {
+pub(crate) struct HeldWave {
     pub key: WaveKey,
     /// Tells it from the other held waves.
     pub serial: u32,
@@ -18,39 +18,53 @@ pub(crate) struct Track {
     pub barriers: Vec<Slice>,
     /// The issue time and cycles of its matrix instructions that the pipe has not yet run, the last first.
     pub matrix: Vec<(i64, u32)>,
-    pub chosen: Option<Chosen>,
+    /// `None` if the scope leaves the whole wave out. It still takes its turns on the pipe.
+    pub selected: Option<SelectedPart>,
+    /// Its cycles have been compared with the pipe's, so it is held only for its workgroup.
     pub settled: bool,
 }
 
-impl Track {
+impl HeldWave {
     pub fn new(
         key: WaveKey,
         serial: u32,
         timeline: &Timeline,
-        mut chosen: Option<Chosen>,
-        plan: Plan,
+        selected: Option<SelectedPart>,
+        capabilities: Capabilities,
     ) -> Self {
-        if let Some(chosen) = chosen.as_mut().filter(|_| !plan.matrix) {
-            (chosen.pieces, chosen.runs, chosen.lots) = Default::default();
-        }
         let life = timeline.span;
-        let issues = timeline.matrix.iter().rev();
-        Self {
+        // A wave that was cut off, or lost its PCs, may have used the pipe unseen from then on.
+        let is_incomplete = timeline.truncated || timeline.resolved_until < life.end;
+        let mut wave = Self {
             key,
             serial,
             life,
-            lost_at: (timeline.truncated || timeline.resolved_until < life.end)
-                .then_some(timeline.resolved_until),
-            slices: if plan.matrix { timeline.slices.clone() } else { Slices::default() },
+            lost_at: is_incomplete.then_some(timeline.resolved_until),
+            slices: Slices::default(),
             barriers: timeline.barriers.clone(),
-            matrix: issues.filter_map(|matrix| Some((matrix.issue.min(life.end), matrix.cycles?))).collect(),
-            chosen,
-            settled: !plan.matrix,
+            matrix: matrix_issues(timeline),
+            selected,
+            settled: false,
+        };
+        if capabilities.matrix {
+            wave.slices = timeline.slices.clone();
+        } else {
+            // With no pipe to model, only its barriers and iteration sums are worth their memory.
+            wave.selected = wave.selected.map(SelectedPart::sums_only);
+            wave.settled = true;
         }
+        wave
     }
 
     /// About its size, in slices.
     pub fn weight(&self) -> usize {
         self.slices.len() + 3 * self.barriers.len() + 64
     }
+}
+
+/// The last first, so that the pipe can pop them. An opcode whose cycles are unknown is left out, and an
+/// issue that damage has put past the wave's end is moved to that end.
+fn matrix_issues(timeline: &Timeline) -> Vec<(i64, u32)> {
+    let issues = timeline.matrix.iter().rev();
+    issues.filter_map(|matrix| Some((matrix.issue.min(timeline.span.end), matrix.cycles?))).collect()
 }

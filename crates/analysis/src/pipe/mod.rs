@@ -14,8 +14,8 @@ use att_model::WaveKey;
 
 use crate::measure::Tally;
 use crate::{Scope, Span};
-pub(crate) use capabilities::Plan;
-pub(crate) use held_wave::Track;
+pub(crate) use capabilities::Capabilities;
+pub(crate) use held_wave::HeldWave;
 use simd::Simd;
 pub(crate) use workgroup::Workgroups;
 use workgroup::{LAUNCH_CYCLES, Workgroup};
@@ -23,28 +23,28 @@ use workgroup::{LAUNCH_CYCLES, Workgroup};
 /// The held waves of one CU.
 #[derive(Debug, Default)]
 pub(crate) struct ComputeUnit {
-    ungrouped: Vec<Track>,
+    ungrouped: Vec<HeldWave>,
     workgroups: Vec<Workgroup>,
     simds: BTreeMap<u8, Simd>,
 }
 
 impl ComputeUnit {
-    pub fn add(&mut self, track: Track, scope: &Scope) {
-        let WaveKey { shader_engine, simd, .. } = track.key;
+    pub fn add(&mut self, wave: HeldWave, scope: &Scope) {
+        let WaveKey { shader_engine, simd, .. } = wave.key;
         let chosen = if scope.has_simd(shader_engine, simd) { scope.span() } else { Span::default() };
-        self.simds.entry(simd).or_insert_with(|| Simd::new(simd, chosen)).admit(&track);
-        self.ungrouped.push(track);
+        self.simds.entry(simd).or_insert_with(|| Simd::new(simd, chosen)).admit(&wave);
+        self.ungrouped.push(wave);
     }
 
     pub fn weight(&self) -> usize {
         let grouped = self.workgroups.iter().flat_map(|group| &group.waves);
-        grouped.chain(&self.ungrouped).map(Track::weight).sum()
+        grouped.chain(&self.ungrouped).map(HeldWave::weight).sum()
     }
 
     /// Settles what it can, given that every wave which began before `horizon` has come; `None` means all.
     pub fn advance(&mut self, horizon: Option<i64>, tally: &mut Tally) {
         let until = horizon.map(|horizon| horizon.saturating_sub(LAUNCH_CYCLES));
-        for group in workgroup::form(&mut self.ungrouped, until, tally.plan) {
+        for group in workgroup::form(&mut self.ungrouped, until, tally.capabilities) {
             tally.workgroups.add(&group);
             self.workgroups.push(group);
         }

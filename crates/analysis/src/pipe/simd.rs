@@ -2,10 +2,10 @@
 
 use att_model::CodeIndex;
 
-use super::held_wave::Track;
+use super::held_wave::HeldWave;
 use super::labels::{Label, Labels};
 use super::workgroup::Workgroup;
-use crate::measure::{Chosen, Tally};
+use crate::measure::{SelectedPart, Tally};
 use crate::{Class, MatrixPipe, Span};
 
 /// A decoder may end a wave this long after its slot was given to the next.
@@ -44,10 +44,10 @@ impl Simd {
         }
     }
 
-    pub fn admit(&mut self, track: &Track) {
-        let (life, window) = (track.life, self.window.unwrap_or(track.life));
+    pub fn admit(&mut self, wave: &HeldWave) {
+        let (life, window) = (wave.life, self.window.unwrap_or(wave.life));
         self.window = Some(Span::new(window.start.min(life.start), window.end.max(life.end)));
-        self.lost_at = self.lost_at.min(track.lost_at.unwrap_or(i64::MAX));
+        self.lost_at = self.lost_at.min(wave.lost_at.unwrap_or(i64::MAX));
         self.changes.extend([(life.start, 1), ((life.end - END_SLACK).max(life.start + 1), -1)]);
     }
 
@@ -59,7 +59,8 @@ impl Simd {
             self.resident += change;
             tally.waves.peak_per_simd = tally.waves.peak_per_simd.max(self.resident.max(0) as u32);
         }
-        let Some(window) = self.window.filter(|window| tally.plan.matrix && window.start < limit) else {
+        let Some(window) = self.window.filter(|window| tally.capabilities.matrix && window.start < limit)
+        else {
             return;
         };
         let mut labels = self.labels.take().unwrap_or_else(|| Labels::starting_at(window.start));
@@ -73,10 +74,10 @@ impl Simd {
         let waves = groups.iter_mut().flat_map(|group| &mut group.waves);
         for wave in waves.filter(|wave| wave.key.simd == self.index && !wave.settled) {
             wave.settled = wave.matrix.is_empty() && wave.life.end <= labels.end();
-            match &wave.chosen {
-                _ if !wave.settled => needed_from = needed_from.min(wave.life.start),
-                Some(chosen) => settle(wave, chosen, &labels, tally),
-                None => {}
+            if !wave.settled {
+                needed_from = needed_from.min(wave.life.start);
+            } else if let Some(selected) = &wave.selected {
+                settle(wave, selected, &labels, tally);
             }
         }
         self.count(&labels, needed_from, tally);
@@ -136,7 +137,7 @@ impl Simd {
 }
 
 /// Charges the part of a stay at a barrier in which another wave had not yet arrived to that wave.
-fn follow_barrier(group: &Workgroup, wave: &Track, stay: Span, labels: &mut Labels) {
+fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut Labels) {
     let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
     let Some(&(arrival, late)) = group.last_arrivals.get(number) else { return };
     let (late, waiting) = (&group.waves[late], Span::new(stay.start, stay.end.min(arrival)));
@@ -145,9 +146,9 @@ fn follow_barrier(group: &Workgroup, wave: &Track, stay: Span, labels: &mut Labe
 }
 
 /// Adds what the pipe did during a wave's iterations, and which of its cycles were hidden.
-fn settle(wave: &Track, chosen: &Chosen, labels: &Labels, tally: &mut Tally) {
+fn settle(wave: &HeldWave, selected: &SelectedPart, labels: &Labels, tally: &mut Tally) {
     let pipe = &mut tally.pipe;
-    for run in &chosen.runs {
+    for run in &selected.runs {
         let sums = &mut tally.loops[run.loop_id];
         let mut by_row = (run.loop_id == tally.focus_id).then_some(&mut pipe.focus_blame);
         labels.each(run.span, |cycles, label| match label {
@@ -167,14 +168,14 @@ fn settle(wave: &Track, chosen: &Chosen, labels: &Labels, tally: &mut Tally) {
         });
     }
     let mut position = 0;
-    for &(piece, in_focus) in &chosen.pieces {
+    for &(segment, in_focus) in &selected.segments {
         let hidden = if in_focus { &mut pipe.focus_hidden } else { &mut pipe.hidden };
-        for busy in labels.busy_within(piece) {
+        for busy in labels.busy_within(segment) {
             wave.slices.resume(&mut position, busy, |_, cycles, charge| hidden.add(charge, cycles));
         }
     }
-    for &lot in &chosen.lots {
-        if let Some(sample) = tally.samples.get_mut(lot) {
+    for &key in &selected.sample_keys {
+        if let Some(sample) = tally.samples.get_mut(key) {
             sample.busy = labels.busy_within(sample.span).collect();
         }
     }

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 
 use att_model::WaveKey;
 
-use super::capabilities::Plan;
-use super::held_wave::Track;
+use super::capabilities::Capabilities;
+use super::held_wave::HeldWave;
 use crate::{Barriers, Span, WorkgroupMeans};
 
 /// The waves of a workgroup begin within this many cycles.
@@ -20,15 +20,19 @@ const MOST_WAVES: usize = 128;
 #[derive(Debug)]
 pub(super) struct Workgroup {
     /// By name.
-    pub waves: Vec<Track>,
+    pub waves: Vec<HeldWave>,
     /// When the last wave arrived at each barrier, and which that was. Empty unless all waves are traced.
     pub last_arrivals: Vec<(i64, usize)>,
 }
 
-/// Takes the workgroups whose first wave began before `until` out of `tracks`.
-pub(super) fn form(tracks: &mut Vec<Track>, until: Option<i64>, plan: Plan) -> Vec<Workgroup> {
-    tracks.sort_by_key(|track| (track.life.start, track.key));
-    let mut waiting = VecDeque::from(std::mem::take(tracks));
+/// Takes the workgroups whose first wave began before `until` out of `held`.
+pub(super) fn form(
+    held: &mut Vec<HeldWave>,
+    until: Option<i64>,
+    capabilities: Capabilities,
+) -> Vec<Workgroup> {
+    held.sort_by_key(|wave| (wave.life.start, wave.key));
+    let mut waiting = VecDeque::from(std::mem::take(held));
     let mut groups = Vec::new();
     while let Some(first) = waiting.pop_front_if(|first| until.is_none_or(|until| first.life.start < until)) {
         let launch = first.life.start..=first.life.start + LAUNCH_CYCLES;
@@ -36,28 +40,32 @@ pub(super) fn form(tracks: &mut Vec<Track>, until: Option<i64>, plan: Plan) -> V
         while index + waves.len() < MOST_WAVES
             && let Some(other) = waiting.get(index).filter(|other| launch.contains(&other.life.start))
         {
-            if meet(&waves[0], other, plan) { waves.extend(waiting.remove(index)) } else { index += 1 }
+            if meet(&waves[0], other, capabilities) {
+                waves.extend(waiting.remove(index))
+            } else {
+                index += 1
+            }
         }
         waves.sort_by_key(|wave| wave.key);
-        let last_arrivals = if plan.whole_workgroups { last_arrivals(&waves) } else { Vec::new() };
+        let last_arrivals = if capabilities.whole_workgroups { last_arrivals(&waves) } else { Vec::new() };
         groups.push(Workgroup { waves, last_arrivals });
     }
-    *tracks = waiting.into();
+    *held = waiting.into();
     groups
 }
 
 /// Barriers are matched by their number, not their PC: alternating waves meet at different instructions.
-fn meet(a: &Track, b: &Track, plan: Plan) -> bool {
+fn meet(a: &HeldWave, b: &HeldWave, capabilities: Capabilities) -> bool {
     let lost_at = a.lost_at.into_iter().chain(b.lost_at).min().unwrap_or(i64::MAX);
     let together = |a: Span, b: Span| {
-        let released_together = !plan.whole_workgroups || a.end.abs_diff(b.end) <= RELEASE_CYCLES;
+        let released_together = !capabilities.whole_workgroups || a.end.abs_diff(b.end) <= RELEASE_CYCLES;
         a.end.max(b.end) >= lost_at || (a.start <= b.end && b.start <= a.end && released_together)
     };
     a.barriers.is_empty() == b.barriers.is_empty()
         && a.barriers.iter().zip(&b.barriers).all(|(a, b)| together(a.span, b.span))
 }
 
-fn last_arrivals(waves: &[Track]) -> Vec<(i64, usize)> {
+fn last_arrivals(waves: &[HeldWave]) -> Vec<(i64, usize)> {
     let last = |number: usize| {
         let arrivals = waves
             .iter()
@@ -96,16 +104,16 @@ impl Workgroups {
             let [fewest, most] = self.sizes.unwrap_or([size; 2]);
             self.sizes = Some([fewest.min(size), most.max(size)]);
         }
-        let chosen = || group.waves.iter().filter_map(|wave| wave.chosen.as_ref());
-        let (count, cycles) =
-            chosen().fold((0, 0), |sum, wave| (sum.0 + wave.iterations.0, sum.1 + wave.iterations.1));
+        let selected = || group.waves.iter().filter_map(|wave| wave.selected.as_ref());
+        let count: u64 = selected().map(|part| part.iterations).sum();
+        let cycles: u64 = selected().map(|part| part.iteration_cycles).sum();
         if count > 0 {
-            let (mean, WorkgroupMeans { count: groups, min, max }) =
-                (cycles as f64 / count as f64, self.means);
+            let mean = cycles as f64 / count as f64;
+            let WorkgroupMeans { count: groups, min, max } = self.means;
             let min = if groups == 0 { mean } else { min.min(mean) };
             self.means = WorkgroupMeans { count: groups + 1, min, max: max.max(mean) };
         }
-        if size > 1 && !group.last_arrivals.is_empty() && chosen().next().is_some() {
+        if size > 1 && !group.last_arrivals.is_empty() && selected().next().is_some() {
             self.add_meetings(group);
         }
     }

@@ -64,7 +64,7 @@ impl Facts<'_> {
             let traced = |cu| waves.units.contains(&(engine.health.shader_engine, cu));
             engine.occupancy.iter().filter(move |change| change.start && traced(change.cu))
         });
-        let whole = self.tally.plan.whole_workgroups || begun.count() as u64 == waves.count;
+        let whole = self.tally.capabilities.whole_workgroups || begun.count() as u64 == waves.count;
         let size = occupancy.waves_per_workgroup.or(groups.sizes.map(|[_, most]| most));
         let size = size.filter(|&size| size == 1 || whole)?;
         Some(groups.with_barriers + groups.waves_without_barriers.div_ceil(size.into()))

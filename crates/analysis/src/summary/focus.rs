@@ -144,39 +144,61 @@ impl Facts<'_> {
         let Some(total) = ratio(sums.lengths.sum, sums.lengths.count) else { return (None, None) };
         let mean = |sum: u64| sum as f64 / sums.lengths.count as f64;
         let (in_focus, piped) = (id == self.tally.focus_id, self.has_pipe_budget(sums));
-        let lines = |cycles: &Cycles, of_pipe: bool| {
-            let line = |(class, sum)| {
-                let mut by_source = BTreeMap::new();
-                let part = |row: &FocusRow| if of_pipe { row.cycles()[class] } else { row.wave[class] };
-                let rows = rows.iter().filter(|row| in_focus && part(row) > 0);
-                for row in rows.clone() {
-                    row.site
-                        .source
-                        .iter()
-                        .for_each(|source| *by_source.entry(source).or_default() += part(row));
-                }
-                let sources = largest_first(by_source).take(SOURCES_PER_LINE);
-                BudgetLine {
-                    class,
-                    cycles: mean(sum),
-                    site: rows.rev().max_by_key(|row| part(row)).map(|row| row.site.clone()),
-                    via_barrier: (of_pipe && self.tally.plan.whole_workgroups)
-                        .then(|| mean(sums.via_barrier[class])),
-                    hidden: (!of_pipe && piped && in_focus)
-                        .then(|| mean(self.tally.pipe.focus_hidden.sum()[class])),
-                    sources: sources
-                        .map(|(line, sum)| SourceCycles { source: line.clone(), cycles: mean(sum) })
-                        .collect(),
-                }
-            };
-            largest_first(cycles.iter()).map(line).collect()
+        // Only the focus has sums by instruction.
+        let rows = if in_focus { rows } else { &[] };
+
+        let hidden = (piped && in_focus).then(|| self.tally.pipe.focus_hidden.sum());
+        let wave_lines = largest_first(sums.wave.iter()).map(|(class, sum)| BudgetLine {
+            hidden: hidden.map(|hidden| mean(hidden[class])),
+            ..budget_line(class, sum, rows.iter().map(|row| (&row.site, row.wave[class])), mean)
+        });
+        let wave = Budget { total, matrix_own: None, matrix_others: None, classes: wave_lines.collect() };
+        if !piped {
+            return (Some(wave), None);
+        }
+
+        let pipe_lines = largest_first(sums.idle.iter()).map(|(class, sum)| BudgetLine {
+            // The wave that was late for a barrier is known only if its whole workgroup was traced.
+            via_barrier: self.tally.capabilities.whole_workgroups.then(|| mean(sums.via_barrier[class])),
+            ..budget_line(class, sum, rows.iter().map(|row| (&row.site, row.cycles()[class])), mean)
+        });
+        let pipe = Budget {
+            total,
+            matrix_own: Some(mean(sums.busy_own)),
+            matrix_others: Some(mean(sums.busy - sums.busy_own)),
+            classes: pipe_lines.collect(),
         };
-        let wave = Budget { total, matrix_own: None, matrix_others: None, classes: lines(&sums.wave, false) };
-        let (matrix_own, matrix_others) = (Some(mean(sums.busy_own)), Some(mean(sums.busy - sums.busy_own)));
-        (
-            Some(wave),
-            piped.then(|| Budget { total, matrix_own, matrix_others, classes: lines(&sums.idle, true) }),
-        )
+        (Some(wave), Some(pipe))
+    }
+}
+
+/// One class of a budget, with the instruction and the source lines that have most of its cycles.
+fn budget_line<'a>(
+    class: Class,
+    sum: u64,
+    by_site: impl Iterator<Item = (&'a Site, u64)>,
+    mean: impl Fn(u64) -> f64,
+) -> BudgetLine {
+    let (mut costliest, mut most) = (None, 0);
+    let mut by_source = BTreeMap::new();
+    for (site, cycles) in by_site {
+        if cycles > most {
+            (costliest, most) = (Some(site), cycles);
+        }
+        if let Some(source) = &site.source {
+            *by_source.entry(source).or_default() += cycles;
+        }
+    }
+    let sources = largest_first(by_source).take(SOURCES_PER_LINE);
+    BudgetLine {
+        class,
+        cycles: mean(sum),
+        site: costliest.cloned(),
+        via_barrier: None,
+        hidden: None,
+        sources: sources
+            .map(|(line, sum)| SourceCycles { source: line.clone(), cycles: mean(sum) })
+            .collect(),
     }
 }
 

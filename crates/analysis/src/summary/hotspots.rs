@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_model::{CodeIndex, WaveSource, quotable_lines};
+use att_model::{WaveSource, quotable_lines};
 
 use super::facts::{Facts, source_line};
 use crate::{Class, ClassCost, Cost, Hotspots, InstructionCost, LineCost, SourceLine};
@@ -14,23 +14,22 @@ const QUOTED: usize = 200;
 impl Facts<'_> {
     /// Every instruction that ran or has a cost, by address.
     pub(super) fn listing(&self) -> Vec<InstructionCost> {
-        let (tally, pipe) = (self.tally, self.tally.has_pipe().then_some(&self.tally.pipe));
-        let describe = |(code, &hits): (CodeIndex, &u64)| {
-            let (row, cycles) = (code.get()?, &tally.cycles[code]);
+        let tally = self.tally;
+        let pipe = tally.has_pipe().then_some(&tally.pipe);
+        let mut listing = Vec::new();
+        for (code, &hits) in tally.hits.iter() {
+            let Some(row) = code.get() else { continue };
+            let cycles = &tally.cycles[code];
             let cost =
                 cost(cycles.total(), pipe.map(|pipe| (pipe.hidden[code].total(), pipe.blame[code].total())));
+            if hits + cost.cycles + cost.blame.unwrap_or(0) == 0 {
+                continue;
+            }
             let class =
                 cycles.iter().max_by_key(|&(_, cycles)| cycles).map_or(Class::Work, |(class, _)| class);
             let loop_id = self.model.forest.innermost(row);
-            (hits + cost.cycles + cost.blame.unwrap_or(0) > 0).then(|| InstructionCost {
-                site: self.site(row),
-                loop_id,
-                hits,
-                class,
-                cost,
-            })
-        };
-        let mut listing: Vec<_> = tally.hits.iter().filter_map(describe).collect();
+            listing.push(InstructionCost { site: self.site(row), loop_id, hits, class, cost });
+        }
         listing.sort_by_key(|row| (row.site.code_object, row.site.pc));
         listing
     }
@@ -60,7 +59,9 @@ impl Facts<'_> {
                 let is_innermost = innermost.as_ref() == Some(&line);
                 let (own, inclusive) = costs.entry(line).or_insert((nothing, nothing));
                 *inclusive = sum(*inclusive, row.cost);
-                *own = if is_innermost { sum(*own, row.cost) } else { *own };
+                if is_innermost {
+                    *own = sum(*own, row.cost);
+                }
             }
         }
         // The lines come by path, so only one file is held at a time.

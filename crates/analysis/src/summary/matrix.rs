@@ -24,7 +24,7 @@ impl Facts<'_> {
             utilization: pipe.zip(window).and_then(|(pipe, window)| ratio(pipe.busy, window)),
             idle,
             longest_queueing: pipe.map(|pipe| pipe.longest_queueing),
-            follows_barriers: self.tally.plan.whole_workgroups,
+            follows_barriers: self.tally.capabilities.whole_workgroups,
             hardware: self.hardware_check(),
         })
     }

@@ -115,12 +115,14 @@ impl Facts<'_> {
         let slowest = steps.iter().rev().max_by_key(|step| step.cycles)?;
         let cycles = steps.iter().map(|step| step.cycles).sum();
         let waits = matches!(self.op(&slowest.instruction), Op::Wait(_) | Op::Barrier);
+        // A wait that takes half of its phase is quoted in full, before the kinds of the rest.
         let dominant = steps.len() == 1 || (waits && 2 * slowest.cycles >= cycles);
         let mut kinds = BTreeMap::<_, usize>::new();
         for step in steps.iter().filter(|step| !dominant || step.at != slowest.at) {
             *kinds.entry(kind(&step.instruction, self.op(&step.instruction))).or_default() += 1;
         }
         let named = if dominant { 1 } else { KINDS_PER_PHASE };
+        // "1 more" would take as much room as naming that kind.
         let named = named + usize::from(kinds.len() == named + 1);
         let mut words: Vec<_> = dominant.then(|| slowest.instruction.text.clone()).into_iter().collect();
         words.extend(kinds.iter().take(named).map(|((_, kind), &count)| {
@@ -149,14 +151,10 @@ fn busy_cycles(busy: &[Span], span: Span) -> u64 {
 /// A short name for an instruction's kind, after a rank: the kinds that say most about a phase come first.
 pub(super) fn kind(site: &Site, op: Op) -> (u8, String) {
     let name = site.mnemonic();
+    // `ds_read2st64_b32` and `ds_read_b128` are both `ds_read`.
     let family = || {
-        name.split('_')
-            .take(2)
-            .collect::<Vec<_>>()
-            .join("_")
-            .trim_end_matches("st64")
-            .trim_end_matches('2')
-            .to_owned()
+        let first_two_words = name.split('_').take(2).collect::<Vec<_>>().join("_");
+        first_two_words.trim_end_matches("st64").trim_end_matches('2').to_owned()
     };
     let to_lds = name.contains("_lds") || site.text.ends_with(" lds");
     match op {

@@ -51,17 +51,20 @@ impl Timeline {
             Instruction { time: record.time.max(span.start).min(span.end), code, ..*record }
         };
         records.clear();
-        for part in wave.instructions.split_inclusive(|record| record.category == Category::MESSAGE) {
-            let stay = part
-                .first()
-                .filter(|it| it.category == Category::IMMED && program.op(it.code) == Op::Barrier);
-            let halves =
-                stay.map(copy).zip(records.last_mut()).filter(|(stay, entry)| stay.code == entry.code);
-            let merged = halves.map(|(stay, entry)| {
-                entry.duration = (stay.end() - entry.time).clamp(0, i32::MAX.into()) as i32;
-                (entry.stall, entry.category) = (entry.duration as u32, Category::IMMED);
-            });
-            records.extend(part[usize::from(merged.is_some())..].iter().map(copy));
+        // A barrier is a MESSAGE for the arrival and then an IMMED for the stay, so a stay can only open a
+        // part. The rest of each part is copied in bulk.
+        for mut part in wave.instructions.split_inclusive(|record| record.category == Category::MESSAGE) {
+            if let [stay, rest @ ..] = part
+                && stay.category == Category::IMMED
+                && program.op(stay.code) == Op::Barrier
+                && let Some(arrival) = records.last_mut().filter(|arrival| arrival.code == stay.code)
+            {
+                arrival.duration = (copy(stay).end() - arrival.time).clamp(0, i32::MAX.into()) as i32;
+                arrival.stall = arrival.duration as u32;
+                arrival.category = Category::IMMED;
+                part = rest;
+            }
+            records.extend(part.iter().map(copy));
         }
     }
 }

@@ -1,13 +1,15 @@
 //! The listing with the cost of each row: `code.json` and the stats CSV.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
-use att_model::{CodeRow, CodeTable, Instruction, IoContext, MarkerLayout, Pc, Result};
+use att_model::{CodeRow, CodeTable, Instruction, IoContext, MarkerLayout, Pc, Result, spreadsheet_text};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::names;
+use crate::write::text::write_json;
 
 /// The sums over all executions of one row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -44,8 +46,51 @@ impl RowCost {
     }
 }
 
-/// A row of `sqtt_funcmap`: code object, marker id, kind, name, source location and address.
-pub type FunctionMarker = (u64, u64, char, String, String, u64);
+/// The name of an `s_ttracedata` marker, from a code object's `.sqtt_funcmap` section.
+#[derive(Debug, Clone)]
+pub struct FunctionMarker {
+    /// The code object that declares it.
+    pub code_object: u64,
+    /// The marker's value, shifted right by 2; 0 for a kernel.
+    pub id: u64,
+    /// `F` function, `K` kernel, `U` user scope or `P` point.
+    pub kind: char,
+    /// Its name.
+    pub name: String,
+    /// Its place in the source, or empty.
+    pub location: String,
+    /// Where the function of that name starts, or 0.
+    pub address: u64,
+}
+
+const LISTING_COLUMNS: &str = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle";
+const STATS_COLUMNS: [&str; 8] =
+    ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
+
+/// In the order of [`LISTING_COLUMNS`].
+type ListingRow<'a> = (&'a str, u8, u32, &'a str, u64, u64, u64, i64, i64, i64);
+
+/// `code.json`. The fields stand in the byte order of their names, as in rocprofv3's files.
+#[derive(Serialize)]
+struct Listing<'a> {
+    /// rocprofv3 writes `null` in place of an empty list.
+    code: Option<Vec<ListingRow<'a>>>,
+    header: &'a str,
+    /// The fields of each [`FunctionMarker`], in order.
+    sqtt_funcmap: Vec<(u64, u64, char, &'a str, &'a str, u64)>,
+    /// Code object, clock bits and clock shift.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sqtt_funcmap_layout: Vec<(u64, u32, u32)>,
+    /// Code object, marker id and payload count.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sqtt_funcmap_payloads: Vec<(u64, u64, u64)>,
+    version: &'a str,
+}
+
+fn listing_row<'a>(row: &'a CodeRow, cost: &RowCost) -> ListingRow<'a> {
+    let Pc { code_object, address } = row.pc;
+    (&row.text, 0, row.id, &row.source, code_object, address, cost.hits, cost.latency, cost.stall, cost.idle)
+}
 
 pub(crate) fn write_listing(
     ui_folder: &Path,
@@ -54,52 +99,32 @@ pub(crate) fn write_listing(
     markers: &[FunctionMarker],
     layouts: &BTreeMap<u64, MarkerLayout>,
 ) -> Result<()> {
-    #[derive(Serialize)]
-    struct Listing<'a, Row> {
-        code: Option<Vec<Row>>,
-        header: &'a str,
-        sqtt_funcmap: &'a [FunctionMarker],
-        /// Code object, clock bits and clock shift.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        sqtt_funcmap_layout: Vec<(u64, u32, u32)>,
-        /// Code object, marker id and payload count.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        sqtt_funcmap_payloads: Vec<(u64, u64, u64)>,
-        version: &'a str,
-    }
-    let (mut clocks, mut payloads) = (Vec::new(), Vec::new());
-    for (&object, layout) in layouts {
-        clocks.extend((layout.clock_bits > 0).then_some((object, layout.clock_bits, layout.clock_shift)));
-        payloads.extend(layout.payloads.iter().map(|(&id, &count)| (object, id, count)));
-    }
-    let rows = code.rows.iter().zip(costs).map(|(row, cost)| {
-        (
-            &row.text,
-            0,
-            row.id,
-            &row.source,
-            row.pc.code_object,
-            row.pc.address,
-            cost.hits,
-            cost.latency,
-            cost.stall,
-            cost.idle,
-        )
-    });
-    let listing = Listing {
-        code: (!code.rows.is_empty()).then(|| rows.collect()),
-        header: "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle",
-        sqtt_funcmap: markers,
-        sqtt_funcmap_layout: clocks,
-        sqtt_funcmap_payloads: payloads,
+    let rows: Vec<_> = code.rows.iter().zip(costs).map(|(row, cost)| listing_row(row, cost)).collect();
+    let mut listing = Listing {
+        code: (!rows.is_empty()).then_some(rows),
+        header: LISTING_COLUMNS,
+        sqtt_funcmap: Vec::new(),
+        sqtt_funcmap_layout: Vec::new(),
+        sqtt_funcmap_payloads: Vec::new(),
         version: names::VERSION,
     };
-    crate::write::text::write_json(&ui_folder.join(names::CODE), &listing)
+    for FunctionMarker { code_object, id, kind, name, location, address } in markers {
+        listing.sqtt_funcmap.push((*code_object, *id, *kind, name, location, *address));
+    }
+    for (&code_object, layout) in layouts {
+        if layout.clock_bits > 0 {
+            listing.sqtt_funcmap_layout.push((code_object, layout.clock_bits, layout.clock_shift));
+        }
+        for (&id, &count) in &layout.payloads {
+            listing.sqtt_funcmap_payloads.push((code_object, id, count));
+        }
+    }
+    write_json(&ui_folder.join(names::CODE), &listing)
 }
 
 /// Reads back a `code.json`, if it is sound.
 pub(crate) fn read_listing(ui_folder: &Path) -> Option<(CodeTable, Vec<RowCost>)> {
-    /// The pre-release format lacks the last two columns.
+    /// In the order of [`LISTING_COLUMNS`]. The pre-release format lacks the last two columns.
     #[derive(Deserialize)]
     struct Row(
         String,
@@ -130,36 +155,19 @@ pub(crate) fn read_listing(ui_folder: &Path) -> Option<(CodeTable, Vec<RowCost>)
 
 pub(crate) fn write_stats(path: &Path, code: &CodeTable, costs: &[RowCost]) -> Result<()> {
     let mut rows: Vec<_> = code.rows.iter().zip(costs).collect();
+    // A label shares the PC of its function's first instruction, and comes before it.
     rows.sort_by_key(|(row, _)| (row.pc, !row.is_label()));
-    let write = || {
-        let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path)?;
-        table.write_record([
-            "CodeObj",
-            "Vaddr",
-            "Instruction",
-            "Hitcount",
-            "Latency",
-            "Stall",
-            "Idle",
-            "Source",
-        ])?;
-        for (row, cost) in rows {
-            let (text, source) =
-                (att_model::spreadsheet_text(&row.text), att_model::spreadsheet_text(&row.source));
-            table.serialize((
-                row.pc.code_object,
-                row.pc.address,
-                text,
-                cost.hits,
-                cost.latency,
-                cost.stall,
-                cost.idle,
-                source,
-            ))?;
-        }
-        table.flush()
-    };
-    write().at("write", path)
+    write_csv(path, &rows).at("write", path)
+}
+
+fn write_csv(path: &Path, rows: &[(&CodeRow, &RowCost)]) -> io::Result<()> {
+    let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_path(path)?;
+    table.write_record(STATS_COLUMNS)?;
+    for &(row, &RowCost { hits, latency, stall, idle }) in rows {
+        let (text, source) = (spreadsheet_text(&row.text), spreadsheet_text(&row.source));
+        table.serialize((row.pc.code_object, row.pc.address, text, hits, latency, stall, idle, source))?;
+    }
+    table.flush()
 }
 
 #[cfg(test)]

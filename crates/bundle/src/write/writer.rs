@@ -18,7 +18,7 @@ use crate::{Sidecar, snapshots};
 
 /// What one thread needs to write a wave, and what it has gathered.
 #[derive(Debug, Default)]
-struct Desk {
+struct ThreadState {
     formatter: wave::Formatter,
     runs: [Run; STATES],
     waves: Vec<IndexedWave>,
@@ -28,7 +28,8 @@ struct Desk {
 pub struct BundleWriter {
     stage: Stage,
     gfxip: u8,
-    desks: Mutex<Vec<Desk>>,
+    /// A thread takes one out for each wave, so there are as many as threads ever wrote at once.
+    thread_states: Mutex<Vec<ThreadState>>,
     states: [StateLog; STATES],
 }
 
@@ -38,7 +39,7 @@ impl BundleWriter {
         let stage = output.stage(name)?;
         let states =
             std::array::from_fn(|state| StateLog::new(state as u8, &stage.ui_folder, &stage.scratch()));
-        Ok(Self { stage, gfxip, desks: Mutex::default(), states })
+        Ok(Self { stage, gfxip, thread_states: Mutex::default(), states })
     }
 
     /// The writer for an engine's other records.
@@ -48,20 +49,20 @@ impl BundleWriter {
 
     /// Adds a wave to the statistics and, `with_file`, to everything else.
     pub fn add_wave(&self, code: &CodeTable, wave: &Wave, with_file: bool) -> Result<()> {
-        let mut desk = lock(&self.desks).pop().unwrap_or_default();
-        desk.formatter.catch_up(code, self.gfxip);
+        let mut thread = lock(&self.thread_states).pop().unwrap_or_default();
+        thread.formatter.catch_up(code, self.gfxip);
         if with_file {
             Text::file(&self.stage.ui_folder.join(names::wave(wave.key)), |text| {
-                desk.formatter.format(text, wave);
+                thread.formatter.format(text, wave);
                 Ok(())
             })?;
-            desk.waves.push((wave.key, wave.begin, wave.end));
-            states::split(wave, &mut desk.runs);
-            self.states.iter().zip(&desk.runs).try_for_each(|(log, run)| log.add(run))?;
+            thread.waves.push((wave.key, wave.begin, wave.end));
+            states::split(wave, &mut thread.runs);
+            self.states.iter().zip(&thread.runs).try_for_each(|(log, run)| log.add(run))?;
         } else {
-            desk.formatter.count(wave);
+            thread.formatter.count(wave);
         }
-        lock(&self.desks).push(desk);
+        lock(&self.thread_states).push(thread);
         Ok(())
     }
 
@@ -80,8 +81,8 @@ impl BundleWriter {
     /// Once all waves are in: the cost of each row of `code`.
     pub fn costs(&self, code: &CodeTable) -> Vec<RowCost> {
         let mut costs = vec![RowCost::default(); code.rows.len()];
-        for desk in lock(&self.desks).iter() {
-            costs.iter_mut().zip(desk.formatter.costs()).for_each(|(total, part)| total.add(part));
+        for thread in lock(&self.thread_states).iter() {
+            costs.iter_mut().zip(thread.formatter.costs()).for_each(|(total, part)| total.add(part));
         }
         costs
     }
@@ -96,8 +97,10 @@ impl BundleWriter {
         occupancy::write(ui_folder, &mut logs, &closing.kernels)?;
         engine::write_realtime(ui_folder, &mut closing.engines)?;
         snapshots::write(ui_folder, closing.sources)?;
-        let waves: Vec<_> =
-            lock(&self.desks).iter_mut().flat_map(|desk| std::mem::take(&mut desk.waves)).collect();
+        let waves: Vec<_> = lock(&self.thread_states)
+            .iter_mut()
+            .flat_map(|thread| std::mem::take(&mut thread.waves))
+            .collect();
         index::write(ui_folder, self.gfxip, &sidecar.dispatch.counter_names, &waves, &closing.engines)
     }
 

@@ -13,9 +13,9 @@ use att_bundle::{
 use att_model::{CodeTable, EngineProblem, Record, Result, Wave, lock};
 use crossbeam_channel::{Receiver, bounded};
 
-use super::horizon::{Horizon, Lookout};
+use super::horizon::{EngineHorizon, Horizon};
 use super::result::{Decoded, DecodedDispatch, bundle_name};
-use super::threads::{self, Helpers};
+use super::threads::{self, JobQueue};
 use crate::dispatch::{Dispatch, Process};
 use crate::engine::{self, EngineSink, Finished};
 use crate::listing::Listing;
@@ -30,12 +30,53 @@ const QUEUED_FOR_COUNTING: usize = 1 << 15;
 const SPENT_WAVES: usize = 32;
 
 /// A dispatch on its way into a bundle.
-struct Work {
+struct PendingBundle {
     dispatch: Dispatch,
     listing: Listing,
     bundle: BundleWriter,
     horizon: Horizon,
     engines: Mutex<Vec<(Finished, EngineFiles)>>,
+}
+
+impl PendingBundle {
+    fn new(
+        process: &Arc<Process>,
+        raw: &RawDispatch,
+        output: &OutputFolder,
+        options: &DecodeOptions,
+    ) -> Result<Self> {
+        let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9))?;
+        Ok(Self {
+            dispatch: Dispatch::new(process, raw, options),
+            listing: Listing::new(raw.traces.len()),
+            bundle,
+            horizon: Horizon::new(raw.traces.len()),
+            engines: Mutex::default(),
+        })
+    }
+
+    /// Puts the bundle in its place, unless the reading failed or an earlier bundle holds more.
+    fn publish(
+        self,
+        mut result: DecodedDispatch,
+        sidecar: &Sidecar,
+        output: &OutputFolder,
+    ) -> Result<Decoded> {
+        result.failed = is_failed_read(&result);
+        if result.failed {
+            return Ok(Decoded { dispatches: vec![result], warnings: Vec::new() });
+        }
+        match self.bundle.publish(sidecar) {
+            Ok(warnings) => Ok(Decoded { dispatches: vec![result], warnings }),
+            Err(refusal) if refusal.code == BUNDLE_HAS_MORE => {
+                // The problems say why the new one has less.
+                let warnings = result.problems().cloned().chain([refusal]).collect();
+                let kept = DecodedDispatch::kept(&self.dispatch.raw, output.path());
+                Ok(Decoded { dispatches: vec![kept], warnings })
+            }
+            Err(error) => Err(error),
+        }
+    }
 }
 
 /// What a thread that decodes leaves to others.
@@ -46,17 +87,17 @@ enum Job<'a> {
 
 struct Sink<'a, 'run> {
     bundle: &'a BundleWriter,
-    helpers: &'run Helpers<'run, Job<'a>>,
+    jobs: &'run JobQueue<'run, Job<'a>>,
     spent: &'run Receiver<Wave>,
     options: &'run DecodeOptions,
-    lookout: Lookout<'a>,
+    horizon: EngineHorizon<'a>,
     writer: EngineWriter,
     status: Result<()>,
 }
 
 impl Sink<'_, '_> {
     fn flow(&self) -> ControlFlow<()> {
-        if self.status.is_err() || self.helpers.failed() {
+        if self.status.is_err() || self.jobs.failed() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
@@ -68,9 +109,9 @@ impl EngineSink for Sink<'_, '_> {
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
         let (size, begin) = (wave.instructions.len(), wave.begin);
         self.options.progress.instructions.fetch_add(size as u64, Relaxed);
-        self.helpers.submit(size, Job::Wave(self.bundle, code.clone(), std::mem::take(wave)));
-        if let Some(horizon) = self.lookout.note(begin) {
-            self.helpers.offer(Job::StatesUntil(self.bundle, horizon));
+        self.jobs.submit(size, Job::Wave(self.bundle, code.clone(), std::mem::take(wave)));
+        if let Some(horizon) = self.horizon.note(begin) {
+            self.jobs.offer(Job::StatesUntil(self.bundle, horizon));
         }
         *wave = self.spent.try_recv().unwrap_or_default();
         self.flow()
@@ -92,49 +133,34 @@ pub(super) fn decode(
     kernels: &mut KernelNumbers,
     options: &DecodeOptions,
 ) -> Result<Decoded> {
-    let start = |raw: &&RawDispatch| {
-        let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9))?;
-        Ok(Work {
-            dispatch: Dispatch::new(process, raw, options),
-            listing: Listing::new(raw.traces.len()),
-            bundle,
-            horizon: Horizon::new(raw.traces.len()),
-            engines: Mutex::default(),
-        })
-    };
+    let start = |raw: &&RawDispatch| PendingBundle::new(process, raw, output, options);
     let batch = dispatches.iter().map(start).collect::<Result<Vec<_>>>()?;
     std::thread::scope(|scope| {
-        let prepare = || batch.iter().for_each(|work| work.dispatch.prepare_disassembler());
-        match process.decoder {
+        let prepare = || batch.iter().for_each(|pending| pending.dispatch.prepare_disassembler());
+        if may_fork(process, &batch) {
             // A child must not be forked while another thread is in the middle of loading a library.
-            Decoder::Library(..) => prepare(),
-            Decoder::BuiltinOr(..) if batch.iter().any(|work| work.dispatch.raw.info.names_old_decoder()) => {
-                prepare()
-            }
-            _ if options.threads() > 1 => drop(std::thread::Builder::new().spawn_scoped(scope, prepare)),
-            _ => {}
+            prepare();
+        } else if options.threads() > 1 {
+            // Loading is slow, so it overlaps the first waves. If no thread starts, the decoder loads it.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, prepare);
         }
         write_waves(&batch, options)
     })?;
     let results = close(&batch, &[output.path(), root], kernels, options)?;
     let mut decoded = Decoded::default();
-    for (work, (mut result, sidecar)) in batch.into_iter().zip(results) {
-        result.failed = is_failed_read(&result);
-        if !result.failed {
-            match work.bundle.publish(&sidecar) {
-                Ok(warnings) => decoded.warnings.extend(warnings),
-                Err(refusal) if refusal.code == BUNDLE_HAS_MORE => {
-                    // They say why the new one has less.
-                    decoded.warnings.extend(result.problems().cloned());
-                    decoded.warnings.push(refusal);
-                    result = DecodedDispatch::kept(&work.dispatch.raw, output.path());
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        decoded.dispatches.push(result);
+    for (pending, (result, sidecar)) in batch.into_iter().zip(results) {
+        decoded.absorb(pending.publish(result, &sidecar, output)?);
     }
     Ok(decoded)
+}
+
+/// Whether AMD's library, which runs in a forked child, decodes any of the batch.
+fn may_fork(process: &Process, batch: &[PendingBundle]) -> bool {
+    match process.decoder {
+        Decoder::Builtin => false,
+        Decoder::Library(..) => true,
+        Decoder::BuiltinOr(..) => batch.iter().any(|pending| pending.dispatch.raw.info.names_old_decoder()),
+    }
 }
 
 /// Whether the bundle would show a fault of the reading, and not what the capture holds.
@@ -145,18 +171,18 @@ fn is_failed_read(result: &DecodedDispatch) -> bool {
         || has_nothing && (has(EngineProblem::INVALID) || has(EngineProblem::DECODER_CRASHED))
 }
 
-fn write_waves<'a>(batch: &'a [Work], options: &DecodeOptions) -> Result<()> {
+fn write_waves<'a>(batch: &'a [PendingBundle], options: &DecodeOptions) -> Result<()> {
     let (give_back, spent) = bounded(SPENT_WAVES);
     let engines = batch
         .iter()
-        .flat_map(|work| (0..work.dispatch.raw.traces.len()).map(move |position| (work, position)));
-    let decode_engine = |(work, position): (&'a Work, usize), helpers: &Helpers<'_, Job<'a>>| {
-        let writer = work.bundle.engine(work.dispatch.raw.traces[position].shader_engine);
-        let (bundle, lookout) = (&work.bundle, work.horizon.lookout(position));
-        let mut sink = Sink { bundle, helpers, spent: &spent, options, lookout, writer, status: Ok(()) };
-        let finished = engine::decode(&work.dispatch, &work.listing, position, &mut sink)?;
+        .flat_map(|pending| (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, position)));
+    let decode_engine = |(pending, position): (&'a PendingBundle, usize), jobs: &JobQueue<'_, Job<'a>>| {
+        let writer = pending.bundle.engine(pending.dispatch.raw.traces[position].shader_engine);
+        let (bundle, horizon) = (&pending.bundle, pending.horizon.engine(position));
+        let mut sink = Sink { bundle, jobs, spent: &spent, options, horizon, writer, status: Ok(()) };
+        let finished = engine::decode(&pending.dispatch, &pending.listing, position, &mut sink)?;
         let files = sink.status.and_then(|()| sink.writer.finish())?;
-        lock(&work.engines).push((finished, files));
+        lock(&pending.engines).push((finished, files));
         options.progress.files_done.fetch_add(1, Relaxed);
         Ok(())
     };
@@ -178,13 +204,13 @@ type Task<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
 
 /// `folders` starts with the output folder.
 fn close(
-    batch: &[Work],
+    batch: &[PendingBundle],
     folders: &[&Path],
     kernels: &mut KernelNumbers,
     options: &DecodeOptions,
 ) -> Result<Vec<(DecodedDispatch, Sidecar)>> {
     let (mut results, mut tasks) = (Vec::new(), Vec::<(usize, Task<'_>)>::new());
-    for Work { dispatch, listing, bundle, engines, .. } in batch {
+    for PendingBundle { dispatch, listing, bundle, engines, .. } in batch {
         let mut engines = std::mem::take(&mut *lock(engines));
         engines.sort_by_key(|(finished, _)| finished.health.shader_engine);
         let (finished, files): (Vec<Finished>, Vec<_>) = engines.into_iter().unzip();
@@ -196,12 +222,7 @@ fn close(
         let mut closing = Closing::new(files, kernels, |entry| {
             (dispatch.shown(entry), dispatch.kernel_at(dispatch.shown(entry)))
         });
-        let markers = dispatch.markers(&table).into_iter();
-        closing.markers = markers
-            .map(|(object, marker, address)| {
-                (object, marker.id, marker.kind, marker.name, marker.location, address)
-            })
-            .collect();
+        closing.markers = dispatch.markers(&table);
         closing.marker_layouts = dispatch.marker_layouts(&table);
         let sidecar = Sidecar {
             schema_version: Sidecar::VERSION,

@@ -12,7 +12,7 @@ const GROUP: usize = 128;
 pub(super) struct Horizon(Vec<AtomicI64>);
 
 /// Follows the waves of one engine. Once dropped, it holds the others back no more.
-pub(super) struct Lookout<'a> {
+pub(super) struct EngineHorizon<'a> {
     horizon: &'a Horizon,
     position: usize,
     /// The waves of the group at hand, and their earliest begin.
@@ -25,12 +25,12 @@ impl Horizon {
         Self((0..engines).map(|_| AtomicI64::new(i64::MIN)).collect())
     }
 
-    pub fn lookout(&self, position: usize) -> Lookout<'_> {
-        Lookout { horizon: self, position, waves: 0, earliest: i64::MAX }
+    pub fn engine(&self, position: usize) -> EngineHorizon<'_> {
+        EngineHorizon { horizon: self, position, waves: 0, earliest: i64::MAX }
     }
 }
 
-impl Lookout<'_> {
+impl EngineHorizon<'_> {
     /// Notes a wave's begin. Now and then, returns a new guess for the whole dispatch.
     pub fn note(&mut self, begin: i64) -> Option<i64> {
         (self.waves, self.earliest) = ((self.waves + 1) % GROUP, self.earliest.min(begin));
@@ -43,7 +43,7 @@ impl Lookout<'_> {
     }
 }
 
-impl Drop for Lookout<'_> {
+impl Drop for EngineHorizon<'_> {
     fn drop(&mut self) {
         self.horizon.0[self.position].store(i64::MAX, SeqCst);
     }
@@ -55,11 +55,11 @@ mod tests {
 
     #[test]
     fn the_engine_that_is_furthest_behind_sets_the_horizon() {
-        let group = |lookout: &mut Lookout<'_>, first: i64| -> Vec<i64> {
-            (first..first + GROUP as i64).rev().filter_map(|begin| lookout.note(begin)).collect()
+        let group = |engine: &mut EngineHorizon<'_>, first: i64| -> Vec<i64> {
+            (first..first + GROUP as i64).rev().filter_map(|begin| engine.note(begin)).collect()
         };
         let horizon = Horizon::new(2);
-        let (mut one, mut other) = (horizon.lookout(0), horizon.lookout(1));
+        let (mut one, mut other) = (horizon.engine(0), horizon.engine(1));
         assert!(group(&mut one, 500).is_empty());
         assert_eq!(group(&mut other, 100), [100]);
         assert_eq!(group(&mut other, 900), [500]);

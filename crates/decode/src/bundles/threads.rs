@@ -10,7 +10,7 @@ use crossbeam_channel::{Sender, bounded};
 const MOST_JOBS: usize = 256;
 
 /// Where a task hands off its jobs.
-pub(super) struct Helpers<'a, Job> {
+pub(super) struct JobQueue<'a, Job> {
     queue: Sender<(usize, Job)>,
     shared: &'a Shared<'a, Job>,
 }
@@ -33,7 +33,7 @@ impl<Job> Shared<'_, Job> {
     }
 }
 
-impl<Job> Helpers<'_, Job> {
+impl<Job> JobQueue<'_, Job> {
     /// Queues a job. If the others are too far behind, the task does it itself, so that no thread
     /// ever waits for room.
     pub fn submit(&self, size: usize, job: Job) {
@@ -67,7 +67,7 @@ impl<Job> Helpers<'_, Job> {
 pub(super) fn run<Task, Job: Send>(
     threads: usize,
     tasks: impl Iterator<Item = Task> + Send,
-    perform: impl Fn(Task, &Helpers<'_, Job>) -> Result<()> + Sync,
+    perform: impl Fn(Task, &JobQueue<'_, Job>) -> Result<()> + Sync,
     limit: usize,
     work: impl Fn(Job) -> Result<()> + Sync,
 ) -> Result<()> {
@@ -81,11 +81,11 @@ pub(super) fn run<Task, Job: Send>(
     };
     let (tasks, (queue, jobs)) = (Mutex::new(tasks), bounded(MOST_JOBS));
     let serve = |queue| {
-        let helpers = Helpers { queue, shared: &shared };
-        while let Some(task) = (!helpers.failed()).then(|| lock(&tasks).next()).flatten() {
-            shared.note(perform(task, &helpers));
+        let job_queue = JobQueue { queue, shared: &shared };
+        while let Some(task) = (!job_queue.failed()).then(|| lock(&tasks).next()).flatten() {
+            shared.note(perform(task, &job_queue));
         }
-        drop(helpers);
+        drop(job_queue);
         for (size, job) in &jobs {
             shared.queued.fetch_sub(size, Relaxed);
             shared.note(work(job));
@@ -109,8 +109,8 @@ mod tests {
     fn every_job_is_done_once_with_any_number_of_threads() {
         for threads in [1, 2, 7] {
             let sum = AtomicUsize::new(0);
-            let perform = |task: usize, helpers: &Helpers<'_, usize>| {
-                (0..500).for_each(|job| helpers.submit(3, task * 500 + job));
+            let perform = |task: usize, job_queue: &JobQueue<'_, usize>| {
+                (0..500).for_each(|job| job_queue.submit(3, task * 500 + job));
                 Ok(())
             };
             let work = |job| {
@@ -126,8 +126,8 @@ mod tests {
     fn an_offered_job_is_done_only_if_another_thread_has_room() {
         for (threads, expected) in [(1, 0), (2, 1)] {
             let done = AtomicUsize::new(0);
-            let perform = |(), helpers: &Helpers<'_, ()>| {
-                helpers.offer(());
+            let perform = |(), job_queue: &JobQueue<'_, ()>| {
+                job_queue.offer(());
                 Ok(())
             };
             let work = |()| {
@@ -142,9 +142,9 @@ mod tests {
     #[test]
     fn a_failed_job_ends_the_run_with_its_error() {
         let started = AtomicUsize::new(0);
-        let perform = |_, helpers: &Helpers<'_, ()>| {
+        let perform = |_, job_queue: &JobQueue<'_, ()>| {
             started.fetch_add(1, Relaxed);
-            helpers.submit(1, ());
+            job_queue.submit(1, ());
             Ok(())
         };
         assert_eq!(

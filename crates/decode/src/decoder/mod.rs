@@ -88,18 +88,13 @@ impl Decoder {
                 search.places()
             )));
         }
+        // Falling back silently would hide a mistyped folder.
         let named = named_places(chosen);
-        let honoured = search
-            .found
-            .as_ref()
-            .is_some_and(|library| named.iter().any(|place| library.path.starts_with(place)));
-        let warning = search.tried.first().filter(|_| !named.is_empty() && !honoured);
-        let warning = warning.map(|first| {
-            missing(format!(
-                "AMD's trace decoder library was not taken from {}: {}",
-                first.path.display(),
-                first.outcome
-            ))
+        let is_named = |library: &DecoderLibrary| named.iter().any(|place| library.path.starts_with(place));
+        let named_in_vain = !named.is_empty() && !search.found.as_ref().is_some_and(is_named);
+        let warning = search.tried.first().filter(|_| named_in_vain).map(|first| {
+            let (path, outcome) = (first.path.display(), &first.outcome);
+            missing(format!("AMD's trace decoder library was not taken from {path}: {outcome}"))
         });
         Ok((search.found.map_or(Self::Builtin, |library| Self::Library(library, isolation)), warning))
     }

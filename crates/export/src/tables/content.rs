@@ -6,7 +6,7 @@ use att_formats::table::{Cell, TableWriter};
 use att_model::{CodeRow, DispatchInfo, Origin};
 
 use crate::engines::counter_name;
-use crate::excerpt::{Excerpt, Step, Structure};
+use crate::excerpt::{Excerpt, LoopsAndWaits, Step};
 use crate::walk::Dispatch;
 use crate::{Table, source_lines};
 
@@ -54,19 +54,26 @@ fn code(row: Option<&CodeRow>) -> [Cell<'_>; 5] {
     cells![row.pc.code_object, row.pc.address, row.text.as_str(), file, line]
 }
 
-/// The four sums of the stats CSV, which leave out instructions without a PC.
+/// The sums of the stats CSV, which leave out records without a PC.
 #[derive(Debug, Clone, Copy, Default)]
-struct Sums([i64; 4]);
+struct Sums {
+    hits: i64,
+    latency: i64,
+    stall: i64,
+    idle: i64,
+}
 
 impl Sums {
     fn add(&mut self, step: Step<'_>) {
         let Some(idle) = step.idle else { return };
-        let terms = [1, step.record.duration.into(), step.record.stall.into(), idle];
-        self.0.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.saturating_add(term));
+        self.hits += 1;
+        self.latency = self.latency.saturating_add(step.record.duration.into());
+        self.stall = self.stall.saturating_add(step.record.stall.into());
+        self.idle = self.idle.saturating_add(idle);
     }
 
     fn cells(self) -> [Cell<'static>; 4] {
-        self.0.map(Cell::from)
+        cells![self.hits, self.latency, self.stall, self.idle]
     }
 }
 
@@ -95,17 +102,17 @@ impl Content {
         &mut self,
         dispatch: &Dispatch<'_>,
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> io::Result<()> {
         let (info, name) = (&dispatch.heading.info, excerpt.wave.key.to_string());
-        let opening = [identity(info).as_slice(), &cells![name.as_str()]].concat();
+        let key_cells = [identity(info).as_slice(), &cells![name.as_str()]].concat();
         match self.table {
-            Table::Instructions => self.instructions(&opening, excerpt, structure),
-            Table::Waves => self.wave_row(&opening, excerpt, info),
-            Table::Iterations => self.iterations(&opening, excerpt, structure),
-            Table::Waits => self.waits(&opening, excerpt, structure),
+            Table::Instructions => self.instructions(&key_cells, excerpt, analysed),
+            Table::Waves => self.wave_row(&key_cells, excerpt, info),
+            Table::Iterations => self.iterations(&key_cells, excerpt, analysed),
+            Table::Waits => self.waits(&key_cells, excerpt, analysed),
             Table::States => (excerpt.states()).try_for_each(|(state, span)| {
-                self.rows.add(&[&opening, &cells![state.name(), span.start, span.end]])
+                self.rows.add(&[&key_cells, &cells![state.name(), span.start, span.end]])
             }),
             Table::Code => {
                 for step in excerpt.steps() {
@@ -121,13 +128,13 @@ impl Content {
 
     fn instructions(
         &mut self,
-        opening: &[Cell<'_>],
+        key_cells: &[Cell<'_>],
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> io::Result<()> {
-        let mut innermost = structure.innermost();
+        let mut innermost = analysed.innermost();
         excerpt.steps().try_for_each(|Step { index, record, row, idle }| {
-            let (id, number) = innermost(index).map(|pass| (pass.loop_id, pass.number)).unzip();
+            let (id, number) = innermost(index).map(|nested| (nested.loop_id, nested.number)).unzip();
             let own = cells![
                 index,
                 record.time,
@@ -138,13 +145,13 @@ impl Content {
                 id,
                 number
             ];
-            self.rows.add(&[opening, &own, &code(row)])
+            self.rows.add(&[key_cells, &own, &code(row)])
         })
     }
 
     fn wave_row(
         &mut self,
-        opening: &[Cell<'_>],
+        key_cells: &[Cell<'_>],
         excerpt: Excerpt<'_>,
         info: &DispatchInfo,
     ) -> io::Result<()> {
@@ -153,51 +160,51 @@ impl Content {
         let place =
             cells![wave.key.shader_engine, wave.cu, wave.key.simd, wave.key.slot, wave.begin, wave.end];
         let kernel = info.kernel.as_deref().or(info.mangled_kernel.as_deref());
-        self.rows.add(&[opening, &place, &sums.cells(), &cells![kernel]])
+        self.rows.add(&[key_cells, &place, &sums.cells(), &cells![kernel]])
     }
 
     fn iterations(
         &mut self,
-        opening: &[Cell<'_>],
+        key_cells: &[Cell<'_>],
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> io::Result<()> {
-        structure.passes.iter().try_for_each(|pass| {
-            let (iteration, span) = (pass.iteration, pass.iteration.span);
-            let which = cells![iteration.loop_id, iteration.number, pass.depth, iteration.full];
-            let size = cells![span.start, span.end, span.cycles(), pass.first, pass.end - pass.first];
-            self.rows.add(&[opening, &which, &size, &code(excerpt.row(pass.first))])
+        analysed.iterations.iter().try_for_each(|nested| {
+            let (iteration, span) = (nested.iteration, nested.iteration.span);
+            let which = cells![iteration.loop_id, iteration.number, nested.depth, iteration.full];
+            let size = cells![span.start, span.end, span.cycles(), nested.first, nested.end - nested.first];
+            self.rows.add(&[key_cells, &which, &size, &code(excerpt.row(nested.first))])
         })
     }
 
     fn waits(
         &mut self,
-        opening: &[Cell<'_>],
+        key_cells: &[Cell<'_>],
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> io::Result<()> {
-        structure.links.iter().try_for_each(|link| {
+        analysed.waits.iter().try_for_each(|link| {
             let (facts, time) = (link.facts, excerpt.wave.instructions[link.wait].time);
             let wait = cells![link.wait, time, facts.class.name(), facts.stall];
             let row = link.load.and_then(|load| excerpt.row(load));
             let (address, text) = row.map(|row| (row.pc.address, row.text.as_str())).unzip();
             let (distance, latency) = link.load.map(|_| (facts.distance, facts.latency)).unzip();
             let load = cells![link.load, address, text, distance, latency, facts.estimated];
-            self.rows.add(&[opening, &wait, &code(excerpt.row(link.wait)), &load])
+            self.rows.add(&[key_cells, &wait, &code(excerpt.row(link.wait)), &load])
         })
     }
 
     /// Adds the rows that come from the whole dispatch.
     pub fn close(&mut self, dispatch: &Dispatch<'_>) -> io::Result<()> {
         let info = &dispatch.heading.info;
-        let opening = identity(info);
+        let key_cells = identity(info);
         match self.table {
-            Table::Code => self.listing(&opening, dispatch),
+            Table::Code => self.listing(&key_cells, dispatch),
             Table::Counters => dispatch.engines.iter().try_for_each(|engine| {
                 engine.readings(info).try_for_each(|reading| {
                     let name = counter_name(info, reading.counter);
                     let own = cells![engine.number(), reading.cu, reading.time, &*name, reading.value];
-                    self.rows.add(&[&opening, &own])
+                    self.rows.add(&[&key_cells, &own])
                 })
             }),
             Table::Occupancy => dispatch.engines.iter().try_for_each(|engine| {
@@ -210,21 +217,21 @@ impl Content {
                         record.time,
                         record.start
                     ];
-                    self.rows.add(&[&opening, &own])
+                    self.rows.add(&[&key_cells, &own])
                 })
             }),
             _ => Ok(()),
         }
     }
 
-    fn listing(&mut self, opening: &[Cell<'_>], dispatch: &Dispatch<'_>) -> io::Result<()> {
+    fn listing(&mut self, key_cells: &[Cell<'_>], dispatch: &Dispatch<'_>) -> io::Result<()> {
         let texts = source_lines::of(dispatch);
         let rows = dispatch.code.rows.iter().zip(&self.sums).zip(&texts);
         let mut rows: Vec<_> = rows.filter(|((row, _), _)| !row.is_label()).collect();
         rows.sort_by_key(|((row, _), _)| row.pc);
         rows.into_iter().try_for_each(|((row, sums), text)| {
             let source = Some(row.source.as_str()).filter(|source| !source.is_empty());
-            self.rows.add(&[opening, &code(Some(row)), &sums.cells(), &cells![source, text.as_deref()]])
+            self.rows.add(&[key_cells, &code(Some(row)), &sums.cells(), &cells![source, text.as_deref()]])
         })
     }
 }

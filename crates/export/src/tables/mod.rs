@@ -10,7 +10,7 @@ use att_formats::table::{Syntax, TableWriter};
 use att_model::{IoContext, Result};
 
 use self::content::Content;
-use crate::excerpt::{Excerpt, Structure};
+use crate::excerpt::{Excerpt, LoopsAndWaits};
 use crate::layout::SCHEMA_VERSION;
 use crate::walk::{Dispatch, Sink};
 use crate::{Format, Request, Summary};
@@ -72,9 +72,9 @@ impl Sink for Tables<'_> {
         &mut self,
         dispatch: &Dispatch<'_>,
         excerpt: Excerpt<'_>,
-        structure: &Structure<'_>,
+        analysed: &LoopsAndWaits<'_>,
     ) -> Result<()> {
-        self.each(|content| content.wave(dispatch, excerpt, structure))
+        self.each(|content| content.wave(dispatch, excerpt, analysed))
     }
 
     fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {

@@ -12,7 +12,7 @@ use att_model::Result;
 use rustc_hash::FxHashMap;
 
 use self::counters::StateMeans;
-use crate::excerpt::{Excerpt, Structure};
+use crate::excerpt::{Excerpt, LoopsAndWaits};
 use crate::source_lines;
 use crate::tracks::{Place, Row, Slot, Tracks};
 use crate::walk::{Dispatch, Sink};
@@ -61,10 +61,10 @@ impl<T: Tracks> Timeline<T> {
             Row::Waves,
             &TrackSpan { time, name, category: "WAVE_LIFE", details, ..TrackSpan::default() },
         )?;
-        for (state, span) in excerpt.states() {
-            self.states.entry(wave.key.shader_engine).and_modify(|means| means.add(state, span));
+        for (state, cycles) in excerpt.states() {
+            self.states.entry(wave.key.shader_engine).and_modify(|means| means.add(state, cycles));
             let span = TrackSpan {
-                time: self.time(span),
+                time: self.time(cycles),
                 name: state.name(),
                 category: "STATE_WAVE",
                 ..TrackSpan::default()
@@ -74,9 +74,9 @@ impl<T: Tracks> Timeline<T> {
         Ok(())
     }
 
-    fn iterations(&mut self, slot: Slot, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
-        for pass in &structure.passes {
-            let (iteration, header) = (pass.iteration, excerpt.row(pass.first));
+    fn iterations(&mut self, slot: Slot, excerpt: Excerpt<'_>, analysed: &LoopsAndWaits<'_>) -> Result<()> {
+        for nested in &analysed.iterations {
+            let (iteration, header) = (nested.iteration, excerpt.row(nested.first));
             let name = &format!("loop {}", Address(header.map_or(0, |row| row.pc.address)));
             let details = &[
                 ("loop", Integer(iteration.loop_id as i64)),
@@ -87,15 +87,15 @@ impl<T: Tracks> Timeline<T> {
                 (self.time(iteration.span.clip(excerpt.window)), header.and_then(|row| row.frames().next()));
             let span =
                 TrackSpan { time, name, category: "LOOP_ITERATION", details, source, ..TrackSpan::default() };
-            self.tracks.span(slot, Row::Iterations(pass.depth), &span)?;
+            self.tracks.span(slot, Row::Iterations(nested.depth), &span)?;
         }
         Ok(())
     }
 
     /// A flow for each wait whose load is exported too, by the positions of both.
-    fn flows(&mut self, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> FxHashMap<usize, Flows> {
+    fn flows(&mut self, excerpt: Excerpt<'_>, analysed: &LoopsAndWaits<'_>) -> FxHashMap<usize, Flows> {
         let mut flows = FxHashMap::<usize, Flows>::default();
-        for link in &structure.links {
+        for link in &analysed.waits {
             if let Some(load) =
                 link.load.filter(|&load| excerpt.window.contains(excerpt.wave.instructions[load].time))
             {
@@ -107,9 +107,9 @@ impl<T: Tracks> Timeline<T> {
         flows
     }
 
-    fn instructions(&mut self, slot: Slot, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
-        let (flows, no_flows) = (self.flows(excerpt, structure), Flows::default());
-        let mut links = structure.links.iter().peekable();
+    fn instructions(&mut self, slot: Slot, excerpt: Excerpt<'_>, analysed: &LoopsAndWaits<'_>) -> Result<()> {
+        let (flows, no_flows) = (self.flows(excerpt, analysed), Flows::default());
+        let mut waits = analysed.waits.iter().peekable();
         for step in excerpt.steps() {
             let time = self.time(Span::new(step.record.time, step.record.end()));
             let mut details = vec![("stall", Integer(step.record.stall.into()))];
@@ -123,13 +123,16 @@ impl<T: Tracks> Timeline<T> {
                 let line = step.record.code.get().and_then(|index| self.source_lines.get(index)?.as_deref());
                 details.extend(line.map(|line| ("source_text", Text(line))));
             }
-            let own_links = std::iter::from_fn(|| links.next_if(|link| link.wait <= step.index));
-            let loads = own_links.filter_map(|link| excerpt.row(link.load?));
-            let loads = loads
-                .map(|row| format!("{} {}", Address(row.pc.address), row.text))
-                .collect::<Vec<_>>()
-                .join("; ");
-            details.extend((!loads.is_empty()).then_some(("inferred_load", Text(&loads))));
+            let mut loads = Vec::new();
+            while let Some(wait) = waits.next_if(|wait| wait.wait <= step.index) {
+                if let Some(load) = wait.load.and_then(|load| excerpt.row(load)) {
+                    loads.push(format!("{} {}", Address(load.pc.address), load.text));
+                }
+            }
+            let loads = loads.join("; ");
+            if !loads.is_empty() {
+                details.push(("inferred_load", Text(&loads)));
+            }
             let flows = flows.get(&step.index).unwrap_or(&no_flows);
             let span = TrackSpan {
                 time,
@@ -162,13 +165,13 @@ impl<T: Tracks> Sink for Timeline<T> {
         self.tracks.open(&dispatch.heading)
     }
 
-    fn wave(&mut self, _: &Dispatch<'_>, excerpt: Excerpt<'_>, structure: &Structure<'_>) -> Result<()> {
+    fn wave(&mut self, _: &Dispatch<'_>, excerpt: Excerpt<'_>, analysed: &LoopsAndWaits<'_>) -> Result<()> {
         let key = excerpt.wave.key;
         let place = Place { shader_engine: key.shader_engine, cu: Some(excerpt.wave.cu) };
         let slot = Slot { place, simd: key.simd, slot: key.slot };
         self.life(slot, excerpt)?;
-        self.iterations(slot, excerpt, structure)?;
-        self.instructions(slot, excerpt, structure)
+        self.iterations(slot, excerpt, analysed)?;
+        self.instructions(slot, excerpt, analysed)
     }
 
     fn close(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {

@@ -14,7 +14,7 @@ pub(super) struct Resets {
     /// The hardware's clock at time 0.
     base: i64,
     /// Where the token ends that the last reset has used up.
-    pub claimed: usize,
+    pub used_until: usize,
 }
 
 impl Resets {
@@ -23,7 +23,7 @@ impl Resets {
         let Some(token) = ahead.find(|token| token.kind() == TIMESTAMP || token.is_time_reset()) else {
             return time;
         };
-        self.claimed = ahead.position;
+        self.used_until = ahead.position;
         if token.is_time_reset() {
             return time;
         }

@@ -40,7 +40,7 @@ impl From<Damaged> for Halt {
     }
 }
 
-fn go_on(flow: Flow) -> Result<(), Halt> {
+fn halt_on_break(flow: Flow) -> Result<(), Halt> {
     if flow.is_break() { Err(Halt::Sink) } else { Ok(()) }
 }
 
@@ -72,6 +72,7 @@ struct Decoder<'d, 'a> {
     out: &'d mut Delivery<'a>,
     /// The waves of the target CU, by SIMD and slot.
     waves: [[Option<Box<OpenWave>>; SLOTS]; 4],
+    /// Tells when INST tokens are due; see [`OpenWave::complete`].
     phase: u8,
     registers: Registers,
     occupancy: OccupancyLog,
@@ -99,22 +100,29 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    /// A halt comes with the offset of its token.
+    /// Applies every token. A halt comes with the offset of its token.
+    ///
+    /// Each round takes one token of any type, and then in bulk the ISSUE and INST tokens that follow
+    /// it, which are nearly all of a trace.
     fn read(&mut self, tokens: &mut Tokens<'_>) -> Result<(), (Halt, usize)> {
         let (mut time, mut resets) = (0, Resets::default());
         let mut block: Block = [Timed::default(); _];
         while let Some(token) = tokens.next() {
-            let end = tokens.position;
-            if end != resets.claimed {
+            let token_end = tokens.position;
+            // The timestamp that dates a reset is read ahead of its turn, and must not count twice.
+            let already_used = token_end == resets.used_until;
+            if !already_used {
                 time += token.delta();
                 if token.is_time_reset() {
                     time = resets.resolve(time, tokens.clone());
-                } else {
-                    self.apply(time, token).map_err(|halt| (halt, end.saturating_sub(token.size())))?;
+                } else if let Err(halt) = self.apply(time, token) {
+                    return Err((halt, token_end.saturating_sub(token.size())));
                 }
             }
-            self.apply_block(tokens.read_ahead(&mut time, &mut block))
-                .map_err(|at| (Halt::Damaged, end + at))?;
+            let bulk = tokens.read_ahead(&mut time, &mut block);
+            if let Err(offset) = self.apply_block(bulk) {
+                return Err((Halt::Damaged, token_end + offset));
+            }
         }
         Ok(())
     }
@@ -133,11 +141,14 @@ impl<'d, 'a> Decoder<'d, 'a> {
         Ok(())
     }
 
+    /// An ISSUE token has two bits for each slot of one SIMD: 0 nothing, 1 stalled, 2 issued, 3 ran an
+    /// instruction that needs no pipe.
     #[inline(always)]
     fn issue(&mut self, time: i64, token: u64) {
         let waves = &mut self.waves[token.field(5..=6) as usize];
         let codes = token.dword(8..=27);
-        for position in bits::ones((codes | codes >> 1) & 0x5_5555) {
+        let active_slots = (codes | codes >> 1) & 0x5_5555;
+        for position in bits::ones(active_slots) {
             let Some(wave) = waves[position / 2].as_mut().filter(|wave| wave.stage == Stage::Active) else {
                 continue;
             };
@@ -149,11 +160,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
+    /// An INST token says what a wave's oldest issued instruction was.
     #[inline(always)]
     fn instruction(&mut self, time: i64, token: u64) -> Result<(), Damaged> {
         let (simd, slot) = (token.small(9..=10), token.small(5..=8));
         match self.waves[usize::from(simd)].get_mut(usize::from(slot)).ok_or(Damaged)? {
             Some(wave) => wave.complete(time, token.small(11..=15), &mut self.phase)?,
+            // The wave began before the trace did.
             None => _ = self.open(Location { cu: self.header.target_cu, simd, slot }, time),
         }
         Ok(())
@@ -161,7 +174,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     #[cold]
     fn open(&mut self, at: Location, time: i64) -> &mut OpenWave {
-        let wave = Box::new(OpenWave::new(self.out.draft(at, time)));
+        let wave = Box::new(OpenWave::new(self.out.open_wave(at, time)));
         self.slot(at).insert(wave)
     }
 
@@ -183,10 +196,12 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 return Err(Halt::Damaged);
             }
             token::WAVE_START => self.wave_start(time, token),
-            token::WAVE_END => go_on(self.wave_end(time, token))?,
+            token::WAVE_END => halt_on_break(self.wave_end(time, token))?,
             token::SHADER_DATA => {
                 self.shader_data.push(token.location().shader_data(time, token.0.field(16..=47), 0));
-                go_on(self.out.flush_if_full(&mut self.shader_data, |batch| Record::ShaderData(batch)))?;
+                halt_on_break(
+                    self.out.flush_if_full(&mut self.shader_data, |batch| Record::ShaderData(batch)),
+                )?;
             }
             token::INST_PC => {
                 let waves = &mut self.waves[token.0.field(9..=10) as usize];
@@ -197,12 +212,14 @@ impl<'d, 'a> Decoder<'d, 'a> {
             token::PERF if !token.0.flag(5) => {
                 self.counters.sample(time, token.0);
                 if self.out.is_due_early(self.counters.samples.len()) {
-                    go_on(self.out.flush(&mut self.counters.samples, |batch| Record::Counters(batch)))?;
+                    halt_on_break(
+                        self.out.flush(&mut self.counters.samples, |batch| Record::Counters(batch)),
+                    )?;
                 }
             }
-            token::MISC => go_on(self.misc(time, token.0.field(13..=15)))?,
-            token::REG => go_on(self.userdata(time, token))?,
-            token::REG_CS | token::REG_CS_PRIVILEGED => go_on(self.compute_register(time, token))?,
+            token::MISC => halt_on_break(self.misc(time, token.0.field(13..=15)))?,
+            token::REG => halt_on_break(self.userdata(time, token))?,
+            token::REG_CS | token::REG_CS_PRIVILEGED => halt_on_break(self.compute_register(time, token))?,
             _ => {}
         }
         Ok(())
@@ -214,13 +231,16 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let entry = self.out.markers.locate(self.registers.entry_address(queue));
         if self.is_on_target(token) {
             if lanes > LANES {
-                return self.slot(at).iter_mut().for_each(|wave| wave.switch_context(time));
+                if let Some(wave) = self.slot(at) {
+                    wave.switch_context(time);
+                }
+                return;
             }
             if self.slot(at).is_none() {
-                let draft = &mut self.open(at, time).draft;
-                draft.anchors.enter(entry);
-                draft.wave.dispatcher = queue.dispatcher();
-                draft.wave.workgroup_id = lanes;
+                let unstitched = &mut self.open(at, time).unstitched;
+                unstitched.anchors.enter(entry);
+                unstitched.wave.dispatcher = queue.dispatcher();
+                unstitched.wave.workgroup_id = lanes;
             }
         }
         if self.occupancy.running.insert(at, entry).is_none() {
@@ -241,12 +261,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
             let Some(wave) = self.slot(at).take_if(|wave| wave.stage == Stage::Active) else {
                 return Flow::Continue(());
             };
-            self.out.wave(wave.into_draft(Some(time)))?;
+            self.out.wave(wave.into_unstitched(Some(time)))?;
         }
         let record = |time, pc| Occupancy { is_ext: true, ..at.end_record(time, pc) };
         if let Some(entry) = self.occupancy.running.remove(&at) {
             self.occupancy.waiting.push(record(time, entry));
         } else if !self.data_lost {
+            // With no packet lost, an end without a start is that of a wave older than the trace.
             self.occupancy.earlier.push(Occupancy { start: true, ..record(0, Pc::NULL) });
             self.occupancy.waiting.push(record(0, Pc::NULL));
         }
@@ -318,7 +339,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
         self.out.flush(&mut self.shader_data, |batch| Record::ShaderData(batch))?;
         self.out.close(
-            self.waves.into_iter().flatten().flatten().map(|wave| wave.into_draft(None)),
+            self.waves.into_iter().flatten().flatten().map(|wave| wave.into_unstitched(None)),
             self.data_lost,
         )?;
         self.out.flush(&mut self.counters.finish(), |batch| Record::Counters(batch))

@@ -3,7 +3,7 @@
 use att_model::{Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
 
 use super::fifo::Fifo;
-use crate::delivery::Draft;
+use crate::delivery::UnstitchedWave;
 use crate::timeline::{OpenState, stall};
 
 const NONE: usize = usize::MAX;
@@ -47,7 +47,7 @@ pub(super) enum Stage {
 
 #[derive(Debug)]
 pub(super) struct OpenWave {
-    pub draft: Draft,
+    pub unstitched: UnstitchedWave,
     pub stage: Stage,
     open: OpenState,
     /// The instructions that wait for their INST token.
@@ -59,34 +59,34 @@ pub(super) struct OpenWave {
 }
 
 impl OpenWave {
-    pub fn new(draft: Draft) -> Self {
-        let open = OpenState::new(WaveState::IDLE, draft.wave.begin);
+    pub fn new(unstitched: UnstitchedWave) -> Self {
+        let open = OpenState::new(WaveState::IDLE, unstitched.wave.begin);
         let (pending, stalls) = Default::default();
-        Self { draft, stage: Stage::Active, open, pending, stalls, newest: [NONE; 32] }
+        Self { unstitched, stage: Stage::Active, open, pending, stalls, newest: [NONE; 32] }
     }
 
     #[inline(always)]
     fn push(&mut self, time: i64, duration: i32, stall: u32, category: Category) {
-        self.draft.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
+        self.unstitched.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
     }
 
     #[inline(always)]
     pub fn stall(&mut self, time: i64) {
         self.stalls.push(time);
-        self.open.enter(&mut self.draft.wave.timeline, WaveState::STALL, time);
+        self.open.enter(&mut self.unstitched.wave.timeline, WaveState::STALL, time);
     }
 
     #[inline(always)]
     pub fn issue(&mut self, time: i64) {
-        self.pending.push(self.draft.wave.instructions.len());
+        self.pending.push(self.unstitched.wave.instructions.len());
         self.push(time, 0, 0, Category::PENDING);
-        self.open.enter(&mut self.draft.wave.timeline, WaveState::EXEC, time);
+        self.open.enter(&mut self.unstitched.wave.timeline, WaveState::EXEC, time);
     }
 
     /// An instruction that has no INST token, such as a wait, has finished.
     #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
-        let start = match self.draft.wave.instructions.last_mut() {
+        let start = match self.unstitched.wave.instructions.last_mut() {
             Some(last) if last.category != Category::PENDING => {
                 trim(last, time);
                 last.end().min(time)
@@ -95,7 +95,7 @@ impl OpenWave {
         };
         let cycles = time + 4 - start;
         self.push(start, cycles as i32, stall(cycles), Category::IMMED);
-        let timeline = &mut self.draft.wave.timeline;
+        let timeline = &mut self.unstitched.wave.timeline;
         self.open.known_until = self.open.known_until.max(start);
         self.open.settle(timeline);
         timeline.push(StateSpan { state: WaveState::WAIT, duration: cycles as i32 });
@@ -112,7 +112,7 @@ impl OpenWave {
             return Ok(());
         }
         let Some(index) = self.pending.pop_if(|_| true) else { return Ok(()) };
-        let instructions = &mut self.draft.wave.instructions[..];
+        let instructions = &mut self.unstitched.wave.instructions[..];
         let issued = instructions.get(index).ok_or(Damaged)?.time;
         if let [.., second_last, _] = instructions {
             *phase = phase.wrapping_add(u8::from(issued < second_last.end()));
@@ -127,7 +127,7 @@ impl OpenWave {
         }
         self.newest[usize::from(op)] = index;
 
-        let lag = (phase.wrapping_add(self.draft.wave.key.simd) % 4 + bias) / 4 * 4;
+        let lag = (phase.wrapping_add(self.unstitched.wave.key.simd) % 4 + bias) / 4 * 4;
         let instruction = &mut instructions[index];
         instruction.category = category;
         instruction.duration = (4 + (time - issued - i64::from(lag)).max(0)) as i32;
@@ -142,7 +142,7 @@ impl OpenWave {
             instruction.time = start;
         }
         match op {
-            OP_SET_PC => self.draft.anchors.expect(index + 1),
+            OP_SET_PC => self.unstitched.anchors.expect(index + 1),
             OP_TRAP => self.enter_trap(),
             _ => {}
         }
@@ -152,7 +152,7 @@ impl OpenWave {
     /// Removes an issue that was no instruction. A replay's time goes to the instruction it repeats.
     #[cold]
     fn withdraw(&mut self, time: i64, op: u8, index: usize) -> Result<(), Damaged> {
-        let instructions = &mut self.draft.wave.instructions;
+        let instructions = &mut self.unstitched.wave.instructions;
         let replayed = REPLAYED.get(usize::from(op.wrapping_sub(FIRST_REPLAY)));
         let original = replayed.map(|&op| std::mem::replace(&mut self.newest[usize::from(op)], NONE));
         if let Some(original) = original.filter(|&original| original < index.saturating_sub(1)) {
@@ -171,16 +171,16 @@ impl OpenWave {
     #[cold]
     fn enter_trap(&mut self) {
         self.stage = Stage::Returning;
-        self.draft.trapped = true;
-        self.draft.anchors.postpone(self.draft.wave.instructions.len() - 1);
+        self.unstitched.trapped = true;
+        self.unstitched.anchors.postpone(self.unstitched.wave.instructions.len() - 1);
     }
 
     /// The trap handler jumps back.
     #[cold]
     fn resume(&mut self, time: i64) {
         self.stage = Stage::Active;
-        let instructions = &mut self.draft.wave.instructions;
-        self.draft.anchors.expect(instructions.len());
+        let instructions = &mut self.unstitched.wave.instructions;
+        self.unstitched.anchors.expect(instructions.len());
         if let Some(last) = instructions.last_mut().filter(|last| last.category == Category::CONTEXT) {
             last.duration = (time + 4 - last.time) as i32;
         }
@@ -191,8 +191,8 @@ impl OpenWave {
         match self.stage {
             Stage::SaveRequested => {
                 self.stage = Stage::Saved;
-                self.draft.trapped = true;
-                self.draft.wave.contexts = self.draft.wave.contexts.saturating_add(1);
+                self.unstitched.trapped = true;
+                self.unstitched.wave.contexts = self.unstitched.wave.contexts.saturating_add(1);
                 self.push(time, 4, 0, Category::CONTEXT);
             }
             Stage::Saved => self.stage = Stage::Returning,
@@ -202,13 +202,13 @@ impl OpenWave {
 
     pub fn jump_to(&mut self, pc: Pc) {
         if self.stage == Stage::Active {
-            self.draft.anchors.supply(self.draft.wave.instructions.len(), pc);
+            self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
         }
     }
 
     /// Finishes the wave, at the time of its end token if that came.
-    pub fn into_draft(mut self, end: Option<i64>) -> Draft {
-        let wave = &mut self.draft.wave;
+    pub fn into_unstitched(mut self, end: Option<i64>) -> UnstitchedWave {
+        let wave = &mut self.unstitched.wave;
         self.open.settle(&mut wave.timeline);
         if let Some(time) = end {
             (wave.end, wave.truncated) = (time + 4, false);
@@ -217,7 +217,7 @@ impl OpenWave {
                 wave.timeline.push(StateSpan { state: self.open.state, duration: rest as i32 });
             }
         }
-        self.draft
+        self.unstitched
     }
 }
 

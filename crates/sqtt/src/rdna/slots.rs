@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::wave::OpenWave;
 use crate::Header;
 use crate::bits::Bits;
-use crate::delivery::{Delivery, Draft, Flow};
+use crate::delivery::{Delivery, Flow, UnstitchedWave};
 use crate::location::Location;
 use crate::occupancy::OccupancyLog;
 use crate::queue::Queue;
@@ -91,7 +91,7 @@ impl Slots {
                 self.occupancy.flush_if_full(header.double_buffered, out)?;
                 if is_traced(start.at, header) {
                     self.deliver_ended(start.at.slot.into(), out)?;
-                    self.open(start, header, out).draft.anchors.enter(entry);
+                    self.open(start, header, out).unstitched.anchors.enter(entry);
                 }
             }
         }
@@ -101,19 +101,19 @@ impl Slots {
     fn deliver_ended(&mut self, slot: usize, out: &mut Delivery<'_>) -> Flow {
         while let Some(wave) = self.newest[slot].take_if(|wave| wave.has_ended()) {
             self.newest[slot] = self.older[slot].pop();
-            out.wave(wave.into_draft())?;
+            out.wave(wave.into_unstitched())?;
         }
         Flow::Continue(())
     }
 
     fn open(&mut self, start: &Start, header: &Header, out: &mut Delivery<'_>) -> &mut OpenWave {
-        let mut draft = out.draft(start.at, start.time);
-        draft.wave.dispatcher = start.queue.dispatcher();
-        draft.wave.workgroup_id = start.workgroup.unwrap_or(0);
-        draft.omits_barrier_waits = header.omits_barrier_waits();
+        let mut unstitched = out.open_wave(start.at, start.time);
+        unstitched.wave.dispatcher = start.queue.dispatcher();
+        unstitched.wave.workgroup_id = start.workgroup.unwrap_or(0);
+        unstitched.omits_barrier_waits = header.omits_barrier_waits();
         let slot = usize::from(start.at.slot);
         self.older[slot].extend(self.newest[slot].take());
-        self.newest[slot].insert(OpenWave::new(draft))
+        self.newest[slot].insert(OpenWave::new(unstitched))
     }
 
     fn traced_wave(&mut self, at: Location, header: &Header) -> Option<&mut OpenWave> {
@@ -153,8 +153,8 @@ impl Slots {
     }
 
     /// The undelivered waves, by slot and then by age.
-    pub fn into_waves(self) -> impl Iterator<Item = Draft> {
+    pub fn into_waves(self) -> impl Iterator<Item = UnstitchedWave> {
         let slots = self.older.into_iter().zip(self.newest);
-        slots.flat_map(|(older, newest)| older.into_iter().chain(newest)).map(OpenWave::into_draft)
+        slots.flat_map(|(older, newest)| older.into_iter().chain(newest)).map(OpenWave::into_unstitched)
     }
 }

@@ -5,12 +5,12 @@ use std::hint::select_unpredictable;
 use att_model::{Category, CodeIndex, Instruction, Pc, WaveState};
 
 use super::ops::{Action, Op};
-use crate::delivery::Draft;
+use crate::delivery::UnstitchedWave;
 use crate::timeline::{OpenState, stall};
 
 #[derive(Debug)]
 pub(super) struct OpenWave {
-    pub draft: Draft,
+    pub unstitched: UnstitchedWave,
     /// Its tokens are the trap handler's, and are hidden.
     pub suspended: bool,
     /// gfx10 and gfx11 mark the arrival at a barrier, but only the wave's next token shows the release.
@@ -19,33 +19,33 @@ pub(super) struct OpenWave {
 }
 
 impl OpenWave {
-    pub fn new(draft: Draft) -> Self {
+    pub fn new(unstitched: UnstitchedWave) -> Self {
         Self {
-            open: OpenState::new(WaveState::IDLE, draft.wave.begin),
-            draft,
+            open: OpenState::new(WaveState::IDLE, unstitched.wave.begin),
+            unstitched,
             suspended: false,
             in_barrier: false,
         }
     }
 
-    pub fn into_draft(mut self) -> Draft {
-        self.open.settle(&mut self.draft.wave.timeline);
-        self.draft
+    pub fn into_unstitched(mut self) -> UnstitchedWave {
+        self.open.settle(&mut self.unstitched.wave.timeline);
+        self.unstitched
     }
 
     pub fn has_ended(&self) -> bool {
-        !self.draft.wave.truncated
+        !self.unstitched.wave.truncated
     }
 
     #[inline]
     fn enter(&mut self, state: WaveState, time: i64) {
-        self.open.enter(&mut self.draft.wave.timeline, state, time);
+        self.open.enter(&mut self.unstitched.wave.timeline, state, time);
     }
 
     #[inline]
     fn push(&mut self, time: i64, stalled: i64, cycles: i64, category: Category) {
         let (duration, stall) = ((stalled + cycles) as i32, stall(stalled));
-        self.draft.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
+        self.unstitched.push(Instruction { time, duration, stall, code: CodeIndex::NONE, category });
     }
 
     /// Called first for each token of the wave. Returns whether the token is the kernel's own.
@@ -60,7 +60,7 @@ impl OpenWave {
     #[cold]
     fn leave_barrier(&mut self, time: i64) {
         self.in_barrier = false;
-        let last = self.draft.wave.instructions.last_mut();
+        let last = self.unstitched.wave.instructions.last_mut();
         let Some(barrier) = last.filter(|last| last.category == Category::IMMED) else { return };
         let arrival = barrier.end();
         barrier.category = Category::MESSAGE;
@@ -85,7 +85,7 @@ impl OpenWave {
     /// The token marks the end of a wait, which began when the instruction before it ended.
     #[inline]
     fn finish_wait(&mut self, time: i64) {
-        let start = self.draft.wave.instructions.last().map_or(time, |last| last.end().min(time));
+        let start = self.unstitched.wave.instructions.last().map_or(time, |last| last.end().min(time));
         self.push(start, time - start, 1, Category::IMMED);
         self.enter(WaveState::WAIT, start);
         self.enter(WaveState::EXEC, time + 1);
@@ -109,7 +109,7 @@ impl OpenWave {
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, op: &Op, is_inst: bool) {
         if self.wake(time) {
-            self.draft.wave.end = select_unpredictable(is_inst, time, self.draft.wave.end);
+            self.unstitched.wave.end = select_unpredictable(is_inst, time, self.unstitched.wave.end);
             self.issue(time, op.category, op.cycles);
         }
     }
@@ -135,16 +135,16 @@ impl OpenWave {
             }
             Action::Issue | Action::OtherSimd | Action::Unlisted => {}
         }
-        self.draft.wave.end = time;
+        self.unstitched.wave.end = time;
     }
 
     fn expect_pc(&mut self) {
-        self.draft.anchors.expect(self.draft.wave.instructions.len());
+        self.unstitched.anchors.expect(self.unstitched.wave.instructions.len());
     }
 
     pub fn jump_to(&mut self, time: i64, pc: Pc) {
         if self.wake(time) {
-            self.draft.anchors.supply(self.draft.wave.instructions.len(), pc);
+            self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
         }
     }
 
@@ -154,29 +154,29 @@ impl OpenWave {
     }
 
     fn stretch_context(&mut self, time: i64) {
-        let last = self.draft.wave.instructions.last_mut();
+        let last = self.unstitched.wave.instructions.last_mut();
         if let Some(context) = last.filter(|last| last.category == Category::CONTEXT) {
             context.duration = (time + 1 - context.time).max(context.duration.into()) as i32;
         }
     }
 
     pub fn save(&mut self, time: i64) {
-        self.draft.wave.contexts = self.draft.wave.contexts.wrapping_add(1);
+        self.unstitched.wave.contexts = self.unstitched.wave.contexts.wrapping_add(1);
         self.suspend(time);
     }
 
     pub fn restore(&mut self, time: i64) {
-        self.draft.wave.contexts = self.draft.wave.contexts.wrapping_add(1);
+        self.unstitched.wave.contexts = self.unstitched.wave.contexts.wrapping_add(1);
         self.suspended = true;
         self.stretch_context(time);
     }
 
     pub fn end(&mut self, time: i64) {
         self.enter(WaveState::EMPTY, time);
-        self.draft.wave.end = time;
-        self.draft.wave.truncated = false;
+        self.unstitched.wave.end = time;
+        self.unstitched.wave.truncated = false;
         // `s_endpgm` has no token.
-        let last_end = self.draft.wave.instructions.last().map(Instruction::end);
+        let last_end = self.unstitched.wave.instructions.last().map(Instruction::end);
         if let Some(start) = last_end.filter(|&start| start < time && !self.suspended) {
             self.push(start, 0, time - start, Category::MESSAGE);
         }
