@@ -58,11 +58,11 @@ struct Written<'a> {
 impl Export {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let request = self.request()?;
-        let draft = cleanup::draft(&self.output)?;
+        let output_file = cleanup::start_output(&self.output)?;
         let sources = self.selection.open(&self.path, &self.decode)?;
         let summary = {
             let _progress = progress::spinner("exporting");
-            att_export::export(&sources, &request, draft)?
+            att_export::export(&sources, &request, output_file)?
         };
         summary.warnings.iter().for_each(output::warn);
         let path = self.output.display().to_string();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_analysis::Comparison;
-use att_export::Draft;
+use att_formats::OutputFile;
 use att_model::{Error, IoContext, Result, WaveSource, parse_integer, printable, thousands};
 use att_viewer::{DEFAULT_INSTRUCTIONS, Embedded, MOST_INSTRUCTIONS, Page};
 use serde::Serialize;
@@ -69,7 +69,7 @@ impl View {
     pub fn write(&self) -> Result<Written> {
         let file = self.output.clone().unwrap_or_else(|| default_name(&self.path));
         // Refuses a bad name before the long part, and leaves nothing behind if that is interrupted.
-        drop(draft(&file)?);
+        drop(start_output(&file)?);
         let sources = self.selection.open(&self.path, &self.decode)?;
         let limit = self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS);
         publish(att_viewer::view(&sources, &self.selection.scope(), limit)?, &file)
@@ -86,12 +86,12 @@ pub fn write_comparison(
     publish(att_viewer::compare(before, after, comparison)?, file)
 }
 
-fn draft(file: &Path) -> Result<Draft> {
+fn start_output(file: &Path) -> Result<OutputFile> {
     if file == Path::new("-") {
         return Err(Error::new(USAGE, "the page cannot go to standard output")
             .hint("name a file, such as trace.html"));
     }
-    Draft::new(file)
+    OutputFile::new(file)
 }
 
 /// `gemm.html` for `traces/gemm.tar.gz`; if that is taken, `gemm-2.html` and so on.
@@ -105,10 +105,10 @@ fn default_name(path: &Path) -> PathBuf {
 }
 
 fn publish(Page { html, dispatches, mut warnings }: Page, file: &Path) -> Result<Written> {
-    let draft = draft(file)?;
+    let output = start_output(file)?;
     let file = std::path::absolute(file).at("find", file)?;
-    draft.file()?.write_all(html.as_bytes()).at("write", &file)?;
-    draft.publish()?;
+    output.file()?.write_all(html.as_bytes()).at("write", &file)?;
+    output.publish()?;
     warnings.extend(dispatches.iter().filter_map(left_out));
     warnings.iter().for_each(warn);
     Ok(Written { output: file.display().to_string(), bytes: html.len() as u64, dispatches, warnings })

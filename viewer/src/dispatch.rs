@@ -9,10 +9,11 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::listing::Listing;
+use crate::overview::TOP;
 use crate::pipes::PipeEntry;
 use crate::tracks::TrackEntry;
 use crate::waves::{Packer, WaveEntry};
-use crate::{Embedded, TOP, facts, pack, tracks};
+use crate::{facts, pack, tracks};
 
 #[derive(Serialize)]
 struct Dispatch<'a> {
@@ -46,6 +47,25 @@ struct ClassEntry {
 struct LoopEntry {
     id: usize,
     label: String,
+}
+
+/// How much of a dispatch the timeline holds. The statistics always cover all of it.
+#[derive(Debug, Clone, Serialize)]
+pub struct Embedded {
+    /// The dispatch.
+    pub dispatch_id: u64,
+    /// Says so if it is replayed or synthetic.
+    pub origin: Option<&'static str>,
+    /// Its chosen waves.
+    pub waves: usize,
+    /// Their chosen instructions; a barrier counts once.
+    pub instructions: usize,
+    /// Those that fitted.
+    pub embedded_instructions: usize,
+    /// The waves that did not fit whole.
+    pub waves_left_out: Vec<String>,
+    /// Occupancy and counter tracks that did not fit.
+    pub tracks_left_out: usize,
 }
 
 /// A dispatch's two blobs, and how much of it they hold.

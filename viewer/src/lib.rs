@@ -12,8 +12,8 @@ mod waves;
 
 use att_analysis::{Analysis, Comparison, Diff, Scope, Warning};
 use att_model::{Error, Result, WaveSource};
-use serde::Serialize;
 
+pub use crate::dispatch::Embedded;
 use crate::dispatch::Room;
 use crate::overview::Overview;
 
@@ -23,8 +23,6 @@ pub const DEFAULT_INSTRUCTIONS: u64 = 8_000_000;
 pub const MOST_INSTRUCTIONS: u64 = 32_000_000;
 /// The points of all occupancy and counter tracks of a page.
 const POINTS: u64 = 4_000_000;
-/// Entries that the summary shows of each ranked list.
-const TOP: usize = 10;
 
 /// A finished page.
 #[derive(Debug)]
@@ -35,25 +33,6 @@ pub struct Page {
     pub dispatches: Vec<Embedded>,
     /// Why dispatches are missing from it, and what limits the others.
     pub warnings: Vec<Error>,
-}
-
-/// How much of a dispatch the timeline holds. The statistics always cover all of it.
-#[derive(Debug, Clone, Serialize)]
-pub struct Embedded {
-    /// The dispatch.
-    pub dispatch_id: u64,
-    /// Says so if it is replayed or synthetic.
-    pub origin: Option<&'static str>,
-    /// Its chosen waves.
-    pub waves: usize,
-    /// Their chosen instructions; a barrier counts once.
-    pub instructions: usize,
-    /// Those that fitted.
-    pub embedded_instructions: usize,
-    /// The waves that did not fit whole.
-    pub waves_left_out: Vec<String>,
-    /// Occupancy and counter tracks that did not fit.
-    pub tracks_left_out: usize,
 }
 
 /// A page of these dispatches. One that cannot be read becomes a warning, unless all are such.

@@ -7,7 +7,8 @@ use att_analysis::{Diff, Report};
 use att_model::Error;
 use serde::Serialize;
 
-use crate::TOP;
+/// Entries that the summary shows of each ranked list.
+pub const TOP: usize = 10;
 
 #[derive(Debug, Serialize)]
 pub struct Overview<'a> {

@@ -26,7 +26,6 @@ use self::rocpd::Rocpd;
 use self::tables::Tables;
 use self::timeline::Timeline;
 
-pub use att_formats::OutputFile as Draft;
 pub use request::{Format, Request, Table};
 pub use summary::{Counts, Cut, Exported, Summary};
 

@@ -3,18 +3,18 @@
 use std::path::Path;
 use std::{fs, thread};
 
-use att_export::Draft;
+use att_formats::OutputFile;
 use att_model::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
 /// Starts the output file, which a signal that ends the process then removes.
-pub fn draft(path: &Path) -> Result<Draft> {
+pub fn start_output(path: &Path) -> Result<OutputFile> {
     // Signals are queued from here on, so none finds the file unguarded.
     let signals = Signals::new([SIGINT, SIGTERM]);
-    let draft = Draft::new(path)?;
-    let temporary = draft.temporary_path().to_owned();
+    let output = OutputFile::new(path)?;
+    let temporary = output.temporary_path().to_owned();
     if let Ok(mut signals) = signals {
         thread::spawn(move || {
             for signal in &mut signals {
@@ -24,5 +24,5 @@ pub fn draft(path: &Path) -> Result<Draft> {
             }
         });
     }
-    Ok(draft)
+    Ok(output)
 }
