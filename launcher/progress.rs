@@ -27,7 +27,7 @@ pub fn decoding(progress: &Arc<Progress>) -> ProgressBar {
     let write_counts = move |_: &ProgressState, text: &mut dyn Write| {
         let [done, files, instructions] =
             [&progress.files_done, &progress.files, &progress.instructions].map(|count| count.load(Relaxed));
-        let _ = write!(text, "{done} of {files} traces, {} instructions", thousands(instructions));
+        let _ = write!(text, "{done} of {files} traces, {} records", thousands(instructions));
     };
     start("decoding", None, style("{spinner} {msg}: {counts}").with_key("counts", write_counts))
 }

@@ -32,6 +32,26 @@ fn the_demo_runs_twice_says_synthetic_and_ends_by_naming_its_page() {
 }
 
 #[test]
+fn the_demos_summary_counts_the_instructions_of_its_report_and_page_and_records_are_named_so() {
+    let folder = scratch();
+    let demo = run_in(folder.path(), &["demo", "--output", "demo"], 0).stdout;
+    assert!(demo.contains("32 waves and 37,920 instructions"), "{demo}");
+    assert!(demo.contains("holds 37,920 of 37,920 instructions"), "{demo}");
+    let report = run_in(folder.path(), &["report", "--json", "demo"], 0).json();
+    assert_eq!(report["coverage"]["instructions"], 37_920);
+
+    // Each of the 1,024 barriers is two records.
+    for command in
+        [&["validate", "--text", "demo"][..], &["export", "--text", "demo", "--output", "demo.csv"]]
+    {
+        let text = run_in(folder.path(), command, 0).stdout;
+        assert!(text.contains("38,944 instruction records"), "{text}");
+    }
+    let checked = run_in(folder.path(), &["validate", "--json", "demo"], 0).json();
+    assert_eq!(checked["dispatches"][0]["instructions"], 38_944);
+}
+
+#[test]
 fn the_report_advises_the_fix_and_the_diff_confirms_it() {
     let folder = scratch();
     att_demo::write_capture(&folder.path().join("slow"), Variant::Slow).unwrap();

@@ -122,7 +122,7 @@ fn counts(counts: Counts) -> String {
     let share = counts.pc_share.map(|share| format!(", {}% with a PC", (share * 1000.0).floor() / 10.0));
     let waves = if counts.waves == 1 { "wave" } else { "waves" };
     format!(
-        "{} {waves}, {} instructions{}",
+        "{} {waves}, {} instruction records{}",
         thousands(counts.waves),
         thousands(counts.instructions),
         share.unwrap_or_default()

@@ -75,8 +75,11 @@ fn sources(dispatch: &DecodedDispatch) -> String {
 fn coverage(dispatch: &DecodedDispatch) -> String {
     let engines = &dispatch.engines;
     let with_waves = engines.iter().filter(|engine| engine.waves > 0).count();
-    let (waves, instructions) =
-        (counted(dispatch.waves(), "wave"), counted(dispatch.instructions(), "instruction"));
+    let waves = counted(dispatch.waves(), "wave");
+    let instructions = match dispatch.executions {
+        Some(executions) => counted(executions, "instruction"),
+        None => counted(dispatch.instructions(), "instruction record"),
+    };
     let mut text = format!(
         "{waves} and {instructions} on {with_waves} of {}",
         counted(engines.len() as u64, "shader engine")

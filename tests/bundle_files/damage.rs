@@ -76,7 +76,7 @@ fn values_that_are_wrong() {
         (WAVE, "/wave/timeline/0/0", json!(5), "state 5"),
         (WAVE, "/wave/timeline/0/0", json!(3), "missing non-empty wstates3.json"),
         (WAVE, "/wave/end", json!(161), "filenames.json says"),
-        (WAVE, "/num_insts", json!(u32::MAX), "has 10 instructions"),
+        (WAVE, "/num_insts", json!(u32::MAX), "has 10 instruction records"),
         ("filenames.json", "/wave_filenames", json!(null), "does not list"),
         ("filenames.json", "/wave_filenames/0/0/0/0/0", json!(WAVE), "listed twice"),
         ("occupancy.json", "/0/0", json!([100, 1, 1]), "3 columns"),

@@ -24,7 +24,7 @@ fn a_real_trace_goes_through_in_each_callback_form() {
         let traced = run(&format!("--dispatch 6 --output {form} {waves}"), form).succeeds();
         says(
             &traced.stderr,
-            &["launch 6", "48 waves and 400,320 instructions", "replayed", "hottest instructions"],
+            &["launch 6", "48 waves and 396,912 instructions", "replayed", "hottest instructions"],
         );
         assert_eq!(site.manifest(form)["origin"], "replayed");
 

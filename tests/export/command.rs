@@ -146,7 +146,7 @@ fn the_next_export_removes_what_a_killed_one_left() {
 #[test]
 fn the_summary_is_labelled_and_cannot_drive_the_terminal() {
     let text = export(fixture::bundle().path(), "--format perfetto").run.stdout;
-    assert!(text.contains("2 waves, 28 instructions") && text.contains("[synthetic"), "{text}");
+    assert!(text.contains("2 waves, 28 instruction records") && text.contains("[synthetic"), "{text}");
     assert_eq!((text.lines().count(), text.contains('\u{1b}')), (2, false), "{text}");
 }
 

@@ -43,7 +43,7 @@ pub struct Exported {
 pub struct Counts {
     /// Waves.
     pub waves: u64,
-    /// Executed instructions.
+    /// Instruction records, of which a gfx9 barrier has two.
     pub instructions: u64,
     /// Passes through loops.
     pub iterations: u64,

@@ -38,7 +38,7 @@ fn dispatch(exported: &Exported) -> String {
     let counts = exported.counts;
     let amounts = [
         (counts.waves, "wave"),
-        (counts.instructions, "instruction"),
+        (counts.instructions, "instruction record"),
         (counts.iterations, "iteration"),
         (counts.counter_values, "counter value"),
     ];

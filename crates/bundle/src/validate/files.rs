@@ -167,7 +167,7 @@ fn wave_fault(
         )
     } else {
         let stated = extras.stated_instructions.filter(|&stated| stated != count)?;
-        (codes::INCONSISTENT, format!("has {count} instructions, but its `num_insts` is {stated}"))
+        (codes::INCONSISTENT, format!("has {count} instruction records, but its `num_insts` is {stated}"))
     })
 }
 

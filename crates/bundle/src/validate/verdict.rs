@@ -159,7 +159,7 @@ impl Evidence {
         if counts.pc_share.is_some_and(|share| share < LEAST_PC_SHARE) {
             let placed = counts.instructions.saturating_sub(engine.without_pc);
             let message = format!(
-                "shader engine {shader_engine} has a PC for {} of its {} instructions, which is under half",
+                "shader engine {shader_engine} has a PC for {} of its {} instruction records, which is under half",
                 thousands(placed),
                 thousands(counts.instructions)
             );

@@ -224,6 +224,7 @@ fn close(
         });
         closing.markers = dispatch.markers(&table);
         closing.marker_layouts = dispatch.marker_layouts(&table);
+        let executions = finished.iter().map(|engine| engine.executions).sum();
         let sidecar = Sidecar {
             schema_version: Sidecar::VERSION,
             dispatch: dispatch.raw.info.clone(),
@@ -231,6 +232,7 @@ fn close(
             partial: options.wave_files != WaveFiles::All,
         };
         let mut result = DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table));
+        result.executions = Some(executions);
         let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
         result.sources_missing = sources.missing;
         for (source, content) in sources.found {

@@ -51,6 +51,10 @@ pub struct DecodedDispatch {
     pub stats_csv: PathBuf,
     /// How each shader engine decoded. Empty for a kept bundle that is not ours.
     pub engines: Vec<EngineHealth>,
+    /// The instructions that ran, as a report counts them: a barrier once, and no context switch.
+    /// Unknown for a kept bundle.
+    #[serde(skip)]
+    pub executions: Option<u64>,
     /// The bundle was there already, and was left alone.
     pub kept: bool,
     /// No bundle was written, as nothing could be read; the engines' problems say why.
@@ -130,7 +134,7 @@ impl DecodedDispatch {
         self.engines.iter().map(|engine| engine.waves).sum()
     }
 
-    /// Their instruction records.
+    /// Their instruction records, of which a gfx9 barrier has two.
     pub fn instructions(&self) -> u64 {
         self.engines.iter().map(|engine| engine.instructions).sum()
     }

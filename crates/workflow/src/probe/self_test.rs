@@ -278,7 +278,7 @@ fn check_waves(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {
     let (waves, instructions, without_pc) =
         (sum(|it| it.waves), sum(|it| it.instructions), sum(|it| it.without_pc));
     let mut detail = format!(
-        "{} waves started, {} traced; {} instructions, {} without a PC",
+        "{} waves started, {} traced; {} instruction records, {} without a PC",
         thousands(started),
         thousands(waves),
         thousands(instructions),
