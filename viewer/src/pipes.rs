@@ -41,7 +41,7 @@ impl Pipes {
         let simd = self.simds.entry((wave.cu, wave.key.simd)).or_default();
         simd.issues.extend(matrix.iter().map(|instruction| (instruction.issue, instruction.cycles)));
         let both = [simd.window, shown].into_iter().flatten();
-        simd.window = both.reduce(|one, other| Span::new(one.start.min(other.start), one.end.max(other.end)));
+        simd.window = both.reduce(Span::hull);
     }
 
     pub fn finish(mut self, columns: &mut Columns) -> Vec<PipeEntry> {
@@ -51,10 +51,8 @@ impl Pipes {
 
     fn pack_engine(&mut self, columns: &mut Columns) {
         for ((cu, simd), Simd { issues, window }) in std::mem::take(&mut self.simds) {
-            let Some((window, busy)) = window.and_then(|window| Some((window, busy_spans(issues, window)?)))
-            else {
-                continue;
-            };
+            let Some(window) = window else { continue };
+            let Some(busy) = busy_spans(issues, window) else { continue };
             let mut time = 0;
             for span in &busy {
                 columns.pipe_idle.push(span.start - time);

@@ -51,17 +51,8 @@ pub fn pack(
 fn of_engine(engine: &EngineRecords, counter_names: &[String]) -> Vec<(TrackEntry, Points)> {
     let se = engine.health.shader_engine;
     let track = |cu, name: String, sampled, points: Points| {
-        (
-            TrackEntry {
-                se,
-                cu,
-                name,
-                sampled,
-                period: if sampled { period(&points) } else { 0 },
-                points: points.len(),
-            },
-            points,
-        )
+        let period = if sampled { period(&points) } else { 0 };
+        (TrackEntry { se, cu, name, sampled, period, points: points.len() }, points)
     };
     let mut tracks =
         vec![track(None, "Occupancy: waves on all CUs".into(), false, levels(engine.occupancy.iter()))];
@@ -71,7 +62,7 @@ fn of_engine(engine: &EngineRecords, counter_names: &[String]) -> Vec<(TrackEntr
     }
     let mut counters = BTreeMap::<(u8, usize), Points>::new();
     for sample in &engine.counters {
-        for (column, count) in (4 * usize::from(sample.bank)..).zip(sample.counts) {
+        for (column, count) in sample.values() {
             counters.entry((sample.cu, column)).or_default().push((sample.time, count.into()));
         }
     }

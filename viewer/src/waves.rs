@@ -74,7 +74,8 @@ impl<'a> Packer<'a> {
                 self.listing.code[place as usize].stalled += slice.span.cycles();
             }
         }
-        let mut records = records_in(timeline, span);
+        let chosen = timeline.records_within(span);
+        let mut records = chosen.start as usize..chosen.end as usize;
         let mut entry = WaveEntry {
             name: wave.key.to_string(),
             se: wave.key.shader_engine,
@@ -177,12 +178,4 @@ impl<'a> Packer<'a> {
         }
         count
     }
-}
-
-/// The records that start in a span; all of them, if it is the wave's life.
-fn records_in(timeline: &Timeline, span: Span) -> Range<usize> {
-    let before = |time: i64| timeline.records.partition_point(|record| record.time < time);
-    let first = if span.start > timeline.span.start { before(span.start) } else { 0 };
-    let end = if span.end < timeline.span.end { before(span.end) } else { timeline.records.len() };
-    first..end.max(first)
 }

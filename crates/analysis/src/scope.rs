@@ -38,6 +38,12 @@ impl Span {
         Self::new(self.start.max(other.start), self.end.min(other.end))
     }
 
+    /// From the earlier start to the later end.
+    #[must_use]
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.start.min(other.start), self.end.max(other.end))
+    }
+
     /// Whether the cycle is in it.
     #[inline]
     pub fn contains(self, time: i64) -> bool {

@@ -23,7 +23,7 @@ impl Footprints {
         let life = excerpt.life();
         let fresh = || Footprint { time: life, cus: BTreeSet::new() };
         let footprint = self.0.entry(excerpt.wave.key.shader_engine).or_insert_with(fresh);
-        footprint.time = Span::new(footprint.time.start.min(life.start), footprint.time.end.max(life.end));
+        footprint.time = footprint.time.hull(life);
         footprint.cus.insert(excerpt.wave.cu);
     }
 
@@ -79,8 +79,12 @@ impl Engine<'_> {
         let named = if info.counter_names.is_empty() { usize::MAX } else { info.counter_names.len() };
         let samples = self.records.counters.iter().filter(move |sample| self.has(sample.cu, sample.time));
         let readings = samples.flat_map(|sample| {
-            let counters = (4 * usize::from(sample.bank)..).zip(sample.counts);
-            counters.map(|(counter, value)| Reading { cu: sample.cu, counter, time: sample.time, value })
+            sample.values().map(|(counter, value)| Reading {
+                cu: sample.cu,
+                counter,
+                time: sample.time,
+                value,
+            })
         });
         readings.filter(move |reading| reading.counter < named)
     }

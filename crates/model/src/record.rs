@@ -100,6 +100,14 @@ pub struct CounterSample {
     pub bank: u8,
 }
 
+impl CounterSample {
+    /// Each count, after its counter's position among those asked for. A bank always has four, so the
+    /// last bank can end in padding.
+    pub fn values(&self) -> impl Iterator<Item = (usize, u16)> + use<> {
+        (self.counts.len() * usize::from(self.bank)..).zip(self.counts)
+    }
+}
+
 /// A pipeline event.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Event {

@@ -1,7 +1,5 @@
 //! Adds what one wave tells by itself.
 
-use std::ops::Range;
-
 use att_model::{CodeIndex, Wave};
 
 use super::selected::{LoopRun, SelectedPart};
@@ -20,7 +18,7 @@ impl Tally {
         let entry_row = first_row.filter(|row| model.forest.roots.binary_search(row).is_ok());
         self.count(wave, timeline, entry_row.map(|row| CodeIndex(row as u32)));
         let span = model.chosen_span(wave, timeline)?;
-        let records = records_within(timeline, span);
+        let records = timeline.records_within(span);
         self.lives.add(span.cycles());
         self.add_entries(timeline, span, entry_row.is_some());
 
@@ -180,13 +178,6 @@ impl Tally {
         add_until(chosen.span.end, chosen.records.end, false);
         segments
     }
-}
-
-/// The records that begin in `span`. One that reaches the wave's end also takes those on its last cycle.
-fn records_within(timeline: &Timeline, span: Span) -> Range<u32> {
-    let first_from = |time| timeline.records.partition_point(|record| record.time < time) as u32;
-    let end = if span.end < timeline.span.end { first_from(span.end) } else { timeline.records.len() as u32 };
-    first_from(span.start).min(end)..end
 }
 
 /// Extends `all` to the end of a later stay.

@@ -45,8 +45,8 @@ impl Simd {
     }
 
     pub fn admit(&mut self, wave: &HeldWave) {
-        let (life, window) = (wave.life, self.window.unwrap_or(wave.life));
-        self.window = Some(Span::new(window.start.min(life.start), window.end.max(life.end)));
+        let life = wave.life;
+        self.window = Some(self.window.map_or(life, |window| window.hull(life)));
         self.lost_at = self.lost_at.min(wave.lost_at.unwrap_or(i64::MAX));
         self.changes.extend([(life.start, 1), ((life.end - END_SLACK).max(life.start + 1), -1)]);
     }

@@ -4,7 +4,6 @@ use super::facts::Facts;
 use crate::{CounterSummary, HardwareCheck, Span};
 
 const MATRIX_COUNTER: &str = "SQ_VALU_MFMA_BUSY_CYCLES";
-const COUNTERS_PER_BANK: usize = 4;
 
 impl Facts<'_> {
     pub(super) fn counters(&self) -> Vec<CounterSummary> {
@@ -15,13 +14,20 @@ impl Facts<'_> {
         let (names, mut counters) = (&self.trace.info.counter_names, Vec::new());
         for engine in &self.trace.engines {
             for sample in engine.counters.iter().filter(|sample| span.contains(sample.time)) {
-                let first = usize::from(sample.bank) * COUNTERS_PER_BANK;
-                counters.extend((counters.len()..first + COUNTERS_PER_BANK).map(|index| {
-                    let name = names.get(index).cloned();
-                    CounterSummary { index, name, samples: 0, total: 0, total_on_traced_units: 0, max: 0 }
-                }));
                 let traced = self.tally.waves.units.contains(&(engine.health.shader_engine, sample.cu));
-                for (counter, count) in counters[first..].iter_mut().zip(sample.counts) {
+                for (position, count) in sample.values() {
+                    for index in counters.len()..=position {
+                        let name = names.get(index).cloned();
+                        counters.push(CounterSummary {
+                            index,
+                            name,
+                            samples: 0,
+                            total: 0,
+                            total_on_traced_units: 0,
+                            max: 0,
+                        });
+                    }
+                    let counter = &mut counters[position];
                     counter.samples += 1;
                     counter.total += u64::from(count);
                     counter.total_on_traced_units += if traced { count.into() } else { 0 };

@@ -43,6 +43,15 @@ pub struct Timeline {
     pub iterations: Vec<Iteration>,
 }
 
+impl Timeline {
+    /// The records that begin in `span`. One that reaches the wave's end also takes those on that cycle.
+    pub fn records_within(&self, span: Span) -> Range<u32> {
+        let first_from = |time| self.records.partition_point(|record| record.time < time) as u32;
+        let end = if span.end < self.span.end { first_from(span.end) } else { self.records.len() as u32 };
+        first_from(span.start).min(end)..end
+    }
+}
+
 /// One execution of a memory wait.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Wait {
