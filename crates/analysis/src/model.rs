@@ -197,25 +197,11 @@ impl Survey {
     /// The model of the waves so far.
     pub fn model(&self) -> Result<Model> {
         let forest = Forest::new(&self.graph, &self.program);
-        let cycles =
-            |id: usize| forest.loops[id].body.iter().map(|&row| self.graph.cycles(row) as f64).sum::<f64>();
-        let innermost = (0..forest.loops.len()).filter(|&id| forest.loops[id].descendants_end == id + 1);
-        let hot =
-            innermost.rev().filter(|&id| cycles(id) > 0.0).max_by(|&a, &b| cycles(a).total_cmp(&cycles(b)));
-        let focus = match self.scope.chosen_loop {
-            _ if self.scope.whole_wave => None,
-            Some(chosen) => Some(self.find_loop(&forest, chosen)?),
-            None if self.scope.iterations.is_some() => Some(hot.ok_or_else(|| {
-                Error::new("no_loop", "the waves ran no loop, so there are no iterations to choose")
-                    .hint("leave out --iterations, or use --cycles")
-            })?),
-            None => {
-                let large = |&id: &usize| cycles(id) >= FOCUS_SHARE * self.graph.total_cycles as f64;
-                let largest =
-                    || (0..forest.loops.len()).filter(large).min_by(|&a, &b| cycles(b).total_cmp(&cycles(a)));
-                hot.and_then(|hot| forest.outwards(hot).find(large)).or_else(largest)
-            }
-        };
+        let cycles: Vec<f64> = (forest.loops.iter())
+            .map(|found| found.body.iter().map(|&row| self.graph.cycles(row) as f64).sum())
+            .collect();
+        let hot = hottest_innermost(&forest, &cycles);
+        let focus = self.choose_focus(&forest, &cycles, hot)?;
         Ok(Model {
             program: self.program.clone(),
             scope: self.scope.clone(),
@@ -225,6 +211,27 @@ impl Survey {
             hot,
             focus,
         })
+    }
+
+    /// The loop to explain, or `None` for whole waves. `cycles` are those of each loop.
+    fn choose_focus(&self, forest: &Forest, cycles: &[f64], hot: Option<usize>) -> Result<Option<usize>> {
+        if self.scope.whole_wave {
+            return Ok(None);
+        }
+        if let Some(chosen) = self.scope.chosen_loop {
+            return self.find_loop(forest, chosen).map(Some);
+        }
+        if self.scope.iterations.is_some() {
+            return hot.map(Some).ok_or_else(|| {
+                Error::new("no_loop", "the waves ran no loop, so there are no iterations to choose")
+                    .hint("leave out --iterations, or use --cycles")
+            });
+        }
+        // The hot loop if it has enough of the time, else the nearest such loop around it, else the largest.
+        let is_large = |&id: &usize| cycles[id] >= FOCUS_SHARE * self.graph.total_cycles as f64;
+        let around_hot = hot.and_then(|hot| forest.outwards(hot).find(is_large));
+        let largest = (0..cycles.len()).filter(is_large).min_by(|&a, &b| cycles[b].total_cmp(&cycles[a]));
+        Ok(around_hot.or(largest))
     }
 
     fn find_loop(&self, forest: &Forest, chosen: u64) -> Result<usize> {
@@ -241,4 +248,10 @@ impl Survey {
             Error::new("no_loop", format!("no loop has the id {chosen} or the header {chosen:#x}")).hint(hint)
         })
     }
+}
+
+/// Of the loops that hold no other, the one with the most cycles; the first, if several have as many.
+fn hottest_innermost(forest: &Forest, cycles: &[f64]) -> Option<usize> {
+    let innermost = (0..cycles.len()).filter(|&id| forest.loops[id].descendants_end == id + 1);
+    innermost.rev().filter(|&id| cycles[id] > 0.0).max_by(|&a, &b| cycles[a].total_cmp(&cycles[b]))
 }

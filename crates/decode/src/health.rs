@@ -246,52 +246,79 @@ impl<'a> Tally<'a> {
             thousands(self.health.without_pc),
             thousands(self.health.instructions)
         );
-        let object = |id| dispatch.process.code.object(id).ok();
-        let explained = code.faults.iter().filter(|_| lost > 0).find_map(|fault| match fault {
+        if lost > 0 {
+            let explain = |fault| self.fault_problem(fault, dispatch, outcome, code, &share);
+            if let Some(problem) = code.faults.iter().find_map(explain) {
+                return Some(problem);
+            }
+        }
+        // With no packet dropped, only the wrong code loses most PCs.
+        let mostly_lost = lost > self.health.instructions / 2 && self.loss().is_none();
+        if (mostly_lost || !self.enters_a_function(dispatch))
+            && let Some(&entered) = code.entered.first()
+            && let Ok(object) = dispatch.process.code.object(entered)
+        {
+            let cause = format!("does not hold the code that ran in {}; {share}", self.file.path.display());
+            return Some(wrong_code_object(object.path(), &cause));
+        }
+        let mut cause = format!("fell out of step with its code: {share}");
+        if let Some(count) = outcome.lines_skipped {
+            cause += &format!(", and {} lines were skipped to regain step", thousands(count));
+        }
+        let hint = "some PCs may be wrong; check that the .out files are this capture's";
+        self.problem(Problem::OUT_OF_STEP, cause, hint)
+    }
+
+    /// The problem behind a fault in reading the code, if that explains the lost PCs. `share` counts them.
+    fn fault_problem(
+        &self,
+        fault: &CodeFault,
+        dispatch: &Dispatch,
+        outcome: &Outcome,
+        code: &CodeReader<'_>,
+        share: &str,
+    ) -> Option<Error> {
+        match fault {
             CodeFault::Missing(id) => {
-                let (process, chip) = (&dispatch.process.raw, dispatch.raw.info.gfx_target.as_deref().unwrap_or("gfx*"));
-                let missing = process.folder.join(format!("{}_{chip}_code_object_id_{id}.out", process.prefix));
-                let cause = format!("ran code object {id}, but {} is missing; {share}", missing.display());
-                self.problem(Problem::CODE_OBJECT_MISSING, cause, "put that file beside the trace, then decode again with --force")
+                let process = &dispatch.process.raw;
+                let chip = dispatch.raw.info.gfx_target.as_deref().unwrap_or("gfx*");
+                let file = process.folder.join(format!("{}_{chip}_code_object_id_{id}.out", process.prefix));
+                let cause = format!("ran code object {id}, but {} is missing; {share}", file.display());
+                let hint = "put that file beside the trace, then decode again with --force";
+                self.problem(Problem::CODE_OBJECT_MISSING, cause, hint)
             }
             CodeFault::Unusable(error) => {
-                let code = if error.code == Problem::CODE_OBJECT_WRONG { &error.code } else { Problem::UNREADABLE };
-                Some(Error { code: code.into(), message: format!("{}; {share}", error.message), ..error.clone() })
+                let code =
+                    if error.code == Problem::CODE_OBJECT_WRONG { &error.code } else { Problem::UNREADABLE };
+                Some(Error {
+                    code: code.into(),
+                    message: format!("{}; {share}", error.message),
+                    ..error.clone()
+                })
             }
             // A walk that is out of step can also run off the end of its code.
             CodeFault::Unplaced(address) if code.entered.is_empty() || outcome.lines_skipped == Some(0) => {
-                let cause = format!("ran code at {address:#x}, where no code object with a file is known to have lain; {share}");
-                self.problem(Problem::LOAD_ADDRESS_UNKNOWN, cause, "check that its .out file is there, then decode again with --force --load-address ID=ADDRESS")
+                let cause = format!(
+                    "ran code at {address:#x}, where no code object with a file is known to have lain; {share}"
+                );
+                let hint = "check that its .out file is there, \
+                            then decode again with --force --load-address ID=ADDRESS";
+                self.problem(Problem::LOAD_ADDRESS_UNKNOWN, cause, hint)
             }
-            CodeFault::Unreadable(pc) if skipped == 0 && self.enters_a_function(dispatch) => {
-                let cause = format!("could not be followed past {:#x} in {}, which does not disassemble; {share}", pc.address, object(pc.code_object)?.path().display());
-                self.problem(Problem::OUT_OF_STEP, cause, "use a newer comgr or LLVM, and check that the .out file is this capture's")
+            CodeFault::Unreadable(pc)
+                if outcome.lines_skipped.unwrap_or(0) == 0 && self.enters_a_function(dispatch) =>
+            {
+                let object = dispatch.process.code.object(pc.code_object).ok()?;
+                let cause = format!(
+                    "could not be followed past {:#x} in {}, which does not disassemble; {share}",
+                    pc.address,
+                    object.path().display()
+                );
+                let hint = "use a newer comgr or LLVM, and check that the .out file is this capture's";
+                self.problem(Problem::OUT_OF_STEP, cause, hint)
             }
             _ => None,
-        });
-        let mostly_lost = lost > self.health.instructions / 2 && self.loss().is_none();
-        let suspect = code
-            .entered
-            .first()
-            .and_then(|&id| object(id))
-            .filter(|_| mostly_lost || !self.enters_a_function(dispatch));
-        let wrong = suspect.map(|object| {
-            wrong_code_object(
-                object.path(),
-                &format!("does not hold the code that ran in {}; {share}", self.file.path.display()),
-            )
-        });
-        explained.or(wrong).or_else(|| {
-            let skipped = outcome
-                .lines_skipped
-                .map(|count| format!(", and {} lines were skipped to regain step", thousands(count)));
-            let cause = format!("fell out of step with its code: {share}{}", skipped.unwrap_or_default());
-            self.problem(
-                Problem::OUT_OF_STEP,
-                cause,
-                "some PCs may be wrong; check that the .out files are this capture's",
-            )
-        })
+        }
     }
 
     /// A launch that begins elsewhere than at a kernel's entry shows that the code is another's.

@@ -144,36 +144,33 @@ fn budget(page: &mut Page, diff: &Diff) {
 }
 
 fn groups(page: &mut Page, diff: &Diff, top: usize) {
-    let figures = Figures(diff.basis);
-    let mut list = |heading: &str, groups: &[GroupChange]| {
-        let mut table =
-            Table::new(&["<line", "<mnemonic", ">count", ">before", ">after", ">change", "<mostly"]);
-        for group in groups.iter().take(top).filter(|group| figures.shows(group.cycles.change)) {
-            let source = group
-                .source
-                .as_ref()
-                .map_or(if diff.lines.is_empty() { "" } else { "no line" }.into(), ToString::to_string);
-            let [before, after] = group.instructions;
-            let count = if before == after { before.to_string() } else { format!("{before} to {after}") };
-            let names = [source, group.mnemonic.clone().unwrap_or_default(), count];
-            table.row(
-                names.into_iter().chain(figures.change(group.cycles)).chain([group.class.name().into()]),
-            );
-        }
-        page.heading(heading);
-        page.table(&table);
-    };
     if diff.lines.is_empty() {
-        return list("By mnemonic (the source lines are missing, or have shifted)", &diff.groups);
+        page.heading("By mnemonic (the source lines are missing, or have shifted)");
+    } else {
+        page.heading("By source line");
+        page.table(&group_table(diff, &diff.lines, top));
+        let (matched, all) = (diff.matched_instructions, diff.after.instructions);
+        page.heading(&format!("By line and mnemonic ({matched} of {all} instructions match)"));
     }
-    list("By source line", &diff.lines);
-    list(
-        &format!(
-            "By line and mnemonic ({} of {} instructions match)",
-            diff.matched_instructions, diff.after.instructions
-        ),
-        &diff.groups,
-    );
+    page.table(&group_table(diff, &diff.groups, top));
+}
+
+fn group_table(diff: &Diff, groups: &[GroupChange], top: usize) -> Table {
+    let figures = Figures(diff.basis);
+    // Where no group has a line, the empty column is left out.
+    let no_line = if diff.lines.is_empty() { "" } else { "no line" };
+    let mut table = Table::new(&["<line", "<mnemonic", ">count", ">before", ">after", ">change", "<mostly"]);
+    for group in groups.iter().take(top).filter(|group| figures.shows(group.cycles.change)) {
+        let source = group.source.as_ref().map_or(no_line.into(), ToString::to_string);
+        let mnemonic = group.mnemonic.clone().unwrap_or_default();
+        let count = match group.instructions {
+            [before, after] if before == after => before.to_string(),
+            [before, after] => format!("{before} to {after}"),
+        };
+        let [before, after, change] = figures.change(group.cycles);
+        table.row([source, mnemonic, count, before, after, change, group.class.name().into()]);
+    }
+    table
 }
 
 fn loops(page: &mut Page, diff: &Diff, top: usize) {

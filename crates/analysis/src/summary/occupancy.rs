@@ -75,6 +75,7 @@ impl Facts<'_> {
 }
 
 fn add_limit(occupancy: &mut Occupancy, chip: Chip, resources: KernelResources) -> Option<()> {
+    // The chip table counts RDNA's registers for wave32, and a wave64 takes twice the room for each.
     let halved = if chip.rdna && resources.wave_size? == 64 { 2 } else { 1 };
     let simds = if chip.rdna && !resources.wgp_mode? { 2 } else { 4 };
     let lds_capacity = chip.lds_bytes / 4 * simds;
@@ -84,20 +85,24 @@ fn add_limit(occupancy: &mut Occupancy, chip: Chip, resources: KernelResources) 
     (occupancy.waves_by_vgprs, occupancy.lds_capacity) = (Some(by_vgprs), Some(lds_capacity));
 
     let by_sgprs = chip.waves_by_sgprs(resources.sgprs.unwrap_or(0));
-    let (by_registers, limiter) = match by_vgprs {
+    let (by_registers, mut limiter) = match by_vgprs {
         waves if by_sgprs < waves => (by_sgprs, Limiter::Sgprs),
         waves if waves < chip.wave_slots => (waves, Limiter::Vgprs),
         waves => (waves, Limiter::WaveSlots),
     };
+    // Waves are launched in whole workgroups, so the other limits count those.
     let size = occupancy.waves_per_workgroup?;
-    let groups = simds * by_registers / size;
+    let mut groups = simds * by_registers / size;
     let barriers = if chip.rdna { BARRIERS_PER_CU * simds / 2 } else { BARRIERS_PER_CU };
-    let (groups, limiter) =
-        if size > 1 && barriers < groups { (barriers, Limiter::WaveSlots) } else { (groups, limiter) };
-    let by_lds =
-        (lds_capacity / chip.lds_granule).checked_div(resources.lds_bytes?.div_ceil(chip.lds_granule));
-    let (groups, limiter) =
-        by_lds.filter(|&by_lds| by_lds < groups).map_or((groups, limiter), |by_lds| (by_lds, Limiter::Lds));
+    if size > 1 && barriers < groups {
+        (groups, limiter) = (barriers, Limiter::WaveSlots);
+    }
+    let lds_granules = resources.lds_bytes?.div_ceil(chip.lds_granule);
+    if let Some(by_lds) = (lds_capacity / chip.lds_granule).checked_div(lds_granules)
+        && by_lds < groups
+    {
+        (groups, limiter) = (by_lds, Limiter::Lds);
+    }
     (occupancy.limit, occupancy.limiter) = (Some(f64::from(groups * size) / f64::from(simds)), Some(limiter));
     Some(())
 }
