@@ -134,9 +134,6 @@ impl Tally {
     }
 }
 
-/// Adds column by column. Only crafted numbers could wrap.
-#[inline]
-
 /// The first thing that is wrong with a wave file that parses, as a code and the rest of a sentence.
 fn wave_fault(
     file: &WaveFile,
