@@ -35,7 +35,7 @@ pub struct Export {
     /// What a row stands for: one table for csv [default: instructions], any for json [default: the first four]
     #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
     table: Vec<Table>,
-    /// End the export at the cycle where it reaches this many instructions, states and counter values;
+    /// End the export at the cycle where it reaches this many instruction records, states and counter values;
     /// 0 for no limit [default: 10000000 for csv, else 1000000]
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     max_records: Option<u64>,
