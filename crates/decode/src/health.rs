@@ -242,7 +242,7 @@ impl<'a> Tally<'a> {
             return None;
         }
         let share = format!(
-            "{} of {} instruction records have no PC",
+            "{} of {} instructions have no PC",
             thousands(self.health.without_pc),
             thousands(self.health.instructions)
         );

@@ -237,7 +237,7 @@ fn infer_health(engine: &mut EngineRecords) {
     }
     if without_pc > 0 {
         let message = format!(
-            "{} of {} instruction records on shader engine {shader_engine} have no PC",
+            "{} of {} instructions on shader engine {shader_engine} have no PC",
             att_model::thousands(without_pc),
             att_model::thousands(instructions)
         );
