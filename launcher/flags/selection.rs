@@ -92,7 +92,7 @@ impl SelectionFlags {
         &self,
         path: &Path,
         decode: &DecodeFlags,
-        list: fn(&Input) -> Result<Vec<Box<dyn WaveSource>>>,
+        list: impl FnOnce(&Input) -> Result<Vec<Box<dyn WaveSource>>>,
     ) -> Result<Vec<Box<dyn WaveSource>>> {
         let input = Input::open(path, &decode.options())?;
         let dispatches = list(&input);
