@@ -84,7 +84,7 @@ mod tests {
         (1..).zip(microseconds.iter().copied()).map(launch).collect()
     }
 
-    fn judge(microseconds: &[u64], index: usize) -> Option<Atypical> {
+    fn stands_out(microseconds: &[u64], index: usize) -> Option<Atypical> {
         let mut all = launches(microseconds);
         let traced = all.remove(index);
         atypical(&traced, &all.iter().collect::<Vec<_>>())
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn a_launch_inside_a_dip_stands_out_although_its_neighbours_are_slow_too() {
-        let found = judge(&[190, 191, 190, 189, 190, 212, 223, 210, 190, 190], 6).unwrap();
+        let found = stands_out(&[190, 191, 190, 189, 190, 212, 223, 210, 190, 190], 6).unwrap();
         assert_eq!((found.time_ns, found.typical_ns), (223_000, 190_000));
         assert_eq!(found.before, [189_000, 190_000, 212_000]);
         assert_eq!(found.after, [210_000, 190_000, 190_000]);
@@ -108,8 +108,8 @@ mod tests {
 
     #[test]
     fn noise_and_too_few_launches_raise_no_alarm() {
-        assert_eq!(judge(&[190, 200, 190, 191, 189], 1), None);
-        assert_eq!(judge(&[100, 300, 150, 250, 200, 120], 1), None);
-        assert_eq!(judge(&[900, 190, 190], 0), None);
+        assert_eq!(stands_out(&[190, 200, 190, 191, 189], 1), None);
+        assert_eq!(stands_out(&[100, 300, 150, 250, 200, 120], 1), None);
+        assert_eq!(stands_out(&[900, 190, 190], 0), None);
     }
 }

@@ -6,7 +6,7 @@ use att_capture::Options;
 use att_capture::names::truncate;
 use att_capture::options::{GpuFacts, format_size};
 use att_decode::DecodedDispatch;
-use att_model::{EngineHealth, EngineProblem, counted, thousands};
+use att_model::{EngineHealth, EngineProblem, Error, counted, thousands};
 
 use super::evidence::{Evidence, has_content};
 use super::finding::{Finding, Fix};
@@ -15,14 +15,19 @@ use crate::processes::shortened;
 const NO_WAVES: &str = "no_waves_on_cu";
 /// The highest CU that the SDK traces. Those of a second shader array have higher numbers.
 const LAST_TARGET_CU: u8 = 15;
-const LISTED_PLACES: usize = 6;
+const LISTED_CUS: usize = 6;
 
 /// The findings of every dispatch, those that say most about an empty one first.
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {
-    evidence.dispatches.iter().flat_map(|dispatch| Judge::new(evidence, dispatch).findings()).collect()
+    evidence
+        .dispatches
+        .iter()
+        .flat_map(|dispatch| DispatchEvidence::new(evidence, dispatch).findings())
+        .collect()
 }
 
-struct Judge<'a> {
+/// One traced dispatch, with what was asked for and what its GPU has.
+struct DispatchEvidence<'a> {
     options: &'a Options,
     dispatch: &'a DecodedDispatch,
     /// The GPU's shader engines.
@@ -30,7 +35,7 @@ struct Judge<'a> {
     is_gfx9: bool,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> DispatchEvidence<'a> {
     fn new(evidence: &Evidence<'a>, dispatch: &'a DecodedDispatch) -> Self {
         let mut agents =
             evidence.processes.iter().filter_map(|process| process.journal.agent(dispatch.info.agent));
@@ -43,19 +48,10 @@ impl<'a> Judge<'a> {
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let advised = [EngineProblem::ALL_ZEROS, EngineProblem::BUFFER_FULL, EngineProblem::DATA_LOST];
         let mut findings: Vec<_> =
             [self.all_zeros(), self.buffer_full(), self.data_lost()].into_iter().flatten().collect();
         for engine in &self.dispatch.engines {
-            // A full buffer cuts the trace short, and an engine that had no work writes nothing.
-            let follows = |code: &str| {
-                code == EngineProblem::EMPTY
-                    || code == EngineProblem::TRUNCATED && engine.has(EngineProblem::BUFFER_FULL)
-            };
-            let others = engine
-                .problems
-                .iter()
-                .filter(|problem| !advised.contains(&&*problem.code) && !follows(&problem.code));
+            let others = engine.problems.iter().filter(|problem| needs_own_finding(engine, problem));
             findings.extend(others.cloned().map(Finding::from));
         }
         let is_sound = |engine: &EngineHealth| {
@@ -81,7 +77,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The engines with that problem, as a mask and in words.
-    fn with(&self, code: &str) -> Option<(u64, String)> {
+    fn engines_with(&self, code: &str) -> Option<(u64, String)> {
         let engines: Vec<u32> = self
             .dispatch
             .engines
@@ -108,7 +104,7 @@ impl<'a> Judge<'a> {
 
     fn all_zeros(&self) -> Option<Finding> {
         const CODE: &str = EngineProblem::ALL_ZEROS;
-        let (zeroed, which) = self.with(CODE)?;
+        let (zeroed, which) = self.engines_with(CODE)?;
         let message =
             format!("the trace of {which} is all zeros: the engine wrote nothing, which is no overflow");
         let (working, untried) =
@@ -120,14 +116,16 @@ impl<'a> Judge<'a> {
                 message,
                 "no engine of this GPU delivered; try a smaller --buffer-size or a newer ROCm",
             ),
-            (0, _) => Finding::with_fix(CODE, message, advice, vec![mask(bit(untried.trailing_zeros()))]),
-            _ => Finding::with_fix(CODE, message, advice, vec![mask(working)]),
+            (0, _) => {
+                Finding::with_fix(CODE, message, advice, vec![engine_mask(bit(untried.trailing_zeros()))])
+            }
+            _ => Finding::with_fix(CODE, message, advice, vec![engine_mask(working)]),
         })
     }
 
     fn buffer_full(&self) -> Option<Finding> {
         const CODE: &str = EngineProblem::BUFFER_FULL;
-        let (_, which) = self.with(CODE)?;
+        let (_, which) = self.engines_with(CODE)?;
         let full = self.dispatch.engines.iter().find(|engine| engine.has(CODE))?;
         let message = format!(
             "the buffer was full for {which}: the trace stops after {} bytes, the engine's share of {}",
@@ -163,9 +161,10 @@ impl<'a> Judge<'a> {
 
     fn data_lost(&self) -> Option<Finding> {
         const CODE: &str = EngineProblem::DATA_LOST;
-        let (lossy, which) = self.with(CODE)?;
+        let (lossy, which) = self.engines_with(CODE)?;
         let message =
             format!("data was lost in {which}: tokens came faster than the hardware could write them");
+        // The fixes in the order of what they cost: counter samples, then engines, then SIMDs.
         let period = self.options.sampling_period();
         let fix = if (1..32).contains(&period) {
             let key = if self.options.activity > 0 { "activity" } else { "counter_period" };
@@ -173,7 +172,7 @@ impl<'a> Judge<'a> {
         } else if period > 0 && !self.options.counters_target_only {
             ("counters_target_only", "true".to_owned())
         } else if self.traced_engines().count_ones() > 1 {
-            mask(bit(lossy.trailing_zeros()))
+            engine_mask(bit(lossy.trailing_zeros()))
         } else if self.is_gfx9 && self.options.simd_select.count_ones() > 1 {
             ("simd_select", format!("{:#X}", bit(self.options.simd_select.trailing_zeros())))
         } else {
@@ -200,23 +199,23 @@ impl<'a> Judge<'a> {
         };
         let missed =
             format!("no wave of {} ran on the traced {unit} {}{simds}", self.title(), options.target_cu);
-        let places = self.dispatch.engines.iter().flat_map(Place::all);
-        let mut places: Vec<Place> = places.filter(|place| place.cu <= LAST_TARGET_CU).collect();
-        places.sort_by_key(|place| (Reverse(place.waves), place.engine, place.cu));
-        let Some(best) = places.first() else {
+        let cus = self.dispatch.engines.iter().flat_map(BusyCu::all);
+        let mut cus: Vec<BusyCu> = cus.filter(|busy| busy.cu <= LAST_TARGET_CU).collect();
+        cus.sort_by_key(|busy| (Reverse(busy.waves), busy.engine, busy.cu));
+        let Some(best) = cus.first() else {
             return self.no_waves_anywhere(&missed);
         };
         // A small grid may land elsewhere next time, so every engine that used this CU stays in.
         let engines =
-            places.iter().filter(|place| place.cu == best.cu).fold(0, |mask, place| mask | bit(place.engine));
-        let mut fix: Fix = vec![("target_cu", best.cu.to_string()), mask(engines)];
+            cus.iter().filter(|busy| busy.cu == best.cu).fold(0, |mask, busy| mask | bit(busy.engine));
+        let mut fix: Fix = vec![("target_cu", best.cu.to_string()), engine_mask(engines)];
         if !simds.is_empty() {
             fix.push(("simd_select", if self.is_gfx9 { "0xF".to_owned() } else { best.simd.to_string() }));
         }
-        let describe = |place: &Place| {
-            format!("SE {} {unit} {} ({})", place.engine, place.cu, counted(place.waves, "wave"))
+        let describe = |busy: &BusyCu| {
+            format!("SE {} {unit} {} ({})", busy.engine, busy.cu, counted(busy.waves, "wave"))
         };
-        let seen: Vec<String> = places.iter().take(LISTED_PLACES).map(describe).collect();
+        let seen: Vec<String> = cus.iter().take(LISTED_CUS).map(describe).collect();
         let message = format!("{missed}; the occupancy records show waves on {}", seen.join(", "));
         Finding::with_fix(NO_WAVES, message, "use {}", fix)
     }
@@ -229,12 +228,27 @@ impl<'a> Judge<'a> {
             let hint = "launch more workgroups, or trace several launches with --launch all";
             return Finding::new(NO_WAVES, message, hint);
         }
-        Finding::with_fix(NO_WAVES, message, "look at every engine with {}", vec![mask(self.all_engines())])
+        Finding::with_fix(
+            NO_WAVES,
+            message,
+            "look at every engine with {}",
+            vec![engine_mask(self.all_engines())],
+        )
     }
 }
 
+/// Whether a problem says something that no other finding does.
+fn needs_own_finding(engine: &EngineHealth, problem: &Error) -> bool {
+    // These are told once for all engines, with a fix.
+    let has_fix = [EngineProblem::ALL_ZEROS, EngineProblem::BUFFER_FULL, EngineProblem::DATA_LOST];
+    // An engine that had no work writes nothing, and a full buffer cuts the trace short.
+    let is_expected = problem.code == EngineProblem::EMPTY
+        || problem.code == EngineProblem::TRUNCATED && engine.has(EngineProblem::BUFFER_FULL);
+    !has_fix.contains(&&*problem.code) && !is_expected
+}
+
 /// A CU that had waves.
-struct Place {
+struct BusyCu {
     engine: u32,
     cu: u8,
     /// Its busiest SIMD.
@@ -242,7 +256,7 @@ struct Place {
     waves: u64,
 }
 
-impl Place {
+impl BusyCu {
     fn all(engine: &EngineHealth) -> impl Iterator<Item = Self> {
         engine.waves_by_cu.iter().map(|&(cu, waves)| {
             let simds = engine.waves_by_simd.iter().filter(|&&(on, ..)| on == cu);
@@ -256,6 +270,6 @@ fn bit(position: u32) -> u64 {
     1_u64.checked_shl(position).unwrap_or(0)
 }
 
-fn mask(engines: u64) -> (&'static str, String) {
+fn engine_mask(engines: u64) -> (&'static str, String) {
     ("shader_engine_mask", format!("{engines:#X}"))
 }

@@ -26,6 +26,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
         process.journal.settings.is_some() && process.journal.agents.iter().any(|agent| agent.selected)
     };
     let began = processes.iter().any(|process| !process.journal.traces.is_empty());
+    // Where the filters cannot be to blame, what the tool itself reported is the cause.
     if !problems.is_empty() && (began || launched.is_empty() || !processes.iter().any(could_trace)) {
         return problems.remove(0);
     }
@@ -65,13 +66,9 @@ fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
 fn not_loaded(evidence: &Evidence) -> Finding {
     if let Some(obstacle) = evidence.obstacle {
         let mut error = obstacle.clone();
-        error.message.extend(
-            evidence
-                .options
-                .ranks
-                .iter()
-                .map(|ranks| format!("\n--ranks lets only processes of rank {ranks} load it")),
-        );
+        if let Some(ranks) = &evidence.options.ranks {
+            error.message += &format!("\n--ranks lets only processes of rank {ranks} load it");
+        }
         return error.into();
     }
     let which = evidence.options.ranks.as_ref().map(|ranks| format!(" of rank {ranks}")).unwrap_or_default();
@@ -116,7 +113,10 @@ fn other_gpu(processes: &[TracedProcess]) -> Option<Finding> {
     for journal in processes.iter().map(|process| &process.journal) {
         for kernel in journal.kernels.values().filter(|kernel| kernel.matched && kernel.launches > 0) {
             let agent = journal.agent(journal.code_objects.get(&kernel.code_object_id)?.agent)?;
-            gpus.insert((!agent.selected).then_some(agent.index)?);
+            if agent.selected {
+                return None;
+            }
+            gpus.insert(agent.index);
         }
     }
     let gpus = gpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
@@ -152,19 +152,21 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
         let message = format!("{ran}, but always after a roctxProfilerPause");
         return Some(Finding::new(CODE, message, "call roctxProfilerResume(0) before the launch to trace"));
     };
-    let span = |process: &TracedProcess| {
-        let mut starts =
-            process.journal.launches.iter().map(|launch| launch.start_ns).filter(|&start| start > 0);
-        let first = starts.next()?;
-        Some(starts.max()?.saturating_sub(first))
-    };
-    let span = evidence.processes.iter().filter_map(span).max().unwrap_or(0);
+    let span = evidence.processes.iter().filter_map(launch_span_ns).max().unwrap_or(0);
     let message = format!(
         "{ran}, all in the {} s of --after; the launches spanned {}",
         after.as_secs_f64(),
         format_time(span)
     );
+    // Half of the span leaves launches both to warm up with and to trace.
     Some(Finding::with_fix(CODE, message, "use {}", vec![("after", format!("{}ms", span / 2_000_000))]))
+}
+
+/// From the start of a process's first timed launch to that of its last.
+fn launch_span_ns(process: &TracedProcess) -> Option<u64> {
+    let mut starts = process.journal.launches.iter().map(|launch| launch.start_ns).filter(|&start| start > 0);
+    let first = starts.next()?;
+    Some(starts.max()?.saturating_sub(first))
 }
 
 /// No matching launch had one of the ids.

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use att_capture::journal::Launch;
+use att_capture::Options;
+use att_capture::journal::{Kernel, Launch};
 use att_capture::names::truncate;
 use att_model::counted;
 
@@ -52,42 +53,53 @@ fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Findin
     }
     let traced: HashSet<u64> = journal.traces.iter().map(|trace| trace.launch.dispatch_id).collect();
     let by_kernel = process.launches_by_kernel();
-    let finding_for = |launch: &Launch| {
-        let alike =
-            |peer: &&Launch| peer.shape.grid == launch.shape.grid && !traced.contains(&peer.dispatch_id);
-        let peers: Vec<&Launch> =
-            by_kernel.get(&launch.shape.kernel_id)?.iter().copied().filter(alike).collect();
-        let found = atypical(launch, &peers)?;
-        let listed = |times: &[u64]| match times {
-            [] => "none".to_owned(),
-            _ => times.iter().map(|&time| format_time(time)).collect::<Vec<_>>().join(", "),
+    let mut findings = Vec::new();
+    for launch in journal.traces.iter().filter_map(|trace| journal.launch(trace.launch.dispatch_id)) {
+        let kernel_id = launch.shape.kernel_id;
+        let Some((kernel, launches)) = journal.kernels.get(&kernel_id).zip(by_kernel.get(&kernel_id)) else {
+            continue;
         };
-        let message = format!(
-            "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\n\
-             before it: {}; after it: {}",
-            launch.number,
-            shortened(truncate(&journal.kernels.get(&launch.shape.kernel_id)?.name())),
-            format_time(found.time_ns),
-            format_time(found.typical_ns),
-            listed(&found.before),
-            listed(&found.after),
-        );
-        let steady = steady_launch(&peers)?;
-        let fix = match options.dispatch_id {
-            Some(_) => ("dispatch_id", steady.dispatch_id.to_string()),
-            None => ("dispatch", steady.number.to_string()),
-        };
-        let mut finding = Finding::with_fix(
-            "atypical_launch",
-            message,
-            "for steady state use {}, or warm up with --after SECONDS",
-            vec![fix],
-        );
-        // Another launch number would also move the traces that were typical.
-        if traced.len() > 1 {
-            finding.fix.clear();
-        }
-        Some(finding)
+        // Another grid does other work, and tracing itself changes a launch's time.
+        let mut peers = launches.clone();
+        peers.retain(|peer| peer.shape.grid == launch.shape.grid && !traced.contains(&peer.dispatch_id));
+        findings.extend(atypical_launch(options, kernel, launch, &peers));
+    }
+    // Another launch number would also move the traces that were typical.
+    if traced.len() > 1 {
+        findings.iter_mut().for_each(|finding| finding.fix.clear());
+    }
+    findings
+}
+
+fn atypical_launch(
+    options: &Options,
+    kernel: &Kernel,
+    launch: &Launch,
+    peers: &[&Launch],
+) -> Option<Finding> {
+    let found = atypical(launch, peers)?;
+    let message = format!(
+        "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\n\
+         before it: {}; after it: {}",
+        launch.number,
+        shortened(truncate(&kernel.name())),
+        format_time(found.time_ns),
+        format_time(found.typical_ns),
+        format_times(&found.before),
+        format_times(&found.after),
+    );
+    let steady = steady_launch(peers)?;
+    let fix = match options.dispatch_id {
+        Some(_) => ("dispatch_id", steady.dispatch_id.to_string()),
+        None => ("dispatch", steady.number.to_string()),
     };
-    journal.traces.iter().filter_map(|trace| finding_for(journal.launch(trace.launch.dispatch_id)?)).collect()
+    let advice = "for steady state use {}, or warm up with --after SECONDS";
+    Some(Finding::with_fix("atypical_launch", message, advice, vec![fix]))
+}
+
+fn format_times(times: &[u64]) -> String {
+    match times {
+        [] => "none".to_owned(),
+        _ => times.iter().map(|&time| format_time(time)).collect::<Vec<_>>().join(", "),
+    }
 }

@@ -1,6 +1,6 @@
 //! The kernels that an application launched, to choose from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use att_capture::Options;
 use att_capture::journal::{Kernel, Launch};
@@ -77,6 +77,7 @@ fn row(instances: &[Instance]) -> KernelRow {
     let main = by_grid.values().max_by_key(|launches| cost(launches));
     let shape = main.map(|launches| launches[0].shape).filter(|shape| shape.grid != [0; 3]);
     let median_ns = median(all.iter().filter_map(|launch| launch.duration_ns()).collect());
+    let grids: BTreeSet<_> = all.iter().map(|launch| launch.shape.grid).collect();
     let resources = kernel.resources();
     KernelRow {
         name: kernel.name(),
@@ -86,8 +87,7 @@ fn row(instances: &[Instance]) -> KernelRow {
         instances: instances.len() as u64,
         grid: shape.map(|shape| shape.grid),
         workgroup: shape.map(|shape| shape.workgroup),
-        grids: all.iter().map(|launch| launch.shape.grid).collect::<std::collections::HashSet<_>>().len()
-            as u64,
+        grids: grids.len() as u64,
         resources: KernelResources {
             lds_bytes: shape.map(|shape| shape.lds_bytes).or(resources.lds_bytes),
             ..resources

@@ -2,7 +2,7 @@ use att_model::{EngineHealth, EngineProblem};
 use att_workflow::diagnose::{Diagnosis, flags};
 use att_workflow::kernels;
 
-use crate::made_up::{dispatch, engine, judge, options, process};
+use crate::made_up::{diagnose_run, dispatch, engine, options, process};
 
 const GEMM: &str = "_Z4gemmIfEvPT_i";
 
@@ -10,8 +10,8 @@ fn fix(diagnosis: &Diagnosis) -> String {
     flags(&diagnosis.fix()).join(" ")
 }
 
-fn judge_engines(settings: &[(&str, &str)], chip: &str, engines: Vec<EngineHealth>) -> Diagnosis {
-    judge(settings, process(&[(GEMM, true, &[100])]), &[dispatch(chip, engines)])
+fn diagnose_engines(settings: &[(&str, &str)], chip: &str, engines: Vec<EngineHealth>) -> Diagnosis {
+    diagnose_run(settings, process(&[(GEMM, true, &[100])]), &[dispatch(chip, engines)])
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_regex_that_misses_is_mended_only_where_the_meaning_is_plain() {
         ("zzyzx", ""),
     ] {
         let ran = process(&[("softmax_kernel", false, &[1]), (GEMM, false, &[1]), ("fill", false, &[1])]);
-        let diagnosis = judge(&[("kernel_regex", regex)], ran, &[]);
+        let diagnosis = diagnose_run(&[("kernel_regex", regex)], ran, &[]);
         assert_eq!(fix(&diagnosis), expected, "{regex}");
         assert_eq!(diagnosis.failure.unwrap().error.code, "no_kernel_matched");
     }
@@ -32,8 +32,11 @@ fn a_regex_that_misses_is_mended_only_where_the_meaning_is_plain() {
 
 #[test]
 fn an_exclusion_is_blamed_when_it_is_the_cause() {
-    let diagnosis =
-        judge(&[("kernel_regex", "gemm"), ("exclude_regex", "float")], process(&[(GEMM, false, &[1])]), &[]);
+    let diagnosis = diagnose_run(
+        &[("kernel_regex", "gemm"), ("exclude_regex", "float")],
+        process(&[(GEMM, false, &[1])]),
+        &[],
+    );
     assert!(diagnosis.failure.unwrap().error.message.starts_with("--exclude-regex `float`"));
 }
 
@@ -42,14 +45,14 @@ fn a_kernel_on_an_untraced_gpu_names_that_gpu() {
     let mut ran = process(&[(GEMM, true, &[1])]);
     ran.journal.agents[0].index = 5;
     ran.journal.agents[0].selected = false;
-    assert_eq!(fix(&judge(&[("gpu_index", "0")], ran, &[])), "--gpu-index 5");
+    assert_eq!(fix(&diagnose_run(&[("gpu_index", "0")], ran, &[])), "--gpu-index 5");
 }
 
 #[test]
 fn a_trace_that_began_and_never_arrived_is_not_blamed_on_the_filters() {
     let mut ran = process(&[(GEMM, true, &[1])]);
     ran.journal.traces.push(Default::default());
-    assert_eq!(judge(&[], ran, &[]).failure.unwrap().error.code, "trace_not_delivered");
+    assert_eq!(diagnose_run(&[], ran, &[]).failure.unwrap().error.code, "trace_not_delivered");
 }
 
 #[test]
@@ -62,12 +65,12 @@ fn missed_waves_are_found_in_the_first_shader_array_and_on_their_simd() {
     let engines = || vec![engine(0, 0, &[EngineProblem::EMPTY]), seen.clone()];
     let wide = [("shader_engine_mask", "3")];
     assert_eq!(
-        fix(&judge_engines(&wide, "gfx1100", engines())),
+        fix(&diagnose_engines(&wide, "gfx1100", engines())),
         "--target-cu 2 --shader-engine-mask 0x2 --simd-select 1"
     );
-    assert_eq!(fix(&judge_engines(&wide, "gfx942", engines())), "--target-cu 2 --shader-engine-mask 0x2");
-    assert_eq!(fix(&judge_engines(&[], "gfx942", vec![engine(0, 0, &[])])), "--shader-engine-mask 0xF");
-    assert!(judge_engines(&[("occupancy_only", "1")], "gfx942", engines()).failure.is_none());
+    assert_eq!(fix(&diagnose_engines(&wide, "gfx942", engines())), "--target-cu 2 --shader-engine-mask 0x2");
+    assert_eq!(fix(&diagnose_engines(&[], "gfx942", vec![engine(0, 0, &[])])), "--shader-engine-mask 0xF");
+    assert!(diagnose_engines(&[("occupancy_only", "1")], "gfx942", engines()).failure.is_none());
 }
 
 #[test]
@@ -79,7 +82,7 @@ fn a_larger_buffer_stays_within_the_limits() {
         ("gfx1100", "511M", ""),
     ] {
         let full = engine(0, 4, &[EngineProblem::BUFFER_FULL, EngineProblem::TRUNCATED]);
-        let diagnosis = judge_engines(&[("buffer_size", size)], chip, vec![full]);
+        let diagnosis = diagnose_engines(&[("buffer_size", size)], chip, vec![full]);
         assert_eq!((fix(&diagnosis).as_str(), diagnosis.warnings.len()), (expected, 1));
     }
 }
@@ -95,7 +98,7 @@ fn lost_data_is_met_with_less_data() {
     ];
     for (settings, expected) in cases {
         assert_eq!(
-            fix(&judge_engines(settings, "gfx942", vec![engine(0, 4, &[EngineProblem::DATA_LOST])])),
+            fix(&diagnose_engines(settings, "gfx942", vec![engine(0, 4, &[EngineProblem::DATA_LOST])])),
             expected
         );
     }
@@ -104,9 +107,9 @@ fn lost_data_is_met_with_less_data() {
 #[test]
 fn an_engine_of_zeros_is_left_out_or_replaced() {
     let zeros = || engine(0, 0, &[EngineProblem::ALL_ZEROS]);
-    assert_eq!(fix(&judge_engines(&[], "gfx1100", vec![zeros()])), "--shader-engine-mask 0x2");
+    assert_eq!(fix(&diagnose_engines(&[], "gfx1100", vec![zeros()])), "--shader-engine-mask 0x2");
     let diagnosis =
-        judge_engines(&[("shader_engine_mask", "5")], "gfx1100", vec![zeros(), engine(2, 4, &[])]);
+        diagnose_engines(&[("shader_engine_mask", "5")], "gfx1100", vec![zeros(), engine(2, 4, &[])]);
     assert_eq!(fix(&diagnosis), "--shader-engine-mask 0x4");
     assert!(diagnosis.failure.is_none());
 }
@@ -114,7 +117,7 @@ fn an_engine_of_zeros_is_left_out_or_replaced() {
 #[test]
 fn many_findings_of_a_kind_are_counted() {
     let dispatches = vec![dispatch("gfx942", vec![engine(0, 4, &[EngineProblem::DATA_LOST])]); 30];
-    let warnings = judge(&[], process(&[(GEMM, true, &[1])]), &dispatches).warnings;
+    let warnings = diagnose_run(&[], process(&[(GEMM, true, &[1])]), &dispatches).warnings;
     assert_eq!(warnings.len(), 4);
     assert!(warnings[3].error.message.ends_with("26 more like this are not shown"));
 }

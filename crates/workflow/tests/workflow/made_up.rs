@@ -50,7 +50,11 @@ pub fn options(settings: &[(&str, &str)]) -> Options {
     options
 }
 
-pub fn judge(settings: &[(&str, &str)], process: TracedProcess, dispatches: &[DecodedDispatch]) -> Diagnosis {
+pub fn diagnose_run(
+    settings: &[(&str, &str)],
+    process: TracedProcess,
+    dispatches: &[DecodedDispatch],
+) -> Diagnosis {
     diagnose(&Evidence {
         options: &options(settings),
         processes: &[process],
