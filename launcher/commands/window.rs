@@ -1,11 +1,11 @@
 //! `att-launch window`.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use att_analysis::window::{self, Interval, Located, Marker};
-use att_input::{Input, Opened, Place, Prefer, Selection};
+use att_input::{Input, OneDispatch, Opened, Prefer, Selection};
 use att_model::{
     Error, Origin, Result, WaveKey, WaveSource, parse_integer, printable, serialize_path, thousands,
 };
@@ -20,7 +20,6 @@ pub const EXAMPLES: &str = "Examples:
   att-launch window att-trace-gemm --loop-pc 0x1f40 --first 10 --last 14 --unroll 2
   att-launch window att-trace-gemm --instruction-regex '^s_cbranch' --wave se0_sm1_sl0_wv0.json";
 
-const MOST_DISPATCHES_LISTED: usize = 20;
 const MOST_ITERATIONS_LISTED: usize = 64;
 
 /// The arguments of `window`.
@@ -106,10 +105,11 @@ struct Measured {
 impl Window {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let input = Input::open(&self.path, &self.decode.options())?;
-        let ids = self.chosen_ids(&input)?;
         // Row ids and cycles are for use in the viewer, which shows the bundle.
-        let (place, dispatch) = input.open_one(Prefer::Bundle, |places| self.choose(&input, places, &ids))?;
+        let OneDispatch { place, opened: dispatch, notes } =
+            input.open_only(Prefer::Bundle, self.ui.as_deref(), &self.selection())?;
         input.warnings().iter().for_each(output::warn);
+        output::notes(&notes);
         let given = self.marker.given();
         let hot_loop = given.is_none();
         let marker = given.map_or_else(|| hot_loop_header(&dispatch), Ok)?;
@@ -146,47 +146,10 @@ impl Window {
         }
     }
 
-    /// The dispatch ids that the flags name; none if they name none.
-    fn chosen_ids(&self, input: &Input) -> Result<Vec<u64>> {
-        // An id is in a dispatch's name, but to learn launch numbers all must be opened.
-        if self.launch.is_none() && self.dispatch.is_none() {
-            return Ok(Vec::from_iter(self.dispatch_id));
-        }
+    fn selection(&self) -> Selection {
         let [launches, dispatch_ids, ids_or_launches] =
             [self.launch, self.dispatch_id, self.dispatch].map(Vec::from_iter);
-        let selection = Selection { launches, dispatch_ids, ids_or_launches, ..Selection::default() };
-        let selected = selection.pick(input.dispatches_preferring(Prefer::Bundle)?)?;
-        output::notes(&selected.notes);
-        Ok(selected.dispatches.iter().map(|source| source.info().dispatch_id).collect())
-    }
-
-    fn choose(&self, input: &Input, places: Vec<Place>, ids: &[u64]) -> Result<Place> {
-        let is_named = |place: &Place, ui: &Path| {
-            let parts = || ui.components().filter(|part| *part != Component::CurDir);
-            let folder = input.unpacked().join(&place.path);
-            Path::new(&place.path).components().eq(parts()) || ui.canonicalize().is_ok_and(|ui| ui == folder)
-        };
-        let is_chosen = |place: &&Place| {
-            self.ui.as_deref().is_none_or(|ui| is_named(place, ui))
-                && (ids.is_empty() || place.name.is_some_and(|name| ids.contains(&name.dispatch)))
-        };
-        let chosen: Vec<_> = places.iter().filter(is_chosen).collect();
-        let root = input.path().display();
-        let (code, message, listed) = match chosen[..] {
-            [only] => return Ok(only.clone()),
-            [] => {
-                ("no_such_dispatch", format!("{root} has no such dispatch; it has"), places.iter().collect())
-            }
-            _ => (
-                "dispatch_ambiguous",
-                format!("{root} has {} dispatches to choose from", chosen.len()),
-                chosen,
-            ),
-        };
-        let names: String =
-            listed.iter().take(MOST_DISPATCHES_LISTED).map(|place| format!("\n{}", place.path)).collect();
-        Err(Error::new(code, format!("{message}:{names}"))
-            .hint("name one with --ui, or by --launch or --dispatch-id"))
+        Selection { launches, dispatch_ids, ids_or_launches, ..Selection::default() }
     }
 }
 

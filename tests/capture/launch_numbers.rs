@@ -38,6 +38,7 @@ fn reading_takes_either_number_and_says_how_it_read_an_ambiguous_one() {
     for words in ["report out --launch 5", "report out --dispatch-id 6", "decode out --launch 5"] {
         says(&site.launcher(words).exits(1).stderr, &["no traced dispatch", "--dispatch-id 11 --launch 6"]);
     }
+    assert_eq!(site.launcher("window out --dispatch 4").exits(1).json()["error"]["code"], "no_such_dispatch");
     let (decoded, _) = read(&site, "decode out --launch 3 --output again");
     assert_eq!(column(&decoded["dispatches"], "dispatch_id"), json!([5]));
 }

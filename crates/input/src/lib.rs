@@ -9,6 +9,7 @@ mod database;
 mod dispatches;
 mod fuller;
 mod input;
+mod one_dispatch;
 mod package;
 mod places;
 mod raw;
@@ -19,6 +20,7 @@ mod validate;
 
 pub use dispatches::{Opened, Prefer};
 pub use input::Input;
+pub use one_dispatch::OneDispatch;
 pub use package::Package;
 pub use places::Place;
 pub use selection::{Selected, Selection};

@@ -57,7 +57,7 @@ impl Selection {
     }
 
     /// Whether it passes the filters that have only one meaning.
-    pub fn passes(&self, info: &DispatchInfo) -> bool {
+    fn passes(&self, info: &DispatchInfo) -> bool {
         let mut names = [&info.kernel, &info.mangled_kernel, &info.label].into_iter().flatten();
         self.kernel.as_ref().is_none_or(|pattern| names.any(|name| pattern.is_match(name)))
             && allows(&self.launches, info.launch)

@@ -1,0 +1,77 @@
+//! Choosing a dispatch, for a command that works on exactly one.
+
+use std::path::{Component, Path};
+
+use att_model::{Error, Result};
+
+use crate::dispatches::{Opened, Prefer};
+use crate::input::Input;
+use crate::places::Place;
+use crate::selection::Selection;
+
+/// How many dispatches an error lists.
+const LISTED: usize = 20;
+
+/// The dispatch that was chosen.
+pub struct OneDispatch {
+    /// Where it lies.
+    pub place: Place,
+    /// Its waves.
+    pub opened: Opened,
+    /// As [`crate::Selected::notes`].
+    pub notes: Vec<String>,
+}
+
+impl Input {
+    /// Opens the only dispatch that has the selection's numbers and, if that is given, the UI folder `ui`.
+    pub fn open_only(&self, prefer: Prefer, ui: Option<&Path>, selection: &Selection) -> Result<OneDispatch> {
+        let (ids, notes) = self.ids_of(selection, prefer)?;
+        let (place, opened) = self.open_one(prefer, |places| {
+            let is_chosen = |place: &&Place| {
+                ui.is_none_or(|ui| self.is_ui_folder_of(place, ui))
+                    && ids
+                        .as_ref()
+                        .is_none_or(|ids| place.name.is_some_and(|name| ids.contains(&name.dispatch)))
+            };
+            self.only(places.iter().filter(is_chosen).collect(), &places)
+        })?;
+        Ok(OneDispatch { place, opened, notes })
+    }
+
+    /// The dispatch ids that the selection's numbers stand for, if it has numbers; and its notes.
+    fn ids_of(&self, selection: &Selection, prefer: Prefer) -> Result<(Option<Vec<u64>>, Vec<String>)> {
+        // An id is in a dispatch's name, but to learn the launch numbers all must be opened.
+        if selection.launches.is_empty() && selection.ids_or_launches.is_empty() {
+            let ids = &selection.dispatch_ids;
+            return Ok(((!ids.is_empty()).then(|| ids.clone()), Vec::new()));
+        }
+        let Ok(selected) = selection.pick(self.dispatches_preferring(prefer)?) else {
+            return Ok((Some(Vec::new()), Vec::new()));
+        };
+        let ids = selected.dispatches.iter().map(|source| source.info().dispatch_id).collect();
+        Ok((Some(ids), selected.notes))
+    }
+
+    /// `ui` may be relative to the root, or any path that leads to the folder.
+    fn is_ui_folder_of(&self, place: &Place, ui: &Path) -> bool {
+        let parts = ui.components().filter(|part| *part != Component::CurDir);
+        Path::new(&place.path).components().eq(parts)
+            || ui.canonicalize().is_ok_and(|ui| ui == self.unpacked().join(&place.path))
+    }
+
+    fn only(&self, chosen: Vec<&Place>, all: &[Place]) -> Result<Place> {
+        let root = self.path().display();
+        let (code, message, listed) = match chosen[..] {
+            [only] => return Ok(only.clone()),
+            [] => ("no_such_dispatch", format!("{root} has no such dispatch; it has"), all.iter().collect()),
+            _ => (
+                "dispatch_ambiguous",
+                format!("{root} has {} dispatches to choose from", chosen.len()),
+                chosen,
+            ),
+        };
+        let names: String = listed.iter().take(LISTED).map(|place| format!("\n{}", place.path)).collect();
+        let hint = "name one with --ui, or by --launch or --dispatch-id";
+        Err(Error::new(code, format!("{message}:{names}")).hint(hint))
+    }
+}
