@@ -6,10 +6,10 @@ mod text;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use att_export::{Format, Request, Summary, Table};
+use att_export::{Format, Request, Table};
 use att_model::{Error, Result, parse_integer};
-use serde::Serialize;
 
+use self::text::Written;
 use crate::flags::{DecodeFlags, SelectionFlags};
 use crate::output::{self, Output, USAGE};
 use crate::progress;
@@ -43,16 +43,6 @@ pub struct Export {
     selection: SelectionFlags,
     #[command(flatten)]
     decode: DecodeFlags,
-}
-
-/// The result.
-#[derive(Debug, Serialize)]
-struct Written<'a> {
-    output: String,
-    format: Format,
-    tables: &'a [Table],
-    #[serde(flatten)]
-    summary: &'a Summary,
 }
 
 impl Export {

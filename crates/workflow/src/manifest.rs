@@ -14,7 +14,7 @@ use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnose::{self, Finding};
-use crate::probe::Capability;
+use crate::probe::capability::Capability;
 use crate::processes::TracedProcess;
 use crate::root::{RANK_MANIFEST_PREFIX, Root};
 

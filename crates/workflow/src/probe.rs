@@ -1,6 +1,6 @@
 //! What is installed, which GPUs there are, and what works here.
 
-mod capability;
+pub(crate) mod capability;
 mod libraries;
 mod privacy;
 mod report;

@@ -1,13 +1,22 @@
-//! The result of an export, for people.
+//! The result of an export, and its text.
 
-use att_export::{Exported, Format};
+use att_export::{Exported, Format, Summary, Table};
 use att_model::{printable, thousands};
-
-use super::Written;
+use serde::Serialize;
 
 /// How many dispatches are listed, and how much of a kernel's name.
 const LISTED: usize = 12;
 const NAME_LENGTH: usize = 60;
+
+/// The result.
+#[derive(Debug, Serialize)]
+pub struct Written<'a> {
+    pub output: String,
+    pub format: Format,
+    pub tables: &'a [Table],
+    #[serde(flatten)]
+    pub summary: &'a Summary,
+}
 
 pub fn describe(written: &Written<'_>) -> String {
     let dispatches = &written.summary.dispatches;
