@@ -46,6 +46,7 @@ pub fn decode(trace: &[u8]) {
     });
     assert!(instructions <= 11 * trace.len(), "sixteen in three bytes, and as many barrier waits");
     assert!(att_sqtt::code_object_loads(trace).starts_with(&outcome.loads));
+    assert!(trace.starts_with(att_sqtt::without_stale_tail(trace, Some("gfx1151"))));
 }
 
 /// An empty folder that is removed when dropped. Set `TMPDIR=/dev/shm` for speed.

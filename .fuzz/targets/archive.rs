@@ -1,4 +1,4 @@
-//! The unpacker of tar archives, plain or compressed.
+//! The unpacker of zip and tar archives, plain or compressed.
 
 #![no_main]
 
