@@ -1,11 +1,12 @@
 //! Results go to stdout, as text or as one JSON object; messages go to stderr.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use att_decode::Progress;
-use att_model::{Error, IoContext, Result, printable};
+use att_model::{Error, IoContext, Result, printable, thousands};
 use att_workflow::console::{Console, Indicator};
 use serde::Serialize;
 
@@ -16,6 +17,9 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 /// The code of errors in the command line, which exit with status 2.
 pub const USAGE: &str = "usage";
+
+/// Enough for a warning on each shader engine of one dispatch.
+const MOST_WARNINGS_OF_A_CODE: usize = 8;
 
 /// The flags that choose the form of the result.
 #[derive(Debug, Clone, Copy, Default, clap::Args)]
@@ -104,6 +108,25 @@ pub fn notes(notes: &[String]) {
 /// Writes a warning to stderr.
 pub fn warn(warning: &Error) {
     tell("warning", warning);
+}
+
+/// Writes warnings to stderr. Where many have one code, as thousands of dispatches can, the first stands for all.
+pub fn warn_all<'a>(warnings: impl IntoIterator<Item = &'a Error>) {
+    let warnings = Vec::from_iter(warnings);
+    let mut counts = HashMap::<&str, usize>::new();
+    for warning in &warnings {
+        *counts.entry(&warning.code).or_default() += 1;
+    }
+    let mut folded = HashSet::new();
+    for warning in &warnings {
+        let count = counts[warning.code.as_str()];
+        if count <= MOST_WARNINGS_OF_A_CODE {
+            warn(warning);
+        } else if folded.insert(&warning.code) {
+            let message = format!("{} (and {} more like it)", warning.message, thousands(count as u64 - 1));
+            warn(&Error { message, ..Error::clone(warning) });
+        }
+    }
 }
 
 /// Shows the messages and the progress of a library on stderr.

@@ -63,7 +63,7 @@ impl Decode {
 
         let failure = decoded.failure();
         let warnings = decoded.warnings.iter().filter(|&warning| Some(warning) != failure.as_ref());
-        warnings.chain(decoded.new_problems()).for_each(output::warn);
+        output::warn_all(warnings.chain(decoded.new_problems()));
         let text = || summary::decode::text(&decoded);
         match failure {
             None => output.result(&decoded, text).map(|()| ExitCode::SUCCESS),

@@ -75,7 +75,7 @@ impl Diff {
             (before.open(&self.before, &self.decode)?, after.open(&self.after, &self.decode)?);
         let CaptureComparison { mut diffs, heaviest, warnings, undecided } =
             CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
-        warnings.iter().for_each(output::warn);
+        output::warn_all(&warnings);
         if let Some(file) = &self.html {
             let (comparison, [before, after]) = heaviest;
             let written = view::write_comparison(file, before, after, &comparison)?;

@@ -54,7 +54,7 @@ impl Export {
             let _progress = progress::spinner("exporting");
             att_export::export(&sources, &request, output_file)?
         };
-        summary.warnings.iter().for_each(output::warn);
+        output::warn_all(&summary.warnings);
         let path = self.output.display().to_string();
         let written =
             Written { output: path, format: request.format, tables: &request.tables, summary: &summary };

@@ -84,11 +84,9 @@ impl Package {
         drop(bar);
 
         let warnings = input.warnings();
-        validation
-            .found(Level::Error)
-            .chain(validation.found(Level::Warning))
-            .chain(&warnings)
-            .for_each(output::warn);
+        output::warn_all(
+            validation.found(Level::Error).chain(validation.found(Level::Warning)).chain(&warnings),
+        );
         let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
         let result = Packaged {
             checksum_file: checksum_path(&packed.archive),

@@ -10,7 +10,7 @@ use att_model::Result;
 use att_workflow::trigger;
 
 use crate::flags::DecodeFlags;
-use crate::output::{Output, Stderr, warn};
+use crate::output::{Output, Stderr, warn_all};
 use crate::summary;
 
 pub const EXAMPLES: &str = "\
@@ -46,7 +46,7 @@ impl Trigger {
         let request = trigger::Trigger { root, kernel_regex, count, label, timeout };
         let decoded = request.run(&decode.options(), &Stderr)?;
         let problems = decoded.dispatches.iter().flat_map(DecodedDispatch::problems);
-        decoded.warnings.iter().chain(problems).for_each(warn);
+        warn_all(decoded.warnings.iter().chain(problems));
         output.result(&decoded, || summary::decode::text(&decoded))?;
         Ok(ExitCode::SUCCESS)
     }

@@ -11,7 +11,7 @@ use att_viewer::{DEFAULT_INSTRUCTIONS, Embedded, MOST_INSTRUCTIONS, Page};
 use serde::Serialize;
 
 use crate::flags::{DecodeFlags, SelectionFlags};
-use crate::output::{Output, USAGE, warn};
+use crate::output::{Output, USAGE, warn_all};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -110,7 +110,7 @@ fn publish(Page { html, dispatches, mut warnings }: Page, file: &Path) -> Result
     output.file()?.write_all(html.as_bytes()).at("write", &file)?;
     output.publish()?;
     warnings.extend(dispatches.iter().filter_map(left_out));
-    warnings.iter().for_each(warn);
+    warn_all(&warnings);
     Ok(Written { output: file.display().to_string(), bytes: html.len() as u64, dispatches, warnings })
 }
 

@@ -96,7 +96,7 @@ impl SelectionFlags {
     ) -> Result<Vec<Box<dyn WaveSource>>> {
         let input = Input::open(path, &decode.options())?;
         let dispatches = list(&input);
-        input.warnings().iter().for_each(output::warn);
+        output::warn_all(&input.warnings());
         let selected = self.selection().pick(dispatches?)?;
         output::notes(&selected.notes);
         Ok(selected.dispatches)
