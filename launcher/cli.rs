@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use att_capture::options::{CONFLICTING_OPTIONS, INVALID_OPTION, UNKNOWN_OPTION, UNSUPPORTED_OPTION};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -12,7 +11,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::commands::Command;
 use crate::commands::collect::{Collect, Form};
 use crate::flags::unsupported_flag;
-use crate::output::{FormatFlags, Output, USAGE};
+use crate::output::{FormatFlags, Output};
 
 /// A macro, since both kinds of help join it to other text.
 macro_rules! examples {
@@ -131,8 +130,9 @@ fn has_flag(arguments: &[OsString], flag: &str) -> bool {
 /// Reports a failure. A bad option is bad usage, though it has a code of its own.
 fn fail(output: Output, error: &Error) -> ExitCode {
     let status = output.failure(error);
-    let bad_option = [INVALID_OPTION, UNKNOWN_OPTION, UNSUPPORTED_OPTION, CONFLICTING_OPTIONS];
-    if bad_option.contains(&error.code.as_str()) { ExitCode::from(2) } else { status }
+    let bad_option =
+        [Code::InvalidOption, Code::UnknownOption, Code::UnsupportedOption, Code::ConflictingOptions];
+    if error.is_any(&bad_option) { ExitCode::from(2) } else { status }
 }
 
 /// Prints help, or a usage error in the form that was asked for.
@@ -144,7 +144,7 @@ fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
     if json && refusal.use_stderr() {
         let text = refusal.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        return Output { json }.failure(&Error::new(USAGE, cause).hint("see att-launch --help"));
+        return Output { json }.failure(&Code::Usage.error(cause).hint("see att-launch --help"));
     }
     let _ = refusal.print();
     ExitCode::from(if refusal.use_stderr() { 2 } else { 0 })
@@ -166,5 +166,5 @@ fn explain_unknown_word(refusal: &clap::Error) -> Option<Error> {
         Some(similar) => format!("a similar command: {similar}; if it is the application, put -- before it"),
         None => "if it is the application, put -- before it; att-launch --help lists the commands".to_owned(),
     };
-    Some(Error::new(USAGE, format!("`{word}` is no command or flag")).hint(hint))
+    Some(Code::Usage.error(format!("`{word}` is no command or flag")).hint(hint))
 }

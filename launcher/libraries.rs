@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, IoContext, Result};
 
 /// A library inside this executable.
 pub struct Library {
@@ -45,11 +45,7 @@ impl Library {
                 Err(cause) => refusals.push(format!("{}: {cause}", folder.display())),
             }
         }
-        Err(Error::new(
-            "no_cache_folder",
-            format!("cannot unpack {}\n{}", self.file_name, refusals.join("\n")),
-        )
-        .hint("set XDG_CACHE_HOME to a folder that you can write to and run programs from"))
+        Err(Code::NoCacheFolder.error(format!("cannot unpack {}\n{}", self.file_name, refusals.join("\n"))))
     }
 
     fn unpack(&self, cache: &Path) -> io::Result<PathBuf> {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use att_decode::Progress;
-use att_model::{Error, IoContext, Result, printable, thousands};
+use att_model::{Code, Error, IoContext, Result, printable, thousands};
 use att_workflow::console::{Console, Indicator};
 use serde::Serialize;
 
@@ -14,9 +14,6 @@ use crate::progress;
 
 /// The version of every JSON object that a command prints. Within a version, keys are only added.
 pub const SCHEMA_VERSION: u32 = 1;
-
-/// The code of errors in the command line, which exit with status 2.
-pub const USAGE: &str = "usage";
 
 /// Enough for a warning on each shader engine of one dispatch.
 const MOST_WARNINGS_OF_A_CODE: usize = 8;
@@ -52,7 +49,7 @@ impl Output {
             return print(&text());
         }
         let mut object = serde_json::to_value(object)
-            .map_err(|cause| Error::new("internal", format!("cannot write the result as JSON: {cause}")))?;
+            .map_err(|cause| Code::Internal.error(format!("cannot write the result as JSON: {cause}")))?;
         if let Some(keys) = object.as_object_mut() {
             keys.entry("schema_version").or_insert(SCHEMA_VERSION.into());
         }
@@ -77,7 +74,7 @@ impl Output {
             // The failure is on stderr already, so a broken stdout loses nothing.
             let _ = self.result(&Failure { error, rest: object }, String::new);
         }
-        ExitCode::from(if error.code == USAGE { 2 } else { 1 })
+        ExitCode::from(if error.code == Code::Usage { 2 } else { 1 })
     }
 }
 

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use att_capture::Options;
-use att_capture::options::UNSUPPORTED_OPTION;
 use att_decode::DecodeOptions;
-use att_model::{Error, Result};
+use att_model::{Code, Result};
 use att_workflow::collect::{Collector, Settings};
 use att_workflow::manifest::{Manifest, Remark};
 use serde::Serialize;
@@ -119,8 +118,7 @@ impl Collect {
             let message =
                 format!("--profiler {} is not run: att-launch does the tracing itself", profiler.display());
             warn(
-                &Error::new(UNSUPPORTED_OPTION, message)
-                    .hint("only its ../lib is searched for AMD's decoder"),
+                &Code::UnsupportedOption.error(message).hint("only its ../lib is searched for AMD's decoder"),
             );
             options.decoder_dir.extend(profiler.ancestors().nth(2).map(|prefix| prefix.join("lib")));
         }

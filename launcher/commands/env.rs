@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use att_workflow::injection::Injection;
 use serde::Serialize;
 
@@ -82,7 +82,8 @@ impl<'a> Changes<'a> {
 
 fn utf8(value: &OsStr) -> Result<&str> {
     value.to_str().ok_or_else(|| {
-        Error::new("not_utf8", format!("JSON cannot hold the path {}, which is not UTF-8", value.display()))
+        Code::NotUtf8
+            .error(format!("JSON cannot hold the path {}, which is not UTF-8", value.display()))
             .hint("leave out --json, or choose another path")
     })
 }

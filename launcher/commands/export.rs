@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_export::{Format, Request, Table};
-use att_model::{Error, Result, parse_integer};
+use att_model::{Code, Result, parse_integer};
 
 use self::text::Written;
 use crate::flags::{DecodeFlags, SelectionFlags};
-use crate::output::{self, Output, USAGE};
+use crate::output::{self, Output};
 use crate::progress;
 
 pub const EXAMPLES: &str = "\
@@ -64,15 +64,16 @@ impl Export {
 
     fn request(&self) -> Result<Request> {
         if self.output == Path::new("-") {
-            return Err(
-                Error::new(USAGE, "export cannot write to standard output").hint("name a file with --output")
-            );
+            return Err(Code::Usage
+                .error("export cannot write to standard output")
+                .hint("name a file with --output"));
         }
         let format = self
             .kind
             .or_else(|| Format::from_extension(self.output.extension()?.to_str()?))
             .ok_or_else(|| {
-                Error::new(USAGE, format!("the name {} does not tell the format", self.output.display()))
+                Code::Usage
+                    .error(format!("the name {} does not tell the format", self.output.display()))
                     .hint("add --format rocpd, perfetto, csv or json")
             })?;
         let limit = match self.max_records {
@@ -89,10 +90,11 @@ impl Export {
         match (format, tables.len()) {
             (_, 0) => Ok(format.default_tables().to_vec()),
             (Format::Json, _) | (Format::Csv, 1) => Ok(tables),
-            (Format::Csv, _) => Err(Error::new(USAGE, "a CSV file holds one table")
+            (Format::Csv, _) => Err(Code::Usage
+                .error("a CSV file holds one table")
                 .hint("export each table to a file of its own, or use --format json")),
             (Format::Rocpd | Format::Perfetto, _) => {
-                Err(Error::new(USAGE, "a timeline has no tables to choose from").hint("leave out --table"))
+                Err(Code::Usage.error("a timeline has no tables to choose from").hint("leave out --table"))
             }
         }
     }

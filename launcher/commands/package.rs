@@ -7,12 +7,12 @@ use att_bundle::{Level, Validation};
 use att_decode::DecodeOptions;
 use att_formats::archive::{Compression, Content, Destination, checksum_path};
 use att_input::Input;
-use att_model::{Error, Result, counted, printable, serialize_path, thousands};
+use att_model::{Code, Error, Result, counted, printable, serialize_path, thousands};
 use serde::Serialize;
 use serde_json::json;
 
 use super::validate;
-use crate::output::{self, Output, USAGE};
+use crate::output::{self, Output};
 use crate::progress;
 
 pub const EXAMPLES: &str = "Examples:
@@ -111,7 +111,7 @@ impl Package {
         let named = self.archive.as_deref().and_then(Compression::for_name);
         if chosen.zip(named).is_some_and(|(chosen, named)| chosen != named) {
             let message = "--compression contradicts the ending of the archive's name";
-            return Err(Error::new(USAGE, message).hint("leave out --compression; the name is enough"));
+            return Err(Code::Usage.error(message).hint("leave out --compression; the name is enough"));
         }
         let compression = chosen.or(named).unwrap_or(Compression::Gzip);
         let beside = input.path().with_file_name(input.unpacked().file_name().unwrap_or_default());

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use att_analysis::Comparison;
 use att_formats::OutputFile;
-use att_model::{Error, IoContext, Result, WaveSource, parse_integer, printable, thousands};
+use att_model::{Code, Error, IoContext, Result, WaveSource, parse_integer, printable, thousands};
 use att_viewer::{DEFAULT_INSTRUCTIONS, Embedded, MOST_INSTRUCTIONS, Page};
 use serde::Serialize;
 
 use crate::flags::{DecodeFlags, SelectionFlags};
-use crate::output::{Output, USAGE, warn_all};
+use crate::output::{Output, warn_all};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -88,7 +88,8 @@ pub fn write_comparison(
 
 fn start_output(file: &Path) -> Result<OutputFile> {
     if file == Path::new("-") {
-        return Err(Error::new(USAGE, "the page cannot go to standard output")
+        return Err(Code::Usage
+            .error("the page cannot go to standard output")
             .hint("name a file, such as trace.html"));
     }
     OutputFile::new(file)
@@ -131,7 +132,7 @@ fn left_out(embedded: &Embedded) -> Option<Error> {
         parts.join(" and ")
     );
     let hint = "choose a part with --launch, --dispatch-id, --wave or --cycles, or raise --max-instructions";
-    (!parts.is_empty()).then(|| Error::new("page_limit", message).hint(hint))
+    (!parts.is_empty()).then(|| Code::PageLimit.error(message).hint(hint))
 }
 
 impl Written {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use att_analysis::window::{self, Interval, Located, Marker};
 use att_input::{Input, OneDispatch, Opened, Prefer, Selection};
 use att_model::{
-    Error, Origin, Result, WaveKey, WaveSource, parse_integer, printable, serialize_path, thousands,
+    Code, Origin, Result, WaveKey, WaveSource, parse_integer, printable, serialize_path, thousands,
 };
 use regex::Regex;
 use serde::Serialize;
@@ -162,7 +162,8 @@ impl MarkerFlags {
 
 fn hot_loop_header(dispatch: &Opened) -> Result<Marker> {
     att_analysis::hot_loop(dispatch)?.map(|(_, pc)| Marker::Pc(pc)).ok_or_else(|| {
-        Error::new("no_loop", "no traced wave ran a loop")
+        Code::NoLoop
+            .error("no traced wave ran a loop")
             .hint("`att-launch report` explains a kernel without loops; a marker can be named with --loop-pc")
     })
 }

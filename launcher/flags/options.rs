@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, Definition, Group, Shape};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use att_workflow::input_file::{self, Job};
 use clap::builder::{OsStringValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
-use crate::output::{USAGE, warn};
+use crate::output::warn;
 
 /// The flags of the capture options, and `--input`.
 ///
@@ -72,9 +72,9 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
         let mut jobs = self.jobs()?;
         if jobs.len() > 1 {
             let message = format!("the input file has {} jobs, but this command does one", jobs.len());
-            return Err(
-                Error::new(USAGE, message).hint("keep one job, or run them all with att-launch collect")
-            );
+            return Err(Code::Usage
+                .error(message)
+                .hint("keep one job, or run them all with att-launch collect"));
         }
         Ok(jobs.remove(0))
     }
@@ -202,5 +202,5 @@ pub fn unsupported_flag(word: &str) -> Option<Error> {
     ];
     let long = letters.iter().find(|(letter, _)| *letter == word).map_or(word, |(_, long)| long);
     let long = long.split('=').next().filter(|long| long.starts_with("--"))?;
-    Definition::find(long).err().filter(|refusal| refusal.code == att_capture::options::UNSUPPORTED_OPTION)
+    Definition::find(long).err().filter(|refusal| refusal.code == Code::UnsupportedOption)
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use att_capture::options::parse_duration;
-use att_model::{Error, Result};
+use att_model::{Code, Result};
 use att_workflow::runner::RunSettings;
 use clap::ValueHint;
 
 use crate::libraries;
-use crate::output::USAGE;
 
 /// The application, and how to run it.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -35,7 +34,7 @@ impl RunFlags {
     pub fn settings(&self) -> Result<RunSettings> {
         if self.application.is_empty() {
             let hint = "put it after --, as in: att-launch -- ./app";
-            return Err(Error::new(USAGE, "no application was given").hint(hint));
+            return Err(Code::Usage.error("no application was given").hint(hint));
         }
         let Self { gpu, cwd, timeout, application } = self.clone();
         Ok(RunSettings { application, gpu, cwd, timeout, tool_library: || libraries::TOOL.path() })

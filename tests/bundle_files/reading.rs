@@ -1,7 +1,7 @@
 //! The reader, on forms that the real bundles at hand do not have.
 
 use att_bundle::Bundle;
-use att_model::{CodeIndex, Error, Pc, WaveSource};
+use att_model::{Code, CodeIndex, Error, Pc, WaveSource};
 use att_testkit::entries;
 use serde_json::json;
 
@@ -86,7 +86,7 @@ fn the_sidecar_says_what_the_bundle_cannot() {
     });
     let (_, trace) = read(&sample.ui());
     assert_eq!(trace.info.gfx_target.as_deref(), Some("gfx942"));
-    assert!(trace.engines[0].health.has("buffer_full"));
+    assert!(trace.engines[0].health.has(Code::BufferFull));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use att_bundle::{Bundle, Level};
 use att_input::validate;
-use att_model::{EngineProblem, Pc, Trace};
+use att_model::{Code, Pc, Trace};
 use att_testkit::{entries, shared_or_skip};
 
 use crate::bundle_files::sample::{codes, read};
@@ -69,7 +69,7 @@ fn instructions_without_a_pc_are_counted_but_context_switches_are_not() {
         let (_, trace) = read(&ui_folder(shared.capture(name).expected_bundle().unwrap().path()));
         let health = || trace.engines.iter().map(|engine| &engine.health);
         assert_eq!(health().map(|health| health.without_pc).sum::<u64>(), lacking);
-        assert_eq!(health().any(|health| health.has(EngineProblem::OUT_OF_STEP)), lacking > 0);
+        assert_eq!(health().any(|health| health.has(Code::OutOfStep)), lacking > 0);
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{self, AssertUnwindSafe};
 
+use att_model::Code;
 use att_session::{Error, Result};
 
 /// `att_status_t`.
@@ -19,28 +20,29 @@ thread_local! {
 
 /// Runs the body of an API function, and lets no panic out.
 pub fn status(body: impl FnOnce() -> Result<()>) -> Status {
-    let panicked = |_| Err(Error::new("internal", "att-launch has a bug; its message is on stderr"));
+    let panicked = |_| Err(Code::Internal.error("att-launch has a bug; its message is on stderr"));
     let Err(error) = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) else { return OK };
     // In an exit handler the thread's storage is gone, and only the status is left.
     let _ = LAST_ERROR.try_with(|last| last.replace((c_string(&error.code), c_string(error.to_string()))));
-    match error.code.as_str() {
-        "invalid_argument" => 2,
-        "invalid_option"
-        | "unknown_option"
-        | "unsupported_option"
-        | "conflicting_options"
-        | "gpu_limit"
-        | "unknown_counter" => 3,
-        "too_late" => 4,
-        "not_configured" => 5,
-        "sdk_not_found" => 6,
-        "timeout" => 7,
+    let Some(code) = Code::parse(&error.code) else { return OTHER };
+    match code {
+        Code::InvalidArgument => 2,
+        Code::InvalidOption
+        | Code::UnknownOption
+        | Code::UnsupportedOption
+        | Code::ConflictingOptions
+        | Code::GpuLimit
+        | Code::UnknownCounter => 3,
+        Code::TooLate => 4,
+        Code::NotConfigured => 5,
+        Code::SdkNotFound => 6,
+        Code::Timeout => 7,
         _ => OTHER,
     }
 }
 
 pub fn invalid_argument(message: impl Into<String>) -> Error {
-    Error::new("invalid_argument", message)
+    Code::InvalidArgument.error(message)
 }
 
 /// Drops any zero byte, which C would take for the end.

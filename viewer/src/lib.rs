@@ -11,7 +11,7 @@ mod tracks;
 mod waves;
 
 use att_analysis::{Analysis, Comparison, Diff, Scope, Warning};
-use att_model::{Error, Result, WaveSource};
+use att_model::{Code, Error, Result, WaveSource};
 
 pub use crate::dispatch::Embedded;
 use crate::dispatch::Room;
@@ -54,7 +54,7 @@ pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u6
         }
     }
     if analysed.is_empty() {
-        let nothing = || Error::new("nothing_selected", "there is no dispatch to show");
+        let nothing = || Code::NothingSelected.error("there is no dispatch to show");
         return Err(failures.into_iter().next().unwrap_or_else(nothing));
     }
     let analysed: Vec<_> = analysed.iter().map(|(source, analysis)| (*source, analysis)).collect();

@@ -6,7 +6,7 @@
 
 use std::ops::ControlFlow;
 
-use att_model::{Error, Result, Trace, Wave, WaveSource};
+use att_model::{Code, Result, Trace, Wave, WaveSource};
 
 use crate::measure::{Measure, Tally};
 use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
@@ -114,5 +114,5 @@ fn check_selection(scope: &Scope, tally: &Tally) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new("nothing_selected", message).hint(hint))
+    Err(Code::NothingSelected.error(message).hint(hint))
 }

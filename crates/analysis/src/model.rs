@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use att_model::{CodeIndex, CodeTable, Error, Event, Pc, Result, Trace, Wave, WaveSource};
+use att_model::{Code, CodeIndex, CodeTable, Event, Pc, Result, Trace, Wave, WaveSource};
 
 use crate::histogram::Histogram;
 use crate::isa::{Op, Program};
@@ -223,7 +223,8 @@ impl Survey {
         }
         if self.scope.iterations.is_some() {
             return hot.map(Some).ok_or_else(|| {
-                Error::new("no_loop", "the waves ran no loop, so there are no iterations to choose")
+                Code::NoLoop
+                    .error("the waves ran no loop, so there are no iterations to choose")
                     .hint("leave out --iterations, or use --cycles")
             });
         }
@@ -245,7 +246,7 @@ impl Survey {
                 list if list.is_empty() => "the waves ran no loop; leave out --loop".to_owned(),
                 list => format!("the loops are {list}"),
             };
-            Error::new("no_loop", format!("no loop has the id {chosen} or the header {chosen:#x}")).hint(hint)
+            Code::NoLoop.error(format!("no loop has the id {chosen} or the header {chosen:#x}")).hint(hint)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use att_model::{Error, Result, WaveSource};
+use att_model::{Code, Error, Result, WaveSource};
 
 use crate::{DispatchRow, Overview, Report, SCHEMA_VERSION, Scope, Subject, analyse};
 
@@ -15,7 +15,7 @@ const LEAST_PEERS: usize = 3;
 pub fn overview(sources: &[Box<dyn WaveSource>], scope: &Scope) -> Result<Overview> {
     let mut dispatches = Vec::new();
     let mut heaviest: Result<(usize, Report)> =
-        Err(Error::new("nothing_selected", "there is no dispatch to analyse"));
+        Err(Code::NothingSelected.error("there is no dispatch to analyse"));
     for (position, source) in sources.iter().enumerate() {
         match analyse(source.as_ref(), scope).map(|analysis| analysis.report) {
             Ok(report) => {

@@ -1,6 +1,5 @@
 //! The viewer bundle, the folder that ROCprof Compute Viewer opens: writing, reading and checking it.
 
-pub mod codes;
 #[doc(hidden)]
 pub mod fuzzing;
 mod json;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_model::{DispatchInfo, EngineHealth, Error, IoContext, Result};
+use att_model::{Code, DispatchInfo, EngineHealth, IoContext, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::names::BundleName;
@@ -37,7 +37,7 @@ impl Sidecar {
     pub fn beside(ui_folder: &Path) -> Result<Option<Self>> {
         let Some(path) = Self::path_for(ui_folder).filter(|path| path.is_file()) else { return Ok(None) };
         let refusal =
-            |cause: String| Error::new("sidecar_invalid", format!("cannot read {}: {cause}", path.display()));
+            |cause: String| Code::SidecarInvalid.error(format!("cannot read {}: {cause}", path.display()));
         let bytes = fs::read(&path).at("read", &path)?;
         let sidecar: Self = serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| {
             refusal(cause.to_string()).hint("write it again with att-launch decode --force")

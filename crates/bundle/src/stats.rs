@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use att_model::{Error, Pc, Result};
+use att_model::{Code, Pc, Result};
 
-use crate::codes;
+use crate::json::REMAKE;
 use crate::read::code::{Listing, Sums};
 
 const SUM_NAMES: [&str; 4] = ["Hitcount", "Latency", "Stall", "Idle"];
@@ -22,8 +22,7 @@ pub struct Stats {
 impl Stats {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
-            Error::new(codes::INVALID, format!("could not read {}: {cause}", path.display()))
-                .hint(codes::REMAKE)
+            Code::BundleInvalid.error(format!("could not read {}: {cause}", path.display())).hint(REMAKE)
         };
         let reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path);
         let mut reader = reader.map_err(|cause| unreadable(&cause))?;

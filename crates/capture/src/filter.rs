@@ -8,13 +8,13 @@ mod gate;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use att_model::{Error, Result, printable};
+use att_model::{Code, Result, printable};
 use regex::Regex;
 
 pub use gate::{Gate, RangeStack};
 
 use crate::names;
-use crate::options::{INVALID_OPTION, NameForm, Options, Ranges};
+use crate::options::{NameForm, Options, Ranges};
 
 /// What the names of the runtime's own copy and fill kernels start with.
 const RUNTIME_KERNELS: &str = "__amd_rocclr_";
@@ -69,7 +69,7 @@ pub fn name_in_form(symbol: &str, form: NameForm) -> String {
 fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| {
         let message = format!("`{}` is no regular expression: {cause}", printable(pattern));
-        Error::new(INVALID_OPTION, message)
+        Code::InvalidOption.error(message)
     })
 }
 

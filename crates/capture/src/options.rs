@@ -14,7 +14,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use att_model::{Error, Result, TraceSettings};
+use att_model::{Code, Error, Result, TraceSettings};
 
 pub use definitions::{DEFINITIONS, Definition, Group, Shape, VARIABLE_PREFIX, unsupported};
 pub use job::Rank;
@@ -25,17 +25,6 @@ pub use ranges::Ranges;
 pub use values::{
     Counter, DecodeMode, DecoderChoice, LogLevel, format_size, parse_duration, parse_size, parse_switch,
 };
-
-/// The code of a value that an option does not take.
-pub const INVALID_OPTION: &str = "invalid_option";
-/// The code of a key or variable that names no option.
-pub const UNKNOWN_OPTION: &str = "unknown_option";
-/// The code of an option of rocprofv3 that has no counterpart here.
-pub const UNSUPPORTED_OPTION: &str = "unsupported_option";
-/// The code of options that cannot be used together, or only together.
-pub const CONFLICTING_OPTIONS: &str = "conflicting_options";
-/// The code of a value that one GPU cannot work with.
-pub const GPU_LIMIT: &str = "gpu_limit";
 
 /// The counters of `--activity`, in the order that the viewer expects.
 const ACTIVITY_COUNTERS: [&str; 8] = [
@@ -281,5 +270,5 @@ impl Options {
 }
 
 fn conflict(message: impl Into<String>, hint: impl Into<String>) -> Error {
-    Error::new(CONFLICTING_OPTIONS, message).hint(hint)
+    Code::ConflictingOptions.error(message).hint(hint)
 }

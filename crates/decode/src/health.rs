@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::decoder::{Failure, Outcome};
-use att_model::{EngineHealth, EngineProblem as Problem, Error, Info, Record, Wave, thousands};
+use att_model::{Code, EngineHealth, Error, Info, Record, Wave, thousands};
 use att_rocm::{CodeFault, CodeReader, wrong_code_object};
 
 use crate::RawTrace;
@@ -84,15 +84,15 @@ impl<'a> Tally<'a> {
 
     pub fn unreadable(self, error: Error) -> EngineHealth {
         let problem = match (self.file.missing, self.file.recorded_bytes) {
-            (false, _) => Some(Error { code: Problem::UNREADABLE.into(), ..error }),
+            (false, _) => Some(Error { code: Code::FileUnreadable.to_string(), ..error }),
             (true, Some(bytes)) => {
                 let cause = format!("is missing: the journal says that it had {} bytes", thousands(bytes));
-                self.problem(Problem::TRUNCATED, cause, COPY_AGAIN)
+                self.problem(Code::TraceTruncated, cause, COPY_AGAIN)
             }
             (true, None) => {
                 let hint = "capture again: the application ended first, or the file could not be written";
                 self.problem(
-                    Problem::TRUNCATED,
+                    Code::TraceTruncated,
                     "is missing: that engine's trace never reached the disk",
                     hint,
                 )
@@ -113,7 +113,7 @@ impl<'a> Tally<'a> {
             // What is left of a cut file can pass for an idle engine's trace, or for no trace.
             Some(_) => {
                 let cut = self.shortfall(trace.len());
-                (cut.and_then(|cause| self.problem(Problem::TRUNCATED, cause, COPY_AGAIN)), None)
+                (cut.and_then(|cause| self.problem(Code::TraceTruncated, cause, COPY_AGAIN)), None)
             }
             None => (self.early_end(dispatch, trace, outcome), self.code_problem(dispatch, outcome, code)),
         };
@@ -134,8 +134,8 @@ impl<'a> Tally<'a> {
     }
 
     /// `cause` follows the file's name.
-    fn problem(&self, code: &str, cause: impl AsRef<str>, hint: impl Into<String>) -> Option<Error> {
-        Some(Error::new(code, format!("{} {}", self.file.path.display(), cause.as_ref())).hint(hint))
+    fn problem(&self, code: Code, cause: impl AsRef<str>, hint: impl Into<String>) -> Option<Error> {
+        Some(code.error(format!("{} {}", self.file.path.display(), cause.as_ref())).hint(hint))
     }
 
     fn damage(&self, outcome: &Outcome, length: usize) -> Option<Error> {
@@ -146,7 +146,7 @@ impl<'a> Tally<'a> {
                     None => "that is normal for a shader engine that ran nothing; else copy the file again",
                 };
                 self.problem(
-                    Problem::EMPTY,
+                    Code::TraceEmpty,
                     format!("is empty: it has {length} bytes, and no trace data"),
                     hint,
                 )
@@ -155,26 +155,26 @@ impl<'a> Tally<'a> {
                 let hint =
                     "some GPUs give that for one shader engine; trace others with --shader-engine-mask";
                 self.problem(
-                    Problem::ALL_ZEROS,
+                    Code::TraceAllZeros,
                     format!("holds only zeros ({} bytes)", thousands(length as u64)),
                     hint,
                 )
             }
             Some(Failure::Refused(reason)) => {
-                self.problem(Problem::INVALID, format!("cannot be decoded: {reason}"), COPY_AGAIN)
+                self.problem(Code::TraceInvalid, format!("cannot be decoded: {reason}"), COPY_AGAIN)
             }
             Some(Failure::Crashed(how)) => {
                 let cause = format!(
                     "was not decoded to its end: AMD's decoder library {how}; the file is probably damaged"
                 );
-                self.problem(Problem::DECODER_CRASHED, cause, "try --decoder builtin --force")
+                self.problem(Code::DecoderCrashed, cause, "try --decoder builtin --force")
             }
             None if outcome.unknown_tokens > 0 => {
                 let cause = format!(
                     "is damaged, or from a newer GPU: {} bit patterns in it are no token",
                     thousands(outcome.unknown_tokens)
                 );
-                self.problem(Problem::INVALID, cause, COPY_AGAIN)
+                self.problem(Code::TraceInvalid, cause, COPY_AGAIN)
             }
             None => None,
         }
@@ -196,7 +196,7 @@ impl<'a> Tally<'a> {
         if full || self.file.overflowed {
             let cause = "filled its share of the trace buffer, so the end of the dispatch is missing";
             return self.problem(
-                Problem::BUFFER_FULL,
+                Code::BufferFull,
                 cause,
                 "capture again with a larger --buffer-size, or fewer shader engines",
             );
@@ -218,7 +218,7 @@ impl<'a> Tally<'a> {
             return None;
         };
         self.problem(
-            Problem::TRUNCATED,
+            Code::TraceTruncated,
             cause,
             "copy the file again; if the trace buffer ran full, capture again with a larger --buffer-size",
         )
@@ -227,7 +227,7 @@ impl<'a> Tally<'a> {
     fn loss(&self) -> Option<Error> {
         let hint = "capture again with fewer shader engines or SIMDs, or a longer counter period";
         self.problem(
-            Problem::DATA_LOST,
+            Code::DataLost,
             "lacks packets that the GPU dropped, so PCs after them may be wrong",
             hint,
         )
@@ -266,7 +266,7 @@ impl<'a> Tally<'a> {
             cause += &format!(", and {} lines were skipped to regain step", thousands(count));
         }
         let hint = "some PCs may be wrong; check that the .out files are this capture's";
-        self.problem(Problem::OUT_OF_STEP, cause, hint)
+        self.problem(Code::OutOfStep, cause, hint)
     }
 
     /// The problem behind a fault in reading the code, if that explains the lost PCs. `share` counts them.
@@ -285,13 +285,16 @@ impl<'a> Tally<'a> {
                 let file = process.folder.join(format!("{}_{chip}_code_object_id_{id}.out", process.prefix));
                 let cause = format!("ran code object {id}, but {} is missing; {share}", file.display());
                 let hint = "put that file beside the trace, then decode again with --force";
-                self.problem(Problem::CODE_OBJECT_MISSING, cause, hint)
+                self.problem(Code::CodeObjectMissing, cause, hint)
             }
             CodeFault::Unusable(error) => {
-                let code =
-                    if error.code == Problem::CODE_OBJECT_WRONG { &error.code } else { Problem::UNREADABLE };
+                let code = if error.code == Code::CodeObjectWrong {
+                    Code::CodeObjectWrong
+                } else {
+                    Code::FileUnreadable
+                };
                 Some(Error {
-                    code: code.into(),
+                    code: code.to_string(),
                     message: format!("{}; {share}", error.message),
                     ..error.clone()
                 })
@@ -303,7 +306,7 @@ impl<'a> Tally<'a> {
                 );
                 let hint = "check that its .out file is there, \
                             then decode again with --force --load-address ID=ADDRESS";
-                self.problem(Problem::LOAD_ADDRESS_UNKNOWN, cause, hint)
+                self.problem(Code::LoadAddressUnknown, cause, hint)
             }
             CodeFault::Unreadable(pc)
                 if outcome.lines_skipped.unwrap_or(0) == 0 && self.enters_a_function(dispatch) =>
@@ -315,7 +318,7 @@ impl<'a> Tally<'a> {
                     object.path().display()
                 );
                 let hint = "use a newer comgr or LLVM, and check that the .out file is this capture's";
-                self.problem(Problem::OUT_OF_STEP, cause, hint)
+                self.problem(Code::OutOfStep, cause, hint)
             }
             _ => None,
         }

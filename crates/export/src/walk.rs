@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use att_analysis::{Model, Span, Timeline};
-use att_model::{CodeTable, Error, Result, Trace, WaveSource};
+use att_model::{Code, CodeTable, Error, Result, Trace, WaveSource};
 
 use crate::engines::{Engine, Footprints};
 use crate::excerpt::{Excerpt, LoopsAndWaits};
@@ -109,11 +109,9 @@ impl<'a> Plan<'a> {
             Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
         let (histogram, footprints) = plan.measure(limit)?;
         if footprints.is_empty() && request.scope.is_partial() {
-            return Err(Error::new(
-                "nothing_selected",
-                "no wave ran in the chosen waves, iterations and cycles",
-            )
-            .hint("see what there is with --format csv --table waves, or --table iterations"));
+            return Err(Code::NothingSelected
+                .error("no wave ran in the chosen waves, iterations and cycles")
+                .hint("see what there is with --format csv --table waves, or --table iterations"));
         }
         plan.footprints = footprints;
         plan.records = histogram.total;
@@ -184,7 +182,7 @@ impl<'a> Plan<'a> {
             self.trace.engines.iter().flat_map(|engine| engine.health.problems.clone()).collect();
         if self.footprints.is_empty() {
             let hint = "`att-launch validate` says why";
-            warnings.push(Error::new("no_waves", format!("{name} has no traced wave")).hint(hint));
+            warnings.push(Code::NoWaves.error(format!("{name} has no traced wave")).hint(hint));
         }
         if let Some(cut) = self.cut {
             let hint = format!(
@@ -192,7 +190,7 @@ impl<'a> Plan<'a> {
                 cut.cycle
             );
             warnings.push(
-                Error::new("export_cut", format!("{name} is too large, so the file has {cut}")).hint(hint),
+                Code::ExportCut.error(format!("{name} is too large, so the file has {cut}")).hint(hint),
             );
         }
         warnings

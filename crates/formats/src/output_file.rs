@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, InUse, IoContext, Result, partial_file};
+use att_model::{Code, Error, InUse, IoContext, Result, partial_file};
 use tempfile::NamedTempFile;
 
 /// A file under a temporary name beside its own. Dropping it removes it, and after a kill the next
@@ -67,6 +67,7 @@ fn folder(path: &Path) -> &Path {
 }
 
 fn taken(path: &Path) -> Error {
-    Error::new("output_exists", format!("{} exists already", path.display()))
+    Code::OutputExists
+        .error(format!("{} exists already", path.display()))
         .hint("name a new file with --output, or remove that one")
 }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use att_bundle::Bundle;
 use att_bundle::Sidecar;
 use att_bundle::names::BundleName;
-use att_bundle::{Bundle, codes};
 use att_capture::layout::TraceFile;
 use att_capture::scan::Role;
 use att_decode::{RawCapture, RawDispatch, RawSource};
-use att_model::{DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
+use att_model::{Code, DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
 
 use crate::fuller::{Fuller, fuller};
 use crate::input::Input;
@@ -98,7 +98,7 @@ impl Input {
     /// As [`Self::dispatches`], but where there are no waves, the tables of totals stand in for them.
     pub fn dispatches_or_totals(&self) -> Result<Vec<Box<dyn WaveSource>>> {
         let no_waves = match self.dispatches() {
-            Err(error) if error.code == codes::PARTIAL => error,
+            Err(error) if error.code == Code::BundlePartial => error,
             other => return other,
         };
         let mut tables: Vec<_> = self.scan.files(Role::Stats).map(Path::to_owned).collect();
@@ -194,19 +194,19 @@ impl Input {
     fn nothing_found(&self, unwanted: usize) -> Error {
         let path = self.path.display();
         if unwanted > 0 {
-            Error::new("no_such_dispatch", format!("{path} has no dispatch with that id"))
+            Code::NoSuchDispatch
+                .error(format!("{path} has no dispatch with that id"))
                 .hint("`att-launch validate` lists its dispatches")
         } else if self.scan.has(Role::Stats) || totals::is_table(&self.unpacked) {
-            Error::new(codes::PARTIAL, format!("{path} has statistics, but neither waves nor a raw trace"))
+            Code::BundlePartial
+                .error(format!("{path} has statistics, but neither waves nor a raw trace"))
                 .hint(
                     "`report` shows its hotspots; for all else, give the folder with the .att and .out files",
                 )
         } else {
-            Error::new(
-                codes::NO_TRACE,
-                format!("{path} holds neither a raw trace (.att) nor a bundle (ui_output_*)"),
-            )
-            .hint("give a capture's output folder, a UI folder, an .att file, or an archive of one")
+            Code::NoTrace
+                .error(format!("{path} holds neither a raw trace (.att) nor a bundle (ui_output_*)"))
+                .hint("give a capture's output folder, a UI folder, an .att file, or an archive of one")
         }
     }
 
@@ -265,7 +265,7 @@ impl Input {
             let message =
                 format!("{} was written with only {} of its waves", folder.display(), bundle.waves().len());
             let hint = "for all of them, give the raw trace on a machine with a disassembler";
-            let partial = self.explain(Error::new(codes::PARTIAL, message).hint(hint));
+            let partial = self.explain(Code::BundlePartial.error(message).hint(hint));
             if bundle.waves().is_empty() {
                 return Err(partial);
             }

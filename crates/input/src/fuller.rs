@@ -6,7 +6,7 @@ use std::path::Path;
 
 use att_bundle::{Sidecar, names};
 use att_decode::{RawDispatch, RawTrace};
-use att_model::{EngineProblem, Error};
+use att_model::{Code, Error};
 
 /// The form that holds more.
 pub(crate) enum Fuller {
@@ -30,7 +30,7 @@ pub(crate) fn fuller(raw: &RawDispatch, ui_folder: &Path) -> Fuller {
             if now < decoded {
                 raw_lacks = raw_lacks.saturating_add(decoded - now);
                 first.get_or_insert(engine.shader_engine);
-            } else if engine.has(EngineProblem::TRUNCATED) {
+            } else if engine.has(Code::TraceTruncated) {
                 bundle_lacks = bundle_lacks.saturating_add(now - decoded);
             }
         }
@@ -54,7 +54,7 @@ pub(crate) fn fuller(raw: &RawDispatch, ui_folder: &Path) -> Fuller {
                 "the raw trace of shader engine {engine} is missing or cut short, so {} is read instead",
                 ui_folder.display()
             );
-            Fuller::Bundle(Error::new(EngineProblem::TRUNCATED, message).hint("copy the whole root again"))
+            Fuller::Bundle(Code::TraceTruncated.error(message).hint("copy the whole root again"))
         }
         _ if bundle_lacks > raw_lacks => Fuller::Raw,
         _ => Fuller::Neither,

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use att_model::{Error, Result};
+use att_model::{Code, Result};
 
 use crate::dispatches::{Opened, Prefer};
 use crate::input::Input;
@@ -63,15 +63,17 @@ impl Input {
         let root = self.path().display();
         let (code, message, listed) = match chosen[..] {
             [only] => return Ok(only.clone()),
-            [] => ("no_such_dispatch", format!("{root} has no such dispatch; it has"), all.iter().collect()),
+            [] => {
+                (Code::NoSuchDispatch, format!("{root} has no such dispatch; it has"), all.iter().collect())
+            }
             _ => (
-                "dispatch_ambiguous",
+                Code::DispatchAmbiguous,
                 format!("{root} has {} dispatches to choose from", chosen.len()),
                 chosen,
             ),
         };
         let names: String = listed.iter().take(LISTED).map(|place| format!("\n{}", place.path)).collect();
         let hint = "name one with --ui, or by --launch or --dispatch-id";
-        Err(Error::new(code, format!("{message}:{names}")).hint(hint))
+        Err(code.error(format!("{message}:{names}")).hint(hint))
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use att_model::{DispatchInfo, Error, Result, WaveSource};
+use att_model::{Code, DispatchInfo, Error, Result, WaveSource};
 use regex::Regex;
 
 /// How many dispatches an error lists.
@@ -126,7 +126,7 @@ fn nothing_selected(all: &[&DispatchInfo]) -> Error {
         listed.push(format!("and {} more", all.len() - LISTED));
     }
     let hint = format!("the traced dispatches are:\n{}", listed.join("\n"));
-    Error::new("nothing_selected", "no traced dispatch matches the selection").hint(hint)
+    Code::NothingSelected.error("no traced dispatch matches the selection").hint(hint)
 }
 
 /// The flags that select it, and its kernel.

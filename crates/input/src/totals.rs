@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use att_bundle::names::BundleName;
 use att_model::{
-    CodeRow, CodeTable, DispatchInfo, Error, IoContext, MemorySource, Pc, Result, RowTotal, Trace,
+    Code, CodeRow, CodeTable, DispatchInfo, Error, IoContext, MemorySource, Pc, Result, RowTotal, Trace,
     parse_integer,
 };
 
@@ -50,17 +50,16 @@ pub(crate) fn read(path: &Path, info: Option<DispatchInfo>) -> Result<MemorySour
 
 /// The error for a table whose hit counts are all zero, or that has no rows.
 pub(crate) fn nothing_ran(path: &Path) -> Error {
-    Error::new(att_bundle::codes::INVALID, format!("{} counts no executed instruction", path.display()))
+    Code::BundleInvalid
+        .error(format!("{} counts no executed instruction", path.display()))
         .hint("give the table of a dispatch that has waves, or the folder that holds it")
 }
 
 fn read_csv(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
     let invalid = |cause: String| {
-        Error::new(
-            att_bundle::codes::INVALID,
-            format!("{} is no table of statistics: {cause}", path.display()),
-        )
-        .hint("give a stats_ui_output_*.csv as it was written, or the folder that holds it")
+        Code::BundleInvalid
+            .error(format!("{} is no table of statistics: {cause}", path.display()))
+            .hint("give a stats_ui_output_*.csv as it was written, or the folder that holds it")
     };
     if fs::metadata(path).at("read", path)?.len() > LARGEST {
         return Err(invalid(format!("it has more than {} MiB", LARGEST >> 20)));

@@ -9,7 +9,7 @@ use att_capture::options::DecoderChoice;
 use att_capture::scan::{RawIndex, Scan};
 use att_decode::{DecodeOptions, RawCapture};
 use att_formats::rocpd;
-use att_model::{EngineProblem, Error, Result, WaveSource};
+use att_model::{Code, Result, WaveSource};
 
 use crate::input::Input;
 use crate::raw::Disassemblers;
@@ -37,7 +37,7 @@ impl Input {
 
         let mut findings = std::mem::take(&mut validation.findings);
         // Only the journal knows of a dispatch that has lost all its files.
-        let lost = capture.warnings.iter().filter(|warning| warning.code == EngineProblem::TRUNCATED);
+        let lost = capture.warnings.iter().filter(|warning| warning.code == Code::TraceTruncated);
         findings.extend(lost.map(|warning| Level::Warning.finding(warning.clone())));
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
@@ -57,7 +57,8 @@ impl Input {
             return Ok(());
         }
         let message = format!("{} is neither a folder nor an archive", self.path.display());
-        Err(Error::new("not_a_capture", message)
+        Err(Code::NotACapture
+            .error(message)
             .hint("give a capture's output folder, or a ui_output_* folder in it"))
     }
 

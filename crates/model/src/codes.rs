@@ -76,6 +76,12 @@ impl Code {
     }
 }
 
+impl PartialEq<Code> for String {
+    fn eq(&self, code: &Code) -> bool {
+        self == code.as_str()
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(self.as_str())
@@ -531,8 +537,8 @@ codes! {
         DiskFull = "disk_full",
             "The disk or the quota is full.", "free some space, or choose another place with --output";
         Io = "io",
-            "Another file operation failed, or a file is past `ulimit -f`.",
-            "see the system's reason in the message";
+            "Another file operation failed, or a file is past `ulimit -f`. The message has the system's reason.",
+            "";
         OutputNotEmpty = "output_not_empty",
             "The root holds something, or belongs to another job.",
             "name a new or empty folder with --output";

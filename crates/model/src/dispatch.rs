@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Code, Error};
 
 /// Where a trace's bytes come from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -136,47 +136,6 @@ impl DispatchInfo {
     }
 }
 
-/// Codes of the problems in [`EngineHealth::problems`].
-#[derive(Debug)]
-pub struct EngineProblem;
-
-impl EngineProblem {
-    /// The file has no bytes, or only a header.
-    pub const EMPTY: &str = "trace_empty";
-    /// The file holds only zeros.
-    pub const ALL_ZEROS: &str = "trace_all_zeros";
-    /// The file is no thread trace, or is damaged past decoding.
-    pub const INVALID: &str = "trace_invalid";
-    /// The file, or that of its code, cannot be read on this machine just now.
-    pub const UNREADABLE: &str = "file_unreadable";
-    /// The file ends before its waves do or inside a token, or is absent though the journal names it.
-    pub const TRUNCATED: &str = "trace_truncated";
-    /// The file is as large as the engine's share of the buffer.
-    pub const BUFFER_FULL: &str = "buffer_full";
-    /// The hardware dropped packets.
-    pub const DATA_LOST: &str = "data_lost";
-    /// Code ran whose `.out` file is absent.
-    pub const CODE_OBJECT_MISSING: &str = "code_object_missing";
-    /// A `.out` file is no code object of this GPU, or not the one that ran.
-    pub const CODE_OBJECT_WRONG: &str = "code_object_wrong";
-    /// Code ran at an address that belongs to no known code object.
-    pub const LOAD_ADDRESS_UNKNOWN: &str = "load_address_unknown";
-    /// The trace and the code fell out of step, so some PCs are missing or wrong.
-    pub const OUT_OF_STEP: &str = "out_of_step";
-    /// AMD's decoder library ended its process on this file.
-    pub const DECODER_CRASHED: &str = "decoder_crashed";
-
-    /// The problems that make a decode fail.
-    pub const UNUSABLE: [&str; 6] = [
-        Self::INVALID,
-        Self::UNREADABLE,
-        Self::DECODER_CRASHED,
-        Self::CODE_OBJECT_MISSING,
-        Self::CODE_OBJECT_WRONG,
-        Self::LOAD_ADDRESS_UNKNOWN,
-    ];
-}
-
 /// How the trace of one shader engine decoded.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -199,18 +158,28 @@ pub struct EngineHealth {
     pub waves_by_cu: Vec<(u8, u64)>,
     /// The same for each SIMD, as (CU, SIMD, count).
     pub waves_by_simd: Vec<(u8, u8, u64)>,
-    /// What is wrong, with the codes of [`EngineProblem`].
+    /// What is wrong.
     pub problems: Vec<Error>,
 }
 
 impl EngineHealth {
+    /// The problems that make a decode fail.
+    pub const UNUSABLE: [Code; 6] = [
+        Code::TraceInvalid,
+        Code::FileUnreadable,
+        Code::DecoderCrashed,
+        Code::CodeObjectMissing,
+        Code::CodeObjectWrong,
+        Code::LoadAddressUnknown,
+    ];
+
     /// Whether its file is absent or could not be read, so that nothing is known of its waves.
     pub fn lacks_file(&self) -> bool {
-        self.bytes.is_none() && (self.has(EngineProblem::TRUNCATED) || self.has(EngineProblem::UNREADABLE))
+        self.bytes.is_none() && (self.has(Code::TraceTruncated) || self.has(Code::FileUnreadable))
     }
 
     /// Whether it has the problem with that code.
-    pub fn has(&self, code: &str) -> bool {
+    pub fn has(&self, code: Code) -> bool {
         self.problems.iter().any(|problem| problem.code == code)
     }
 }

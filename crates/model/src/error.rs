@@ -5,13 +5,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Code;
+
 /// A result whose error is fit to show to a user.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure or a warning, as users and scripts see it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
-    /// A `snake_case` name for scripts. It never changes once released.
+    /// A `snake_case` name for scripts. It is text, as a later release may store one that is no [`Code`] here.
     pub code: String,
     /// The cause, as a sentence that names the file or value.
     pub message: String,
@@ -19,13 +21,21 @@ pub struct Error {
     pub hint: Option<String>,
 }
 
+impl Code {
+    /// An error with this code and its general hint.
+    pub fn error(self, message: impl Into<String>) -> Error {
+        let hint = Some(self.hint()).filter(|hint| !hint.is_empty());
+        Error { hint: hint.map(str::to_owned), ..Error::new(self.as_str(), message) }
+    }
+}
+
 impl Error {
-    /// An error without a hint.
+    /// An error without a hint, for a code that is known only as text. Ours come from [`Code::error`].
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into(), hint: None }
     }
 
-    /// Adds the fix.
+    /// Gives the fix for this very case.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
@@ -36,17 +46,18 @@ impl Error {
     pub fn io(action: &str, path: &Path, cause: &std::io::Error) -> Self {
         use std::io::ErrorKind;
         let message = format!("cannot {action} {}: {cause}", path.display());
-        match cause.kind() {
-            ErrorKind::NotFound => Self::new("not_found", message).hint("check the path"),
-            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
-                Self::new("disk_full", message).hint("free some space, or choose another place with --output")
-            }
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                Self::new("permission_denied", message)
-                    .hint("check the permissions; to write elsewhere, use --output")
-            }
-            _ => Self::new("io", message),
-        }
+        let code = match cause.kind() {
+            ErrorKind::NotFound => Code::NotFound,
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Code::DiskFull,
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => Code::PermissionDenied,
+            _ => Code::Io,
+        };
+        code.error(message)
+    }
+
+    /// Whether it has one of these codes.
+    pub fn is_any(&self, codes: &[Code]) -> bool {
+        codes.iter().any(|&code| self.code == code)
     }
 }
 

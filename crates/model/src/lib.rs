@@ -20,9 +20,7 @@ mod wave;
 pub use chip::{Chip, gfxip};
 pub use code::{CodeIndex, CodeRow, CodeTable, Pc, SourceFrame};
 pub use codes::{Code, Section};
-pub use dispatch::{
-    CodeObjectLoad, DispatchInfo, EngineHealth, EngineProblem, KernelResources, Origin, TraceSettings,
-};
+pub use dispatch::{CodeObjectLoad, DispatchInfo, EngineHealth, KernelResources, Origin, TraceSettings};
 pub use error::{Error, IoContext, Result};
 pub use marker::MarkerLayout;
 pub use partial::{InUse, PARTIAL_PREFIX, create_in_use, partial_file, sweep, sweep_partial_files};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use att_decode::{DecodeOptions, RawDispatch, RawProcess};
 use att_input::Input;
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Scenario, Symbol, Writer};
 use att_rocm::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -59,7 +59,7 @@ pub fn write(settings: &Settings, warn: fn(&Error)) -> Result<(Plan, File)> {
 }
 
 fn nothing_to_replay(message: String) -> Error {
-    Error::new("nothing_to_replay", message)
+    Code::NothingToReplay.error(message)
 }
 
 /// Files that had to be unpacked last only as long as the call.
@@ -173,10 +173,7 @@ impl Builder {
                 "the capture does not say which kernel dispatch {} ran; it is replayed without a name",
                 info.dispatch_id
             );
-            (self.warn)(
-                &Error::new("kernel_unknown", message)
-                    .hint("keep its .out file beside it, and give --load-address ID=ADDRESS"),
-            );
+            (self.warn)(&Code::KernelUnknown.error(message));
         }
         kernels.push(Kernel {
             symbol,

@@ -4,14 +4,14 @@ use std::ffi::{CString, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use libloading::os::unix::Library;
 
 pub struct Runtime(Library);
 
 /// The failure of a replay.
 pub fn failed(message: impl Into<String>) -> Error {
-    Error::new("replay_failed", message)
+    Code::ReplayFailed.error(message)
 }
 
 fn c_string(text: &OsStr) -> CString {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use att_capture::filter::KernelFilter;
 use att_capture::journal::Mode;
 use att_capture::options::Options;
-use att_model::{Error, Result, lock};
+use att_model::{Code, Error, Result, lock};
 
 use crate::discovery::{self, too_late};
 use crate::ledger::{Ledger, RequestId, Trace};
@@ -59,14 +59,14 @@ fn check_able() -> Result<()> {
         return lock(&PREPARED)
             .as_ref()
             .map(drop)
-            .ok_or_else(|| Error::new("not_configured", "thread trace is not configured").hint(hint));
+            .ok_or_else(|| Code::NotConfigured.error("thread trace is not configured").hint(hint));
     };
     started.as_ref().map_err(Error::clone)?;
     let Some(recorder) = Recorder::state() else { return Ok(()) };
     let recorder = recorder.as_ref().map_err(Error::clone)?;
     match recorder.tool.problems.first() {
         Some(problem) if !recorder.tool.services.is_configured() => Err(problem.clone()),
-        _ if recorder.has_ended() => Err(Error::new("ended", "the SDK has ended or detached the tool")),
+        _ if recorder.has_ended() => Err(Code::Ended.error("the SDK has ended or detached the tool")),
         _ => Ok(()),
     }
 }
@@ -77,7 +77,7 @@ fn check_able() -> Result<()> {
 /// `max_traces` do not apply.
 pub fn trace_next(kernel_regex: Option<&str>, count: u64, label: Option<&str>) -> Result<RequestId> {
     if count == 0 {
-        return Err(Error::new("invalid_argument", "a count of 0 traces nothing").hint("ask for 1 or more"));
+        return Err(Code::InvalidArgument.error("a count of 0 traces nothing").hint("ask for 1 or more"));
     }
     request(kernel_regex, Some(count), label)
 }
@@ -99,8 +99,7 @@ pub fn cancel(request: RequestId) -> Result<()> {
 }
 
 fn issued(request: RequestId) -> Result<&'static Ledger> {
-    let unknown =
-        || Error::new("invalid_argument", format!("this process has made no request {}", request.0));
+    let unknown = || Code::InvalidArgument.error(format!("this process has made no request {}", request.0));
     Some(Ledger::own()).filter(|ledger| ledger.has_issued(request)).ok_or_else(unknown)
 }
 
@@ -131,7 +130,8 @@ fn tracing_regions() -> Option<&'static Recorder> {
 /// disk. With `None`, waits for the traces that have begun. Returns the finished ones, as [`traces`].
 pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>> {
     if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout) {
-        return Err(Error::new("timeout", format!("the traces were not on disk after {timeout:?}"))
+        return Err(Code::Timeout
+            .error(format!("the traces were not on disk after {timeout:?}"))
             .hint("launch the kernels first, or cancel the request; its regex may match none"));
     }
     if let Some(recorder) = Recorder::current() {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use att_capture::journal::{CodeObject, Entry, Journal, Kernel};
 use att_capture::layout::CodeObjectFile;
-use att_model::{EngineProblem, Error, parse_integer};
+use att_model::{Code, Error, parse_integer};
 
 use crate::kernels::KernelState;
 use crate::recorder::Recorder;
@@ -84,8 +84,7 @@ impl Recorder {
 
 fn unreadable(object: &CodeObject, cause: &io::Error) -> Error {
     let message = format!("cannot read code object {} from `{}`: {cause}", object.id, object.uri);
-    Error::new(EngineProblem::CODE_OBJECT_MISSING, message)
-        .hint("keep that file until the application has loaded it")
+    Code::CodeObjectMissing.error(message).hint("keep that file until the application has loaded it")
 }
 
 fn read_file(uri: &str, descriptor: Option<i32>) -> io::Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use att_sys::sdk::SONAME;
 
 use crate::discovery::system_rocm;
@@ -70,7 +70,8 @@ impl Drop for LentList<'_> {
 }
 
 pub(crate) fn no_counter_list(message: &str) -> Error {
-    Error::new("no_counter_list", message)
+    Code::NoCounterList
+        .error(message)
         .hint(format!("set {VARIABLE} to the {FOLDER_IN_ROCM} folder of a ROCm installation"))
 }
 

@@ -12,7 +12,7 @@ use att_bundle::names::BundleName;
 use att_capture::layout;
 use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
 use att_decode::{DecodeOptions, Existing, Isolation, RawCapture};
-use att_model::{Error, IoContext, Result, lock};
+use att_model::{Code, Error, IoContext, Result, lock};
 use serde::Deserialize;
 
 use crate::host::{self, PerProcess};
@@ -120,9 +120,7 @@ impl Job<'_> {
                 .and_then(|raw| att_decode::decode(&raw.taken_here(), Some(&output), &options));
             let _ = sender.send(decoded.map(drop));
         })?;
-        outcome
-            .recv()
-            .unwrap_or_else(|_| Err(Error::new("internal", "decoding failed on a bug in att-launch")))
+        outcome.recv().unwrap_or_else(|_| Err(Code::Internal.error("decoding failed on a bug in att-launch")))
     }
 
     fn run_child(&self, launcher: &Path) -> Result<()> {
@@ -159,7 +157,8 @@ impl Job<'_> {
         // The status may be gone: the application can ignore SIGCHLD, or reap the child itself.
         let _ = child.wait();
         let answer: Answer = serde_json::from_slice(&text).map_err(|_| {
-            Error::new("launcher_failed", format!("{} ended without a result", launcher.display()))
+            Code::LauncherFailed
+                .error(format!("{} ended without a result", launcher.display()))
                 .hint(format!("run `{LAUNCHER} decode` on the capture to see why"))
         })?;
         answer.error.map_or(Ok(()), Err)

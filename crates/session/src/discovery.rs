@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::{env, mem};
 
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use att_sys::sdk::*;
 
 use crate::neighbours;
@@ -38,15 +38,14 @@ pub(crate) fn force_configure() -> Result<()> {
         ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED => {
             Err(too_late("rocprofiler-sdk has chosen its tools"))
         }
-        status => Err(Error::new(
-            "sdk_refused",
-            format!("rocprofiler-sdk refused the tool: {}", sdk.describe(status)),
-        )),
+        status => {
+            Err(Code::SdkRefused.error(format!("rocprofiler-sdk refused the tool: {}", sdk.describe(status))))
+        }
     }
 }
 
 pub(crate) fn too_late(cause: &str) -> Error {
-    Error::new("too_late", format!("it is too late to configure thread trace: {cause}")).hint(
+    Code::TooLate.error(format!("it is too late to configure thread trace: {cause}")).hint(
         "configure before the first HIP call (in Python, before `import torch`), or inject the tool with `att-launch env`",
     )
 }
@@ -99,6 +98,7 @@ fn load_sdk() -> Result<Sdk> {
             Err(refusal) => refusals.push(refusal),
         }
     }
-    Err(Error::new("sdk_not_found", format!("cannot load rocprofiler-sdk: {}", refusals.join("; ")))
+    Err(Code::SdkNotFound
+        .error(format!("cannot load rocprofiler-sdk: {}", refusals.join("; ")))
         .hint("install ROCm 7.0 or later, or name the SDK in ROCPROFILER_REGISTER_LIBRARY"))
 }

@@ -6,7 +6,7 @@ use std::{env, slice};
 
 use att_capture::journal::Agent;
 use att_capture::options::{GpuFacts, Options};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use att_sys::sdk::*;
 
 use crate::counter_list::no_counter_list;
@@ -76,7 +76,7 @@ impl AmbiguousId {
         let named = gpus.iter().filter(|gpu| gpu.is_named_by(&self.entry));
         let numbers = named.map(|gpu| gpu.agent.index.to_string()).collect::<Vec<_>>().join(", ");
         let message = format!("GPUs {numbers} share the id {}, so the runtime uses none of them", self.entry);
-        Error::new("no_gpu_selected", message).hint("name them by number in ROCR_VISIBLE_DEVICES")
+        Code::NoGpuSelected.error(message).hint("name them by number in ROCR_VISIBLE_DEVICES")
     }
 }
 
@@ -111,13 +111,14 @@ pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
         return Ok(chosen);
     }
     if gpus.is_empty() {
-        return Err(Error::new("no_gpu_selected", "the SDK lists no GPU").hint("see att-launch probe"));
+        return Err(Code::NoGpuSelected.error("the SDK lists no GPU").hint("see att-launch probe"));
     }
     if let Some(ambiguous) = AmbiguousId::find(gpus).filter(|id| id.entries_before.is_empty()) {
         return Err(ambiguous.refusal(gpus));
     }
     let listed: Vec<_> = gpus.iter().map(Gpu::describe).collect();
-    Err(Error::new("no_gpu_selected", format!("no usable GPU is chosen; there are: {}", listed.join(", ")))
+    Err(Code::NoGpuSelected
+        .error(format!("no usable GPU is chosen; there are: {}", listed.join(", ")))
         .hint("choose one with --gpu-index, which counts all the machine's GPUs, hidden ones too"))
 }
 
@@ -271,5 +272,5 @@ fn unknown_counter(name: &str, usable: &HashMap<String, u64>) -> Error {
         [] => "leave out --counters and --activity: the SDK lists no such counter".to_owned(),
         near => format!("the closest for --counters are {}", near.join(", ")),
     };
-    Error::new("unknown_counter", message).hint(hint)
+    Code::UnknownCounter.error(message).hint(hint)
 }

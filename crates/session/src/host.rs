@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, io, mem, ptr, thread};
 
 use att_capture::options::LogLevel;
-use att_model::{Error, Result, printable};
+use att_model::{Code, Result, printable};
 use rustix::time::{ClockId, clock_gettime};
 use tracing::level_filters::LevelFilter;
 
@@ -50,7 +50,7 @@ pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<
     };
     spawned
         .map(|handle| handle.thread().clone())
-        .map_err(|cause| Error::new("no_thread", format!("cannot start the thread {name}: {cause}")))
+        .map_err(|cause| Code::NoThread.error(format!("cannot start the thread {name}: {cause}")))
 }
 
 /// Sets or removes a variable. Only for the SDK's start-up and detach.

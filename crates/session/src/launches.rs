@@ -9,7 +9,7 @@ use att_capture::filter::{Claim, RangeStack, UNKNOWN_KERNEL};
 use att_capture::journal::{self, Engine, Entry, Kernel, Launch, Mode, Shape};
 use att_capture::layout::TraceFile;
 use att_capture::names;
-use att_model::Error;
+use att_model::Code;
 
 use crate::exit::save_traces_at_exit;
 use crate::gpus::Gpu;
@@ -176,7 +176,7 @@ impl Recorder {
                 trace.dispatch_id,
                 names::truncate(&trace.kernel)
             );
-            self.store.problem(Error::new("trace_not_delivered", message).hint(
+            self.store.problem(Code::TraceNotDelivered.error(message).hint(
                 "let the kernel finish before the application exits or the tool detaches, and run no other thread-trace tool",
             ));
         }

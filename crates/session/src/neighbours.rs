@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, mem};
 
 use att_capture::options::parse_switch;
-use att_model::Error;
+use att_model::{Code, Error};
 
 /// The libraries of which a process can use only one copy.
 const ROCM_LIBRARIES: [&str; 3] = ["libamdhip64.so", "libhsa-runtime64.so", "librocprofiler-sdk.so"];
@@ -53,7 +53,8 @@ pub(crate) fn duplicates(libraries: &[String]) -> Option<Error> {
 
 pub(crate) fn two_copies(paths: &[String]) -> Error {
     let message = format!("the process has loaded two copies of ROCm: {}", paths.join(" and "));
-    Error::new("duplicate_rocm", message)
+    Code::DuplicateRocm
+        .error(message)
         .hint("take ROCm out of LD_PRELOAD and LD_LIBRARY_PATH, so that the application finds only its own")
 }
 

@@ -8,7 +8,7 @@ use std::{env, fs, mem, ptr};
 
 use att_capture::journal::Entry;
 use att_capture::options::{Options, VARIABLE_PREFIX};
-use att_model::{Error, Origin, Result, lock};
+use att_model::{Code, Error, Origin, Result, lock};
 use att_sys::sdk::*;
 
 use crate::counter_list::LentList;
@@ -161,11 +161,11 @@ fn accept(start: fn(Options) -> Start, caller: *const c_void) -> bool {
 
 fn check_wanted(options: &Options) -> Result<()> {
     if !options.selects_rank(options.rank()) {
-        return Err(Error::new("rank_not_selected", "the option `ranks` leaves this process out"));
+        return Err(Code::RankNotSelected.error("the option `ranks` leaves this process out"));
     }
     neighbours::active_twin().map_or(Ok(()), |twin| {
         let message = format!("another copy of the tool traces this process: {}", twin.display());
-        Err(Error::new("already_traced", message).hint("use that copy's API, or run without injection"))
+        Err(Code::AlreadyTraced.error(message))
     })
 }
 
@@ -191,7 +191,7 @@ fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recor
         })
     };
     let (sdk, sdk_path) =
-        found.map_err(|cause| Error::new("sdk_unusable", format!("cannot use rocprofiler-sdk: {cause}")))?;
+        found.map_err(|cause| Code::SdkUnusable.error(format!("cannot use rocprofiler-sdk: {cause}")))?;
     let version = sdk.version().map(|part| part.to_string()).join(".");
     let sdk_copy = SdkCopy { path: sdk_path, version, rocprofv3: neighbours::tracing_rocprofv3() };
     let folder = Folder::create(&options, &sdk_copy)?;
@@ -213,7 +213,7 @@ fn configure_services(
     if let Some(path) = &sdk_copy.rocprofv3 {
         let message =
             format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
-        return Err(Error::new("under_rocprofv3", message).hint("run it with only one of them"));
+        return Err(Code::UnderRocprofv3.error(message).hint("run it with only one of them"));
     }
     let lent_list =
         if options.list_only { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
@@ -306,9 +306,7 @@ fn reattach(earlier: &Recorder) -> Result<Recorder> {
     };
     if fixed(&options) != fixed(&earlier.options) {
         let message = "the SDK keeps the GPUs, the mode and the hardware parameters of the first attach";
-        return Err(
-            Error::new("too_late", message).hint("attach with those again, or restart the application")
-        );
+        return Err(Code::TooLate.error(message).hint("attach with those again, or restart the application"));
     }
     earlier.successor(options, idle)
 }

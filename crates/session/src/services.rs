@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr;
 
 use att_capture::options::Options;
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use att_sys::sdk::*;
 
 use crate::gpus::{self, Gpu};
@@ -82,10 +82,7 @@ impl Services {
         let mut parameters = self.gpus[position].plan(&sdk, options, self.lacks_counter_list)?;
         let (agent, count, parameters) =
             (self.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
-        let missing = || {
-            Error::new("sdk_too_old", "this rocprofiler-sdk has no thread trace")
-                .hint("use ROCm 7.0 or later")
-        };
+        let missing = || Code::SdkTooOld.error("this rocprofiler-sdk has no thread trace");
         let status = if let Some(context) = shared {
             let configure = sdk.configure_dispatch_thread_trace_service.ok_or_else(missing)?;
             let on_dispatch = Some(callbacks::on_dispatch as _);
@@ -195,11 +192,9 @@ impl Services {
         if status == ROCPROFILER_STATUS_SUCCESS {
             return Ok(());
         }
-        Err(Error::new(
-            "sdk_refused",
-            format!("rocprofiler-sdk refused {subject}: {}", self.sdk.describe(status)),
-        )
-        .hint("ROCPROFILER_LOG_LEVEL=info shows its reasons"))
+        Err(Code::SdkRefused
+            .error(format!("rocprofiler-sdk refused {subject}: {}", self.sdk.describe(status)))
+            .hint("ROCPROFILER_LOG_LEVEL=info shows its reasons"))
     }
 }
 

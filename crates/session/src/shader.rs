@@ -8,7 +8,7 @@
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
-use att_model::Error;
+use att_model::{Code, Error};
 use att_sys::sdk::{att_shader_data_t, rocprofiler_user_data_t};
 
 use crate::host::shielded;
@@ -165,7 +165,8 @@ fn unknown_form(recorder: &Recorder) -> Error {
     let [major, minor, patch] = recorder.tool.services.sdk.version();
     let message =
         format!("rocprofiler-sdk {major}.{minor}.{patch} delivered a trace in a form that is unknown");
-    Error::new("unknown_callback_abi", message)
+    Code::UnknownCallbackAbi
+        .error(message)
         .hint("run without any tool that collects counters; if none does, update att-launch")
 }
 

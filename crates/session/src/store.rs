@@ -11,14 +11,14 @@ use std::sync::{Mutex, RwLock};
 
 use att_capture::journal::Entry;
 use att_capture::layout::JOURNAL;
-use att_model::{Error, PARTIAL_PREFIX, Result, lock};
+use att_model::{Code, Error, PARTIAL_PREFIX, Result, lock};
 use rustix::fs::{AtFlags, CWD, linkat};
 use rustix::process::{Resource, getrlimit};
 
 use crate::host;
 
 /// The codes of problems that come again with each file, and are told once.
-const RECURRING: [&str; 4] = ["disk_full", "permission_denied", "output_removed", "io"];
+const RECURRING: [Code; 4] = [Code::DiskFull, Code::PermissionDenied, Code::OutputRemoved, Code::Io];
 const MAX_PROBLEMS: usize = 100;
 /// Descriptors are the application's too.
 const MAX_SPARES: usize = 8;
@@ -170,12 +170,12 @@ impl Store {
             return Error::io("write", &self.folder.join(name), cause);
         }
         let message = format!("{} was removed while the application ran", self.folder.display());
-        Error::new("output_removed", message).hint("leave the capture root alone until the application ends")
+        Code::OutputRemoved.error(message).hint("leave the capture root alone until the application ends")
     }
 
     /// Journals a problem, and says it aloud unless a launcher will.
     pub fn problem(&self, problem: Error) {
-        let recurring = RECURRING.contains(&problem.code.as_str());
+        let recurring = problem.is_any(&RECURRING);
         let mut told = lock(&self.told);
         if told.len() >= MAX_PROBLEMS
             || !told.insert(if recurring { &problem.code } else { &problem.message }.clone())

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use att_capture::layout::triggers::{Mailbox, Reply};
-use att_model::{Error, Result, lock};
+use att_model::{Code, Result, lock};
 
 use crate::host;
 use crate::ledger::RequestId;
@@ -109,7 +109,7 @@ impl Recorder {
             let error = broken.first().map(|trace| {
                 let message =
                     format!("the trace of dispatch {} did not reach the disk whole", trace.dispatch_id);
-                Error::new("trace_not_delivered", message).hint("the journal's `problem` lines say why")
+                Code::TraceNotDelivered.error(message).hint("the journal's `problem` lines say why")
             });
             Reply { dispatch_ids: whole.iter().map(|trace| trace.dispatch_id).collect(), done, error }
         })

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
@@ -82,13 +82,14 @@ impl Ending {
         };
         match self.cause {
             Cause::TimedOut => Some(
-                Error::new("timeout", format!("the application ran out of time and {how}"))
+                Code::Timeout
+                    .error(format!("the application ran out of time and {how}"))
                     .hint("raise --timeout; kernels that wait for each other can hang when traced"),
             ),
-            Cause::Abandoned => Some(Error::new("interrupted", "interrupted twice, so nothing was decoded")),
+            Cause::Abandoned => Some(Code::Interrupted.error("interrupted twice, so nothing was decoded")),
             _ if self.status.success() => None,
-            Cause::Interrupted => Some(Error::new("interrupted", format!("the application {how}"))),
-            Cause::Itself => Some(Error::new("application_failed", format!("the application {how}"))),
+            Cause::Interrupted => Some(Code::Interrupted.error(format!("the application {how}"))),
+            Cause::Itself => Some(Code::ApplicationFailed.error(format!("the application {how}"))),
         }
     }
 }
@@ -103,7 +104,7 @@ pub struct Supervisor {
 impl Supervisor {
     /// Installs the handlers.
     pub fn new() -> Result<Self> {
-        Self::install().map_err(|cause| Error::new("io", format!("cannot handle signals: {cause}")))
+        Self::install().map_err(|cause| Code::Io.error(format!("cannot handle signals: {cause}")))
     }
 
     fn install() -> io::Result<Self> {
@@ -223,6 +224,6 @@ fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
             ErrorKind::NotFound => "check the name after --; a program in this folder needs ./ before it",
             _ => "make it executable, or put its interpreter first, as in -- python3 app.py",
         };
-        Error::new("application_not_started", format!("cannot run {}: {cause}", program.display())).hint(hint)
+        Code::ApplicationNotStarted.error(format!("cannot run {}: {cause}", program.display())).hint(hint)
     })
 }

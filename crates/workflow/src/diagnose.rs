@@ -12,8 +12,9 @@ mod storage;
 
 pub use self::evidence::Evidence;
 use self::evidence::has_content;
-pub use self::finding::{Diagnosis, Finding, Fix, TOOL_NOT_LOADED, flags};
+pub use self::finding::{Diagnosis, Finding, Fix, flags};
 use crate::processes::TracedProcess;
+use att_model::Code;
 
 /// Diagnoses a finished run.
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
@@ -26,7 +27,7 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
         None
     } else if in_traces.is_empty() {
         let hint = "try another --shader-engine-mask or --target-cu";
-        Some(Finding::new("no_waves", "no trace holds a wave".to_owned(), hint))
+        Some(Finding::new(Code::NoWaves, "no trace holds a wave".to_owned(), hint))
     } else {
         Some(in_traces.remove(0))
     };

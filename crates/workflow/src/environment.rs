@@ -4,8 +4,8 @@ use std::env;
 use std::ffi::OsString;
 use std::process::Command;
 
-use att_capture::options::{UNSUPPORTED_OPTION, parse_switch};
-use att_model::{Error, Result};
+use att_capture::options::parse_switch;
+use att_model::{Code, Error, Result};
 
 /// The SDK's list of tools.
 pub const TOOL_LIBRARIES: &str = "ROCP_TOOL_LIBRARIES";
@@ -56,11 +56,9 @@ pub fn refuse_under_rocprofv3() -> Result<()> {
     let lists = [TOOL_LIBRARIES, "LD_PRELOAD"].map(|name| env::var(name).unwrap_or_default());
     let mut libraries = lists.iter().flat_map(|list| list.split([':', ' ']));
     match libraries.find(|library| library.contains("librocprofiler-sdk-tool")) {
-        Some(library) if tracing => Err(Error::new(
-            "under_rocprofv3",
-            format!("rocprofv3 --att is tracing this process already, through {library}"),
-        )
-        .hint("run att-launch in place of rocprofv3, not under it; it takes the same flags")),
+        Some(library) if tracing => Err(Code::UnderRocprofv3
+            .error(format!("rocprofv3 --att is tracing this process already, through {library}"))
+            .hint("run att-launch in place of rocprofv3, not under it; it takes the same flags")),
         _ => Ok(()),
     }
 }
@@ -73,7 +71,7 @@ pub fn unread_variables() -> Option<Error> {
         names.filter(|name| prefixes.iter().any(|prefix| name.starts_with(prefix))).collect();
     let message = format!("rocprofv3's own variables are not read: {}", set.join(", "));
     (!set.is_empty())
-        .then(|| Error::new(UNSUPPORTED_OPTION, message).hint("use the flags, or their ROCP_ATT_* variables"))
+        .then(|| Code::UnsupportedOption.error(message).hint("use the flags, or their ROCP_ATT_* variables"))
 }
 
 /// The user's setting of a variable that is true or false.

@@ -1,8 +1,8 @@
 //! Which GPU the application gets, and whether the options can work on it.
 
 use att_capture::Options;
-use att_capture::options::{GpuFacts, INVALID_OPTION};
-use att_model::{Error, Result};
+use att_capture::options::GpuFacts;
+use att_model::{Code, Error, Result};
 use att_rocm::{Allocation, Gpu, GpuChoice, busy_warning, visible_gpus};
 
 /// What `--gpu` asks for among the machine's `gpus`, and warnings about those to be traced.
@@ -48,7 +48,8 @@ fn check_list(list: &str) -> Result<()> {
     if list.split(',').map(str::trim).all(names_a_gpu) {
         return Ok(());
     }
-    Err(Error::new(INVALID_OPTION, format!("--gpu cannot be `{list}`"))
+    Err(Code::InvalidOption
+        .error(format!("--gpu cannot be `{list}`"))
         .hint("give a number, a list such as 0,1, a GPU-... id from att-launch probe, or idle"))
 }
 

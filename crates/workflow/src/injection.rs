@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 
 use att_capture::Options;
 use att_capture::options::{VARIABLE_PREFIX, keys};
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use att_rocm::System;
 
 use crate::environment::{TOOL_LIBRARIES, Variables};
@@ -76,9 +76,9 @@ fn is_option_variable(name: &str) -> bool {
 fn with_tool(listed: &OsStr, tool: &Path) -> Result<OsString> {
     if tool.as_os_str().as_bytes().contains(&b':') {
         let message = format!("{TOOL_LIBRARIES} cannot name {}, whose path holds a colon", tool.display());
-        return Err(
-            Error::new("tool_path_unusable", message).hint("move the library, or link to it from elsewhere")
-        );
+        return Err(Code::ToolPathUnusable
+            .error(message)
+            .hint("move the library, or link to it from elsewhere"));
     }
     let mut list = OsString::new();
     for other in env::split_paths(listed) {

@@ -9,10 +9,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, IoContext, Result};
 
 use self::job::located;
-pub use self::job::{INVALID, Job, other_formats, require_tracing};
+pub use self::job::{Job, other_formats, require_tracing};
 
 /// Larger files are refused.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -31,21 +31,21 @@ pub fn read(path: &Path) -> Result<Vec<Job>> {
 /// Reads the jobs in a file's bytes. The content tells the kind, so a pipe or any name will do.
 pub fn parse(bytes: &[u8]) -> Result<Vec<Job>> {
     if bytes.len() > MAX_BYTES {
-        return Err(
-            Error::new(INVALID, "an input file may hold at most 1 MiB").hint("check the path after -i")
-        );
+        return Err(Code::InputFileInvalid
+            .error("an input file may hold at most 1 MiB")
+            .hint("check the path after -i"));
     }
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     if text.contains('\0') {
-        return Err(Error::new(INVALID, "it is not a text file").hint("save it as UTF-8"));
+        return Err(Code::InputFileInvalid.error("it is not a text file").hint("save it as UTF-8"));
     }
     let text = without_pasted_spaces(&text);
     let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
     match text.lines().map(str::trim).find(|line| !line.is_empty() && !is_comment(line)) {
-        Some(first) if first.starts_with("```") => {
-            Err(Error::new(INVALID, "it starts with a Markdown fence").hint("remove the lines with ```"))
-        }
-        None => Err(Error::new(INVALID, "the file is empty").hint(structured::SHAPE)),
+        Some(first) if first.starts_with("```") => Err(Code::InputFileInvalid
+            .error("it starts with a Markdown fence")
+            .hint("remove the lines with ```")),
+        None => Err(Code::InputFileInvalid.error("the file is empty").hint(structured::SHAPE)),
         Some(first) if first.starts_with(['{', '[']) => {
             // YAML can start so too, and it takes the trailing commas and comments that people type into JSON.
             structured::parse_json(&text)

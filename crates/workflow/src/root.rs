@@ -8,10 +8,7 @@ use std::path::{Path, PathBuf};
 
 use att_capture::Options;
 use att_capture::options::{Rank, keys};
-use att_model::{Error, IoContext, Result};
-
-/// The code of a root that holds something already.
-pub const NOT_EMPTY: &str = "output_not_empty";
+use att_model::{Code, Error, IoContext, Result};
 
 /// In a shared root, each rank's part of the manifest is named by this, the rank and `.json`.
 pub(crate) const RANK_MANIFEST_PREFIX: &str = "att_manifest_rank_";
@@ -91,7 +88,7 @@ impl Root {
     pub fn take_new(path: &Path, shared: Option<Membership>) -> Result<Self> {
         let mut attempt = Self::take(path, shared.clone());
         for number in 2_u64.. {
-            if !attempt.as_ref().is_err_and(|refusal| refusal.code == NOT_EMPTY) {
+            if !attempt.as_ref().is_err_and(|refusal| refusal.code == Code::OutputNotEmpty) {
                 break;
             }
             attempt = Self::take(&path.with_added_extension(number.to_string()), shared.clone());
@@ -140,7 +137,7 @@ pub fn check(path: &Path, shared: Option<&Membership>) -> Result<()> {
     }
     if !path.is_dir() {
         let message = format!("{} is a file, not a folder", path.display());
-        return Err(Error::new(NOT_EMPTY, message).hint("name a new folder with --output"));
+        return Err(Code::OutputNotEmpty.error(message).hint("name a new folder with --output"));
     }
     // The marker is looked for last: a rank makes it before anything else.
     let usable =
@@ -167,9 +164,11 @@ fn entries(folder: &Path) -> Result<Vec<std::ffi::OsString>> {
 }
 
 fn not_empty(path: &Path) -> Error {
-    Error::new(NOT_EMPTY, format!("{} is not empty, and nothing is ever overwritten", path.display())).hint(
-        "name a new folder with --output, or leave --output out; only the ranks of one job share a root",
-    )
+    Code::OutputNotEmpty
+        .error(format!("{} is not empty, and nothing is ever overwritten", path.display()))
+        .hint(
+            "name a new folder with --output, or leave --output out; only the ranks of one job share a root",
+        )
 }
 
 #[cfg(test)]
@@ -187,7 +186,7 @@ mod tests {
         Root::take(&path, member("7", 0)).unwrap();
         Root::take(&path, member("7", 3)).unwrap();
         for outsider in [member("7", 3), member("8", 1), None] {
-            assert_eq!(Root::take(&path, outsider).unwrap_err().code, NOT_EMPTY);
+            assert_eq!(Root::take(&path, outsider).unwrap_err().code, Code::OutputNotEmpty);
         }
         assert!(Root::take_new(&path, member("7", 3)).unwrap().path.ends_with("root.2"));
         assert!(Root::take_new(&path, None).unwrap().path.ends_with("root.3"));

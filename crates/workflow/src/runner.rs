@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use att_capture::Options;
-use att_capture::options::{DecodeMode, INVALID_OPTION, keys};
-use att_model::{Error, IoContext, Result, printable};
+use att_capture::options::{DecodeMode, keys};
+use att_model::{Code, Error, IoContext, Result, printable};
 use att_rocm::{GpuChoice, System};
 
 use crate::application::{Application, Ending, Supervisor};
@@ -79,7 +79,7 @@ impl<'a> Runner<'a> {
         } else {
             att_rocm::search_path::find_program(&program).is_some()
         };
-        (!found).then(|| Error::new("application_not_started", format!("there is no program {program}")))
+        (!found).then(|| Code::ApplicationNotStarted.error(format!("there is no program {program}")))
     }
 
     /// The flags of this run that are no capture options.
@@ -126,7 +126,7 @@ fn check_ranks(options: &Options) -> Result<()> {
     // Under a job of one, the launcher may well start a larger one.
     if own.size > 1 && highest >= own.size.into() {
         let message = format!("--ranks names rank {highest}, but the job has only {} ranks", own.size);
-        return Err(Error::new(INVALID_OPTION, message).hint(format!("choose from 0 to {}", own.size - 1)));
+        return Err(Code::InvalidOption.error(message).hint(format!("choose from 0 to {}", own.size - 1)));
     }
     Ok(())
 }

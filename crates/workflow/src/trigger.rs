@@ -8,7 +8,7 @@ use att_capture::layout::triggers::{Mailbox, Reply, Request};
 use att_capture::options::Options;
 use att_capture::{layout, names};
 use att_decode::{DecodeOptions, Decoded};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 use rustix::process::{Pid, test_kill_process};
 
 use crate::console::Console;
@@ -101,9 +101,7 @@ impl Trigger {
             if !mailbox.is_own() {
                 let message =
                     format!("{} belongs to another user, and only its owner can trigger", folder.display());
-                return Err(
-                    Error::new("permission_denied", message).hint("run this as the application's user")
-                );
+                return Err(Code::PermissionDenied.error(message).hint("run this as the application's user"));
             }
             mailbox.ask(&id, &request)?;
             pending.push(Pending { folder, mailbox, id: id.clone(), reply: None });
@@ -135,13 +133,11 @@ impl Trigger {
         let taken = process.dispatch_ids().len() as u64;
         let message =
             format!("{} took {taken} of the {} traces asked for", process.folder.display(), self.count);
-        (taken < self.count).then(|| Error::new("trigger_incomplete", message))
+        (taken < self.count).then(|| Code::TriggerIncomplete.error(message))
     }
 
     fn not_listening(&self) -> Error {
-        Error::new(
-            "not_listening",
-            format!("no running process listens for triggers in {}", self.root.display()),
+        Code::NotListening.error(format!("no running process listens for triggers in {}", self.root.display()),
         )
         .hint(
             "start the application with --on-trigger and this --output, and let it reach its first GPU call",
@@ -167,7 +163,7 @@ impl Trigger {
                 format!("allow a longer --timeout, or choose a kernel that ran: {}", kernels.join(", "))
             }
         };
-        Error::new("trigger_timeout", format!("no kernel {wanted} was launched {when}")).hint(hint)
+        Code::TriggerTimeout.error(format!("no kernel {wanted} was launched {when}")).hint(hint)
     }
 }
 

@@ -100,7 +100,7 @@ function leftOut({ waves, instructions, embedded_instructions, waves_left_out, t
     "details",
     "notice left-out",
     make("summary", {}, `${parts.join(" ")} The statistics cover everything.`),
-    make("p", {}, "To see another part, make a page with --dispatch, --wave or --cycles."),
+    make("p", {}, "To see another part, make a page with --launch, --dispatch-id, --wave or --cycles."),
     make("p", "code", waves_left_out.join(" ")),
   );
 }

@@ -1,6 +1,6 @@
 //! Two whole captures: every pair of kernels, and the gate that CI puts on them.
 
-use att_model::{Error, Result, WaveSource};
+use att_model::{Code, Error, Result, WaveSource};
 
 use crate::{Comparison, Diffs, KernelPairs, SCHEMA_VERSION, Scope, Verdict, compare};
 
@@ -75,12 +75,13 @@ fn has_regression(diffs: &Diffs, limit: f64) -> Result<bool> {
     if regression || doubtful.is_empty() {
         return Ok(regression);
     }
-    Err(Error::new("not_comparable", "--fail-above cannot judge two traces that are not comparable")
+    Err(Code::NotComparable
+        .error("--fail-above cannot judge two traces that are not comparable")
         .hint("the comparison's warnings say how they differ"))
 }
 
 fn no_common_kernel() -> Error {
-    Error::new("no_common_kernel", "the two traces have no kernel name in common").hint(
+    Code::NoCommonKernel.error("the two traces have no kernel name in common").hint(
         "choose one on each side with --before-dispatch-id and --after-dispatch-id; `att-launch report` lists them",
     )
 }

@@ -7,7 +7,7 @@ mod pair;
 mod pairing;
 mod verdict;
 
-use att_model::{Error, Result, WaveSource};
+use att_model::{Code, Result, WaveSource};
 
 use self::pair::Pair;
 use crate::{Analysis, Diff, Focus, Scope, analyse};
@@ -40,8 +40,7 @@ pub fn compare(before: &dyn WaveSource, after: &dyn WaveSource, scope: &Scope) -
             sides[1] = analyse(after, &Scope { chosen_loop: Some(pair.header_pcs[1].0), ..scope.clone() })?
         }
         None if scope.chosen_loop.is_some() || scope.iterations.is_some() => {
-            let error =
-                Error::new("no_loop", "the second trace has no loop like the chosen one of the first");
+            let error = Code::NoLoop.error("the second trace has no loop like the chosen one of the first");
             return Err(error.hint("leave out --loop and --iterations, to compare whole waves"));
         }
         None => {

@@ -1,6 +1,6 @@
 //! The two sides of a comparison, and the basis on which their cycles compare.
 
-use att_model::{CodeIndex, Error, Result};
+use att_model::{Code, CodeIndex, Result};
 
 use crate::{Analysis, Basis, Budget, Change, Class, ClassChange, Focus, Side, WorkgroupMeans};
 
@@ -22,7 +22,8 @@ impl<'a> Pair<'a> {
     pub fn new(before: &'a Analysis, after: &'a Analysis) -> Result<Self> {
         let focus = |side: &'a Analysis, which: &str| {
             side.report.focus.as_ref().filter(|focus| focus.cycles.mean > 0.0).ok_or_else(|| {
-                Error::new("no_waves", format!("the {which} trace has no wave with instructions"))
+                Code::NoWaves
+                    .error(format!("the {which} trace has no wave with instructions"))
                     .hint("`att-launch report` on it says why")
             })
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use att_model::Error;
+use att_model::Code;
 
 use super::pair::Pair;
 use super::pairing::{ALIKE, Mix};
@@ -20,8 +20,8 @@ struct Doubts {
 }
 
 impl Doubts {
-    fn add(&mut self, fatal: bool, code: &str, message: String) {
-        self.warnings.push(Error::new(code, message).into());
+    fn add(&mut self, fatal: bool, code: Code, message: String) {
+        self.warnings.push(code.error(message).into());
         self.fatal |= fatal;
     }
 }
@@ -47,41 +47,43 @@ impl Pair<'_> {
     }
 
     fn check_provenance(&self, doubts: &mut Doubts) {
-        let mut differs = |fatal: bool, code: &str, what: &str, of: fn(&Subject) -> Option<String>| {
+        let mut differs = |fatal: bool, code: Code, what: &str, of: fn(&Subject) -> Option<String>| {
             if let [Some(before), Some(after)] = self.sides.map(|side| of(&side.report.dispatch))
                 && before != after
             {
                 doubts.add(fatal, code, format!("the {what} differ: {before} and {after}"));
             }
         };
-        differs(true, "gpus_differ", "GPU generations", |it| Some(format!("gfx{}", it.gfxip?)));
-        differs(true, "gpus_differ", "chips", |it| it.gfx_target.clone());
-        differs(false, "kernels_differ", "kernels' names", |it| it.kernel.clone());
-        differs(false, "launches_differ", "grids", |it| Some(format!("{:?}", it.grid?)));
-        differs(false, "launches_differ", "workgroups", |it| Some(format!("{:?}", it.workgroup?)));
-        differs(false, "origins_differ", "origins", |it| Some(it.origin.clone().unwrap_or("a GPU".into())));
+        differs(true, Code::GpusDiffer, "GPU generations", |it| Some(format!("gfx{}", it.gfxip?)));
+        differs(true, Code::GpusDiffer, "chips", |it| it.gfx_target.clone());
+        differs(false, Code::KernelsDiffer, "kernels' names", |it| it.kernel.clone());
+        differs(false, Code::LaunchesDiffer, "grids", |it| Some(format!("{:?}", it.grid?)));
+        differs(false, Code::LaunchesDiffer, "workgroups", |it| Some(format!("{:?}", it.workgroup?)));
+        differs(false, Code::OriginsDiffer, "origins", |it| {
+            Some(it.origin.clone().unwrap_or("a GPU".into()))
+        });
         if self.decoders_differ() {
             let which = if self.sides[0].trace.old_decoder { "first" } else { "second" };
             let message = format!(
                 "only the {which} trace may come from a decoder before 0.2, which books stalls otherwise; \
                  compare the raw traces"
             );
-            doubts.add(true, "decoders_differ", message);
+            doubts.add(true, Code::DecodersDiffer, message);
         }
         let simds = self.sides.map(|side| side.report.matrix.as_ref().map(|matrix| matrix.follows_barriers));
         if self.piped && simds[0] != simds[1] {
             doubts.add(
                 false,
-                "settings_differ",
+                Code::SettingsDiffer,
                 "only one side traced all four SIMDs, so barriers are charged differently".into(),
             );
         }
         for (side, which) in self.sides.iter().zip(["first", "second"]) {
             if !side.report.coverage.in_step {
-                doubts.add(true, "out_of_step", format!("the {which} trace is out of step with its code"));
+                doubts.add(true, Code::OutOfStep, format!("the {which} trace is out of step with its code"));
             } else if !side.report.coverage.complete {
                 let whole_waves = self.foci[0].loop_id.is_none();
-                doubts.add(whole_waves, "trace_truncated", format!("the {which} trace is incomplete"));
+                doubts.add(whole_waves, Code::TraceTruncated, format!("the {which} trace is incomplete"));
             }
         }
     }
@@ -96,7 +98,7 @@ impl Pair<'_> {
             let names = self.sides.map(|side| side.report.dispatch.kernel.as_ref());
             let message =
                 format!("only {:.0}% of the instructions are of the same kinds", 100.0 * similarity);
-            doubts.add(names[0].is_none() || names[0] != names[1], "code_differs", message);
+            doubts.add(names[0].is_none() || names[0] != names[1], Code::CodeDiffers, message);
         }
         let opcodes = mnemonics.map(|names| names.filter(|name| is_matrix(name)).collect::<BTreeSet<_>>());
         if opcodes[0] != opcodes[1] {
@@ -105,13 +107,13 @@ impl Pair<'_> {
             };
             let [before, after] = opcodes.map(list);
             let message = format!("the matrix instructions differ: {before} and {after}");
-            doubts.add(self.matrix_work_differs() || !self.piped, "matrix_opcodes_differ", message);
+            doubts.add(self.matrix_work_differs() || !self.piped, Code::MatrixOpcodesDiffer, message);
         }
         if self.piped && self.matrix_work_differs() {
             let ([before, after], unit) = (self.matrix_cycles(), self.foci[0].unit());
             doubts.add(
                 false,
-                "work_differs",
+                Code::WorkDiffers,
                 format!("the matrix cycles per {unit} differ: {before:.0} and {after:.0}"),
             );
         }
@@ -119,7 +121,7 @@ impl Pair<'_> {
             let [before, after] = self.sides.map(|side| side.report.occupancy.observed_peak);
             let message =
                 format!("a SIMD holds {before} and {after} waves, so a wave's cycles do not show throughput");
-            doubts.add(!self.piped, "occupancy_differs", message);
+            doubts.add(!self.piped, Code::OccupancyDiffers, message);
         }
         let trips = self
             .sides
@@ -132,7 +134,7 @@ impl Pair<'_> {
             let message = format!(
                 "the loop makes {before} and {after} trips: the problem size or the unrolling differs"
             );
-            doubts.add(!self.piped && a.max(b) >= UNROLLED * a.min(b), "trips_differ", message);
+            doubts.add(!self.piped && a.max(b) >= UNROLLED * a.min(b), Code::TripsDiffer, message);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use att_model::{EngineProblem, Error, thousands};
+use att_model::{Code, Error, thousands};
 
 use super::facts::Facts;
 use crate::{Coverage, Occupancy, Warning};
@@ -14,16 +14,16 @@ impl Facts<'_> {
     pub(super) fn coverage(&self, occupancy: &Occupancy) -> Coverage {
         let waves = &self.tally.waves;
         let problems = || self.trace.engines.iter().flat_map(|engine| &engine.health.problems);
-        let any = |codes: &[&str]| problems().any(|problem| codes.contains(&problem.code.as_str()));
+        let any = |codes: &[Code]| problems().any(|problem| problem.is_any(codes));
         let lost = [
-            EngineProblem::TRUNCATED,
-            EngineProblem::BUFFER_FULL,
-            EngineProblem::DATA_LOST,
-            EngineProblem::INVALID,
-            EngineProblem::UNREADABLE,
-            EngineProblem::CODE_OBJECT_MISSING,
-            EngineProblem::ALL_ZEROS,
-            EngineProblem::DECODER_CRASHED,
+            Code::TraceTruncated,
+            Code::BufferFull,
+            Code::DataLost,
+            Code::TraceInvalid,
+            Code::FileUnreadable,
+            Code::CodeObjectMissing,
+            Code::TraceAllZeros,
+            Code::DecoderCrashed,
         ];
         // Engines tend to fail alike, so the first of each kind speaks for all.
         let mut codes = BTreeSet::new();
@@ -40,7 +40,7 @@ impl Facts<'_> {
             truncated_waves: waves.truncated,
             context_switches: waves.context_switches,
             complete: waves.truncated == 0 && self.model.lost_at.is_empty() && !any(&lost),
-            in_step: waves.unresolved + waves.mismatched == 0 && !any(&[EngineProblem::OUT_OF_STEP]),
+            in_step: waves.unresolved + waves.mismatched == 0 && !any(&[Code::OutOfStep]),
             warnings: warnings
                 .filter(|warning| codes.insert(warning.code.clone()))
                 .map(Warning::from)
@@ -72,37 +72,37 @@ impl Facts<'_> {
 
     fn own_warnings(&self, occupancy: &Occupancy) -> Vec<Error> {
         let (waves, mut warnings) = (&self.tally.waves, Vec::new());
-        let mut warn = |applies: bool, code: &str, message: String, hint: &str| {
-            warnings.extend(applies.then(|| Error::new(code, message).hint(hint)));
+        let mut warn = |applies: bool, code: Code, message: String, hint: &str| {
+            warnings.extend(applies.then(|| code.error(message).hint(hint)));
         };
         warn(
             waves.count == 0,
-            "no_waves",
+            Code::NoWaves,
             "no wave with instructions was traced".into(),
             "only one CU of each traced shader engine yields instructions: trace more engines or a larger grid",
         );
         warn(
             waves.truncated > 0,
-            EngineProblem::TRUNCATED,
+            Code::TraceTruncated,
             format!("{} of {} waves outlived the trace", thousands(waves.truncated), thousands(waves.count)),
             "capture again with a larger buffer or fewer shader engines",
         );
         warn(
             !self.model.lost_at.is_empty(),
-            EngineProblem::DATA_LOST,
+            Code::DataLost,
             "the hardware dropped packets; loops are followed only up to there".into(),
             "trace fewer SIMDs or shader engines, or no counters",
         );
         let (unresolved, mismatched) = (thousands(waves.unresolved), thousands(waves.mismatched));
         warn(
             waves.unresolved + waves.mismatched > 0,
-            EngineProblem::OUT_OF_STEP,
+            Code::OutOfStep,
             format!("{unresolved} instructions have no PC and {mismatched} contradict their line of code"),
             "check that the code objects are those that ran; figures by instruction may be wrong",
         );
         warn(
             waves.entry_rows.len() > 1,
-            "several_kernels",
+            Code::SeveralKernels,
             format!(
                 "the waves began at {} different addresses, so the figures mix kernels",
                 waves.entry_rows.len()
@@ -111,7 +111,7 @@ impl Facts<'_> {
         );
         warn(
             self.trace.old_decoder && waves.count > 0,
-            "decoder_old",
+            Code::DecoderOld,
             "these waves may come from a decoder before 0.2, which leaves out some instructions and their stalls"
                 .into(),
             "give the raw trace, which the built-in decoder reads",
@@ -119,20 +119,20 @@ impl Facts<'_> {
         let unknown = waves.unknown_matrix.and_then(|code| self.trace.code.row(code));
         warn(
             unknown.is_some(),
-            "unknown_matrix_opcode",
+            Code::UnknownMatrixOpcode,
             format!("the cycles of {} are not known for this chip", unknown.map_or("", |row| row.mnemonic())),
             "if the trace does not name its chip, give it with --chip",
         );
         let queueing = self.tally.pipe.longest_queueing;
         warn(
             self.model.program.gfxip == 9 && queueing > GFX9_QUEUEING && self.tally.has_pipe(),
-            "matrix_model_contradicted",
+            Code::MatrixModelContradicted,
             format!("a matrix instruction issued {queueing} cycles before the modelled pipe was free"),
             "the opcode table or the PCs are wrong, so distrust the matrix pipe's figures",
         );
         warn(
             occupancy.limit.is_some_and(|limit| f64::from(occupancy.observed_peak) > limit.ceil()),
-            "occupancy_contradicted",
+            Code::OccupancyContradicted,
             format!("a SIMD held {} waves, more than the kernel's resources allow", occupancy.observed_peak),
             "the chip or the recorded resources are wrong, so distrust the limiter",
         );

@@ -1,6 +1,6 @@
 //! The report of a source that has each instruction's totals, and no waves.
 
-use att_model::{Error, RowTotal, WaveSource};
+use att_model::{Code, RowTotal, WaveSource};
 
 use super::facts::Facts;
 use crate::{Class, Cost, InstructionCost, Report};
@@ -23,11 +23,9 @@ impl Facts<'_> {
             return;
         }
         listing.sort_by_key(|row| (row.site.code_object, row.site.pc));
-        let warning = Error::new(
-            "totals_only",
-            "only each instruction's totals are here, so there are no loops, waits or findings",
-        )
-        .hint("for those, give the raw trace or a bundle with its waves");
+        let warning = Code::TotalsOnly
+            .error("only each instruction's totals are here, so there are no loops, waits or findings")
+            .hint("for those, give the raw trace or a bundle with its waves");
         let coverage = &mut report.coverage;
         coverage.totals_only = true;
         // Nothing says whether the trace behind them was whole.

@@ -3,10 +3,8 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use att_model::{CodeIndex, CodeRow, CodeTable, Error, Pc, Result, Wave, WaveKey, WaveSource};
+use att_model::{Code, CodeIndex, CodeRow, CodeTable, Error, Pc, Result, Wave, WaveKey, WaveSource};
 use regex::Regex;
-
-use super::codes;
 
 /// How many of an ambiguous marker's matches are listed.
 const MOST_LISTED: usize = 20;
@@ -130,14 +128,15 @@ impl<'a> Search<'a> {
     fn finish(mut self, table: &CodeTable) -> Result<Located> {
         self.add_rows(table);
         let Some(lowest) = self.lowest else {
-            return Err(Error::new(codes::NO_WAVES, "the dispatch has no wave")
+            return Err(Code::NoWaves
+                .error("the dispatch has no wave")
                 .hint("`att-launch validate` tells why"));
         };
         let rows: Vec<_> =
             self.matches.iter().filter_map(|&index| Some((index, table.row(index)?))).collect();
         let &[(index, row)] = &rows[..] else { return Err(self.not_one(&rows)) };
         let ran = self.best.as_ref().is_some_and(|wave| self.is_in(wave));
-        let never_ran = |who: String| Error::new(codes::MARKER_NOT_FOUND, format!("{who} {}", describe(row)));
+        let never_ran = |who: String| Code::MarkerNotFound.error(format!("{who} {}", describe(row)));
         match (self.best, self.wanted) {
             (Some(wave), _) if ran => Ok(Located { index, row: row.clone(), wave }),
             (Some(wave), _) => Err(never_ran(format!("{} never ran", wave.key))
@@ -145,11 +144,9 @@ impl<'a> Search<'a> {
             (None, None) => {
                 Err(never_ran("no wave ran".into()).hint("give no marker to take the hot loop's header"))
             }
-            (None, Some(wanted)) => {
-                Err(Error::new(codes::WAVE_NOT_FOUND, format!("there is no wave {wanted}")).hint(format!(
-                    "the lowest is {lowest}; leave out --wave to take the first that ran the marker"
-                )))
-            }
+            (None, Some(wanted)) => Err(Code::WaveNotFound.error(format!("there is no wave {wanted}")).hint(
+                format!("the lowest is {lowest}; leave out --wave to take the first that ran the marker"),
+            )),
         }
     }
 
@@ -162,11 +159,12 @@ impl<'a> Search<'a> {
         if rows.is_empty() {
             let hint =
                 "addresses and ids are those of code.json; give no marker to take the hot loop's header";
-            return Error::new(codes::MARKER_NOT_FOUND, message).hint(hint);
+            return Code::MarkerNotFound.error(message).hint(hint);
         }
         let listed: String =
             rows.iter().take(MOST_LISTED).map(|(_, row)| format!("\n{}", describe(row))).collect();
-        Error::new(codes::MARKER_AMBIGUOUS, format!("{message}:{listed}"))
+        Code::MarkerAmbiguous
+            .error(format!("{message}:{listed}"))
             .hint("choose one with --code-id or --loop-pc")
     }
 }

@@ -1,11 +1,10 @@
 //! The clock range of some iterations of a loop, in one wave.
 
-pub mod codes;
 mod marker;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use att_model::{Category, CodeIndex, Error, Instruction, Result};
+use att_model::{Category, Code, CodeIndex, Error, Instruction, Result};
 use serde::Serialize;
 
 pub use marker::{Located, Marker};
@@ -134,11 +133,11 @@ impl Interval {
         if first < 0 || last < first {
             let message = format!("invalid iteration interval: {} to {}", first + base, last + base);
             let hint = format!("iterations count from {base}, and --last is not below --first");
-            return Err(Error::new(codes::INTERVAL, message).hint(hint));
+            return Err(Code::IntervalInvalid.error(message).hint(hint));
         }
         if last > highest {
             let message = format!("need marker occurrence {}, but only {occurrences} exist", last + 1);
-            return Err(Error::new(codes::INTERVAL, message).hint(match highest {
+            return Err(Code::IntervalInvalid.error(message).hint(match highest {
                 ..0 => "a window needs two occurrences; choose an instruction in a loop".into(),
                 _ => format!(
                     "an iteration ends at the next occurrence, so --last can be at most {}",
@@ -166,13 +165,11 @@ fn doubts(records: &[Instruction], start: usize) -> Vec<Error> {
         let message = format!(
             "{lacking} instructions before the window's end have no PC, so iterations may have been missed"
         );
-        doubts.push(
-            Error::new(att_model::EngineProblem::OUT_OF_STEP, message).hint("try another wave with --wave"),
-        );
+        doubts.push(Code::OutOfStep.error(message).hint("try another wave with --wave"));
     }
     if records[start..].iter().any(is_switch) {
         let message = "the wave was switched out within the window, and that time is counted";
-        doubts.push(Error::new(codes::CONTEXT_SWITCH, message).hint("choose other iterations"));
+        doubts.push(Code::ContextSwitch.error(message).hint("choose other iterations"));
     }
     doubts
 }

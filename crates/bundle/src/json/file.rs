@@ -3,11 +3,13 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use memmap2::Mmap;
 
 use super::{Flaw, Scan, Scanner, parse};
-use crate::codes;
+
+pub(crate) const REMAKE: &str =
+    "copy the bundle again, or make it anew from the raw trace with `att-launch decode --force`";
 
 /// Runs `read` over the file at `path`.
 pub(crate) fn parse_file<T>(path: &Path, read: impl FnOnce(&mut Scanner<'_>) -> Scan<T>) -> Result<T> {
@@ -41,10 +43,10 @@ fn map(path: &Path) -> Result<Mmap> {
 pub(crate) fn missing_file(path: &Path) -> Error {
     let name = path.file_name().unwrap_or_default().display();
     let folder = path.parent().unwrap_or(path).display();
-    Error::new(codes::FILE_MISSING, format!("missing non-empty {name} in {folder}")).hint(codes::REMAKE)
+    Code::BundleFileMissing.error(format!("missing non-empty {name} in {folder}")).hint(REMAKE)
 }
 
 fn invalid(path: &Path, flaw: &Flaw) -> Error {
     let message = format!("invalid JSON in {}, near byte {}: {}", path.display(), flaw.offset, flaw.what);
-    Error::new(codes::INVALID, message).hint(codes::REMAKE)
+    Code::BundleInvalid.error(message).hint(REMAKE)
 }

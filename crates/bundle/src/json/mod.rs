@@ -10,7 +10,7 @@ mod file;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub(crate) use file::{missing_file, parse_file, parse_text_file};
+pub(crate) use file::{REMAKE, missing_file, parse_file, parse_text_file};
 
 /// What is wrong in a file, and at which byte.
 #[derive(Debug)]

@@ -3,9 +3,8 @@
 use std::path::{Component, Path};
 
 use crate::names;
-use att_model::{Error, Result, WaveKey};
+use att_model::{Code, Result, WaveKey};
 
-use crate::codes;
 use crate::json::{Scan, Scanner, parse_file};
 
 /// A wave, as the index lists it.
@@ -47,11 +46,11 @@ impl Index {
                 "{} is in the legacy format of rocprofv2, which has no addresses and other columns",
                 folder.display()
             );
-            return Err(Error::new(codes::LEGACY, message).hint("trace the kernel again with att-launch"));
+            return Err(Code::BundleLegacy.error(message).hint("trace the kernel again with att-launch"));
         }
         if index.samples_only {
             let message = format!("{} holds PC samples, not a thread trace", folder.display());
-            return Err(Error::new("pc_samples", message).hint("ROCprof Compute Viewer shows them"));
+            return Err(Code::PcSamples.error(message).hint("ROCprof Compute Viewer shows them"));
         }
         Ok(index)
     }

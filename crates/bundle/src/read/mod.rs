@@ -16,8 +16,8 @@ use std::sync::{Arc, OnceLock};
 use crate::names::{self, BundleName};
 use crate::{Sidecar, snapshots};
 use att_model::{
-    Category, CodeIndex, CodeTable, DispatchInfo, EngineHealth, EngineProblem, EngineRecords, Error, Event,
-    IoContext, Result, Trace, Wave, WaveKey, WaveSource, WaveVisitor,
+    Category, Code, CodeIndex, CodeTable, DispatchInfo, EngineHealth, EngineRecords, Event, IoContext,
+    Result, Trace, Wave, WaveKey, WaveSource, WaveVisitor,
 };
 
 use crate::json::{parse_file, parse_text_file};
@@ -233,7 +233,7 @@ fn infer_health(engine: &mut EngineRecords) {
     if engine.events.iter().any(|event| event.kind == Event::PACKET_LOSS) {
         let message = format!("the GPU dropped trace packets on shader engine {shader_engine}");
         let hint = "trace again with fewer counters, a longer counter period or fewer SIMDs";
-        health.problems.push(Error::new(EngineProblem::DATA_LOST, message).hint(hint));
+        health.problems.push(Code::DataLost.error(message).hint(hint));
     }
     if without_pc > 0 {
         let message = format!(
@@ -242,6 +242,6 @@ fn infer_health(engine: &mut EngineRecords) {
             att_model::thousands(instructions)
         );
         let hint = "if you have the raw trace, `att-launch decode` tells why";
-        health.problems.push(Error::new(EngineProblem::OUT_OF_STEP, message).hint(hint));
+        health.problems.push(Code::OutOfStep.error(message).hint(hint));
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use att_model::{EngineHealth, Error, Result, Wave, WaveState};
+use att_model::{Code, EngineHealth, Error, Result, Wave, WaveState};
 
 use super::Progress;
-use crate::codes;
+use crate::json::REMAKE;
 use crate::json::{Scan, Scanner, parse_file};
 use crate::read::code::{Listing, Sums};
 use crate::read::index::WaveFile;
@@ -92,7 +92,7 @@ impl Tally {
                 let Some((code, fault)) = wave_fault(file, wave, &extras, highest_category) else {
                     return Ok(());
                 };
-                Err(Error::new(code, format!("{} {fault}", path.display())).hint(codes::REMAKE))
+                Err(code.error(format!("{} {fault}", path.display())).hint(REMAKE))
             }
             Kind::WaveStates => parse_file(path, wave_states),
             Kind::Counters => parse_file(path, |json| records::counters(json, |_| ())),
@@ -135,36 +135,34 @@ impl Tally {
 }
 
 /// The first thing that is wrong with a wave file that parses, as a code and the rest of a sentence.
-fn wave_fault(
-    file: &WaveFile,
-    wave: &Wave,
-    extras: &WaveExtras,
-    category: u8,
-) -> Option<(&'static str, String)> {
+fn wave_fault(file: &WaveFile, wave: &Wave, extras: &WaveExtras, category: u8) -> Option<(Code, String)> {
     let state = wave.timeline.iter().map(|span| span.state).max().unwrap_or_default();
     let (found, listed) = ((extras.id, wave.begin, wave.end), (file.key.number.into(), file.begin, file.end));
     let count = wave.instructions.len() as i64;
     Some(if !file.name.starts_with("se") {
         (
-            codes::INVALID,
+            Code::BundleInvalid,
             "has a name that does not start with `se`, so the viewer finds no code for it".into(),
         )
     } else if let Some(key) = extras.absent_keys.first() {
-        (codes::INVALID, format!("lacks the key `{key}`"))
+        (Code::BundleInvalid, format!("lacks the key `{key}`"))
     } else if category > LAST_CATEGORY {
-        (codes::INVALID, format!("has the instruction category {category}; the last is {LAST_CATEGORY}"))
+        (Code::BundleInvalid, format!("has the instruction category {category}; the last is {LAST_CATEGORY}"))
     } else if state > WaveState::STALL {
-        (codes::INVALID, format!("has the wave state {}; the last is {}", state.0, WaveState::STALL.0))
+        (Code::BundleInvalid, format!("has the wave state {}; the last is {}", state.0, WaveState::STALL.0))
     } else if let Some(id) = extras.unknown_id {
-        (codes::INCONSISTENT, format!("uses the row id {id}, which names no instruction in code.json"))
+        (Code::BundleInconsistent, format!("uses the row id {id}, which names no instruction in code.json"))
     } else if found != listed {
         (
-            codes::INCONSISTENT,
+            Code::BundleInconsistent,
             format!("has the number, begin and end {found:?}, but filenames.json says {listed:?}"),
         )
     } else {
         let stated = extras.stated_instructions.filter(|&stated| stated != count)?;
-        (codes::INCONSISTENT, format!("has {count} instruction records, but its `num_insts` is {stated}"))
+        (
+            Code::BundleInconsistent,
+            format!("has {count} instruction records, but its `num_insts` is {stated}"),
+        )
     })
 }
 

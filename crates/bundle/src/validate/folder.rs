@@ -6,14 +6,14 @@ use std::path::Path;
 
 use crate::Sidecar;
 use crate::names;
-use att_model::{Error, Result, WaveKey, WaveState};
+use att_model::{Code, Error, Result, WaveKey, WaveState};
 use serde_json::Value;
 
 use super::Progress;
 use super::files::{self, Job, Kind, Tally};
 use super::result::{Level, UiDirectory};
 use super::verdict::Evidence;
-use crate::codes;
+use crate::json::REMAKE;
 use crate::json::{missing_file, parse_file, parse_text_file};
 use crate::read::code::Listing;
 use crate::read::index::{Index, is_file_name};
@@ -52,7 +52,7 @@ pub fn check(
     let mut check = Check { folder, sizes, evidence: Evidence::default() };
     let mut directory = check.describe();
     let index = check.keep(Index::read(folder));
-    if !check.evidence.has(codes::LEGACY) {
+    if !check.evidence.has(Code::BundleLegacy) {
         let listing = check.keep(Listing::read(folder));
         match (index, listing) {
             (Some(index), Some(listing)) => {
@@ -70,12 +70,12 @@ impl Check<'_> {
         outcome.map_err(|error| self.evidence.findings.push(Level::Error.finding(error))).ok()
     }
 
-    fn find(&mut self, level: Level, code: &str, message: String) {
-        self.evidence.findings.push(level.finding(Error::new(code, message).hint(codes::REMAKE)));
+    fn find(&mut self, level: Level, code: Code, message: String) {
+        self.evidence.findings.push(level.finding(code.error(message).hint(REMAKE)));
     }
 
-    fn note(&mut self, code: &str, rest: &str) {
-        let note = Error::new(code, format!("{} {rest}", self.folder.display()));
+    fn note(&mut self, code: Code, rest: &str) {
+        let note = code.error(format!("{} {rest}", self.folder.display()));
         self.evidence.findings.push(Level::Note.finding(note));
     }
 
@@ -115,7 +115,7 @@ impl Check<'_> {
                 0 => format!("stats CSV has no data rows: {}", path.display()),
                 _ => format!("{} does not fit its UI folder: {difference}", path.display()),
             };
-            self.find(Level::Error, codes::INCONSISTENT, message);
+            self.find(Level::Error, Code::BundleInconsistent, message);
         }
 
         for (&shader_engine, counted) in &tally.engines {
@@ -133,7 +133,7 @@ impl Check<'_> {
                 "{} has no records, though there are waves",
                 self.folder.join(names::OCCUPANCY).display()
             );
-            self.find(Level::Error, codes::INCONSISTENT, message);
+            self.find(Level::Error, Code::BundleInconsistent, message);
         }
         self.evidence.engines = engines.into_iter().map(|engine| engine.health).collect();
         self.evidence.damaged_engines = tally.damaged_engines;
@@ -149,7 +149,7 @@ impl Check<'_> {
             let hint = "decode the raw trace again with `att-launch decode`; report, view, export and window read it as it is";
             self.evidence
                 .findings
-                .push(Level::Error.finding(Error::new(codes::PRERELEASE, message).hint(hint)));
+                .push(Level::Error.finding(Code::BundlePrerelease.error(message).hint(hint)));
         }
         for (key, absent) in
             [("counter_names", index.counter_names.is_none()), ("gfxip", index.gfxip.is_none())]
@@ -157,7 +157,7 @@ impl Check<'_> {
             if absent {
                 self.find(
                     Level::Error,
-                    codes::INVALID,
+                    Code::BundleInvalid,
                     format!("{folder}/{} lacks the key `{key}`", names::INDEX),
                 );
             }
@@ -165,7 +165,7 @@ impl Check<'_> {
         let has_samples = self.sizes.keys().any(|name| names::counter_engine(name).is_some());
         if has_samples && index.counter_names.as_ref().is_some_and(Vec::is_empty) {
             self.note(
-                codes::COUNTERS_UNNAMED,
+                Code::CountersUnnamed,
                 "has counter samples but no counter names, so the viewer plots none",
             );
         }
@@ -173,7 +173,7 @@ impl Check<'_> {
             let message = format!(
                 "in {folder}, {shared} row ids each name several instructions, which the viewer confuses"
             );
-            self.find(Level::Warning, codes::SHARED_IDS, message);
+            self.find(Level::Warning, Code::RowIdsShared, message);
         }
     }
 
@@ -204,14 +204,14 @@ impl Check<'_> {
                 other => {
                     let message =
                         format!("{}: {other:.80} is not the name of a file in its folder", path.display());
-                    return self.find(Level::Error, codes::INVALID, message);
+                    return self.find(Level::Error, Code::BundleInvalid, message);
                 }
             }
         }
         if let Some(name) = absent.iter().min() {
             let message =
                 format!("{} names {} absent source copies, such as {name}", path.display(), absent.len());
-            self.find(Level::Warning, codes::FILE_MISSING, message);
+            self.find(Level::Warning, Code::BundleFileMissing, message);
         }
     }
 
@@ -222,7 +222,7 @@ impl Check<'_> {
         if more > 0 {
             self.find(
                 Level::Error,
-                codes::INVALID,
+                Code::BundleInvalid,
                 format!("{more} more files in {} have errors", self.folder.display()),
             );
         }
@@ -238,7 +238,7 @@ impl Check<'_> {
         if let Some(name) = wave_files.into_iter().find(|name| !listed(name)) {
             self.find(
                 Level::Error,
-                codes::INCONSISTENT,
+                Code::BundleInconsistent,
                 format!("{folder}/{} does not list {name}", names::INDEX),
             );
         } else if tally.damaged_engines.is_empty()
@@ -246,7 +246,7 @@ impl Check<'_> {
         {
             self.find(
                 Level::Error,
-                codes::INCONSISTENT,
+                Code::BundleInconsistent,
                 format!("the wave files in {folder} do not add up: {difference}"),
             );
         }
@@ -260,7 +260,7 @@ impl Check<'_> {
             // AMD's Python writer makes none, and names its folders in another way.
             let level =
                 if names::BundleName::of(self.folder).is_some() { Level::Error } else { Level::Warning };
-            self.find(level, codes::FILE_MISSING, format!("missing wstates JSON in {folder}"));
+            self.find(level, Code::BundleFileMissing, format!("missing wstates JSON in {folder}"));
         }
     }
 }

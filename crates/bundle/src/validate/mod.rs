@@ -13,11 +13,12 @@ use std::path::Path;
 use crate::Sidecar;
 use att_capture::layout::uncompressed_name;
 use att_capture::scan::{DispatchFiles, RawIndex, Role, Scan, has_bytes};
-use att_model::{DispatchInfo, EngineHealth, Error, Result, thousands};
+use att_model::{Code, DispatchInfo, EngineHealth, Error, Result, thousands};
 
+use crate::BundlePlace;
+use crate::json::REMAKE;
 use crate::names::{self, stats_path};
 use crate::stats::Stats;
-use crate::{BundlePlace, codes};
 use folder::Neighbours;
 pub use result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, UiDirectory, Validation, Verdict};
 use verdict::Evidence;
@@ -133,7 +134,7 @@ impl Validator<'_> {
                 Some(evidence) if place.is_duplicate => {
                     let message =
                         format!("{} shows the same dispatch as another bundle", place.folder.display());
-                    self.findings.push(Level::Note.finding(Error::new("duplicate_dispatch", message)));
+                    self.findings.push(Level::Note.finding(Code::DuplicateDispatch.error(message)));
                     self.findings.extend(evidence.findings);
                 }
                 _ => dispatches.extend(evidence),
@@ -164,7 +165,7 @@ impl Validator<'_> {
         } else {
             String::new()
         };
-        Error::new(codes::NOT_DECODED, message + &others).hint("make the bundles with `att-launch decode`")
+        Code::NotDecoded.error(message + &others).hint("make the bundles with `att-launch decode`")
     }
 
     fn bundle(&mut self, place: &BundlePlace) -> Result<Evidence> {
@@ -192,9 +193,7 @@ impl Validator<'_> {
         let mut evidence = Evidence::default();
         if !is_stats_only {
             let message = format!("missing non-empty decoded UI directory {}", folder.display());
-            evidence
-                .findings
-                .push(Level::Error.finding(Error::new(codes::FILE_MISSING, message).hint(codes::REMAKE)));
+            evidence.findings.push(Level::Error.finding(Code::BundleFileMissing.error(message).hint(REMAKE)));
         }
         self.add_neighbours(&mut evidence, place, sidecar);
         Some(evidence)
@@ -206,14 +205,14 @@ impl Validator<'_> {
         evidence.name = place.name;
         // A renamed folder is a copy that someone put here; nothing belongs to it.
         let is_in_place = Sidecar::path_for(folder).is_some();
-        let mut error = |code, message| {
+        let mut error = |code: Code, message: String| {
             evidence
                 .findings
-                .push(Level::Error.finding(Error::new(code, message).hint("copy the whole root again")))
+                .push(Level::Error.finding(code.error(message).hint("copy the whole root again")))
         };
         if is_in_place && self.needs_stats && !has_bytes(&stats_path(folder)) {
             error(
-                codes::FILE_MISSING,
+                Code::BundleFileMissing,
                 format!("missing non-empty decoded stats CSV {}", stats_path(folder).display()),
             );
         }
@@ -223,7 +222,7 @@ impl Validator<'_> {
             && self.scan.has(Role::RawTrace)
             && !is_of_empty_traces(&sidecar)
         {
-            error(codes::RAW_MISSING, format!("missing non-empty raw ATT trace of {}", folder.display()));
+            error(Code::RawMissing, format!("missing non-empty raw ATT trace of {}", folder.display()));
         }
         match (sidecar, raw.zip(self.checks.examine_raw)) {
             (Ok(Some(sidecar)), _) => {
@@ -264,7 +263,7 @@ fn add_sidecar(evidence: &mut Evidence, folder: &Path, sidecar: Sidecar, raw: Op
     if sidecar.partial {
         let message = format!("some or all wave files of {} were left out on request", folder.display());
         let hint = "for the viewer, write them all with `att-launch decode --force`";
-        evidence.findings.push(Level::Warning.finding(Error::new(codes::PARTIAL, message).hint(hint)));
+        evidence.findings.push(Level::Warning.finding(Code::BundlePartial.error(message).hint(hint)));
         evidence.engines = sidecar.engines;
     }
     evidence.info = sidecar.dispatch;
@@ -284,9 +283,9 @@ fn raw_change(engine: &EngineHealth, raw: &DispatchFiles) -> Option<Error> {
                 thousands(bytes),
                 thousands(decoded)
             );
-            Error::new(codes::RAW_CHANGED, message)
+            Code::RawChanged.error(message)
         }
-        None => Error::new(codes::RAW_MISSING, format!("missing non-empty raw ATT trace {name}")),
+        None => Code::RawMissing.error(format!("missing non-empty raw ATT trace {name}")),
     };
     Some(problem.hint("copy the whole root again"))
 }

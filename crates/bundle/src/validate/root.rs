@@ -6,10 +6,9 @@ use std::path::Path;
 
 use att_capture::layout::is_compressed;
 use att_capture::scan::{Role, Scan};
-use att_model::{EngineProblem, Error, Result};
+use att_model::{Code, Error, Result};
 
 use super::result::{Finding, Level};
-use crate::codes;
 
 /// Whether the root is where a capture was taken, rather than a folder of bundles alone.
 pub fn is_capture(scan: &Scan) -> bool {
@@ -27,41 +26,38 @@ pub fn check(scan: &Scan, check_database: &dyn Fn(&Path) -> Result<()>) -> Vec<F
                 let hint = "copy the whole root; to check a bundle alone, name its UI folder";
                 find(
                     Level::Error,
-                    Error::new(codes::RAW_MISSING, format!("missing non-empty {what} in {root}")).hint(hint),
+                    Code::RawMissing.error(format!("missing non-empty {what} in {root}")).hint(hint),
                 );
             }
         }
     } else if scan.ui_folders.is_empty() && !scan.has(Role::Sidecar) {
         let message = format!("missing non-empty decoded UI directory or raw ATT trace in {root}");
         let hint = "name a capture's output folder, or a ui_output_* folder in it";
-        find(Level::Error, Error::new(codes::NO_TRACE, message).hint(hint));
+        find(Level::Error, Code::NoTrace.error(message).hint(hint));
     } else {
         find(
             Level::Note,
-            Error::new(codes::RAW_MISSING, format!("{root} has no raw trace, so it cannot be decoded again")),
+            Code::RawMissing.error(format!("{root} has no raw trace, so it cannot be decoded again")),
         );
     }
 
     if !scan.has(Role::Database) {
         find(
             Level::Note,
-            Error::new(codes::NO_DATABASE, format!("{root} has no results database; the viewer needs none")),
+            Code::DatabaseMissing.error(format!("{root} has no results database; the viewer needs none")),
         );
     }
     for problem in scan.files(Role::Database).filter_map(|path| check_database(path).err()) {
         find(Level::Error, problem);
     }
     for path in scan.files(Role::CodeObject).filter(|path| !is_code_object(path)) {
-        let problem =
-            Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} is no ELF file", path.display()));
+        let problem = Code::CodeObjectWrong.error(format!("{} is no ELF file", path.display()));
         find(Level::Error, problem.hint("copy it again"));
     }
     scan.warnings.iter().for_each(|problem| find(Level::Warning, problem.clone()));
     for path in scan.files(Role::Unfinished) {
-        let problem = Error::new(
-            codes::UNFINISHED,
-            format!("{} was left by work that has not finished", path.display()),
-        );
+        let problem =
+            Code::UnfinishedWork.error(format!("{} was left by work that has not finished", path.display()));
         find(Level::Warning, problem.hint("if no att-launch is at work here, delete it"));
     }
     findings

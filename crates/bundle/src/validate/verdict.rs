@@ -4,30 +4,27 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::names::BundleName;
-use att_model::{DispatchInfo, EngineHealth, EngineProblem, Error, thousands};
+use att_model::{Code, DispatchInfo, EngineHealth, Error, thousands};
 
 use super::result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, Verdict};
 use super::{Examined, RawDepth};
-use crate::codes;
 
 /// With a smaller share of PCs, a listing says more about the damage than about the kernel.
 const LEAST_PC_SHARE: f64 = 0.5;
 
 /// The problems after which an engine's figures cannot be trusted. The others only warn.
-const FATAL: [&str; 6] = [
-    EngineProblem::ALL_ZEROS,
-    EngineProblem::INVALID,
-    EngineProblem::UNREADABLE,
-    EngineProblem::BUFFER_FULL,
-    EngineProblem::DATA_LOST,
-    EngineProblem::DECODER_CRASHED,
+const FATAL: [Code; 6] = [
+    Code::TraceAllZeros,
+    Code::TraceInvalid,
+    Code::FileUnreadable,
+    Code::BufferFull,
+    Code::DataLost,
+    Code::DecoderCrashed,
 ];
 
 /// Drops the problems that come of decoding without the code.
 fn keep_token_problems(engine: &mut EngineHealth) {
-    engine
-        .problems
-        .retain(|problem| FATAL.contains(&&*problem.code) || problem.code == EngineProblem::TRUNCATED);
+    engine.problems.retain(|problem| problem.is_any(&FATAL) || problem.code == Code::TraceTruncated);
 }
 
 /// All that is known of one dispatch.
@@ -47,7 +44,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn has(&self, code: &str) -> bool {
+    pub fn has(&self, code: Code) -> bool {
         self.findings.iter().any(|finding| finding.problem.code == code)
     }
 
@@ -65,7 +62,7 @@ impl Evidence {
                 "the PCs of dispatch {} were not checked, as there is no disassembler here",
                 self.info.dispatch_id
             );
-            self.findings.push(Level::Note.finding(Error::new(codes::PCS_UNCHECKED, message)));
+            self.findings.push(Level::Note.finding(Code::PcsUnchecked.error(message)));
         }
     }
 
@@ -81,7 +78,7 @@ impl Evidence {
             match self.engines.binary_search_by_key(&found.shader_engine, |engine| engine.shader_engine) {
                 Ok(place) => {
                     let known = &mut self.engines[place].problems;
-                    known.retain(|problem| !found.has(&problem.code));
+                    known.retain(|problem| found.problems.iter().all(|new| new.code != problem.code));
                     known.extend(found.problems);
                 }
                 Err(place) => self
@@ -131,7 +128,7 @@ impl Evidence {
             let engines = if empty.len() == 1 { "engine" } else { "engines" };
             let message =
                 format!("{place}: no wave ran on the traced CU of shader {engines} {}", empty.join(", "));
-            self.findings.push(Level::Warning.finding(Error::new(codes::NO_WAVES, message)));
+            self.findings.push(Level::Warning.finding(Code::NoWaves.error(message)));
         }
         let counts = self.count(&self.engines);
         let verdict = DispatchVerdict {
@@ -164,18 +161,18 @@ impl Evidence {
                 thousands(counts.instructions)
             );
             let hint = problems.iter().find_map(|problem| problem.hint.clone());
-            problems.push(Error { hint, ..Error::new(codes::FEW_PCS, message) });
+            problems.push(Error { hint, ..Code::TooFewPcs.error(message) });
         }
         let mut verdict = if self.is_filled(engine) { Verdict::Ok } else { Verdict::Empty };
         if self.damaged_engines.contains(&shader_engine) {
             verdict = Verdict::Failed;
         }
-        for problem in problems.iter().filter(|problem| problem.code != EngineProblem::EMPTY) {
-            let fatal = FATAL.contains(&&*problem.code) || problem.code == codes::FEW_PCS;
+        for problem in problems.iter().filter(|problem| problem.code != Code::TraceEmpty) {
+            let fatal = problem.is_any(&FATAL) || problem.code == Code::TooFewPcs;
             verdict = verdict.max(if fatal { Verdict::Failed } else { Verdict::Degraded });
             let level = match fatal {
                 // Some GPUs give only zeros for one engine, which spoils none of the others.
-                true if problem.code == EngineProblem::ALL_ZEROS && engine.waves == 0 => emptiness,
+                true if problem.code == Code::TraceAllZeros && engine.waves == 0 => emptiness,
                 true => Level::Error,
                 false => Level::Warning,
             };
@@ -197,8 +194,7 @@ impl Evidence {
                 "{place}: no wave was found, and the trace of shader engine {} is missing",
                 engine.shader_engine
             );
-            return Error::new(EngineProblem::TRUNCATED, message)
-                .hint("copy the whole root, or capture again");
+            return Code::TraceTruncated.error(message).hint("copy the whole root, or capture again");
         }
         let starts = self.engines.iter().flat_map(|engine| {
             engine.waves_by_cu.iter().map(|&(cu, count)| (Reverse(count), engine.shader_engine, cu))
@@ -212,6 +208,6 @@ impl Evidence {
                 "trace more shader engines with --shader-engine-mask, or a launch with more workgroups".into()
             }
         };
-        Error::new(codes::NO_WAVES, format!("{place}: no wave ran on the traced CU")).hint(hint)
+        Code::NoWaves.error(format!("{place}: no wave ran on the traced CU")).hint(hint)
     }
 }

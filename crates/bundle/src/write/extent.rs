@@ -4,13 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use att_model::{Error, Result, WaveKey, thousands};
+use att_model::{Code, Result, WaveKey, thousands};
 
 use crate::write::code;
 use crate::{Sidecar, names};
-
-/// The code of the refusal to replace a bundle by one with less in it.
-pub const BUNDLE_HAS_MORE: &str = "bundle_has_more";
 
 /// What is damaged or unknown counts as nothing, so a broken bundle can be made again.
 struct Extent {
@@ -71,6 +68,7 @@ pub(crate) fn require_no_loss(old: &Path, new: &Path, new_sidecar: &Sidecar) -> 
     let old_sidecar = Sidecar::beside(old).ok().flatten();
     let (before, after) = (Extent::of(old, old_sidecar.as_ref()), Extent::of(new, Some(new_sidecar)));
     let Some(loss) = before.lost_in(&after, new_sidecar.partial) else { return Ok(()) };
-    Err(Error::new(BUNDLE_HAS_MORE, format!("{} was not replaced: {loss}", old.display()))
+    Err(Code::BundleHasMore
+        .error(format!("{} was not replaced: {loss}", old.display()))
         .hint("put back the raw files that are missing or cut, or write elsewhere with --output"))
 }

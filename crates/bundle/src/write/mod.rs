@@ -19,7 +19,6 @@ mod writer;
 
 pub use code::{FunctionMarker, RowCost};
 pub use engine::{EngineFiles, EngineWriter};
-pub use extent::BUNDLE_HAS_MORE;
 pub use occupancy::KernelNumbers;
 pub use staging::{OutputFolder, Presence};
 pub use writer::{BundleWriter, Closing};

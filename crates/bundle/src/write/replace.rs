@@ -8,13 +8,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use att_model::{Error, IoContext, Result, counted};
+use att_model::{Code, Error, IoContext, Result, counted};
 
 use crate::write::code;
 use crate::{names, snapshots};
-
-/// The code of the warning that a file was kept, in its place or under another name.
-const FILE_KEPT: &str = "file_kept";
 
 /// The three parts of a bundle.
 pub(crate) struct Parts {
@@ -40,7 +37,7 @@ pub(crate) fn replace(old: &Parts, new: &Parts, scratch: &Path) -> Result<Vec<Er
             let message =
                 format!("{} differs from what decode writes, and was kept", old.stats_csv.display());
             warnings.push(
-                Error::new(FILE_KEPT, message).hint("for a new one, move it away and decode with --force"),
+                Code::FileKept.error(message).hint("for a new one, move it away and decode with --force"),
             );
         }
     }
@@ -70,7 +67,7 @@ pub(crate) fn replace(old: &Parts, new: &Parts, scratch: &Path) -> Result<Vec<Er
             counted(set_aside.len() as u64, "file"),
             first.display()
         );
-        Error::new(FILE_KEPT, message).hint("delete what you do not need")
+        Code::FileKept.error(message).hint("delete what you do not need")
     }));
     Ok(warnings)
 }

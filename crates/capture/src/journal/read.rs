@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, IoContext, Result};
 
 use super::{Engine, Entry, Journal, Launch, LaunchBatch, MAX_LAUNCHES, Shape, Trace, VERSION};
 use crate::layout::{JOURNAL, TraceFile};
@@ -61,16 +61,15 @@ impl Reader {
         }
         match self.journal.process.version {
             VERSION => Ok(self.finish()),
-            0 => Err(Error::new(
-                "journal_invalid",
-                format!("{} is empty, or does not say which process wrote it", path.display()),
-            )
-            .hint("the traces beside it still decode without it")),
-            later => Err(Error::new(
-                "journal_version",
-                format!("{} has version {later}; this att-launch reads version {VERSION}", path.display()),
-            )
-            .hint("use the att-launch that made the capture, or a newer one")),
+            0 => Err(Code::JournalInvalid
+                .error(format!("{} is empty, or does not say which process wrote it", path.display()))
+                .hint("the traces beside it still decode without it")),
+            later => Err(Code::JournalVersion
+                .error(format!(
+                    "{} has version {later}; this att-launch reads version {VERSION}",
+                    path.display()
+                ))
+                .hint("use the att-launch that made the capture, or a newer one")),
         }
     }
 

@@ -4,12 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, Result, parse_integer, printable};
+use att_model::{Code, Result, parse_integer, printable};
 
 use super::values::parse_counters;
 use super::{
-    DecodeMode, DecoderChoice, INVALID_OPTION, LogLevel, Options, Ranges, UNKNOWN_OPTION, UNSUPPORTED_OPTION,
-    format_size, parse_duration, parse_size, parse_switch,
+    DecodeMode, DecoderChoice, LogLevel, Options, Ranges, format_size, parse_duration, parse_size,
+    parse_switch,
 };
 
 mod table;
@@ -106,7 +106,7 @@ impl Definition {
         }
         if let Some(advice) = unsupported(&flag) {
             let message = format!("rocprofv3's option `{spelling}` is not supported");
-            return Err(Error::new(UNSUPPORTED_OPTION, message).hint(advice));
+            return Err(Code::UnsupportedOption.error(message).hint(advice));
         }
         let hint = match Self::closest(&flag) {
             Some(near) if spelling.starts_with(VARIABLE_PREFIX) => {
@@ -115,7 +115,7 @@ impl Definition {
             Some(near) => format!("did you mean {}?", near.key),
             None => "att-launch env --help lists the options".to_owned(),
         };
-        Err(Error::new(UNKNOWN_OPTION, format!("`{}` names no option", printable(spelling))).hint(hint))
+        Err(Code::UnknownOption.error(format!("`{}` names no option", printable(spelling))).hint(hint))
     }
 
     fn closest(flag: &str) -> Option<&'static Self> {
@@ -167,10 +167,11 @@ impl Definition {
         }
         (self.field.set)(options, value).map_err(|cause| {
             let shown: String = value.to_string_lossy().chars().take(200).collect();
-            Error::new(
-                INVALID_OPTION,
-                format!("{spelling} cannot be `{}`: {}", printable(&shown), printable(&cause)),
-            )
+            Code::InvalidOption.error(format!(
+                "{spelling} cannot be `{}`: {}",
+                printable(&shown),
+                printable(&cause)
+            ))
         })
     }
 }

@@ -1,8 +1,8 @@
 //! The values that the SDK accepts, and then dies of or drops in silence.
 
-use att_model::{Error, Result, thousands};
+use att_model::{Code, Error, Result, thousands};
 
-use super::{DEFINITIONS, GPU_LIMIT, INVALID_OPTION, Options, conflict, format_size};
+use super::{DEFINITIONS, Options, conflict, format_size};
 
 /// The most counters that a trace holds.
 pub const MAX_COUNTERS: usize = 8;
@@ -90,10 +90,10 @@ impl Options {
         if self.buffer_size < MIN_BUFFER {
             let message =
                 format!("a buffer of {} bytes is below the limit of 1 MiB", thousands(self.buffer_size));
-            return Err(Error::new(INVALID_OPTION, message).hint("give a unit, as in --buffer-size 256M"));
+            return Err(Code::InvalidOption.error(message).hint("give a unit, as in --buffer-size 256M"));
         }
         let any_gpu = GpuFacts { gfx_target_version: 0, shader_engines: 32, memory_bytes: None };
-        self.check_upper_capacity(&any_gpu, self.shader_engine_mask.count_ones(), INVALID_OPTION)?;
+        self.check_upper_capacity(&any_gpu, self.shader_engine_mask.count_ones(), Code::InvalidOption)?;
         self.check_counters()?;
         self.check_modes()
     }
@@ -154,7 +154,7 @@ impl Options {
             );
             return Err(limit(message, format!("use --buffer-size {} or more", format_size(least))));
         }
-        self.check_upper_capacity(gpu, engines, GPU_LIMIT)?;
+        self.check_upper_capacity(gpu, engines, Code::GpuLimit)?;
         if let Some(memory) = gpu.memory_bytes.filter(|&memory| memory > 0 && self.buffer_size >= memory) {
             let message =
                 format!("a buffer of {size} does not fit in the GPU's {} MiB of memory", memory >> 20);
@@ -186,7 +186,7 @@ impl Options {
         Ok(())
     }
 
-    fn check_upper_capacity(&self, gpu: &GpuFacts, engines: u32, code: &str) -> Result<()> {
+    fn check_upper_capacity(&self, gpu: &GpuFacts, engines: u32, code: Code) -> Result<()> {
         let most = gpu.capacity_limit();
         let capacity =
             if matches!(gpu.generation(), 9 | 12) { wider_engine_capacity } else { engine_capacity };
@@ -200,10 +200,10 @@ impl Options {
         );
         let hint =
             format!("use --buffer-size {} or less", format_size(most * u64::from(engines) - (1 << 20)));
-        Err(Error::new(code, message).hint(hint))
+        Err(code.error(message).hint(hint))
     }
 }
 
 fn limit(message: String, hint: impl Into<String>) -> Error {
-    Error::new(GPU_LIMIT, message).hint(hint)
+    Code::GpuLimit.error(message).hint(hint)
 }

@@ -9,7 +9,7 @@ mod walk;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 
 pub use self::processes::{DispatchFiles, ProcessFiles};
 use self::processes::{code_object_name, file_name, group};
@@ -56,7 +56,8 @@ impl Scan {
 
     fn of_trace(path: &PathBuf) -> Result<Self> {
         let folder = path.parent().filter(|_| role(path) == Some(Role::RawTrace)).ok_or_else(|| {
-            Error::new("not_a_capture", format!("{} is neither a folder nor an .att file", path.display()))
+            Code::NotACapture
+                .error(format!("{} is neither a folder nor an .att file", path.display()))
                 .hint("give the folder that holds the .att and .out files")
         })?;
         let processes = group(folder, &[path], &walk::list(folder)?.0);
@@ -73,8 +74,7 @@ impl Scan {
             let Some(role) = role(file) else { continue };
             if role == Role::RawTrace && others_are_strays && !has_usual_name(file) {
                 let message = format!("{} is passed over: its name gives no dispatch", file.display());
-                self.warnings
-                    .push(Error::new("stray_file", message).hint("to read it alone, name that file"));
+                self.warnings.push(Code::StrayFile.error(message).hint("to read it alone, name that file"));
                 continue;
             }
             if role == Role::RawTrace {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result, counted};
+use att_model::{Code, Error, IoContext, Result, counted};
 
 use crate::layout::bundle::{self, BundleName};
 
@@ -76,7 +76,7 @@ pub(super) fn walk(root: &Path) -> Result<Walk> {
         let count = counted(too_deep.len() as u64, "folder");
         let message =
             format!("{count} more than {DEEPEST} levels down went unsearched, such as {}", first.display());
-        Error::new("too_deep", message).hint("if a capture lies there, give a folder nearer to it")
+        Code::TooDeep.error(message).hint("if a capture lies there, give a folder nearer to it")
     }));
     Ok(walk)
 }

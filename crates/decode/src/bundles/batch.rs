@@ -7,10 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use crate::decoder::Decoder;
-use att_bundle::{
-    BUNDLE_HAS_MORE, BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar,
-};
-use att_model::{CodeTable, EngineProblem, Record, Result, Wave, lock};
+use att_bundle::{BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar};
+use att_model::{Code, CodeTable, Record, Result, Wave, lock};
 use crossbeam_channel::{Receiver, bounded};
 
 use super::horizon::{EngineHorizon, Horizon};
@@ -68,7 +66,7 @@ impl PendingBundle {
         }
         match self.bundle.publish(sidecar) {
             Ok(warnings) => Ok(Decoded { dispatches: vec![result], warnings }),
-            Err(refusal) if refusal.code == BUNDLE_HAS_MORE => {
+            Err(refusal) if refusal.code == Code::BundleHasMore => {
                 // The problems say why the new one has less.
                 let warnings = result.problems().cloned().chain([refusal]).collect();
                 let kept = DecodedDispatch::kept(&self.dispatch.raw, output.path());
@@ -165,10 +163,9 @@ fn may_fork(process: &Process, batch: &[PendingBundle]) -> bool {
 
 /// Whether the bundle would show a fault of the reading, and not what the capture holds.
 fn is_failed_read(result: &DecodedDispatch) -> bool {
-    let has = |code: &str| result.problems().any(|problem| problem.code == code);
+    let has = |code: Code| result.problems().any(|problem| problem.code == code);
     let has_nothing = result.engines.iter().all(|engine| engine.waves == 0 && engine.waves_by_cu.is_empty());
-    has(EngineProblem::UNREADABLE)
-        || has_nothing && (has(EngineProblem::INVALID) || has(EngineProblem::DECODER_CRASHED))
+    has(Code::FileUnreadable) || has_nothing && (has(Code::TraceInvalid) || has(Code::DecoderCrashed))
 }
 
 fn write_waves<'a>(batch: &'a [PendingBundle], options: &DecodeOptions) -> Result<()> {

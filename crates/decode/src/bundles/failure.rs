@@ -1,6 +1,6 @@
 //! Whether a decode counts as failed.
 
-use att_model::{EngineProblem, Error};
+use att_model::{Code, EngineHealth, Error};
 
 use super::result::{Decoded, DecodedDispatch};
 
@@ -17,11 +17,10 @@ impl Decoded {
         }
         // Some engines without data are normal: a small grid does not reach them all.
         let mut engines = self.dispatches.iter().flat_map(|dispatch| &dispatch.engines);
-        let no_data =
-            engines.all(|engine| engine.has(EngineProblem::EMPTY) || engine.has(EngineProblem::ALL_ZEROS));
+        let no_data = engines.all(|engine| engine.has(Code::TraceEmpty) || engine.has(Code::TraceAllZeros));
         let fatal: Vec<_> = self
             .new_problems()
-            .filter(|problem| no_data || EngineProblem::UNUSABLE.contains(&problem.code.as_str()))
+            .filter(|problem| no_data || problem.is_any(&EngineHealth::UNUSABLE))
             .collect();
         let first = *fatal.first()?;
         let rest = match self.dispatches.iter().filter(|dispatch| dispatch.failed).count() {

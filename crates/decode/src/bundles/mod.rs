@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use att_bundle::{KernelNumbers, OutputFolder, Presence};
-use att_model::{EngineProblem, Error, Result};
+use att_model::{Code, EngineHealth, Error, Result};
 
 use self::result::bundle_name;
 pub use self::result::{Decoded, DecodedDispatch, HotRow};
@@ -50,7 +50,8 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
                 && decoded.dispatches.iter().all(|dispatch| dispatch.kept)
                 && decoded.refusal().is_none() =>
         {
-            Err(Error::new("bundle_exists", format!("{} exists already", first.folder.display()))
+            Err(Code::BundleExists
+                .error(format!("{} exists already", first.folder.display()))
                 .hint("use --force to replace it, or --output to write elsewhere"))
         }
         _ => Ok(decoded),
@@ -62,10 +63,11 @@ fn nothing_to_decode(capture: &RawCapture) -> Error {
     let ids: Vec<_> =
         capture.dispatches().map(|(_, dispatch)| dispatch.info.dispatch_id.to_string()).take(20).collect();
     if ids.is_empty() {
-        Error::new("no_raw_traces", format!("there is no .att file in {root}"))
+        Code::NoRawTraces.error(format!("there is no .att file in {root}"))
             .hint("give the folder that holds the .att and .out files; a bundle alone can be given to report, view and export")
     } else {
-        Error::new("no_such_dispatch", format!("{root} has no dispatch with that id"))
+        Code::NoSuchDispatch
+            .error(format!("{root} has no dispatch with that id"))
             .hint(format!("it has {}", ids.join(", ")))
     }
 }
@@ -102,8 +104,7 @@ fn decode_process(
             Presence::Bundle if options.existing != Existing::Replace => {
                 let kept = DecodedDispatch::kept(dispatch, output.path());
                 // What a failed decode could save does not stand in the way of the next attempt.
-                let had_failed =
-                    kept.problems().any(|problem| EngineProblem::UNUSABLE.contains(&&*problem.code));
+                let had_failed = kept.problems().any(|problem| problem.is_any(&EngineHealth::UNUSABLE));
                 if had_failed && options.existing == Existing::Refuse {
                     wanted.push(dispatch);
                 } else {
@@ -116,7 +117,8 @@ fn decode_process(
                     "{} or its CSV file exists already, and is no whole bundle",
                     output.path().join(name.folder()).display()
                 );
-                return Err(Error::new("bundle_exists", message)
+                return Err(Code::BundleExists
+                    .error(message)
                     .hint("use --force to replace it, or --output to write elsewhere"));
             }
             _ => wanted.push(dispatch),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use att_bundle::names::BundleName;
 use att_bundle::{RowCost, Sidecar};
-use att_model::{CodeTable, DispatchInfo, EngineHealth, Error, Pc};
+use att_model::{Code, CodeTable, DispatchInfo, EngineHealth, Error, Pc};
 use serde::Serialize;
 
 use crate::{CopiedSource, RawDispatch};
@@ -33,7 +33,7 @@ impl Decoded {
 
     /// The first warning that a bundle was not replaced, as it holds more than the new one would.
     pub fn refusal(&self) -> Option<&Error> {
-        self.warnings.iter().find(|warning| warning.code == att_bundle::BUNDLE_HAS_MORE)
+        self.warnings.iter().find(|warning| warning.code == Code::BundleHasMore)
     }
 }
 

@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_capture::options::DecoderChoice;
-use att_model::{Disassembly, Error, Pc, RecordSink, Result};
+use att_model::{Code, Disassembly, Error, Pc, RecordSink, Result};
 use att_rocm::{Mapping, Search, search_path};
 use att_sqtt::FailureKind;
 
@@ -79,7 +79,8 @@ impl Decoder {
             return Ok(Self::in_place_of(old, chosen, application_rocm, isolation));
         }
         let missing = |message: String| {
-            Error::new("decoder_not_found", message)
+            Code::DecoderNotFound
+                .error(message)
                 .hint(format!("give --decoder-dir the folder that holds {LIBRARY}, or use --decoder builtin"))
         };
         if choice == DecoderChoice::Library && search.found.is_none() {
@@ -108,7 +109,7 @@ impl Decoder {
     ) -> (Self, Option<Error>) {
         let warning = chosen.iter().any(|place| old.path.starts_with(place)).then(|| {
             let message = format!("{} is older than 0.2, so it is passed over", old.path.display());
-            Error::new("decoder_old", message).hint("to run it all the same, add --decoder library")
+            Code::DecoderOld.error(message).hint("to run it all the same, add --decoder library")
         });
         let current = Search::run(decoder_places(chosen, application_rocm), |path| {
             Some(DecoderLibrary::open(path)?).filter(|library| !library.is_old()).ok_or_else(String::new)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use att_capture::journal::{Journal, Trace};
 use att_capture::layout::{JOURNAL, TraceFile};
 use att_capture::options::wider_engine_capacity;
-use att_model::{EngineProblem, Error};
+use att_model::{Code, Error};
 
 use super::{RawDispatch, RawProcess, RawTrace};
 
@@ -97,5 +97,5 @@ fn lost_among(journal: &Journal, present: &BTreeSet<(u64, u64)>, folder: &Path) 
         folder.display(),
         ids.join(", ")
     );
-    (!ids.is_empty()).then(|| Error::new(EngineProblem::TRUNCATED, message).hint("copy the whole root again"))
+    (!ids.is_empty()).then(|| Code::TraceTruncated.error(message).hint("copy the whole root again"))
 }

@@ -1,6 +1,6 @@
 //! The load addresses in rocprofv3's `results.json`.
 
-use att_model::{CodeObjectLoad, Error, Result};
+use att_model::{Code, CodeObjectLoad, Result};
 use att_rocm::Mapping;
 use serde::Deserialize;
 
@@ -34,11 +34,7 @@ pub(super) fn add_loads(process: &mut RawProcess) -> Result<()> {
     };
     let bytes = Mapping::open(&path)?;
     let results: Results = serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| {
-        Error::new(
-            "results_invalid",
-            format!("cannot read the load addresses in {}: {cause}", path.display()),
-        )
-        .hint("if the trace has no markers, give them with --load-address ID=ADDRESS")
+        Code::ResultsInvalid.error(format!("cannot read the load addresses in {}: {cause}", path.display()))
     })?;
     // Unused ids have placeholders of zeros.
     let objects = results

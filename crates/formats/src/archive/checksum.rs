@@ -5,10 +5,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, IoContext, Result};
 use sha2::{Digest, Sha256};
-
-use super::codes;
 
 /// Where the checksum of an archive is kept.
 pub fn checksum_path(archive: &Path) -> PathBuf {
@@ -30,7 +28,7 @@ pub fn verify_checksum(archive: &Path) -> Result<bool> {
         return Ok(true);
     }
     let message = format!("{} has the SHA-256 {digest}, not that in {}", archive.display(), path.display());
-    Err(Error::new(codes::CHECKSUM, message).hint("copy both files again"))
+    Err(Code::ChecksumMismatch.error(message).hint("copy both files again"))
 }
 
 /// The line that `sha256sum` would print, which escapes some characters and then starts with `\`.

@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, IoContext, Result, partial_file};
+use att_model::{Code, Error, IoContext, Result, partial_file};
 use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use super::checksum::{Hashed, checksum_line, checksum_path};
-use super::{Content, Member, codes};
+use super::{Content, Member};
 
 /// The date of every member: 1 January 2000. GNU tar warns of a date of 0.
 const MEMBER_DATE: u64 = 946_684_800;
@@ -67,9 +67,9 @@ impl Destination {
         let archive = resolve(archive).at("find", archive)?;
         if archive.starts_with(root) {
             let message = format!("the archive {} would lie inside {}", archive.display(), root.display());
-            return Err(
-                Error::new(codes::INSIDE_ROOT, message).hint("name a place outside it with --archive")
-            );
+            return Err(Code::ArchiveInsideRoot
+                .error(message)
+                .hint("name a place outside it with --archive"));
         }
         match [archive.clone(), checksum_path(&archive)].iter().find(|path| path.symlink_metadata().is_ok()) {
             Some(taken) => Err(exists(taken)),
@@ -140,7 +140,7 @@ impl Destination {
                     let size_now = file.inner.get_ref().metadata().at("read", &source)?.len();
                     if written.is_ok() && (file.inner.limit() > 0 || size_now != size) {
                         let message = format!("{} changed while it was being packed", source.display());
-                        return Err(Error::new("io", message).hint("wait until the capture has ended"));
+                        return Err(Code::Io.error(message).hint("wait until the capture has ended"));
                     }
                     written
                 }
@@ -165,7 +165,8 @@ impl Destination {
 }
 
 fn exists(path: &Path) -> Error {
-    Error::new(codes::EXISTS, format!("{} exists already, and is never overwritten", path.display()))
+    Code::ArchiveExists
+        .error(format!("{} exists already, and is never overwritten", path.display()))
         .hint("move it away, or choose another name with --archive")
 }
 

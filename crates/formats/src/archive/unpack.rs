@@ -8,10 +8,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
-use att_model::{Error, IoContext, Result, parse_integer, thousands};
+use att_model::{Code, Error, IoContext, Result, parse_integer, thousands};
 use tar::EntryType;
-
-use super::codes;
 
 /// The environment variable that sets [`Limits::bytes`], in MiB.
 pub const LIMIT_VARIABLE: &str = "ATT_LAUNCH_UNPACK_LIMIT_MIB";
@@ -47,7 +45,7 @@ impl Limits {
         let bytes = match std::env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) {
             None => packed.saturating_mul(100).max(8 << 30),
             Some(text) => parse_integer(&text.to_string_lossy())
-                .map_err(|cause| Error::new("usage", format!("{LIMIT_VARIABLE}: {cause}")))?
+                .map_err(|cause| Code::Usage.error(format!("{LIMIT_VARIABLE}: {cause}")))?
                 .saturating_mul(1 << 20),
         };
         Ok(Self { bytes, members: 1_000_000 })
@@ -163,7 +161,7 @@ impl Unpacker {
                 "{} is a {format} file; only zip, tar, tar.gz and tar.zst are read",
                 self.source.display()
             );
-            return Err(Error::new(codes::INVALID, message).hint("unpack it, and give the folder"));
+            return Err(Code::ArchiveInvalid.error(message).hint("unpack it, and give the folder"));
         }
         Ok(match start {
             [] => return Err(self.damaged(&io::Error::other("it is empty"))),
@@ -291,7 +289,7 @@ impl Unpacker {
             return Ok(());
         };
         let message = format!("{} expands past the limit of {limit}", self.source.display());
-        Err(Error::new(codes::TOO_LARGE, message).hint(hint))
+        Err(Code::ArchiveTooLarge.error(message).hint(hint))
     }
 
     fn damaged(&self, cause: &io::Error) -> Error {
@@ -299,13 +297,13 @@ impl Unpacker {
         let cause: String = cause.to_string().chars().take_while(char::is_ascii).take(100).collect();
         let message =
             format!("{} is damaged, cut short or of another format: {cause}", self.source.display());
-        Error::new(codes::INVALID, message).hint("copy it again, and compare its checksum")
+        Code::ArchiveInvalid.error(message).hint("copy it again, and compare its checksum")
     }
 
     fn refusal(&self, member: &Path, reason: &str) -> Error {
         let message =
             format!("{} is refused: its member {} {reason}", self.source.display(), member.display());
-        Error::new(codes::UNSAFE, message).hint("ask for an archive made by `att-launch package`")
+        Code::ArchiveUnsafe.error(message).hint("ask for an archive made by `att-launch package`")
     }
 
     fn unwritable(&self, cause: &io::Error) -> Error {

@@ -11,7 +11,7 @@ mod tracks;
 mod write;
 
 pub use process::{Agent, CodeObject, Dispatch, Kernel, Process};
-pub use read::{DATABASE_INVALID, check, read};
+pub use read::{check, read};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};
 pub use write::{StringId, Writer, fill, write};

@@ -6,13 +6,10 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use att_model::{CodeObjectLoad, Error, IoContext, Result};
+use att_model::{Code, CodeObjectLoad, Error, IoContext, Result};
 use rusqlite::{Connection, OpenFlags, Row};
 
 use super::{Agent, CodeObject, Dispatch, Kernel, Process};
-
-/// The code of every error about a database's content.
-pub const DATABASE_INVALID: &str = "database_invalid";
 
 /// Reads each process of a database. rocprofv3 writes one; a merged database has several.
 pub fn read(path: &Path) -> Result<Vec<Process>> {
@@ -38,7 +35,8 @@ pub fn check(path: &Path) -> Result<()> {
 }
 
 pub(crate) fn invalid(path: &Path, cause: impl Display) -> Error {
-    Error::new(DATABASE_INVALID, format!("cannot read the results database {}: {cause}", path.display()))
+    Code::DatabaseInvalid
+        .error(format!("cannot read the results database {}: {cause}", path.display()))
         .hint("copy it again, or move it away: the traces can be used without it")
 }
 

@@ -3,10 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_formats::rocpd::{
-    Agent, CodeObject, DATABASE_INVALID, Dispatch, Kernel, Process, check, read, write,
-};
-use att_model::CodeObjectLoad;
+use att_formats::rocpd::{Agent, CodeObject, Dispatch, Kernel, Process, check, read, write};
+use att_model::{Code, CodeObjectLoad};
 use att_testkit::{Shared, entries, scratch, shared_or_skip};
 use rusqlite::{Connection, types::Value};
 
@@ -130,7 +128,7 @@ fn damage_is_named() {
     for bytes in [&[], b"not a database".as_slice(), &sound[..sound.len() / 2], &scribbled] {
         fs::write(&path, bytes).unwrap();
         let error = check(&path).unwrap_err();
-        assert!(error.code == DATABASE_INVALID && error.message.contains("_results.db"), "{error}");
+        assert!(error.code == Code::DatabaseInvalid && error.message.contains("_results.db"), "{error}");
     }
     let foreign = folder.path().join("foreign.db");
     Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE t (x)").unwrap();

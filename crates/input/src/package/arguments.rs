@@ -7,12 +7,11 @@ use std::path::Path;
 
 use att_formats::archive::Content;
 use att_formats::rocpd::Redacted;
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result};
 use att_rocm::Mapping;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::LEFT_OUT;
 use crate::input::Input;
 
 /// A file that holds a command line.
@@ -48,9 +47,9 @@ impl Input {
             Ok(Redacted::Copied) => Some(Content::Substitute(copy.clone(), size(&copy)?)),
             Ok(Redacted::Unrelated) if !is_users => None,
             Ok(Redacted::Unchanged | Redacted::Unrelated) => Some(Content::File(size(path)?)),
-            Err(cause) if [UNPARSED, att_formats::rocpd::DATABASE_INVALID].contains(&&*cause.code) => {
+            Err(cause) if cause.is_any(&[Code::JsonInvalid, Code::DatabaseInvalid]) => {
                 let message = format!("{}; it may hold the application's arguments", cause.message);
-                self.warn([Error::new(LEFT_OUT, message)]);
+                self.warn([Code::LeftOut.error(message)]);
                 None
             }
             Err(cause) => return Err(cause),
@@ -58,10 +57,8 @@ impl Input {
     }
 }
 
-const UNPARSED: &str = "json_invalid";
-
 fn unparsed(path: &Path, cause: &serde_json::Error) -> Error {
-    Error::new(UNPARSED, format!("cannot read {}: {cause}", path.display()))
+    Code::JsonInvalid.error(format!("cannot read {}: {cause}", path.display()))
 }
 
 /// Cuts a list of words after the first `kept`. Returns whether there was more.

@@ -7,20 +7,18 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use att_bundle::RawNote;
 use att_bundle::names::{is_bundle_file, is_decoded, stats_path};
-use att_bundle::{RawNote, codes};
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, RawCapture};
 use att_formats::archive::{Content, Member, list_members};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 
 use self::belonging::{Belonging, Kind};
 use crate::fuller::{Fuller, fuller};
 use crate::input::Input;
 use crate::raw::{has_code, indexed, name_of};
 
-/// The code of the warnings about what is not packed.
-const LEFT_OUT: &str = "left_out";
 /// How many names such a warning lists.
 const LISTED: usize = 6;
 
@@ -126,7 +124,7 @@ impl Input {
         let kept: BTreeSet<_> =
             members.iter().filter_map(|member| Some(member.path.parent()?.to_owned())).collect();
         members.retain(|member| !folders.contains(&member.path) || kept.contains(&member.path));
-        let bytes = serde_json::to_vec(&note).map_err(|cause| Error::new("internal", cause.to_string()))?;
+        let bytes = serde_json::to_vec(&note).map_err(|cause| Code::Internal.error(cause.to_string()))?;
         members.push(Member { path: RawNote::FILE.into(), content: Content::Bytes(bytes) });
         Ok(())
     }
@@ -136,7 +134,7 @@ impl Input {
         if capture.processes.is_empty() {
             let message =
                 format!("{} has no raw trace, so --raw would leave out everything", self.path.display());
-            return Err(Error::new(codes::RAW_MISSING, message).hint("leave out --raw"));
+            return Err(Code::RawMissing.error(message).hint("leave out --raw"));
         }
         let options = DecodeOptions { decoder: DecoderChoice::Builtin, ..DecodeOptions::default() };
         let mut bundles = Vec::from_iter(self.raw_by_bundle());
@@ -154,7 +152,7 @@ impl Input {
                 }
             };
             if folder.is_dir() && is_decoded(&folder) {
-                self.warn([Error::new("bundle_kept", format!("{} was kept: {reason}", folder.display()))]);
+                self.warn([Code::BundleKept.error(format!("{} was kept: {reason}", folder.display()))]);
             }
         }
         let counted = indexed(capture)
@@ -184,5 +182,5 @@ fn left_out_warning(paths: &[PathBuf]) -> Option<Error> {
     }
     let message = format!("left out, as no part of the capture: {}", names.join(", "));
     let hint = "your own files are packed if they lie in a root that the launcher made, and are not hidden";
-    (!paths.is_empty()).then(|| Error::new(LEFT_OUT, message).hint(hint))
+    (!paths.is_empty()).then(|| Code::LeftOut.error(message).hint(hint))
 }

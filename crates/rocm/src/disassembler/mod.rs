@@ -8,7 +8,7 @@ mod llvm;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use att_model::{Error, Result};
+use att_model::{Code, Result};
 
 pub(crate) use self::interface::Disassembler;
 use crate::{Search, search_path};
@@ -88,7 +88,7 @@ pub(crate) fn create(application_rocm: Option<&Path>, chip: &str) -> Result<Box<
     let search = find_disassembler(application_rocm, Some(chip));
     search.found.as_ref().and_then(|library| library.create(chip)).ok_or_else(|| {
         let needed = att_model::Chip::first_llvm(chip).map_or_else(|| format!("that knows {chip}"), |version| format!("{version} or later"));
-        Error::new("no_disassembler", format!("no library here can disassemble {chip} code; tried:{}", search.places())).hint(format!(
+        Code::NoDisassembler.error(format!("no library here can disassemble {chip} code; tried:{}", search.places())).hint(format!(
             "install ROCm's comgr, or an LLVM {needed} (a Rust toolchain from rustup has one), or name the library in {OVERRIDE}; \
              the raw capture is unharmed, and `att-launch decode` can finish it on any machine"
         ))

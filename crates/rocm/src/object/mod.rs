@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use att_model::{EngineProblem, Error, KernelResources, MarkerLayout, Result, lock};
+use att_model::{Code, Error, KernelResources, MarkerLayout, Result, lock};
 use object::elf::{EM_AMDGPU, FileHeader64, PF_X, PT_LOAD, SHT_DYNSYM, STT_FUNC};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, Sym};
 use object::{CompressionFormat, LittleEndian as Le, Object, ObjectSection, SectionIndex};
@@ -55,7 +55,8 @@ pub struct CodeObject {
 
 /// The error for a file that cannot be the code that ran; `cause` follows its name.
 pub fn wrong(path: &Path, cause: &str) -> Error {
-    Error::new(EngineProblem::CODE_OBJECT_WRONG, format!("{} {cause}", path.display()))
+    Code::CodeObjectWrong
+        .error(format!("{} {cause}", path.display()))
         .hint("put back the .out file of this very capture, then decode again with --force")
 }
 

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use att_model::{Error, Result, counted};
+use att_model::{Code, Error, Result, counted};
 
 use crate::system::{Gpu, idle_gpu};
 
@@ -60,9 +60,9 @@ impl Allocation {
         let for_runtime = chosen.join(",");
         let repeats = (1..chosen.len()).any(|position| chosen[..position].contains(&chosen[position]));
         if repeats || !machine.is_empty() && visible_gpus(machine, Some(&for_runtime)).len() < chosen.len() {
-            return Err(
-                Error::new("gpu_repeated", format!("--gpu {list} names a GPU twice")).hint("name each once")
-            );
+            return Err(Code::GpuRepeated
+                .error(format!("--gpu {list} names a GPU twice"))
+                .hint("name each once"));
         }
         Ok(GpuChoice { for_runtime, for_flag: list.to_owned() })
     }
@@ -85,7 +85,7 @@ impl Allocation {
                     "--gpu {entry} fits {} GPUs or partitions, and ROCm would take none of them{listed}",
                     several.len()
                 );
-                Err(Error::new("gpu_ambiguous", message).hint("give its number instead"))
+                Err(Code::GpuAmbiguous.error(message).hint("give its number instead"))
             }
         }
     }
@@ -112,7 +112,7 @@ impl Allocation {
         let whose = if lists.is_empty() { "this machine".into() } else { lists.join(" with ") };
         let message =
             format!("--gpu {entry} names no GPU: {whose} has {}{listed}", counted(count as u64, "GPU"));
-        Error::new("no_such_gpu", message).hint("--gpu counts from 0, among the GPUs that are visible here")
+        Code::NoSuchGpu.error(message).hint("--gpu counts from 0, among the GPUs that are visible here")
     }
 }
 

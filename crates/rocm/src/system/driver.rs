@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::ErrorKind;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-use att_model::Error;
+use att_model::{Code, Error};
 use rustix::ioctl::{Getter, Opcode, ioctl, opcode};
 use serde::Serialize;
 
@@ -48,15 +48,14 @@ impl DeviceNode {
         let group = group.as_deref().unwrap_or("render");
         match self.access {
             Access::Granted => None,
-            Access::Denied => {
-                Some(Error::new("device_permission_denied", format!("this user may not open {path}")).hint(
-                    format!(
-                        "join the group `{group}` and log in again; for a container, add --group-add {group}"
-                    ),
-                ))
-            }
+            Access::Denied => Some(
+                Code::DevicePermissionDenied.error(format!("this user may not open {path}")).hint(format!(
+                    "join the group `{group}` and log in again; for a container, add --group-add {group}"
+                )),
+            ),
             Access::Missing => Some(
-                Error::new("device_missing", format!("{path} does not exist"))
+                Code::DeviceMissing
+                    .error(format!("{path} does not exist"))
                     .hint("for a container, add --device /dev/kfd --device /dev/dri"),
             ),
         }
@@ -86,7 +85,7 @@ impl Driver {
             "the driver's KFD interface is {major}.{minor}, and rocprofiler-sdk 1.4 or later needs 1.20"
         );
         let hint = "update the amdgpu driver, or run with ROCPROFILER_SQTT_FORCE_HSA=1, which att-launch sets unless you have";
-        (sdk_version >= &[1, 4][..]).then(|| Error::new("driver_too_old", message).hint(hint))
+        (sdk_version >= &[1, 4][..]).then(|| Code::DriverTooOld.error(message).hint(hint))
     }
 }
 

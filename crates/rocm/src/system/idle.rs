@@ -1,6 +1,6 @@
 //! Choosing a GPU that nobody else is using.
 
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 
 use crate::system::Gpu;
 
@@ -8,14 +8,16 @@ use crate::system::Gpu;
 pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
     let traceable: Vec<_> = candidates.iter().copied().filter(|gpu| gpu.supports.thread_trace).collect();
     if traceable.is_empty() {
-        return Err(Error::new("no_gpu", "no AMD GPU that can be traced is visible to this user")
+        return Err(Code::NoGpu
+            .error("no AMD GPU that can be traced is visible to this user")
             .hint("`att-launch probe` says why; --gpu N names one without this check"));
     }
     traceable.iter().copied().find(|gpu| gpu.is_idle()).ok_or_else(|| {
         let busy = candidates.iter().enumerate().filter(|(_, gpu)| gpu.supports.thread_trace);
         let lines: String =
             busy.map(|(position, gpu)| format!("\n{}: {}", gpu.label(position), gpu.usage())).collect();
-        Error::new("no_idle_gpu", format!("every GPU is in use{lines}"))
+        Code::NoIdleGpu
+            .error(format!("every GPU is in use{lines}"))
             .hint("wait until one is free, or share one with --gpu N")
     })
 }
@@ -24,5 +26,5 @@ pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
 pub fn busy_warning(gpu: &Gpu) -> Option<Error> {
     let message =
         format!("GPU {} is in use ({}); other work can distort the trace", gpu.number(), gpu.usage());
-    (!gpu.is_idle()).then(|| Error::new("gpu_busy", message).hint("--gpu idle picks a free one"))
+    (!gpu.is_idle()).then(|| Code::GpuBusy.error(message).hint("--gpu idle picks a free one"))
 }

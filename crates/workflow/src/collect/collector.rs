@@ -6,7 +6,7 @@ use std::path::Path;
 use att_capture::options::keys;
 use att_capture::{Options, secrets};
 use att_decode::DecodeOptions;
-use att_model::{Error, IoContext, Result, parse_integer, printable};
+use att_model::{Code, IoContext, Result, parse_integer, printable};
 
 use super::outcome::Capture;
 use super::pass::Pass;
@@ -160,7 +160,7 @@ impl<'a> Collector<'a> {
         }
         // Another run would only take more of the room that this one lacked.
         let mut remarks = capture.manifest.warnings.iter().chain(&capture.manifest.error);
-        if remarks.any(|remark| remark.error.code == "disk_full") {
+        if remarks.any(|remark| remark.error.code == Code::DiskFull) {
             return None;
         }
         let mended = capture.diagnosis.mend(&capture.options).ok()?;
@@ -168,7 +168,7 @@ impl<'a> Collector<'a> {
             return None;
         }
         if Membership::detect(&capture.options).is_some() {
-            let refusal = Error::new("retry_in_job", "--retry cannot run one rank of a job again");
+            let refusal = Code::RetryInJob.error("--retry cannot run one rank of a job again");
             self.console.warn(&refusal.hint("put att-launch before mpirun or srun, not after it"));
             return None;
         }

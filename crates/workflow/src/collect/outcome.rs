@@ -4,7 +4,7 @@ use std::path::Path;
 
 use att_capture::Options;
 use att_decode::{DecodeOptions, Decoded};
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 
 use crate::application::{Cause, Ending};
 use crate::console::Console;
@@ -125,7 +125,7 @@ impl Capture {
     ) -> Result<Option<Remark>> {
         if !root.path.is_dir() {
             let message = format!("{} was removed while the application ran", root.path.display());
-            return Err(Error::new("output_removed", message).hint("choose another place with --output"));
+            return Err(Code::OutputRemoved.error(message).hint("choose another place with --output"));
         }
         let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);

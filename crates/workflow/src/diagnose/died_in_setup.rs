@@ -2,6 +2,7 @@
 
 use super::finding::Finding;
 use crate::processes::TracedProcess;
+use att_model::Code;
 
 /// The tool journals its process first, and then the GPUs or the reason why it has none.
 pub fn explain(processes: &[TracedProcess]) -> Option<Finding> {
@@ -15,5 +16,5 @@ pub fn explain(processes: &[TracedProcess]) -> Option<Finding> {
     );
     let hint =
         "the SDK gives its reason on the application's stderr, and more with ROCPROFILER_LOG_LEVEL=info";
-    Some(Finding::new("died_in_setup", message, hint))
+    Some(Finding::new(Code::DiedInSetup, message, hint))
 }

@@ -6,13 +6,12 @@ use att_capture::Options;
 use att_capture::names::truncate;
 use att_capture::options::{GpuFacts, format_size};
 use att_decode::DecodedDispatch;
-use att_model::{EngineHealth, EngineProblem, Error, counted, thousands};
+use att_model::{Code, EngineHealth, Error, counted, thousands};
 
 use super::evidence::{Evidence, has_content};
 use super::finding::{Finding, Fix};
 use crate::processes::shortened;
 
-const NO_WAVES: &str = "no_waves_on_cu";
 /// The highest CU that the SDK traces. Those of a second shader array have higher numbers.
 const LAST_TARGET_CU: u8 = 15;
 const LISTED_CUS: usize = 6;
@@ -54,9 +53,8 @@ impl<'a> DispatchEvidence<'a> {
             let others = engine.problems.iter().filter(|problem| needs_own_finding(engine, problem));
             findings.extend(others.cloned().map(Finding::from));
         }
-        let is_sound = |engine: &EngineHealth| {
-            engine.problems.iter().all(|problem| problem.code == EngineProblem::EMPTY)
-        };
+        let is_sound =
+            |engine: &EngineHealth| engine.problems.iter().all(|problem| problem.code == Code::TraceEmpty);
         // The waves may well be in a file that is missing or cannot be read.
         let has_every_file = !self.dispatch.engines.iter().any(EngineHealth::lacks_file);
         if !has_content(self.dispatch, self.options)
@@ -77,7 +75,7 @@ impl<'a> DispatchEvidence<'a> {
     }
 
     /// The engines with that problem, as a mask and in words.
-    fn engines_with(&self, code: &str) -> Option<(u64, String)> {
+    fn engines_with(&self, code: Code) -> Option<(u64, String)> {
         let engines: Vec<u32> = self
             .dispatch
             .engines
@@ -103,7 +101,7 @@ impl<'a> DispatchEvidence<'a> {
     }
 
     fn all_zeros(&self) -> Option<Finding> {
-        const CODE: &str = EngineProblem::ALL_ZEROS;
+        const CODE: Code = Code::TraceAllZeros;
         let (zeroed, which) = self.engines_with(CODE)?;
         let message =
             format!("the trace of {which} is all zeros: the engine wrote nothing, which is no overflow");
@@ -124,7 +122,7 @@ impl<'a> DispatchEvidence<'a> {
     }
 
     fn buffer_full(&self) -> Option<Finding> {
-        const CODE: &str = EngineProblem::BUFFER_FULL;
+        const CODE: Code = Code::BufferFull;
         let (_, which) = self.engines_with(CODE)?;
         let full = self.dispatch.engines.iter().find(|engine| engine.has(CODE))?;
         let message = format!(
@@ -160,7 +158,7 @@ impl<'a> DispatchEvidence<'a> {
     }
 
     fn data_lost(&self) -> Option<Finding> {
-        const CODE: &str = EngineProblem::DATA_LOST;
+        const CODE: Code = Code::DataLost;
         let (lossy, which) = self.engines_with(CODE)?;
         let message =
             format!("data was lost in {which}: tokens came faster than the hardware could write them");
@@ -217,7 +215,7 @@ impl<'a> DispatchEvidence<'a> {
         };
         let seen: Vec<String> = cus.iter().take(LISTED_CUS).map(describe).collect();
         let message = format!("{missed}; the occupancy records show waves on {}", seen.join(", "));
-        Finding::with_fix(NO_WAVES, message, "use {}", fix)
+        Finding::with_fix(Code::NoWavesOnCu, message, "use {}", fix)
     }
 
     fn no_waves_anywhere(&self, missed: &str) -> Finding {
@@ -226,10 +224,10 @@ impl<'a> DispatchEvidence<'a> {
         );
         if self.traced_engines() == self.all_engines() {
             let hint = "launch more workgroups, or trace several launches with --launch all";
-            return Finding::new(NO_WAVES, message, hint);
+            return Finding::new(Code::NoWavesOnCu, message, hint);
         }
         Finding::with_fix(
-            NO_WAVES,
+            Code::NoWavesOnCu,
             message,
             "look at every engine with {}",
             vec![engine_mask(self.all_engines())],
@@ -240,11 +238,11 @@ impl<'a> DispatchEvidence<'a> {
 /// Whether a problem says something that no other finding does.
 fn needs_own_finding(engine: &EngineHealth, problem: &Error) -> bool {
     // These are told once for all engines, with a fix.
-    let has_fix = [EngineProblem::ALL_ZEROS, EngineProblem::BUFFER_FULL, EngineProblem::DATA_LOST];
+    let has_fix = [Code::TraceAllZeros, Code::BufferFull, Code::DataLost];
     // An engine that had no work writes nothing, and a full buffer cuts the trace short.
-    let is_expected = problem.code == EngineProblem::EMPTY
-        || problem.code == EngineProblem::TRUNCATED && engine.has(EngineProblem::BUFFER_FULL);
-    !has_fix.contains(&&*problem.code) && !is_expected
+    let is_expected = problem.code == Code::TraceEmpty
+        || problem.code == Code::TraceTruncated && engine.has(Code::BufferFull);
+    !problem.is_any(&has_fix) && !is_expected
 }
 
 /// A CU that had waves.

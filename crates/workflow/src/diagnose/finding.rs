@@ -2,12 +2,9 @@
 
 use att_capture::Options;
 use att_capture::options::Definition;
-use att_model::{Error, Result};
+use att_model::{Code, Error, Result};
 
 use crate::command_line;
-
-/// The code of a run in which no process loaded the tool.
-pub const TOOL_NOT_LOADED: &str = "tool_not_loaded";
 
 /// How many kernels a message lists.
 pub const LISTED: usize = 5;
@@ -25,14 +22,14 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(code: &str, message: String, hint: impl Into<String>) -> Self {
-        Error::new(code, message).hint(hint).into()
+    pub(super) fn new(code: Code, message: String, hint: impl Into<String>) -> Self {
+        code.error(message).hint(hint).into()
     }
 
     /// A finding whose hint is `advice`, with the flags of `fix` in place of its `{}`.
-    pub(super) fn with_fix(code: &str, message: String, advice: &str, fix: Fix) -> Self {
+    pub(super) fn with_fix(code: Code, message: String, advice: &str, fix: Fix) -> Self {
         let hint = advice.replace("{}", &command_line::quoted(&flags(&fix)));
-        Self { error: Error::new(code, message).hint(hint), fix }
+        Self { error: code.error(message).hint(hint), fix }
     }
 }
 

@@ -3,12 +3,12 @@
 use att_capture::Options;
 use att_capture::journal::Kernel;
 use att_capture::options::NameForm;
+use att_model::Code;
 use regex::{Regex, RegexBuilder};
 
 use super::finding::{Finding, LISTED};
 use crate::processes::{name_in, regex_for, shortened};
 
-const CODE: &str = "no_kernel_matched";
 /// A name that is less like the regex than this is shown, but not tried.
 const ALIKE: f64 = 0.8;
 
@@ -23,22 +23,31 @@ pub fn explain(options: &Options, launched: &[&Kernel]) -> Finding {
 
     if let Some(exclude) = options.exclude_regex.as_ref().filter(|_| matches_in(form)) {
         let message = format!("--exclude-regex `{exclude}` leaves none of the kernels that ran:{names}");
-        return Finding::new(CODE, message, "narrow --exclude-regex, or leave it out");
+        return Finding::new(Code::NoKernelMatched, message, "narrow --exclude-regex, or leave it out");
     }
     if options.kernel_regex.is_none() {
         let message = format!("only the runtime's own kernels ran:{names}");
-        return Finding::new(CODE, message, "to trace one of them, name it with --kernel-regex");
+        return Finding::new(
+            Code::NoKernelMatched,
+            message,
+            "to trace one of them, name it with --kernel-regex",
+        );
     }
     let message = format!("the regex `{pattern}` matched no kernel that ran; the closest are:{names}");
     for (other, key) in [(NameForm::Truncated, "truncate_kernels"), (NameForm::Mangled, "mangled_kernels")] {
         if form == NameForm::Demangled && matches_in(other) {
             let advice = "it matches another form of the name: add {}";
-            return Finding::with_fix(CODE, message, advice, vec![(key, "true".to_owned())]);
+            return Finding::with_fix(Code::NoKernelMatched, message, advice, vec![(key, "true".to_owned())]);
         }
     }
     let (likeness, best) = closest[0];
     let fix = vec![("kernel_regex", regex_for(options, best, launched))];
-    let finding = Finding::with_fix(CODE, message, "use {}; att-launch kernels -- APP lists them all", fix);
+    let finding = Finding::with_fix(
+        Code::NoKernelMatched,
+        message,
+        "use {}; att-launch kernels -- APP lists them all",
+        fix,
+    );
     if likeness < ALIKE && closest.len() > 1 { finding.error.into() } else { finding }
 }
 

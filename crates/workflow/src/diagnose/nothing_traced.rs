@@ -2,15 +2,13 @@
 
 use att_capture::Options;
 use att_capture::journal::{FLUSH_PERIOD, Kernel};
-use att_model::{counted, thousands};
+use att_model::{Code, counted, thousands};
 
 use super::evidence::Evidence;
-use super::finding::{Finding, LISTED, TOOL_NOT_LOADED};
+use super::finding::{Finding, LISTED};
 use super::no_match;
 use crate::processes::{TracedProcess, shortened};
 use crate::timing::{format_time, steady_launch};
-
-const TOO_FEW: &str = "too_few_launches";
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
@@ -33,7 +31,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
     if began {
         let message = "a trace began, but the application ended before the GPU delivered it".to_owned();
         let hint = "synchronise the device and let the application exit normally, or trace an earlier launch";
-        return Finding::new("trace_not_delivered", message, hint);
+        return Finding::new(Code::TraceNotDelivered, message, hint);
     }
     let mut finding = none_chosen(evidence, &launched);
     if processes.iter().any(|process| process.journal.ended_ns.is_none()) {
@@ -50,7 +48,7 @@ fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
     let Evidence { options, processes, .. } = *evidence;
     if launched.is_empty() {
         let message = "the application started the GPU runtime, but launched no kernel".to_owned();
-        return Finding::new("no_kernel_launched", message, "check its arguments, and that it sees a GPU");
+        return Finding::new(Code::NoKernelLaunched, message, "check its arguments, and that it sees a GPU");
     }
     if !launched.iter().any(|kernel| kernel.matched) {
         return no_match::explain(options, launched);
@@ -81,7 +79,7 @@ fn not_loaded(evidence: &Evidence) -> Finding {
         "{ranks}the application needs ROCm 7.0 or later (att-launch probe) \
          and must inherit the ROCP_* variables, which sudo, ssh and containers drop"
     );
-    Finding::new(TOOL_NOT_LOADED, message, hint)
+    Finding::new(Code::ToolNotLoaded, message, hint)
 }
 
 /// The tool waited for a call that never came.
@@ -89,7 +87,7 @@ fn never_asked(options: &Options) -> Option<Finding> {
     if options.on_trigger {
         let message = "no trigger asked for a launch while the application ran".to_owned();
         return Some(Finding::new(
-            "never_triggered",
+            Code::NeverTriggered,
             message,
             "run att-launch trigger ROOT meanwhile, or leave out --on-trigger",
         ));
@@ -99,7 +97,7 @@ fn never_asked(options: &Options) -> Option<Finding> {
             "no chosen kernel was launched between a roctxProfilerResume(0) and a roctxProfilerPause(0)"
                 .to_owned();
         return Some(Finding::new(
-            "no_region",
+            Code::NoRegion,
             message,
             "add the calls, which librocprofiler-sdk-roctx has, or leave out --selected-regions",
         ));
@@ -122,7 +120,7 @@ fn other_gpu(processes: &[TracedProcess]) -> Option<Finding> {
     let gpus = gpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
     let message = format!("the chosen kernels ran only on GPU {gpus}, which was not traced");
     let advice = "use {}, which counts all the machine's GPUs, hidden ones too";
-    Some(Finding::with_fix("kernel_on_other_gpu", message, advice, vec![("gpu_index", gpus)]))
+    Some(Finding::with_fix(Code::KernelOnOtherGpu, message, advice, vec![("gpu_index", gpus)]))
 }
 
 fn matching<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = (&'a TracedProcess, &'a Kernel)> + use<'a> {
@@ -132,7 +130,6 @@ fn matching<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = (&'a TracedProc
 
 /// Every launch fell in the warm-up, outside the range or in a pause.
 fn not_counted(evidence: &Evidence) -> Option<Finding> {
-    const CODE: &str = "no_launch_counted";
     if matching(evidence).any(|(_, kernel)| kernel.counted_launches > 0) {
         return None;
     }
@@ -143,14 +140,18 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
     if let Some(range) = &evidence.options.roctx_range {
         let message = format!("{ran}, but never inside a ROCTx range named `{range}`");
         return Some(Finding::new(
-            CODE,
+            Code::NoLaunchCounted,
             message,
             "check the name after --roctx-range; calls into libroctx64 are heard only with librocprofiler-sdk-roctx in LD_PRELOAD",
         ));
     }
     let Some(after) = evidence.options.after else {
         let message = format!("{ran}, but always after a roctxProfilerPause");
-        return Some(Finding::new(CODE, message, "call roctxProfilerResume(0) before the launch to trace"));
+        return Some(Finding::new(
+            Code::NoLaunchCounted,
+            message,
+            "call roctxProfilerResume(0) before the launch to trace",
+        ));
     };
     let span = evidence.processes.iter().filter_map(launch_span_ns).max().unwrap_or(0);
     let message = format!(
@@ -159,7 +160,12 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
         format_time(span)
     );
     // Half of the span leaves launches both to warm up with and to trace.
-    Some(Finding::with_fix(CODE, message, "use {}", vec![("after", format!("{}ms", span / 2_000_000))]))
+    Some(Finding::with_fix(
+        Code::NoLaunchCounted,
+        message,
+        "use {}",
+        vec![("after", format!("{}ms", span / 2_000_000))],
+    ))
 }
 
 /// From the start of a process's first timed launch to that of its last.
@@ -185,7 +191,7 @@ fn wrong_id(evidence: &Evidence) -> Option<Finding> {
     );
     let fix = vec![("dispatch_id", steady_launch(&launches)?.dispatch_id.to_string())];
     Some(Finding::with_fix(
-        "dispatch_id_not_found",
+        Code::DispatchIdNotFound,
         message,
         "use {}, or --launch, which counts each kernel's own launches",
         fix,
@@ -211,7 +217,7 @@ fn too_few(evidence: &Evidence) -> Finding {
     let launches = process.launches_by_kernel().remove(&most.id).unwrap_or_default();
     let steady = steady_launch(&launches).map_or(most.counted_launches, |launch| launch.number);
     let advice = format!("use {{}}, or any launch from 1 to {}", most.counted_launches);
-    Finding::with_fix(TOO_FEW, message, &advice, vec![("dispatch", steady.to_string())])
+    Finding::with_fix(Code::TooFewLaunches, message, &advice, vec![("dispatch", steady.to_string())])
 }
 
 fn how_often(kernel: &Kernel) -> String {
@@ -232,6 +238,10 @@ pub fn missed_launches(evidence: &Evidence) -> Option<Finding> {
     let (_, most) = matching(evidence).max_by_key(|(_, kernel)| kernel.counted_launches)?;
     (most.counted_launches < last).then(|| {
         let message = format!("part of --launch {wanted} was never reached: the kernel {}", how_often(most));
-        Finding::new(TOO_FEW, message, format!("--launch takes launches from 1 to {}", most.counted_launches))
+        Finding::new(
+            Code::TooFewLaunches,
+            message,
+            format!("--launch takes launches from 1 to {}", most.counted_launches),
+        )
     })
 }

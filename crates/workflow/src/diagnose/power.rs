@@ -2,6 +2,7 @@
 
 use super::evidence::{Evidence, has_content};
 use super::finding::Finding;
+use att_model::Code;
 
 /// One for each GPU that gave only empty traces, at a level that may be why.
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {
@@ -19,7 +20,7 @@ pub fn findings(evidence: &Evidence) -> Vec<Finding> {
                 "as root, try profile_standard: amd-smi set --gpu {} --perf-level STABLE_STD",
                 gpu.pci.clone().unwrap_or_else(|| gpu.index.to_string())
             );
-            findings.push(Finding::new("power_level", message, hint));
+            findings.push(Finding::new(Code::PowerLevel, message, hint));
         }
     }
     findings

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use att_capture::Options;
 use att_capture::journal::{Kernel, Launch};
 use att_capture::names::truncate;
-use att_model::counted;
+use att_model::{Code, counted};
 
 use super::evidence::Evidence;
 use super::finding::Finding;
@@ -24,7 +24,7 @@ fn trace_limit(evidence: &Evidence) -> Option<Finding> {
         counted(limit, "trace")
     );
     let hint = "choose fewer with --kernel-regex and --launch, or raise --max-traces (0 lifts the limit)";
-    Some(Finding::new("max_traces_reached", message, hint))
+    Some(Finding::new(Code::MaxTracesReached, message, hint))
 }
 
 fn no_line_info(evidence: &Evidence) -> Option<Finding> {
@@ -40,7 +40,7 @@ fn no_line_info(evidence: &Evidence) -> Option<Finding> {
     let hint = "HIP: build with -gline-tables-only, or -g. Triton: run with TRITON_DISABLE_LINE_INFO=0 and \
                 TRITON_ALWAYS_COMPILE=1, since a cached kernel stays as it was built";
     Some(Finding::new(
-        "no_line_info",
+        Code::NoLineInfo,
         format!("no line info in {first}{others}, so no instruction has a source line"),
         hint,
     ))
@@ -94,7 +94,7 @@ fn atypical_launch(
         None => ("dispatch", steady.number.to_string()),
     };
     let advice = "for steady state use {}, or warm up with --after SECONDS";
-    Some(Finding::with_fix("atypical_launch", message, advice, vec![fix]))
+    Some(Finding::with_fix(Code::AtypicalLaunch, message, advice, vec![fix]))
 }
 
 fn format_times(times: &[u64]) -> String {

@@ -1,11 +1,8 @@
 //! What an input file asks for, in whichever format.
 
 use att_capture::Options;
-use att_capture::options::{Definition, UNSUPPORTED_OPTION, parse_switch};
-use att_model::{Error, Result};
-
-/// The code of a file that is no input file, or a broken one.
-pub const INVALID: &str = "input_file_invalid";
+use att_capture::options::{Definition, parse_switch};
+use att_model::{Code, Error, Result};
 
 /// One run of the application.
 #[derive(Debug, Clone, Default)]
@@ -28,12 +25,12 @@ impl Job {
     pub(super) fn set(&mut self, option: &'static Definition, spelling: &str, value: String) -> Result<()> {
         if value.contains(char::REPLACEMENT_CHARACTER) {
             let message = format!("the value of {spelling} is not UTF-8 text");
-            return Err(Error::new(INVALID, message).hint("save the file as UTF-8"));
+            return Err(Code::InputFileInvalid.error(message).hint("save the file as UTF-8"));
         }
         match self.settings.iter().find(|(earlier, _)| earlier.key == option.key) {
             Some((_, earlier)) if *earlier != value => {
                 let message = format!("{spelling} is given twice, as `{earlier}` and as `{value}`");
-                return Err(Error::new(INVALID, message).hint("keep one"));
+                return Err(Code::InputFileInvalid.error(message).hint("keep one"));
             }
             Some(_) => {}
             None => {
@@ -62,7 +59,7 @@ pub fn other_formats(formats: &str) -> Option<Error> {
     let message =
         format!("output_format {} is not supported: the dispatches are written as rocpd", others.join(", "));
     let hint = "the traces and bundles are the same in every format; att-launch export writes others";
-    (!others.is_empty()).then(|| Error::new(UNSUPPORTED_OPTION, message).hint(hint))
+    (!others.is_empty()).then(|| Code::UnsupportedOption.error(message).hint(hint))
 }
 
 /// Refuses rocprofv3's `--att` when it is turned off.
@@ -72,7 +69,7 @@ pub fn require_tracing(switch: &str) -> Result<()> {
     }
     let message =
         format!("advanced_thread_trace is `{switch}`, but thread traces are all that att-launch takes");
-    Err(Error::new(UNSUPPORTED_OPTION, message).hint("set it to true, or leave it out"))
+    Err(Code::UnsupportedOption.error(message).hint("set it to true, or leave it out"))
 }
 
 /// Puts `place` before the message.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_capture::options::{Definition, UNKNOWN_OPTION, UNSUPPORTED_OPTION};
-use att_model::{Error, Result, parse_integer};
+use att_capture::options::Definition;
+use att_model::{Code, Result, parse_integer};
 
-use super::job::{INVALID, Job, located};
+use super::job::{Job, located};
 
 /// The period of counters for which the file gives none.
 const DEFAULT_PERIOD: u64 = 8;
@@ -65,13 +65,15 @@ impl Legacy {
         let Some((key, value)) =
             setting.split_once('=').or((!setting.trim().contains(' ')).then_some((setting, "")))
         else {
-            return Err(Error::new(INVALID, format!("`{line}` is no setting")).hint("write KEY=value"));
+            return Err(Code::InputFileInvalid
+                .error(format!("`{line}` is no setting"))
+                .hint("write KEY=value"));
         };
         self.read_setting(&key.trim().to_uppercase(), value.trim().trim_matches(['"', '\'']))
     }
 
     fn read_setting(&mut self, key: &str, value: &str) -> Result<()> {
-        let invalid = |cause: String| Error::new(INVALID, format!("{key}: {cause}"));
+        let invalid = |cause: String| Code::InputFileInvalid.error(format!("{key}: {cause}"));
         let number = |text: &str| parse_integer(text).map_err(invalid);
         let filled = || (!value.is_empty()).then_some(value).ok_or_else(|| invalid("it has no value".into()));
         // Version 2 counts dispatches from 0, the SDK from 1.
@@ -116,7 +118,7 @@ impl Legacy {
             | "SAMPLE_RATE"
             | "REMOVE_HEADER_PACKET" => self.refuse(key, "the SDK has no such parameter; leave it out"),
             _ => {
-                let refusal = Error::new(UNKNOWN_OPTION, format!("`{key}` is no key of rocprofv2"));
+                let refusal = Code::UnknownOption.error(format!("`{key}` is no key of rocprofv2"));
                 return Err(refusal.hint("docs/migration.md lists the keys"));
             }
         }
@@ -127,7 +129,7 @@ impl Legacy {
         let Some(target_cu) = self.target_cu else {
             let counters = self.job.unsupported.first().map(|refusal| format!("{}, and ", refusal.message));
             let message = format!("{}no line asks for a thread trace", counters.unwrap_or_default());
-            return Err(Error::new(INVALID, message).hint("start the file with `att: TARGET_CU=1`"));
+            return Err(Code::InputFileInvalid.error(message).hint("start the file with `att: TARGET_CU=1`"));
         };
         self.finish_counters(target_cu)?;
         self.finish_selection()?;
@@ -196,10 +198,10 @@ impl Legacy {
     fn refuse(&mut self, what: &str, advice: &str) {
         self.job
             .unsupported
-            .push(Error::new(UNSUPPORTED_OPTION, format!("{what} is not supported")).hint(advice));
+            .push(Code::UnsupportedOption.error(format!("{what} is not supported")).hint(advice));
     }
 
     fn note(&mut self, message: String) {
-        self.job.notes.push(Error::new(UNSUPPORTED_OPTION, message));
+        self.job.notes.push(Code::UnsupportedOption.error(message));
     }
 }

@@ -1,10 +1,10 @@
 //! rocprofv3's input files: `{"jobs": [{key: value}]}`, as JSON or YAML.
 
 use att_capture::Options;
-use att_capture::options::{Definition, Shape, UNSUPPORTED_OPTION, parse_switch};
-use att_model::{Error, Result};
+use att_capture::options::{Definition, Shape, parse_switch};
+use att_model::{Code, Result};
 
-use super::job::{INVALID, Job, located, other_formats, require_tracing};
+use super::job::{Job, located, other_formats, require_tracing};
 use super::node::Node;
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
@@ -13,7 +13,7 @@ pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gem
 const MAX_JOBS: usize = 256;
 
 pub fn parse_json(text: &str) -> Result<Vec<Job>> {
-    let invalid = |cause| Error::new(INVALID, format!("it is not valid JSON: {cause}"));
+    let invalid = |cause| Code::InputFileInvalid.error(format!("it is not valid JSON: {cause}"));
     let hint =
         "JSON has no comments, trailing commas or single quotes; 0xF needs quotes, and \\ is written \\\\";
     let document: Node = serde_json::from_str(text).map_err(|cause| invalid(cause).hint(hint))?;
@@ -32,7 +32,7 @@ pub fn parse_yaml(text: &str) -> Result<Vec<Job>> {
     options.strict_booleans = true;
     options.with_snippet = false;
     options.non_finite_float_policy = serde_saphyr::NonFiniteFloatPolicy::AsString;
-    let invalid = |cause| Error::new(INVALID, format!("it is not valid YAML: {cause}"));
+    let invalid = |cause| Code::InputFileInvalid.error(format!("it is not valid YAML: {cause}"));
     let hint = "indent with spaces, and put a regex in single quotes";
     let mut document: Node =
         serde_saphyr::from_str_with_options(text, options).map_err(|cause| invalid(cause).hint(hint))?;
@@ -41,7 +41,7 @@ pub fn parse_yaml(text: &str) -> Result<Vec<Job>> {
 }
 
 fn jobs(document: Node) -> Result<Vec<Job>> {
-    let misshapen = |message: &str| Error::new(INVALID, message).hint(SHAPE);
+    let misshapen = |message: &str| Code::InputFileInvalid.error(message).hint(SHAPE);
     let Node::Map(mut keys) = document else {
         return Err(misshapen("it has no `jobs`"));
     };
@@ -60,7 +60,7 @@ fn jobs(document: Node) -> Result<Vec<Job>> {
     };
     if jobs.len() > MAX_JOBS {
         let message = format!("it has {} jobs, and the limit is {MAX_JOBS}", jobs.len());
-        return Err(Error::new(INVALID, message).hint("split the file"));
+        return Err(Code::InputFileInvalid.error(message).hint("split the file"));
     }
     let several = jobs.len() > 1;
     let read = |(index, node): (usize, Node)| {
@@ -90,7 +90,7 @@ fn job(keys: Vec<(String, Node)>) -> Result<Job> {
             _ => match Definition::find(&key) {
                 Ok(option) => job.set(option, &key, value(option, &key, &node)?)?,
                 // An option that is turned off asks for nothing.
-                Err(refusal) if refusal.code == UNSUPPORTED_OPTION => {
+                Err(refusal) if refusal.code == Code::UnsupportedOption => {
                     let off = words.iter().all(|word| word.is_empty() || parse_switch(word) == Ok(false));
                     job.unsupported.extend((!off).then_some(refusal));
                 }
@@ -111,7 +111,8 @@ fn value(option: &Definition, key: &str, node: &Node) -> Result<String> {
             Ok(scalar.spelling.as_ref().filter(is_taken).unwrap_or(&scalar.meaning).clone())
         }
         (Shape::List(_, separator), Node::List(_)) if !node.holds_map() => Ok(node.words().join(separator)),
-        _ => Err(Error::new(INVALID, format!("{key} takes one value, not a list or a set of keys"))
+        _ => Err(Code::InputFileInvalid
+            .error(format!("{key} takes one value, not a list or a set of keys"))
             .hint("put the value in quotes if it starts with [ or {")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use att_model::Error;
+use att_model::{Code, Error};
 use att_rocm::{Allocation, Driver, Gpu, System, search_path};
 use serde::Serialize;
 
@@ -93,13 +93,13 @@ fn unused_arguments(profiler: Option<&Path>, decoder_dirs: &[PathBuf], decoders:
     let mut warnings = Vec::new();
     if let Some(profiler) = profiler.filter(|path| !path.is_file()) {
         let message = format!("--profiler {} is no file, so it names no ROCm", profiler.display());
-        warnings.push(Error::new("not_found", message).hint("check the path, or leave it out"));
+        warnings.push(Code::NotFound.error(message).hint("check the path, or leave it out"));
     }
     for folder in decoder_dirs {
         if !decoders.tried.iter().any(|attempt| attempt.is_usable() && attempt.path.starts_with(folder)) {
             let message = format!("--decoder-dir {} holds no usable decoder library", folder.display());
             let hint = "name the folder of librocprof-trace-decoder.so";
-            warnings.push(Error::new("decoder_not_found", message).hint(hint));
+            warnings.push(Code::DecoderNotFound.error(message).hint(hint));
         }
     }
     warnings
@@ -119,7 +119,7 @@ fn machine_problems(gpus: &[GpuReport], driver: &Driver, sdks: &Survey) -> Vec<E
             problems.extend(driver.too_old_for(&search_path::version_numbers(sdk.facts.version.as_ref())))
         }
         None => {
-            problems.push(Error::new("sdk_not_found", "no rocprofiler-sdk with thread trace was found").hint(
+            problems.push(Code::SdkNotFound.error("no rocprofiler-sdk with thread trace was found").hint(
                 "install ROCm 7.0 or later, activate the Python environment that has it, or set ROCM_PATH",
             ))
         }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, DecodedDispatch};
-use att_model::{EngineHealth, Error, IoContext, Origin, Result, thousands};
+use att_model::{Code, EngineHealth, IoContext, Origin, Result, thousands};
 use att_rocm::search_path;
 
 use super::report::Report;
@@ -107,7 +107,8 @@ fn find_hipcc() -> Result<PathBuf> {
         search_path::library_folders(None).into_iter().map(|folder| folder.with_file_name("bin/hipcc"));
     let mut candidates = search_path::find_program("hipcc").into_iter().chain(beside_libraries);
     candidates.find(|path| path.is_file()).ok_or_else(|| {
-        Error::new("hipcc_not_found", "the self-test needs an AMD GPU and hipcc, and hipcc was not found")
+        Code::HipccNotFound
+            .error("the self-test needs an AMD GPU and hipcc, and hipcc was not found")
             .hint("name it with --hipcc; with no GPU, `att-launch demo` checks all that can be checked")
     })
 }

@@ -1,10 +1,9 @@
 //! What is known to keep any process from loading the tool.
 
-use att_model::Error;
+use att_model::{Code, Error};
 use att_rocm::Access;
 
 use super::Stack;
-use crate::diagnose::TOOL_NOT_LOADED;
 use crate::environment::registration_switch;
 
 impl Stack {
@@ -36,7 +35,8 @@ impl Stack {
             rocm.runtime_without_tools()?.display()
         );
         Some(
-            Error::new(TOOL_NOT_LOADED, message)
+            Code::ToolNotLoaded
+                .error(message)
                 .hint("run it on AMD's packages or wheels of ROCm 7.0 or later"),
         )
     }
@@ -46,14 +46,12 @@ impl Stack {
         let message =
             format!("{} and amdgpu is not loaded, so no process started HIP or HSA", problem.message);
         let hint = format!("run on a machine with an AMD GPU and its driver; {}", problem.hint?);
-        Some(Error::new(TOOL_NOT_LOADED, message).hint(hint))
+        Some(Code::ToolNotLoaded.error(message).hint(hint))
     }
 }
 
 fn turned_off() -> Option<Error> {
     let switch = registration_switch()?;
     let name = switch.split('=').next().unwrap_or_default();
-    Some(
-        Error::new(TOOL_NOT_LOADED, format!("{switch} turns registration off")).hint(format!("unset {name}")),
-    )
+    Some(Code::ToolNotLoaded.error(format!("{switch} turns registration off")).hint(format!("unset {name}")))
 }

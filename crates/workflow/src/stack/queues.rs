@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use att_capture::Options;
-use att_model::Error;
+use att_model::{Code, Error};
 use att_rocm::Installation;
 use att_rocm::search_path::{HSA, version_numbers};
 
@@ -47,7 +47,7 @@ impl Stack {
         let message = format!(
             "the ROCr of ROCm {major}.{minor} {OVERFLOW}; this SDK's way round that ({INTERPOSITION}=1) can hang on them"
         );
-        Some(Error::new("queue_overflow", message).hint(REMEDY))
+        Some(Code::QueueOverflow.error(message).hint(REMEDY))
     }
 
     /// The hint for an application that SIGSEGV ended, unless ROCr's overflow is ruled out.

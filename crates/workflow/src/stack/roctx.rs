@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use att_capture::Options;
-use att_model::{Error, Result};
+use att_model::{Code, Result};
 use att_rocm::search_path::ROCTX;
 
 use super::Stack;
@@ -23,10 +23,8 @@ impl Stack {
         }
         let Some(rocm) = &self.rocm else { return Ok(None) };
         let unheard = |cause: String| {
-            Error::new(
-                "roctx_not_found",
-                format!("--roctx-range cannot hear libroctx64, which PyTorch calls: {cause}"),
-            )
+            Code::RoctxNotFound
+                .error(format!("--roctx-range cannot hear libroctx64, which PyTorch calls: {cause}"))
         };
         // Another ROCm's copy would bring its own register library into the process.
         let library = rocm.library(ROCTX).ok_or_else(|| {

@@ -6,7 +6,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use att_model::Error;
+use att_model::{Code, Error};
 use att_rocm::search_path::{REGISTER, SDK, library_files, version_numbers};
 
 use super::Stack;
@@ -53,7 +53,7 @@ impl Stack {
             "no rocprofiler-sdk was found, and without it {} aborts an application that is to be traced",
             register.display()
         );
-        Some(Error::new("sdk_not_found", message).hint(format!(
+        Some(Code::SdkNotFound.error(message).hint(format!(
             "install the package rocprofiler-sdk of the same ROCm release, or name its {SONAME} in {REGISTER_LIBRARY}"
         )))
     }

@@ -1,4 +1,4 @@
-use att_model::{EngineHealth, EngineProblem};
+use att_model::{Code, EngineHealth};
 use att_workflow::diagnose::{Diagnosis, flags};
 use att_workflow::kernels;
 
@@ -62,7 +62,7 @@ fn missed_waves_are_found_in_the_first_shader_array_and_on_their_simd() {
         waves_by_simd: vec![(2, 0, 1), (2, 1, 2), (0x81, 0, 9)],
         ..engine(1, 0, &[])
     };
-    let engines = || vec![engine(0, 0, &[EngineProblem::EMPTY]), seen.clone()];
+    let engines = || vec![engine(0, 0, &[Code::TraceEmpty]), seen.clone()];
     let wide = [("shader_engine_mask", "3")];
     assert_eq!(
         fix(&diagnose_engines(&wide, "gfx1100", engines())),
@@ -81,7 +81,7 @@ fn a_larger_buffer_stays_within_the_limits() {
         ("gfx1100", "256M", "--buffer-size 511M"),
         ("gfx1100", "511M", ""),
     ] {
-        let full = engine(0, 4, &[EngineProblem::BUFFER_FULL, EngineProblem::TRUNCATED]);
+        let full = engine(0, 4, &[Code::BufferFull, Code::TraceTruncated]);
         let diagnosis = diagnose_engines(&[("buffer_size", size)], chip, vec![full]);
         assert_eq!((fix(&diagnosis).as_str(), diagnosis.warnings.len()), (expected, 1));
     }
@@ -98,7 +98,7 @@ fn lost_data_is_met_with_less_data() {
     ];
     for (settings, expected) in cases {
         assert_eq!(
-            fix(&diagnose_engines(settings, "gfx942", vec![engine(0, 4, &[EngineProblem::DATA_LOST])])),
+            fix(&diagnose_engines(settings, "gfx942", vec![engine(0, 4, &[Code::DataLost])])),
             expected
         );
     }
@@ -106,7 +106,7 @@ fn lost_data_is_met_with_less_data() {
 
 #[test]
 fn an_engine_of_zeros_is_left_out_or_replaced() {
-    let zeros = || engine(0, 0, &[EngineProblem::ALL_ZEROS]);
+    let zeros = || engine(0, 0, &[Code::TraceAllZeros]);
     assert_eq!(fix(&diagnose_engines(&[], "gfx1100", vec![zeros()])), "--shader-engine-mask 0x2");
     let diagnosis =
         diagnose_engines(&[("shader_engine_mask", "5")], "gfx1100", vec![zeros(), engine(2, 4, &[])]);
@@ -116,7 +116,7 @@ fn an_engine_of_zeros_is_left_out_or_replaced() {
 
 #[test]
 fn many_findings_of_a_kind_are_counted() {
-    let dispatches = vec![dispatch("gfx942", vec![engine(0, 4, &[EngineProblem::DATA_LOST])]); 30];
+    let dispatches = vec![dispatch("gfx942", vec![engine(0, 4, &[Code::DataLost])]); 30];
     let warnings = diagnose_run(&[], process(&[(GEMM, true, &[1])]), &dispatches).warnings;
     assert_eq!(warnings.len(), 4);
     assert!(warnings[3].error.message.ends_with("26 more like this are not shown"));

@@ -3,7 +3,7 @@
 use att_capture::Options;
 use att_capture::journal::{Agent, CodeObject, Journal, Kernel, Launch, Settings, Shape};
 use att_decode::DecodedDispatch;
-use att_model::{DispatchInfo, EngineHealth, Error};
+use att_model::{Code, DispatchInfo, EngineHealth};
 use att_workflow::diagnose::{Diagnosis, Evidence, diagnose};
 use att_workflow::processes::TracedProcess;
 
@@ -34,8 +34,8 @@ pub fn process(kernels: &[(&str, bool, &[u64])]) -> TracedProcess {
     TracedProcess { journal, ..TracedProcess::default() }
 }
 
-pub fn engine(shader_engine: u32, waves: u64, problems: &[&str]) -> EngineHealth {
-    let problems = problems.iter().map(|code| Error::new(code, "from the decoder")).collect();
+pub fn engine(shader_engine: u32, waves: u64, problems: &[Code]) -> EngineHealth {
+    let problems = problems.iter().map(|code| code.error("from the decoder")).collect();
     EngineHealth { shader_engine, waves, problems, ..EngineHealth::default() }
 }
 
