@@ -8,8 +8,8 @@ use att_bundle::FunctionMarker;
 use att_model::{CodeTable, Error, MarkerLayout, Pc, Result};
 use att_rocm::{Marker, ProcessCode};
 
+use crate::nearby_bundles::NearbyBundles;
 use crate::placement::Placement;
-use crate::source_files::NearbyBundles;
 use crate::{DecodeOptions, RawCapture, RawDispatch, RawProcess, kernel};
 
 /// A process, ready to be decoded.

@@ -6,24 +6,15 @@ use crate::decoder::{Failure, Outcome};
 use att_model::{Code, EngineHealth, Error, Info, Record, Wave, thousands};
 use att_rocm::{CodeFault, CodeReader, wrong_code_object};
 
-use crate::RawTrace;
 use crate::dispatch::Dispatch;
+use crate::raw::{BLOCK, GFX9_HEADER, RawTrace, ends_inside_a_block};
 
-/// The hardware writes a trace in blocks of this size, after the profiler's header on gfx9.
-const BLOCK: usize = 32;
-const GFX9_HEADER: usize = 8;
 /// The SDK does not say when a buffer overflowed, so a trace this close to the capacity counts as such.
 const FULL_WITHIN: u64 = 8 << 10;
 /// A wave that the trace cuts off can end in instructions that issued but never said what they were.
 const PENDING_AT_A_CUT: u64 = 4;
 
 const COPY_AGAIN: &str = "copy the file again, or capture again";
-
-pub(crate) fn ends_inside_a_block(trace: &[u8]) -> bool {
-    let header =
-        if att_sqtt::identify(trace).is_some_and(|header| header.gfxip == 9) { GFX9_HEADER } else { 0 };
-    !(trace.len() - header).is_multiple_of(BLOCK)
-}
 
 pub(crate) struct Tally<'a> {
     file: &'a RawTrace,

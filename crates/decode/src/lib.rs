@@ -10,6 +10,7 @@ mod engine;
 mod health;
 mod kernel;
 mod listing;
+mod nearby_bundles;
 mod needed_code;
 mod options;
 mod placement;

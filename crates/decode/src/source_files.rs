@@ -8,14 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_bundle::names::{self, BundleName};
+use att_bundle::names::BundleName;
 use att_model::{CodeTable, Origin};
 use att_rocm::CodeObject;
 use md5::{Digest, Md5};
 use serde::Serialize;
 
-use crate::RawProcess;
 use crate::dispatch::Dispatch;
+use crate::nearby_bundles::NearbyBundles;
 
 /// A larger file is no source that anyone reads beside a listing.
 const LARGEST: u64 = 16 << 20;
@@ -136,36 +136,4 @@ fn read_source(place: &Path) -> Option<Vec<u8>> {
     // Files under /proc claim to be empty, and some never end.
     fs::metadata(place).ok().filter(|facts| facts.is_file() && (1..=LARGEST).contains(&facts.len()))?;
     fs::read(place).ok()
-}
-
-/// The UI folders with source copies in a process's folder and in the root above it.
-pub(crate) struct NearbyBundles {
-    /// Those whose name gives their dispatch, with or without a note after it.
-    named: BTreeMap<BundleName, Vec<PathBuf>>,
-    renamed: Vec<PathBuf>,
-}
-
-impl NearbyBundles {
-    fn find(process: &RawProcess) -> Self {
-        let mut bundles = Self { named: BTreeMap::new(), renamed: Vec::new() };
-        let folder = process.folder.canonicalize().unwrap_or_default();
-        for level in folder.ancestors().take(2) {
-            let entries = fs::read_dir(level).into_iter().flatten().flatten().map(|entry| entry.path());
-            for path in BTreeSet::from_iter(entries.filter(|path| path.join(names::SNAPSHOTS).is_file())) {
-                match path.file_name().and_then(|name| BundleName::parse(name.to_str()?)) {
-                    Some(name) => bundles.named.entry(name).or_default().push(path),
-                    None => bundles.renamed.push(path),
-                }
-            }
-        }
-        bundles
-    }
-
-    /// Those of one dispatch. A renamed one counts where the dispatch's CSV has lost its folder.
-    fn of(&self, name: BundleName) -> impl Iterator<Item = PathBuf> {
-        let was_here = move |path: &&PathBuf| {
-            path.with_file_name(name.stats_csv()).exists() && !path.with_file_name(name.folder()).exists()
-        };
-        self.named.get(&name).into_iter().flatten().chain(self.renamed.iter().filter(was_here)).cloned()
-    }
 }

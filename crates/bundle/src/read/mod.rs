@@ -1,6 +1,7 @@
 //! One UI folder as a [`WaveSource`].
 
 pub(crate) mod code;
+mod engines;
 pub(crate) mod index;
 pub(crate) mod occupancy;
 mod prefetch;
@@ -16,9 +17,10 @@ use std::sync::{Arc, OnceLock};
 use crate::names::{self, BundleName};
 use crate::{Sidecar, snapshots};
 use att_model::{
-    Category, Code, CodeIndex, CodeTable, DispatchInfo, EngineHealth, EngineRecords, Event, IoContext,
-    Result, Trace, Wave, WaveKey, WaveSource, WaveVisitor,
+    Category, CodeIndex, CodeTable, DispatchInfo, EngineHealth, IoContext, Result, Trace, Wave, WaveKey,
+    WaveSource, WaveVisitor,
 };
+pub(crate) use engines::Engines;
 
 use crate::json::{parse_file, parse_text_file};
 use code::Listing;
@@ -88,7 +90,7 @@ impl Bundle {
         match self.sidecar {
             Some(_) => self.info.names_old_decoder(),
             // Launch records and events came with 0.2, and every whole trace has some.
-            None => engines.0.values().all(|engine| engine.events.is_empty() && engine.dispatches.is_empty()),
+            None => engines.iter().all(|engine| engine.events.is_empty() && engine.dispatches.is_empty()),
         }
     }
 
@@ -196,52 +198,4 @@ pub(crate) fn count_wave(health: &mut EngineHealth, wave: &Wave) {
     health.waves += u64::from(!wave.instructions.is_empty());
     health.instructions += wave.instructions.len() as u64;
     health.without_pc += lacks_pc.filter(|record| record.category != Category::CONTEXT).count() as u64;
-}
-
-/// The records of each shader engine that any file has named so far.
-#[derive(Debug, Default)]
-pub(crate) struct Engines(BTreeMap<u32, EngineRecords>);
-
-impl Engines {
-    pub fn get(&mut self, shader_engine: u32) -> &mut EngineRecords {
-        self.0.entry(shader_engine).or_insert_with(|| EngineRecords {
-            health: EngineHealth { shader_engine, ..EngineHealth::default() },
-            ..EngineRecords::default()
-        })
-    }
-
-    /// Completes each engine's health: from the sidecar, or else from what the bundle shows.
-    pub fn finish(mut self, sidecar: Option<&Sidecar>) -> Vec<EngineRecords> {
-        self.0.values_mut().for_each(infer_health);
-        for recorded in sidecar.iter().flat_map(|sidecar| &sidecar.engines) {
-            let health = &mut self.get(recorded.shader_engine).health;
-            let EngineHealth { waves, instructions, without_pc, .. } = *health;
-            *health = EngineHealth { waves, instructions, without_pc, ..recorded.clone() };
-        }
-        self.0.into_values().collect()
-    }
-}
-
-fn infer_health(engine: &mut EngineRecords) {
-    let health = &mut engine.health;
-    let mut starts = BTreeMap::new();
-    for record in engine.occupancy.iter().filter(|record| record.start) {
-        *starts.entry(record.cu).or_insert(0) += 1;
-    }
-    health.waves_by_cu = starts.into_iter().collect();
-    let EngineHealth { shader_engine, without_pc, instructions, .. } = *health;
-    if engine.events.iter().any(|event| event.kind == Event::PACKET_LOSS) {
-        let message = format!("the GPU dropped trace packets on shader engine {shader_engine}");
-        let hint = "trace again with fewer counters, a longer counter period or fewer SIMDs";
-        health.problems.push(Code::DataLost.error(message).hint(hint));
-    }
-    if without_pc > 0 {
-        let message = format!(
-            "{} of {} instructions on shader engine {shader_engine} have no PC",
-            att_model::thousands(without_pc),
-            att_model::thousands(instructions)
-        );
-        let hint = "if you have the raw trace, `att-launch decode` tells why";
-        health.problems.push(Code::OutOfStep.error(message).hint(hint));
-    }
 }

@@ -6,8 +6,8 @@ use att_model::{CodeTable, DispatchRecord, Event, Occupancy, Pc, parse_integer};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::Engines;
 use super::code::symbol;
+use super::engines::Engines;
 use crate::json::{Scan, Scanner};
 
 /// The code object of an entry point that a bundle gives only by number. That number is its address.
@@ -42,7 +42,7 @@ pub(crate) fn parse(
         }
     }
     entries.entry(0).or_insert(Pc::NULL);
-    for record in engines.0.values_mut().flat_map(|engine| &mut engine.occupancy) {
+    for record in engines.iter_mut().flat_map(|engine| &mut engine.occupancy) {
         record.pc = entries.get(&record.pc.address).copied().unwrap_or(record.pc);
     }
     Ok(kernel_names)

@@ -3,7 +3,7 @@
 use att_model::{CounterSample, Realtime, ShaderData};
 use serde::Deserialize;
 
-use super::Engines;
+use super::engines::Engines;
 use crate::json::{Scan, Scanner};
 
 /// Calls `each` with the rows under `key`, and checks them against `<key>_count` if the file has it.
@@ -80,7 +80,7 @@ pub(crate) fn realtime(json: &mut Scanner<'_>, engines: &mut Engines) -> Scan {
         None if key == "metadata" => json.value().map(|metadata: Metadata| frequency = metadata.frequency),
         None => json.skip(),
     })?;
-    for engine in engines.0.values_mut() {
+    for engine in engines.iter_mut() {
         engine.realtime_frequency = frequency.filter(|&hertz| hertz != 0);
     }
     Ok(())

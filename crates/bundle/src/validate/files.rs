@@ -7,7 +7,7 @@ use std::thread;
 
 use att_model::{Code, EngineHealth, Error, Result, Wave, WaveState};
 
-use super::Progress;
+use super::checks::Progress;
 use crate::json::REMAKE;
 use crate::json::{Scan, Scanner, parse_file};
 use crate::read::code::{Listing, Sums};

@@ -9,7 +9,7 @@ use crate::names;
 use att_model::{Code, Error, Result, WaveKey, WaveState};
 use serde_json::Value;
 
-use super::Progress;
+use super::checks::Progress;
 use super::files::{self, Job, Kind, Tally};
 use super::result::{Level, UiDirectory};
 use super::verdict::Evidence;

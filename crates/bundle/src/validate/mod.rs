@@ -1,5 +1,6 @@
 //! Checks a capture root, or one UI folder, without changing it.
 
+mod checks;
 pub(crate) mod files;
 mod folder;
 mod result;
@@ -13,54 +14,16 @@ use std::path::Path;
 use crate::Sidecar;
 use att_capture::layout::uncompressed_name;
 use att_capture::scan::{DispatchFiles, RawIndex, Role, Scan, has_bytes};
-use att_model::{Code, DispatchInfo, EngineHealth, Error, Result, thousands};
+use att_model::{Code, EngineHealth, Error, Result, thousands};
 
 use crate::BundlePlace;
 use crate::json::REMAKE;
 use crate::names::{self, stats_path};
 use crate::stats::Stats;
+pub use checks::{Checks, Examined, Progress, RawDepth, RawExaminer};
 use folder::Neighbours;
 pub use result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, UiDirectory, Validation, Verdict};
 use verdict::Evidence;
-
-/// Is told, from any thread, how many more bytes were checked.
-pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
-
-/// Decodes the raw traces of one dispatch.
-pub type RawExaminer<'a> = &'a dyn Fn(RawIndex, RawDepth) -> Result<Examined>;
-
-/// What the raw traces of one dispatch hold.
-#[derive(Debug, Clone)]
-pub struct Examined {
-    /// The dispatch.
-    pub info: DispatchInfo,
-    /// Its engines, ascending.
-    pub engines: Vec<EngineHealth>,
-    /// How closely it could be examined.
-    pub depth: RawDepth,
-}
-
-/// How closely raw traces are to be examined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum RawDepth {
-    /// Only for what their bundle cannot show, such as lost data. That needs no code.
-    Tokens,
-    /// With their code, as they have no bundle.
-    Code,
-}
-
-/// How to validate.
-#[derive(Clone, Copy)]
-pub struct Checks<'a> {
-    /// A raw trace needs no bundle. An archive from `package --raw` says so itself.
-    pub raw_is_enough: bool,
-    /// Without one, the raw traces of a dispatch that has no sidecar are only looked for.
-    pub examine_raw: Option<RawExaminer<'a>>,
-    /// Checks a results database.
-    pub check_database: &'a dyn Fn(&Path) -> Result<()>,
-    /// Where progress goes.
-    pub progress: Progress<'a>,
-}
 
 /// Validates one of our roots, rocprofv3's output folder, or a lone UI folder. Damage is in the result.
 pub fn validate(scan: &Scan, checks: Checks<'_>) -> Result<Validation> {

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use crate::names::BundleName;
 use att_model::{Code, DispatchInfo, EngineHealth, Error, thousands};
 
+use super::checks::{Examined, RawDepth};
 use super::result::{Counts, DispatchVerdict, EngineVerdict, Finding, Level, Verdict};
-use super::{Examined, RawDepth};
 
 /// With a smaller share of PCs, a listing says more about the damage than about the kernel.
 const LEAST_PC_SHARE: f64 = 0.5;

@@ -1,18 +1,14 @@
 //! The one definition of each option.
 
 use std::ffi::{OsStr, OsString};
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
 
-use att_model::{Code, Result, parse_integer, printable};
+use att_model::{Code, Result, printable};
 
-use super::values::parse_counters;
-use super::{
-    DecodeMode, DecoderChoice, LogLevel, Options, Ranges, format_size, parse_duration, parse_size,
-    parse_switch,
-};
+use super::Options;
 
+mod lookup;
 mod table;
+mod text;
 mod unsupported;
 
 pub use table::DEFINITIONS;
@@ -96,43 +92,6 @@ pub struct Definition {
 }
 
 impl Definition {
-    /// The option that a key, flag or variable names, in any letter case.
-    pub fn find(spelling: &str) -> Result<&'static Self> {
-        let flag = flag_form(spelling);
-        if let Some(definition) =
-            DEFINITIONS.iter().find(|definition| definition.flags().any(|own| own == flag))
-        {
-            return Ok(definition);
-        }
-        if let Some(advice) = unsupported(&flag) {
-            let message = format!("rocprofv3's option `{spelling}` is not supported");
-            return Err(Code::UnsupportedOption.error(message).hint(advice));
-        }
-        let hint = match Self::closest(&flag) {
-            Some(near) if spelling.starts_with(VARIABLE_PREFIX) => {
-                format!("did you mean {}?", near.variable())
-            }
-            Some(near) => format!("did you mean {}?", near.key),
-            None => "att-launch env --help lists the options".to_owned(),
-        };
-        Err(Code::UnknownOption.error(format!("`{}` names no option", printable(spelling))).hint(hint))
-    }
-
-    fn closest(flag: &str) -> Option<&'static Self> {
-        let flag: String = flag.chars().take(64).collect();
-        let likeness = |definition: &Self| {
-            definition.flags().map(|own| strsim::jaro_winkler(&own, &flag)).fold(0.0, f64::max)
-        };
-        let best = DEFINITIONS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        best.filter(|definition| likeness(definition) > 0.85)
-    }
-
-    fn flags(&self) -> impl Iterator<Item = String> {
-        [self.flag(), self.key_as_flag()]
-            .into_iter()
-            .chain(self.aliases.iter().map(|&alias| alias.to_owned()))
-    }
-
     /// Its long flag, without the leading dashes.
     pub fn flag(&self) -> String {
         self.own_flag.map_or_else(|| self.key_as_flag(), str::to_owned)
@@ -174,95 +133,4 @@ impl Definition {
             ))
         })
     }
-}
-
-/// `ROCP_ATT_TARGET_CU`, `target_cu` and `--target-cu` all become `target-cu`.
-fn flag_form(spelling: &str) -> String {
-    let spelling = spelling.trim();
-    let key = spelling.strip_prefix(VARIABLE_PREFIX).unwrap_or(spelling);
-    key.trim_start_matches('-').to_lowercase().replace('_', "-")
-}
-
-fn text(value: &OsStr) -> Result<&str, String> {
-    value.to_str().filter(|text| !text.contains('\0')).ok_or_else(|| "it is not UTF-8 text".to_owned())
-}
-
-fn some_text(value: &OsStr) -> Result<Option<String>, String> {
-    text(value).map(|text| Some(text.to_owned()))
-}
-
-fn some_path(value: &OsStr) -> Result<Option<PathBuf>, String> {
-    if value.as_encoded_bytes().contains(&0) {
-        return Err("a path cannot hold a zero byte".to_owned());
-    }
-    Ok(Some(value.into()))
-}
-
-/// The home folder and the rest, if the path starts with `~`. No shell has expanded that in an input
-/// file, in a call from Python, or after `--output=`.
-fn split_home(path: &Path) -> Result<Option<(PathBuf, &Path)>, String> {
-    match path.strip_prefix("~") {
-        Ok(rest) => Ok(Some((std::env::home_dir().ok_or("the home folder is unknown; set HOME")?, rest))),
-        Err(_) if path.as_os_str().as_encoded_bytes().starts_with(b"~") => {
-            Err("only ~/ stands for a home folder; write the whole path, or ./ before the name".to_owned())
-        }
-        Err(_) => Ok(None),
-    }
-}
-
-fn some_file(value: &OsStr) -> Result<Option<PathBuf>, String> {
-    let path = some_path(value)?;
-    Ok(split_home(value.as_ref())?.map(|(home, rest)| home.join(rest)).or(path))
-}
-
-/// A path with `%pid%`-style keys.
-fn some_pattern(value: &OsStr) -> Result<Option<PathBuf>, String> {
-    let path = some_path(value)?;
-    Ok(split_home(value.as_ref())?.map(|(home, rest)| super::keys::escape(&home).join(rest)).or(path))
-}
-
-fn switch(value: &OsStr) -> Result<bool, String> {
-    parse_switch(text(value)?)
-}
-
-fn regex(value: &OsStr) -> Result<Option<String>, String> {
-    regex::Regex::new(text(value)?).map_err(|cause| {
-        let cause = cause.to_string();
-        let reason = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("it is no regular expression ({reason}); put \\ before a literal ( ) [ ] * or +")
-    })?;
-    some_text(value)
-}
-
-/// A number within `range`; `limit` words that range for the user.
-fn number<T: TryFrom<u64>>(value: &OsStr, range: RangeInclusive<u64>, limit: &str) -> Result<T, String> {
-    let number = parse_integer(text(value)?).map_err(|_| format!("it is not a whole number; {limit}"))?;
-    T::try_from(number).ok().filter(|_| range.contains(&number)).ok_or_else(|| limit.to_owned())
-}
-
-fn ranges(value: &OsStr) -> Result<Option<Ranges>, String> {
-    text(value)?.parse().map(Some)
-}
-
-fn ranges_from_one(value: &OsStr) -> Result<Option<Ranges>, String> {
-    match ranges(value)? {
-        Some(zero) if zero.last() == Some(0) => Err("the count starts at 1, so 0 matches nothing".to_owned()),
-        ranges => Ok(ranges),
-    }
-}
-
-fn shown(value: &impl ToString) -> OsString {
-    value.to_string().into()
-}
-
-fn shown_if_set(value: &Option<impl ToString>) -> OsString {
-    value.as_ref().map(shown).unwrap_or_default()
-}
-
-fn shown_path(value: &Option<PathBuf>) -> OsString {
-    value.clone().unwrap_or_default().into()
-}
-
-fn shown_in_hex(value: &impl std::fmt::UpperHex) -> OsString {
-    format!("{value:#X}").into()
 }

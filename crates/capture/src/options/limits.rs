@@ -2,10 +2,7 @@
 
 use att_model::{Code, Error, Result, thousands};
 
-use super::{DEFINITIONS, Options, conflict, format_size};
-
-/// The most counters that a trace holds.
-pub const MAX_COUNTERS: usize = 8;
+use super::{DEFINITIONS, Options, format_size};
 
 const PAGE: u64 = 4096;
 /// The buffer sets a page aside for each of this many engines that is not traced.
@@ -206,4 +203,8 @@ impl Options {
 
 fn limit(message: String, hint: impl Into<String>) -> Error {
     Code::GpuLimit.error(message).hint(hint)
+}
+
+fn conflict(message: impl Into<String>, hint: impl Into<String>) -> Error {
+    Code::ConflictingOptions.error(message).hint(hint)
 }

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use att_model::parse_integer;
 
+/// The most counters that a trace holds.
+pub const MAX_COUNTERS: usize = 8;
+
 /// Defines an enum whose variants are chosen by a word.
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($(#[$meaning:meta])* $variant:ident = $word:literal $(| $other:literal)*,)* }) => {
@@ -120,8 +123,8 @@ pub(super) fn parse_counters(text: &str) -> Result<Vec<Counter>, String> {
         if !counters.contains(&counter) {
             counters.push(counter);
         }
-        if counters.len() > super::MAX_COUNTERS {
-            return Err(format!("a trace holds at most {} counters", super::MAX_COUNTERS));
+        if counters.len() > MAX_COUNTERS {
+            return Err(format!("a trace holds at most {MAX_COUNTERS} counters"));
         }
     }
     Ok(counters)

@@ -8,7 +8,7 @@ use att_capture::layout::{JOURNAL, TraceFile};
 use att_capture::options::wider_engine_capacity;
 use att_model::{Code, Error};
 
-use super::{RawDispatch, RawProcess, RawTrace};
+use super::files::{RawDispatch, RawProcess, RawTrace};
 
 /// The SDK's flag for a trace that overflowed its buffer.
 const GPU_BUFFER_FULL: u32 = 2;

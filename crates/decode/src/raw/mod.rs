@@ -1,15 +1,19 @@
 //! A raw capture, ours or rocprofv3's: which processes traced what, and in which files.
 
+mod files;
 mod journal;
 mod results_json;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use att_capture::layout;
-use att_capture::scan::{ProcessFiles, Role, Scan};
-use att_model::{CodeObjectLoad, DispatchInfo, Error, Pc, Result};
-use att_rocm::{CodeFile, Mapping};
+use att_capture::scan::{Role, Scan};
+use att_model::{CodeObjectLoad, Error, Result};
+
+use crate::kernel;
+use crate::placement::Placement;
+pub(crate) use files::{BLOCK, GFX9_HEADER, ends_inside_a_block};
+pub use files::{RawDispatch, RawProcess, RawTrace};
 
 /// The raw files under a path.
 #[derive(Debug, Clone, Default)]
@@ -20,57 +24,6 @@ pub struct RawCapture {
     pub processes: Vec<RawProcess>,
     /// What could not be read, though the traces can do without it.
     pub warnings: Vec<Error>,
-}
-
-/// What one process left.
-#[derive(Debug, Clone, Default)]
-pub struct RawProcess {
-    /// The folder of its files.
-    pub folder: PathBuf,
-    /// What their names start with: the pid, or a label.
-    pub prefix: String,
-    /// Its code objects by id. A file may be compressed; the caller must then unpack it.
-    pub code_objects: BTreeMap<u64, CodeFile>,
-    /// Their load addresses by id, where known.
-    pub loads: BTreeMap<u64, CodeObjectLoad>,
-    /// Its traced dispatches, by ascending id.
-    pub dispatches: Vec<RawDispatch>,
-    /// The file of the SDK that it loaded, as its journal says.
-    pub sdk_path: Option<PathBuf>,
-    /// It has just run on this machine, so the paths in its files may be followed.
-    pub live: bool,
-}
-
-/// One traced dispatch.
-#[derive(Debug, Clone, Default)]
-pub struct RawDispatch {
-    /// What is known of it without decoding.
-    pub info: DispatchInfo,
-    /// Its files, by ascending shader engine.
-    pub traces: Vec<RawTrace>,
-    /// The id of its kernel's code object.
-    pub code_object: Option<u64>,
-    /// Its kernel's entry point, once [`RawCapture::identify_kernels`] has found it.
-    pub entry: Option<Pc>,
-    /// The bytes that each engine could hold.
-    pub capacity: Option<u64>,
-    /// What it could hold instead under some SDKs.
-    pub wider_capacity: Option<u64>,
-}
-
-/// The trace of one shader engine.
-#[derive(Debug, Clone, Default)]
-pub struct RawTrace {
-    /// The shader engine.
-    pub shader_engine: u32,
-    /// The file. It may be compressed; the caller must then unpack it.
-    pub path: PathBuf,
-    /// The SDK said that the buffer overflowed.
-    pub overflowed: bool,
-    /// Its size when it was captured, if a journal says.
-    pub recorded_bytes: Option<u64>,
-    /// The journal names it, but there is no such file.
-    pub missing: bool,
 }
 
 impl RawCapture {
@@ -130,88 +83,8 @@ impl RawCapture {
             announced.into_iter().for_each(|load| _ = process.loads.entry(load.id).or_insert(load));
             let code = process.code();
             for dispatch in &mut process.dispatches {
-                *dispatch = crate::kernel::identify(
-                    dispatch,
-                    &code,
-                    &crate::placement::Placement::new(&process.loads, dispatch),
-                );
+                *dispatch = kernel::identify(dispatch, &code, &Placement::new(&process.loads, dispatch));
             }
         }
-    }
-}
-
-impl RawProcess {
-    fn new(files: &ProcessFiles) -> Self {
-        let mut process =
-            Self { folder: files.folder.clone(), prefix: files.prefix.clone(), ..Self::default() };
-        for (&id, (path, chip)) in &files.code_objects {
-            process.code_objects.insert(id, CodeFile { path: path.clone(), gfx_target: chip.clone() });
-        }
-        // Without a journal, the chip is known only if all the code is for one.
-        let mut chips = process.code_objects.values().filter_map(|file| file.gfx_target.clone());
-        let gfx_target = chips.next().filter(|first| chips.all(|other| other == *first));
-        for dispatch in &files.dispatches {
-            let info = DispatchInfo {
-                agent: dispatch.name.agent,
-                dispatch_id: dispatch.name.dispatch,
-                gfx_target: gfx_target.clone(),
-                pid: files.prefix.parse().ok(),
-                ..DispatchInfo::default()
-            };
-            let trace = |(&shader_engine, path): (&u32, &PathBuf)| RawTrace {
-                shader_engine,
-                path: path.clone(),
-                ..RawTrace::default()
-            };
-            let traces = dispatch.traces.iter().map(trace).collect();
-            process.dispatches.push(RawDispatch { info, traces, ..RawDispatch::default() });
-        }
-        process
-    }
-
-    pub(crate) fn code(&self) -> att_rocm::ProcessCode {
-        att_rocm::ProcessCode::new(self.code_objects.clone(), self.rocm_folder().map(Path::to_owned))
-    }
-
-    /// The folder of the SDK that it loaded. Libraries are loaded from there, so a capture that may
-    /// have come from elsewhere has no say.
-    pub fn rocm_folder(&self) -> Option<&Path> {
-        self.sdk_path.as_deref().filter(|_| self.live)?.parent()
-    }
-}
-
-impl RawTrace {
-    /// Whether its size alone shows that it was cut: it is empty, or ends inside one of the GPU's blocks.
-    pub fn is_plainly_cut(&self) -> bool {
-        let is_cut = |trace: Mapping| trace.is_empty() || crate::health::ends_inside_a_block(&trace);
-        !layout::is_compressed(&self.path) && Mapping::open(&self.path).is_ok_and(is_cut)
-    }
-}
-
-impl RawDispatch {
-    /// The architecture's major version, by the first sound header or else by the chip's name.
-    pub fn gfxip(&self) -> Option<u8> {
-        self.header()
-            .map(|header| header.gfxip)
-            .or_else(|| att_model::gfxip(self.info.gfx_target.as_deref()?))
-    }
-
-    pub(crate) fn header(&self) -> Option<att_sqtt::Header> {
-        self.mappings().find_map(|bytes| att_sqtt::identify(&bytes))
-    }
-
-    /// The traces that can be read. Decoding reports the others.
-    pub(crate) fn mappings(&self) -> impl Iterator<Item = Mapping> {
-        self.traces.iter().filter_map(|trace| Mapping::open(&trace.path).ok())
-    }
-
-    /// The part of one of its files that is this dispatch's trace.
-    pub(crate) fn trace_in<'a>(&self, file: &'a [u8]) -> &'a [u8] {
-        att_sqtt::without_stale_tail(file, self.info.gfx_target.as_deref())
-    }
-
-    /// The code objects that any engine's markers announce. Some captures have markers on only a few.
-    pub(crate) fn announced_loads(&self) -> Vec<CodeObjectLoad> {
-        self.mappings().flat_map(|bytes| att_sqtt::code_object_loads(self.trace_in(&bytes))).collect()
     }
 }

@@ -4,7 +4,7 @@ use att_model::{Code, CodeObjectLoad, Result};
 use att_rocm::Mapping;
 use serde::Deserialize;
 
-use super::RawProcess;
+use super::files::RawProcess;
 
 #[derive(Deserialize)]
 struct Results {

@@ -11,7 +11,6 @@ use att_decode::RawCapture;
 use att_model::Result;
 
 use super::arguments::Record;
-use super::file_name;
 use crate::input::Input;
 use crate::raw::indexed;
 
@@ -183,4 +182,8 @@ fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, 
         }
     }
     Ok(code)
+}
+
+pub(super) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

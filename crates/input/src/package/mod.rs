@@ -14,7 +14,7 @@ use att_decode::{DecodeOptions, RawCapture};
 use att_formats::archive::{Content, Member, list_members};
 use att_model::{Code, Error, Result};
 
-use self::belonging::{Belonging, Kind};
+use self::belonging::{Belonging, Kind, file_name};
 use crate::fuller::{Fuller, fuller};
 use crate::input::Input;
 use crate::raw::{has_code, indexed, name_of};
@@ -163,10 +163,6 @@ impl Input {
             .collect();
         Ok((folders, RawNote { schema_version: RawNote::VERSION, counter_names }))
     }
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Whether a link leads to something of its own name, as to a large file that was moved to another disk.

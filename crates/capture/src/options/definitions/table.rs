@@ -1,9 +1,15 @@
 //! The table of options.
 
+use std::ffi::OsStr;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::*;
-use crate::options::Counter;
+use super::text::*;
+use super::{Definition, Field, Group, Shape};
+use crate::options::values::parse_counters;
+use crate::options::{
+    Counter, DecodeMode, DecoderChoice, LogLevel, Options, format_size, parse_duration, parse_size,
+};
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
 macro_rules! table {

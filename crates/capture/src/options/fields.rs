@@ -1,0 +1,205 @@
+//! The options as a struct, with their defaults and what follows from them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use att_model::TraceSettings;
+
+use super::ranges::Ranges;
+use super::values::{Counter, DecodeMode, DecoderChoice, LogLevel};
+
+/// The counters of `--activity`, in the order that the viewer expects.
+const ACTIVITY_COUNTERS: [&str; 8] = [
+    "SQ_BUSY_CU_CYCLES",
+    "SQ_VALU_MFMA_BUSY_CYCLES",
+    "SQ_ACTIVE_INST_VALU",
+    "SQ_ACTIVE_INST_LDS",
+    "SQ_ACTIVE_INST_VMEM",
+    "SQ_ACTIVE_INST_FLAT",
+    "SQ_ACTIVE_INST_SCA",
+    "SQ_ACTIVE_INST_MISC",
+];
+
+/// What to trace, how, and where to put it. A field has the name of its key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Options {
+    /// The capture root. It may hold [`super::keys`].
+    pub output: Option<PathBuf>,
+    /// The prefix of raw files. It may hold [`super::keys`]; see [`Self::prefix`].
+    pub name: Option<String>,
+    /// Trace only kernels whose name holds a match. Without it, all but `__amd_rocclr_*`.
+    pub kernel_regex: Option<String>,
+    /// Never trace kernels whose name holds a match.
+    pub exclude_regex: Option<String>,
+    /// See [`Self::name_form`].
+    pub mangled_kernels: bool,
+    /// See [`Self::name_form`].
+    pub truncate_kernels: bool,
+    /// The launches of each kernel to trace, from 1. Without it and `dispatch_id`, the first.
+    pub dispatch: Option<Ranges>,
+    /// The process-wide dispatch ids to trace.
+    pub dispatch_id: Option<Ranges>,
+    /// The GPUs to trace, by position among all the machine's GPUs; see [`Self::selects_gpu`].
+    pub gpu_index: Option<Ranges>,
+    /// The GPUs to trace, by part of the chip's or the product's name.
+    pub gpu_name: Option<String>,
+    /// Launches in this much time after the process's first are neither traced nor counted.
+    pub after: Option<Duration>,
+    /// Launches outside ROCTx ranges of this name are neither traced nor counted.
+    pub roctx_range: Option<String>,
+    /// The most traces that one process takes; 0 is no limit.
+    pub max_traces: u64,
+    /// The ranks to trace; see [`Self::selects_rank`].
+    pub ranks: Option<Ranges>,
+    /// The variable that holds the rank, where the usual ones do not.
+    pub rank_variable: Option<String>,
+    /// The variable that holds the number of ranks.
+    pub size_variable: Option<String>,
+    /// The length of a device-mode window that opens at each chosen launch; 0 is off.
+    pub consecutive_kernels: u32,
+    /// Trace from each `roctxProfilerResume` to the next `roctxProfilerPause`.
+    pub selected_regions: bool,
+    /// Only the outermost of nested resume and pause calls act.
+    pub selected_regions_ref_count: bool,
+    /// The CU or WGP that yields instructions.
+    pub target_cu: u32,
+    /// The shader engines to trace.
+    pub shader_engine_mask: u64,
+    /// A mask of SIMDs on gfx9, one SIMD's index later.
+    pub simd_select: u32,
+    /// Bytes of GPU memory, shared by the engines.
+    pub buffer_size: u64,
+    /// Counters as asked for by name; see [`Self::sampled_counters`].
+    pub counters: Vec<Counter>,
+    /// Their period, or 0; see [`Self::sampling_period`].
+    pub counter_period: u32,
+    /// Sample counters on the target CU only.
+    pub counters_target_only: bool,
+    /// The period of the activity counters; 0 is off.
+    pub activity: u32,
+    /// Trace wave starts and ends only.
+    pub occupancy_only: bool,
+    /// Serialise untraced kernels too.
+    pub serialize_all: bool,
+    /// Journal the kernels and launches, and trace nothing.
+    pub list_only: bool,
+    /// Trace nothing until a trigger comes.
+    pub on_trigger: bool,
+    /// How an injected tool decodes at exit.
+    pub decode: DecodeMode,
+    /// The launcher that an injected tool hands decoding to.
+    pub launcher: Option<PathBuf>,
+    /// A tag for the journal, by which a launcher knows its own processes in a shared root.
+    pub run_id: Option<String>,
+    /// Which decoder runs.
+    pub decoder: DecoderChoice,
+    /// Where to look first for AMD's decoder library.
+    pub decoder_dir: Vec<PathBuf>,
+    /// How much the tool logs to stderr.
+    pub log: LogLevel,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            output: None,
+            name: None,
+            kernel_regex: None,
+            exclude_regex: None,
+            mangled_kernels: false,
+            truncate_kernels: false,
+            dispatch: None,
+            dispatch_id: None,
+            gpu_index: None,
+            gpu_name: None,
+            after: None,
+            roctx_range: None,
+            max_traces: 32,
+            ranks: None,
+            rank_variable: None,
+            size_variable: None,
+            consecutive_kernels: 0,
+            selected_regions: false,
+            selected_regions_ref_count: false,
+            target_cu: 1,
+            shader_engine_mask: 0x1,
+            simd_select: 0xF,
+            buffer_size: 256 << 20,
+            counters: Vec::new(),
+            counter_period: 0,
+            counters_target_only: false,
+            activity: 0,
+            occupancy_only: false,
+            serialize_all: false,
+            list_only: false,
+            on_trigger: false,
+            decode: DecodeMode::Auto,
+            launcher: None,
+            run_id: None,
+            decoder: DecoderChoice::Auto,
+            decoder_dir: Vec::new(),
+            log: LogLevel::Off,
+        }
+    }
+}
+
+/// The form of a kernel's name that the regexes see.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NameForm {
+    /// `void gemm<float>(float*, int)`
+    Demangled,
+    /// `_Z4gemmIfEvPT_i.kd`
+    Mangled,
+    /// `gemm`
+    Truncated,
+}
+
+impl Options {
+    /// The form of name that the regexes see. As in rocprofv3, truncation wins.
+    pub fn name_form(&self) -> NameForm {
+        match (self.truncate_kernels, self.mangled_kernels) {
+            (true, _) => NameForm::Truncated,
+            (false, true) => NameForm::Mangled,
+            (false, false) => NameForm::Demangled,
+        }
+    }
+
+    /// Whether the SDK's device service does the tracing, instead of its dispatch service.
+    pub fn uses_device_service(&self) -> bool {
+        self.consecutive_kernels > 0 || self.selected_regions
+    }
+
+    /// The counters to sample, those of `activity` included, in the order of their columns.
+    pub fn sampled_counters(&self) -> Vec<Counter> {
+        if self.activity == 0 {
+            return self.counters.clone();
+        }
+        ACTIVITY_COUNTERS.map(|name| Counter { name: name.to_owned(), simd_mask: 0xF }).into()
+    }
+
+    /// Their period; 0 without counters.
+    pub fn sampling_period(&self) -> u32 {
+        if self.activity == 0 { self.counter_period } else { self.activity }
+    }
+
+    /// Whether `gpu_index` and `gpu_name` choose this GPU.
+    pub fn selects_gpu(&self, index: u32, gfx_target: &str, product_name: &str) -> bool {
+        let named = |part: &String| {
+            [gfx_target, product_name].iter().any(|name| name.to_lowercase().contains(&part.to_lowercase()))
+        };
+        self.gpu_index.as_ref().is_none_or(|indices| indices.contains(index.into()))
+            && self.gpu_name.as_ref().is_none_or(named)
+    }
+
+    /// The thread-trace parameters, as a capture records them.
+    pub fn settings(&self) -> TraceSettings {
+        TraceSettings {
+            target_cu: self.target_cu,
+            shader_engine_mask: self.shader_engine_mask,
+            simd_select: self.simd_select,
+            buffer_size: self.buffer_size,
+            counter_period: self.sampling_period(),
+            occupancy_only: self.occupancy_only,
+        }
+    }
+}
