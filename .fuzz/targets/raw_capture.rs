@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let options =
         DecodeOptions { decoder: DecoderChoice::Builtin, jobs: NonZeroUsize::new(1), ..Default::default() };
     let decoded = att_decode::decode(&capture, None, &options).expect("damage is no error");
-    for file in decoded.dispatches.iter().flat_map(|dispatch| fs::read_dir(&dispatch.folder).unwrap()) {
+    let written = decoded.dispatches.iter().filter(|dispatch| !dispatch.failed);
+    for file in written.flat_map(|dispatch| fs::read_dir(&dispatch.folder).unwrap()) {
         let text = fs::read(file.unwrap().path()).unwrap();
         serde_json::from_slice::<serde::de::IgnoredAny>(&text).expect("each file of a bundle is JSON");
     }

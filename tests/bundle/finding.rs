@@ -231,8 +231,9 @@ fn a_bundle_of_pc_samples_is_named_as_such() {
 fn a_warning_that_many_dispatches_share_is_printed_once() {
     let demo = Demo::raw();
     let root = Root::capture("--launch 1-9", &demo.root, "");
-    let run =
-        on("export", &root.path, "--format csv --max-records 9 --json").current_dir(&root.outer).succeeds();
+    let run = on("export", &root.path, "--output all.csv --max-records 9 --json")
+        .current_dir(&root.outer)
+        .succeeds();
     assert_eq!(run.json()["warnings"].as_array().unwrap().len(), 9);
     let warnings: Vec<_> = run.stderr.lines().filter(|line| line.starts_with("warning:")).collect();
     assert!(matches!(warnings[..], [only] if only.ends_with("(and 8 more like it)")), "{warnings:?}");
