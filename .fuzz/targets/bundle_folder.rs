@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (name, contents) in FILES.iter().zip(input.split(|&byte| byte == 0)) {
         fs::write(folder.join(name), contents).unwrap();
     }
-    let _ = att_bundle::validate(root.path());
+    let _ = att_input::validate(root.path());
     if let Ok(bundle) = att_bundle::Bundle::open(&folder) {
         let _ = bundle.stream(&mut |code, wave| {
             assert!(
