@@ -230,7 +230,7 @@ fn a_bundle_of_pc_samples_is_named_as_such() {
 #[test]
 fn a_warning_that_many_dispatches_share_is_printed_once() {
     let demo = Demo::raw();
-    let root = Root::capture("--launch 1-9", &demo.root, "");
+    let root = Root::capture("--launch 1-9", &demo.root, "--launches 9");
     let run = on("export", &root.path, "--output all.csv --max-records 9 --json")
         .current_dir(&root.outer)
         .succeeds();
