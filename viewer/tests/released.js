@@ -1,4 +1,4 @@
-// The notes that a release saved load into today's page of the same trace.
+// The notes that a release saved load into a page of today. The trace that they describe is not among the samples.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -18,7 +18,7 @@ test("the notes that a release saved load whole", async (t) => {
     const { notes } = JSON.parse(fs.readFileSync(file, "utf8"));
     await viewer.open(launch("view", path.join(release, "capture")).output, { tab: "timeline" });
     await viewer.page.setInputFiles("input[type=file]", file);
-    await viewer.page.waitForSelector(`text=Loaded ${notes.length} notes.`);
+    await viewer.page.waitForSelector(`text=Loaded ${notes.length} notes`);
     assert.deepEqual(JSON.parse(await viewer.save("button:text-is('Save')")).notes, notes);
   }
 });
