@@ -12,8 +12,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let folder = att_fuzz::scratch();
     let table = folder.path().join("stats.csv");
     fs::write(&table, input).unwrap();
-    let sources =
-        Input::open(&table, &DecodeOptions::default()).and_then(|input| input.dispatches_or_totals());
+    let sources = Input::open(&table, &DecodeOptions::default())
+        .and_then(|input| input.run_or_totals().map(|run| run.traces));
     for source in sources.unwrap_or_default() {
         let trace = source.stream(&mut |_, _| ControlFlow::Continue(())).expect("the table is in memory");
         assert_eq!(trace.totals.map(|totals| totals.len()), Some(trace.code.rows.len()));

@@ -62,7 +62,7 @@ pub fn alone(folder: &Path, library: Option<&DecoderLibrary>) -> f64 {
     let mut total = Duration::ZERO;
     for (process, dispatch) in capture.dispatches() {
         let code = ProcessCode::new(process.code_objects.clone(), None);
-        dispatch.info.gfx_target.iter().for_each(|chip| code.prepare(chip));
+        dispatch.info.gpu.gfx_target.iter().for_each(|chip| code.prepare(chip));
         for file in &dispatch.traces {
             let (trace, mut reader) =
                 (Mapping::open(&file.path).expect("a trace"), CodeReader::new(&code, None, &|pc| pc));

@@ -48,14 +48,11 @@ pub struct Decode {
 
 impl Decode {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let mut options = self.options();
+        let options = self.options();
         let input = Input::open(&self.path, &options)?;
-        let capture = if self.taken_here { input.raw()?.taken_here() } else { input.raw()? };
+        let mut capture = if self.taken_here { input.raw()?.taken_here() } else { input.raw()? };
         if !self.launch.is_empty() {
-            let dispatches = capture.processes.iter().flat_map(|process| &process.dispatches);
-            let all: Vec<_> = dispatches.map(|dispatch| &dispatch.info).collect();
-            options.dispatch_ids =
-                Selection { launches: self.launch, ..Selection::default() }.ids_among(&all)?;
+            capture = Selection { launches: self.launch, ..Selection::default() }.pick_raw(capture)?;
         }
         let progress = progress::decoding(&options.progress);
         let decoded = input.write_bundles(&capture, self.output, &options)?;

@@ -12,7 +12,7 @@ use att_demo::Variant;
 use att_model::{IoContext, Origin, Result, printable};
 use att_workflow::collect::{Collected, Collector, Settings};
 use att_workflow::manifest::Manifest;
-use att_workflow::{command_line, root};
+use att_workflow::root;
 use serde::Serialize;
 
 use super::view::View;
@@ -88,7 +88,7 @@ impl Demo {
         if !self.tuned {
             return "Trace the tuned version: att-launch demo --tuned".into();
         }
-        let folder = command_line::quoted(&[folder.display().to_string()]);
+        let folder = att_model::shell_quoted(&[folder.display().to_string()]);
         format!("Compare it with the slow version's folder: att-launch diff SLOW {}", printable(&folder))
     }
 }

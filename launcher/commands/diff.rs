@@ -71,15 +71,16 @@ impl Diff {
         let before =
             self.selection.for_side(self.before_launch, self.before_dispatch_id, self.before_dispatch);
         let after = self.selection.for_side(self.after_launch, self.after_dispatch_id, self.after_dispatch);
-        let (before, after) =
-            (before.open(&self.before, &self.decode)?, after.open(&self.after, &self.decode)?);
+        let options =
+            if self.html.is_some() { self.decode.options_for_rereading() } else { self.decode.options() };
+        let (before, after) = (before.open(&self.before, &options)?, after.open(&self.after, &options)?);
         let CaptureComparison { mut diffs, heaviest, warnings, undecided } =
             CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
         output::warn_all(&warnings);
         if let Some(file) = &self.html {
             let (comparison, [before, after]) = heaviest;
             let written = view::write_comparison(file, before, after, &comparison)?;
-            let [first, second] = [before, after].map(|side| side.info().dispatch_id);
+            let [first, second] = [before, after].map(|side| side.info().launch.dispatch_id);
             output::note(&format!("Dispatches {first} and {second}, side by side. {}", written.describe()));
             diffs.page = Some(written.output);
         }

@@ -49,10 +49,10 @@ impl Export {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let request = self.request()?;
         let output_file = cleanup::start_output(&self.output)?;
-        let sources = self.selection.open(&self.path, &self.decode)?;
+        let run = self.selection.open(&self.path, &self.decode.options_for_rereading())?;
         let summary = {
             let _progress = progress::spinner("exporting");
-            att_export::export(&sources, &request, output_file)?
+            att_export::export(&run, &request, output_file)?
         };
         output::warn_all(&summary.warnings);
         let path = self.output.display().to_string();

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_capture::names;
+use att_model::names;
 use att_model::{Result, counted, printable};
 use att_replay_app::{Played, Settings};
 

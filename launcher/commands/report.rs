@@ -45,9 +45,9 @@ fn sections() -> PossibleValuesParser {
 
 impl Report {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let sources =
-            self.selection.open_with(&self.path, &self.decode, att_input::Input::dispatches_or_totals)?;
-        let mut overview = att_analysis::overview(&sources, &self.selection.scope())?;
+        let run =
+            self.selection.open_with(&self.path, &self.decode.options(), att_input::Input::run_or_totals)?;
+        let mut overview = att_analysis::overview(&run, &self.selection.scope())?;
         let asked = |name: &str| self.show.iter().any(|word| word.eq_ignore_ascii_case(name));
         let wanted = Section::ALL.into_iter().filter(|(name, _)| asked(name) || asked(EVERY_SECTION));
         let sections: Vec<_> = wanted.map(|(_, section)| section).collect();

@@ -70,9 +70,9 @@ impl View {
         let file = self.output.clone().unwrap_or_else(|| default_name(&self.path));
         // Refuses a bad name before the long part, and leaves nothing behind if that is interrupted.
         drop(start_output(&file)?);
-        let sources = self.selection.open(&self.path, &self.decode)?;
+        let run = self.selection.open(&self.path, &self.decode.options_for_rereading())?;
         let limit = self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS);
-        publish(att_viewer::view(&sources, &self.selection.scope(), limit)?, &file)
+        publish(att_viewer::view(&run, &self.selection.scope(), limit)?, &file)
     }
 }
 

@@ -104,7 +104,7 @@ struct Measured {
 
 impl Window {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let input = Input::open(&self.path, &self.decode.options())?;
+        let input = Input::open(&self.path, &self.decode.options_for_rereading())?;
         // Row ids and cycles are for use in the viewer, which shows the bundle.
         let OneDispatch { place, opened: dispatch, notes } =
             input.open_only(Prefer::Bundle, self.ui.as_deref(), &self.selection())?;
@@ -124,7 +124,7 @@ impl Window {
             root: input.path().to_owned(),
             ui_directory: dispatch.bundle().map(|_| place.path),
             dispatch_id: place.name.map(|name| name.dispatch),
-            kernel: dispatch.info().kernel.clone(),
+            kernel: dispatch.info().kernel_name(),
             origin: dispatch.info().origin,
             hot_loop,
             window: located.map_err(|error| input.explain(error))?.window(self.interval())?,

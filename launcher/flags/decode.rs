@@ -68,6 +68,11 @@ impl DecodeFlags {
             ..DecodeOptions::default()
         }
     }
+
+    /// The same, for a command that passes over the waves several times.
+    pub fn options_for_rereading(&self) -> DecodeOptions {
+        DecodeOptions { keep_waves: true, ..self.options() }
+    }
 }
 
 impl WaveFlags {

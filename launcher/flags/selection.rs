@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use att_analysis::{Scope, Span};
+use att_decode::DecodeOptions;
 use att_input::{Input, Selection};
-use att_model::{Result, WavePattern, WaveSource, parse_integer};
+use att_model::{Result, Run, WavePattern, parse_integer};
 use regex::Regex;
 
-use super::decode::DecodeFlags;
 use crate::output;
 
 /// Which dispatches, waves and cycles to use.
@@ -82,24 +82,24 @@ impl SelectionFlags {
         }
     }
 
-    /// Opens any path, prints what was passed over, and gives the chosen dispatches: at least one.
-    pub fn open(&self, path: &Path, decode: &DecodeFlags) -> Result<Vec<Box<dyn WaveSource>>> {
-        self.open_with(path, decode, Input::dispatches)
+    /// Opens any path, prints what was passed over, and gives its run with the chosen traces: at least one.
+    pub fn open(&self, path: &Path, options: &DecodeOptions) -> Result<Run> {
+        self.open_with(path, options, Input::run)
     }
 
-    /// The same, with the dispatches that `list` gives.
+    /// The same, with the run that `read` gives.
     pub fn open_with(
         &self,
         path: &Path,
-        decode: &DecodeFlags,
-        list: impl FnOnce(&Input) -> Result<Vec<Box<dyn WaveSource>>>,
-    ) -> Result<Vec<Box<dyn WaveSource>>> {
-        let input = Input::open(path, &decode.options())?;
-        let dispatches = list(&input);
+        options: &DecodeOptions,
+        read: impl FnOnce(&Input) -> Result<Run>,
+    ) -> Result<Run> {
+        let input = Input::open(path, options)?;
+        let run = read(&input);
         output::warn_all(&input.warnings());
-        let selected = self.selection().pick(dispatches?)?;
+        let selected = self.selection().pick(run?)?;
         output::notes(&selected.notes);
-        Ok(selected.dispatches)
+        Ok(selected.run)
     }
 
     /// For one side of a diff. If it has a number of its own, that replaces those for both sides.

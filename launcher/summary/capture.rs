@@ -6,7 +6,6 @@ use att_capture::Options;
 use att_decode::Decoded;
 use att_model::{Result, printable};
 use att_workflow::collect::Capture;
-use att_workflow::command_line;
 use att_workflow::manifest::Manifest;
 
 use super::decode;
@@ -40,7 +39,7 @@ pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
 fn summary(capture: &Capture) -> String {
     let manifest = &capture.manifest;
     let sdk = manifest.sdk.as_ref().map_or("unknown", |sdk| &sdk.version);
-    let next = command_line::quoted(&["att-launch", "report", &manifest.root]);
+    let next = att_model::shell_quoted(&["att-launch", "report", &manifest.root]);
     let mut text = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
     text += &decode::text(&capture.decoded);
     text += &lines(&headline(&capture.decoded).unwrap_or_default());

@@ -19,12 +19,12 @@ pub fn text(decoded: &Decoded) -> String {
 
 fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
     let info = &dispatch.info;
-    let mut text = shortened(&printable(info.kernel.as_deref().unwrap_or("unknown kernel")), NAME_WIDTH);
-    let launch = info.launch.map(|launch| format!("launch {launch}"));
+    let mut text = shortened(&printable(&info.kernel_title()), NAME_WIDTH);
+    let launch = info.launch.number.map(|launch| format!("launch {launch}"));
     let facts = [
-        info.gfx_target.clone(),
+        info.gpu.gfx_target.clone(),
         launch,
-        Some(format!("dispatch id {}", info.dispatch_id)),
+        Some(format!("dispatch id {}", info.launch.dispatch_id)),
         info.origin.label().map(|label| format!("[{label}]")),
     ];
     facts.iter().flatten().for_each(|fact| _ = write!(text, "   {}", printable(fact)));

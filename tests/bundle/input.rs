@@ -5,7 +5,7 @@ use std::path::Path;
 use att_capture::options::DecoderChoice;
 use att_decode::DecodeOptions;
 use att_demo::Variant;
-use att_input::{Input, Prefer};
+use att_input::{Input, Prefer, Selection};
 use att_model::WaveSource;
 use att_testkit::{entries, scratch, shared_or_skip};
 
@@ -24,13 +24,13 @@ fn placed(source: &dyn WaveSource) -> u64 {
 }
 
 fn reads_bundle(path: &Path, prefer: Prefer) -> bool {
-    open(path).open_one(prefer, |mut places| Ok(places.remove(0))).unwrap().1.bundle().is_some()
+    open(path).open_only(prefer, None, &Selection::default()).unwrap().opened.bundle().is_some()
 }
 
 #[test]
 fn every_form_of_a_capture_gives_the_same_dispatch() {
     let demo = Demo::decoded();
-    let (trace, expected) = (entry(&demo.root, ".att"), placed(&*open(&demo.root).dispatches().unwrap()[0]));
+    let (trace, expected) = (entry(&demo.root, ".att"), placed(&*open(&demo.root).run().unwrap().traces[0]));
     let archives = [demo.package(""), demo.package("--raw --compression zstd")];
     let compressed = trace.with_added_extension("zst");
     fs::write(&compressed, zstd::encode_all(fs::File::open(&trace).unwrap(), 1).unwrap()).unwrap();
@@ -45,7 +45,7 @@ fn every_form_of_a_capture_gives_the_same_dispatch() {
         &archives[1],
     ] {
         // The input is gone before its source is read.
-        let sources = open(path).dispatches().unwrap();
+        let sources = open(path).run().unwrap().traces;
         assert_eq!((sources.len(), placed(&*sources[0])), (1, expected), "{}", path.display());
         let code = sources[0].stream(&mut |_, _| ControlFlow::Continue(())).unwrap().code;
         let frame = code.rows.iter().find_map(|row| row.frames().next()).unwrap();
@@ -84,7 +84,7 @@ fn processes_that_share_their_ids_stay_apart() {
     }
     let counts = |prefer| {
         Vec::from_iter(
-            open(root.path()).dispatches_preferring(prefer).unwrap().iter().map(|source| placed(&**source)),
+            open(root.path()).run_preferring(prefer).unwrap().traces.iter().map(|source| placed(&**source)),
         )
     };
     let raw = counts(Prefer::Raw);

@@ -95,7 +95,7 @@ fn raw_keeps_what_only_rocprofv3s_bundle_knows() {
     let archive = outer.path().join("perf.tar.zst");
     on("package", root.path(), "--raw --archive").arg(&archive).succeeds();
     let input = att_input::Input::open(&archive, &Default::default()).unwrap();
-    assert_eq!(json!(input.dispatches().unwrap()[0].info().counter_names), capture.facts["counter_names"]);
+    assert_eq!(json!(input.run().unwrap().traces[0].info().counter_names), capture.facts["counter_names"]);
 
     // Without markers or a database, nothing but the bundle says which code ran.
     let capture = shared_or_skip!().capture("gfx1201-wmma");

@@ -16,7 +16,7 @@ fn everything_in_a_bundle_is_read() {
     let sample = Sample::new();
     let (waves, trace) = read(&sample.ui());
     assert_eq!(waves.iter().map(|wave| (wave.key.simd, wave.end)).collect::<Vec<_>>(), [(1, 160), (0, 200)]);
-    assert_eq!((trace.info.kernel.as_deref(), trace.info.dispatch_id), (Some("k()"), 3));
+    assert_eq!((trace.info.kernel_name().as_deref(), trace.info.launch.dispatch_id), (Some("k()"), 3));
     assert_eq!(trace.marker_names[&5], "main loop");
     let engine = &trace.engines[0];
     assert_eq!(engine.occupancy[0].pc, Pc::new(2, 256));
@@ -81,11 +81,11 @@ fn an_index_cannot_lead_out_of_its_folder() {
 fn the_sidecar_says_what_the_bundle_cannot() {
     let sample = Sample::new();
     sample.sidecar(|sidecar| {
-        sidecar.dispatch.gfx_target = Some("gfx942".into());
+        sidecar.dispatch.gpu.gfx_target = Some("gfx942".into());
         sidecar.engines[0].problems.push(Error::new("buffer_full", ""));
     });
     let (_, trace) = read(&sample.ui());
-    assert_eq!(trace.info.gfx_target.as_deref(), Some("gfx942"));
+    assert_eq!(trace.info.gpu.gfx_target.as_deref(), Some("gfx942"));
     assert!(trace.engines[0].health.has(Code::BufferFull));
 }
 

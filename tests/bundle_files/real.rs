@@ -25,7 +25,7 @@ fn published_bundles_give_their_counts() {
         let (waves, trace) = read(&ui_folder(shared.bundle(name).path()));
         let instructions: usize = waves.iter().map(|wave| wave.instructions.len()).sum();
         assert_eq!((waves.len(), instructions, trace.code.rows.len()), counts, "{name}");
-        assert!(trace.info.kernel.as_ref().unwrap().contains(kernel), "{:?}", trace.info.kernel);
+        assert!(trace.info.kernel_name().unwrap().contains(kernel), "{:?}", trace.info.kernel);
         assert!(waves.is_sorted_by_key(|wave| (wave.key.shader_engine, wave.end)), "{name}");
         assert!(trace.engines.iter().all(|engine| engine.health.problems.is_empty()), "{name}");
     }
@@ -59,7 +59,7 @@ fn samples_events_and_launches_are_read() {
     assert_eq!(engine.events.last().map(|event| (event.time, event.kind)), Some((100_276, 1)));
     assert_eq!(engine.dispatches[0].entry, engine.occupancy[0].pc);
     assert_eq!(trace.kernel_names[&Pc::new(1, 6656)], "_Z15vectoradd_floatPfPKfS1_ii");
-    assert_eq!((trace.info.agent, trace.info.dispatch_id), (50570, 1));
+    assert_eq!((trace.info.gpu.handle, trace.info.launch.dispatch_id), (50570, 1));
 }
 
 #[test]

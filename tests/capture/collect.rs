@@ -47,9 +47,10 @@ fn the_scripts_command_line_gives_its_keys_a_manifest_and_a_database() {
         (&json!(88), &manifest["ui_directory"])
     );
     let database = &att_formats::rocpd::read(&site.path("new/out/gemm_results.db")).unwrap()[0];
-    assert_eq!(manifest["processes"][0]["launches"], database.dispatches.len());
-    let (launch, kernel) = database.dispatch(dispatch["dispatch_id"].as_u64().unwrap()).unwrap();
-    assert!(launch.id > 6 && launch.end > launch.start && kernel.display_name == att_demo::KERNEL);
+    assert_eq!(manifest["processes"][0]["launches"], database.launches.len());
+    let launch = database.launch(dispatch["dispatch_id"].as_u64().unwrap()).unwrap();
+    assert!(launch.dispatch_id > 6 && launch.duration_ns() > Some(0));
+    assert_eq!(database.kernel_of(launch).unwrap().name(), att_demo::KERNEL);
 }
 
 #[test]

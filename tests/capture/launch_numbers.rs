@@ -1,5 +1,7 @@
 //! `--launch` and `--dispatch-id` mean the same when capturing and when reading.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::capture::site::{Site, column, says};
@@ -41,6 +43,26 @@ fn reading_takes_either_number_and_says_how_it_read_an_ambiguous_one() {
     assert_eq!(site.launcher("window out --dispatch 4").exits(1).json()["error"]["code"], "no_such_dispatch");
     let (decoded, _) = read(&site, "decode out --launch 3 --output again");
     assert_eq!(column(&decoded["dispatches"], "dispatch_id"), json!([5]));
+}
+
+#[test]
+fn a_launch_number_does_not_take_another_process_s_dispatch_of_the_same_id() {
+    let site = site();
+    fs::create_dir(site.path("both")).unwrap();
+    fs::rename(site.path("out"), site.path("both/a")).unwrap();
+    site.capture("--kernel-regex gemm --launch 5", "", 0);
+    fs::rename(site.path("out"), site.path("both/b")).unwrap();
+
+    let (decoded, _) = read(&site, "decode both --launch 5 --output again");
+    assert_eq!(column(&decoded["dispatches"], "launch"), json!([5]));
+    let (window, _) = read(&site, "window both --launch 3");
+    assert!(window["ui_directory"].as_str().unwrap().starts_with("a/"), "{window}");
+}
+
+#[test]
+fn a_kernel_that_ran_untraced_is_named_as_such() {
+    let refusal = site().launcher("report out --kernel other").exits(1).stderr;
+    says(&refusal, &["other() ran, but was not traced", "capture again with --kernel-regex other"]);
 }
 
 #[test]

@@ -50,14 +50,13 @@ fn by_results_json() {
 #[test]
 fn by_results_db() {
     resolves(|capture, raw, _| {
-        let object = |(id, address)| att_formats::rocpd::CodeObject {
-            load: att_model::CodeObjectLoad { id, address, size: 0x4000 },
-            ..Default::default()
+        let object = |(id, load_delta)| {
+            (id, att_model::CodeObject { id, load_delta, load_size: 0x4000, ..Default::default() })
         };
         let code_objects = capture.load_addresses().into_iter().map(object).collect();
         att_formats::rocpd::write(
             &raw.join("1000_results.db"),
-            &att_formats::rocpd::Process { pid: 1000, code_objects, ..Default::default() },
+            &att_model::Process { pid: 1000, code_objects, ..Default::default() },
         )
         .unwrap();
     });

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use att_decoder_standin::{Release, abort_on, install};
+use att_decoder_standin::{Release, abort_on, count_parses, install};
 use att_testkit::{TempDir, scratch, shared_or_skip};
 
 use crate::decode::{
@@ -35,6 +35,34 @@ fn assert_equal_to_builtin(raw: &Path) {
 #[test]
 fn the_handle_api_gives_the_bundle_of_the_builtin_decoder() {
     assert_equal_to_builtin(three_traces().path());
+}
+
+#[test]
+fn every_command_decodes_a_trace_once() {
+    let (library, raw, output) = (installed(Release::V0_2_0), demo(), scratch());
+    for (words, traces) in [
+        ("report RAW", 1),
+        ("view RAW --output page.html", 1),
+        ("export RAW --output trace.pftrace", 1),
+        ("window RAW --first 1 --last 2", 1),
+        ("diff RAW RAW --html diff.html", 2),
+    ] {
+        let words = words.split(' ').map(|word| if word == "RAW" { raw.path() } else { Path::new(word) });
+        let mut command = att_launch(words);
+        command.args(["--decoder", "library", "--decoder-dir"]).arg(library.path()).current_dir(&output);
+        assert_eq!(count_parses(library.path(), || drop(command.succeeds())), traces, "{command:?}");
+    }
+}
+
+#[test]
+fn without_a_temporary_folder_the_waves_are_decoded_again() {
+    let (raw, output) = (demo(), scratch());
+    let export = |name: &str, temporary: &Path| {
+        let file = output.path().join(name);
+        att_launch(["export"]).arg(raw.path()).arg("--output").arg(&file).env("TMPDIR", temporary).succeeds();
+        fs::read(file).unwrap()
+    };
+    assert!(export("kept.json", output.path()) == export("again.json", &output.path().join("absent")));
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn they_hold_on_every_published_bundle_and_the_legacy_one_is_refused() {
         check(name, &report);
     }
     let legacy = Input::open(&shared.0.join("bundles/rocprofv2-legacy.tar.zst"), &DecodeOptions::default());
-    let refusal = legacy.and_then(|input| input.dispatches()).err().unwrap();
+    let refusal = legacy.and_then(|input| input.run()).err().unwrap();
     assert!(refusal.message.contains("rocprofv2"), "{refusal}");
 }
 

@@ -27,7 +27,7 @@ const ATTENTION: &str = "flydsl-flash-attention";
 const MOE: &str = "flydsl-moe";
 
 fn open_with(path: &Path, options: &DecodeOptions) -> Vec<Box<dyn WaveSource>> {
-    Input::open(path, options).unwrap().dispatches().unwrap()
+    Input::open(path, options).unwrap().run().unwrap().traces
 }
 
 fn open(path: &Path) -> Box<dyn WaveSource> {

@@ -140,7 +140,7 @@ fn sixteen_threads_launching_at_once() {
     let mut numbers: Vec<_> =
         journal(&hazard, Way::Launcher).traces.iter().map(|it| it.launch.number).collect();
     numbers.sort_unstable();
-    assert_eq!(numbers, [1, 2, 1600, 3200]);
+    assert_eq!(numbers, [1, 2, 1600, 3200].map(Some));
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn ten_thousand_code_objects() {
         .iter()
         .filter(|file| name_of(file).ends_with(".out"))
         .count();
-    assert_eq!((journal(&hazard, Way::Injected).code_objects.len(), saved), (10_000, 10_000));
+    assert_eq!((journal(&hazard, Way::Injected).process.code_objects.len(), saved), (10_000, 10_000));
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn it_delivers_the_recorded_bytes_of_the_masked_engines_under_new_dispatch_ids()
     let idle_header = (0x11_u64 | 6 << 13 | 0xF << 16 | 7 << 20 | 5 << 26).to_le_bytes().to_vec();
     assert!(replayed == [(6, 1, recorded[1].2.clone()), (6, 2, recorded[2].2.clone()), (6, 5, idle_header)]);
     let journal = &journals(&root)[0];
-    assert_eq!((journal.process.origin, journal.loads()[0].id), (Origin::Replayed, 4));
+    assert_eq!((journal.header.origin, journal.loads()[0].id), (Origin::Replayed, 4));
     assert_eq!(journal.loads()[0].address, 139_826_758_189_056);
 }
 
@@ -82,7 +82,7 @@ fn a_compressed_trace_replays_as_its_bytes() {
     scene.capture = plain.with_added_extension("zst");
     let (_, root) = record(&scene, &[], &["--file-storage"]);
     assert!(traces(&root) == [(1, 0, bytes)]);
-    assert_eq!(journals(&root)[0].process.origin, Origin::Synthetic);
+    assert_eq!(journals(&root)[0].header.origin, Origin::Synthetic);
 }
 
 #[test]
@@ -91,14 +91,17 @@ fn further_kernels_and_gpus_launch_in_rounds_with_modelled_times() {
     let flags = ["--gpus=2", "--runtime-kernels", "--kernel=_Z3addPf", "--launches=3", "--slow-launch=2"];
     let (_, root) = record(&scene, &[("GPU_INDEX", "1"), ("KERNEL_REGEX", "^add")], &flags);
     let journal = &journals(&root)[0];
-    assert_eq!((journal.agents.len(), journal.traces[0].launch.dispatch_id), (2, 8));
-    let of_traced =
-        journal.launches.iter().filter(|it| it.shape.kernel_id == journal.traces[0].launch.shape.kernel_id);
+    assert_eq!((journal.process.gpus.len(), journal.traces[0].launch.dispatch_id), (2, 8));
+    let of_traced = journal
+        .process
+        .launches
+        .iter()
+        .filter(|it| it.shape.kernel_id == journal.traces[0].launch.shape.kernel_id);
     assert_eq!(
         of_traced.filter_map(|it| it.duration_ns()).collect::<Vec<_>>(),
         [200_000, 2_000_000, 200_000]
     );
-    assert!(journal.kernels.values().any(|kernel| kernel.symbol == "__amd_rocclr_copyBuffer.kd"));
+    assert!(journal.process.kernels.values().any(|kernel| kernel.symbol == "__amd_rocclr_copyBuffer.kd"));
 }
 
 #[test]
@@ -125,7 +128,10 @@ fn threads_forks_and_children_each_replay() {
     for when in ["before", "initialized"] {
         let (_, root) =
             record(&scene, &[], &["--threads=3", "--forks=2", "--children=1", "--fork-when", when]);
-        assert_eq!(journals(&root).iter().map(|journal| journal.launches.len()).collect::<Vec<_>>(), [24; 4]);
+        assert_eq!(
+            journals(&root).iter().map(|journal| journal.process.launches.len()).collect::<Vec<_>>(),
+            [24; 4]
+        );
     }
 }
 
@@ -146,7 +152,7 @@ fn it_ends_as_asked() {
     assert_eq!(record(&scene, &[], &["--exit=7"]).0.status.code(), Some(7));
     let (run, root) = record(&scene, &[], &["--crash=segv"]);
     assert_eq!(
-        (run.status.signal(), traces(&root).len(), journals(&root)[0].ended_ns),
+        (run.status.signal(), traces(&root).len(), journals(&root)[0].process.end_ns),
         (Some(libc::SIGSEGV), 1, None)
     );
 }

@@ -88,6 +88,6 @@ fn a_process_that_the_sdk_kills_during_set_up_is_known_to_have_loaded_the_tool()
     let mut command =
         att_launch(["--json", "--output", "root", "--", BINARY, "replay", "capture", "--wheel-sdk"]);
     let run = command.current_dir(stage.path("")).env(VARIABLE, share).exits(128 + libc::SIGABRT);
-    assert_eq!(stage.journal().process.sdk_version, "1.0.0");
+    assert_eq!(stage.journal().header.sdk_version, "1.0.0");
     assert!(run.stdout.contains("died_in_setup") && !run.stdout.contains("tool_not_loaded"), "{run:?}");
 }

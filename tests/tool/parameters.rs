@@ -70,7 +70,7 @@ fn the_defaults_and_activity_work_on_the_oldest_sdk_and_a_nameless_gpu() {
     let (journal, _) = record(&[("activity", "8")], "--rocm-7-0 --nameless-gpus");
     let info = journal.dispatch_info(&journal.traces[0]);
     assert_eq!(
-        (traced(&journal).len(), info.counter_names.len(), info.gfx_target.as_deref()),
+        (traced(&journal).len(), info.counter_names.len(), info.gpu.gfx_target.as_deref()),
         (1, 8, Some("gfx942"))
     );
 }

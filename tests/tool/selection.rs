@@ -21,12 +21,13 @@ fn chosen(settings: Settings, flags: &str) -> Vec<(u64, u64)> {
 fn the_first_launch_of_each_kernel_but_the_runtimes_is_the_default() {
     let (journal, run) = record(&[], &format!("--runtime-kernels --launches 2 {TWO_KERNELS}"));
     let kernels: Vec<_> =
-        journal.traces.iter().map(|trace| journal.dispatch_info(trace).kernel.unwrap()).collect();
+        journal.traces.iter().map(|trace| journal.dispatch_info(trace).kernel_title()).collect();
     assert_eq!(kernels, ["synthetic_gemm", "void scale<float>(float*, int)"]);
-    assert!(journal.kernels.values().any(|kernel| !kernel.matched && kernel.launches > 0));
-    assert_eq!((journal.process.origin, said(&run)), (Origin::Synthetic, vec![]));
+    assert!(journal.process.kernels.values().any(|kernel| !kernel.matched && kernel.launches > 0));
+    assert_eq!((journal.header.origin, said(&run)), (Origin::Synthetic, vec![]));
     assert!(
-        journal.ended_ns.is_some() && journal.launches.iter().all(|launch| launch.duration_ns() > Some(0))
+        journal.process.end_ns.is_some()
+            && journal.process.launches.iter().all(|launch| launch.duration_ns() > Some(0))
     );
 }
 
@@ -59,7 +60,7 @@ fn only_the_chosen_gpus_get_a_buffer() {
         stage.injected(settings, "--gpus 3").envs(variables.iter().copied()).succeeds();
         let journal = stage.journal();
         let traced: Vec<_> =
-            journal.traces.iter().filter_map(|trace| journal.dispatch_info(trace).gpu_index).collect();
+            journal.traces.iter().filter_map(|trace| journal.dispatch_info(trace).gpu.index).collect();
         assert_eq!(stage.configured().len(), traced.len());
         (traced, journal.problems.first().map(|problem| problem.code.clone()))
     };
@@ -74,7 +75,7 @@ fn gpu_device_ordinal_hides_no_gpu_from_hip() {
     let stage = Stage::new();
     stage.injected(&[], "--gpus 3").env("GPU_DEVICE_ORDINAL", "1").succeeds();
     let journal = stage.journal();
-    let gpus: Vec<_> = journal.traces.iter().map(|trace| journal.dispatch_info(trace).gpu_index).collect();
+    let gpus: Vec<_> = journal.traces.iter().map(|trace| journal.dispatch_info(trace).gpu.index).collect();
     assert_eq!(gpus, [Some(0), Some(1), Some(2)]);
 }
 
@@ -87,7 +88,8 @@ fn an_id_that_partitions_share_names_no_gpu() {
         (run, stage.journal())
     };
     let (run, journal) = with_visible("1,GPU-a770000000000000");
-    let selected: Vec<_> = journal.agents.iter().map(|agent| agent.selected).collect();
+    let selected: Vec<_> =
+        journal.process.gpus.iter().map(|gpu| journal.engine_masks.contains_key(&gpu.handle)).collect();
     assert_eq!(
         (run.status.code(), selected, traced(&journal)),
         (Some(0), vec![false, true, false], vec![(1, 1)])
@@ -116,7 +118,9 @@ fn a_roctx_range_is_chosen_by_name_and_labels_the_trace() {
     );
     assert_eq!(traced(&journal), [(2, 5), (3, 7)]);
     assert_eq!(journal.traces[0].label.as_deref(), Some("step"));
-    assert!(journal.kernels.values().any(|kernel| (kernel.launches, kernel.counted_launches) == (8, 3)));
+    assert!(
+        journal.process.kernels.values().any(|kernel| (kernel.launches, kernel.counted_launches) == (8, 3))
+    );
 }
 
 #[test]
@@ -146,7 +150,7 @@ fn listing_saves_nothing_but_the_journal() {
     let stage = Stage::new();
     stage.injected(&[("list_only", "1")], TWO_KERNELS).succeeds();
     let journal = stage.journal();
-    assert_eq!((journal.settings.unwrap().mode, journal.launches.len()), (Mode::List, 16));
+    assert_eq!((journal.settings.unwrap().mode, journal.process.launches.len()), (Mode::List, 16));
     assert_eq!(
         (att_testkit::entries(&process_folders(&stage.root()).unwrap()[0]).len(), stage.configured().len()),
         (1, 0)
@@ -161,7 +165,7 @@ fn a_killed_run_still_tells_how_often_its_kernel_ran() {
         stage.injected(&[("dispatch", "9")], &flags).finish();
         let journal = stage.journal();
         assert_eq!(
-            (journal.kernels.values().map(|kernel| kernel.launches).max(), journal.ended_ns),
+            (journal.process.kernels.values().map(|kernel| kernel.launches).max(), journal.process.end_ns),
             (Some(2), None)
         );
     }
@@ -172,6 +176,6 @@ fn an_early_launch_is_journalled_without_waiting_for_the_writers_timer() {
     let stage = Stage::new();
     let program = stage.compile("tests/tool/programs/timerless_writer.c", &["-rdynamic"]);
     let run = stage.injected(&[("dispatch", "9")], "--").arg(program).finish();
-    let counted = stage.journal().kernels.values().map(|kernel| kernel.launches).max();
+    let counted = stage.journal().process.kernels.values().map(|kernel| kernel.launches).max();
     assert_eq!((run.status.signal(), counted), (Some(libc::SIGKILL), Some(3)));
 }

@@ -91,7 +91,7 @@ fn each_attach_is_a_capture_that_is_decoded_at_its_detach() {
     assert_eq!(said(&attached(&stage, flags).finish()), [""; 0]);
     let journals = stage.journals();
     assert_eq!(journals.iter().map(traced).collect::<Vec<_>>(), [[(1, 1)], [(1, 3)]]);
-    assert!(journals.iter().all(|journal| journal.process.attached && journal.launches.len() == 2));
+    assert!(journals.iter().all(|journal| journal.header.attached && journal.process.launches.len() == 2));
     let second = &process_folders(&stage.root()).unwrap()[1];
     assert_eq!((bundles(&stage.root()).len(), bundles(second).len()), (1, 1));
 }
@@ -107,5 +107,5 @@ fn a_later_attach_keeps_the_applications_own_variables_but_not_those_of_the_atta
         .succeeds();
     let journals = stage.journals();
     assert_eq!(journals.iter().map(traced).collect::<Vec<_>>(), [[(3, 3)], [(1, 4)]]);
-    assert_eq!(journals[1].process.prefix, "own");
+    assert_eq!(journals[1].header.prefix, "own");
 }

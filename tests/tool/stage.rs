@@ -127,7 +127,7 @@ pub fn traced(journal: &Journal) -> Vec<(u64, u64)> {
         journal.problems.is_empty() && journal.traces.iter().all(|trace| trace.is_complete()),
         "{journal:#?}"
     );
-    journal.traces.iter().map(|trace| (trace.launch.number, trace.launch.dispatch_id)).collect()
+    journal.traces.iter().map(|trace| (trace.launch.number.unwrap_or(0), trace.launch.dispatch_id)).collect()
 }
 
 /// The viewer bundles at the top of a folder.

@@ -97,7 +97,7 @@ fn each_region_gives_one_trace_even_one_that_begins_before_the_runtime() {
 fn nested_regions_count_only_on_request() {
     let (regions, nested) = (("selected_regions", "1"), "--resume 2-7 --resume 3-4");
     let counted = |settings: Settings| {
-        record(settings, nested).0.kernels.values().map(|kernel| kernel.counted_launches).max()
+        record(settings, nested).0.process.kernels.values().map(|kernel| kernel.counted_launches).max()
     };
     assert_eq!(
         (counted(&[regions]), counted(&[regions, ("selected_regions_ref_count", "1")])),

@@ -97,7 +97,7 @@ pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<
     let pipes = pipes.finish(&mut columns);
     let (tracks, tracks_left_out) = tracks::pack(&trace, &traced, room.points, &mut columns);
     let embedded = Embedded {
-        dispatch_id: trace.info.dispatch_id,
+        dispatch_id: trace.info.launch.dispatch_id,
         origin: trace.info.origin.label(),
         waves: waves.len(),
         instructions: waves.iter().map(|wave| wave.instructions).sum(),

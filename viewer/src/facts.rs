@@ -4,9 +4,9 @@ use att_model::{DispatchInfo, TraceSettings, thousands};
 
 /// The GPU, as far as it is known.
 pub fn gpu(info: &DispatchInfo) -> String {
-    let number = info.gpu_index.map_or("GPU".to_owned(), |index| format!("GPU {index}"));
+    let number = info.gpu.index.map_or("GPU".to_owned(), |index| format!("GPU {index}"));
     let known: Vec<_> =
-        [&info.gpu_name, &info.gfx_target].into_iter().flatten().map(String::as_str).collect();
+        [&info.gpu.name, &info.gpu.gfx_target].into_iter().flatten().map(String::as_str).collect();
     if known.is_empty() { number } else { format!("{number}: {}", known.join(", ")) }
 }
 
@@ -15,9 +15,9 @@ pub fn list(info: &DispatchInfo) -> Vec<(&'static str, String)> {
     let size =
         |[x, y, z]: [u32; 3]| format!("{} × {} × {} work-items", thousands(x), thousands(y), thousands(z));
     let always = [
-        ("Chip", info.gfx_target.clone()),
-        ("Grid", info.grid.map(size)),
-        ("Workgroup", info.workgroup.map(size)),
+        ("Chip", info.gpu.gfx_target.clone()),
+        ("Grid", info.launch.shape.grid.map(size)),
+        ("Workgroup", info.launch.shape.workgroup.map(size)),
         ("Options", info.settings.map(options)),
     ];
     let resources = &info.resources;
@@ -29,12 +29,13 @@ pub fn list(info: &DispatchInfo) -> Vec<(&'static str, String)> {
         count.filter(|&count| count > 0).map(|count| format!("{} bytes", thousands(count)))
     };
     let if_known = [
-        ("GPU", (info.gpu_name.is_some() || info.gpu_index.is_some()).then(|| gpu(info))),
+        ("GPU", (info.gpu.name.is_some() || info.gpu.index.is_some()).then(|| gpu(info))),
         ("Counters", Some(info.counter_names.join(", "))),
         ("Registers", Some(registers.collect::<Vec<_>>().join(", "))),
         ("Scratch", bytes(resources.scratch_bytes)),
-        ("Dispatch", Some(info.dispatch_id.to_string())),
-        ("Launch", info.launch.map(|launch| launch.to_string())),
+        ("Dispatch", Some(info.launch.dispatch_id.to_string())),
+        ("Launch", info.launch.number.map(|launch| launch.to_string())),
+        ("Run", info.run_folder.clone()),
         ("Label", info.label.clone()),
         ("Host", info.host.clone()),
         ("Rank", info.rank.map(|rank| rank.to_string())),

@@ -11,7 +11,7 @@ mod tracks;
 mod waves;
 
 use att_analysis::{Analysis, Comparison, Diff, Scope, Warning};
-use att_model::{Code, Error, Result, WaveSource};
+use att_model::{Code, Error, Result, Run, WaveSource};
 
 pub use crate::dispatch::Embedded;
 use crate::dispatch::Room;
@@ -35,8 +35,9 @@ pub struct Page {
     pub warnings: Vec<Error>,
 }
 
-/// A page of these dispatches. One that cannot be read becomes a warning, unless all are such.
-pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u64) -> Result<Page> {
+/// A page of the run's traces. One that cannot be read becomes a warning, unless all are such.
+pub fn view(run: &Run, scope: &Scope, max_instructions: u64) -> Result<Page> {
+    let sources = &run.traces;
     let (mut analysed, mut failures) = (Vec::new(), Vec::new());
     for source in sources {
         match att_analysis::analyse(source.as_ref(), scope) {
@@ -48,7 +49,7 @@ pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u6
             Err(error) if sources.len() == 1 => return Err(error),
             Err(error) => {
                 let message =
-                    format!("dispatch {} is left out: {}", source.info().dispatch_id, error.message);
+                    format!("dispatch {} is left out: {}", source.info().launch.dispatch_id, error.message);
                 failures.push(Error { message, ..error });
             }
         }
@@ -61,7 +62,7 @@ pub fn view(sources: &[Box<dyn WaveSource>], scope: &Scope, max_instructions: u6
     let mut page = assemble(&analysed, None, failures, max_instructions)?;
     for (source, analysis) in &analysed {
         let which = if sources.len() > 1 {
-            format!("dispatch {}: ", source.info().dispatch_id)
+            format!("dispatch {}: ", source.info().launch.dispatch_id)
         } else {
             String::new()
         };

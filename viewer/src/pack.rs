@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-/// Integers of seven bits a byte, lowest first, with the sign in the lowest bit.
+/// Integers in the form of [`att_model::varint`].
 #[derive(Debug, Default)]
 pub struct Column {
     bytes: Vec<u8>,
@@ -17,13 +17,7 @@ pub struct Column {
 impl Column {
     #[inline]
     pub fn push(&mut self, value: impl Into<i64>) {
-        let value: i64 = value.into();
-        let mut rest = ((value << 1) ^ (value >> 63)).cast_unsigned();
-        while rest >= 0x80 {
-            self.bytes.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        self.bytes.push(rest as u8);
+        att_model::varint::push(&mut self.bytes, value.into());
     }
 
     /// Stores the difference from the value before.

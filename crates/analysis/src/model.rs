@@ -124,7 +124,7 @@ pub(crate) struct Survey {
 
 impl Survey {
     pub fn new(source: &dyn WaveSource, scope: &Scope) -> Self {
-        let gfx_target = scope.gfx_target.clone().or_else(|| source.info().gfx_target.clone());
+        let gfx_target = scope.gfx_target.clone().or_else(|| source.info().gpu.gfx_target.clone());
         Self {
             program: Program::new(source.gfxip().unwrap_or(9), gfx_target),
             scope: scope.clone(),

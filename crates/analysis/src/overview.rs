@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use att_model::{Code, Error, Result, WaveSource};
+use att_model::{Code, Error, Result, Run};
 
 use crate::{DispatchRow, Overview, Report, SCHEMA_VERSION, Scope, Subject, analyse};
 
@@ -12,11 +12,11 @@ const OUTLIER: f64 = 0.10;
 const LEAST_PEERS: usize = 3;
 
 /// A table of the dispatches, and the report of the one with the most wave time. It fails only if all do.
-pub fn overview(sources: &[Box<dyn WaveSource>], scope: &Scope) -> Result<Overview> {
+pub fn overview(run: &Run, scope: &Scope) -> Result<Overview> {
     let mut dispatches = Vec::new();
     let mut heaviest: Result<(usize, Report)> =
         Err(Code::NothingSelected.error("there is no dispatch to analyse"));
-    for (position, source) in sources.iter().enumerate() {
+    for (position, source) in run.traces.iter().enumerate() {
         match analyse(source.as_ref(), scope).map(|analysis| analysis.report) {
             Ok(report) => {
                 dispatches.push(row(report.dispatch.clone(), Ok(&report)));

@@ -13,8 +13,8 @@ use regex::Regex;
 
 pub use gate::{Gate, RangeStack};
 
-use crate::names;
 use crate::options::{NameForm, Options, Ranges};
+use att_model::names;
 
 /// What the names of the runtime's own copy and fill kernels start with.
 const RUNTIME_KERNELS: &str = "__amd_rocclr_";

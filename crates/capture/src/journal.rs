@@ -10,13 +10,9 @@ mod tests;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use att_model::{CodeObjectLoad, DispatchInfo, Error, KernelResources, TraceSettings};
+use att_model::{CodeObjectLoad, DispatchInfo, Error, Gpu, Process, TraceSettings};
 
-pub use entry::{
-    Agent, CodeObject, Engine, Entry, Kernel, Launch, LaunchBatch, Mode, Process, Settings, Shape, Trace,
-};
-
-use crate::names;
+pub use entry::{Agent, Engine, Entry, Header, LaunchBatch, Mode, Settings, Trace};
 
 /// The version of the format. Within it, entries and keys are only added.
 pub const VERSION: u32 = 1;
@@ -31,39 +27,29 @@ pub const FLUSH_PERIOD: Duration = Duration::from_millis(20);
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Journal {
     /// Who wrote it.
+    pub header: Header,
+    /// Its GPUs, code and kernels, traced or not, and the first [`MAX_LAUNCHES`] of its launches.
     pub process: Process,
     /// How it traced; `None` if it refused to, for the reason in `problems`.
     pub settings: Option<Settings>,
-    /// The machine's GPUs, traced or not.
-    pub agents: Vec<Agent>,
-    /// The code objects by id.
-    pub code_objects: BTreeMap<u64, CodeObject>,
-    /// The kernels by id, launched or not. Id 0 stands for those that the SDK does not know.
-    pub kernels: BTreeMap<u64, Kernel>,
-    /// The launches by ascending dispatch id: the first [`MAX_LAUNCHES`].
-    pub launches: Vec<Launch>,
+    /// The GPUs whose launches could be traced, by handle, each with the mask of its traced shader engines.
+    pub engine_masks: BTreeMap<u64, u64>,
     /// The traces, in the order in which they began.
     pub traces: Vec<Trace>,
     /// What went wrong in the process.
     pub problems: Vec<Error>,
     /// The limit on traces, if it kept a launch from being traced.
     pub max_traces_hit: Option<u64>,
-    /// When the SDK finalised the tool, in nanoseconds; `None` after any other ending.
-    pub ended_ns: Option<u64>,
+    /// Whether the SDK finalised the tool, as it does at a normal exit.
+    pub finalised: bool,
     /// Lines that could not be read, a torn last one apart.
     pub damaged_lines: u64,
 }
 
 impl Journal {
-    /// The GPU with that handle.
-    pub fn agent(&self, handle: u64) -> Option<&Agent> {
-        self.agents.iter().find(|agent| agent.handle == handle)
-    }
-
-    /// The launch with that dispatch id.
-    pub fn launch(&self, dispatch_id: u64) -> Option<&Launch> {
-        let found = self.launches.binary_search_by_key(&dispatch_id, |launch| launch.dispatch_id);
-        found.ok().map(|index| &self.launches[index])
+    /// The GPUs whose launches could be traced.
+    pub fn selected_gpus(&self) -> impl Iterator<Item = &Gpu> {
+        self.process.gpus.iter().filter(|gpu| self.engine_masks.contains_key(&gpu.handle))
     }
 
     /// The trace whose files carry these two numbers.
@@ -73,52 +59,22 @@ impl Journal {
 
     /// Where each code object was loaded.
     pub fn loads(&self) -> Vec<CodeObjectLoad> {
-        let load = |object: &CodeObject| CodeObjectLoad {
-            id: object.id,
-            address: object.load_delta,
-            size: object.load_size,
-        };
-        self.code_objects.values().map(load).collect()
+        self.process.code_objects.values().map(|object| object.load()).collect()
     }
 
     /// All that is known of a trace before it is decoded.
     pub fn dispatch_info(&self, trace: &Trace) -> DispatchInfo {
-        let Launch { dispatch_id, number, shape, .. } = trace.launch;
-        let agent = self.agent(trace.agent);
-        let kernel = self.kernels.get(&shape.kernel_id).filter(|kernel| kernel.id != 0);
-        let launched = shape.grid != [0; 3];
-        let mut resources = kernel.map(Kernel::resources).unwrap_or_default();
-        if launched {
-            resources = KernelResources {
-                lds_bytes: Some(shape.lds_bytes),
-                scratch_bytes: Some(shape.scratch_bytes),
-                ..resources
-            };
+        let mut launch = trace.launch;
+        launch.shape.agent = trace.agent;
+        let mut info = DispatchInfo::of_launch(&self.process, &launch);
+        info.label.clone_from(&trace.label);
+        info.origin = self.header.origin;
+        if let Some(Settings { trace: asked, counter_names, .. }) = &self.settings {
+            // The GPU may have fewer engines than the mask named.
+            let traced = self.engine_masks.get(&trace.agent).copied().unwrap_or(asked.shader_engine_mask);
+            info.settings = Some(TraceSettings { shader_engine_mask: traced, ..*asked });
+            info.counter_names.clone_from(counter_names);
         }
-        let as_configured = |settings: &Settings| TraceSettings {
-            shader_engine_mask: agent.map_or(settings.trace.shader_engine_mask, |agent| agent.engine_mask),
-            ..settings.trace
-        };
-        DispatchInfo {
-            agent: trace.agent,
-            dispatch_id,
-            kernel: kernel.map(Kernel::name),
-            mangled_kernel: kernel.map(|kernel| names::without_kd(&kernel.symbol).to_owned()),
-            launch: (number > 0).then_some(number),
-            label: trace.label.clone(),
-            gfx_target: agent.map(|agent| agent.gfx_target.clone()),
-            gpu_name: agent.map(|agent| agent.product.clone()).filter(|name| !name.is_empty()),
-            gpu_index: agent.map(|agent| agent.index),
-            host: Some(self.process.host.clone()),
-            pid: Some(self.process.pid),
-            rank: self.process.rank,
-            grid: launched.then_some(shape.grid),
-            workgroup: launched.then_some(shape.workgroup),
-            resources,
-            settings: self.settings.as_ref().map(as_configured),
-            counter_names: self.settings.iter().flat_map(|settings| settings.counter_names.clone()).collect(),
-            origin: self.process.origin,
-            ..DispatchInfo::default()
-        }
+        info
     }
 }

@@ -3,7 +3,6 @@
 pub mod filter;
 pub mod journal;
 pub mod layout;
-pub mod names;
 pub mod options;
 pub mod scan;
 pub mod secrets;

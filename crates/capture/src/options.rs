@@ -18,7 +18,7 @@ use att_model::Result;
 pub use definitions::{DEFINITIONS, Definition, Group, Shape, VARIABLE_PREFIX, unsupported};
 pub use fields::{NameForm, Options};
 pub use job::Rank;
-pub use limits::{EnginePlan, GpuFacts, buffer_for_capacity, engine_capacity, wider_engine_capacity};
+pub use limits::{EnginePlan, buffer_for_capacity, capacity_limit, engine_capacity, wider_engine_capacity};
 pub use ranges::Ranges;
 pub use values::{
     Counter, DecodeMode, DecoderChoice, LogLevel, MAX_COUNTERS, format_size, parse_duration, parse_size,

@@ -41,7 +41,8 @@ pub(crate) fn processes(
         Decoder::choose(options.decoder, &options.decoder_dirs, rocm, options.isolation)?;
     let processes = capture.processes.into_iter().map(|mut raw| {
         raw.dispatches.retain(|dispatch| {
-            options.dispatch_ids.is_empty() || options.dispatch_ids.contains(&dispatch.info.dispatch_id)
+            options.dispatch_ids.is_empty()
+                || options.dispatch_ids.contains(&dispatch.info.launch.dispatch_id)
         });
         Arc::new(Process { code: raw.code(), raw, decoder: decoder.clone(), nearby_bundles: OnceLock::new() })
     });

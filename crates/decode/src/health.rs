@@ -272,7 +272,7 @@ impl<'a> Tally<'a> {
         match fault {
             CodeFault::Missing(id) => {
                 let process = &dispatch.process.raw;
-                let chip = dispatch.raw.info.gfx_target.as_deref().unwrap_or("gfx*");
+                let chip = dispatch.raw.info.gpu.gfx_target.as_deref().unwrap_or("gfx*");
                 let file = process.folder.join(format!("{}_{chip}_code_object_id_{id}.out", process.prefix));
                 let cause = format!("ran code object {id}, but {} is missing; {share}", file.display());
                 let hint = "put that file beside the trace, then decode again with --force";

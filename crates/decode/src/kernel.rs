@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::decoder::NoCode;
-use att_capture::names;
-use att_model::{DispatchRecord, KernelResources, Pc, Record};
+use att_model::{DispatchRecord, Kernel, KernelResources, Pc, Record};
 use att_rocm::ProcessCode;
 
 use crate::RawDispatch;
@@ -50,45 +49,31 @@ pub(crate) fn identify(known: &RawDispatch, code: &ProcessCode, placement: &Plac
     let entry = first.as_ref().map(|first| placement.place(first.entry, code));
     let function = entry.and_then(|entry| code.object(entry.code_object).ok()?.function_at(entry.address));
     let info = &mut dispatch.info;
-    if info.mangled_kernel.is_none() {
-        info.mangled_kernel = function.map(|function| function.name.clone());
-        info.kernel = info.mangled_kernel.as_deref().map(names::demangle);
+    if info.mangled_kernel().is_none() {
+        info.kernel = function.map(|function| Kernel::named(&function.name));
     }
     // A kernel of another queue can come first in the trace.
-    let is_ours = function.is_none_or(|function| Some(&function.name) == info.mangled_kernel.as_ref());
+    let is_ours = function.is_none_or(|function| Some(&*function.name) == info.mangled_kernel());
     dispatch.entry = entry.filter(|_| is_ours);
     dispatch.code_object =
         known.code_object.or(dispatch.entry.map(|entry| entry.code_object).filter(|&id| id != 0));
     if let Some(object) = dispatch.code_object.and_then(|id| code.object(id).ok()) {
-        info.gfx_target.get_or_insert_with(|| object.chip().to_owned());
-        let compiled = info.mangled_kernel.as_ref().map(|name| object.resources(name)).unwrap_or_default();
-        info.resources = either(compiled, info.resources);
+        info.gpu.gfx_target.get_or_insert_with(|| object.chip().to_owned());
+        let compiled = info.mangled_kernel().map(|name| object.resources(name)).unwrap_or_default();
+        info.resources = compiled.or(info.resources);
     }
     if let Some(launch) = first.and_then(|first| first.launch).filter(|_| is_ours) {
-        info.workgroup = info.workgroup.or(Some(launch.thread_dim).filter(|size| !size.contains(&0)));
+        let shape = &mut info.launch.shape;
+        shape.workgroup = shape.workgroup.or(Some(launch.thread_dim).filter(|size| !size.contains(&0)));
         let older_header = known.header().is_some_and(|header| header.version < MI350_HEADER);
-        let miscounted = older_header && info.gfx_target.as_deref() == Some("gfx950");
+        let miscounted = older_header && info.gpu.gfx_target.as_deref() == Some("gfx950");
         let lds_bytes = if miscounted { launch.lds_size / 512 * 1280 } else { launch.lds_size };
         let launched = KernelResources {
             lds_bytes: Some(lds_bytes),
             vgprs: Some(launch.vgprs),
             ..KernelResources::default()
         };
-        info.resources = either(info.resources, launched);
+        info.resources = info.resources.or(launched);
     }
     dispatch
-}
-
-fn either(first: KernelResources, second: KernelResources) -> KernelResources {
-    KernelResources {
-        vgprs: first.vgprs.or(second.vgprs),
-        agprs: first.agprs.or(second.agprs),
-        sgprs: first.sgprs.or(second.sgprs),
-        lds_bytes: first.lds_bytes.or(second.lds_bytes),
-        scratch_bytes: first.scratch_bytes.or(second.scratch_bytes),
-        sgpr_spills: first.sgpr_spills.or(second.sgpr_spills),
-        vgpr_spills: first.vgpr_spills.or(second.vgpr_spills),
-        wave_size: first.wave_size.or(second.wave_size),
-        wgp_mode: first.wgp_mode.or(second.wgp_mode),
-    }
 }

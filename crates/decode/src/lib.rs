@@ -8,6 +8,7 @@ mod decoder;
 mod dispatch;
 mod engine;
 mod health;
+mod kept;
 mod kernel;
 mod listing;
 mod nearby_bundles;

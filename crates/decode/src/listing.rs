@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use att_capture::names;
+use att_model::names;
 use att_model::{CodeIndex, CodeRow, CodeTable, Pc, lock};
 use att_rocm::{Function, ProcessCode};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -31,6 +31,8 @@ pub struct DecodeOptions {
     pub source_dirs: Vec<PathBuf>,
     /// The dispatches to decode, by id; all if empty.
     pub dispatch_ids: Vec<u64>,
+    /// Keep the waves of a first stream in a temporary file, for a command that reads them again.
+    pub keep_waves: bool,
     /// Which waves get a file.
     pub wave_files: WaveFiles,
     /// What to do about a bundle that is already there.

@@ -57,7 +57,10 @@ pub(crate) struct SourceFiles<'a> {
 impl<'a> SourceFiles<'a> {
     /// `folders` may hold an earlier bundle of the dispatch.
     pub fn new(dispatch: &'a Dispatch, table: &CodeTable, folders: &[&Path], chosen: &'a [PathBuf]) -> Self {
-        let name = BundleName { agent: dispatch.raw.info.agent, dispatch: dispatch.raw.info.dispatch_id };
+        let name = BundleName {
+            agent: dispatch.raw.info.gpu.handle,
+            dispatch: dispatch.raw.info.launch.dispatch_id,
+        };
         let process = &dispatch.process;
         let nearby = process.nearby_bundles.get_or_init(|| NearbyBundles::find(&process.raw));
         let bundles = folders.iter().map(|folder| folder.join(name.folder())).chain(nearby.of(name));

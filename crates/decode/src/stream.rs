@@ -1,16 +1,19 @@
 //! A raw dispatch as a [`WaveSource`], decoded on a second thread while the visitor works.
 
+use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use att_model::{
-    CodeTable, DispatchInfo, EngineRecords, Error, Record, Result, Trace, Wave, WaveSource, WaveVisitor, lock,
+    CodeTable, DispatchInfo, EngineRecords, Error, IoContext, Record, Result, Trace, Wave, WaveSource,
+    WaveVisitor, lock,
 };
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use crate::dispatch::{Dispatch, processes};
 use crate::engine::{self, EngineSink};
+use crate::kept::{KeptWaves, WaveFile};
 use crate::listing::Listing;
 use crate::source_files::SourceFiles;
 use crate::{DecodeOptions, RawCapture};
@@ -26,6 +29,10 @@ pub struct RawSource {
     source_dirs: Vec<PathBuf>,
     /// The table of the latest stream.
     table: Mutex<Arc<CodeTable>>,
+    /// Where waves are kept, if they are to be.
+    wave_file: Option<Arc<WaveFile>>,
+    /// All that the first whole stream gave.
+    kept: OnceLock<(KeptWaves, Trace)>,
 }
 
 /// The dispatches of a capture, in its order, and warnings about the choice of decoder.
@@ -34,11 +41,15 @@ pub fn sources(capture: &RawCapture, options: &DecodeOptions) -> Result<(Vec<Raw
     let dispatches = processes
         .iter()
         .flat_map(|process| process.raw.dispatches.iter().map(|raw| Dispatch::new(process, raw, options)));
+    // Keeping waves only saves time, so without a temporary folder they are decoded again.
+    let wave_file = options.keep_waves.then(WaveFile::create).and_then(io::Result::ok);
     let source = |dispatch| RawSource {
         dispatch,
         root: capture.root.clone(),
         source_dirs: options.source_dirs.clone(),
         table: Mutex::default(),
+        wave_file: wave_file.clone(),
+        kept: OnceLock::new(),
     };
     Ok((dispatches.map(source).collect(), warnings))
 }
@@ -46,19 +57,44 @@ pub fn sources(capture: &RawCapture, options: &DecodeOptions) -> Result<(Vec<Raw
 /// `None` only holds a place.
 type Queued = Option<(Arc<CodeTable>, Wave)>;
 
+/// Returns whether the visitor still takes waves.
+fn enqueue(waves: &Sender<Queued>, code: &Arc<CodeTable>, wave: Wave) -> bool {
+    let places = (wave.instructions.len() / INSTRUCTIONS_PER_PLACE).min(PLACES - 1);
+    let mut messages = std::iter::repeat_n(None, places).chain([Some((code.clone(), wave))]);
+    messages.all(|message| waves.send(message).is_ok())
+}
+
+fn queue_kept(
+    kept: &KeptWaves,
+    trace: &Trace,
+    waves: &Sender<Queued>,
+    spent: &Receiver<Wave>,
+) -> Result<Trace> {
+    let mut buffer = Vec::new();
+    for position in 0..kept.len() {
+        let wave = kept.read(position, spent.try_recv().unwrap_or_default(), &mut buffer);
+        if !enqueue(waves, &trace.code, wave.at("read a temporary file in", std::env::temp_dir())?) {
+            break;
+        }
+    }
+    Ok(trace.clone())
+}
+
 struct Sink<'a> {
     waves: &'a Sender<Queued>,
     spent: &'a Receiver<Wave>,
+    kept: Option<KeptWaves>,
+    buffer: Vec<u8>,
     records: EngineRecords,
     stopped: bool,
 }
 
 impl EngineSink for Sink<'_> {
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
-        let places = (wave.instructions.len() / INSTRUCTIONS_PER_PLACE).min(PLACES - 1);
+        // On a full disk the keeping ends, and a later stream decodes again.
+        self.kept.take_if(|kept| kept.push(wave, &mut self.buffer).is_err());
         let wave = std::mem::replace(wave, self.spent.try_recv().unwrap_or_default());
-        let mut messages = std::iter::repeat_n(None, places).chain([Some((code.clone(), wave))]);
-        self.stopped = messages.try_for_each(|message| self.waves.send(message)).is_err();
+        self.stopped = !enqueue(self.waves, code, wave);
         if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
@@ -84,10 +120,18 @@ impl RawSource {
         let listing = Listing::new(self.dispatch.raw.traces.len());
         let info = self.info().clone();
         let mut trace = Trace { old_decoder: info.names_old_decoder(), info, ..Trace::default() };
+        let kept = self.wave_file.clone().map(KeptWaves::new);
+        let mut sink = Sink {
+            waves,
+            spent,
+            kept,
+            buffer: Vec::new(),
+            records: EngineRecords::default(),
+            stopped: false,
+        };
         for position in 0..self.dispatch.raw.traces.len() {
-            let mut sink = Sink { waves, spent, records: EngineRecords::default(), stopped: false };
             let health = engine::decode(&self.dispatch, &listing, position, &mut sink)?.health;
-            trace.engines.push(EngineRecords { health, ..sink.records });
+            trace.engines.push(EngineRecords { health, ..std::mem::take(&mut sink.records) });
             if sink.stopped {
                 break;
             }
@@ -99,6 +143,9 @@ impl RawSource {
         trace.marker_layouts = self.dispatch.marker_layouts(&trace.code);
         self.name_kernels(&mut trace);
         *lock(&self.table) = trace.code.clone();
+        if let Some(kept) = sink.kept.filter(|_| !sink.stopped) {
+            self.kept.get_or_init(|| (kept, trace.clone()));
+        }
         Ok(trace)
     }
 
@@ -127,7 +174,10 @@ impl WaveSource for RawSource {
     fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
         let ((waves, queue), (give_back, spent)) = (bounded(PLACES), bounded(PLACES / 4));
         std::thread::scope(|scope| {
-            let decoder = scope.spawn(move || self.decode(&waves, &spent));
+            let decoder = scope.spawn(move || match self.kept.get() {
+                Some((kept, trace)) => queue_kept(kept, trace, &waves, &spent),
+                None => self.decode(&waves, &spent),
+            });
             for (code, mut wave) in queue.into_iter().flatten() {
                 if visit(&code, &mut wave).is_break() {
                     break;

@@ -1,7 +1,9 @@
 //! The exported functions. Callers keep the promises of AMD's header.
 
 use std::ffi::{c_char, c_void};
+use std::io::Write;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::{fs, process, ptr, slice};
 
 use att_model::{Disassembly, Pc, Record};
@@ -18,7 +20,7 @@ use att_sys::decoder::{
 };
 
 use crate::records::{self, Receiver};
-use crate::{FATAL_TRACE_FILE, OLD_RELEASE_FILE, Release};
+use crate::{COUNT_FILE, FATAL_TRACE_FILE, OLD_RELEASE_FILE, Release};
 
 /// Fewer bytes than most lines have, so that a caller's answer to a short buffer is exercised.
 const FIRST_TEXT_CAPACITY: usize = 16;
@@ -51,9 +53,17 @@ impl Disassembly for Isa {
     }
 }
 
-/// The contents of a file beside this copy of the library.
+/// A file beside this copy of the library.
+fn beside(name: &str) -> Option<PathBuf> {
+    Some(att_sys::library_containing(beside as *const c_void)?.with_file_name(name))
+}
+
 fn setting(name: &str) -> Option<Vec<u8>> {
-    fs::read(att_sys::library_containing(setting as *const c_void)?.with_file_name(name)).ok()
+    fs::read(beside(name)?).ok()
+}
+
+fn count_parse() -> Option<()> {
+    fs::File::options().append(true).open(beside(COUNT_FILE)?).ok()?.write_all(b".").ok()
 }
 
 fn release() -> Release {
@@ -61,6 +71,7 @@ fn release() -> Release {
 }
 
 fn parse(trace: &[u8], isa: &mut Isa, receiver: &Receiver) -> Result<(), FailureKind> {
+    count_parse();
     let is_fatal = setting(FATAL_TRACE_FILE).is_some_and(|fatal| fatal == trace);
     let outcome = att_sqtt::decode(trace, isa, &mut |record| {
         let is_wave = matches!(record, Record::Wave { .. });

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 const OLD_RELEASE_FILE: &str = "standin-poses-as-0.1.6";
 /// The file beside an installed copy that holds the trace on which it aborts.
 const FATAL_TRACE_FILE: &str = "standin-aborts-on";
+/// The file beside an installed copy that, if it exists, grows by a byte with each trace.
+const COUNT_FILE: &str = "standin-traces-parsed";
 
 /// Which of AMD's releases to pose as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +47,13 @@ pub fn install(folder: &Path, release: Release) -> PathBuf {
 /// first wave of exactly this trace, or at its end if it has no wave.
 pub fn abort_on(folder: &Path, trace: &[u8]) {
     fs::write(folder.join(FATAL_TRACE_FILE), trace).expect("a writable folder");
+}
+
+/// How many traces the copy in `folder` parses during `work`, in any process.
+pub fn count_parses(folder: &Path, work: impl FnOnce()) -> usize {
+    fs::write(folder.join(COUNT_FILE), "").expect("a writable folder");
+    work();
+    fs::read(folder.join(COUNT_FILE)).expect("it was just made").len()
 }
 
 /// Callers tell the releases apart by their exports, so those that 0.1.6 lacks are misspelt.

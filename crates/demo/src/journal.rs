@@ -1,10 +1,8 @@
 //! What the tool would have written down, had a GPU run the kernel.
 
-use att_capture::journal::{
-    Agent, CodeObject, Engine, Entry, Kernel, Launch, Process, Settings, Shape, Trace, VERSION,
-};
+use att_capture::journal::{Agent, Engine, Entry, Header, Settings, Trace, VERSION};
 use att_capture::layout::{CodeObjectFile, TraceFile};
-use att_model::{CodeObjectLoad, Origin, TraceSettings};
+use att_model::{CodeObject, CodeObjectLoad, Gpu, Kernel, Launch, Origin, Shape, TraceSettings};
 use att_sqtt::encode;
 
 /// The kernel's name, which labels the trace even in programs that know nothing of its origin.
@@ -51,12 +49,12 @@ pub fn launch(entry: u64) -> encode::Launch {
 
 /// The journal's text.
 pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
-    let process = Process {
+    let header = Header {
         version: VERSION,
         host: "synthetic".into(),
         pid: PID,
         origin: Origin::Synthetic,
-        ..Process::default()
+        ..Header::default()
     };
     let trace = TraceSettings {
         target_cu: TARGET_CU.into(),
@@ -67,7 +65,7 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
     };
     let code_object = CodeObject {
         id: LOAD.id,
-        agent: AGENT,
+        agent: Some(AGENT),
         file: Some(code_object_file()),
         load_base: LOAD.address,
         load_delta: LOAD.address,
@@ -77,12 +75,13 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
     let shape = Shape {
         kernel_id: 1,
         agent: AGENT,
-        grid: GRID,
-        workgroup: WORKGROUP,
-        lds_bytes: LDS_BYTES,
+        grid: Some(GRID),
+        workgroup: Some(WORKGROUP),
+        lds_bytes: Some(LDS_BYTES),
+        scratch_bytes: Some(0),
         ..Shape::default()
     };
-    let launch = Launch { dispatch_id: DISPATCH, number: 1, shape, ..Launch::default() };
+    let launch = Launch { dispatch_id: DISPATCH, number: Some(1), shape, ..Launch::default() };
     let engine = Engine {
         agent: AGENT,
         dispatch_id: DISPATCH,
@@ -92,7 +91,7 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
     };
     let mut text = Vec::new();
     for entry in [
-        Entry::Process(process),
+        Entry::Process(header),
         Entry::Settings(Settings { trace, ..Settings::default() }),
         Entry::Agent(agent()),
         Entry::CodeObject(code_object),
@@ -113,17 +112,17 @@ pub fn text(entry_address: u64, trace_bytes: u64) -> Vec<u8> {
 }
 
 fn agent() -> Agent {
-    Agent {
+    let spec = Gpu {
         handle: AGENT,
-        gfx_target: GFX_TARGET.into(),
-        product: "synthetic GPU".into(),
-        shader_engines: 32,
-        compute_units: 304,
-        visible: true,
-        selected: true,
-        engine_mask: 1,
-        ..Agent::default()
-    }
+        index: Some(0),
+        node_id: Some(0),
+        gfx_target: Some(GFX_TARGET.into()),
+        name: Some("synthetic GPU".into()),
+        shader_engines: Some(32),
+        compute_units: Some(304),
+        memory_bytes: None,
+    };
+    Agent { spec, visible: true, selected: true, engine_mask: 1 }
 }
 
 fn kernel(address: u64) -> Kernel {
@@ -132,11 +131,12 @@ fn kernel(address: u64) -> Kernel {
         code_object_id: LOAD.id,
         symbol: format!("{KERNEL}.kd"),
         address,
-        sgprs: SGPRS,
-        arch_vgprs: ARCH_VGPRS,
-        accum_vgprs: ACCUM_VGPRS,
-        lds_bytes: LDS_BYTES,
-        kernarg_bytes: 24,
+        sgprs: Some(SGPRS),
+        arch_vgprs: Some(ARCH_VGPRS),
+        accum_vgprs: Some(ACCUM_VGPRS),
+        lds_bytes: Some(LDS_BYTES),
+        scratch_bytes: Some(0),
+        kernarg_bytes: Some(24),
         matched: true,
         ..Kernel::default()
     }

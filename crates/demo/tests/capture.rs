@@ -73,6 +73,6 @@ fn the_journal_says_synthetic() {
     write_capture(folder.path(), Variant::Tuned).unwrap();
     let journal = Journal::read(folder.path()).unwrap();
     let info = journal.dispatch_info(&journal.traces[0]);
-    assert_eq!((info.origin, info.kernel.as_deref()), (Origin::Synthetic, Some(KERNEL)));
+    assert_eq!((info.origin, info.kernel_name().as_deref()), (Origin::Synthetic, Some(KERNEL)));
     assert!(journal.traces[0].is_complete());
 }

@@ -17,24 +17,20 @@ pub struct Heading {
 }
 
 impl Heading {
-    /// Names dispatches by their ids or, if those repeat, by their positions and processes too.
+    /// Names dispatches by their ids or, if those repeat, by their positions and runs or processes too.
     pub fn names(dispatches: &[&DispatchInfo]) -> Vec<String> {
-        let ids: BTreeSet<_> = dispatches.iter().map(|info| info.dispatch_id).collect();
+        let ids: BTreeSet<_> = dispatches.iter().map(|info| info.launch.dispatch_id).collect();
         let name = |(number, info): (usize, &&DispatchInfo)| {
-            let owner = match (info.rank, info.pid) {
+            let owner = match (&info.run_folder, info.rank, info.pid) {
                 _ if ids.len() == dispatches.len() => String::new(),
-                (Some(rank), _) => format!("#{number} rank {rank} "),
-                (None, Some(pid)) => format!("#{number} pid {pid} "),
-                (None, None) => format!("#{number} agent {} ", info.agent),
+                (Some(folder), ..) => format!("#{number} {folder} "),
+                (None, Some(rank), _) => format!("#{number} rank {rank} "),
+                (None, None, Some(pid)) => format!("#{number} pid {pid} "),
+                (None, None, None) => format!("#{number} agent {} ", info.gpu.handle),
             };
-            format!("{owner}dispatch {}", info.dispatch_id)
+            format!("{owner}dispatch {}", info.launch.dispatch_id)
         };
         (1..).zip(dispatches).map(name).collect()
-    }
-
-    /// The kernel's name.
-    pub fn kernel(&self) -> &str {
-        self.info.kernel.as_deref().or(self.info.mangled_kernel.as_deref()).unwrap_or("unknown kernel")
     }
 
     /// `text`, with the label of a trace that is not straight from a GPU.
@@ -48,11 +44,12 @@ impl Heading {
         let facts = [
             ("time_unit", Some(format!("{TIME_UNIT}; each shader engine has its own zero"))),
             ("origin", self.info.origin.label().map(str::to_owned)),
+            ("run", self.info.run_folder.clone()),
             ("excerpt", self.excerpt.clone()),
-            ("gfx_target", self.info.gfx_target.clone()),
-            ("launch", self.info.launch.map(|launch| launch.to_string())),
-            ("grid", self.info.grid.map(size)),
-            ("workgroup", self.info.workgroup.map(size)),
+            ("gfx_target", self.info.gpu.gfx_target.clone()),
+            ("launch", self.info.launch.number.map(|launch| launch.to_string())),
+            ("grid", self.info.launch.shape.grid.map(size)),
+            ("workgroup", self.info.launch.shape.workgroup.map(size)),
             ("decoder", self.info.decoder.clone()),
         ];
         facts.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()

@@ -85,7 +85,8 @@ impl<'a> Perfetto<'a> {
 
 impl Tracks for Perfetto<'_> {
     fn open(&mut self, heading: &Heading) -> Result<()> {
-        let name = format!("{} ({TIME_UNIT}): {}", heading.labelled(&heading.name), heading.kernel());
+        let name =
+            format!("{} ({TIME_UNIT}): {}", heading.labelled(&heading.name), &heading.info.kernel_title());
         self.dispatch = Some(self.writer.track(None, name, 0).at("write", self.path)?);
         self.places.clear();
         self.rows.clear();
@@ -104,7 +105,7 @@ impl Tracks for Perfetto<'_> {
         let Some(track) = self.dispatch.take() else { return Ok(()) };
         let facts = heading.facts();
         let details: Vec<_> = facts.iter().map(|(name, text)| (*name, Value::Text(text))).collect();
-        let name = heading.labelled(heading.kernel());
+        let name = heading.labelled(&heading.info.kernel_title());
         let span = TrackSpan {
             time,
             name: &name,

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use att_formats::rocpd::{Agent, Dispatch, EventId, Kernel, Process, Thread, Writer};
+use att_formats::rocpd::{EventId, Thread, Writer};
 use att_formats::{TrackSpan, Value};
-use att_model::{DispatchInfo, Result};
+use att_model::{DispatchInfo, Gpu, Kernel, Launch, Process, Result, Shape};
 use rustc_hash::FxHashMap;
 
 use crate::heading::Heading;
@@ -45,7 +45,7 @@ impl<'a, 'b> Rocpd<'a, 'b> {
         writer.metadata("att_export_version", &SCHEMA_VERSION.to_string())?;
         writer.metadata("att_time_unit", TIME_UNIT)?;
         let process = Process {
-            host: first.host.clone().unwrap_or_else(|| "unknown".to_owned()),
+            host: first.host.clone(),
             pid: first.pid.unwrap_or_default(),
             command: format!("thread trace ({TIME_UNIT})"),
             ..Process::default()
@@ -59,17 +59,12 @@ impl<'a, 'b> Rocpd<'a, 'b> {
     }
 
     fn agent(&mut self, info: &DispatchInfo) -> u64 {
-        let agents = &mut self.process.agents;
-        *self.agents.entry((info.host.clone(), info.agent)).or_insert_with(|| {
-            let id = agents.len() as u64 + 1;
-            agents.push(Agent {
-                id,
-                handle: None,
-                gpu_index: info.gpu_index.unwrap_or_default(),
-                gfx_target: info.gfx_target.clone().unwrap_or_else(|| "unknown".to_owned()),
-                product_name: info.gpu_name.clone().unwrap_or_default(),
-            });
-            id
+        let gpus = &mut self.process.gpus;
+        *self.agents.entry((info.host.clone(), info.gpu.handle)).or_insert_with(|| {
+            // Handles and nodes repeat from host to host, so the GPUs are numbered anew.
+            let handle = gpus.len() as u64 + 1;
+            gpus.push(Gpu { handle, node_id: None, ..info.gpu.clone() });
+            handle
         })
     }
 
@@ -143,28 +138,28 @@ impl Tracks for Rocpd<'_, '_> {
             self.writer.metadata(&format!("att_{name}: {}", heading.name), &text)?;
         }
         let (info, resources) = (&heading.info, heading.info.resources);
-        let kernel = self.process.kernels.len() as u64 + 1;
-        self.process.kernels.push(Kernel {
-            id: kernel,
-            mangled_name: info.mangled_kernel.as_deref().unwrap_or(heading.kernel()).to_owned(),
-            display_name: heading.labelled(heading.kernel()),
+        let (kernel_id, name) = (self.process.kernels.len() as u64 + 1, info.kernel_title());
+        let kernel = Kernel {
+            id: kernel_id,
+            symbol: info.mangled_kernel().unwrap_or(&name).to_owned(),
+            display_name: Some(heading.labelled(&name)),
             sgprs: resources.sgprs,
             arch_vgprs: resources.vgprs.map(|all| all.saturating_sub(resources.agprs.unwrap_or_default())),
             accum_vgprs: resources.agprs,
             ..Kernel::default()
-        });
-        self.process.dispatches.push(Dispatch {
-            id: info.dispatch_id,
+        };
+        let shape = Shape {
+            kernel_id,
             agent: self.agent,
-            kernel,
-            start: time.start.cast_unsigned(),
-            end: time.end.cast_unsigned(),
-            grid: info.grid.unwrap_or_default(),
-            workgroup: info.workgroup.unwrap_or_default(),
+            queue: 0,
+            thread: None,
             lds_bytes: resources.lds_bytes,
             scratch_bytes: resources.scratch_bytes,
-            ..Dispatch::default()
-        });
+            ..info.launch.shape
+        };
+        let [start_ns, end_ns] = [time.start, time.end].map(|time| Some(time.cast_unsigned()));
+        self.process.kernels.insert(kernel_id, kernel);
+        self.process.launches.push(Launch { shape, start_ns, end_ns, ..info.launch });
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use att_analysis::{Model, Span, Timeline};
-use att_model::{Code, CodeTable, Error, Result, Trace, WaveSource};
+use att_model::{Code, CodeTable, Error, Result, Run, Trace, WaveSource};
 
 use crate::engines::{Engine, Footprints};
 use crate::excerpt::{Excerpt, LoopsAndWaits};
@@ -38,7 +38,8 @@ pub trait Sink {
 }
 
 /// Writes every dispatch that can be read and has something of the selection.
-pub fn write(sources: &[Box<dyn WaveSource>], request: &Request, sink: &mut dyn Sink) -> Result<Summary> {
+pub fn write(run: &Run, request: &Request, sink: &mut dyn Sink) -> Result<Summary> {
+    let sources = &run.traces;
     let names = Heading::names(&sources.iter().map(|source| source.info()).collect::<Vec<_>>());
     let (mut summary, mut first_failure) = (Summary::default(), None);
     let mut limit = SharedLimit { left: request.limit, each: None };
@@ -225,12 +226,12 @@ impl<'a> Plan<'a> {
         let Heading { info, name, .. } = dispatch.heading;
         Ok(Exported {
             name,
+            kernel: info.kernel_name(),
             host: info.host,
             pid: info.pid,
-            agent: info.agent,
-            dispatch: info.dispatch_id,
-            kernel: info.kernel.or(info.mangled_kernel),
-            gfx_target: info.gfx_target,
+            agent: info.gpu.handle,
+            dispatch: info.launch.dispatch_id,
+            gfx_target: info.gpu.gfx_target,
             origin: info.origin,
             counts,
             cut: self.cut,

@@ -5,8 +5,7 @@ use std::path::Path;
 use att_capture::layout::JOURNAL;
 use att_capture::scan::{Role, Scan};
 use att_decode::{RawDispatch, RawProcess};
-use att_formats::rocpd::Process;
-use att_model::Result;
+use att_model::{Gpu, Kernel, Process, Result};
 
 /// Fills in what `raw` lacks from the database with its prefix. Our own journal says all of that itself.
 pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
@@ -22,34 +21,32 @@ pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
     let Some(path) = path.filter(|_| !raw.folder.join(JOURNAL).is_file()) else { return Ok(()) };
 
     let processes = att_formats::rocpd::read(path)?;
-    let is_ours = |process: &&Process| processes.len() == 1 || Some(process.pid) == pid;
-    let Some(process) = processes.iter().find(is_ours) else { return Ok(()) };
-    for object in process.code_objects.iter().filter(|object| object.load.address != 0) {
-        raw.loads.entry(object.load.id).or_insert(object.load);
+    let is_alone = processes.len() == 1;
+    let Some(process) = processes.into_iter().find(|process| is_alone || Some(process.pid) == pid) else {
+        return Ok(());
+    };
+    for object in process.code_objects.values().filter(|object| object.load_delta != 0) {
+        raw.loads.entry(object.id).or_insert(object.load());
     }
-    raw.dispatches.iter_mut().for_each(|dispatch| describe(dispatch, process));
+    raw.dispatches.iter_mut().for_each(|dispatch| describe(dispatch, &process));
+    raw.recorded = Some(process.into());
     Ok(())
 }
 
 fn describe(raw: &mut RawDispatch, process: &Process) {
     let info = &mut raw.info;
-    info.host = Some(process.host.clone()).filter(|host| !host.is_empty());
-    info.pid = Some(process.pid);
-    let launch = process.dispatch(info.dispatch_id);
-    let is_ours = |agent: &&att_formats::rocpd::Agent| match launch {
-        Some((dispatch, _)) => agent.id == dispatch.agent,
-        None => agent.handle == Some(info.agent),
-    };
-    if let Some(agent) = process.agents.iter().find(is_ours) {
-        info.gpu_index = Some(agent.gpu_index);
-        info.gpu_name = Some(agent.product_name.clone()).filter(|name| !name.is_empty());
+    let launch = process.launch(info.launch.dispatch_id).filter(|launch| process.kernel_of(launch).is_some());
+    (info.host, info.pid) = (process.host.clone(), Some(process.pid));
+    if let Some(gpu) = process.gpu(launch.map_or(info.gpu.handle, |launch| launch.shape.agent)) {
+        // The files' names give the handle, and the code says which chip it ran on.
+        info.gpu = Gpu { handle: info.gpu.handle, gfx_target: info.gpu.gfx_target.take(), ..gpu.clone() };
     }
-    if let Some((dispatch, kernel)) = launch {
-        (info.grid, info.workgroup) = (Some(dispatch.grid), Some(dispatch.workgroup));
-        (info.resources.lds_bytes, info.resources.scratch_bytes) =
-            (dispatch.lds_bytes, dispatch.scratch_bytes);
-        info.mangled_kernel = Some(kernel.mangled_name.clone());
-        info.kernel = Some(att_capture::names::demangle(&kernel.mangled_name));
-        raw.code_object = Some(kernel.code_object);
+    if let Some(launch) = launch {
+        // rocprofv3 may have cut the name that it shows, so the symbol is demangled anew.
+        info.kernel = process.kernel_of(launch).map(|kernel| Kernel { display_name: None, ..kernel.clone() });
+        info.launch = *launch;
+        info.launch.shape.agent = info.gpu.handle;
+        info.resources = launch.shape.resources();
+        raw.code_object = info.kernel.as_ref().map(|kernel| kernel.code_object_id);
     }
 }

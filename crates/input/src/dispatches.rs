@@ -10,7 +10,7 @@ use att_bundle::names::BundleName;
 use att_capture::layout::TraceFile;
 use att_capture::scan::Role;
 use att_decode::{RawCapture, RawDispatch, RawSource};
-use att_model::{Code, DispatchInfo, Error, Result, Trace, WaveSource, WaveVisitor};
+use att_model::{Code, DispatchInfo, Error, Result, Run, Trace, WaveSource, WaveVisitor};
 
 use crate::fuller::{Fuller, fuller};
 use crate::input::Input;
@@ -88,16 +88,16 @@ impl WaveSource for Opened {
 }
 
 impl Input {
-    /// The dispatches by process and id, from raw traces where [`Prefer::Raw`] allows. Never empty.
+    /// The run, with at least one trace. Traces are read raw where [`Prefer::Raw`] allows.
     ///
     /// A bundle that cannot be read is left out with a warning, unless nothing else can be read either.
-    pub fn dispatches(&self) -> Result<Vec<Box<dyn WaveSource>>> {
-        self.dispatches_preferring(Prefer::Raw)
+    pub fn run(&self) -> Result<Run> {
+        self.run_preferring(Prefer::Raw)
     }
 
-    /// As [`Self::dispatches`], but where there are no waves, the tables of totals stand in for them.
-    pub fn dispatches_or_totals(&self) -> Result<Vec<Box<dyn WaveSource>>> {
-        let no_waves = match self.dispatches() {
+    /// As [`Self::run`], but where there are no waves, the tables of totals stand in for them.
+    pub fn run_or_totals(&self) -> Result<Run> {
+        let no_waves = match self.run() {
             Err(error) if error.code == Code::BundlePartial => error,
             other => return other,
         };
@@ -129,16 +129,16 @@ impl Input {
         match tables.first() {
             None => Err(no_waves),
             Some(table) if !has_hits => Err(totals::nothing_ran(table)),
-            Some(_) => Ok(sources),
+            Some(_) => Ok(Run::of_traces(sources)),
         }
     }
 
-    /// As [`Self::dispatches`], with the choice of form.
-    pub fn dispatches_preferring(&self, prefer: Prefer) -> Result<Vec<Box<dyn WaveSource>>> {
+    /// As [`Self::run`], with the choice of form.
+    pub fn run_preferring(&self, prefer: Prefer) -> Result<Run> {
         if prefer == Prefer::Raw
             && let Some(raw) = self.raw_behind_old_bundle()
         {
-            return Ok(vec![Box::new(raw)]);
+            return Ok(Run::of_traces(vec![Box::new(raw)]));
         }
         let capture = self.find_raw();
         let (mut sources, mut failures) = (Vec::<Box<dyn WaveSource>>::new(), Vec::new());
@@ -152,7 +152,8 @@ impl Input {
             return Err(failures.swap_remove(0));
         }
         self.warn(failures);
-        Ok(sources)
+        let recorded = capture.processes.into_iter().filter_map(|process| process.recorded);
+        Ok(Run { processes: recorded.collect(), traces: sources })
     }
 
     /// If the input is one UI folder that an old decoder made: its raw trace, if that lies beside it.
@@ -171,19 +172,7 @@ impl Input {
         opened.bundle().is_none().then_some(opened)
     }
 
-    /// Opens the one dispatch that `choose` takes of all, which are never none.
-    pub fn open_one(
-        &self,
-        prefer: Prefer,
-        choose: impl FnOnce(Vec<Place>) -> Result<Place>,
-    ) -> Result<(Place, Opened)> {
-        let capture = self.find_raw();
-        let place = choose(self.places_in(&capture)?)?;
-        let opened = self.open_places(&capture, std::slice::from_ref(&place), prefer)?.swap_remove(0)?;
-        Ok((place, opened))
-    }
-
-    fn places_in(&self, capture: &RawCapture) -> Result<Vec<Place>> {
+    pub(crate) fn places_in(&self, capture: &RawCapture) -> Result<Vec<Place>> {
         self.warn(capture.warnings.iter().cloned());
         let mut places = places(&self.scan, &self.bundles, capture);
         let found = places.len();
@@ -211,7 +200,7 @@ impl Input {
     }
 
     /// One result for each place.
-    fn open_places(
+    pub(crate) fn open_places(
         &self,
         capture: &RawCapture,
         places: &[Place],

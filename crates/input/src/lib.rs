@@ -1,4 +1,4 @@
-//! From any path that a user has to its dispatches and their waves.
+//! From any path that a user has to its [`Run`](att_model::Run).
 //!
 //! A path is one of our roots, rocprofv3's output folder, a UI folder, one file of any of them, a folder
 //! of many, or an archive. What must be unpacked goes to a temporary folder, which lasts as long as the

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use att_model::{Code, Result};
+use att_model::{Code, Result, WaveSource};
 
 use crate::dispatches::{Opened, Prefer};
 use crate::input::Input;
@@ -25,31 +25,28 @@ pub struct OneDispatch {
 impl Input {
     /// Opens the only dispatch that has the selection's numbers and, if that is given, the UI folder `ui`.
     pub fn open_only(&self, prefer: Prefer, ui: Option<&Path>, selection: &Selection) -> Result<OneDispatch> {
-        let (ids, notes) = self.ids_of(selection, prefer)?;
-        let (place, opened) = self.open_one(prefer, |places| {
-            let is_chosen = |place: &&Place| {
-                ui.is_none_or(|ui| self.is_ui_folder_of(place, ui))
-                    && ids
-                        .as_ref()
-                        .is_none_or(|ids| place.name.is_some_and(|name| ids.contains(&name.dispatch)))
-            };
-            self.only(places.iter().filter(is_chosen).collect(), &places)
-        })?;
-        Ok(OneDispatch { place, opened, notes })
-    }
-
-    /// The dispatch ids that the selection's numbers stand for, if it has numbers; and its notes.
-    fn ids_of(&self, selection: &Selection, prefer: Prefer) -> Result<(Option<Vec<u64>>, Vec<String>)> {
+        let capture = self.find_raw();
+        let all = self.places_in(&capture)?;
+        let mut chosen: Vec<Place> =
+            all.iter().filter(|place| ui.is_none_or(|ui| self.is_ui_folder_of(place, ui))).cloned().collect();
+        let mut notes = Vec::new();
         // An id is in a dispatch's name, but to learn the launch numbers all must be opened.
         if selection.launches.is_empty() && selection.ids_or_launches.is_empty() {
             let ids = &selection.dispatch_ids;
-            return Ok(((!ids.is_empty()).then(|| ids.clone()), Vec::new()));
+            chosen.retain(|place| {
+                ids.is_empty() || place.name.is_some_and(|name| ids.contains(&name.dispatch))
+            });
+        } else {
+            let opened = self.open_places(&capture, &chosen, prefer)?;
+            let infos: Vec<_> = opened.iter().flatten().map(WaveSource::info).collect();
+            let choice = selection.among(&infos);
+            let mut is_chosen = opened.iter().map(|it| it.as_ref().is_ok_and(|it| choice.takes(it.info())));
+            chosen.retain(|_| is_chosen.next() == Some(true));
+            notes = choice.notes;
         }
-        let Ok(selected) = selection.pick(self.dispatches_preferring(prefer)?) else {
-            return Ok((Some(Vec::new()), Vec::new()));
-        };
-        let ids = selected.dispatches.iter().map(|source| source.info().dispatch_id).collect();
-        Ok((Some(ids), selected.notes))
+        let place = self.only(chosen.iter().collect(), &all)?;
+        let opened = self.open_places(&capture, std::slice::from_ref(&place), prefer)?.swap_remove(0)?;
+        Ok(OneDispatch { place, opened, notes })
     }
 
     /// `ui` may be relative to the root, or any path that leads to the folder.

@@ -18,7 +18,7 @@ impl Input {
     /// `results.db`. It may have no process. Its files last only as long as this input.
     pub fn raw(&self) -> Result<RawCapture> {
         let mut capture = self.find_raw();
-        let is_wanted = |dispatch: &&mut RawDispatch| self.is_wanted(dispatch.info.dispatch_id);
+        let is_wanted = |dispatch: &&mut RawDispatch| self.is_wanted(dispatch.info.launch.dispatch_id);
         for process in &mut capture.processes {
             self.unpack_code(process)?;
             process
@@ -93,7 +93,7 @@ impl Input {
     pub(crate) fn choose_raw(&self, capture: &RawCapture, wanted: &[RawIndex]) -> Result<RawCapture> {
         let mut chosen = RawCapture { root: capture.root.clone(), ..RawCapture::default() };
         for group in wanted.chunk_by(|a, b| a.0 == b.0) {
-            let RawProcess { folder, prefix, code_objects, loads, dispatches, sdk_path, live } =
+            let RawProcess { folder, prefix, code_objects, loads, dispatches, recorded, sdk_path, live } =
                 &capture.processes[group[0].0];
             let mut process = RawProcess {
                 folder: folder.clone(),
@@ -101,6 +101,7 @@ impl Input {
                 code_objects: code_objects.clone(),
                 loads: loads.clone(),
                 dispatches: group.iter().map(|&(_, dispatch)| dispatches[dispatch].clone()).collect(),
+                recorded: recorded.clone(),
                 sdk_path: sdk_path.clone(),
                 live: *live,
             };
@@ -125,7 +126,7 @@ impl Input {
 }
 
 pub(crate) fn name_of(dispatch: &RawDispatch) -> BundleName {
-    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
+    BundleName { agent: dispatch.info.gpu.handle, dispatch: dispatch.info.launch.dispatch_id }
 }
 
 /// Every dispatch of a capture, with its index.
@@ -140,7 +141,7 @@ pub(crate) fn has_code(capture: &RawCapture, (process, dispatch): RawIndex, sour
     let process = &capture.processes[process];
     let has_file =
         process.dispatches[dispatch].code_object.is_none_or(|id| process.code_objects.contains_key(&id));
-    has_file && source.info().mangled_kernel.is_some()
+    has_file && source.info().mangled_kernel().is_some()
 }
 
 /// Remembers for which chips this machine has a disassembler, as each search loads a library.
@@ -150,7 +151,7 @@ pub(crate) struct Disassemblers(BTreeMap<Option<String>, bool>);
 impl Disassemblers {
     pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
         let process = &capture.processes[process];
-        let chip = &process.dispatches[dispatch].info.gfx_target;
+        let chip = &process.dispatches[dispatch].info.gpu.gfx_target;
         let search = || att_rocm::find_disassembler(process.rocm_folder(), chip.as_deref()).found.is_some();
         *self.0.entry(chip.clone()).or_insert_with(search)
     }

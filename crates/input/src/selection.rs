@@ -5,11 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use att_model::{Code, DispatchInfo, Error, Result, WaveSource};
+use att_decode::RawCapture;
+use att_model::{Code, DispatchInfo, Error, Kernel, Result, Run, shell_quoted, shortened};
 use regex::Regex;
 
 /// How many dispatches an error lists.
 const LISTED: usize = 8;
+/// How much of a kernel's name it shows.
+const LONGEST_NAME: usize = 80;
 
 /// Which dispatches to use. An empty list lets all through.
 #[derive(Debug, Clone, Default)]
@@ -30,48 +33,94 @@ pub struct Selection {
     pub pids: Vec<u64>,
 }
 
-/// The dispatches that a [`Selection`] took.
+/// What a [`Selection`] left of a run.
 pub struct Selected {
-    /// At least one, in the order that they had.
-    pub dispatches: Vec<Box<dyn WaveSource>>,
+    /// The run, with the chosen traces alone. There is at least one.
+    pub run: Run,
     /// How a number of [`Selection::ids_or_launches`] was read, where that may surprise.
     pub notes: Vec<String>,
 }
 
+/// A selection whose numbers have got their meaning from the dispatches at hand.
+pub(crate) struct Choice<'a> {
+    selection: &'a Selection,
+    meanings: Vec<Meaning>,
+    pub notes: Vec<String>,
+}
+
+impl Choice<'_> {
+    pub fn takes(&self, info: &DispatchInfo) -> bool {
+        let is_named = self.meanings.is_empty() || self.meanings.iter().any(|meaning| meaning.names(info));
+        is_named && self.selection.passes(info)
+    }
+}
+
 impl Selection {
-    /// That no dispatch is left is an error, which lists those there are.
-    pub fn pick(&self, mut dispatches: Vec<Box<dyn WaveSource>>) -> Result<Selected> {
-        let all: Vec<&DispatchInfo> = dispatches.iter().map(|source| source.info()).collect();
+    /// That no trace is left is an error, which lists those there are.
+    pub fn pick(&self, mut run: Run) -> Result<Selected> {
+        let all: Vec<&DispatchInfo> = run.traces.iter().map(|source| source.info()).collect();
+        let choice = self.among(&all);
+        if !all.iter().any(|info| choice.takes(info)) {
+            return Err(self.never_traced(&run, &all).unwrap_or_else(|| nothing_selected(&all)));
+        }
+        run.traces.retain(|source| choice.takes(source.info()));
+        Ok(Selected { run, notes: choice.notes })
+    }
+
+    /// The same for a capture that is yet to be decoded.
+    pub fn pick_raw(&self, mut capture: RawCapture) -> Result<RawCapture> {
+        let all: Vec<&DispatchInfo> = capture.dispatches().map(|(_, dispatch)| &dispatch.info).collect();
+        let choice = self.among(&all);
+        if !all.iter().any(|info| choice.takes(info)) {
+            return Err(nothing_selected(&all));
+        }
+        for process in &mut capture.processes {
+            process.dispatches.retain(|dispatch| choice.takes(&dispatch.info));
+        }
+        Ok(capture)
+    }
+
+    pub(crate) fn among(&self, all: &[&DispatchInfo]) -> Choice<'_> {
         let candidates: Vec<_> = all.iter().copied().filter(|info| self.passes(info)).collect();
         let meanings: Vec<_> =
             self.ids_or_launches.iter().map(|&number| Meaning::of(number, &candidates)).collect();
-        let is_chosen = |info: &DispatchInfo| {
-            self.passes(info) && (meanings.is_empty() || meanings.iter().any(|meaning| meaning.names(info)))
-        };
-        if !all.iter().any(|info| is_chosen(info)) {
-            return Err(nothing_selected(&all));
-        }
         let notes = meanings.iter().filter_map(|meaning| meaning.note(&candidates)).collect();
-        dispatches.retain(|source| is_chosen(source.info()));
-        Ok(Selected { dispatches, notes })
+        Choice { selection: self, meanings, notes }
+    }
+
+    /// The error for a kernel that ran, but of which no launch was traced.
+    fn never_traced(&self, run: &Run, traced: &[&DispatchInfo]) -> Option<Error> {
+        let pattern = self.kernel.as_ref().filter(|_| !traced.iter().any(|info| self.has_name_of(info)))?;
+        let kernel = run.launched_kernels().find(|kernel| matches_kernel(pattern, kernel))?;
+        let name = shortened(&kernel.name(), LONGEST_NAME);
+        let hint = format!(
+            "capture again with --kernel-regex {}; {}",
+            shell_quoted(&[pattern.as_str()]),
+            traced_dispatches(traced)
+        );
+        Some(Code::NothingSelected.error(format!("{name} ran, but was not traced")).hint(hint))
+    }
+
+    fn has_name_of(&self, info: &DispatchInfo) -> bool {
+        let Some(pattern) = &self.kernel else { return true };
+        info.kernel.as_ref().is_some_and(|kernel| matches_kernel(pattern, kernel))
+            || info.label.as_ref().is_some_and(|label| pattern.is_match(label))
     }
 
     /// Whether it passes the filters that have only one meaning.
     fn passes(&self, info: &DispatchInfo) -> bool {
-        let mut names = [&info.kernel, &info.mangled_kernel, &info.label].into_iter().flatten();
-        self.kernel.as_ref().is_none_or(|pattern| names.any(|name| pattern.is_match(name)))
-            && allows(&self.launches, info.launch)
-            && allows(&self.dispatch_ids, Some(info.dispatch_id))
+        self.has_name_of(info)
+            && allows(&self.launches, info.launch.number)
+            && allows(&self.dispatch_ids, Some(info.launch.dispatch_id))
             && allows(&self.ranks, info.rank.map(u64::from))
-            && (allows(&self.gpus, info.gpu_index.map(u64::from)) || allows(&self.gpus, Some(info.agent)))
+            && (allows(&self.gpus, info.gpu.index.map(u64::from))
+                || allows(&self.gpus, Some(info.gpu.handle)))
             && allows(&self.pids, info.pid.map(u64::from))
     }
+}
 
-    /// The ids of the chosen among `all`, for what can only choose by id. There is at least one.
-    pub fn ids_among(&self, all: &[&DispatchInfo]) -> Result<Vec<u64>> {
-        let ids: Vec<_> = all.iter().filter(|info| self.passes(info)).map(|info| info.dispatch_id).collect();
-        if ids.is_empty() { Err(nothing_selected(all)) } else { Ok(ids) }
-    }
+fn matches_kernel(pattern: &Regex, kernel: &Kernel) -> bool {
+    pattern.is_match(&kernel.name()) || pattern.is_match(kernel.mangled_name())
 }
 
 fn allows(wanted: &[u64], value: Option<u64>) -> bool {
@@ -88,23 +137,23 @@ enum Meaning {
 impl Meaning {
     /// The id comes first, as every trace has one, and rocprofv3's have no launch number.
     fn of(number: u64, candidates: &[&DispatchInfo]) -> Self {
-        let is_id = candidates.iter().any(|info| info.dispatch_id == number);
+        let is_id = candidates.iter().any(|info| info.launch.dispatch_id == number);
         if is_id { Self::DispatchId(number) } else { Self::Launch(number) }
     }
 
     fn names(self, info: &DispatchInfo) -> bool {
         match self {
-            Self::DispatchId(id) => info.dispatch_id == id,
-            Self::Launch(launch) => info.launch == Some(launch),
+            Self::DispatchId(id) => info.launch.dispatch_id == id,
+            Self::Launch(launch) => info.launch.number == Some(launch),
         }
     }
 
     /// Nothing need be said unless the number, as a launch number, names a trace with another id.
     fn note(self, candidates: &[&DispatchInfo]) -> Option<String> {
         let (Self::DispatchId(number) | Self::Launch(number)) = self;
-        let launches = candidates.iter().filter(|info| info.launch == Some(number));
+        let launches = candidates.iter().filter(|info| info.launch.number == Some(number));
         let other_ids: BTreeSet<u64> =
-            launches.map(|info| info.dispatch_id).filter(|&id| id != number).collect();
+            launches.map(|info| info.launch.dispatch_id).filter(|&id| id != number).collect();
         if other_ids.is_empty() {
             return None;
         }
@@ -121,20 +170,22 @@ impl Meaning {
 }
 
 fn nothing_selected(all: &[&DispatchInfo]) -> Error {
+    Code::NothingSelected.error("no traced dispatch matches the selection").hint(traced_dispatches(all))
+}
+
+fn traced_dispatches(all: &[&DispatchInfo]) -> String {
     let mut listed: Vec<_> = all.iter().take(LISTED).map(|info| describe(info)).collect();
     if all.len() > LISTED {
         listed.push(format!("and {} more", all.len() - LISTED));
     }
-    let hint = format!("the traced dispatches are:\n{}", listed.join("\n"));
-    Code::NothingSelected.error("no traced dispatch matches the selection").hint(hint)
+    format!("the traced dispatches are:\n{}", listed.join("\n"))
 }
 
 /// The flags that select it, and its kernel.
 fn describe(info: &DispatchInfo) -> String {
-    let launch = info.launch.map(|launch| format!(" --launch {launch}")).unwrap_or_default();
+    let launch = info.launch.number.map(|launch| format!(" --launch {launch}")).unwrap_or_default();
     let rank = info.rank.map(|rank| format!(" --rank {rank}")).unwrap_or_default();
     let pid = info.pid.map(|pid| format!(" --pid {pid}")).unwrap_or_default();
-    let kernel: String = info.kernel.as_deref().unwrap_or("unknown kernel").chars().take(80).collect();
-    let gpu = info.gpu_index.map_or(info.agent, u64::from);
-    format!("--dispatch-id {}{launch} --gpu {gpu}{rank}{pid}: {kernel}", info.dispatch_id)
+    let (gpu, kernel) = (info.gpu.number(), shortened(&info.kernel_title(), LONGEST_NAME));
+    format!("--dispatch-id {}{launch} --gpu {gpu}{rank}{pid}: {kernel}", info.launch.dispatch_id)
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use att_bundle::names::BundleName;
 use att_model::{
-    Code, CodeRow, CodeTable, DispatchInfo, Error, IoContext, MemorySource, Pc, Result, RowTotal, Trace,
-    parse_integer,
+    Code, CodeRow, CodeTable, DispatchInfo, Error, IoContext, Kernel, MemorySource, Pc, Result, RowTotal,
+    Trace, parse_integer,
 };
 
 /// No listing comes near this, and the file is read whole.
@@ -33,14 +33,9 @@ pub(crate) fn read(path: &Path, info: Option<DispatchInfo>) -> Result<MemorySour
         let mut labels = code.rows.iter().filter(|row| row.is_label());
         // With several functions, nothing says which was the kernel.
         let kernel = labels.next().filter(|_| labels.next().is_none());
-        let symbol = kernel.map(|label| label.text.trim_start_matches(';').trim().to_owned());
-        DispatchInfo {
-            agent: name.map_or(0, |name| name.agent),
-            dispatch_id: name.map_or(0, |name| name.dispatch),
-            kernel: symbol.as_deref().map(att_capture::names::demangle),
-            mangled_kernel: symbol,
-            ..DispatchInfo::default()
-        }
+        let kernel = kernel.map(|label| Kernel::named(label.text.trim_start_matches(';').trim()));
+        let (agent, dispatch_id) = name.map_or((0, 0), |name| (name.agent, name.dispatch));
+        DispatchInfo { kernel, ..DispatchInfo::numbered(agent, dispatch_id) }
     });
     Ok(MemorySource {
         trace: Trace { info, code, totals: Some(totals), ..Trace::default() },

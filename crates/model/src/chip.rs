@@ -1,5 +1,9 @@
 //! The one table of chips: how code objects name them, and how large their parts are.
 
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
 /// What is known of a chip's register file, LDS and instruction cache. On RDNA the figures are for
 /// wave32 in WGP mode.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,10 +122,36 @@ impl Chip {
     }
 }
 
+/// A chip as the driver numbers it: major × 10000 + minor × 100 + step, so 90010 for `gfx90a`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GfxVersion(pub u32);
+
+impl GfxVersion {
+    /// The version in a name such as `gfx90a`, `gfx942:xnack-` or `gfx1250-strict`.
+    pub fn of_name(name: &str) -> Option<Self> {
+        let digits = name.strip_prefix("gfx")?.split(['-', ':']).next()?;
+        let (major, minor_and_step) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+        let major = u32::from(major.parse::<u8>().ok()?);
+        let minor_and_step = u32::from_str_radix(minor_and_step, 16).ok()?;
+        Some(Self(major * 10_000 + (minor_and_step >> 4) * 100 + (minor_and_step & 0xF)))
+    }
+
+    /// The architecture's major version: 9 for GCN 5 and CDNA, 10 to 12 for RDNA.
+    pub fn gfxip(self) -> u8 {
+        u8::try_from(self.0 / 10_000).unwrap_or(u8::MAX)
+    }
+}
+
+/// The chip's name.
+impl fmt::Display for GfxVersion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "gfx{}{:x}{:x}", self.0 / 10_000, self.0 / 100 % 100, self.0 % 100)
+    }
+}
+
 /// The major version in a chip's name: 9 for `gfx90a`, 12 for `gfx1201`.
 pub fn gfxip(chip: &str) -> Option<u8> {
-    let number = chip.strip_prefix("gfx")?;
-    number.get(..number.len().checked_sub(2)?)?.parse().ok()
+    GfxVersion::of_name(chip).map(GfxVersion::gfxip)
 }
 
 #[cfg(test)]
@@ -134,6 +164,17 @@ mod tests {
             ["gfx90a", "gfx1030", "gfx1201", "gfx", "x"].map(gfxip),
             [Some(9), Some(10), Some(12), None, None]
         );
+    }
+
+    #[test]
+    fn a_chip_name_gives_its_version_and_back() {
+        let version = |name| GfxVersion::of_name(name).map(|version| version.0);
+        assert_eq!(
+            ["gfx90a", "gfx942:xnack-", "gfx1250-strict"].map(version),
+            [90010, 90402, 120500].map(Some)
+        );
+        assert_eq!(["", "gfx", "gfx9", "sm_90"].map(version), [None; 4]);
+        assert_eq!([90010, 110501].map(|number| GfxVersion(number).to_string()), ["gfx90a", "gfx1151"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error};
+use crate::{Gpu, Kernel, KernelResources, Launch, Process, Shape};
 
 /// Where a trace's bytes come from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,41 +28,6 @@ impl Origin {
     }
 }
 
-/// Where a code object lay in the GPU's address space.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CodeObjectLoad {
-    /// The SDK's id.
-    pub id: u64,
-    /// The GPU address of ELF address 0.
-    pub address: u64,
-    /// Bytes from there; 0 if unknown.
-    pub size: u64,
-}
-
-/// What a kernel holds while it runs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct KernelResources {
-    /// Vector registers per lane, accumulation registers included.
-    pub vgprs: Option<u32>,
-    /// The accumulation registers among them.
-    pub agprs: Option<u32>,
-    /// Scalar registers.
-    pub sgprs: Option<u32>,
-    /// LDS bytes per workgroup, as launched.
-    pub lds_bytes: Option<u32>,
-    /// Scratch bytes per work-item.
-    pub scratch_bytes: Option<u32>,
-    /// Scalar registers that the compiler spilled.
-    pub sgpr_spills: Option<u32>,
-    /// Vector registers that the compiler spilled.
-    pub vgpr_spills: Option<u32>,
-    /// Lanes per wave: 32 or 64.
-    pub wave_size: Option<u32>,
-    /// Whether a workgroup spans a WGP instead of one CU (gfx10 and later).
-    pub wgp_mode: Option<bool>,
-}
-
 /// The thread-trace parameters that the capture used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -81,40 +46,26 @@ pub struct TraceSettings {
     pub occupancy_only: bool,
 }
 
-/// One traced dispatch.
+/// One traced dispatch. It holds its own copy of its part of the run, as a bundle travels alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "StoredDispatch", into = "StoredDispatch")]
 pub struct DispatchInfo {
-    /// The GPU's handle in file names. It means nothing across runs.
-    pub agent: u64,
-    /// The number in file names: the process-wide dispatch id.
-    pub dispatch_id: u64,
-    /// The kernel's demangled name.
-    pub kernel: Option<String>,
-    /// The kernel's symbol, without `.kd`.
-    pub mangled_kernel: Option<String>,
-    /// Which launch of that kernel it was, from 1.
-    pub launch: Option<u64>,
-    /// The name given to the trace: an embedding harness's label, or a ROCTx range.
-    pub label: Option<String>,
-    /// The chip, such as `gfx942`.
-    pub gfx_target: Option<String>,
-    /// The GPU's product name.
-    pub gpu_name: Option<String>,
-    /// The GPU's position among the machine's GPUs.
-    pub gpu_index: Option<u32>,
     /// The machine.
     pub host: Option<String>,
     /// The process.
     pub pid: Option<u32>,
     /// The process's rank in its job.
     pub rank: Option<u32>,
-    /// The grid, in work-items.
-    pub grid: Option<[u32; 3]>,
-    /// The workgroup, in work-items.
-    pub workgroup: Option<[u32; 3]>,
-    /// Registers and memory.
+    /// The GPU.
+    pub gpu: Gpu,
+    /// The kernel.
+    pub kernel: Option<Kernel>,
+    /// The launch; of a trace that covers several, the first.
+    pub launch: Launch,
+    /// Registers and memory, from all that tells of them.
     pub resources: KernelResources,
+    /// The name given to the trace: an embedding harness's label, or a ROCTx range.
+    pub label: Option<String>,
     /// How it was traced.
     pub settings: Option<TraceSettings>,
     /// The in-trace counters, in the order of their columns.
@@ -124,11 +75,51 @@ pub struct DispatchInfo {
     /// Which decoder made the waves.
     pub decoder: Option<String>,
     /// The folder of its run, where the path that was given holds several runs.
-    #[serde(skip)]
     pub run_folder: Option<String>,
 }
 
 impl DispatchInfo {
+    /// A dispatch of which only the two numbers in its files' names are known.
+    pub fn numbered(agent: u64, dispatch_id: u64) -> Self {
+        Self {
+            gpu: Gpu { handle: agent, ..Gpu::default() },
+            launch: Launch { dispatch_id, shape: Shape { agent, ..Shape::default() }, ..Launch::default() },
+            ..Self::default()
+        }
+    }
+
+    /// What a process recorded of one of its launches.
+    pub fn of_launch(process: &Process, launch: &Launch) -> Self {
+        let handle = launch.shape.agent;
+        let kernel = process.kernel_of(launch);
+        let compiled = kernel.map(Kernel::resources).unwrap_or_default();
+        Self {
+            host: process.host.clone(),
+            pid: Some(process.pid),
+            rank: process.rank,
+            gpu: process.gpu(handle).cloned().unwrap_or(Gpu { handle, ..Gpu::default() }),
+            kernel: kernel.map(|kernel| Kernel { display_name: Some(kernel.name()), ..kernel.clone() }),
+            launch: *launch,
+            resources: launch.shape.resources().or(compiled),
+            ..Self::default()
+        }
+    }
+
+    /// The kernel's demangled name.
+    pub fn kernel_name(&self) -> Option<String> {
+        self.kernel.as_ref().map(Kernel::name)
+    }
+
+    /// The same, or words that say that it is unknown.
+    pub fn kernel_title(&self) -> String {
+        self.kernel_name().unwrap_or_else(|| "unknown kernel".to_owned())
+    }
+
+    /// The kernel's symbol, without `.kd`.
+    pub fn mangled_kernel(&self) -> Option<&str> {
+        self.kernel.as_ref().map(Kernel::mangled_name).filter(|name| !name.is_empty())
+    }
+
     /// Whether [`Self::decoder`] names AMD's library of before 0.2, which times some instructions
     /// otherwise and leaves others out.
     pub fn names_old_decoder(&self) -> bool {
@@ -136,50 +127,83 @@ impl DispatchInfo {
     }
 }
 
-/// How the trace of one shader engine decoded.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The keys of a dispatch in a sidecar and in the manifest.
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct EngineHealth {
-    /// The shader engine.
-    pub shader_engine: u32,
-    /// The name of the `.att` file.
-    pub file: Option<String>,
-    /// Its size.
-    pub bytes: Option<u64>,
-    /// Waves with instructions.
-    pub waves: u64,
-    /// Their instruction records.
-    pub instructions: u64,
-    /// Those among them without a PC, context switches apart.
-    pub without_pc: u64,
-    /// Lines of code that were passed over to regain step. Only the built-in decoder counts them.
-    pub lines_skipped: Option<u64>,
-    /// Waves started on each CU, traced or not, as (CU, count) by ascending CU.
-    pub waves_by_cu: Vec<(u8, u64)>,
-    /// The same for each SIMD, as (CU, SIMD, count).
-    pub waves_by_simd: Vec<(u8, u8, u64)>,
-    /// What is wrong.
-    pub problems: Vec<Error>,
+struct StoredDispatch {
+    agent: u64,
+    dispatch_id: u64,
+    kernel: Option<String>,
+    mangled_kernel: Option<String>,
+    launch: Option<u64>,
+    label: Option<String>,
+    gfx_target: Option<String>,
+    gpu_name: Option<String>,
+    gpu_index: Option<u32>,
+    host: Option<String>,
+    pid: Option<u32>,
+    rank: Option<u32>,
+    grid: Option<[u32; 3]>,
+    workgroup: Option<[u32; 3]>,
+    resources: KernelResources,
+    settings: Option<TraceSettings>,
+    counter_names: Vec<String>,
+    origin: Origin,
+    decoder: Option<String>,
 }
 
-impl EngineHealth {
-    /// The problems that make a decode fail.
-    pub const UNUSABLE: [Code; 6] = [
-        Code::TraceInvalid,
-        Code::FileUnreadable,
-        Code::DecoderCrashed,
-        Code::CodeObjectMissing,
-        Code::CodeObjectWrong,
-        Code::LoadAddressUnknown,
-    ];
-
-    /// Whether its file is absent or could not be read, so that nothing is known of its waves.
-    pub fn lacks_file(&self) -> bool {
-        self.bytes.is_none() && (self.has(Code::TraceTruncated) || self.has(Code::FileUnreadable))
+impl From<DispatchInfo> for StoredDispatch {
+    fn from(info: DispatchInfo) -> Self {
+        Self {
+            agent: info.gpu.handle,
+            dispatch_id: info.launch.dispatch_id,
+            kernel: info.kernel_name(),
+            mangled_kernel: info.mangled_kernel().map(str::to_owned),
+            launch: info.launch.number,
+            label: info.label,
+            gfx_target: info.gpu.gfx_target,
+            gpu_name: info.gpu.name,
+            gpu_index: info.gpu.index,
+            host: info.host,
+            pid: info.pid,
+            rank: info.rank,
+            grid: info.launch.shape.grid,
+            workgroup: info.launch.shape.workgroup,
+            resources: info.resources,
+            settings: info.settings,
+            counter_names: info.counter_names,
+            origin: info.origin,
+            decoder: info.decoder,
+        }
     }
+}
 
-    /// Whether it has the problem with that code.
-    pub fn has(&self, code: Code) -> bool {
-        self.problems.iter().any(|problem| problem.code == code)
+impl From<StoredDispatch> for DispatchInfo {
+    fn from(stored: StoredDispatch) -> Self {
+        let StoredDispatch { agent, dispatch_id, grid, workgroup, .. } = stored;
+        let has_kernel = stored.kernel.is_some() || stored.mangled_kernel.is_some();
+        let symbol = stored.mangled_kernel.unwrap_or_default();
+        let shape = Shape { agent, grid, workgroup, ..Shape::default() };
+        Self {
+            host: stored.host,
+            pid: stored.pid,
+            rank: stored.rank,
+            gpu: Gpu {
+                handle: agent,
+                index: stored.gpu_index,
+                gfx_target: stored.gfx_target,
+                name: stored.gpu_name,
+                ..Gpu::default()
+            },
+            kernel: has_kernel.then(|| Kernel { symbol, display_name: stored.kernel, ..Kernel::default() }),
+            launch: Launch { dispatch_id, number: stored.launch, shape, ..Launch::default() },
+            resources: stored.resources,
+            label: stored.label,
+            settings: stored.settings,
+            counter_names: stored.counter_names,
+            origin: stored.origin,
+            decoder: stored.decoder,
+            run_folder: None,
+        }
     }
 }

@@ -103,6 +103,20 @@ pub fn serialize_path<S: serde::Serializer>(path: &std::path::Path, out: S) -> R
     out.collect_str(&path.display())
 }
 
+/// Joins words so that a POSIX shell splits them again, and interprets nothing in them.
+pub fn shell_quoted(words: &[impl AsRef<str>]) -> String {
+    let quote = |word: &str| {
+        let plain = |character: char| character.is_ascii_alphanumeric() || "_-+=.,/:@%".contains(character);
+        if !word.is_empty() && word.chars().all(plain) {
+            word.to_owned()
+        } else {
+            // Single quotes keep a regex readable, which `shlex` would split into differently quoted parts.
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    };
+    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

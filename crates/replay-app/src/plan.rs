@@ -108,12 +108,13 @@ impl Builder {
     fn add_process(&mut self, process: &RawProcess, path: &Path) -> Result<()> {
         let first = &process.dispatches[0].info;
         let named_in_files = || process.code_objects.values().find_map(|file| file.gfx_target.clone());
-        let gfx_target = first.gfx_target.clone().or_else(named_in_files).ok_or_else(|| {
+        let gfx_target = first.gpu.gfx_target.clone().or_else(named_in_files).ok_or_else(|| {
             nothing_to_replay(format!("{} does not say which chip made its traces", path.display()))
                 .hint("keep the capture's *_code_object_id_*.out files beside the traces")
         })?;
-        let same_chip =
-            |dispatch: &&RawDispatch| dispatch.info.gfx_target.as_ref().is_none_or(|it| *it == gfx_target);
+        let same_chip = |dispatch: &&RawDispatch| {
+            dispatch.info.gpu.gfx_target.as_ref().is_none_or(|it| *it == gfx_target)
+        };
         let dispatches: Vec<_> = process.dispatches.iter().filter(same_chip).collect();
         let recorded =
             dispatches.iter().flat_map(|dispatch| &dispatch.traces).map(|trace| trace.shader_engine);
@@ -121,7 +122,7 @@ impl Builder {
             recorded.max().map_or(0, |last| last.min(63) + 1).max(usual_engines(&gfx_target));
 
         self.plan.chip =
-            Chip { gfx_target, product: first.gpu_name.clone().unwrap_or_default(), shader_engines };
+            Chip { gfx_target, product: first.gpu.name.clone().unwrap_or_default(), shader_engines };
         self.plan.origin = first.origin;
         self.plan.counter_names.clone_from(&first.counter_names);
         let ids = process.code_objects.keys().chain(process.loads.keys());
@@ -154,12 +155,12 @@ impl Builder {
 
     fn add_dispatch(&mut self, dispatch: &RawDispatch, object: Option<usize>) -> Result<()> {
         let (info, recording) = (&dispatch.info, self.recording(dispatch)?);
-        let symbol = object.zip(info.mangled_kernel.as_ref()).map(|(object, name)| {
+        let symbol = object.zip(info.mangled_kernel()).map(|(object, name)| {
             let symbols = &mut self.plan.code_objects[object].symbols;
-            let position = symbols.iter().position(|symbol| symbol.name == *name).unwrap_or(symbols.len());
+            let position = symbols.iter().position(|symbol| symbol.name == name).unwrap_or(symbols.len());
             if position == symbols.len() {
                 let entry = dispatch.entry.map_or(0, |entry| entry.address);
-                symbols.push(Symbol { name: name.clone(), entry, resources: info.resources });
+                symbols.push(Symbol { name: name.to_owned(), entry, resources: info.resources });
             }
             (object, position)
         });
@@ -171,14 +172,14 @@ impl Builder {
         if symbol.is_none() {
             let message = format!(
                 "the capture does not say which kernel dispatch {} ran; it is replayed without a name",
-                info.dispatch_id
+                info.launch.dispatch_id
             );
             (self.warn)(&Code::KernelUnknown.error(message));
         }
         kernels.push(Kernel {
             symbol,
-            grid: info.grid.unwrap_or_default(),
-            workgroup: info.workgroup.unwrap_or_default(),
+            grid: info.launch.shape.grid.unwrap_or_default(),
+            workgroup: info.launch.shape.workgroup.unwrap_or_default(),
             lds_bytes: info.resources.lds_bytes.unwrap_or(0),
             duration_ns: KERNEL_NS * (kernels.len() as u64 + 1),
             recordings: vec![recording],
@@ -203,7 +204,7 @@ impl Builder {
             let symbols = &mut code_objects[object].symbols;
             let duration_ns = KERNEL_NS * (kernels.len() as u64 + 1);
             kernels.push(Kernel { symbol: Some((object, symbols.len())), duration_ns, ..first.clone() });
-            symbols.push(Symbol { name: att_capture::names::without_kd(name).into(), ..model.clone() });
+            symbols.push(Symbol { name: att_model::names::without_kd(name).into(), ..model.clone() });
         }
         if settings.runtime_kernels {
             let kernel = |symbol| Kernel {

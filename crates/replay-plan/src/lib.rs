@@ -6,7 +6,7 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use att_model::{KernelResources, Origin};
+use att_model::{GfxVersion, KernelResources, Origin};
 use serde::{Deserialize, Serialize};
 
 /// The variable that names the plan's file.
@@ -37,7 +37,7 @@ pub struct Plan {
     pub scenario: Scenario,
 }
 
-/// A kind of GPU.
+/// The kind of GPU that the runtime pretends to have.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Chip {
     /// Such as `gfx942`.
@@ -49,15 +49,9 @@ pub struct Chip {
 }
 
 impl Chip {
-    /// The driver's number: major × 10000 + minor × 100 + step. 0 if the name is no chip's.
+    /// The driver's number; 0 if the name is no chip's.
     pub fn version(&self) -> u32 {
-        let digits = self.gfx_target.trim_start_matches("gfx").split(['-', ':']).next().unwrap_or_default();
-        let parts = digits.split_at_checked(digits.len().saturating_sub(2));
-        let version = parts.and_then(|(major, rest)| {
-            let rest = u32::from(u8::from_str_radix(rest, 16).ok()?);
-            Some(u32::from(major.parse::<u8>().ok()?) * 10_000 + (rest >> 4) * 100 + (rest & 0xF))
-        });
-        version.unwrap_or(0)
+        GfxVersion::of_name(&self.gfx_target).map_or(0, |version| version.0)
     }
 
     /// 9 for CDNA; 10 and up for RDNA.

@@ -15,10 +15,10 @@ fn machine(versions: &[u32]) -> tempfile::TempDir {
 fn gpus_come_in_the_order_of_their_node_numbers() {
     let root = machine(&[90402, 90010, 120001, 80003, 90008, 90500, 90500, 90500, 90500, 110501]);
     let gpus = System::at(root.path()).gpus();
-    let chips: Vec<_> = gpus.iter().map(|gpu| gpu.gfx_target.as_deref().unwrap()).collect();
+    let chips: Vec<_> = gpus.iter().map(|gpu| gpu.spec.gfx_target.as_deref().unwrap()).collect();
     assert_eq!((&chips[..4], chips[9]), (&["gfx942", "gfx90a", "gfx1201", "gfx803"][..], "gfx1151"));
-    assert_eq!((gpus[0].shader_engines, gpus[0].compute_units), (Some(32), Some(304)));
-    assert_eq!((gpus[9].index, gpus[9].pci.as_deref()), (9, Some("0000:0a:00.0")));
+    assert_eq!((gpus[0].spec.shader_engines, gpus[0].spec.compute_units), (Some(32), Some(304)));
+    assert_eq!((gpus[9].index(), gpus[9].pci.as_deref()), (9, Some("0000:0a:00.0")));
     let supports = |index: usize| {
         let supports = gpus[index].supports;
         (supports.thread_trace, supports.counters, supports.builtin_decoder)
@@ -35,7 +35,7 @@ fn a_gpu_that_cannot_be_opened_has_no_runtime_number() {
     assert_eq!((gpus[0].device.access, gpus[0].runtime_index), (Access::Missing, None));
     assert_eq!(gpus[0].device.problem().unwrap().code, "device_missing");
     assert_eq!(
-        idle_gpu(&visible_gpus(&gpus, None)).map(|gpu| (gpu.index, gpu.runtime_index)),
+        idle_gpu(&visible_gpus(&gpus, None)).map(|gpu| (gpu.index(), gpu.runtime_index)),
         Ok((1, Some(0)))
     );
 }
@@ -51,7 +51,7 @@ fn load_memory_and_queues_each_make_a_gpu_busy() {
     assert_eq!(gpus.iter().map(|gpu| gpu.is_idle()).collect::<Vec<_>>(), [false, false, false, true]);
     assert!(busy_warning(&gpus[1]).unwrap().message.contains("pid 41 (train\\u{1b}, 3072 MiB)"));
     assert_eq!(busy_warning(&gpus[3]), None);
-    assert_eq!(idle_gpu(&visible_gpus(&gpus, None)).unwrap().index, 3);
+    assert_eq!(idle_gpu(&visible_gpus(&gpus, None)).unwrap().index(), 3);
 
     let refusal = idle_gpu(&visible_gpus(&gpus, Some("0, gpu-000000000000AB03"))).unwrap_err();
     assert_eq!(refusal.code, "no_idle_gpu");
@@ -81,7 +81,7 @@ fn a_damaged_or_absent_tree_gives_unknowns() {
         "simd_count 4\nsimd_per_cu 0\narray_count x\n?",
     );
     let gpu = &system.gpus()[0];
-    assert_eq!((&gpu.gfx_target, gpu.shader_engines, gpu.compute_units), (&None, None, None));
+    assert_eq!((&gpu.spec.gfx_target, gpu.spec.shader_engines, gpu.spec.compute_units), (&None, None, None));
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use att_capture::filter::KernelFilter;
 use att_capture::journal::Mode;
 use att_capture::options::Options;
 use att_model::{Code, Error, Result, lock};
@@ -11,7 +10,8 @@ use att_model::{Code, Error, Result, lock};
 use crate::discovery::{self, too_late};
 use crate::ledger::{Ledger, RequestId, Trace};
 use crate::recorder::Recorder;
-use crate::registration::{PREPARED, STARTED, Start};
+use crate::requests;
+use crate::tool::{PREPARED, STARTED, Start};
 
 /// The options in force, or else those that would be: the prepared ones, or the variables'.
 pub fn options() -> Result<Options> {
@@ -65,8 +65,8 @@ fn check_able() -> Result<()> {
     let Some(recorder) = Recorder::state() else { return Ok(()) };
     let recorder = recorder.as_ref().map_err(Error::clone)?;
     match recorder.tool.problems.first() {
-        Some(problem) if !recorder.tool.services.is_configured() => Err(problem.clone()),
-        _ if recorder.has_ended() => Err(Code::Ended.error("the SDK has ended or detached the tool")),
+        Some(problem) if !recorder.tool.setup.is_configured() => Err(problem.clone()),
+        _ if recorder.has_ended() => Err(requests::ended()),
         _ => Ok(()),
     }
 }
@@ -76,20 +76,13 @@ fn check_able() -> Result<()> {
 /// Without a regex, the options' filters choose the kernels. Pauses, the warm-up, `roctx_range` and
 /// `max_traces` do not apply.
 pub fn trace_next(kernel_regex: Option<&str>, count: u64, label: Option<&str>) -> Result<RequestId> {
-    if count == 0 {
-        return Err(Code::InvalidArgument.error("a count of 0 traces nothing").hint("ask for 1 or more"));
-    }
+    requests::check_count(count)?;
     request(kernel_regex, Some(count), label)
 }
 
 fn request(kernel_regex: Option<&str>, count: Option<u64>, label: Option<&str>) -> Result<RequestId> {
     check_able()?;
-    let filter = kernel_regex.filter(|regex| !regex.is_empty()).map(|regex| {
-        let mut options = options()?;
-        options.set("kernel_regex", regex)?;
-        KernelFilter::new(&options)
-    });
-    Ok(Ledger::own().request(filter.transpose()?, count, label.map(str::to_owned)))
+    requests::make(options, kernel_regex, count, label)
 }
 
 /// Makes a request take no more launches. Traces that have begun still arrive.

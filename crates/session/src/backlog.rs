@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 
-use att_capture::journal::{Engine, Entry, FLUSH_PERIOD, LaunchBatch, MAX_LAUNCHES, Shape};
-use att_model::lock;
+use att_capture::journal::{Engine, Entry, FLUSH_PERIOD, LaunchBatch, MAX_LAUNCHES};
+use att_model::{Shape, lock};
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
@@ -140,7 +140,8 @@ impl Writer {
 
 #[cfg(test)]
 mod tests {
-    use att_capture::journal::{Journal, Launch, Process, VERSION};
+    use att_capture::journal::{Header, Journal, VERSION};
+    use att_model::{Launch, known};
 
     use super::*;
 
@@ -173,20 +174,20 @@ mod tests {
     fn launches_read_back_as_they_were_queued() {
         let folder = tempfile::tempdir().unwrap();
         let (store, backlog) = (Store::create(folder.path().to_owned(), true).unwrap(), Backlog::new());
-        store.record(&[Entry::Process(Process { version: VERSION, ..Process::default() })]);
+        store.record(&[Entry::Process(Header { version: VERSION, ..Header::default() })]);
         let launch = |id: u64| Launch {
             dispatch_id: id,
-            number: id / 2,
-            shape: Shape { kernel_id: id % 3, grid: [id as u32 / 2000, 1, 1], ..Shape::default() },
-            start_ns: 1_000_000 - id,
-            end_ns: 2_000_000 + id,
+            number: known(id / 2),
+            shape: Shape { kernel_id: id % 3, grid: Some([id as u32 / 2000, 1, 1]), ..Shape::default() },
+            start_ns: Some(1_000_000 - id),
+            end_ns: Some(2_000_000 + id),
         };
         let launches: Vec<_> = (1..5000).map(launch).collect();
         for launch in &launches {
-            backlog.enqueued(launch.dispatch_id, launch.number, launch.shape);
-            backlog.completed(launch.dispatch_id, launch.start_ns, launch.end_ns);
+            backlog.enqueued(launch.dispatch_id, launch.number.unwrap_or(0), launch.shape);
+            backlog.completed(launch.dispatch_id, launch.start_ns.unwrap(), launch.end_ns.unwrap());
         }
         backlog.flush(&store);
-        assert_eq!(Journal::read(folder.path()).unwrap().launches, launches);
+        assert_eq!(Journal::read(folder.path()).unwrap().process.launches, launches);
     }
 }

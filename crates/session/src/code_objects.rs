@@ -7,9 +7,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use att_capture::journal::{CodeObject, Entry, Journal, Kernel};
+use att_capture::journal::{Entry, Journal};
 use att_capture::layout::CodeObjectFile;
-use att_model::{Code, Error, parse_integer};
+use att_model::{Code, CodeObject, Error, Kernel, parse_integer};
 
 use crate::kernels::KernelState;
 use crate::recorder::Recorder;
@@ -28,7 +28,9 @@ impl Recorder {
         let bytes = || {
             let bytes = match image {
                 Image::Memory(bytes) => Ok(Cow::from(bytes)),
-                Image::File(descriptor) => read_file(&object.uri, descriptor).map(Cow::from),
+                Image::File(descriptor) => {
+                    read_file(object.uri.as_deref().unwrap_or_default(), descriptor).map(Cow::from)
+                }
             };
             bytes.inspect_err(|cause| self.store.problem(unreadable(&object, cause))).ok()
         };
@@ -43,12 +45,9 @@ impl Recorder {
     }
 
     fn file_for(&self, object: &CodeObject) -> Option<String> {
-        let gpu = self
-            .tool
-            .services
-            .gpu(object.agent)
-            .filter(|gpu| gpu.agent.selected && !self.options.list_only)?;
-        let (prefix, gfx_target) = (self.prefix.clone(), gpu.agent.gfx_target.clone());
+        let gpu =
+            self.tool.setup.gpu(object.agent?).filter(|gpu| gpu.agent.selected && !self.options.list_only)?;
+        let (prefix, gfx_target) = (self.prefix.clone(), gpu.agent.spec.gfx_target.clone()?);
         Some(CodeObjectFile { prefix, gfx_target, id: object.id }.name())
     }
 
@@ -66,7 +65,7 @@ impl Recorder {
             Ok(journal) => journal,
             Err(problem) => return self.store.problem(problem),
         };
-        for mut object in journal.code_objects.into_values() {
+        for mut object in journal.process.code_objects.into_values() {
             let source = object.file.take().map(|name| earlier.store.folder.join(name));
             object.file = self.file_for(&object).filter(|name| {
                 source.is_some_and(|source| {
@@ -76,14 +75,15 @@ impl Recorder {
             });
             self.store.record(&[Entry::CodeObject(object)]);
         }
-        for kernel in journal.kernels.into_values() {
+        for kernel in journal.process.kernels.into_values() {
             self.add_kernel(kernel);
         }
     }
 }
 
 fn unreadable(object: &CodeObject, cause: &io::Error) -> Error {
-    let message = format!("cannot read code object {} from `{}`: {cause}", object.id, object.uri);
+    let uri = object.uri.as_deref().unwrap_or_default();
+    let message = format!("cannot read code object {} from `{uri}`: {cause}", object.id);
     Code::CodeObjectMissing.error(message).hint("keep that file until the application has loaded it")
 }
 

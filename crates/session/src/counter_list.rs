@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use att_model::{Code, Error, IoContext, Result};
 use att_sys::sdk::SONAME;
 
-use crate::discovery::system_rocm;
 use crate::host::set_variable;
+use crate::neighbours::system_rocm;
 use crate::store::Store;
 
 const VARIABLE: &str = "ROCPROFILER_METRICS_PATH";

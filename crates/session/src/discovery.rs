@@ -76,16 +76,12 @@ fn offer_symbol() -> bool {
     })
 }
 
-pub(crate) fn system_rocm() -> PathBuf {
-    env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from)
-}
-
 /// Loads the SDK that the runtime would, globally, so that the runtime then takes the same one.
 fn load_sdk() -> Result<Sdk> {
     let runtimes = [REGISTER, HSA, "libamdhip64.so"].into_iter().flat_map(neighbours::mapped);
     let beside =
         runtimes.flat_map(|path| [SONAME, "librocprofiler-sdk.so"].map(|name| path.with_file_name(name)));
-    let rocm = system_rocm();
+    let rocm = neighbours::system_rocm();
     let named = env::var_os("ROCPROFILER_REGISTER_LIBRARY").map(PathBuf::from);
     let mut refusals = Vec::new();
     for path in

@@ -52,11 +52,11 @@ extern "C" fn leave_sdk() {
         // Stopping the contexts loses the traces in flight, so this first waits as long as the SDK would.
         recorder.stop_windows(PATIENCE);
         if recorder.ledger.has_open_traces() {
-            let waits_for_ever = recorder.tool.services.sdk.version() < [1, 1, 0];
+            let waits_for_ever = recorder.tool.setup.sdk.version() < [1, 1, 0];
             recorder.await_launches(if waits_for_ever { Duration::MAX } else { PATIENCE });
             recorder.ledger.wait_for_data(PATIENCE);
         }
-        recorder.tool.services.stop();
+        recorder.tool.setup.stop();
         // A launch that found them running must get as far as the SDK's count, for the SDK to wait for it.
         other_threads::let_them_move_on();
         Some(())

@@ -14,7 +14,7 @@ use att_sys::sdk::Sdk;
 use crate::host::{self, shielded};
 use crate::other_threads;
 use crate::recorder::Recorder;
-use crate::registration::Tool;
+use crate::tool::Tool;
 
 /// How long a fork waits for kernels, and then for traces. They may be waiting for the child.
 const FORK_PATIENCE: Duration = Duration::from_secs(1);
@@ -70,7 +70,7 @@ extern "C" fn bring_sdk_to_rest() {
 
 extern "C" fn watch_exit(status: c_int, _: *mut c_void) {
     shielded(|| {
-        let sdk = Tool::get().filter(|_| is_child())?.services.sdk;
+        let sdk = Tool::get().filter(|_| is_child())?.setup.sdk;
         host::spawn("att-exit", move || end_if_stuck(&sdk, status)).ok()
     });
 }

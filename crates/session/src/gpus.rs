@@ -1,20 +1,16 @@
-//! The machine's GPUs, and how each will be traced.
+//! The machine's GPUs, and which of them the options choose.
 
-use std::collections::HashMap;
 use std::ffi::c_void;
 use std::{env, slice};
 
 use att_capture::journal::Agent;
-use att_capture::options::{GpuFacts, Options};
-use att_model::{Code, Error, Result};
+use att_capture::options::Options;
+use att_model::{Code, Error, GfxVersion, Gpu, Result, known};
 use att_sys::sdk::*;
 
-use crate::counter_list::no_counter_list;
-
-/// A GPU, traced or not.
-pub(crate) struct Gpu {
+/// A GPU as the SDK lists it, traced or not.
+pub(crate) struct SdkGpu {
     pub agent: Agent,
-    gfx_target_version: u32,
     visible_to_hip: bool,
     /// The number in its `GPU-` name, which older drivers give to all partitions of a chip.
     unique_id: u64,
@@ -25,7 +21,7 @@ pub(crate) struct Gpu {
 }
 
 /// Asks the SDK for the GPUs. None is selected yet.
-pub(crate) fn list(sdk: &Sdk) -> Vec<Gpu> {
+pub(crate) fn list(sdk: &Sdk) -> Vec<SdkGpu> {
     unsafe extern "C" fn collect(
         _: rocprofiler_agent_version_t,
         agents: *mut *const c_void,
@@ -44,7 +40,7 @@ pub(crate) fn list(sdk: &Sdk) -> Vec<Gpu> {
     // SAFETY: the callback runs before this returns.
     unsafe { (sdk.query_available_agents)(ROCPROFILER_AGENT_INFO_VERSION_0, Some(collect), size, found) };
     let mut gpus: Vec<_> =
-        agents.iter().filter(|agent| agent.type_ == ROCPROFILER_AGENT_TYPE_GPU).map(Gpu::new).collect();
+        agents.iter().filter(|agent| agent.type_ == ROCPROFILER_AGENT_TYPE_GPU).map(SdkGpu::new).collect();
     // The SDK takes an ambiguous id for all its GPUs, and the runtime for the end of the list.
     if let Some(AmbiguousId { entries_before, .. }) = AmbiguousId::find(&gpus) {
         for gpu in &mut gpus {
@@ -61,7 +57,7 @@ struct AmbiguousId {
 }
 
 impl AmbiguousId {
-    fn find(gpus: &[Gpu]) -> Option<Self> {
+    fn find(gpus: &[SdkGpu]) -> Option<Self> {
         let mut entries_before = Vec::new();
         for entry in env::var("ROCR_VISIBLE_DEVICES").ok()?.split(',').map(|entry| entry.trim().to_owned()) {
             if gpus.iter().filter(|gpu| gpu.is_named_by(&entry)).count() > 1 {
@@ -72,9 +68,9 @@ impl AmbiguousId {
         None
     }
 
-    fn refusal(&self, gpus: &[Gpu]) -> Error {
+    fn refusal(&self, gpus: &[SdkGpu]) -> Error {
         let named = gpus.iter().filter(|gpu| gpu.is_named_by(&self.entry));
-        let numbers = named.map(|gpu| gpu.agent.index.to_string()).collect::<Vec<_>>().join(", ");
+        let numbers = named.map(|gpu| gpu.agent.spec.number().to_string()).collect::<Vec<_>>().join(", ");
         let message = format!("GPUs {numbers} share the id {}, so the runtime uses none of them", self.entry);
         Code::NoGpuSelected.error(message).hint("name them by number in ROCR_VISIBLE_DEVICES")
     }
@@ -99,10 +95,9 @@ fn memory_bytes(raw: &rocprofiler_agent_v0_t) -> u64 {
 }
 
 /// The positions of the GPUs that the options choose and the application can use.
-pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
-    let named = |agent: &Agent| options.selects_gpu(agent.index, &agent.gfx_target, &agent.product);
-    let mut chosen: Vec<_> =
-        (0..gpus.len()).filter(|&at| gpus[at].agent.visible && named(&gpus[at].agent)).collect();
+pub(crate) fn chosen(gpus: &[SdkGpu], options: &Options) -> Result<Vec<usize>> {
+    let is_chosen = |agent: &Agent| agent.visible && options.selects_gpu(&agent.spec);
+    let mut chosen: Vec<_> = (0..gpus.len()).filter(|&at| is_chosen(&gpus[at].agent)).collect();
     // Each costs a buffer, and a rank of a job usually has one GPU of eight.
     if hip_has_own_list() && chosen.iter().any(|&at| gpus[at].visible_to_hip) {
         chosen.retain(|&at| gpus[at].visible_to_hip);
@@ -116,161 +111,50 @@ pub(crate) fn chosen(gpus: &[Gpu], options: &Options) -> Result<Vec<usize>> {
     if let Some(ambiguous) = AmbiguousId::find(gpus).filter(|id| id.entries_before.is_empty()) {
         return Err(ambiguous.refusal(gpus));
     }
-    let listed: Vec<_> = gpus.iter().map(Gpu::describe).collect();
+    let listed: Vec<_> = gpus.iter().map(SdkGpu::describe).collect();
     Err(Code::NoGpuSelected
         .error(format!("no usable GPU is chosen; there are: {}", listed.join(", ")))
         .hint("choose one with --gpu-index, which counts all the machine's GPUs, hidden ones too"))
 }
 
-impl Gpu {
+impl SdkGpu {
     fn new(raw: &rocprofiler_agent_v0_t) -> Self {
         // SAFETY: an agent's strings stay valid through finalisation.
         let [name, product] = [raw.name, raw.product_name].map(|text| unsafe { att_sys::text(text) });
-        // The names are empty where the render node cannot be opened.
-        let version = raw.gfx_target_version;
-        let by_version = || format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
-        let agent = Agent {
+        let spec = Gpu {
             handle: raw.id.handle,
-            index: raw.logical_node_type_id.try_into().unwrap_or(0),
-            node_id: raw.node_id,
-            gfx_target: name.filter(|name| !name.is_empty()).unwrap_or_else(by_version),
-            product: product.unwrap_or_default(),
-            shader_engines: raw.num_shader_banks,
-            compute_units: raw.cu_count,
-            memory_bytes: memory_bytes(raw),
-            visible: raw.runtime_visibility & ATT_VISIBLE_TO_HSA != 0,
-            ..Agent::default()
+            index: Some(raw.logical_node_type_id.try_into().unwrap_or(0)),
+            node_id: Some(raw.node_id),
+            // The names are empty where the render node cannot be opened.
+            gfx_target: name.and_then(known).or_else(|| Some(GfxVersion(raw.gfx_target_version).to_string())),
+            name: product.and_then(known),
+            shader_engines: known(raw.num_shader_banks),
+            compute_units: known(raw.cu_count),
+            memory_bytes: known(memory_bytes(raw)),
         };
+        let agent =
+            Agent { spec, visible: raw.runtime_visibility & ATT_VISIBLE_TO_HSA != 0, ..Agent::default() };
         let visible_to_hip = raw.runtime_visibility & ATT_VISIBLE_TO_HIP != 0;
-        Self {
-            agent,
-            gfx_target_version: version,
-            visible_to_hip,
-            unique_id: raw.att_unique_id,
-            capacity: 0,
-            device_context: None,
-        }
+        Self { agent, visible_to_hip, unique_id: raw.att_unique_id, capacity: 0, device_context: None }
     }
 
     /// Whether an entry of `ROCR_VISIBLE_DEVICES` stands for it: its number, or its id or a start of that.
     fn is_named_by(&self, entry: &str) -> bool {
         match entry.to_ascii_uppercase().strip_prefix("GPU-") {
             Some(digits) => !digits.is_empty() && format!("{:016X}", self.unique_id).starts_with(digits),
-            None => entry.parse() == Ok(self.agent.index),
+            None => entry.parse() == Ok(self.agent.spec.number()),
         }
     }
 
     pub fn id(&self) -> rocprofiler_agent_id_t {
-        rocprofiler_agent_id_t { handle: self.agent.handle }
+        rocprofiler_agent_id_t { handle: self.agent.spec.handle }
     }
 
     pub fn describe(&self) -> String {
-        let Agent { index, gfx_target, product, visible, .. } = &self.agent;
+        let Agent { spec, visible, .. } = &self.agent;
+        let names: Vec<&str> =
+            [&spec.gfx_target, &spec.name].into_iter().flatten().map(String::as_str).collect();
         let hidden = if *visible { "" } else { ", hidden from the runtime" };
-        format!("GPU {index} ({}{hidden})", format!("{gfx_target} {product}").trim_end())
+        format!("GPU {} ({}{hidden})", spec.number(), names.join(" "))
     }
-
-    /// Checks the options against this GPU, and gives the parameters of its thread-trace service.
-    pub fn plan(
-        &mut self,
-        sdk: &Sdk,
-        options: &Options,
-        lacks_counter_list: bool,
-    ) -> Result<Vec<rocprofiler_thread_trace_parameter_t>> {
-        let plan = options.check_against(&GpuFacts {
-            gfx_target_version: self.gfx_target_version,
-            shader_engines: self.agent.shader_engines,
-            memory_bytes: Some(self.agent.memory_bytes),
-        })?;
-        (self.agent.engine_mask, self.capacity) = (plan.engine_mask, plan.capacity);
-
-        let period = options.sampling_period().into();
-        let other_cus = u64::from(!(1_u32 << options.target_cu));
-        // Older SDKs refuse the last two, so what is off is not sent.
-        let values = [
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_TARGET_CU, Some(options.target_cu.into())),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_SHADER_ENGINE_MASK, Some(plan.engine_mask)),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_BUFFER_SIZE, Some(options.buffer_size)),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT, Some(options.simd_select.into())),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTERS_CTRL, (period > 0).then_some(period)),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_SERIALIZE_ALL, options.serialize_all.then_some(1)),
-            (
-                ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER_EXCLUDE_MASK,
-                options.counters_target_only.then_some(other_cus),
-            ),
-            (ROCPROFILER_THREAD_TRACE_PARAMETER_NO_DETAIL, options.occupancy_only.then_some(1)),
-        ];
-        let mut parameters: Vec<_> =
-            values.into_iter().filter_map(|(kind, value)| Some(parameter(kind, value?, 0))).collect();
-        let counters = options.sampled_counters();
-        let usable = if counters.is_empty() { HashMap::new() } else { self.traceable_counters(sdk) };
-        if !counters.is_empty() && usable.is_empty() && lacks_counter_list {
-            return Err(no_counter_list(
-                "--counters and --activity need the SDK's list of counters, and this SDK came without it, \
-                 as in PyTorch's wheels",
-            ));
-        }
-        for counter in counters {
-            let id = usable.get(&counter.name).ok_or_else(|| unknown_counter(&counter.name, &usable))?;
-            parameters.push(parameter(
-                ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER,
-                *id,
-                counter.simd_mask,
-            ));
-        }
-        Ok(parameters)
-    }
-
-    /// The ids of the counters that a trace can sample. Older SDKs drop any other in silence.
-    fn traceable_counters(&self, sdk: &Sdk) -> HashMap<String, u64> {
-        unsafe extern "C" fn collect(
-            _: rocprofiler_agent_id_t,
-            ids: *mut rocprofiler_counter_id_t,
-            count: usize,
-            found: *mut c_void,
-        ) -> Status {
-            if count > 0 {
-                // SAFETY: `found` is the vector below, and the SDK passes `count` ids.
-                unsafe {
-                    (*found.cast::<Vec<rocprofiler_counter_id_t>>()).extend(slice::from_raw_parts(ids, count))
-                };
-            }
-            ROCPROFILER_STATUS_SUCCESS
-        }
-        let mut ids = Vec::<rocprofiler_counter_id_t>::new();
-        // SAFETY: the callback runs before this returns.
-        unsafe { (sdk.iterate_agent_supported_counters)(self.id(), Some(collect), (&raw mut ids).cast()) };
-        let traceable = |id: rocprofiler_counter_id_t| {
-            let mut info = rocprofiler_counter_info_v0_t::default();
-            // SAFETY: the struct is that of the version asked for; its name stays null on failure.
-            let name = unsafe {
-                (sdk.query_counter_info)(id, ROCPROFILER_COUNTER_INFO_VERSION_0, (&raw mut info).cast());
-                att_sys::text(info.name)?
-            };
-            (name.starts_with("SQ_") && info.att_flags & ATT_COUNTER_IS_DERIVED == 0)
-                .then_some((name, id.handle))
-        };
-        ids.into_iter().filter_map(traceable).collect()
-    }
-}
-
-fn parameter(
-    kind: rocprofiler_thread_trace_parameter_type_t,
-    value: u64,
-    simd_mask: u8,
-) -> rocprofiler_thread_trace_parameter_t {
-    rocprofiler_thread_trace_parameter_t { type_: kind, value, att_simd_mask: simd_mask.into() }
-}
-
-fn unknown_counter(name: &str, usable: &HashMap<String, u64>) -> Error {
-    let mut names: Vec<_> = usable.keys().map(String::as_str).collect();
-    names.sort_by_cached_key(|&other| (strsim::levenshtein(name, other), other));
-    names.truncate(3);
-    let message =
-        format!("a trace cannot sample `{name}`; it takes only plain SQ_ counters that the GPU has");
-    let hint = match names.as_slice() {
-        [] => "leave out --counters and --activity: the SDK lists no such counter".to_owned(),
-        near => format!("the closest for --counters are {}", near.join(", ")),
-    };
-    Code::UnknownCounter.error(message).hint(hint)
 }

@@ -20,7 +20,6 @@
 
 mod api;
 mod backlog;
-mod callbacks;
 mod code_objects;
 mod counter_list;
 mod decode;
@@ -37,12 +36,17 @@ mod other_threads;
 mod queues;
 mod recorder;
 mod registration;
+mod requests;
 mod services;
-mod shader;
-mod shut_down;
+mod setup;
 mod store;
+mod successor;
+mod tool;
+mod traces;
 mod triggers;
-mod windows;
+mod window_end;
+mod window_start;
+mod window_state;
 
 pub use api::{
     begin_region, cancel, clear_on_trace, configure, decode, end_region, is_active, on_trace, options,

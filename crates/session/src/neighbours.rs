@@ -17,6 +17,11 @@ const ROCPROFV3_TRACES: &str = "ROCPROF_ADVANCED_THREAD_TRACE";
 /// The file name of the tool library.
 pub(crate) const OWN_LIBRARY: &str = "libatt_launch.so";
 
+/// Where ROCm is installed, if it is.
+pub(crate) fn system_rocm() -> PathBuf {
+    env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from)
+}
+
 /// The mapped files whose names start with `name`.
 pub(crate) fn mapped(name: &str) -> BTreeSet<PathBuf> {
     mapped_files().into_iter().filter(|path| is_named(path, name)).collect()

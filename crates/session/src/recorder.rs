@@ -1,5 +1,6 @@
 //! One process's capture: its folder, its filters and its background work.
 
+use std::num::NonZeroU32;
 use std::path::{self, PathBuf};
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -7,24 +8,24 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use att_capture::filter::{Budget, Gate, KernelFilter, LaunchFilter};
 use att_capture::journal::{self, Entry, Mode, Settings};
-use att_capture::layout;
+use att_capture::layout::{self, triggers::Request};
 use att_capture::options::{Options, keys};
-use att_model::{Error, IoContext, Result};
+use att_model::{Code, Error, IoContext, Result, names};
 
 use crate::backlog::Backlog;
 use crate::host::{self, PerProcess};
 use crate::kernels::{KernelState, KernelTable};
 use crate::ledger::Ledger;
-use crate::registration::{SdkCopy, Tool};
 use crate::store::Store;
-use crate::triggers::Triggers;
-use crate::windows::Windows;
-use crate::{exit, neighbours};
+use crate::tool::{SdkCopy, Tool};
+use crate::triggers::{POLL_PERIOD, Triggers};
+use crate::window_state::Windows;
+use crate::{neighbours, requests};
 
 /// How often the counts are journalled once launches are too many to list.
 const COUNTS_PERIOD: Duration = Duration::from_secs(10);
 
-static RECORDER: PerProcess<Result<Recorder>> = PerProcess::new();
+pub(crate) static RECORDER: PerProcess<Result<Recorder>> = PerProcess::new();
 
 pub(crate) struct Recorder {
     pub tool: &'static Tool,
@@ -79,7 +80,7 @@ impl Folder {
 
     fn introduce(&self, options: &Options, sdk: &SdkCopy) {
         let process = &self.process;
-        self.store.record(&[Entry::Process(journal::Process {
+        self.store.record(&[Entry::Process(journal::Header {
             version: journal::VERSION,
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
             host: process.hostname.clone(),
@@ -117,36 +118,14 @@ impl Recorder {
         Self::current().filter(|recorder| recorder.is_own() && !recorder.has_ended())
     }
 
-    /// As [`Self::current`], but a forked child gets a folder of its own.
-    pub fn current_or_forked() -> Option<&'static Self> {
-        let made = RECORDER.get_or_make(|parent| {
-            let parent =
-                parent.expect("callbacks start after the first recorder").as_ref().map_err(Error::clone)?;
-            let child = parent.successor(parent.options.clone(), parent.idle).inspect_err(host::say)?;
-            child.gate.inherit(&parent.gate);
-            Ok(child)
-        });
-        made.as_ref().ok()
-    }
-
     /// Makes this the process's recorder.
     pub fn install(recorder: Result<Self>) -> Option<&'static Self> {
         RECORDER.set(recorder).as_ref().inspect_err(|problem| host::say(&untraced(problem))).ok()
     }
 
-    /// A recorder with a new folder, for a forked child or a later attach.
-    pub fn successor(&self, mut options: Options, idle: bool) -> Result<Self> {
-        if options.output.is_none() {
-            options.output = self.store.folder.parent().map(keys::escape);
-        }
-        let successor = Self::new(self.tool, Folder::create(&options, &self.tool.sdk_copy)?, options, idle)?;
-        successor.inherit_code(self);
-        Ok(successor)
-    }
-
     pub fn new(tool: &'static Tool, folder: Folder, options: Options, idle: bool) -> Result<Self> {
         let Folder { store, process, prefix, rocm_libraries } = folder;
-        let listens = options.on_trigger && tool.services.is_configured();
+        let listens = options.on_trigger && tool.setup.is_configured();
         let recorder = Self {
             tool,
             idle,
@@ -175,9 +154,8 @@ impl Recorder {
     /// Journals what has been set up.
     fn record_setup(&self) {
         let (tool, options) = (self.tool, &self.options);
-        let mut entries: Vec<_> =
-            tool.services.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
-        if tool.services.is_configured() {
+        let mut entries: Vec<_> = tool.setup.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
+        if tool.setup.is_configured() {
             let counter_names = options.sampled_counters().iter().map(ToString::to_string).collect();
             entries.push(Entry::Settings(Settings {
                 mode: self.mode(),
@@ -198,18 +176,34 @@ impl Recorder {
         }
     }
 
-    /// Starts the background work at the first launch. By then the runtime has loaded its libraries.
-    pub fn notice_launch(&'static self) {
-        if self.launched.load(Relaxed) || self.launched.swap(true, Relaxed) {
-            return;
-        }
-        // For an SDK that has not shown us the runtime's table.
-        exit::guard_endings();
-        self.check_rocm_libraries();
-        self.listen();
-        if let Err(problem) = host::spawn("att-journal", || self.keep_journal()) {
+    /// True for the process's first launch alone.
+    pub fn is_first_launch(&self) -> bool {
+        !self.launched.load(Relaxed) && !self.launched.swap(true, Relaxed)
+    }
+
+    /// Starts serving triggers, if the options ask for that.
+    pub fn listen(&'static self) {
+        let Some(triggers) = self.triggers.as_ref().filter(|triggers| triggers.claim()) else { return };
+        let serve = || {
+            while !self.has_ended() {
+                self.serve(triggers);
+                std::thread::sleep(POLL_PERIOD);
+            }
+        };
+        if let Err(problem) = host::spawn("att-triggers", serve) {
             self.store.problem(problem);
         }
+    }
+
+    fn serve(&self, triggers: &Triggers) {
+        let accept = |asked: &Request| {
+            if self.has_ended() {
+                return Err(requests::ended());
+            }
+            let options = || Ok(self.options.clone());
+            requests::make(options, asked.kernel_regex.as_deref(), Some(asked.count), asked.label.as_deref())
+        };
+        triggers.serve(accept, || self.backlog.flush(&self.store));
     }
 
     pub fn has_launched(&self) -> bool {
@@ -226,7 +220,8 @@ impl Recorder {
         }
     }
 
-    fn keep_journal(&self) {
+    /// The work of the journal's thread.
+    pub fn keep_journal(&self) {
         let (mut counted_at, mut counted) = (Instant::now(), 0);
         while !self.has_ended() {
             self.backlog.flush_and_wait(&self.store);
@@ -251,6 +246,20 @@ impl Recorder {
         self.pid == std::process::id()
     }
 
+    /// Gives up on one trace, or on all, whose data can no longer come.
+    pub fn abandon_traces(&self, only: Option<NonZeroU32>) {
+        for (trace, missing) in self.ledger.abandon(only) {
+            let message = format!(
+                "the SDK delivered nothing for dispatch {} ({}) from the shader engines {missing:#X}",
+                trace.dispatch_id,
+                names::truncate(&trace.kernel)
+            );
+            self.store.problem(Code::TraceNotDelivered.error(message).hint(
+                "let the kernel finish before the application exits or the tool detaches, and run no other thread-trace tool",
+            ));
+        }
+    }
+
     /// Completes the journal, when the SDK has stopped our contexts. Returns whether this call did.
     pub fn end(&self) -> bool {
         if !self.is_own() || self.ended.swap(true, Relaxed) {
@@ -262,7 +271,10 @@ impl Recorder {
         self.backlog.flush(&self.store);
         self.record_counts();
         self.store.record(&[Entry::End(host::now_ns())]);
-        self.stop_listening();
+        if let Some(triggers) = &self.triggers {
+            self.serve(triggers);
+            triggers.close();
+        }
         true
     }
 }

@@ -2,87 +2,20 @@
 
 use std::ffi::{OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
-use std::{env, fs, mem, ptr};
+use std::{env, fs, ptr};
 
 use att_capture::journal::Entry;
 use att_capture::options::{Options, VARIABLE_PREFIX};
-use att_model::{Code, Error, Origin, Result, lock};
+use att_model::{Code, Error, Result, lock};
 use att_sys::sdk::*;
 
 use crate::counter_list::LentList;
 use crate::host::{self, shielded};
 use crate::recorder::{Folder, Recorder, untraced};
-use crate::services::Services;
+use crate::setup::Setup;
 use crate::store::Store;
-use crate::{decode, fork, neighbours};
-
-/// What the tool was started with.
-#[derive(Clone)]
-pub(crate) struct Start {
-    pub options: Options,
-    /// Only requests choose launches.
-    pub idle: bool,
-}
-
-impl Start {
-    /// A harness asks for its traces, so its options choose launches only if they name some.
-    pub fn embedded(options: Options) -> Self {
-        let names_launches = options.kernel_regex.is_some()
-            || options.dispatch.is_some()
-            || options.dispatch_id.is_some()
-            || options.roctx_range.is_some()
-            || options.selected_regions;
-        Self { idle: options.on_trigger || !names_launches, options }
-    }
-
-    fn injected(options: Options) -> Self {
-        Self { idle: options.on_trigger, options }
-    }
-}
-
-/// What a harness has set before the SDK's call.
-pub(crate) static PREPARED: Mutex<Option<Start>> = Mutex::new(None);
-/// What became of the SDK's first call of `configure`.
-pub(crate) static STARTED: OnceLock<Result<Start>> = OnceLock::new();
-static TOOL: OnceLock<Tool> = OnceLock::new();
-
-/// What `initialize` has set up. It never changes, so a forked child may use it.
-pub(crate) struct Tool {
-    pub services: Services,
-    pub sdk_copy: SdkCopy,
-    /// What keeps some or all GPUs from being traced.
-    pub problems: Vec<Error>,
-}
-
-impl Tool {
-    pub fn get() -> Option<&'static Self> {
-        TOOL.get()
-    }
-}
-
-/// The copy of the SDK that has loaded the tool.
-pub(crate) struct SdkCopy {
-    pub path: PathBuf,
-    pub version: String,
-    /// rocprofv3's tool, if it traces threads there too.
-    pub rocprofv3: Option<String>,
-}
-
-impl SdkCopy {
-    pub fn origin(&self) -> Origin {
-        let origin = neighbours::symbol(Some(&self.path), c"att_replay_origin").map(|address| {
-            // SAFETY: only the replay runtime has this function, with this signature.
-            unsafe { mem::transmute::<*mut c_void, extern "C" fn() -> u32>(address)() }
-        });
-        match origin {
-            None => Origin::Hardware,
-            Some(2) => Origin::Synthetic,
-            Some(_) => Origin::Replayed,
-        }
-    }
-}
+use crate::tool::{PREPARED, STARTED, SdkCopy, Start, Tool};
+use crate::{decode, fork, neighbours, services};
 
 /// Our `rocprofiler_configure`, for a harness to call from its own and return the result of.
 ///
@@ -196,16 +129,16 @@ fn set_up(Start { options, idle }: Start, in_sdk: *const c_void) -> Result<Recor
     let sdk_copy = SdkCopy { path: sdk_path, version, rocprofv3: neighbours::tracing_rocprofv3() };
     let folder = Folder::create(&options, &sdk_copy)?;
     // The demangler's first use takes the loader's lock, which is unsafe under the SDK's own locks.
-    att_capture::names::demangle("_Z1fv");
-    let mut services = Services::new(sdk);
+    att_model::names::demangle("_Z1fv");
+    let mut setup = Setup::new(sdk);
     let problems =
-        configure_services(&mut services, &sdk_copy, &options, &folder.store).unwrap_or_else(|all| vec![all]);
-    Recorder::new(TOOL.get_or_init(|| Tool { services, sdk_copy, problems }), folder, options, idle)
+        configure_services(&mut setup, &sdk_copy, &options, &folder.store).unwrap_or_else(|all| vec![all]);
+    Recorder::new(Tool { setup, sdk_copy, problems }.install(), folder, options, idle)
 }
 
 /// Returns what keeps single GPUs from being traced, or fails with what keeps all.
 fn configure_services(
-    services: &mut Services,
+    setup: &mut Setup,
     sdk_copy: &SdkCopy,
     options: &Options,
     store: &Store,
@@ -217,12 +150,12 @@ fn configure_services(
     }
     let lent_list =
         if options.list_only { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
-    services.lacks_counter_list = lent_list.as_ref().is_some_and(|list| list.is_empty);
-    Ok(services.configure(options))
+    setup.lacks_counter_list = lent_list.as_ref().is_some_and(|list| list.is_empty);
+    Ok(services::configure(setup, options))
 }
 
 fn resume(recorder: &'static Recorder) {
-    if let Err(problem) = recorder.tool.services.start() {
+    if let Err(problem) = recorder.tool.setup.start() {
         recorder.store.problem(problem);
     }
     recorder.listen();

@@ -210,13 +210,13 @@ fn check_file_size(bytes: u64) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use att_capture::journal::{Journal, Process, VERSION};
+    use att_capture::journal::{Header, Journal, VERSION};
 
     use super::*;
 
     fn store(folder: &Path) -> Store {
         let store = Store::create(folder.to_owned(), true).unwrap();
-        store.record(&[Entry::Process(Process { version: VERSION, ..Process::default() })]);
+        store.record(&[Entry::Process(Header { version: VERSION, ..Header::default() })]);
         store
     }
 
@@ -249,6 +249,6 @@ mod tests {
         store.record(&[Entry::End(5)]);
         assert!(store.save(&store.destination("a.att".into()), b"trace"));
         assert_eq!(fs::read(folder.path().join("theirs")).unwrap(), b"");
-        assert_eq!(Journal::read(folder.path()).unwrap().ended_ns, Some(5));
+        assert_eq!(Journal::read(folder.path()).unwrap().process.end_ns, Some(5));
     }
 }

@@ -23,20 +23,6 @@ pub fn command(options: &Options, extra: &[String], application: &[impl AsRef<Os
     start.chain(flags).chain(extra.iter().cloned()).chain(["--".to_owned()]).chain(application).collect()
 }
 
-/// Joins words so that a POSIX shell splits them again, and interprets nothing in them.
-pub fn quoted(words: &[impl AsRef<str>]) -> String {
-    let quote = |word: &str| {
-        let plain = |character: char| character.is_ascii_alphanumeric() || "_-+=.,/:@%".contains(character);
-        if !word.is_empty() && word.chars().all(plain) {
-            word.to_owned()
-        } else {
-            // Single quotes keep a regex readable, which `shlex` would split into differently quoted parts.
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -60,6 +46,6 @@ mod tests {
             "a b",
         ];
         assert_eq!(words, expected);
-        assert_eq!(shlex::split(&quoted(&words)).unwrap(), expected);
+        assert_eq!(shlex::split(&att_model::shell_quoted(&words)).unwrap(), expected);
     }
 }

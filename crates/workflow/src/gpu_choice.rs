@@ -1,15 +1,14 @@
 //! Which GPU the application gets, and whether the options can work on it.
 
 use att_capture::Options;
-use att_capture::options::GpuFacts;
 use att_model::{Code, Error, Result};
-use att_rocm::{Allocation, Gpu, GpuChoice, busy_warning, visible_gpus};
+use att_rocm::{Allocation, GpuChoice, LocalGpu, busy_warning, visible_gpus};
 
 /// What `--gpu` asks for among the machine's `gpus`, and warnings about those to be traced.
 pub fn choose(
     wanted: Option<&str>,
     jobs: &[Options],
-    gpus: &[Gpu],
+    gpus: &[LocalGpu],
 ) -> Result<(Option<GpuChoice>, Vec<Error>)> {
     let allocation = Allocation::inherited();
     let choice = match wanted.map(str::trim) {
@@ -26,7 +25,8 @@ pub fn choose(
     };
     let mut warnings = Vec::new();
     for options in jobs {
-        let traced: Vec<&Gpu> = visible.iter().copied().filter(|gpu| is_traced(gpu, options)).collect();
+        let traced: Vec<&LocalGpu> =
+            visible.iter().copied().filter(|gpu| options.selects_gpu(&gpu.spec)).collect();
         check_limits(options, &traced)?;
         // With several to choose from and no choice made, nobody knows which the application will use.
         if choice.is_some() || options.gpu_index.is_some() || traced.len() == 1 {
@@ -35,11 +35,6 @@ pub fn choose(
     }
     warnings.dedup();
     Ok((choice, warnings))
-}
-
-fn is_traced(gpu: &Gpu, options: &Options) -> bool {
-    let (chip, product) = (gpu.gfx_target.as_deref(), gpu.name.as_deref());
-    options.selects_gpu(gpu.index, chip.unwrap_or_default(), product.unwrap_or_default())
 }
 
 /// The runtime would take a slip such as `idel` to mean no GPU at all.
@@ -54,20 +49,18 @@ fn check_list(list: &str) -> Result<()> {
 }
 
 /// Spares the run if no GPU could be traced. Otherwise the tool leaves out those that cannot.
-fn check_limits(options: &Options, gpus: &[&Gpu]) -> Result<()> {
+fn check_limits(options: &Options, gpus: &[&LocalGpu]) -> Result<()> {
     if options.list_only {
         return Ok(());
     }
     let mut first_refusal = None;
     for gpu in gpus {
         // A GPU whose limits are unknown may well do.
-        let Some(facts) = facts_of(gpu) else { return Ok(()) };
-        let Err(refusal) = options.check_against(&facts) else { return Ok(()) };
+        if gpu.spec.version().is_none() || gpu.spec.shader_engines.is_none() {
+            return Ok(());
+        }
+        let Err(refusal) = options.check_against(&gpu.spec) else { return Ok(()) };
         first_refusal.get_or_insert(refusal);
     }
     first_refusal.map_or(Ok(()), Err)
-}
-
-fn facts_of(gpu: &Gpu) -> Option<GpuFacts> {
-    GpuFacts::of_chip(gpu.gfx_target.as_ref()?, gpu.shader_engines?, gpu.memory_bytes)
 }

@@ -59,9 +59,9 @@ impl Listing {
         Ok(Self {
             kernels,
             omitted,
-            origin: processes.iter().map(|process| process.journal.process.origin).max().unwrap_or_default(),
+            origin: processes.iter().map(|process| process.journal.header.origin).max().unwrap_or_default(),
             returncode: ending.exit_code(),
-            command_display: command.as_deref().map(command_line::quoted),
+            command_display: command.as_deref().map(att_model::shell_quoted),
             command,
             failure,
         })

@@ -4,7 +4,6 @@ pub mod application;
 pub mod collect;
 pub mod command_line;
 pub mod console;
-mod database;
 mod decoding;
 pub mod diagnose;
 mod environment;

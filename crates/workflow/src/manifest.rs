@@ -72,13 +72,13 @@ pub struct Manifest {
     /// The decoder that ran.
     pub decoder: Option<String>,
     /// The GPUs that could be traced.
-    pub gpus: Vec<Gpu>,
+    pub gpus: Vec<GpuEntry>,
     /// The processes that loaded the tool.
-    pub processes: Vec<Process>,
+    pub processes: Vec<ProcessEntry>,
     /// The first folder with waves for the viewer to open, relative to the root.
     pub ui_directory: Option<String>,
     /// The traces.
-    pub dispatches: Vec<Dispatch>,
+    pub dispatches: Vec<DispatchEntry>,
     /// What `validate` found. It is not read back, as it covers only one rank's part of a shared root.
     #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
     pub validation: Option<Validation>,
@@ -124,10 +124,10 @@ pub struct Sdk {
     pub path: Option<String>,
 }
 
-/// A GPU.
+/// What the manifest says of a GPU.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Gpu {
+pub struct GpuEntry {
     /// Its machine.
     pub host: String,
     /// Its position among that machine's GPUs.
@@ -143,7 +143,7 @@ pub struct Gpu {
 /// A process that loaded the tool.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Process {
+pub struct ProcessEntry {
     /// Its machine.
     pub host: String,
     /// Its id.
@@ -159,7 +159,7 @@ pub struct Process {
 /// A trace.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Dispatch {
+pub struct DispatchEntry {
     /// Kernel, launch number, dispatch id, grid, registers and more.
     #[serde(flatten)]
     pub info: DispatchInfo,
@@ -214,19 +214,19 @@ impl Manifest {
     pub fn record(&mut self, root: &Path, processes: &[TracedProcess], dispatches: &[DecodedDispatch]) {
         let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
         for process in processes {
-            let own = &process.journal.process;
-            let gpus = process.journal.agents.iter().filter(|agent| agent.selected).map(|agent| Gpu {
+            let own = &process.journal.header;
+            let gpus = process.journal.selected_gpus().map(|gpu| GpuEntry {
                 host: own.host.clone(),
-                index: agent.index,
-                gfx_target: agent.gfx_target.clone(),
-                name: agent.product.clone(),
-                shader_engines: agent.shader_engines,
+                index: gpu.index.unwrap_or_default(),
+                gfx_target: gpu.gfx_target.clone().unwrap_or_default(),
+                name: gpu.name.clone().unwrap_or_default(),
+                shader_engines: gpu.shader_engines.unwrap_or_default(),
             });
             self.absorb(Self {
                 origin: Some(own.origin),
                 sdk: Some(Sdk { version: own.sdk_version.clone(), path: own.sdk_path.clone() }),
                 gpus: gpus.collect(),
-                processes: vec![Process {
+                processes: vec![ProcessEntry {
                     host: own.host.clone(),
                     pid: own.pid,
                     rank: own.rank,
@@ -239,7 +239,7 @@ impl Manifest {
         self.decoder = dispatches.iter().find_map(|dispatch| dispatch.info.decoder.clone());
         let with_waves_first = dispatches.iter().min_by_key(|dispatch| dispatch.waves() == 0);
         self.ui_directory = with_waves_first.map(|dispatch| relative(&dispatch.folder));
-        self.dispatches.extend(dispatches.iter().map(|dispatch| Dispatch {
+        self.dispatches.extend(dispatches.iter().map(|dispatch| DispatchEntry {
             info: dispatch.info.clone(),
             folder: relative(&dispatch.folder),
             waves: dispatch.waves(),

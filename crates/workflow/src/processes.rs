@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use att_capture::Options;
-use att_capture::journal::{Journal, Kernel, Launch};
+use att_capture::journal::Journal;
 use att_capture::layout::process_folders;
-use att_capture::names;
 use att_capture::options::NameForm;
-use att_model::{Error, Result};
+use att_model::{Error, Kernel, Launch, Result, names};
 
 /// A process that loaded the tool.
 #[derive(Debug, Clone, Default)]
@@ -22,13 +21,13 @@ pub struct TracedProcess {
 impl TracedProcess {
     /// The kernels that it launched.
     pub fn launched_kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.journal.kernels.values().filter(|kernel| kernel.launches > 0)
+        self.journal.process.launched_kernels()
     }
 
     /// Its launches by kernel id, each in order.
     pub fn launches_by_kernel(&self) -> HashMap<u64, Vec<&Launch>> {
         let mut by_kernel: HashMap<u64, Vec<&Launch>> = HashMap::new();
-        for launch in &self.journal.launches {
+        for launch in &self.journal.process.launches {
             by_kernel.entry(launch.shape.kernel_id).or_default().push(launch);
         }
         by_kernel
@@ -49,7 +48,7 @@ pub fn read(root: &Path, run_id: Option<&str>) -> Result<(Vec<TracedProcess>, Ve
     for folder in process_folders(root)? {
         let is_own = |id| {
             Journal::read_without_launches(&folder)
-                .is_ok_and(|journal| journal.process.run_id.as_deref() == Some(id))
+                .is_ok_and(|journal| journal.header.run_id.as_deref() == Some(id))
         };
         if run_id.is_none_or(is_own) {
             match Journal::read(&folder) {
@@ -58,7 +57,7 @@ pub fn read(root: &Path, run_id: Option<&str>) -> Result<(Vec<TracedProcess>, Ve
             }
         }
     }
-    processes.sort_by_key(|process| (process.journal.process.rank, process.journal.process.started_ns));
+    processes.sort_by_key(|process| (process.journal.process.rank, process.journal.process.start_ns));
     Ok((processes, unreadable))
 }
 

@@ -14,7 +14,7 @@ use crate::console::Console;
 use crate::injection::tool_variables;
 use crate::probe::ask_sdk_version;
 use crate::stack::Stack;
-use crate::{command_line, environment, gpu_choice};
+use crate::{environment, gpu_choice};
 
 /// The application, and how to run it.
 #[derive(Debug, Clone)]
@@ -105,7 +105,7 @@ impl<'a> Runner<'a> {
             timeout: self.settings.timeout,
         };
         if options.on_trigger {
-            let trigger = command_line::quoted(&["att-launch", "trigger", &root.to_string_lossy()]);
+            let trigger = att_model::shell_quoted(&["att-launch", "trigger", &root.to_string_lossy()]);
             self.console.note(&printable(&format!("att-launch: armed; to take a trace, run: {trigger}")));
         }
         let on_interrupt = || {

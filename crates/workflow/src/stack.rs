@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use att_rocm::{Driver, Gpu, Installation, System, search_path};
+use att_rocm::{Driver, Installation, LocalGpu, System, search_path};
 
 /// Loads an SDK to learn its version, such as `1.3.2`.
 pub type AskVersion = fn(&Path) -> Option<String>;
@@ -23,7 +23,7 @@ pub struct Stack {
     /// The kernel driver.
     pub driver: Driver,
     /// All the machine's GPUs.
-    pub gpus: Vec<Gpu>,
+    pub gpus: Vec<LocalGpu>,
     /// Every folder that may hold ROCm libraries, the application's first.
     folders: Vec<PathBuf>,
     ask_version: AskVersion,

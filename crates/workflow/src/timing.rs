@@ -1,6 +1,6 @@
 //! Which launches of a kernel are in steady state, by their times.
 
-use att_capture::journal::Launch;
+use att_model::Launch;
 
 /// With fewer launches to compare with, none is called atypical.
 const FEWEST_PEERS: usize = 3;
@@ -16,7 +16,7 @@ pub fn median(mut times: Vec<u64>) -> Option<u64> {
 /// A launch that shows the kernel in steady state: of the later half of `launches`, the first
 /// whose time is within 2% of that half's median. `launches` are one kernel's, in order.
 pub fn steady_launch<'a>(launches: &[&'a Launch]) -> Option<&'a Launch> {
-    let counted: Vec<&Launch> = launches.iter().copied().filter(|launch| launch.number > 0).collect();
+    let counted: Vec<&Launch> = launches.iter().copied().filter(|launch| launch.number.is_some()).collect();
     let later = &counted[counted.len() / 2..];
     let Some(typical) = median(later.iter().filter_map(|launch| launch.duration_ns()).collect()) else {
         return later.first().copied();
@@ -76,9 +76,9 @@ mod tests {
     fn launches(microseconds: &[u64]) -> Vec<Launch> {
         let launch = |(number, time)| Launch {
             dispatch_id: number,
-            number,
-            start_ns: 1,
-            end_ns: 1 + time * 1000,
+            number: Some(number),
+            start_ns: Some(1),
+            end_ns: Some(1 + time * 1000),
             ..Launch::default()
         };
         (1..).zip(microseconds.iter().copied()).map(launch).collect()
@@ -93,8 +93,8 @@ mod tests {
     #[test]
     fn steady_state_is_past_the_warm_up_and_no_outlier() {
         let all = launches(&[900, 400, 190, 190, 223, 191, 190, 189]);
-        assert_eq!(steady_launch(&all.iter().collect::<Vec<_>>()).unwrap().number, 6);
-        assert_eq!(steady_launch(&[&all[0]]).unwrap().number, 1);
+        assert_eq!(steady_launch(&all.iter().collect::<Vec<_>>()).unwrap().number, Some(6));
+        assert_eq!(steady_launch(&[&all[0]]).unwrap().number, Some(1));
         assert_eq!(steady_launch(&[]), None);
     }
 

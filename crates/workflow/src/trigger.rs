@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use att_capture::journal::Journal;
+use att_capture::layout;
 use att_capture::layout::triggers::{Mailbox, Reply, Request};
 use att_capture::options::Options;
-use att_capture::{layout, names};
 use att_decode::{DecodeOptions, Decoded};
+use att_model::names;
 use att_model::{Code, Error, Result};
 use rustix::process::{Pid, test_kill_process};
 
@@ -169,8 +170,10 @@ impl Trigger {
 
 /// A killed process leaves its mailbox behind. Of one on another machine, only silence tells.
 fn may_be_running(folder: &Path) -> bool {
-    let Ok(Journal { process, ended_ns, .. }) = Journal::read_without_launches(folder) else { return true };
-    if ended_ns.is_some() {
+    let Ok(Journal { header: process, finalised, .. }) = Journal::read_without_launches(folder) else {
+        return true;
+    };
+    if finalised {
         return false;
     }
     match i32::try_from(process.pid).ok().and_then(Pid::from_raw) {
@@ -184,7 +187,7 @@ fn may_be_running(folder: &Path) -> bool {
 fn busiest_kernels(pending: &[Pending]) -> Vec<String> {
     let journals = pending.iter().filter_map(|process| Journal::read(&process.folder).ok());
     let mut kernels: Vec<_> = journals
-        .flat_map(|journal| journal.kernels.into_values())
+        .flat_map(|journal| journal.process.kernels.into_values())
         .filter(|kernel| kernel.id != 0 && kernel.launches > 0)
         .collect();
     kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.launches));

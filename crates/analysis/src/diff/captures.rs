@@ -1,6 +1,6 @@
 //! Two whole captures: every pair of kernels, and the gate that CI puts on them.
 
-use att_model::{Code, Error, Result, WaveSource};
+use att_model::{Code, Error, Result, Run, WaveSource};
 
 use crate::{Comparison, Diffs, KernelPairs, SCHEMA_VERSION, Scope, Verdict, compare};
 
@@ -18,13 +18,8 @@ pub struct CaptureComparison<'a> {
 
 impl<'a> CaptureComparison<'a> {
     /// Pairs the kernels and compares each pair. `fail_above` is the slowdown, in percent, that is a regression.
-    pub fn new(
-        before: &'a [Box<dyn WaveSource>],
-        after: &'a [Box<dyn WaveSource>],
-        scope: &Scope,
-        fail_above: Option<f64>,
-    ) -> Result<Self> {
-        let KernelPairs { pairs, only_before, only_after } = KernelPairs::new(before, after);
+    pub fn new(before: &'a Run, after: &'a Run, scope: &Scope, fail_above: Option<f64>) -> Result<Self> {
+        let KernelPairs { pairs, only_before, only_after } = KernelPairs::new(&before.traces, &after.traces);
         let (mut kernels, mut warnings) = (Vec::new(), Vec::new());
         let mut heaviest: Option<(Comparison, _)> = None;
         for &[before, after] in &pairs {
@@ -38,7 +33,7 @@ impl<'a> CaptureComparison<'a> {
                 // One bad kernel need not hide the others, but a gate must not pass what it has not seen.
                 Err(error) if pairs.len() == 1 || fail_above.is_some() => return Err(error),
                 Err(error) => {
-                    let message = format!("dispatch {}: {}", before.info().dispatch_id, error.message);
+                    let message = format!("dispatch {}: {}", before.info().launch.dispatch_id, error.message);
                     warnings.push(Error { message, ..error });
                 }
             }

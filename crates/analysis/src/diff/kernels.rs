@@ -36,12 +36,12 @@ fn by_name(sources: &[Box<dyn WaveSource>]) -> BTreeMap<String, &dyn WaveSource>
     let mut ordered: Vec<&dyn WaveSource> = sources.iter().map(AsRef::as_ref).collect();
     ordered.sort_by_key(|source| {
         let info = source.info();
-        (std::cmp::Reverse((info.rank, info.gpu_index)), info.dispatch_id)
+        (std::cmp::Reverse((info.rank, info.gpu.index)), info.launch.dispatch_id)
     });
     let name = |source: &dyn WaveSource| {
         let info = source.info();
-        let known = info.kernel.clone().or_else(|| info.mangled_kernel.clone());
-        known.unwrap_or_else(|| format!("the unnamed kernel of dispatch {}", info.dispatch_id))
+        let known = info.kernel_name();
+        known.unwrap_or_else(|| format!("the unnamed kernel of dispatch {}", info.launch.dispatch_id))
     };
     ordered.into_iter().map(|source| (name(source), source)).collect()
 }

@@ -1,6 +1,6 @@
 //! What was traced, and the figures of the whole dispatch.
 
-use att_model::DispatchInfo;
+use att_model::{DispatchInfo, Kernel};
 use serde::Serialize;
 
 use super::Warning;
@@ -46,19 +46,19 @@ impl Subject {
     pub(crate) fn new(info: &DispatchInfo, gfxip: Option<u8>) -> Self {
         let info = info.clone();
         Self {
-            id: info.dispatch_id,
-            agent: info.agent,
-            kernel: info.kernel.or(info.mangled_kernel),
-            launch: info.launch,
+            id: info.launch.dispatch_id,
+            agent: info.gpu.handle,
+            kernel: info.kernel.as_ref().map(Kernel::name),
+            launch: info.launch.number,
             label: info.label,
-            gfx_target: info.gfx_target,
+            gfx_target: info.gpu.gfx_target,
             gfxip,
-            gpu_index: info.gpu_index,
+            gpu_index: info.gpu.index,
             host: info.host,
             pid: info.pid,
             rank: info.rank,
-            grid: info.grid,
-            workgroup: info.workgroup,
+            grid: info.launch.shape.grid,
+            workgroup: info.launch.shape.workgroup,
             origin: info.origin.label().map(str::to_owned),
             folder: info.run_folder,
         }

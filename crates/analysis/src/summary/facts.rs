@@ -21,7 +21,7 @@ pub(crate) struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn new(model: &'a Model, trace: &'a Trace, tally: &'a Tally) -> Self {
-        let named = model.program.gfx_target.clone().or_else(|| trace.info.gfx_target.clone());
+        let named = model.program.gfx_target.clone().or_else(|| trace.info.gpu.gfx_target.clone());
         // Not every bundle names its chip, but some matrix opcodes exist on only one.
         let by_opcode = || trace.code.rows.iter().find_map(|row| matrix::only_on(row.mnemonic()));
         Self { model, trace, tally, gfx_target: named.or_else(|| by_opcode().map(str::to_owned)) }

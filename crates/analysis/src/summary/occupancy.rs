@@ -21,7 +21,7 @@ impl Facts<'_> {
             return (Occupancy { observed_peak, ..Occupancy::default() }, None);
         }
         let record = self.dispatch_record();
-        let workgroup = info.workgroup.or(record.map(|record| record.thread_dim));
+        let workgroup = info.launch.shape.workgroup.or(record.map(|record| record.thread_dim));
         let resources = KernelResources {
             vgprs: info.resources.vgprs.or(record.map(|record| record.vgprs)),
             lds_bytes: info.resources.lds_bytes.or_else(|| self.recorded_lds(record?)),

@@ -73,7 +73,7 @@ fn different_work_gets_no_verdict() {
     let mut other_chip = gemm(100, 0, 4);
     other_chip.gfxip = Some(12);
     let mut other_kernel = looping(9, &[("v_mul_f64 v0, v1, v2", 0); 9], 8, 4);
-    other_kernel.trace.info.kernel = Some("other".into());
+    other_kernel.trace.info.kernel = Some(att_model::Kernel::named("other"));
     for (after, code) in
         [(other_opcode, "matrix_opcodes_differ"), (other_chip, "gpus_differ"), (other_kernel, "code_differs")]
     {

@@ -28,7 +28,7 @@ pub fn program(gfxip: u8, lines: &[&str]) -> MemorySource {
     };
     let mut source = MemorySource { gfxip: Some(gfxip), ..MemorySource::default() };
     source.trace.code = Arc::new(CodeTable { rows: lines.iter().enumerate().map(row).collect() });
-    source.trace.info.kernel = Some("k".into());
+    source.trace.info.kernel = Some(att_model::Kernel::named("k"));
     source
 }
 

@@ -17,8 +17,8 @@ use std::sync::{Arc, OnceLock};
 use crate::names::{self, BundleName};
 use crate::{Sidecar, snapshots};
 use att_model::{
-    Category, CodeIndex, CodeTable, DispatchInfo, EngineHealth, IoContext, Result, Trace, Wave, WaveKey,
-    WaveSource, WaveVisitor,
+    Category, CodeIndex, CodeTable, DispatchInfo, EngineHealth, IoContext, Kernel, Result, Trace, Wave,
+    WaveKey, WaveSource, WaveVisitor,
 };
 pub(crate) use engines::Engines;
 
@@ -170,16 +170,15 @@ impl WaveSource for Bundle {
 /// What a bundle without a sidecar tells of its dispatch.
 pub(crate) fn infer_info(folder: &Path, index: &Index, listing: &Listing) -> DispatchInfo {
     let name = folder.file_name().and_then(|name| BundleName::parse(name.to_str()?));
-    let label = listing.main_kernel();
-    DispatchInfo {
-        agent: name.map_or(0, |name| name.agent),
-        dispatch_id: name.map_or(0, |name| name.dispatch),
-        kernel: label
-            .map(|label| if label.source.is_empty() { code::symbol(label) } else { &label.source }.into()),
-        mangled_kernel: label.map(|label| code::symbol(label).into()),
-        counter_names: index.counter_names.clone().unwrap_or_default(),
-        ..DispatchInfo::default()
-    }
+    let (agent, dispatch_id) = name.map_or((0, 0), |name| (name.agent, name.dispatch));
+    // A label's source column holds the demangled name.
+    let kernel = listing.main_kernel().map(|label| Kernel {
+        symbol: code::symbol(label).into(),
+        display_name: Some(if label.source.is_empty() { code::symbol(label) } else { &label.source }.into()),
+        ..Kernel::default()
+    });
+    let counter_names = index.counter_names.clone().unwrap_or_default();
+    DispatchInfo { kernel, counter_names, ..DispatchInfo::numbered(agent, dispatch_id) }
 }
 
 /// The names in a folder, sorted. A bundle's own are all UTF-8.

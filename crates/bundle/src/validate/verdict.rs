@@ -60,7 +60,7 @@ impl Evidence {
             self.engines.iter_mut().for_each(keep_token_problems);
             let message = format!(
                 "the PCs of dispatch {} were not checked, as there is no disassembler here",
-                self.info.dispatch_id
+                self.info.launch.dispatch_id
             );
             self.findings.push(Level::Note.finding(Code::PcsUnchecked.error(message)));
         }
@@ -135,7 +135,7 @@ impl Evidence {
             ui_directory: self.ui_directory,
             agent: self.name.map(|name| name.agent),
             dispatch_id: self.name.map(|name| name.dispatch),
-            kernel: self.info.kernel,
+            kernel: self.info.kernel_name(),
             origin: self.info.origin,
             verdict,
             counts,

@@ -1,17 +1,15 @@
 //! The lines of a journal. Times are nanoseconds of `CLOCK_BOOTTIME`, the SDK's clock.
 
-use att_model::{Error, KernelResources, Origin, TraceSettings};
+use att_model::{CodeObject, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings, blank_is_unknown};
 use serde::{Deserialize, Serialize};
-
-use crate::names;
 
 /// One line: an object whose only key names the kind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     /// The first line.
-    Process(Process),
-    /// ROCm libraries that were mapped later than [`Process::rocm_libraries`].
+    Process(Header),
+    /// ROCm libraries that were mapped later than [`Header::rocm_libraries`].
     RocmLibraries(Vec<String>),
     /// The tool was attached to the running process at this time.
     Attached(u64),
@@ -50,10 +48,10 @@ impl Entry {
     }
 }
 
-/// The traced process.
+/// The traced process, and the tool and the SDK in it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Process {
+pub struct Header {
     /// The journal's [`VERSION`](super::VERSION).
     pub version: u32,
     /// The version of the tool library.
@@ -118,26 +116,13 @@ pub struct Settings {
     pub counter_names: Vec<String>,
 }
 
-/// A GPU.
+/// A GPU, and what the tool does with it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Agent {
-    /// The number in file names.
-    pub handle: u64,
-    /// Its position among all the machine's GPUs.
-    pub index: u32,
-    /// The kernel driver's node.
-    pub node_id: u32,
-    /// The chip, such as `gfx942`.
-    pub gfx_target: String,
-    /// The product's name; empty if unknown.
-    pub product: String,
-    /// Shader engines, over all XCCs.
-    pub shader_engines: u32,
-    /// Compute units.
-    pub compute_units: u32,
-    /// Bytes of memory; 0 if unknown.
-    pub memory_bytes: u64,
+    /// The GPU.
+    #[serde(flatten, with = "GpuKeys")]
+    pub spec: Gpu,
     /// Whether the HSA runtime may use it.
     pub visible: bool,
     /// Whether its launches could be traced.
@@ -146,123 +131,24 @@ pub struct Agent {
     pub engine_mask: u64,
 }
 
-/// A loaded code object.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct CodeObject {
-    /// The SDK's id.
-    pub id: u64,
-    /// The GPU's handle.
-    pub agent: u64,
-    /// The name of its copy in the process folder, if one was saved.
-    pub file: Option<String>,
-    /// Where the runtime says it came from.
-    pub uri: String,
-    /// The lowest GPU address.
-    pub load_base: u64,
-    /// The GPU address of ELF address 0.
-    pub load_delta: u64,
-    /// Bytes of GPU address space.
-    pub load_size: u64,
-}
-
-/// One kernel of one loaded code object on one GPU.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Kernel {
-    /// The SDK's id.
-    pub id: u64,
-    /// Its code object's id.
-    pub code_object_id: u64,
-    /// The descriptor's symbol as the SDK gives it: mangled, with `.kd`.
-    pub symbol: String,
-    /// The GPU address of its first instruction.
-    pub address: u64,
-    /// Scalar registers.
-    pub sgprs: u32,
-    /// Vector registers, without the accumulation registers.
-    pub arch_vgprs: u32,
-    /// Accumulation registers.
-    pub accum_vgprs: u32,
-    /// Static LDS bytes per workgroup.
-    pub lds_bytes: u32,
-    /// Scratch bytes per work-item.
-    pub scratch_bytes: u32,
-    /// Bytes of arguments.
-    pub kernarg_bytes: u32,
-    /// Whether the include and exclude filters let it through.
-    pub matched: bool,
-    /// How often it was launched. The reader fills this in.
-    #[serde(skip)]
-    pub launches: u64,
-    /// The highest [`Launch::number`] among those. The reader fills this in.
-    #[serde(skip)]
-    pub counted_launches: u64,
-}
-
-impl Kernel {
-    /// The demangled name.
-    pub fn name(&self) -> String {
-        names::demangle(&self.symbol)
-    }
-
-    /// Its registers and static memory.
-    pub fn resources(&self) -> KernelResources {
-        KernelResources {
-            vgprs: Some(self.arch_vgprs.saturating_add(self.accum_vgprs)),
-            agprs: Some(self.accum_vgprs),
-            sgprs: Some(self.sgprs),
-            lds_bytes: Some(self.lds_bytes),
-            scratch_bytes: Some(self.scratch_bytes),
-            ..KernelResources::default()
-        }
-    }
-}
-
-/// What launches of a kernel usually have in common.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Shape {
-    /// The kernel's id.
-    pub kernel_id: u64,
-    /// The GPU's handle.
-    pub agent: u64,
-    /// The queue's handle.
-    pub queue: u64,
-    /// The launching thread.
-    pub thread: u64,
-    /// The grid, in work-items; zeros if unknown.
-    pub grid: [u32; 3],
-    /// The workgroup, in work-items.
-    pub workgroup: [u32; 3],
-    /// LDS bytes per workgroup, as launched.
-    pub lds_bytes: u32,
-    /// Scratch bytes per work-item.
-    pub scratch_bytes: u32,
-}
-
-/// One launch of a kernel.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Launch {
-    /// The process-wide id.
-    pub dispatch_id: u64,
-    /// The number that `--dispatch` selects by: per kernel, from 1. It is 0 for a launch that was not
-    /// counted: in a pause, in the warm-up, or outside the chosen range.
-    pub number: u64,
-    /// Kernel, GPU and grid.
-    pub shape: Shape,
-    /// When it began on the GPU; 0 if unknown.
-    pub start_ns: u64,
-    /// When it ended; 0 if unknown.
-    pub end_ns: u64,
-}
-
-impl Launch {
-    /// Its time on the GPU, if it was seen to complete.
-    pub fn duration_ns(&self) -> Option<u64> {
-        self.end_ns.checked_sub(self.start_ns).filter(|_| self.start_ns > 0)
-    }
+/// How a journal spells a [`Gpu`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Gpu")]
+struct GpuKeys {
+    #[serde(default)]
+    handle: u64,
+    index: Option<u32>,
+    node_id: Option<u32>,
+    #[serde(default, with = "blank_is_unknown")]
+    gfx_target: Option<String>,
+    #[serde(default, with = "blank_is_unknown", rename = "product")]
+    name: Option<String>,
+    #[serde(default, with = "blank_is_unknown")]
+    shader_engines: Option<u32>,
+    #[serde(default, with = "blank_is_unknown")]
+    compute_units: Option<u32>,
+    #[serde(default, with = "blank_is_unknown")]
+    memory_bytes: Option<u64>,
 }
 
 /// Many launches on one line.

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use att_model::{Code, IoContext, Result};
+use att_model::{Code, IoContext, Launch, Process, Result, Shape, known, shell_quoted};
 
-use super::{Engine, Entry, Journal, Launch, LaunchBatch, MAX_LAUNCHES, Shape, Trace, VERSION};
+use super::{Agent, Engine, Entry, Header, Journal, LaunchBatch, MAX_LAUNCHES, Trace, VERSION};
 use crate::layout::{JOURNAL, TraceFile};
 
 /// Longer lines count as damaged.
@@ -45,7 +45,7 @@ impl Reader {
         let path = folder.join(JOURNAL);
         let mut journal = self.read(BufReader::new(File::open(&path).at("read", &path)?), &path)?;
         for trace in &mut journal.traces {
-            add_unlisted_engines(trace, folder, &journal.process.prefix);
+            add_unlisted_engines(trace, folder, &journal.header.prefix);
         }
         Ok(journal)
     }
@@ -59,7 +59,7 @@ impl Reader {
             }
             line.clear();
         }
-        match self.journal.process.version {
+        match self.journal.header.version {
             VERSION => Ok(self.finish()),
             0 => Err(Code::JournalInvalid
                 .error(format!("{} is empty, or does not say which process wrote it", path.display()))
@@ -89,13 +89,19 @@ impl Reader {
     fn add(&mut self, entry: Entry) {
         let journal = &mut self.journal;
         match entry {
-            Entry::Process(process) => journal.process = process,
-            Entry::RocmLibraries(paths) => journal.process.rocm_libraries.extend(paths),
-            Entry::Attached(_) => journal.process.attached = true,
+            Entry::Process(header) => {
+                introduce(&mut journal.process, &header);
+                journal.header = header;
+            }
+            Entry::RocmLibraries(paths) => journal.header.rocm_libraries.extend(paths),
+            Entry::Attached(_) => journal.header.attached = true,
             Entry::Settings(settings) => journal.settings = Some(settings),
-            Entry::Agent(agent) => journal.agents.push(agent),
-            Entry::CodeObject(object) => drop(journal.code_objects.insert(object.id, object)),
-            Entry::Kernel(kernel) => drop(journal.kernels.insert(kernel.id, kernel)),
+            Entry::Agent(Agent { spec, selected, engine_mask, .. }) => {
+                journal.engine_masks.extend(selected.then_some((spec.handle, engine_mask)));
+                journal.process.gpus.push(spec);
+            }
+            Entry::CodeObject(object) => drop(journal.process.code_objects.insert(object.id, object)),
+            Entry::Kernel(kernel) => drop(journal.process.kernels.insert(kernel.id, kernel)),
             Entry::Launches(batch) => self.add_launches(batch),
             Entry::Counts(counts) => {
                 counts.into_iter().for_each(|(id, all, counted)| raise_counts(journal, id, all, counted));
@@ -111,7 +117,7 @@ impl Reader {
             }
             Entry::Problem(problem) => journal.problems.push(problem),
             Entry::MaxTraces(limit) => journal.max_traces_hit = Some(limit),
-            Entry::End(time) => journal.ended_ns = Some(time),
+            Entry::End(time) => (journal.finalised, journal.process.end_ns) = (true, known(time)),
             Entry::Unknown => {}
         }
     }
@@ -120,9 +126,13 @@ impl Reader {
         let numbered = batch.shapes.into_iter().take(MAX_LAUNCHES.saturating_sub(self.shapes.len())).zip(0..);
         self.shapes.extend(numbered.map(|(shape, step)| (batch.first_shape.wrapping_add(step), shape)));
         let launches = batch.enqueued.into_iter().filter_map(|(dispatch_id, number, shape)| {
-            Some(Launch { dispatch_id, number, shape: *self.shapes.get(&shape)?, start_ns: 0, end_ns: 0 })
+            let shape = *self.shapes.get(&shape)?;
+            Some(Launch { dispatch_id, number: known(number), shape, ..Launch::default() })
         });
-        self.journal.launches.extend(launches.take(MAX_LAUNCHES - self.journal.launches.len()));
+        self.journal
+            .process
+            .launches
+            .extend(launches.take(MAX_LAUNCHES - self.journal.process.launches.len()));
         let times = batch.completed.into_iter().map(|(dispatch_id, start, duration)| {
             let start = batch.base_ns.saturating_add(start);
             (dispatch_id, start, start.saturating_add(duration))
@@ -132,29 +142,39 @@ impl Reader {
 
     fn finish(self) -> Journal {
         let Self { mut journal, times, traces, .. } = self;
-        let mut launches = std::mem::take(&mut journal.launches);
+        let mut launches = std::mem::take(&mut journal.process.launches);
         launches.sort_unstable_by_key(|launch| launch.dispatch_id);
         for (dispatch_id, start_ns, end_ns) in times {
             if let Ok(index) = launches.binary_search_by_key(&dispatch_id, |launch| launch.dispatch_id) {
-                launches[index] = Launch { start_ns, end_ns, ..launches[index] };
+                (launches[index].start_ns, launches[index].end_ns) = (known(start_ns), known(end_ns));
             }
         }
         let mut listed = HashMap::<u64, u64>::new();
         for launch in &launches {
             let all = listed.entry(launch.shape.kernel_id).or_default();
             *all += 1;
-            raise_counts(&mut journal, launch.shape.kernel_id, *all, launch.number);
+            raise_counts(&mut journal, launch.shape.kernel_id, *all, launch.number.unwrap_or(0));
         }
-        journal.launches = launches;
+        journal.process.launches = launches;
         for ((_, dispatch_id), index) in traces {
-            let launch = journal.launch(dispatch_id).copied().unwrap_or(journal.traces[index].launch);
+            let launch = journal.process.launch(dispatch_id).copied().unwrap_or(journal.traces[index].launch);
             journal.traces[index].launch = launch;
-            raise_counts(&mut journal, launch.shape.kernel_id, launch.number, launch.number);
+            let number = launch.number.unwrap_or(0);
+            raise_counts(&mut journal, launch.shape.kernel_id, number, number);
         }
-        journal.process.rocm_libraries.sort();
-        journal.process.rocm_libraries.dedup();
+        journal.header.rocm_libraries.sort();
+        journal.header.rocm_libraries.dedup();
         journal
     }
+}
+
+fn introduce(process: &mut Process, header: &Header) {
+    process.host = Some(header.host.clone());
+    process.pid = header.pid;
+    process.parent_pid = Some(header.parent_pid);
+    process.rank = header.rank;
+    process.command = shell_quoted(&header.command);
+    process.start_ns = known(header.started_ns);
 }
 
 /// An engine's line is written after the callback that saved its file, so a kill can fall between.
@@ -171,7 +191,7 @@ fn add_unlisted_engines(trace: &mut Trace, folder: &Path, prefix: &str) {
 
 /// Counts come from several entries and threads, so the highest is the latest.
 fn raise_counts(journal: &mut Journal, kernel_id: u64, all: u64, counted: u64) {
-    if let Some(kernel) = journal.kernels.get_mut(&kernel_id) {
+    if let Some(kernel) = journal.process.kernels.get_mut(&kernel_id) {
         kernel.counted_launches = kernel.counted_launches.max(counted);
         kernel.launches = kernel.launches.max(all).max(counted);
     }

@@ -1,21 +1,36 @@
-use att_model::Origin;
+use att_model::{CodeObject, Kernel, Launch, Origin, Shape};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 
 fn sample() -> Vec<u8> {
-    let shape = Shape { kernel_id: 1, agent: 406, grid: [256, 2, 1], lds_bytes: 4096, ..Shape::default() };
-    let process = Process { version: VERSION, pid: 7, origin: Origin::Replayed, ..Process::default() };
-    let launch = Launch { dispatch_id: 12, number: 2, shape, ..Launch::default() };
+    let shape = Shape {
+        kernel_id: 1,
+        agent: 406,
+        grid: Some([256, 2, 1]),
+        lds_bytes: Some(4096),
+        ..Shape::default()
+    };
+    let process = Header { version: VERSION, pid: 7, origin: Origin::Replayed, ..Header::default() };
+    let launch = Launch { dispatch_id: 12, number: Some(2), shape, ..Launch::default() };
     let engine = |shader_engine| Engine { agent: 406, dispatch_id: 12, shader_engine, ..Engine::default() };
     let symbol = "_Z4gemmIfEvPT_i.kd".to_owned();
     let mut text = Vec::new();
     for entry in [
         Entry::Process(process),
-        Entry::Agent(Agent { handle: 406, gfx_target: "gfx942".into(), ..Agent::default() }),
+        Entry::Agent(Agent {
+            spec: Gpu { handle: 406, gfx_target: Some("gfx942".into()), ..Gpu::default() },
+            ..Agent::default()
+        }),
         Entry::CodeObject(CodeObject { id: 3, load_delta: 0x7000, load_size: 64, ..CodeObject::default() }),
-        Entry::Kernel(Kernel { id: 1, symbol, arch_vgprs: 24, accum_vgprs: 8, ..Kernel::default() }),
+        Entry::Kernel(Kernel {
+            id: 1,
+            symbol,
+            arch_vgprs: Some(24),
+            accum_vgprs: Some(8),
+            ..Kernel::default()
+        }),
         Entry::Trace(Trace { agent: 406, launch, engine_mask: 0b101, ..Trace::default() }),
         Entry::Launches(LaunchBatch {
             shapes: vec![shape],
@@ -36,19 +51,22 @@ fn sample() -> Vec<u8> {
 #[test]
 fn the_lines_add_up() {
     let journal = Journal::parse(&sample()).unwrap();
-    let ids: Vec<_> = journal.launches.iter().map(|launch| launch.dispatch_id).collect();
+    let ids: Vec<_> = journal.process.launches.iter().map(|launch| launch.dispatch_id).collect();
     assert_eq!(ids, [10, 11, 12]);
-    assert_eq!((journal.kernels[&1].launches, journal.kernels[&1].counted_launches), (9, 8));
+    assert_eq!((journal.process.kernels[&1].launches, journal.process.kernels[&1].counted_launches), (9, 8));
     assert_eq!(journal.loads(), [CodeObjectLoad { id: 3, address: 0x7000, size: 64 }]);
-    assert_eq!(journal.launches[0].duration_ns(), None);
+    assert_eq!(journal.process.launches[0].duration_ns(), None);
     let trace = journal.trace(406, 12).unwrap();
     assert!(trace.is_complete());
-    assert_eq!((trace.launch.start_ns, trace.launch.duration_ns()), (1005, Some(70)));
+    assert_eq!((trace.launch.start_ns, trace.launch.duration_ns()), (Some(1005), Some(70)));
 
     let info = journal.dispatch_info(trace);
-    assert_eq!(info.kernel.as_deref(), Some("void gemm<float>(float*, int)"));
-    assert_eq!(info.mangled_kernel.as_deref(), Some("_Z4gemmIfEvPT_i"));
-    assert_eq!((info.launch, info.grid, info.origin), (Some(2), Some([256, 2, 1]), Origin::Replayed));
+    assert_eq!(info.kernel_name().as_deref(), Some("void gemm<float>(float*, int)"));
+    assert_eq!(info.mangled_kernel(), Some("_Z4gemmIfEvPT_i"));
+    assert_eq!(
+        (info.launch.number, info.launch.shape.grid, info.origin),
+        (Some(2), Some([256, 2, 1]), Origin::Replayed)
+    );
     assert_eq!((info.resources.vgprs, info.resources.lds_bytes), (Some(32), Some(4096)));
 }
 
@@ -69,8 +87,23 @@ fn later_entries_are_passed_over_and_damaged_ones_counted() {
     let text = String::from_utf8(sample()).unwrap().replace('\n', "\r\n");
     let text =
         format!("\u{feff}{text}{{\"novel\":{{\"a\":1}}}}\n\n{{\"kernel\":7}}\nrubbish\n{{\"end\":5}}\n");
-    let expected = Journal { damaged_lines: 2, ended_ns: Some(5), ..Journal::parse(&sample()).unwrap() };
+    let mut expected = Journal { damaged_lines: 2, finalised: true, ..Journal::parse(&sample()).unwrap() };
+    expected.process.end_ns = Some(5);
     assert_eq!(Journal::parse(text.as_bytes()).unwrap(), expected);
+}
+
+#[test]
+fn a_gpu_and_a_launch_keep_their_keys_and_store_the_unknown_as_blank() {
+    let gpu = r#"{"agent":{"handle":9,"index":0,"node_id":2,"gfx_target":"gfx942","product":"","shader_engines":32,"compute_units":304,"memory_bytes":0,"visible":true,"selected":true,"engine_mask":1}}"#;
+    let trace = r#"{"trace":{"agent":9,"launch":{"dispatch_id":4,"number":0,"shape":{"kernel_id":1,"agent":9,"queue":0,"thread":0,"grid":[0,0,0],"workgroup":[0,0,0],"lds_bytes":0,"scratch_bytes":0},"start_ns":0,"end_ns":0},"label":null,"engine_mask":1,"capacity":8}}"#;
+    for line in [gpu, trace] {
+        assert_eq!(serde_json::to_string(&serde_json::from_str::<Entry>(line).unwrap()).unwrap(), line);
+    }
+    let journal =
+        Journal::parse(format!("{{\"process\":{{\"version\":1}}}}\n{gpu}\n{trace}\n").as_bytes()).unwrap();
+    let DispatchInfo { gpu, launch, resources, .. } = journal.dispatch_info(&journal.traces[0]);
+    assert_eq!((gpu.index, gpu.name, gpu.memory_bytes), (Some(0), None, None));
+    assert_eq!((launch.number, launch.shape.grid, resources.lds_bytes), (None, None, None));
 }
 
 #[test]
@@ -84,9 +117,10 @@ fn launches_can_be_left_out() {
     std::fs::write(folder.path().join(crate::layout::JOURNAL), sample()).unwrap();
     let (whole, quick) = (Journal::read(folder.path()), Journal::read_without_launches(folder.path()));
     let (whole, quick) = (whole.unwrap(), quick.unwrap());
-    assert!(quick.launches.is_empty());
-    assert_eq!(quick.kernels, whole.kernels);
-    assert_eq!(quick.dispatch_info(&quick.traces[0]), whole.dispatch_info(&whole.traces[0]));
+    assert!(quick.process.launches.is_empty());
+    assert_eq!(quick.process.kernels, whole.process.kernels);
+    let stored = |journal: &Journal| serde_json::to_value(journal.dispatch_info(&journal.traces[0])).unwrap();
+    assert_eq!(stored(&quick), stored(&whole));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use att_model::TraceSettings;
+use att_model::{Gpu, TraceSettings};
 
 use super::ranges::Ranges;
 use super::values::{Counter, DecodeMode, DecoderChoice, LogLevel};
@@ -183,12 +183,13 @@ impl Options {
     }
 
     /// Whether `gpu_index` and `gpu_name` choose this GPU.
-    pub fn selects_gpu(&self, index: u32, gfx_target: &str, product_name: &str) -> bool {
-        let named = |part: &String| {
-            [gfx_target, product_name].iter().any(|name| name.to_lowercase().contains(&part.to_lowercase()))
+    pub fn selects_gpu(&self, gpu: &Gpu) -> bool {
+        let is_in_a_name = |part: &String| {
+            let mut names = [&gpu.gfx_target, &gpu.name].into_iter().flatten();
+            names.any(|name| name.to_lowercase().contains(&part.to_lowercase()))
         };
-        self.gpu_index.as_ref().is_none_or(|indices| indices.contains(index.into()))
-            && self.gpu_name.as_ref().is_none_or(named)
+        self.gpu_index.as_ref().is_none_or(|indices| indices.contains(gpu.number()))
+            && self.gpu_name.as_ref().is_none_or(is_in_a_name)
     }
 
     /// The thread-trace parameters, as a capture records them.

@@ -1,6 +1,6 @@
 //! The values that the SDK accepts, and then dies of or drops in silence.
 
-use att_model::{Code, Error, Result, thousands};
+use att_model::{Code, Error, GfxVersion, Gpu, Result, thousands};
 
 use super::{DEFINITIONS, Options, format_size};
 
@@ -29,43 +29,9 @@ pub fn buffer_for_capacity(capacity: u64, engines: u32) -> u64 {
     shares.saturating_add(ENGINE_SLOTS.saturating_sub(engines) * PAGE)
 }
 
-/// What the limits depend on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct GpuFacts {
-    /// Major × 10000 + minor × 100 + step: 90402 for gfx942.
-    pub gfx_target_version: u32,
-    /// Its shader engines, over all XCCs.
-    pub shader_engines: u32,
-    /// Its memory, if known.
-    pub memory_bytes: Option<u64>,
-}
-
-impl GpuFacts {
-    /// The facts of a GPU whose chip is known by name, such as `gfx90a` or `gfx1250-strict`.
-    pub fn of_chip(name: &str, shader_engines: u32, memory_bytes: Option<u64>) -> Option<Self> {
-        let digits = name.strip_prefix("gfx")?.split(['-', ':']).next()?;
-        let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
-        let (major, rest) = (u32::from(major.parse::<u8>().ok()?), u32::from_str_radix(rest, 16).ok()?);
-        Some(Self {
-            gfx_target_version: major * 10000 + (rest >> 4) * 100 + (rest & 0xF),
-            shader_engines,
-            memory_bytes,
-        })
-    }
-
-    fn generation(&self) -> u32 {
-        self.gfx_target_version / 10000
-    }
-
-    fn chip(&self) -> String {
-        let version = self.gfx_target_version;
-        format!("gfx{}{:x}{:x}", self.generation(), version / 100 % 100, version % 100)
-    }
-
-    /// An engine's capacity must stay below this.
-    pub fn capacity_limit(&self) -> u64 {
-        if self.generation() == 11 { 512 << 20 } else { 16 << 30 }
-    }
+/// An engine's capacity must stay below this. Without a chip, it is the highest limit of any.
+pub fn capacity_limit(gfxip: Option<u8>) -> u64 {
+    if gfxip == Some(11) { 512 << 20 } else { 16 << 30 }
 }
 
 /// How one GPU will be traced.
@@ -89,8 +55,7 @@ impl Options {
                 format!("a buffer of {} bytes is below the limit of 1 MiB", thousands(self.buffer_size));
             return Err(Code::InvalidOption.error(message).hint("give a unit, as in --buffer-size 256M"));
         }
-        let any_gpu = GpuFacts { gfx_target_version: 0, shader_engines: 32, memory_bytes: None };
-        self.check_upper_capacity(&any_gpu, self.shader_engine_mask.count_ones(), Code::InvalidOption)?;
+        self.check_upper_capacity(None, self.shader_engine_mask.count_ones(), Code::InvalidOption)?;
         self.check_counters()?;
         self.check_modes()
     }
@@ -131,14 +96,15 @@ impl Options {
     }
 
     /// Refuses what would kill the application on this GPU, or be dropped in silence.
-    pub fn check_against(&self, gpu: &GpuFacts) -> Result<EnginePlan> {
-        self.check_generation(gpu)?;
-        let present = (1u64 << gpu.shader_engines.min(32)) - 1;
+    pub fn check_against(&self, gpu: &Gpu) -> Result<EnginePlan> {
+        let chip = gpu.version().unwrap_or(GfxVersion(0));
+        self.check_generation(chip)?;
+        let count = gpu.shader_engines.unwrap_or(0);
+        let present = (1u64 << count.min(32)) - 1;
         let engine_mask = self.shader_engine_mask & present;
         if engine_mask == 0 {
-            let (mask, count) = (self.shader_engine_mask, gpu.shader_engines);
-            let message =
-                format!("the mask {mask:#X} names none of the {count} shader engines of {}", gpu.chip());
+            let mask = self.shader_engine_mask;
+            let message = format!("the mask {mask:#X} names none of the {count} shader engines of {chip}");
             return Err(limit(message, format!("use --shader-engine-mask 0x1, or any bits of {present:#X}")));
         }
         let engines = engine_mask.count_ones();
@@ -151,8 +117,8 @@ impl Options {
             );
             return Err(limit(message, format!("use --buffer-size {} or more", format_size(least))));
         }
-        self.check_upper_capacity(gpu, engines, Code::GpuLimit)?;
-        if let Some(memory) = gpu.memory_bytes.filter(|&memory| memory > 0 && self.buffer_size >= memory) {
+        self.check_upper_capacity(Some(chip.gfxip()), engines, Code::GpuLimit)?;
+        if let Some(memory) = gpu.memory_bytes.filter(|&memory| self.buffer_size >= memory) {
             let message =
                 format!("a buffer of {size} does not fit in the GPU's {} MiB of memory", memory >> 20);
             return Err(limit(message, "use a smaller --buffer-size, which leaves room for the application"));
@@ -160,9 +126,9 @@ impl Options {
         Ok(EnginePlan { engine_mask, capacity })
     }
 
-    fn check_generation(&self, gpu: &GpuFacts) -> Result<()> {
-        let (chip, is_gfx9) = (gpu.chip(), gpu.generation() == 9);
-        if !(9..=12).contains(&gpu.generation()) {
+    fn check_generation(&self, chip: GfxVersion) -> Result<()> {
+        let is_gfx9 = chip.gfxip() == 9;
+        if !(9..=12).contains(&chip.gfxip()) {
             let message =
                 format!("{chip} has no thread trace that the SDK supports; that takes gfx9 to gfx12");
             return Err(limit(message, "choose another GPU with --gpu-index"));
@@ -183,10 +149,9 @@ impl Options {
         Ok(())
     }
 
-    fn check_upper_capacity(&self, gpu: &GpuFacts, engines: u32, code: Code) -> Result<()> {
-        let most = gpu.capacity_limit();
-        let capacity =
-            if matches!(gpu.generation(), 9 | 12) { wider_engine_capacity } else { engine_capacity };
+    fn check_upper_capacity(&self, gfxip: Option<u8>, engines: u32, code: Code) -> Result<()> {
+        let most = capacity_limit(gfxip);
+        let capacity = if matches!(gfxip, Some(9 | 12)) { wider_engine_capacity } else { engine_capacity };
         if capacity(self.buffer_size, engines) < most {
             return Ok(());
         }

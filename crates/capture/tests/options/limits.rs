@@ -1,11 +1,25 @@
 use att_capture::Options;
-use att_capture::options::{GpuFacts, engine_capacity};
+use att_capture::options::engine_capacity;
+use att_model::Gpu;
 
 use crate::options;
 
-const GFX950: GpuFacts = GpuFacts { gfx_target_version: 90500, shader_engines: 32, memory_bytes: None };
-const GFX1100: GpuFacts =
-    GpuFacts { gfx_target_version: 110000, shader_engines: 6, memory_bytes: Some(24 << 30) };
+fn gpu(chip: &str, shader_engines: u32, memory_bytes: Option<u64>) -> Gpu {
+    Gpu {
+        gfx_target: Some(chip.into()),
+        shader_engines: Some(shader_engines),
+        memory_bytes,
+        ..Gpu::default()
+    }
+}
+
+fn gfx950() -> Gpu {
+    gpu("gfx950", 32, None)
+}
+
+fn gfx1100() -> Gpu {
+    gpu("gfx1100", 6, Some(24 << 30))
+}
 
 #[test]
 fn capacity_is_what_the_sdk_was_seen_to_give() {
@@ -16,9 +30,9 @@ fn capacity_is_what_the_sdk_was_seen_to_give() {
 #[test]
 fn each_capacity_limit_falls_where_the_sdk_dies() {
     for (gpu, mask, works, fails, limit) in [
-        (GFX950, "0xFFFFFFFF", "0x420000", "0x41ffff", "128 KiB"),
-        (GFX1100, "0x1", "0x2003efff", "0x2003f000", "512 MiB"),
-        (GFX950, "0x1", "0x3ffffffff", "16G", "16 GiB"),
+        (gfx950(), "0xFFFFFFFF", "0x420000", "0x41ffff", "128 KiB"),
+        (gfx1100(), "0x1", "0x2003efff", "0x2003f000", "512 MiB"),
+        (gfx950(), "0x1", "0x3ffffffff", "16G", "16 GiB"),
     ] {
         let check =
             |size| options(&[("shader_engine_mask", mask), ("buffer_size", size)]).check_against(&gpu);
@@ -33,20 +47,20 @@ fn each_capacity_limit_falls_where_the_sdk_dies() {
 #[test]
 fn a_wide_mask_is_cut_to_the_engines_present() {
     let plan = options(&[("shader_engine_mask", "0xFFFFFFFF"), ("buffer_size", "1M")])
-        .check_against(&GFX1100)
+        .check_against(&gfx1100())
         .unwrap();
     assert_eq!((plan.engine_mask, plan.capacity), (0x3F, 135_168));
 }
 
 #[test]
 fn what_a_gpu_would_drop_in_silence_is_refused() {
-    let small = GpuFacts { memory_bytes: Some(1 << 30), ..GFX950 };
-    let old = GpuFacts { gfx_target_version: 80003, ..GFX950 };
+    let small = gpu("gfx950", 32, Some(1 << 30));
+    let old = gpu("gfx803", 32, None);
     for (gpu, key, value, cause) in [
-        (GFX1100, "shader_engine_mask", "0x40", "none of the 6 shader engines of gfx1100"),
-        (GFX1100, "activity", "8", "only gfx9"),
-        (GFX1100, "simd_select", "4", "no SIMD 4"),
-        (GFX950, "simd_select", "0", "is a mask"),
+        (gfx1100(), "shader_engine_mask", "0x40", "none of the 6 shader engines of gfx1100"),
+        (gfx1100(), "activity", "8", "only gfx9"),
+        (gfx1100(), "simd_select", "4", "no SIMD 4"),
+        (gfx950(), "simd_select", "0", "is a mask"),
         (small, "buffer_size", "1G", "1024 MiB"),
         (old, "target_cu", "1", "gfx803"),
     ] {
@@ -92,11 +106,4 @@ fn options_that_cannot_work_together_are_refused() {
         assert_eq!(options(settings).validate().unwrap_err().code, "conflicting_options", "{settings:?}");
     }
     options(&[("activity", "8"), ("counters_target_only", "1"), ("serialize_all", "1")]).validate().unwrap();
-}
-
-#[test]
-fn a_chip_name_gives_its_version() {
-    let version = |name| GpuFacts::of_chip(name, 1, None).map(|gpu| gpu.gfx_target_version);
-    assert_eq!(["gfx90a", "gfx942:xnack-", "gfx1250-strict"].map(version), [90010, 90402, 120500].map(Some));
-    assert_eq!(["", "gfx", "gfx9", "sm_90"].map(version), [None; 4]);
 }

@@ -60,8 +60,11 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
 
 fn nothing_to_decode(capture: &RawCapture) -> Error {
     let root = capture.root.display();
-    let ids: Vec<_> =
-        capture.dispatches().map(|(_, dispatch)| dispatch.info.dispatch_id.to_string()).take(20).collect();
+    let ids: Vec<_> = capture
+        .dispatches()
+        .map(|(_, dispatch)| dispatch.info.launch.dispatch_id.to_string())
+        .take(20)
+        .collect();
     if ids.is_empty() {
         Code::NoRawTraces.error(format!("there is no .att file in {root}"))
             .hint("give the folder that holds the .att and .out files; a bundle alone can be given to report, view and export")
@@ -128,6 +131,6 @@ fn decode_process(
     for dispatches in wanted.chunks(BATCH.max(options.threads())) {
         decoded.absorb(batch::decode(process, dispatches, output, root, &mut kernels, options)?);
     }
-    decoded.dispatches.sort_by_key(|result| (result.info.dispatch_id, result.info.agent));
+    decoded.dispatches.sort_by_key(|result| (result.info.launch.dispatch_id, result.info.gpu.handle));
     Ok(decoded)
 }

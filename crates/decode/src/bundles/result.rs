@@ -12,7 +12,7 @@ use crate::{CopiedSource, RawDispatch};
 const HOTTEST: usize = 5;
 
 pub(super) fn bundle_name(dispatch: &RawDispatch) -> BundleName {
-    BundleName { agent: dispatch.info.agent, dispatch: dispatch.info.dispatch_id }
+    BundleName { agent: dispatch.info.gpu.handle, dispatch: dispatch.info.launch.dispatch_id }
 }
 
 /// What a decode made.
@@ -90,7 +90,8 @@ pub struct HotRow {
 
 impl DecodedDispatch {
     fn new(sidecar: Sidecar, output: &Path) -> Self {
-        let name = BundleName { agent: sidecar.dispatch.agent, dispatch: sidecar.dispatch.dispatch_id };
+        let name =
+            BundleName { agent: sidecar.dispatch.gpu.handle, dispatch: sidecar.dispatch.launch.dispatch_id };
         let (folder, stats_csv) = (output.join(name.folder()), output.join(name.stats_csv()));
         Self {
             info: sidecar.dispatch,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use att_capture::layout;
 use att_capture::scan::ProcessFiles;
-use att_model::{CodeObjectLoad, DispatchInfo, Pc};
+use att_model::{CodeObjectLoad, DispatchInfo, Pc, Process};
 use att_rocm::{CodeFile, Mapping};
 
 /// The hardware writes a trace in blocks of this size, after the profiler's header on gfx9.
@@ -25,6 +26,8 @@ pub struct RawProcess {
     pub loads: BTreeMap<u64, CodeObjectLoad>,
     /// Its traced dispatches, by ascending id.
     pub dispatches: Vec<RawDispatch>,
+    /// What its journal or rocprofv3's database says that it ran.
+    pub recorded: Option<Arc<Process>>,
     /// The file of the SDK that it loaded, as its journal says.
     pub sdk_path: Option<PathBuf>,
     /// It has just run on this machine, so the paths in its files may be followed.
@@ -74,13 +77,9 @@ impl RawProcess {
         let mut chips = process.code_objects.values().filter_map(|file| file.gfx_target.clone());
         let gfx_target = chips.next().filter(|first| chips.all(|other| other == *first));
         for dispatch in &files.dispatches {
-            let info = DispatchInfo {
-                agent: dispatch.name.agent,
-                dispatch_id: dispatch.name.dispatch,
-                gfx_target: gfx_target.clone(),
-                pid: files.prefix.parse().ok(),
-                ..DispatchInfo::default()
-            };
+            let mut info = DispatchInfo::numbered(dispatch.name.agent, dispatch.name.dispatch);
+            info.gpu.gfx_target.clone_from(&gfx_target);
+            info.pid = files.prefix.parse().ok();
             let trace = |(&shader_engine, path): (&u32, &PathBuf)| RawTrace {
                 shader_engine,
                 path: path.clone(),
@@ -116,7 +115,7 @@ impl RawDispatch {
     pub fn gfxip(&self) -> Option<u8> {
         self.header()
             .map(|header| header.gfxip)
-            .or_else(|| att_model::gfxip(self.info.gfx_target.as_deref()?))
+            .or_else(|| att_model::gfxip(self.info.gpu.gfx_target.as_deref()?))
     }
 
     pub(crate) fn header(&self) -> Option<att_sqtt::Header> {
@@ -130,7 +129,7 @@ impl RawDispatch {
 
     /// The part of one of its files that is this dispatch's trace.
     pub(crate) fn trace_in<'a>(&self, file: &'a [u8]) -> &'a [u8] {
-        att_sqtt::without_stale_tail(file, self.info.gfx_target.as_deref())
+        att_sqtt::without_stale_tail(file, self.info.gpu.gfx_target.as_deref())
     }
 
     /// The code objects that any engine's markers announce. Some captures have markers on only a few.

@@ -26,10 +26,10 @@ pub(super) fn add_to(process: &mut RawProcess, is_whole_folder: bool) -> Option<
         Err(unreadable) => return Some(unreadable),
     };
     process.loads.extend(journal.loads().into_iter().map(|load| (load.id, load)));
-    process.sdk_path = journal.process.sdk_path.as_ref().map(PathBuf::from);
+    process.sdk_path = journal.header.sdk_path.as_ref().map(PathBuf::from);
     for dispatch in &mut process.dispatches {
-        let Some(trace) = journal.trace(dispatch.info.agent, dispatch.info.dispatch_id) else {
-            dispatch.info.origin = journal.process.origin;
+        let Some(trace) = journal.trace(dispatch.info.gpu.handle, dispatch.info.launch.dispatch_id) else {
+            dispatch.info.origin = journal.header.origin;
             continue;
         };
         if is_whole_folder {
@@ -38,9 +38,12 @@ pub(super) fn add_to(process: &mut RawProcess, is_whole_folder: bool) -> Option<
         describe(dispatch, trace, &journal);
     }
     // A stray file with another prefix makes a process of its own, which the journal is not about.
-    let is_its_own = process.prefix == journal.process.prefix.replace('/', "-");
-    let present = process.dispatches.iter().map(|it| (it.info.agent, it.info.dispatch_id)).collect();
-    lost_among(&journal, &present, &process.folder).filter(|_| is_whole_folder && is_its_own)
+    let is_its_own = process.prefix == journal.header.prefix.replace('/', "-");
+    let present =
+        process.dispatches.iter().map(|it| (it.info.gpu.handle, it.info.launch.dispatch_id)).collect();
+    let lost = lost_among(&journal, &present, &process.folder).filter(|_| is_whole_folder && is_its_own);
+    process.recorded = is_its_own.then(|| journal.process.into());
+    lost
 }
 
 /// The warning for a folder without traces, if its journal says that some were saved there.
@@ -51,7 +54,7 @@ pub(super) fn lost_traces(folder: &Path) -> Option<Error> {
 fn describe(dispatch: &mut RawDispatch, trace: &Trace, journal: &Journal) {
     dispatch.info = journal.dispatch_info(trace);
     dispatch.code_object =
-        journal.kernels.get(&trace.launch.shape.kernel_id).map(|kernel| kernel.code_object_id);
+        journal.process.kernels.get(&trace.launch.shape.kernel_id).map(|kernel| kernel.code_object_id);
     dispatch.capacity = Some(trace.capacity).filter(|&capacity| capacity > 0);
     dispatch.wider_capacity = journal
         .settings

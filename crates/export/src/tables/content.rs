@@ -43,7 +43,7 @@ fn identity(info: &DispatchInfo) -> [Cell<'_>; 5] {
         Origin::Replayed => "replayed",
         Origin::Synthetic => "synthetic",
     };
-    cells![origin, info.host.as_deref(), info.pid, info.agent, info.dispatch_id]
+    cells![origin, info.host.as_deref(), info.pid, info.gpu.handle, info.launch.dispatch_id]
 }
 
 /// The columns that name a line of code.
@@ -159,7 +159,8 @@ impl Content {
         excerpt.steps().for_each(|step| sums.add(step));
         let place =
             cells![wave.key.shader_engine, wave.cu, wave.key.simd, wave.key.slot, wave.begin, wave.end];
-        let kernel = info.kernel.as_deref().or(info.mangled_kernel.as_deref());
+        let kernel = info.kernel_name();
+        let kernel = kernel.as_deref();
         self.rows.add(&[key_cells, &place, &sums.cells(), &cells![kernel]])
     }
 

@@ -1,7 +1,7 @@
 //! Reads and writes rocpd databases, the SQLite format of rocprofv3 and ROCm Optiq.
 //!
 //! [`read`] and [`check`] never change a database and leave no file beside it. [`write`] stores a
-//! process's dispatches; [`fill`] also takes timeline tracks.
+//! process's launches; [`fill`] also takes timeline tracks.
 
 mod process;
 mod read;
@@ -10,11 +10,11 @@ mod schema;
 mod tracks;
 mod write;
 
-pub use process::{Agent, CodeObject, Dispatch, Kernel, Process};
+pub use process::write;
 pub use read::{check, read};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};
-pub use write::{StringId, Writer, fill, write};
+pub use write::{StringId, Writer, fill};
 
 /// How the name of a results database ends.
 pub const FILE_SUFFIX: &str = "_results.db";

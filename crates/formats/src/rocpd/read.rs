@@ -6,10 +6,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use att_model::{Code, CodeObjectLoad, Error, IoContext, Result};
+use att_model::{Code, CodeObject, Error, Gpu, IoContext, Kernel, Launch, Process, Result, Shape, known};
 use rusqlite::{Connection, OpenFlags, Row};
-
-use super::{Agent, CodeObject, Dispatch, Kernel, Process};
+use serde::Deserialize;
 
 /// Reads each process of a database. rocprofv3 writes one; a merged database has several.
 pub fn read(path: &Path) -> Result<Vec<Process>> {
@@ -81,25 +80,29 @@ struct Partition<'a> {
 
 impl Partition<'_> {
     fn process(&self) -> rusqlite::Result<Process> {
-        let hosts = self.rows("info_node", |row| Ok(text(row, "hostname")))?;
-        let processes = self.rows("info_process", |row| {
-            Ok(Process {
-                pid: small(row, "pid").unwrap_or_default(),
-                parent_pid: small(row, "ppid"),
-                command: text(row, "command").unwrap_or_default(),
-                start: number(row, "start").unwrap_or_default(),
-                end: number(row, "end").unwrap_or_default(),
-                ..Process::default()
-            })
-        })?;
-        Ok(Process {
-            host: hosts.into_iter().next().unwrap_or_default(),
-            agents: self.rows("info_agent", agent)?,
-            code_objects: self.rows("info_code_object", code_object)?,
-            kernels: self.rows("info_kernel_symbol", kernel)?,
-            dispatches: self.rows("kernel_dispatch", dispatch)?,
-            ..processes.into_iter().next().unwrap_or_default()
-        })
+        let mut process: Process = self.rows("info_process", process)?.into_iter().next().unwrap_or_default();
+        let hosts: Vec<String> = self.rows("info_node", |row| Ok(text(row, "hostname")))?;
+        process.host = hosts.into_iter().next().and_then(known);
+        process.gpus = self.rows("info_agent", gpu)?;
+        // The other tables call a GPU by its row, which rocprofv3 numbers by the driver's node.
+        let handle_of = |row: u64| {
+            let gpu = process.gpus.iter().find(|gpu| gpu.node_id.map(u64::from) == Some(row));
+            gpu.map_or(row, |gpu| gpu.handle)
+        };
+        for mut object in self.rows::<CodeObject, _>("info_code_object", code_object)? {
+            object.agent = object.agent.map(handle_of);
+            process.code_objects.entry(object.id).or_insert(object);
+        }
+        for kernel in self.rows::<Kernel, _>("info_kernel_symbol", kernel)? {
+            process.kernels.entry(kernel.id).or_insert(kernel);
+        }
+        process.launches = self.rows("kernel_dispatch", launch)?;
+        process.launches.sort_by_key(|launch| launch.dispatch_id);
+        for launch in &mut process.launches {
+            launch.shape.agent = handle_of(launch.shape.agent);
+            process.kernels.entry(launch.shape.kernel_id).and_modify(|kernel| kernel.launches += 1);
+        }
+        Ok(process)
     }
 
     /// The rows of a table for which `convert` gives something.
@@ -130,57 +133,90 @@ fn text(row: &Row<'_>, column: &str) -> Option<String> {
     Some(String::from_utf8_lossy(row.get_ref(column).ok()?.as_bytes().ok()?).into_owned())
 }
 
-fn agent(row: &Row<'_>) -> rusqlite::Result<Option<Agent>> {
-    let record = text(row, "extdata").and_then(|json| serde_json::from_str::<serde_json::Value>(&json).ok());
-    let agent = Agent {
-        id: required(row, "id")?,
-        handle: record.and_then(|record| record["id"]["handle"].as_u64()),
-        gpu_index: small(row, "type_index").unwrap_or_default(),
-        gfx_target: text(row, "name").unwrap_or_default(),
-        product_name: text(row, "product_name").unwrap_or_default(),
+fn process(row: &Row<'_>) -> rusqlite::Result<Process> {
+    Ok(Process {
+        pid: small(row, "pid").unwrap_or_default(),
+        parent_pid: small(row, "ppid"),
+        command: text(row, "command").unwrap_or_default(),
+        start_ns: number(row, "start"),
+        end_ns: number(row, "end"),
+        ..Process::default()
+    })
+}
+
+/// The SDK's own record of an agent, which rocprofv3 stores as JSON.
+#[derive(Deserialize)]
+struct AgentRecord {
+    id: AgentId,
+}
+
+#[derive(Deserialize)]
+struct AgentId {
+    handle: u64,
+}
+
+/// Leaves out a CPU. A GPU without the SDK's record takes its row's id for a handle.
+fn gpu(row: &Row<'_>) -> rusqlite::Result<Option<Gpu>> {
+    let id = required(row, "id")?;
+    let record = text(row, "extdata").and_then(|json| serde_json::from_str::<AgentRecord>(&json).ok());
+    let gpu = Gpu {
+        handle: record.map_or(id, |record| record.id.handle),
+        index: small(row, "type_index"),
+        node_id: id.try_into().ok(),
+        gfx_target: text(row, "name").and_then(known),
+        name: text(row, "product_name").and_then(known),
+        ..Gpu::default()
     };
-    Ok((text(row, "type").as_deref() == Some("GPU")).then_some(agent))
+    Ok((text(row, "type").as_deref() == Some("GPU")).then_some(gpu))
 }
 
 /// Leaves out a code object whose address is unknown.
 fn code_object(row: &Row<'_>) -> rusqlite::Result<Option<CodeObject>> {
-    let Some(address) = number(row, "load_delta").or_else(|| number(row, "load_base")) else {
-        return Ok(None);
-    };
-    let size = number(row, "load_size").unwrap_or_default();
-    let load = CodeObjectLoad { id: required(row, "id")?, address, size };
-    Ok(Some(CodeObject { load, agent: number(row, "agent_id"), uri: text(row, "uri") }))
+    let (base, delta) = (number(row, "load_base"), number(row, "load_delta"));
+    let Some(load_delta) = delta.or(base) else { return Ok(None) };
+    Ok(Some(CodeObject {
+        id: required(row, "id")?,
+        agent: number(row, "agent_id"),
+        file: None,
+        uri: text(row, "uri"),
+        load_base: base.unwrap_or(load_delta),
+        load_delta,
+        load_size: number(row, "load_size").unwrap_or_default(),
+    }))
 }
 
 fn kernel(row: &Row<'_>) -> rusqlite::Result<Kernel> {
-    let symbol = text(row, "kernel_name").unwrap_or_default();
-    let mangled_name = symbol.strip_suffix(".kd").unwrap_or(&symbol).to_owned();
     Ok(Kernel {
         id: required(row, "id")?,
-        code_object: required(row, "code_object_id")?,
-        display_name: text(row, "display_name").unwrap_or_else(|| mangled_name.clone()),
-        mangled_name,
+        code_object_id: required(row, "code_object_id")?,
+        symbol: text(row, "kernel_name").unwrap_or_default(),
+        display_name: text(row, "display_name"),
         sgprs: small(row, "sgpr_count"),
         arch_vgprs: small(row, "arch_vgpr_count"),
         accum_vgprs: small(row, "accum_vgpr_count"),
         lds_bytes: small(row, "group_segment_size"),
         scratch_bytes: small(row, "private_segment_size"),
+        ..Kernel::default()
     })
 }
 
-fn dispatch(row: &Row<'_>) -> rusqlite::Result<Dispatch> {
-    let size = |columns: [&str; 3]| columns.map(|column| small(row, column).unwrap_or_default());
-    Ok(Dispatch {
-        id: required(row, "dispatch_id")?,
+fn launch(row: &Row<'_>) -> rusqlite::Result<Launch> {
+    let size = |columns: [&str; 3]| known(columns.map(|column| small(row, column).unwrap_or_default()));
+    let shape = Shape {
+        kernel_id: required(row, "kernel_id")?,
         agent: required(row, "agent_id")?,
-        kernel: required(row, "kernel_id")?,
         queue: required(row, "queue_id")?,
         thread: number(row, "tid"),
-        start: required(row, "start")?,
-        end: required(row, "end")?,
         grid: size(["grid_size_x", "grid_size_y", "grid_size_z"]),
         workgroup: size(["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"]),
         lds_bytes: small(row, "group_segment_size"),
         scratch_bytes: small(row, "private_segment_size"),
+    };
+    Ok(Launch {
+        dispatch_id: required(row, "dispatch_id")?,
+        number: None,
+        shape,
+        start_ns: known(required(row, "start")?),
+        end_ns: known(required(row, "end")?),
     })
 }

@@ -1,7 +1,7 @@
-//! Writes a database: its metadata, and a process with its dispatches.
+//! Writes a database: the file, its metadata and its strings.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::Path;
@@ -9,16 +9,7 @@ use std::path::Path;
 use att_model::{Error, IoContext, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Statement, ToSql, params};
 
-use super::{Agent, CodeObject, Dispatch, Kernel, Process, schema};
-
-/// Writes a results database. The file appears whole or not at all, and never replaces another.
-pub fn write(path: &Path, process: &Process) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let (file, _in_use) = att_model::partial_file(folder).at("write", path)?;
-    fill(file.path(), &(&process.host, process.pid, process.start), |writer| writer.process(process))
-        .map_err(|error| Error { message: format!("{}: {}", path.display(), error.message), ..error })?;
-    file.persist_noclobber(path).map(drop).map_err(io::Error::from).at("write", path)
-}
+use super::schema;
 
 /// Turns an existing empty file into a database with the rows that `add` gives. After a failure the
 /// file is useless. `identity` seeds the GUID, by which tools that open several databases tell them apart.
@@ -48,7 +39,7 @@ fn failed(cause: rusqlite::Error) -> Error {
     Error::io("write", Path::new("the database"), &cause)
 }
 
-fn hash(value: &impl Hash) -> u64 {
+pub(crate) fn hash(value: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
@@ -64,7 +55,7 @@ fn guid(identity: &impl Hash) -> String {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StringId(pub(crate) i64);
 
-/// Adds rows to a new database, which holds one [`Process`].
+/// Adds rows to a new database, which holds one process.
 #[derive(Debug)]
 pub struct Writer<'a> {
     database: &'a Connection,
@@ -139,28 +130,6 @@ impl<'a> Writer<'a> {
         Ok(id)
     }
 
-    /// Adds the process, with everything in it. Of rows that share an id the first is kept, and a
-    /// GPU, kernel or code object that is named but not listed gets a row that says "unknown".
-    pub fn process(&mut self, process: &Process) -> Result<()> {
-        let machine = hash(&process.host);
-        let node = params![
-            self.node.to_owned(),
-            machine.cast_signed() & i64::MAX,
-            format!("{machine:032x}"),
-            process.host
-        ];
-        self.insert("info_node", "id hash machine_id hostname", node)?;
-        let starts = process.dispatches.iter().map(|dispatch| dispatch.start).chain([process.start]);
-        let start = starts.filter(|&time| time > 0).min().unwrap_or(1);
-        let end =
-            process.dispatches.iter().map(|dispatch| dispatch.end).fold(process.end.max(start), u64::max);
-        let pid = i64::from(process.pid);
-        self.process_row(pid, process.parent_pid, &process.command, Some(span(start, end)))?;
-        self.owners(process)?;
-        self.code(process)?;
-        process.dispatches.iter().try_for_each(|dispatch| self.dispatch(pid, dispatch))
-    }
-
     pub(crate) fn process_row(
         &mut self,
         pid: i64,
@@ -177,128 +146,4 @@ impl<'a> Writer<'a> {
         let node = self.node;
         self.insert("info_thread", "id nid pid tid name", params![tid, node, pid, tid, name]).map(drop)
     }
-
-    /// The threads, queues and GPUs that dispatches belong to.
-    fn owners(&mut self, process: &Process) -> Result<()> {
-        let (node, pid, dispatches) = (self.node, i64::from(process.pid), &process.dispatches);
-        let threads = dispatches.iter().filter_map(|dispatch| dispatch.thread.map(u64::cast_signed));
-        for tid in threads.chain([pid]).collect::<BTreeSet<_>>() {
-            self.thread_row(pid, tid, if tid == pid { "main" } else { "thread" })?;
-        }
-        self.insert("info_stream", "id nid pid name", params![0, node, pid, "Default Stream"])?;
-        let queues: BTreeSet<_> = dispatches.iter().map(|dispatch| dispatch.queue).chain([0]).collect();
-        for (position, queue) in queues.into_iter().enumerate() {
-            let name =
-                position.checked_sub(1).map_or("Default Queue".into(), |index| format!("Queue {index}"));
-            self.insert("info_queue", "id nid pid name", params![queue.cast_signed(), node, pid, name])?;
-        }
-        let named = dispatches.iter().map(|dispatch| dispatch.agent);
-        let named = named.chain(process.code_objects.iter().filter_map(|object| object.agent));
-        for (id, agent) in by_id(&process.agents, |agent: &Agent| agent.id, named) {
-            let (index, chip) =
-                (agent.map(|agent| agent.gpu_index), agent.map_or(UNKNOWN, |agent| &agent.gfx_target));
-            let product = agent
-                .map(|agent| agent.product_name.as_str())
-                .filter(|name| !name.is_empty())
-                .unwrap_or(chip);
-            self.insert(
-                "info_agent",
-                "id nid pid type absolute_index logical_index type_index name vendor_name product_name user_name",
-                params![id, node, pid, "GPU", id, id, index.unwrap_or(0), chip, "AMD", product, product],
-            )?;
-        }
-        Ok(())
-    }
-
-    /// The code objects and their kernels.
-    fn code(&mut self, process: &Process) -> Result<()> {
-        let (node, pid) = (self.node, process.pid);
-        let launched = process.dispatches.iter().map(|dispatch| dispatch.kernel);
-        let kernels = by_id(&process.kernels, |kernel: &Kernel| kernel.id, launched);
-        let unknown =
-            Kernel { mangled_name: UNKNOWN.into(), display_name: UNKNOWN.into(), ..Kernel::default() };
-        let holders = kernels.values().map(|kernel| kernel.unwrap_or(&unknown).code_object);
-        let some_agent = process
-            .agents
-            .first()
-            .map(|agent| agent.id)
-            .or(process.dispatches.first().map(|first| first.agent));
-        for (id, object) in by_id(&process.code_objects, |object: &CodeObject| object.load.id, holders) {
-            // The readers' joins drop a code object without a GPU, and its kernels with it.
-            let agent = object.and_then(|object| object.agent).or(some_agent).map(u64::cast_signed);
-            let uri = object.and_then(|object| object.uri.as_deref());
-            let (address, size) = object
-                .map(|object| (object.load.address.cast_signed(), object.load.size.cast_signed()))
-                .unzip();
-            let values = params![id, node, pid, agent, uri, address, size, address];
-            self.insert(
-                "info_code_object",
-                "id nid pid agent_id uri load_base load_size load_delta",
-                values,
-            )?;
-        }
-        for (id, kernel) in kernels {
-            let kernel = kernel.unwrap_or(&unknown);
-            let (object, symbol) = (kernel.code_object.cast_signed(), format!("{}.kd", kernel.mangled_name));
-            let Kernel { display_name, lds_bytes, scratch_bytes, sgprs, arch_vgprs, accum_vgprs, .. } =
-                kernel;
-            self.insert(
-                "info_kernel_symbol",
-                "id nid pid code_object_id kernel_name display_name group_segment_size private_segment_size
-                 sgpr_count arch_vgpr_count accum_vgpr_count",
-                params![
-                    id,
-                    node,
-                    pid,
-                    object,
-                    symbol,
-                    display_name,
-                    lds_bytes,
-                    scratch_bytes,
-                    sgprs,
-                    arch_vgprs,
-                    accum_vgprs
-                ],
-            )?;
-        }
-        Ok(())
-    }
-
-    fn dispatch(&mut self, pid: i64, dispatch: &Dispatch) -> Result<()> {
-        let [id, agent, kernel, queue] =
-            [dispatch.id, dispatch.agent, dispatch.kernel, dispatch.queue].map(u64::cast_signed);
-        let event = self.event("KERNEL_DISPATCH", &[])?.0;
-        let (node, region, (start, end)) =
-            (self.node, self.string("")?.0, span(dispatch.start, dispatch.end));
-        let tid = dispatch.thread.map_or(pid, u64::cast_signed);
-        let Dispatch { grid, workgroup, lds_bytes, scratch_bytes, .. } = dispatch;
-        #[rustfmt::skip]
-        let values = params![
-            node, pid, tid, agent, kernel, id, queue, 0, start, end, scratch_bytes, lds_bytes,
-            workgroup[0], workgroup[1], workgroup[2], grid[0], grid[1], grid[2], region, event,
-        ];
-        let columns = "nid pid tid agent_id kernel_id dispatch_id queue_id stream_id start end
-            private_segment_size group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z
-            grid_size_x grid_size_y grid_size_z region_name_id event_id";
-        self.insert("kernel_dispatch", columns, values).map(drop)
-    }
-}
-
-const UNKNOWN: &str = "unknown";
-
-/// Times as Optiq needs them: above 0, and in order.
-fn span(start: u64, end: u64) -> (i64, i64) {
-    let start = i64::try_from(start).unwrap_or(i64::MAX).max(1);
-    (start, i64::try_from(end).unwrap_or(i64::MAX).max(start))
-}
-
-/// The first row with each id, and `None` for each id that is only named.
-fn by_id<T>(
-    rows: &[T],
-    id: impl Fn(&T) -> u64,
-    named: impl Iterator<Item = u64>,
-) -> BTreeMap<i64, Option<&T>> {
-    let mut map: BTreeMap<_, _> = named.map(|id| (id.cast_signed(), None)).collect();
-    map.extend(rows.iter().rev().map(|row| (id(row).cast_signed(), Some(row))));
-    map
 }

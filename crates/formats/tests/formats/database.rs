@@ -3,58 +3,73 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_formats::rocpd::{Agent, CodeObject, Dispatch, Kernel, Process, check, read, write};
-use att_model::{Code, CodeObjectLoad};
+use att_formats::rocpd::{check, read, write};
+use att_model::{Code, CodeObject, Gpu, Kernel, Launch, Process, Shape};
 use att_testkit::{Shared, entries, scratch, shared_or_skip};
 use rusqlite::{Connection, types::Value};
 
 const HOSTILE: &str = "=k<\"a\">('); DROP TABLE x; --\n</script>";
 
 fn process() -> Process {
-    let dispatch = |id: u64, start| Dispatch {
-        id,
+    let shape = Shape {
+        kernel_id: 7,
         agent: 2,
-        kernel: 7,
         queue: 40,
         thread: Some(101),
-        start,
-        end: start + 50,
-        grid: [4096, 2, 1],
-        workgroup: [256, 1, 1],
+        grid: Some([4096, 2, 1]),
+        workgroup: Some([256, 1, 1]),
         lds_bytes: Some(1024),
         scratch_bytes: None,
     };
+    let launch = |dispatch_id, start| Launch {
+        dispatch_id,
+        number: None,
+        shape,
+        start_ns: Some(start),
+        end_ns: Some(start + 50),
+    };
+    let gpu = Gpu {
+        handle: 2,
+        index: Some(1),
+        node_id: Some(2),
+        gfx_target: Some("gfx942".into()),
+        name: Some("MI300X".into()),
+        ..Gpu::default()
+    };
+    let code_object = CodeObject {
+        id: 3,
+        agent: Some(2),
+        file: None,
+        uri: Some("memory://100".into()),
+        load_base: 0xffff_8000_0000_1000,
+        load_delta: 0xffff_8000_0000_0000,
+        load_size: 4096,
+    };
+    let kernel = Kernel {
+        id: 7,
+        code_object_id: 3,
+        symbol: "_Z1kv.kd".into(),
+        display_name: Some(HOSTILE.into()),
+        sgprs: Some(16),
+        arch_vgprs: Some(8),
+        accum_vgprs: Some(128),
+        lds_bytes: Some(512),
+        scratch_bytes: Some(0),
+        launches: 2,
+        ..Kernel::default()
+    };
     Process {
-        host: "node".into(),
+        host: Some("node".into()),
         pid: 100,
         parent_pid: Some(99),
+        rank: None,
         command: HOSTILE.into(),
-        start: 10,
-        end: 900,
-        agents: vec![Agent {
-            id: 2,
-            handle: None,
-            gpu_index: 1,
-            gfx_target: "gfx942".into(),
-            product_name: "MI300X".into(),
-        }],
-        code_objects: vec![CodeObject {
-            load: CodeObjectLoad { id: 3, address: 0xffff_8000_0000_0000, size: 4096 },
-            agent: Some(2),
-            uri: Some("memory://100".into()),
-        }],
-        kernels: vec![Kernel {
-            id: 7,
-            code_object: 3,
-            mangled_name: "_Z1kv".into(),
-            display_name: HOSTILE.into(),
-            sgprs: Some(16),
-            arch_vgprs: Some(8),
-            accum_vgprs: Some(128),
-            lds_bytes: Some(512),
-            scratch_bytes: Some(0),
-        }],
-        dispatches: vec![dispatch(1, 100), dispatch(6, 300)],
+        start_ns: Some(10),
+        end_ns: Some(900),
+        gpus: vec![gpu],
+        code_objects: [(3, code_object)].into(),
+        kernels: [(7, kernel)].into(),
+        launches: vec![launch(1, 100), launch(6, 300)],
     }
 }
 
@@ -100,8 +115,10 @@ fn an_existing_file_is_kept() {
 #[test]
 fn dispatches_with_nothing_known_about_them_still_show() {
     let folder = scratch();
-    let dispatches = vec![Dispatch { id: 4, agent: 9, kernel: 5, ..Dispatch::default() }];
-    let database = Connection::open(written(folder.path(), &Process { dispatches, ..process() })).unwrap();
+    let shape = Shape { agent: 9, kernel_id: 5, ..Shape::default() };
+    let launches = vec![Launch { dispatch_id: 4, shape, ..Launch::default() }];
+    let database =
+        Connection::open(written(folder.path(), &Process { launches, start_ns: None, ..process() })).unwrap();
     let expected = [Value::Text("unknown".into()), 4.into(), 1.into()];
     assert_eq!(rows(&database, "SELECT name, dispatch_id, start FROM kernels"), [expected]);
     assert!(rows(&database, "PRAGMA foreign_key_check").is_empty());
@@ -141,12 +158,13 @@ fn rocprofv3s_database_gives_addresses_names_and_gpus() {
     let shared = shared_or_skip!();
     assert_eq!(check(&published(&shared)), Ok(()));
     let [process] = read(&published(&shared)).unwrap().try_into().unwrap();
-    let load = process.code_objects[0].load;
+    let load = process.code_objects.values().next().unwrap().load();
     assert_eq!([(load.id, load.address)], *shared.capture("gfx942-aster_barrier").load_addresses());
     assert_eq!((process.pid, load.size), (3_466_204, 16_384));
-    assert_eq!(process.kernels[0].mangled_name, "nanobench_global_load");
-    let gpu = &process.agents[0];
-    assert_eq!((gpu.id, gpu.handle, gpu.gpu_index, &*gpu.gfx_target), (2, Some(20_605), 0, "gfx942"));
+    assert_eq!(process.kernels.values().next().unwrap().mangled_name(), "nanobench_global_load");
+    let gpu = &process.gpus[0];
+    assert_eq!((gpu.node_id, gpu.handle, gpu.index), (Some(2), 20_605, Some(0)));
+    assert_eq!(gpu.gfx_target.as_deref(), Some("gfx942"));
 }
 
 #[test]

@@ -72,7 +72,7 @@ impl CodeObject {
         let chip = att_model::Chip::name_in_elf(header.e_flags(Le).0)
             .or(named_chip.and_then(|name| name.split(['-', ':']).next()));
         let chip = chip
-            .filter(|name| att_model::gfxip(name).is_some())
+            .filter(|name| att_model::GfxVersion::of_name(name).is_some())
             .ok_or_else(|| wrong("is for an unknown GPU"))?
             .to_owned();
         let segments = header.program_headers(Le, &*bytes).map_err(|_| wrong("is damaged or cut short"))?;

@@ -4,7 +4,7 @@ use std::env;
 
 use att_model::{Code, Error, Result, counted};
 
-use crate::system::{Gpu, idle_gpu};
+use crate::system::{LocalGpu, idle_gpu};
 
 /// The inherited lists of visible devices. `--gpu` counts within what they leave, as HIP does.
 #[derive(Debug, Clone, Default)]
@@ -35,21 +35,21 @@ impl Allocation {
     }
 
     /// Its GPUs, each at its number for `--gpu`.
-    pub fn gpus<'a>(&self, machine: &'a [Gpu]) -> Vec<&'a Gpu> {
+    pub fn gpus<'a>(&self, machine: &'a [LocalGpu]) -> Vec<&'a LocalGpu> {
         let by_hip = self.by_hip.as_ref().map(|(_, list)| list.as_str());
         visible_gpus(visible_gpus(machine, self.by_runtime.as_deref()), by_hip)
     }
 
     /// Its first idle GPU.
-    pub fn choose_idle(&self, machine: &[Gpu]) -> Result<GpuChoice> {
+    pub fn choose_idle(&self, machine: &[LocalGpu]) -> Result<GpuChoice> {
         let allowed = self.gpus(machine);
         let idle = idle_gpu(&allowed)?;
-        let position = allowed.iter().take_while(|gpu| gpu.index != idle.index).count();
+        let position = allowed.iter().take_while(|gpu| gpu.index() != idle.index()).count();
         Ok(GpuChoice { for_runtime: idle.number().to_string(), for_flag: position.to_string() })
     }
 
     /// The GPUs that a list of numbers and UUIDs names. ROCr would quietly end it at a wrong entry.
-    pub fn choose(&self, machine: &[Gpu], list: &str) -> Result<GpuChoice> {
+    pub fn choose(&self, machine: &[LocalGpu], list: &str) -> Result<GpuChoice> {
         let mut chosen = Vec::new();
         for entry in entries(list) {
             chosen.push(match machine {
@@ -67,7 +67,7 @@ impl Allocation {
         Ok(GpuChoice { for_runtime, for_flag: list.to_owned() })
     }
 
-    fn entry_on_machine(&self, machine: &[Gpu], entry: &str) -> Result<String> {
+    fn entry_on_machine(&self, machine: &[LocalGpu], entry: &str) -> Result<String> {
         let (usable, allowed) = (visible_gpus(machine, None), self.gpus(machine));
         if let Some(problem) = machine[0].device.problem().filter(|_| usable.is_empty()) {
             return Err(problem);
@@ -120,13 +120,13 @@ fn entries(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim)
 }
 
-fn line(position: usize, gpu: &Gpu) -> String {
-    let facts = [&gpu.gfx_target, &gpu.name, &gpu.uuid].into_iter().flatten().cloned();
+fn line(position: usize, gpu: &LocalGpu) -> String {
+    let facts = [&gpu.spec.gfx_target, &gpu.spec.name, &gpu.uuid].into_iter().flatten().cloned();
     format!("\n{}: {}", gpu.label(position), facts.collect::<Vec<_>>().join(", "))
 }
 
 /// ROCr takes the start of a UUID too.
-fn with_uuid<'a>(gpus: &[&'a Gpu], start: &str) -> Vec<&'a Gpu> {
+fn with_uuid<'a>(gpus: &[&'a LocalGpu], start: &str) -> Vec<&'a LocalGpu> {
     let fits = |uuid: &String| uuid.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
     gpus.iter()
         .copied()
@@ -136,7 +136,10 @@ fn with_uuid<'a>(gpus: &[&'a Gpu], start: &str) -> Vec<&'a Gpu> {
 
 /// The GPUs that a list such as `ROCR_VISIBLE_DEVICES` names, by number or UUID; with no list, all
 /// that can be opened. As in ROCr, it ends at an entry that names none, several, or one again.
-pub fn visible_gpus<'a>(gpus: impl IntoIterator<Item = &'a Gpu>, list: Option<&str>) -> Vec<&'a Gpu> {
+pub fn visible_gpus<'a>(
+    gpus: impl IntoIterator<Item = &'a LocalGpu>,
+    list: Option<&str>,
+) -> Vec<&'a LocalGpu> {
     let usable: Vec<_> = gpus.into_iter().filter(|gpu| gpu.runtime_index.is_some()).collect();
     let Some(list) = list else { return usable };
     let mut visible = Vec::new();

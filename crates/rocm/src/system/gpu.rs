@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use att_model::{GfxVersion, Gpu};
 use serde::Serialize;
 
 use crate::system::driver::{Access, DeviceNode};
@@ -13,30 +14,19 @@ const BUSY_PERCENT: u32 = 5;
 /// The kernel gives its first pid namespace this fixed number.
 const HOST_PID_NAMESPACE: &str = "pid:[4026531836]";
 
-/// One GPU, or one partition of it. `None` always means unknown.
+/// A GPU of this machine, and its state just now. `None` always means unknown.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Gpu {
-    /// Its position among the machine's GPUs, as `--gpu-index` counts.
-    pub index: u32,
+pub struct LocalGpu {
+    /// What it is.
+    #[serde(flatten)]
+    pub spec: Gpu,
     /// Its number for `ROCR_VISIBLE_DEVICES`, which counts only GPUs that can be opened.
     pub runtime_index: Option<u32>,
-    /// The driver's node.
-    pub node_id: u32,
-    /// The chip, such as `gfx942`.
-    pub gfx_target: Option<String>,
-    /// The product's name.
-    pub name: Option<String>,
     /// The name that `ROCR_VISIBLE_DEVICES` takes in place of a number.
     pub uuid: Option<String>,
     /// Its PCI address.
     pub pci: Option<String>,
-    /// Shader engines, over all XCCs.
-    pub shader_engines: Option<u32>,
-    /// Compute units.
-    pub compute_units: Option<u32>,
-    /// Bytes of memory.
-    pub memory_bytes: Option<u64>,
-    /// Those in use.
+    /// Bytes of its memory that are in use.
     pub memory_used_bytes: Option<u64>,
     /// Its load just now.
     pub busy_percent: Option<u32>,
@@ -77,27 +67,32 @@ pub struct Support {
 }
 
 impl Support {
-    fn of(version: u64) -> Self {
-        let gfx9 = version / 10_000 == 9;
+    fn of(version: GfxVersion) -> Self {
+        let gfx9 = version.gfxip() == 9;
         Self {
-            thread_trace: (9..=12).contains(&(version / 10_000)),
+            thread_trace: (9..=12).contains(&version.gfxip()),
             counters: gfx9,
             simd_mask: gfx9,
             // From gfx90a to the RDNA 4 chips.
-            builtin_decoder: version == 90_010 || (90_400..120_100).contains(&version),
+            builtin_decoder: version.0 == 90_010 || (90_400..120_100).contains(&version.0),
         }
     }
 }
 
-impl Gpu {
+impl LocalGpu {
+    /// Its position among the machine's GPUs, which the driver always gives.
+    pub fn index(&self) -> u32 {
+        self.spec.index.unwrap_or_default()
+    }
+
     /// Its number on the machine, as messages give it.
     pub fn number(&self) -> u32 {
-        self.runtime_index.unwrap_or(self.index)
+        self.runtime_index.unwrap_or(self.index())
     }
 
     /// Its power level, if that may stop the clock of its counters: on RDNA 3 and 4, all but the `profile_` ones.
     pub fn gating_power_level(&self) -> Option<&str> {
-        let chip = self.gfx_target.as_deref()?;
+        let chip = self.spec.gfx_target.as_deref()?;
         let is_affected = chip.starts_with("gfx11") || chip.starts_with("gfx120");
         self.power_level.as_deref().filter(|level| is_affected && !level.starts_with("profile_"))
     }
@@ -132,11 +127,11 @@ impl Gpu {
 
 impl System {
     /// The GPUs in the driver's order. A node that a container may not read is left out, as ROCm does.
-    pub fn gpus(&self) -> Vec<Gpu> {
+    pub fn gpus(&self) -> Vec<LocalGpu> {
         let nodes = sysfs::numbered(&self.path("sys/class/kfd/kfd/topology/nodes"));
         let mut gpus: Vec<_> = nodes.iter().filter_map(|(id, folder)| self.gpu(*id, folder)).collect();
         for (gpu, index) in gpus.iter_mut().zip(0..) {
-            gpu.index = index;
+            gpu.spec.index = Some(index);
         }
         for (gpu, index) in gpus.iter_mut().filter(|gpu| gpu.device.access == Access::Granted).zip(0..) {
             gpu.runtime_index = Some(index);
@@ -144,7 +139,7 @@ impl System {
         gpus
     }
 
-    fn gpu(&self, node_id: u32, folder: &Path) -> Option<Gpu> {
+    fn gpu(&self, node_id: u32, folder: &Path) -> Option<LocalGpu> {
         let properties = sysfs::properties(&folder.join("properties"));
         let get = |name: &str| properties.get(name).copied().filter(|value| *value != 0);
         let ratio = |total, each| u32::try_from(get(total)? / get(each)?).ok();
@@ -152,22 +147,25 @@ impl System {
         get("simd_count")?;
         let render_node = format!("renderD{}", get("drm_render_minor").unwrap_or(0));
         let drm = self.path("sys/class/drm").join(&render_node).join("device");
-        let version = get("gfx_target_version");
+        let version = get("gfx_target_version").and_then(|number| number.try_into().ok()).map(GfxVersion);
         let bank_size = || sysfs::properties(&folder.join("mem_banks/0/properties")).remove("size_in_bytes");
-        Some(Gpu {
-            index: 0,
-            runtime_index: None,
-            node_id,
-            gfx_target: version.map(|it| format!("gfx{}{:x}{:x}", it / 10_000, it / 100 % 100, it % 100)),
+        let spec = Gpu {
+            node_id: Some(node_id),
+            gfx_target: version.map(|version| version.to_string()),
             name: sysfs::text(&drm.join("product_name")),
+            shader_engines: ratio("array_count", "simd_arrays_per_engine"),
+            compute_units: ratio("simd_count", "simd_per_cu"),
+            memory_bytes: bank_size().or_else(|| sysfs::number(&drm.join("mem_info_vram_total"))),
+            ..Gpu::default()
+        };
+        Some(LocalGpu {
+            spec,
+            runtime_index: None,
             uuid: get("unique_id").map(|id| format!("GPU-{id:016x}")),
             pci: get("location_id").map(|place| {
                 let domain = get("domain").unwrap_or(0);
                 format!("{domain:04x}:{:02x}:{:02x}.{}", place >> 8 & 0xFF, place >> 3 & 0x1F, place & 7)
             }),
-            shader_engines: ratio("array_count", "simd_arrays_per_engine"),
-            compute_units: ratio("simd_count", "simd_per_cu"),
-            memory_bytes: bank_size().or_else(|| sysfs::number(&drm.join("mem_info_vram_total"))),
             memory_used_bytes: sysfs::number(&drm.join("mem_info_vram_used")),
             busy_percent: sysfs::number(&drm.join("gpu_busy_percent")).and_then(|it| it.try_into().ok()),
             power_level: sysfs::text(&drm.join("power_dpm_force_performance_level")),

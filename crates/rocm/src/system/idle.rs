@@ -2,10 +2,10 @@
 
 use att_model::{Code, Error, Result};
 
-use crate::system::Gpu;
+use crate::system::LocalGpu;
 
 /// The first idle GPU among `candidates` that can be traced.
-pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
+pub fn idle_gpu<'a>(candidates: &[&'a LocalGpu]) -> Result<&'a LocalGpu> {
     let traceable: Vec<_> = candidates.iter().copied().filter(|gpu| gpu.supports.thread_trace).collect();
     if traceable.is_empty() {
         return Err(Code::NoGpu
@@ -23,7 +23,7 @@ pub fn idle_gpu<'a>(candidates: &[&'a Gpu]) -> Result<&'a Gpu> {
 }
 
 /// The warning for tracing on `gpu`, if something else is using it.
-pub fn busy_warning(gpu: &Gpu) -> Option<Error> {
+pub fn busy_warning(gpu: &LocalGpu) -> Option<Error> {
     let message =
         format!("GPU {} is in use ({}); other work can distort the trace", gpu.number(), gpu.usage());
     (!gpu.is_idle()).then(|| Code::GpuBusy.error(message).hint("--gpu idle picks a free one"))

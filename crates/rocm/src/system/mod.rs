@@ -11,7 +11,7 @@ mod sysfs;
 
 pub use allocation::{Allocation, GpuChoice, visible_gpus};
 pub use driver::{Access, DeviceNode, Driver};
-pub use gpu::{Gpu, Holder, Support};
+pub use gpu::{Holder, LocalGpu, Support};
 pub use idle::{busy_warning, idle_gpu};
 pub use installation::Installation;
 pub use sysfs::{ROOT_VARIABLE, System};

@@ -180,7 +180,7 @@ impl<'a> Collector<'a> {
         if let Some(failure) = &capture.manifest.error {
             self.console.warn(&failure.error);
         }
-        let flags = command_line::quoted(&diagnose::flags(&capture.diagnosis.fix()));
+        let flags = att_model::shell_quoted(&diagnose::flags(&capture.diagnosis.fix()));
         let text = format!("att-launch: running again with {flags}; that attempt is kept in {aside}");
         self.console.note(&printable(&text));
     }
@@ -201,7 +201,7 @@ impl<'a> Collector<'a> {
         Manifest {
             working_directory: self.runner.directory.display().to_string(),
             application,
-            command_display: command_line::quoted(&command),
+            command_display: att_model::shell_quoted(&command),
             command,
             root: root.display().to_string(),
             gpu: self.runner.gpu.as_ref().map(|choice| choice.for_runtime.clone()),

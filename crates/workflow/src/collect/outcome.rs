@@ -4,6 +4,7 @@ use std::path::Path;
 
 use att_capture::Options;
 use att_decode::{DecodeOptions, Decoded};
+use att_formats::rocpd;
 use att_model::{Code, Error, Result};
 
 use crate::application::{Cause, Ending};
@@ -14,7 +15,6 @@ use crate::manifest::{Manifest, Remark};
 use crate::processes::{self, TracedProcess};
 use crate::root::{Membership, Root};
 use crate::stack::Stack;
-use crate::{command_line, database};
 
 /// A finished run.
 #[derive(Debug)]
@@ -144,8 +144,9 @@ impl Capture {
         })?;
 
         let writing = console.working("writing the results database");
-        for process in processes.iter().filter(|process| !process.journal.launches.is_empty()) {
-            self.warn(database::write(&process.journal, folders.results_of(process)).err());
+        for process in processes.iter().filter(|process| !process.journal.process.launches.is_empty()) {
+            let name = process.journal.header.prefix.replace('/', "-") + rocpd::FILE_SUFFIX;
+            self.warn(rocpd::write(&folders.results_of(process).join(name), &process.journal.process).err());
         }
         self.diagnosis = diagnose(&Evidence {
             options: &self.options,
@@ -235,6 +236,6 @@ impl<'a> ResultFolders<'a> {
 fn decode_later(root: &Root) -> String {
     format!(
         "the raw traces are kept: {}",
-        command_line::quoted(&["att-launch", "decode", &root.path.to_string_lossy()])
+        att_model::shell_quoted(&["att-launch", "decode", &root.path.to_string_lossy()])
     )
 }

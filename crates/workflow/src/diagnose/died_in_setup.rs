@@ -7,7 +7,8 @@ use att_model::Code;
 /// The tool journals its process first, and then the GPUs or the reason why it has none.
 pub fn explain(processes: &[TracedProcess]) -> Option<Finding> {
     let mut journals = processes.iter().map(|process| &process.journal);
-    let process = &journals.find(|journal| journal.agents.is_empty() && journal.problems.is_empty())?.process;
+    let process =
+        &journals.find(|journal| journal.process.gpus.is_empty() && journal.problems.is_empty())?.header;
     let message = format!(
         "process {} loaded the tool, and ended while rocprofiler-sdk {} ({}) was setting thread trace up",
         process.pid,

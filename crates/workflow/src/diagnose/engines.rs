@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use att_capture::Options;
-use att_capture::names::truncate;
-use att_capture::options::{GpuFacts, format_size};
+use att_capture::options::{capacity_limit, format_size};
 use att_decode::DecodedDispatch;
+use att_model::names::truncate;
 use att_model::{Code, EngineHealth, Error, counted, thousands};
 
 use super::evidence::{Evidence, has_content};
@@ -36,13 +36,13 @@ struct DispatchEvidence<'a> {
 
 impl<'a> DispatchEvidence<'a> {
     fn new(evidence: &Evidence<'a>, dispatch: &'a DecodedDispatch) -> Self {
-        let mut agents =
-            evidence.processes.iter().filter_map(|process| process.journal.agent(dispatch.info.agent));
+        let handle = dispatch.info.gpu.handle;
+        let gpu = evidence.processes.iter().find_map(|process| process.journal.process.gpu(handle));
         Self {
             options: evidence.options,
             dispatch,
-            engines_present: agents.next().map_or(1, |agent| agent.shader_engines.clamp(1, 32)),
-            is_gfx9: dispatch.info.gfx_target.as_ref().is_none_or(|chip| chip.starts_with("gfx9")),
+            engines_present: gpu.and_then(|gpu| gpu.shader_engines).map_or(1, |count| count.min(32)),
+            is_gfx9: dispatch.info.gpu.gfx_target.as_ref().is_none_or(|chip| chip.starts_with("gfx9")),
         }
     }
 
@@ -69,9 +69,9 @@ impl<'a> DispatchEvidence<'a> {
     /// How a message refers to the dispatch.
     fn title(&self) -> String {
         let info = &self.dispatch.info;
-        let kernel = shortened(info.kernel.as_deref().map_or("unknown kernel", truncate));
+        let kernel = shortened(info.kernel_name().as_deref().map_or("unknown kernel", truncate));
         let of_rank = info.rank.map(|rank| format!(" of rank {rank}")).unwrap_or_default();
-        format!("dispatch {}{of_rank} ({kernel})", info.dispatch_id)
+        format!("dispatch {}{of_rank} ({kernel})", info.launch.dispatch_id)
     }
 
     /// The engines with that problem, as a mask and in words.
@@ -151,8 +151,8 @@ impl<'a> DispatchEvidence<'a> {
         // ROCm 7.0 takes less than 2 GiB, so that is tried before anything beyond it.
         const OLDEST_SDK_LIMIT: u64 = (2 << 30) - STEP;
         let size = self.options.buffer_size;
-        let gpu = GpuFacts::of_chip(self.dispatch.info.gfx_target.as_ref()?, self.engines_present, None)?;
-        let most = gpu.capacity_limit() * u64::from(self.traced_engines().count_ones().max(1)) - STEP;
+        let gfxip = self.dispatch.info.gpu.version()?.gfxip();
+        let most = capacity_limit(Some(gfxip)) * u64::from(self.traced_engines().count_ones().max(1)) - STEP;
         let most = if size < OLDEST_SDK_LIMIT { most.min(OLDEST_SDK_LIMIT) } else { most };
         Some(size.saturating_mul(4).min(most)).filter(|&larger| larger > size)
     }

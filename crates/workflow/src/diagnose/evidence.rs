@@ -3,7 +3,7 @@
 use att_capture::Options;
 use att_decode::DecodedDispatch;
 use att_model::Error;
-use att_rocm::Gpu;
+use att_rocm::LocalGpu;
 
 use crate::processes::TracedProcess;
 
@@ -25,5 +25,5 @@ pub struct Evidence<'a> {
     /// What is known to keep any process from loading the tool.
     pub obstacle: Option<&'a Error>,
     /// The machine's GPUs.
-    pub gpus: &'a [Gpu],
+    pub gpus: &'a [LocalGpu],
 }

@@ -28,7 +28,7 @@ impl Finding {
 
     /// A finding whose hint is `advice`, with the flags of `fix` in place of its `{}`.
     pub(super) fn with_fix(code: Code, message: String, advice: &str, fix: Fix) -> Self {
-        let hint = advice.replace("{}", &command_line::quoted(&flags(&fix)));
+        let hint = advice.replace("{}", &att_model::shell_quoted(&flags(&fix)));
         Self { error: code.error(message).hint(hint), fix }
     }
 }

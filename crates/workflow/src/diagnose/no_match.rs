@@ -1,9 +1,9 @@
 //! The regexes let no kernel through: what was probably meant.
 
 use att_capture::Options;
-use att_capture::journal::Kernel;
 use att_capture::options::NameForm;
 use att_model::Code;
+use att_model::Kernel;
 use regex::{Regex, RegexBuilder};
 
 use super::finding::{Finding, LISTED};

@@ -1,8 +1,8 @@
 //! Why no launch was traced: the first step on the way that no launch got past.
 
 use att_capture::Options;
-use att_capture::journal::{FLUSH_PERIOD, Kernel};
-use att_model::{Code, counted, thousands};
+use att_capture::journal::FLUSH_PERIOD;
+use att_model::{Code, Kernel, counted, thousands};
 
 use super::evidence::Evidence;
 use super::finding::{Finding, LISTED};
@@ -21,7 +21,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
     }
     let launched: Vec<&Kernel> = processes.iter().flat_map(TracedProcess::launched_kernels).collect();
     let could_trace = |process: &TracedProcess| {
-        process.journal.settings.is_some() && process.journal.agents.iter().any(|agent| agent.selected)
+        process.journal.settings.is_some() && process.journal.selected_gpus().next().is_some()
     };
     let began = processes.iter().any(|process| !process.journal.traces.is_empty());
     // Where the filters cannot be to blame, what the tool itself reported is the cause.
@@ -34,7 +34,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
         return Finding::new(Code::TraceNotDelivered, message, hint);
     }
     let mut finding = none_chosen(evidence, &launched);
-    if processes.iter().any(|process| process.journal.ended_ns.is_none()) {
+    if processes.iter().any(|process| !process.journal.finalised) {
         finding.error.message += &format!(
             "\na process skipped its exit handlers, so the launches of its last {} ms may be uncounted",
             FLUSH_PERIOD.as_millis()
@@ -109,12 +109,13 @@ fn never_asked(options: &Options) -> Option<Finding> {
 fn other_gpu(processes: &[TracedProcess]) -> Option<Finding> {
     let mut gpus = std::collections::BTreeSet::new();
     for journal in processes.iter().map(|process| &process.journal) {
-        for kernel in journal.kernels.values().filter(|kernel| kernel.matched && kernel.launches > 0) {
-            let agent = journal.agent(journal.code_objects.get(&kernel.code_object_id)?.agent)?;
-            if agent.selected {
+        let process = &journal.process;
+        for kernel in process.launched_kernels().filter(|kernel| kernel.matched) {
+            let gpu = process.gpu(process.code_objects.get(&kernel.code_object_id)?.agent?)?;
+            if journal.engine_masks.contains_key(&gpu.handle) {
                 return None;
             }
-            gpus.insert(agent.index);
+            gpus.insert(gpu.index?);
         }
     }
     let gpus = gpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
@@ -170,7 +171,7 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
 
 /// From the start of a process's first timed launch to that of its last.
 fn launch_span_ns(process: &TracedProcess) -> Option<u64> {
-    let mut starts = process.journal.launches.iter().map(|launch| launch.start_ns).filter(|&start| start > 0);
+    let mut starts = process.journal.process.launches.iter().filter_map(|launch| launch.start_ns);
     let first = starts.next()?;
     Some(starts.max()?.saturating_sub(first))
 }
@@ -215,7 +216,7 @@ fn too_few(evidence: &Evidence) -> Finding {
         }
     };
     let launches = process.launches_by_kernel().remove(&most.id).unwrap_or_default();
-    let steady = steady_launch(&launches).map_or(most.counted_launches, |launch| launch.number);
+    let steady = steady_launch(&launches).and_then(|launch| launch.number).unwrap_or(most.counted_launches);
     let advice = format!("use {{}}, or any launch from 1 to {}", most.counted_launches);
     Finding::with_fix(Code::TooFewLaunches, message, &advice, vec![("dispatch", steady.to_string())])
 }

@@ -10,7 +10,7 @@ pub fn findings(evidence: &Evidence) -> Vec<Finding> {
     for gpu in evidence.gpus {
         let Some(level) = gpu.gating_power_level() else { continue };
         let mut traces =
-            evidence.dispatches.iter().filter(|it| it.info.gpu_index == Some(gpu.index)).peekable();
+            evidence.dispatches.iter().filter(|it| it.info.gpu.index == gpu.spec.index).peekable();
         if traces.peek().is_some() && !traces.any(|dispatch| has_content(dispatch, evidence.options)) {
             let message = format!(
                 "GPU {} has power_dpm_force_performance_level={level}, which may leave a trace on RDNA 3 and 4 empty",
@@ -18,7 +18,7 @@ pub fn findings(evidence: &Evidence) -> Vec<Finding> {
             );
             let hint = format!(
                 "as root, try profile_standard: amd-smi set --gpu {} --perf-level STABLE_STD",
-                gpu.pci.clone().unwrap_or_else(|| gpu.index.to_string())
+                gpu.pci.clone().unwrap_or_else(|| gpu.index().to_string())
             );
             findings.push(Finding::new(Code::PowerLevel, message, hint));
         }

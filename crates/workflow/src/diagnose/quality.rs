@@ -3,9 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use att_capture::Options;
-use att_capture::journal::{Kernel, Launch};
-use att_capture::names::truncate;
-use att_model::{Code, counted};
+use att_model::names::truncate;
+use att_model::{Code, Kernel, Launch, counted};
 
 use super::evidence::Evidence;
 use super::finding::Finding;
@@ -29,8 +28,9 @@ fn trace_limit(evidence: &Evidence) -> Option<Finding> {
 
 fn no_line_info(evidence: &Evidence) -> Option<Finding> {
     let bare = evidence.dispatches.iter().filter(|dispatch| dispatch.has_source_lines == Some(false));
+    let names: Vec<_> = bare.map(|dispatch| dispatch.info.kernel_name()).collect();
     let kernels: BTreeSet<_> =
-        bare.map(|dispatch| dispatch.info.kernel.as_deref().map_or("the kernel", truncate)).collect();
+        names.iter().map(|name| name.as_deref().map_or("the kernel", truncate)).collect();
     let first = shortened(kernels.first()?);
     let others = if kernels.len() > 1 {
         format!(" and {}", counted(kernels.len() as u64 - 1, "other kernel"))
@@ -54,9 +54,10 @@ fn atypical_launches(evidence: &Evidence, process: &TracedProcess) -> Vec<Findin
     let traced: HashSet<u64> = journal.traces.iter().map(|trace| trace.launch.dispatch_id).collect();
     let by_kernel = process.launches_by_kernel();
     let mut findings = Vec::new();
-    for launch in journal.traces.iter().filter_map(|trace| journal.launch(trace.launch.dispatch_id)) {
+    for launch in journal.traces.iter().filter_map(|trace| journal.process.launch(trace.launch.dispatch_id)) {
         let kernel_id = launch.shape.kernel_id;
-        let Some((kernel, launches)) = journal.kernels.get(&kernel_id).zip(by_kernel.get(&kernel_id)) else {
+        let Some((kernel, launches)) = journal.process.kernels.get(&kernel_id).zip(by_kernel.get(&kernel_id))
+        else {
             continue;
         };
         // Another grid does other work, and tracing itself changes a launch's time.
@@ -81,7 +82,7 @@ fn atypical_launch(
     let message = format!(
         "the traced launch {} of {} was atypical: it took {}, and the median of the others is {}\n\
          before it: {}; after it: {}",
-        launch.number,
+        launch.number.unwrap_or(0),
         shortened(truncate(&kernel.name())),
         format_time(found.time_ns),
         format_time(found.typical_ns),
@@ -91,7 +92,7 @@ fn atypical_launch(
     let steady = steady_launch(peers)?;
     let fix = match options.dispatch_id {
         Some(_) => ("dispatch_id", steady.dispatch_id.to_string()),
-        None => ("dispatch", steady.number.to_string()),
+        None => ("dispatch", steady.number?.to_string()),
     };
     let advice = "for steady state use {}, or warm up with --after SECONDS";
     Some(Finding::with_fix(Code::AtypicalLaunch, message, advice, vec![fix]))

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use att_capture::Options;
-use att_capture::journal::{Kernel, Launch};
-use att_capture::names::without_kd;
-use att_model::{KernelResources, printable, thousands};
+use att_model::{Kernel, KernelResources, Launch, printable, thousands};
 use serde::Serialize;
 
 use crate::processes::{TracedProcess, regex_for, shortened};
@@ -70,31 +68,31 @@ fn row(instances: &[Instance]) -> KernelRow {
     // An autotuner leaves many kernels of one name, and the one that it chose runs longest.
     let (kernel, launches) =
         instances.iter().max_by_key(|(_, launches)| cost(launches)).expect("a symbol has a kernel");
-    let mut by_grid: BTreeMap<[u32; 3], Vec<&Launch>> = BTreeMap::new();
+    let mut by_grid: BTreeMap<Option<[u32; 3]>, Vec<&Launch>> = BTreeMap::new();
     for launch in launches {
         by_grid.entry(launch.shape.grid).or_default().push(launch);
     }
     let main = by_grid.values().max_by_key(|launches| cost(launches));
-    let shape = main.map(|launches| launches[0].shape).filter(|shape| shape.grid != [0; 3]);
+    let shape = main.map(|launches| launches[0].shape).filter(|shape| shape.grid.is_some());
     let median_ns = median(all.iter().filter_map(|launch| launch.duration_ns()).collect());
     let grids: BTreeSet<_> = all.iter().map(|launch| launch.shape.grid).collect();
     let resources = kernel.resources();
     KernelRow {
         name: kernel.name(),
-        mangled_name: without_kd(&kernel.symbol).to_owned(),
+        mangled_name: kernel.mangled_name().to_owned(),
         matched: kernel.matched,
         launches: instances.iter().map(|(kernel, _)| kernel.launches).sum(),
         instances: instances.len() as u64,
-        grid: shape.map(|shape| shape.grid),
-        workgroup: shape.map(|shape| shape.workgroup),
+        grid: shape.and_then(|shape| shape.grid),
+        workgroup: shape.and_then(|shape| shape.workgroup),
         grids: grids.len() as u64,
         resources: KernelResources {
-            lds_bytes: shape.map(|shape| shape.lds_bytes).or(resources.lds_bytes),
+            lds_bytes: shape.and_then(|shape| shape.lds_bytes).or(resources.lds_bytes),
             ..resources
         },
         total_ns: median_ns.map(|_| cost(&all).0),
         median_ns,
-        steady_launch: main.and_then(|launches| steady_launch(launches)).map(|launch| launch.number),
+        steady_launch: main.and_then(|launches| steady_launch(launches)?.number),
     }
 }
 
@@ -103,7 +101,7 @@ pub fn suggest(options: &Options, processes: &[TracedProcess], rows: &[KernelRow
     let (row, launch) =
         rows.iter().filter(|row| row.matched).find_map(|row| Some((row, row.steady_launch?)))?;
     let kernels: Vec<&Kernel> = processes.iter().flat_map(TracedProcess::launched_kernels).collect();
-    let kernel = kernels.iter().find(|kernel| without_kd(&kernel.symbol) == row.mangled_name)?;
+    let kernel = kernels.iter().find(|kernel| kernel.mangled_name() == row.mangled_name)?;
     Some(Options {
         kernel_regex: Some(regex_for(options, kernel, &kernels)),
         dispatch: Some(att_capture::options::Ranges::only(launch)),

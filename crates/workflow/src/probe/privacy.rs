@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::Value;
 
 pub struct Privacy {
-    /// A process as [`att_rocm::Gpu::usage`] names it.
+    /// A process as [`att_rocm::LocalGpu::usage`] names it.
     holder: Regex,
     home: Option<Regex>,
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use att_model::{Code, Error};
-use att_rocm::{Allocation, Driver, Gpu, System, search_path};
+use att_rocm::{Allocation, Driver, LocalGpu, System, search_path};
 use serde::Serialize;
 
 use super::capability::Capability;
@@ -26,7 +26,7 @@ pub struct Works {
 #[derive(Debug, Serialize)]
 pub struct GpuReport {
     #[serde(flatten)]
-    pub gpu: Gpu,
+    pub gpu: LocalGpu,
     idle: bool,
     /// Its number for `--gpu`, unless the inherited lists of visible devices hide it.
     pub visible_index: Option<usize>,
@@ -68,7 +68,7 @@ impl Report {
     }
 }
 
-fn can_capture(capability: &Capability, driver: &Driver, gpus: &[Gpu]) -> Option<bool> {
+fn can_capture(capability: &Capability, driver: &Driver, gpus: &[LocalGpu]) -> Option<bool> {
     if !capability.supports_att {
         return Some(false);
     }
@@ -79,12 +79,12 @@ fn can_capture(capability: &Capability, driver: &Driver, gpus: &[Gpu]) -> Option
     Some(driver.device.problem().is_none() && has_usable_gpu)
 }
 
-fn describe_gpus(gpus: &[Gpu]) -> Vec<GpuReport> {
+fn describe_gpus(gpus: &[LocalGpu]) -> Vec<GpuReport> {
     let visible = Allocation::inherited().gpus(gpus);
     let reports = gpus.iter().map(|gpu| GpuReport {
         gpu: gpu.clone(),
         idle: gpu.is_idle(),
-        visible_index: visible.iter().position(|each| each.index == gpu.index),
+        visible_index: visible.iter().position(|each| each.index() == gpu.index()),
     });
     reports.collect()
 }

@@ -166,7 +166,7 @@ impl TestRun<'_> {
     }
 
     fn reason_to_skip(&self, mode: Mode) -> Option<&'static str> {
-        let chip = self.first.as_ref().and_then(|first| first.info.gfx_target.as_deref());
+        let chip = self.first.as_ref().and_then(|first| first.info.gpu.gfx_target.as_deref());
         match mode {
             COUNTERS if chip.is_some_and(|chip| !chip.starts_with("gfx9")) => {
                 Some("only gfx9 has counters in a trace")

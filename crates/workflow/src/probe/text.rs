@@ -96,11 +96,11 @@ fn driver(driver: &Driver) -> String {
 fn gpu(report: &GpuReport) -> Vec<String> {
     let gpu = &report.gpu;
     let facts = [
-        Some(gpu.gfx_target.clone().unwrap_or("unknown chip".into())),
-        gpu.name.clone(),
-        gpu.shader_engines.map(|count| format!("{count} shader engines")),
-        gpu.compute_units.map(|count| format!("{count} CUs")),
-        gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30))),
+        Some(gpu.spec.gfx_target.clone().unwrap_or("unknown chip".into())),
+        gpu.spec.name.clone(),
+        gpu.spec.shader_engines.map(|count| format!("{count} shader engines")),
+        gpu.spec.compute_units.map(|count| format!("{count} CUs")),
+        gpu.spec.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30))),
         gpu.pci.clone(),
     ];
     let mut lines = vec![

@@ -61,7 +61,7 @@ impl Stack {
         if ending.cause != Cause::Itself || i32::from(ending.exit_code()) != 128 + libc::SIGSEGV {
             return None;
         }
-        let mut crashed = processes.iter().filter(|process| process.journal.ended_ns.is_none());
+        let mut crashed = processes.iter().filter(|process| !process.journal.finalised);
         let process = crashed.find(|process| !ran_inline(options, process))?;
         match self.release_loaded_by(process) {
             Some(release @ [major, minor]) => OVERFLOWING_RELEASES
@@ -74,7 +74,7 @@ impl Stack {
     }
 
     fn release_loaded_by(&self, process: &TracedProcess) -> Option<[u32; 2]> {
-        let libraries = process.journal.process.rocm_libraries.iter();
+        let libraries = process.journal.header.rocm_libraries.iter();
         match libraries.map(Path::new).find(|path| path.to_string_lossy().contains(HSA)) {
             Some(runtime) => {
                 Installation { folder: runtime.parent()?.to_owned(), is_certain: true }.release()
@@ -85,7 +85,7 @@ impl Stack {
 }
 
 fn ran_inline(options: &Options, process: &TracedProcess) -> bool {
-    let version = version_numbers(process.journal.process.sdk_version.as_ref());
+    let version = version_numbers(process.journal.header.sdk_version.as_ref());
     let is_chosen = switch(INTERPOSITION).unwrap_or(&version[..] >= FIRST_SOUND_INLINE_SDK);
     !has_dispatch_trace(options) && &version[..] >= FIRST_INLINE_SDK && is_chosen
 }

@@ -43,8 +43,8 @@ fn an_exclusion_is_blamed_when_it_is_the_cause() {
 #[test]
 fn a_kernel_on_an_untraced_gpu_names_that_gpu() {
     let mut ran = process(&[(GEMM, true, &[1])]);
-    ran.journal.agents[0].index = 5;
-    ran.journal.agents[0].selected = false;
+    ran.journal.process.gpus[0].index = Some(5);
+    ran.journal.engine_masks.clear();
     assert_eq!(fix(&diagnose_run(&[("gpu_index", "0")], ran, &[])), "--gpu-index 5");
 }
 

@@ -6,17 +6,26 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use att_sys::sdk::{att_hsa_table_t, rocprofiler_intercept_table_t};
+use att_sys::sdk::{ROCPROFILER_HSA_TABLE, att_hsa_table_t, rocprofiler_intercept_table_t};
 
 use crate::exit;
 use crate::host::shielded;
 use crate::recorder::Recorder;
+use crate::setup::Setup;
 
 /// What the table held before.
 static SHUT_DOWN: OnceLock<unsafe extern "C" fn() -> u32> = OnceLock::new();
 
+/// Tracing works without the table, so a refusal is no problem.
+pub(super) fn configure(setup: &Setup) {
+    if let Some(ask) = setup.sdk.at_intercept_table_registration {
+        // SAFETY: the callback lives as long as the process.
+        unsafe { ask(Some(on_hsa_table), ROCPROFILER_HSA_TABLE as _, std::ptr::null_mut()) };
+    }
+}
+
 /// The SDK calls this as the GPU runtime starts.
-pub(crate) unsafe extern "C" fn on_hsa_table(
+unsafe extern "C" fn on_hsa_table(
     _: rocprofiler_intercept_table_t,
     _version: u64,
     _instance: u64,

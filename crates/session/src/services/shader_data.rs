@@ -13,6 +13,7 @@ use att_sys::sdk::{att_shader_data_t, rocprofiler_user_data_t};
 
 use crate::host::shielded;
 use crate::recorder::Recorder;
+use crate::traces::Delivery;
 
 /// The low half of our user data. The high half numbers the trace.
 const MAGIC: u32 = 0x5A77_C0DF;
@@ -25,16 +26,6 @@ pub(crate) fn cookie(trace: Option<NonZeroU32>) -> rocprofiler_user_data_t {
 fn is_cookie(word: u64) -> bool {
     // The upper half of a register that holds flags is undefined.
     word as u32 == MAGIC
-}
-
-/// One shader engine's data, which lives only during the callback.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Delivery<'a> {
-    pub trace: Option<NonZeroU32>,
-    pub agent: u64,
-    pub shader_engine: u32,
-    pub bytes: &'a [u8],
-    pub flags: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -162,7 +153,7 @@ unsafe extern "C" fn receive(registers: &[u64; 6], stack: *const u64) {
 }
 
 fn unknown_form(recorder: &Recorder) -> Error {
-    let [major, minor, patch] = recorder.tool.services.sdk.version();
+    let [major, minor, patch] = recorder.tool.setup.sdk.version();
     let message =
         format!("rocprofiler-sdk {major}.{minor}.{patch} delivered a trace in a form that is unknown");
     Code::UnknownCallbackAbi

@@ -1,0 +1,96 @@
+//! Every kernel launch, and its completion.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use att_capture::options::Options;
+use att_model::{Result, Shape, known};
+use att_sys::sdk::*;
+
+use super::markers::open_ranges;
+use super::payload::payload;
+use crate::host::shielded;
+use crate::recorder::Recorder;
+use crate::setup::Setup;
+
+/// The SDKs that get a HIP graph's launches as one batch, but give each a correlation id of its own.
+const SPLIT_GRAPH_IDS: Range<[u32; 3]> = [1, 1, 0]..[1, 3, 0];
+
+// It has no destructor, so it works in exit handlers.
+thread_local! {
+    /// The thread's latest dispatch id, and its trace if it has one.
+    static LATEST: Cell<(u64, Option<NonZeroU32>)> = const { Cell::new((0, None)) };
+}
+
+pub(super) fn configure(setup: &Setup, context: rocprofiler_context_id_t, options: &Options) -> Result<()> {
+    setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &[], on_record)?;
+    if options.uses_device_service() && SPLIT_GRAPH_IDS.contains(&setup.sdk.version()) {
+        // Launches inside a traced call take its id, by which a window knows their batch.
+        let graph_launches = [
+            ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch,
+            ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt,
+        ];
+        setup.trace_calls(
+            context,
+            ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API,
+            &graph_launches,
+            on_record,
+        )?;
+    }
+    Ok(())
+}
+
+/// Records a launch once, though two services report it.
+pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<NonZeroU32> {
+    if LATEST.get().0 != dispatch_id {
+        LATEST.set((dispatch_id, None));
+        LATEST.set((dispatch_id, Recorder::current_or_forked()?.launch(dispatch_id, shape, open_ranges())));
+    }
+    LATEST.get().1
+}
+
+unsafe extern "C" fn on_record(
+    record: rocprofiler_callback_tracing_record_t,
+    _: *mut rocprofiler_user_data_t,
+    _: *mut c_void,
+) {
+    if record.kind == ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH {
+        // SAFETY: the kind says what the payload is, and it is valid during the call.
+        shielded(|| on_kernel(&record, unsafe { payload(&record) }?));
+    }
+}
+
+fn on_kernel(
+    record: &rocprofiler_callback_tracing_record_t,
+    data: &rocprofiler_callback_tracing_kernel_dispatch_data_t,
+) -> Option<()> {
+    let info = &data.dispatch_info;
+    let sizes = |size: rocprofiler_dim3_t| known([size.x, size.y, size.z]);
+    match (record.operation, record.phase) {
+        (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
+            let shape = Shape {
+                kernel_id: info.kernel_id,
+                agent: info.agent_id.handle,
+                queue: info.queue_id.handle,
+                thread: known(record.thread_id),
+                grid: sizes(info.grid_size),
+                workgroup: sizes(info.workgroup_size),
+                lds_bytes: Some(info.group_segment_size),
+                scratch_bytes: Some(info.private_segment_size),
+            };
+            if let Some(queue) = Recorder::current_or_forked()?.watched_queue(shape.queue) {
+                queue.enqueue(record.correlation_id.internal);
+            }
+            launch(info.dispatch_id, shape);
+        }
+        (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => {
+            let recorder = Recorder::current()?;
+            recorder.complete(info.dispatch_id, data.start_timestamp, data.end_timestamp);
+            recorder.watched_queue(info.queue_id.handle)?.complete();
+        }
+        _ => {}
+    }
+    Some(())
+}

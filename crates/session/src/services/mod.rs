@@ -1,0 +1,50 @@
+//! The SDK's services, one to a file. Each asks the SDK for its callbacks, and turns the SDK's structs
+//! into calls of the [`Recorder`](crate::recorder::Recorder).
+
+mod code_objects;
+mod hsa_table;
+mod launches;
+mod markers;
+mod payload;
+mod shader_data;
+mod thread_trace;
+
+use att_capture::options::Options;
+use att_model::{Error, Result};
+
+use crate::gpus;
+use crate::setup::Setup;
+
+/// Configures what the options ask for on the GPUs that allow it, and returns what is wrong with the others.
+pub(crate) fn configure(setup: &mut Setup, options: &Options) -> Vec<Error> {
+    let mut problems = Vec::new();
+    if let Err(problem) = configure_all(setup, options, &mut problems) {
+        problems.push(problem);
+    }
+    problems
+}
+
+fn configure_all(setup: &mut Setup, options: &Options, problems: &mut Vec<Error>) -> Result<()> {
+    let chosen = gpus::chosen(&setup.gpus, options)?;
+    let dispatch_context = thread_trace::dispatch_context(setup, options)?;
+    for position in chosen {
+        let configured = thread_trace::configure(setup, position, dispatch_context, options);
+        let gpu = &mut setup.gpus[position];
+        gpu.agent.selected = configured.is_ok();
+        if let Err(problem) = configured {
+            let message = format!("{} is not traced: {}", gpu.describe(), problem.message);
+            problems.push(Error { message, ..problem });
+        }
+    }
+    if !setup.gpus.iter().any(|gpu| gpu.agent.selected) {
+        return Ok(());
+    }
+    let callbacks = setup.create_context()?;
+    code_objects::configure(setup, callbacks)?;
+    launches::configure(setup, callbacks, options)?;
+    markers::configure(setup, callbacks, options)?;
+    hsa_table::configure(setup);
+    // Starting the tracer while dispatches are already being watched can hang the next traced kernel.
+    setup.standing = dispatch_context.into_iter().chain([callbacks]).collect();
+    Ok(())
+}
