@@ -7,7 +7,7 @@ use att_replay_plan::MAX_GPUS;
 use att_sys::sdk::*;
 
 use crate::capture::{c_string, plan};
-use crate::state::random_base;
+use crate::status::random_base;
 
 /// Modelled: a capture does not say.
 pub const GPU_MEMORY: u64 = 64 << 30;

@@ -9,8 +9,9 @@ use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
 use crate::capture::{c_string, plan};
+use crate::fatal::warn;
 use crate::registration::start_runtime;
-use crate::state::{state, warn};
+use crate::state::state;
 use crate::{attach, code_objects, hsa, markers, queue};
 
 fn status(outcome: Result<(), String>) -> c_int {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use att_replay_plan::{Blob, PLAN_VARIABLE, Plan};
 use memmap2::Mmap;
 
-use crate::state::{die, warn};
+use crate::fatal::{die, warn};
 
 pub struct Capture {
     pub plan: Plan,

@@ -1,61 +1,20 @@
 //! Contexts: creating, starting and stopping them.
 
 use std::ffi::c_int;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use att_model::lock;
 use att_sys::sdk::*;
 
-use crate::delivery::{self, Played};
-use crate::registration::Progress;
-use crate::state::{Callback, State, die, random_base, state, warn};
-use crate::tracer::{Mode, Tracer};
-use crate::tracing::Service;
-
-static FIRST_HANDLE: LazyLock<u64> = LazyLock::new(random_base);
+use crate::delivery;
+use crate::fatal::{Callback, die, warn};
+use crate::state::contexts::{Context, id};
+use crate::state::registry::Progress;
+use crate::state::tracer::{Mode, Played, Tracer};
+use crate::state::{State, state};
 
 /// The SDK's context lock, which it holds while a device trace is read back.
 static SWITCHING: Mutex<()> = Mutex::new(());
-
-#[derive(Default)]
-pub struct Context {
-    client: u32,
-    pub active: bool,
-    /// How often it has been stopped. What began before a stop is lost.
-    pub stops: u64,
-    pub services: Vec<Service>,
-    /// Set by the first thread-trace call, even one that failed.
-    pub mode: Option<Mode>,
-    pub tracers: Vec<Tracer>,
-    /// Whether a device trace is really running. One started before the runtime is not.
-    pub recording: bool,
-    /// The code objects below this position have been announced to it.
-    pub objects_heard: u64,
-}
-
-#[derive(Default)]
-pub struct Contexts {
-    pub all: Vec<Context>,
-    /// The one dispatch-trace context that gets callbacks.
-    pub dispatching: Option<usize>,
-    /// That context was started with a kernel in flight, so no traced kernel will ever run.
-    pub stuck: bool,
-}
-
-pub fn id(index: usize) -> rocprofiler_context_id_t {
-    rocprofiler_context_id_t { handle: *FIRST_HANDLE + index as u64 }
-}
-
-impl Contexts {
-    fn index(&self, id: rocprofiler_context_id_t) -> Result<usize, Status> {
-        let index = id.handle.checked_sub(*FIRST_HANDLE).map(|index| index as usize);
-        index.filter(|index| *index < self.all.len()).ok_or(ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND)
-    }
-
-    pub fn ids_of(&self, client: u32) -> Vec<rocprofiler_context_id_t> {
-        (0..self.all.len()).filter(|index| self.all[*index].client == client).map(id).collect()
-    }
-}
 
 pub fn status_of(outcome: Result<(), Status>) -> Status {
     outcome.err().unwrap_or(ROCPROFILER_STATUS_SUCCESS)

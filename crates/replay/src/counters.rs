@@ -9,7 +9,8 @@ use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
 use crate::capture::{c_string, plan};
-use crate::state::{die, random_base};
+use crate::fatal::die;
+use crate::status::random_base;
 
 /// The end of a derived counter's name.
 const DERIVED: &str = "_sum";

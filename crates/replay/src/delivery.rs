@@ -6,21 +6,15 @@ use std::mem::transmute;
 use std::sync::Mutex;
 
 use att_model::lock;
-use att_replay_plan::{CallbackForm, Fault, Recording};
+use att_replay_plan::{CallbackForm, Fault};
 use att_sys::sdk::*;
 use serde_json::json;
 
 use crate::agents::MACHINE;
 use crate::capture::{CAPTURE, log, plan};
-use crate::state::{Callback, state, warn};
-use crate::tracer::{Parameters, Tracer};
-
-/// A launch that ran under a trace.
-#[derive(Clone, Copy)]
-pub struct Played {
-    pub dispatch_id: u64,
-    pub recording: &'static Recording,
-}
+use crate::fatal::{Callback, warn};
+use crate::state::state;
+use crate::state::tracer::{Parameters, Played, Tracer};
 
 /// One call for each chosen engine, ascending, with one buffer that is spoiled after each.
 pub fn deliver(tracer: &Tracer, user: u64, played: Option<Played>) {

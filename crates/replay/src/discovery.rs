@@ -8,7 +8,7 @@ use att_sys::sdk::*;
 use libloading::os::unix::Library;
 
 use crate::capture::plan;
-use crate::state::{die, warn};
+use crate::fatal::{die, warn};
 
 pub const TOOL_LIBRARIES: &str = "ROCP_TOOL_LIBRARIES";
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use att_model::lock;
 use att_sys::sdk::*;
 
-use crate::registration::Progress;
+use crate::state::registry::Progress;
 use crate::state::state;
 
 /// The callbacks that want the table, each with its data.

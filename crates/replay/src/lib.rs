@@ -13,6 +13,7 @@ mod contexts;
 mod counters;
 mod delivery;
 mod discovery;
+mod fatal;
 mod hsa;
 mod markers;
 mod queue;

@@ -1,36 +1,17 @@
 //! ROCTx: ranges, pause and resume. The SDK only reports them; pausing is up to the tool.
 
-use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 
 use att_sys::sdk::*;
 
 use crate::registration::start_roctx;
+use crate::state::contexts::Event;
+use crate::state::ranges::{Range, Span};
 use crate::state::state;
-use crate::tracing::{Event, Listener, emit};
+use crate::tracing::emit;
 
 const ENTER: rocprofiler_callback_phase_t = ROCPROFILER_CALLBACK_PHASE_ENTER;
 const EXIT: rocprofiler_callback_phase_t = ROCPROFILER_CALLBACK_PHASE_EXIT;
-
-/// One call, or one whole range, between its two phases.
-struct Span {
-    listeners: Vec<Listener>,
-    event: Event,
-    operation: i32,
-    payload: rocprofiler_callback_tracing_marker_api_data_t,
-}
-
-/// A range, with the copy of its name that both phases point to.
-struct Range(Span, Option<CString>);
-
-#[derive(Default)]
-pub struct Ranges {
-    /// Pushed ranges by thread.
-    stacks: HashMap<u64, Vec<Range>>,
-    started: HashMap<u64, Range>,
-    ids: u64,
-    correlations: u64,
-}
 
 impl Span {
     fn enter(kind: rocprofiler_callback_tracing_kind_t, operation: i32, argument: u64) -> Self {

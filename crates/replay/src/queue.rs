@@ -1,6 +1,5 @@
 //! Launches: what happens on the launching thread, and later on the runtime's signal thread.
 
-use std::collections::{HashMap, VecDeque};
 use std::ffi::c_void;
 use std::sync::{Condvar, PoisonError};
 use std::thread;
@@ -12,11 +11,13 @@ use serde_json::json;
 
 use crate::agents::MACHINE;
 use crate::capture::{log, plan};
-use crate::delivery::{self, Played};
-use crate::state::{Callback, Guard, State, die, state};
-use crate::tracer::Tracer;
-use crate::tracing::{Event, Listener, emit};
-use crate::{code_objects, status};
+use crate::fatal::{Callback, die};
+use crate::state::contexts::Event;
+use crate::state::queue::{DispatchTrace, Launch, Queue};
+use crate::state::tracer::{Played, Tracer};
+use crate::state::{Guard, State, state};
+use crate::tracing::emit;
+use crate::{code_objects, delivery, status};
 
 /// A launch waits while this many are ahead of it, as on a full hardware queue.
 const DEPTH: usize = 4096;
@@ -30,43 +31,6 @@ const DOZE: Duration = Duration::from_millis(1);
 
 static SUBMITTED: Condvar = Condvar::new();
 static PROGRESSED: Condvar = Condvar::new();
-
-#[derive(Default)]
-pub struct Queue {
-    waiting: VecDeque<Launch>,
-    /// Launches that have been submitted, that have run, and whose callbacks have all returned.
-    submitted: u64,
-    finished: u64,
-    retired: u64,
-    /// Launches that the SDK has seen and that are not yet retired.
-    pub intercepted: u64,
-    dispatch_ids: u64,
-    /// Launches so far of each kernel on each GPU.
-    counts: HashMap<(usize, usize), u64>,
-    /// Threads that wait for progress, and whether the signal thread waits for work.
-    watchers: usize,
-    idle: bool,
-    pub on_delivery: Option<extern "C" fn(u32)>,
-}
-
-struct Launch {
-    /// The dispatch id is 0 if the SDK did not see it.
-    info: rocprofiler_kernel_dispatch_info_t,
-    event: Event,
-    duration_ns: u64,
-    listeners: Vec<Listener>,
-    played: Option<Played>,
-    dispatch_trace: Option<DispatchTrace>,
-    /// Its COMPLETE waits for the end of the next kernel.
-    batched: bool,
-}
-
-struct DispatchTrace {
-    tracer: Tracer,
-    context: usize,
-    stops: u64,
-    user: u64,
-}
 
 pub fn launch(index: usize, gpu: usize) {
     submit(enqueue(index, gpu, None));

@@ -8,46 +8,10 @@ use att_model::lock;
 use att_sys::sdk::*;
 
 use crate::discovery::{self, Entry, Tool};
-use crate::state::{Callback, die, random_base, state};
+use crate::fatal::{Callback, die};
+use crate::state::registry::{Client, Progress};
+use crate::state::state;
 use crate::{code_objects, contexts, hsa, queue, status, tracer, tracing};
-
-/// As `rocprofiler_is_initialized` and `rocprofiler_is_finalized` report it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Progress {
-    #[default]
-    No = 0,
-    Underway = -1,
-    Done = 1,
-}
-
-/// A tool that did not opt out.
-#[derive(Clone, Copy)]
-pub struct Client {
-    pub handle: u32,
-    result: rocprofiler_tool_configure_result_t,
-    pub attach: Option<rocprofiler_tool_configure_attach_result_t>,
-}
-
-// SAFETY: the pointers are the tool's own, and are only handed back to it.
-unsafe impl Send for Client {}
-
-#[derive(Default)]
-pub struct Registry {
-    pub initialized: Progress,
-    pub finalized: Progress,
-    /// Those not yet finalised.
-    pub clients: Vec<Client>,
-    /// The client whose `initialize` is running.
-    pub initializing: Option<u32>,
-    /// Whether the GPU runtime reports to the SDK.
-    pub intercepting: bool,
-    /// Whether it did until the SDK began to finalise, which is not over yet.
-    pub tearing_down: bool,
-    /// Whether the runtime started ready to be attached to.
-    pub attachable: bool,
-    /// Whether ROCTx has started, and if so whether it reports to the SDK.
-    pub roctx_reports: Option<bool>,
-}
 
 /// Held through a start-up, so that other threads wait for its end.
 pub static STARTING: Mutex<()> = Mutex::new(());
@@ -109,7 +73,7 @@ pub fn initialize_tools(forced: Option<Tool>) -> bool {
         }
         registry.initialized = Progress::Underway;
     }
-    let first_handle = random_base() as u32;
+    let first_handle = status::random_base() as u32;
     let tools = discovery::find_tools(forced).into_iter().zip(0..);
     let clients: Vec<_> =
         tools.filter_map(|(tool, priority)| configure(tool, priority, first_handle + priority)).collect();

@@ -1,6 +1,7 @@
-//! The SDK's version, clock and status names.
+//! The SDK's version, handles, clock and status names.
 
 use std::ffi::{CStr, c_char};
+use std::hash::{BuildHasher, RandomState};
 
 use att_replay_plan::CallbackForm;
 use att_sys::sdk::*;
@@ -16,6 +17,11 @@ pub fn version() -> (u32, &'static CStr) {
         CallbackForm::C64 => (10_305, c"1.3.5"),
         CallbackForm::C96 => (10_500, c"1.5.0"),
     }
+}
+
+/// A base for handles. The SDK's are random, so a tool may assume nothing about them.
+pub fn random_base() -> u64 {
+    255 + RandomState::new().hash_one(std::process::id()) % (65_536 - 255)
 }
 
 /// Nanoseconds of the clock of all records.

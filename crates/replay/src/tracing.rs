@@ -1,69 +1,14 @@
-//! Callback tracing: who listens to which kind of record, and calling them.
+//! Callback tracing: signing listeners up, and calling them.
 
 use std::ffi::c_void;
 use std::ptr;
 
 use att_sys::sdk::*;
 
-use crate::contexts::{self, Context, Contexts};
-use crate::state::{die, state};
-
-type Kind = rocprofiler_callback_tracing_kind_t;
-
-#[derive(Clone, Copy)]
-pub struct Service {
-    kind: Kind,
-    /// `None` for all.
-    operations: Option<&'static [i32]>,
-    callback: unsafe extern "C" fn(
-        rocprofiler_callback_tracing_record_t,
-        *mut rocprofiler_user_data_t,
-        *mut c_void,
-    ),
-    data: usize,
-}
-
-impl Service {
-    fn covers(&self, operation: i32) -> bool {
-        self.operations.is_none_or(|listed| listed.contains(&operation))
-    }
-}
-
-/// A service that follows one event, with the word that it keeps from phase to phase.
-#[derive(Clone, Copy)]
-pub struct Listener {
-    pub context: usize,
-    service: Service,
-    scratch: rocprofiler_user_data_t,
-}
-
-/// What the records of one event have in common.
-#[derive(Clone, Copy)]
-pub struct Event {
-    pub thread: u64,
-    pub correlation: u64,
-}
-
-impl Event {
-    pub fn on_this_thread(correlation: u64) -> Self {
-        // SAFETY: it has no preconditions.
-        Self { thread: unsafe { libc::gettid() } as u64, correlation }
-    }
-}
-
-impl Contexts {
-    pub fn traces(&self, kind: Kind, operation: i32) -> bool {
-        self.listeners(kind).iter().any(|listener| listener.service.covers(operation))
-    }
-
-    pub fn listeners(&self, kind: Kind) -> Vec<Listener> {
-        let listener = |(context, owner): (usize, &Context)| {
-            let service = *owner.services.iter().find(|service| owner.active && service.kind == kind)?;
-            Some(Listener { context, service, scratch: Default::default() })
-        };
-        self.all.iter().enumerate().filter_map(listener).collect()
-    }
-}
+use crate::contexts;
+use crate::fatal::die;
+use crate::state::contexts::{Event, Kind, Listener, Service, id};
+use crate::state::state;
 
 /// Calls the listeners that asked for `operation`.
 pub fn emit<T>(
@@ -78,7 +23,7 @@ pub fn emit<T>(
             continue;
         }
         let record = rocprofiler_callback_tracing_record_t {
-            context_id: contexts::id(*context),
+            context_id: id(*context),
             thread_id: event.thread,
             correlation_id: rocprofiler_correlation_id_t {
                 internal: event.correlation,

@@ -1,0 +1,45 @@
+//! The launches that wait for the GPU.
+
+use std::collections::{HashMap, VecDeque};
+
+use att_sys::sdk::rocprofiler_kernel_dispatch_info_t;
+
+use super::contexts::{Event, Listener};
+use super::tracer::{Played, Tracer};
+
+#[derive(Default)]
+pub struct Queue {
+    pub waiting: VecDeque<Launch>,
+    /// Launches that have been submitted, that have run, and whose callbacks have all returned.
+    pub submitted: u64,
+    pub finished: u64,
+    pub retired: u64,
+    /// Launches that the SDK has seen and that are not yet retired.
+    pub intercepted: u64,
+    pub dispatch_ids: u64,
+    /// Launches so far of each kernel on each GPU.
+    pub counts: HashMap<(usize, usize), u64>,
+    /// Threads that wait for progress, and whether the signal thread waits for work.
+    pub watchers: usize,
+    pub idle: bool,
+    pub on_delivery: Option<extern "C" fn(u32)>,
+}
+
+pub struct Launch {
+    /// The dispatch id is 0 if the SDK did not see it.
+    pub info: rocprofiler_kernel_dispatch_info_t,
+    pub event: Event,
+    pub duration_ns: u64,
+    pub listeners: Vec<Listener>,
+    pub played: Option<Played>,
+    pub dispatch_trace: Option<DispatchTrace>,
+    /// Its COMPLETE waits for the end of the next kernel.
+    pub batched: bool,
+}
+
+pub struct DispatchTrace {
+    pub tracer: Tracer,
+    pub context: usize,
+    pub stops: u64,
+    pub user: u64,
+}
