@@ -15,7 +15,7 @@ pub(crate) type Flow = ControlFlow<()>;
 /// How many records of one kind are gathered before they are sent.
 pub(crate) const BATCH: usize = 65_536;
 
-/// The kinds of [`Event`] that only this crate names.
+/// The kinds and flags of [`Event`] that only this crate names.
 pub(crate) mod event {
     pub const CS_PARTIAL_FLUSH: u32 = 1;
     pub const BOTTOM_OF_PIPE: u32 = 2;
@@ -28,6 +28,9 @@ pub(crate) mod event {
     pub const POWER_STALL_END: u32 = 13;
     pub const CACHE_RINSE: u32 = 16;
     pub const COUNTER_SAMPLE: u32 = 17;
+
+    pub const PER_PIPE: u16 = 1;
+    pub const AT_BOTTOM_OF_PIPE: u16 = 2;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,7 +68,7 @@ pub(crate) struct Delivery<'a> {
     sink: &'a mut RecordSink<'a>,
     /// The buffers of delivered waves, for the next ones.
     spare: Vec<(Vec<Instruction>, Vec<StateSpan>)>,
-    noticed: Vec<Info>,
+    sent_infos: Vec<Info>,
 }
 
 impl<'a> Delivery<'a> {
@@ -81,7 +84,7 @@ impl<'a> Delivery<'a> {
             stitcher: Stitcher::new(gfxip, code),
             sink,
             spare: Vec::new(),
-            noticed: Vec::new(),
+            sent_infos: Vec::new(),
         }
     }
 
@@ -113,16 +116,16 @@ impl<'a> Delivery<'a> {
     }
 
     /// Whether a list that AMD's decoder would go on holding is to be sent now.
-    pub fn is_due_early(&self, waiting: usize) -> bool {
-        self.batching == Batching::Streaming && waiting >= BATCH
+    pub fn is_due_early(&self, pending: usize) -> bool {
+        self.batching == Batching::Streaming && pending >= BATCH
     }
 
-    /// Sends a notice, the first time only.
-    fn notice(&mut self, info: Info) -> Flow {
-        if self.noticed.contains(&info) {
+    /// Sends it the first time only.
+    fn send_once(&mut self, info: Info) -> Flow {
+        if self.sent_infos.contains(&info) {
             return Flow::Continue(());
         }
-        self.noticed.push(info);
+        self.sent_infos.push(info);
         self.send(Record::Info(info))
     }
 
@@ -142,12 +145,14 @@ impl<'a> Delivery<'a> {
         let mut anchors = anchors.into_list();
         anchors.iter_mut().for_each(|anchor| self.markers.relocate(&mut anchor.pc));
         let followed = self.stitcher.stitch(&mut wave, &anchors, omits_barrier_waits);
+        let has_code_object = anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0);
         if wave.truncated && !trapped {
-            self.notice(Info::WaveIncomplete)?;
-        } else if !followed && anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0) {
-            self.notice(Info::StitchIncomplete)?;
+            self.send_once(Info::WaveIncomplete)?;
+        } else if !followed && has_code_object {
+            self.send_once(Info::StitchIncomplete)?;
         }
         if wave.truncated {
+            // AMD's decoder ends it four cycles after its last instruction, on every chip.
             wave.end = wave.instructions.iter().map(|last| last.end() + 4).fold(wave.end, i64::max);
         }
         (self.sink)(Record::Wave { wave: &mut wave, pcs: self.stitcher.pcs() })?;
@@ -163,7 +168,7 @@ impl<'a> Delivery<'a> {
             self.wave(unstitched)?;
         }
         if data_lost {
-            self.notice(Info::DataLost)?;
+            self.send_once(Info::DataLost)?;
         }
         match self.markers.realtime_frequency {
             0 => Flow::Continue(()),

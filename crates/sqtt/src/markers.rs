@@ -46,8 +46,9 @@ enum Expecting {
     Part(u32),
 }
 
+/// The parts of a queue's announcement so far.
 #[derive(Debug, Clone, Copy, Default)]
-struct Staged {
+struct Announcement {
     id: Halves,
     address: Halves,
     size: Halves,
@@ -85,12 +86,12 @@ impl Ranges {
 #[derive(Debug, Default)]
 pub(crate) struct Markers {
     expecting: Expecting,
-    staged: [Staged; Queue::COUNT],
+    announced: [Announcement; Queue::COUNT],
     /// Load addresses by id. An evicted object stays here until it is unloaded.
     active: BTreeMap<u64, u64>,
     live: Ranges,
     /// The objects that were loaded before the trace began.
-    early: Ranges,
+    preloaded: Ranges,
     loads: Vec<CodeObjectLoad>,
     /// Of the constant-rate clock, in Hz; 0 if not given.
     pub realtime_frequency: u64,
@@ -117,15 +118,15 @@ impl Markers {
             },
             Expecting::Part(part) => {
                 self.expecting = Expecting::Header;
-                let staged = &mut self.staged[queue.index()];
+                let announced = &mut self.announced[queue.index()];
                 match part {
-                    part::TAIL => return self.act(queue, word).map(Marker::Event),
-                    part::SIZE_LOW => staged.size.low = word,
-                    part::SIZE_HIGH => staged.size.high = word,
-                    part::ADDRESS_LOW => staged.address.low = word,
-                    part::ADDRESS_HIGH => staged.address.high = word,
-                    part::ID_LOW => staged.id.low = word,
-                    part::ID_HIGH => staged.id.high = word,
+                    part::TAIL => return self.load_or_unload(queue, word).map(Marker::Event),
+                    part::SIZE_LOW => announced.size.low = word,
+                    part::SIZE_HIGH => announced.size.high = word,
+                    part::ADDRESS_LOW => announced.address.low = word,
+                    part::ADDRESS_HIGH => announced.address.high = word,
+                    part::ID_LOW => announced.id.low = word,
+                    part::ID_HIGH => announced.id.high = word,
                     _ => {}
                 }
             }
@@ -133,21 +134,26 @@ impl Markers {
         None
     }
 
-    fn act(&mut self, queue: Queue, tail: u32) -> Option<Event> {
-        let staged = self.staged[queue.index()];
-        let id = Some(tail.field(2..=31)).filter(|&id| id != 0).unwrap_or(staged.id.value());
-        let (unloads, is_early) = (tail.flag(0), tail.flag(1));
+    fn load_or_unload(&mut self, queue: Queue, tail: u32) -> Option<Event> {
+        let announced = self.announced[queue.index()];
+        // A small id comes in the tail itself.
+        let id = match tail.field(2..=31) {
+            0 => announced.id.value(),
+            small => small,
+        };
+        let (unloads, is_preloaded) = (tail.flag(0), tail.flag(1));
         let kind = match self.active.entry(id) {
             Entry::Occupied(entry) if unloads => {
                 self.live.remove(entry.remove());
                 Event::CODE_OBJECT_UNLOAD
             }
             Entry::Vacant(entry) if !unloads => {
-                let load = CodeObjectLoad { id, address: staged.address.value(), size: staged.size.value() };
+                let load =
+                    CodeObjectLoad { id, address: announced.address.value(), size: announced.size.value() };
                 entry.insert(load.address);
                 self.live.insert(load);
-                if is_early {
-                    self.early.insert(load);
+                if is_preloaded {
+                    self.preloaded.insert(load);
                 }
                 self.loads.push(load);
                 Event::CODE_OBJECT_LOAD
@@ -163,10 +169,10 @@ impl Markers {
         self.live.locate(address)
     }
 
-    /// A second try for a PC that is still absolute: an early object's marker can follow its first waves.
+    /// A second try for a PC that is still absolute: a preloaded object's marker can follow its first waves.
     pub fn relocate(&self, pc: &mut Pc) {
         if pc.code_object == 0 {
-            *pc = self.early.locate(pc.address);
+            *pc = self.preloaded.locate(pc.address);
         }
     }
 

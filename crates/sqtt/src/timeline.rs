@@ -11,7 +11,7 @@ pub(crate) fn stall(cycles: i64) -> u32 {
 /// The state that a wave is in, which its timeline does not show yet.
 #[derive(Debug)]
 pub(crate) struct OpenState {
-    pub state: WaveState,
+    pub current: WaveState,
     /// Where the timeline ends.
     start: i64,
     /// The wave is known to have been in the state until this time.
@@ -20,29 +20,29 @@ pub(crate) struct OpenState {
 
 impl OpenState {
     pub fn new(state: WaveState, start: i64) -> Self {
-        Self { state, start, known_until: start }
+        Self { current: state, start, known_until: start }
     }
 
     /// Changes the state. Time never runs backwards: an earlier change only renames what is not known yet.
     #[inline]
     pub fn enter(&mut self, timeline: &mut Vec<StateSpan>, state: WaveState, time: i64) {
         self.known_until = self.known_until.max(time);
-        if state != self.state {
-            self.settle(timeline);
-            self.state = state;
+        if state != self.current {
+            self.flush(timeline);
+            self.current = state;
         }
     }
 
     /// Adds what is known to the timeline.
     #[inline]
-    pub fn settle(&mut self, timeline: &mut Vec<StateSpan>) {
+    pub fn flush(&mut self, timeline: &mut Vec<StateSpan>) {
         if self.known_until > self.start {
             let duration = (self.known_until - self.start) as i32;
             match timeline.last_mut() {
-                Some(last) if last.state == self.state => {
+                Some(last) if last.state == self.current => {
                     last.duration = last.duration.wrapping_add(duration)
                 }
-                _ => timeline.push(StateSpan { state: self.state, duration }),
+                _ => timeline.push(StateSpan { state: self.current, duration }),
             }
             self.start = self.known_until;
         }

@@ -4,7 +4,8 @@ use super::{Launch, Location, Marker, pack};
 use crate::bits::{Halves, LINE_BYTES};
 use crate::gfx9::DISPATCH_INITIATOR;
 use crate::gfx9::clock::{OPCODE_FULL_READING, USERDATA_3};
-use crate::gfx9::token::{self, Token, misc};
+use crate::gfx9::op::Gfx9Op;
+use crate::gfx9::token::{self, ISSUE_CYCLES, Token, misc};
 use crate::markers::USERDATA_2;
 use crate::registers::lds_granule;
 use crate::{Header, header};
@@ -36,41 +37,6 @@ pub enum Issue {
     /// A wait, `s_nop` or barrier finished. That is an instruction from the end of the one before
     /// until four cycles from now, with no INST token.
     Immediate = 3,
-}
-
-/// The operation of an INST token, 0 to 31.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Gfx9Op(pub u8);
-
-impl Gfx9Op {
-    /// `s_load*`.
-    pub const SMEM_READ: Self = Self(0);
-    /// Scalar ALU.
-    pub const SALU: Self = Self(1);
-    /// `buffer_load*`.
-    pub const VMEM_READ: Self = Self(2);
-    /// `buffer_store*`.
-    pub const VMEM_WRITE: Self = Self(3);
-    /// `global_store*`, `flat_store*`.
-    pub const FLAT_WRITE: Self = Self(4);
-    /// Vector ALU.
-    pub const VALU: Self = Self(5);
-    /// `ds_*`.
-    pub const LDS: Self = Self(6);
-    /// `s_setpc_b64`, `s_swappc_b64`. An INST_PC token must follow.
-    pub const SET_PC: Self = Self(7);
-    /// A branch that is taken.
-    pub const JUMP: Self = Self(12);
-    /// A branch that is not taken.
-    pub const NEXT: Self = Self(13);
-    /// `global_load*`, `flat_load*`.
-    pub const FLAT_READ: Self = Self(14);
-    /// `s_endpgm`, `s_ttracedata`, and entering `s_barrier`, whose release is an [`Issue::Immediate`].
-    pub const MESSAGE: Self = Self(15);
-    /// `v_mfma*`, `v_accvgpr*`.
-    pub const MATRIX: Self = Self(28);
-    /// Entering the trap handler.
-    pub const TRAP: Self = Self(29);
 }
 
 /// Writes the trace of one gfx9 shader engine.
@@ -127,7 +93,7 @@ impl Gfx9Encoder {
 
     /// Writes any token, given without its delta.
     pub fn token(&mut self, token: u64) -> &mut Self {
-        let delta = (self.now - self.written) / 4;
+        let delta = (self.now - self.written) / ISSUE_CYCLES;
         self.written = self.now;
         match delta {
             0 | 1 => {}
@@ -138,29 +104,31 @@ impl Gfx9Encoder {
         self
     }
 
-    fn register(&mut self, register: u32, data: u32) -> &mut Self {
-        self.token(token::REG | ENGINE_0 | pack([(1, 15, 15), (register, 16, 31), (data, 32, 63)]))
+    fn write_register(&mut self, register: u32, words: &[u32]) -> &mut Self {
+        for &word in words {
+            self.token(token::REG | ENGINE_0 | pack([(1, 15, 15), (register, 16, 31), (word, 32, 63)]));
+        }
+        self
     }
 
     /// Writes one of the profiler's announcements.
     pub fn marker(&mut self, marker: Marker) -> &mut Self {
-        marker.words().into_iter().fold(self, |encoder, word| encoder.register(USERDATA_2, word))
+        self.write_register(USERDATA_2, &marker.words())
     }
 
     /// A reading of the constant-rate clock.
     pub fn realtime(&mut self, clock: u64) -> &mut Self {
         let Halves { low, high } = Halves::of(clock);
-        [OPCODE_FULL_READING, low, high, low]
-            .into_iter()
-            .fold(self, |encoder, word| encoder.register(USERDATA_3, word))
+        self.write_register(USERDATA_3, &[OPCODE_FULL_READING, low, high, low])
     }
 
     /// Launches a kernel. The waves that start from now on belong to it.
     pub fn dispatch(&mut self, launch: &Launch) -> &mut Self {
         let writes = launch.register_writes(self.lds_granule).into_iter().chain([(DISPATCH_INITIATOR, 1)]);
-        writes.fold(self, |encoder, (register, data)| {
-            encoder.token(token::REG_CS | ENGINE_0 | pack([(register, 9, 15), (data, 16, 47)]))
-        })
+        for (register, data) in writes {
+            self.token(token::REG_CS | ENGINE_0 | pack([(register, 9, 15), (data, 16, 47)]));
+        }
+        self
     }
 
     /// A wave of 64 lanes starts on any CU. `workgroup` is its group's place there, 0 to 7.

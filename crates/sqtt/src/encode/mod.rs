@@ -8,9 +8,10 @@ mod rdna;
 
 use att_model::CodeObjectLoad;
 
-pub use self::gfx9::{Gfx9Chip, Gfx9Encoder, Gfx9Op, Issue};
+pub use self::gfx9::{Gfx9Chip, Gfx9Encoder, Issue};
 pub use self::rdna::RdnaEncoder;
 use crate::bits::Halves;
+pub use crate::gfx9::op::Gfx9Op;
 pub use crate::location::Location;
 use crate::markers::{self, part};
 use crate::registers;
@@ -39,19 +40,19 @@ impl Launch {
         let (program, packet) = (Halves::of(self.entry_address >> 8), Halves::of(self.packet_address));
         let blocks = |count: u32, size| count.div_ceil(size).saturating_sub(1);
         [
-            (registers::THREADS_X, self.workgroup[0]),
-            (registers::THREADS_X + 1, self.workgroup[1]),
-            (registers::THREADS_X + 2, self.workgroup[2]),
-            (registers::PROGRAM_LOW, program.low),
-            (registers::PROGRAM_HIGH, program.high),
+            (registers::NUM_THREAD_X, self.workgroup[0]),
+            (registers::NUM_THREAD_X + 1, self.workgroup[1]),
+            (registers::NUM_THREAD_X + 2, self.workgroup[2]),
+            (registers::PGM_LO, program.low),
+            (registers::PGM_HI, program.high),
             (registers::PACKET_LOW, packet.low),
             (registers::PACKET_HIGH, packet.high),
             (
-                registers::RESOURCES_1,
+                registers::PGM_RSRC1,
                 pack([(blocks(self.vgprs, 8), 0, 5), (blocks(self.sgprs, 16), 7, 9)]) as u32,
             ),
             (
-                registers::RESOURCES_2,
+                registers::PGM_RSRC2,
                 pack([(self.user_sgprs, 1, 5), (self.lds_bytes.div_ceil(lds_granule), 15, 23)]) as u32,
             ),
         ]
@@ -79,14 +80,16 @@ impl Marker {
     /// The words to write to USERDATA_2.
     fn words(self) -> Vec<u32> {
         const VERSION: u32 = 524_801;
+        const UNLOADS: u32 = 0b01;
+        const PRELOADED: u32 = 0b10;
         let setting = |which: u32, value: u32| vec![value << 12 | which << 8 | markers::OPCODE_SETTING];
         match self {
             Self::Begin => vec![markers::MAGIC, VERSION],
             Self::RealtimeFrequency(hertz) => setting(markers::SETTING_KILOHERTZ, hertz / 1000),
             Self::CounterInterval(cycles) => setting(markers::SETTING_COUNTER_INTERVAL, cycles),
-            Self::Preloaded(load) => code_object_words(load.id, Some(load), 0b10),
-            Self::Load(load) => code_object_words(load.id, Some(load), 0b00),
-            Self::Unload(id) => code_object_words(id, None, 0b01),
+            Self::Preloaded(load) => code_object_words(load.id, Some(load), PRELOADED),
+            Self::Load(load) => code_object_words(load.id, Some(load), 0),
+            Self::Unload(id) => code_object_words(id, None, UNLOADS),
         }
     }
 }

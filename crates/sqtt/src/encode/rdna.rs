@@ -3,7 +3,7 @@
 use super::{Launch, Location, Marker, pack};
 use crate::bits::LINE_BYTES;
 use crate::markers::USERDATA_2;
-use crate::rdna::layout::{Kind, Layout, layouts};
+use crate::rdna::layout::{INIT_DISPATCH, Kind, Layout, layouts};
 use crate::{header, registers};
 
 /// Writes the trace of one shader engine of gfx10, gfx11 or gfx12.
@@ -24,8 +24,9 @@ impl RdnaEncoder {
     /// If `gfxip` is not 10, 11 or 12.
     pub fn new(gfxip: u8, target_cu: u8, target_simd: u8) -> Self {
         assert!((10..=12).contains(&gfxip), "gfx{gfxip} is not RDNA");
+        let version = gfxip - 8;
         let word = pack([
-            (gfxip - 8, 7, 12),
+            (version, 7, 12),
             (target_simd, 13, 14),
             (target_cu, 15, 17),
             (target_cu >> 7, 19, 19),
@@ -66,6 +67,7 @@ impl RdnaEncoder {
         let layout = &layouts(self.gfxip)[usize::from(token as u8)];
         let mut delta = (self.now - self.written) as u128;
         self.written = self.now;
+        // A gap that the token cannot hold goes into one of its own.
         if delta > layout.delta_mask.into() {
             match (delta, self.gfxip) {
                 (4..20, _) => self.write(self.layout(Kind::Time), (delta - 4) << 4),
@@ -84,8 +86,10 @@ impl RdnaEncoder {
 
     /// Writes one of the profiler's announcements.
     pub fn marker(&mut self, marker: Marker) -> &mut Self {
-        let write = |word| pack([(USERDATA_2, 16, 31), (word, 32, 63)]);
-        marker.words().into_iter().fold(self, |encoder, word| encoder.typed(Kind::Register, write(word)))
+        for word in marker.words() {
+            self.typed(Kind::Register, pack([(USERDATA_2, 16, 31), (word, 32, 63)]));
+        }
+        self
     }
 
     /// A reading of the constant-rate clock, of which gfx11 keeps 36 bits.
@@ -99,7 +103,7 @@ impl RdnaEncoder {
         for (register, data) in launch.register_writes(self.lds_granule) {
             self.typed(Kind::Register, pack([(1, 15, 15), (register, 16, 31), (data, 32, 63)]));
         }
-        self.typed(Kind::RegisterInit, pack([(2_u8, 18, 19), (1, 20, 20)]))
+        self.typed(Kind::RegisterInit, pack([(INIT_DISPATCH, 18, 19), (1, 20, 20)]))
     }
 
     /// The register write with which the profiler stops the trace.

@@ -1,6 +1,6 @@
 //! The two clocks of a gfx9 trace: the shader's across long gaps, and the constant-rate one.
 
-use super::token::{TIMESTAMP, Tokens};
+use super::token::{ISSUE_CYCLES, TIMESTAMP, Tokens};
 use crate::bits::{Bits, Halves};
 
 /// The register through which the profiler writes readings of the constant-rate clock.
@@ -10,14 +10,14 @@ const OPCODE_SHORT_READING: u32 = 7;
 
 /// A gap too long for a delta is a time reset, which a TIMESTAMP some tokens later dates.
 #[derive(Debug, Default)]
-pub(super) struct Resets {
+pub(super) struct TimeResets {
     /// The hardware's clock at time 0.
     base: i64,
     /// Where the token ends that the last reset has used up.
     pub used_until: usize,
 }
 
-impl Resets {
+impl TimeResets {
     /// The true time of a reset whose deltas add up to `time`.
     pub fn resolve(&mut self, time: i64, mut ahead: Tokens<'_>) -> i64 {
         let Some(token) = ahead.find(|token| token.kind() == TIMESTAMP || token.is_time_reset()) else {
@@ -29,9 +29,9 @@ impl Resets {
         }
         let stamp = token.0.field(16..=63) as i64;
         if self.base == 0 {
-            self.base = stamp - time + 4;
+            self.base = stamp - time + ISSUE_CYCLES;
         }
-        if stamp > self.base { (stamp - self.base) & !3 } else { time }
+        if stamp > self.base { (stamp - self.base) / ISSUE_CYCLES * ISSUE_CYCLES } else { time }
     }
 }
 
@@ -59,6 +59,7 @@ impl RealtimeWords {
             1 => self.clock.high = word,
             0 => {
                 self.clock.low = word;
+                // The low half may have wrapped since the high half was read.
                 self.clock.high = self.clock.high.wrapping_add(u32::from(word < self.earlier_low));
                 return Some(self.clock.value());
             }
@@ -77,6 +78,7 @@ impl RealtimeWords {
             _ => 0,
         };
         self.is_reading = usual_length > 0;
-        self.payload_left = Some(header.dword(12..=31)).filter(|&length| length > 0).unwrap_or(usual_length);
+        let stated_length = header.dword(12..=31);
+        self.payload_left = if stated_length > 0 { stated_length } else { usual_length };
     }
 }

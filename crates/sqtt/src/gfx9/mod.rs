@@ -3,15 +3,17 @@
 pub(crate) mod clock;
 mod counters;
 mod fifo;
+pub(crate) mod op;
 pub(crate) mod token;
 mod wave;
 
 use att_model::{Event, Occupancy, Pc, Realtime, Record, ShaderData};
 
-use self::clock::{RealtimeWords, Resets, USERDATA_3};
+use self::clock::{RealtimeWords, TimeResets, USERDATA_3};
 use self::counters::Counters;
-use self::token::{Block, Timed, Token, Tokens, misc};
-use self::wave::{Damaged, OpenWave, Stage};
+use self::op::Gfx9Op;
+use self::token::{Block, BulkToken, Token, Tokens, misc};
+use self::wave::{Damaged, OpenWave, TrapState};
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
 use crate::location::Location;
@@ -105,8 +107,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
     /// Each round takes one token of any type, and then in bulk the ISSUE and INST tokens that follow
     /// it, which are nearly all of a trace.
     fn read(&mut self, tokens: &mut Tokens<'_>) -> Result<(), (Halt, usize)> {
-        let (mut time, mut resets) = (0, Resets::default());
-        let mut block: Block = [Timed::default(); _];
+        let (mut time, mut resets) = (0, TimeResets::default());
+        let mut block: Block = [BulkToken::default(); _];
         while let Some(token) = tokens.next() {
             let token_end = tokens.position;
             // The timestamp that dates a reset is read ahead of its turn, and must not count twice.
@@ -119,8 +121,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     return Err((halt, token_end.saturating_sub(token.size())));
                 }
             }
-            let bulk = tokens.read_ahead(&mut time, &mut block);
-            if let Err(offset) = self.apply_block(bulk) {
+            if let Err(offset) = self.apply_block(tokens.read_ahead(&mut time, &mut block)) {
                 return Err((Halt::Damaged, token_end + offset));
             }
         }
@@ -129,13 +130,13 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     /// Fails with the offset of a damaged token.
     #[inline(never)]
-    fn apply_block(&mut self, block: &[Timed]) -> Result<(), usize> {
-        for timed in block {
-            let token = Token(timed.head.into());
+    fn apply_block(&mut self, block: &[BulkToken]) -> Result<(), usize> {
+        for bulk in block {
+            let token = Token(bulk.head.into());
             if token.kind() == token::ISSUE {
-                self.issue(timed.time, token.0);
+                self.issue(bulk.time, token.0);
             } else {
-                self.instruction(timed.time, token.0).map_err(|Damaged| timed.offset as usize)?;
+                self.instruction(bulk.time, token.0).map_err(|Damaged| bulk.offset as usize)?;
             }
         }
         Ok(())
@@ -149,7 +150,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
         let codes = token.dword(8..=27);
         let active_slots = (codes | codes >> 1) & 0x5_5555;
         for position in bits::ones(active_slots) {
-            let Some(wave) = waves[position / 2].as_mut().filter(|wave| wave.stage == Stage::Active) else {
+            let Some(wave) = waves[position / 2].as_mut().filter(|wave| wave.trap_state == TrapState::Active)
+            else {
                 continue;
             };
             match codes >> position & 3 {
@@ -165,7 +167,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn instruction(&mut self, time: i64, token: u64) -> Result<(), Damaged> {
         let (simd, slot) = (token.small(9..=10), token.small(5..=8));
         match self.waves[usize::from(simd)].get_mut(usize::from(slot)).ok_or(Damaged)? {
-            Some(wave) => wave.complete(time, token.small(11..=15), &mut self.phase)?,
+            Some(wave) => wave.complete(time, Gfx9Op(token.small(11..=15)), &mut self.phase)?,
             // The wave began before the trace did.
             None => _ = self.open(Location { cu: self.header.target_cu, simd, slot }, time),
         }
@@ -183,7 +185,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn is_on_target(&self, token: Token) -> bool {
-        token.location().cu == self.header.target_cu && !token.0.flag(5)
+        token.location().cu == self.header.target_cu && !token.is_of_second_array()
     }
 
     fn apply(&mut self, time: i64, token: Token) -> Result<(), Halt> {
@@ -209,7 +211,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     wave.jump_to(self.out.markers.locate(token.0.field(16..=63) * 4));
                 }
             }
-            token::PERF if !token.0.flag(5) => {
+            token::PERF if !token.is_of_second_array() => {
                 self.counters.sample(time, token.0);
                 if self.out.is_due_early(self.counters.samples.len()) {
                     halt_on_break(
@@ -244,7 +246,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             }
         }
         if self.occupancy.running.insert(at, entry).is_none() {
-            self.occupancy.waiting.push(Occupancy {
+            self.occupancy.pending.push(Occupancy {
                 start: true,
                 me_id: queue.me,
                 pipe_id: queue.pipe,
@@ -258,18 +260,18 @@ impl<'d, 'a> Decoder<'d, 'a> {
     fn wave_end(&mut self, time: i64, token: Token) -> Flow {
         let at = token.location();
         if self.is_on_target(token) {
-            let Some(wave) = self.slot(at).take_if(|wave| wave.stage == Stage::Active) else {
+            let Some(wave) = self.slot(at).take_if(|wave| wave.trap_state == TrapState::Active) else {
                 return Flow::Continue(());
             };
             self.out.wave(wave.into_unstitched(Some(time)))?;
         }
         let record = |time, pc| Occupancy { is_ext: true, ..at.end_record(time, pc) };
         if let Some(entry) = self.occupancy.running.remove(&at) {
-            self.occupancy.waiting.push(record(time, entry));
+            self.occupancy.pending.push(record(time, entry));
         } else if !self.data_lost {
             // With no packet lost, an end without a start is that of a wave older than the trace.
             self.occupancy.earlier.push(Occupancy { start: true, ..record(0, Pc::NULL) });
-            self.occupancy.waiting.push(record(0, Pc::NULL));
+            self.occupancy.pending.push(record(0, Pc::NULL));
         }
         self.occupancy.flush_if_full(self.header.double_buffered, self.out)
     }
@@ -281,7 +283,11 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 Event::PACKET_LOSS
             }
             misc::SAVE_CONTEXT => {
-                self.waves.iter_mut().flatten().flatten().for_each(|wave| wave.stage = Stage::SaveRequested);
+                self.waves
+                    .iter_mut()
+                    .flatten()
+                    .flatten()
+                    .for_each(|wave| wave.trap_state = TrapState::SaveRequested);
                 event::SAVE_CONTEXT
             }
             misc::STALL_BEGIN => event::TRACE_STALL_BEGIN,
@@ -295,7 +301,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         match token.register_write() {
             Some((USERDATA_2, word)) => match self.out.markers.write(token.queue(), word) {
                 Some(Marker::Event(event)) => {
-                    self.out.send(Record::Event(Event { time, flags: 1, ..event }))?
+                    self.out.send(Record::Event(Event { time, flags: event::PER_PIPE, ..event }))?
                 }
                 Some(Marker::CounterInterval(cycles)) => self.counters.set_interval(cycles),
                 None => {}

@@ -4,6 +4,9 @@ use crate::bits::{self, Bits};
 use crate::location::Location;
 use crate::queue::Queue;
 
+/// A SIMD has its turn to issue once in so many cycles, and the trace counts time in such turns.
+pub(crate) const ISSUE_CYCLES: i64 = 4;
+
 pub(crate) const MISC: u64 = 0;
 pub(crate) const TIMESTAMP: u64 = 1;
 pub(crate) const REG: u64 = 2;
@@ -49,7 +52,7 @@ impl Token {
     #[inline]
     pub fn delta(self) -> i64 {
         let mask = if self.kind() == MISC { 0xFF } else { 1 };
-        4 * (self.0 >> 4 & mask) as i64
+        ISSUE_CYCLES * (self.0 >> 4 & mask) as i64
     }
 
     pub fn is_time_reset(self) -> bool {
@@ -59,6 +62,11 @@ impl Token {
     /// Of WAVE_START, WAVE_ALLOC, WAVE_END and SHADER_DATA.
     pub fn location(self) -> Location {
         Location { cu: self.0.small(6..=9), simd: self.0.small(14..=15), slot: self.0.small(10..=13) }
+    }
+
+    /// Of those and PERF: it comes from the engine's second shader array, which no record tells of.
+    pub fn is_of_second_array(self) -> bool {
+        self.0.flag(5)
     }
 
     /// Of the register tokens, which hold the engine inverted.
@@ -95,7 +103,7 @@ impl<'a> Tokens<'a> {
 
 /// An ISSUE or INST token, which is nearly all that a trace holds besides time.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Timed {
+pub(super) struct BulkToken {
     pub time: i64,
     pub head: u32,
     /// From where the reading began.
@@ -106,7 +114,7 @@ pub(super) struct Timed {
 const WINDOW: usize = 512;
 
 /// Room for the tokens of a window.
-pub(super) type Block = [Timed; WINDOW / 2];
+pub(super) type Block = [BulkToken; WINDOW / 2];
 
 /// For each type, the bits that end a bulk read if one is set, and the bits of its delta.
 const BULK_MASKS: [(u32, u32); 16] = {
@@ -122,7 +130,7 @@ impl Tokens<'_> {
     ///
     /// The three come in no order that could be predicted, so this loop does not branch on them.
     #[inline(never)]
-    pub fn read_ahead<'b>(&mut self, clock: &mut i64, block: &'b mut Block) -> &'b [Timed] {
+    pub fn read_ahead<'b>(&mut self, clock: &mut i64, block: &'b mut Block) -> &'b [BulkToken] {
         let rest = self.bytes.get(self.position..self.used);
         let Some(window) = rest.and_then(<[u8]>::first_chunk::<{ WINDOW + 4 }>) else { return &[] };
         let (mut offset, mut time, mut len) = (0, *clock, 0);
@@ -133,7 +141,7 @@ impl Tokens<'_> {
                 break;
             }
             time += i64::from((head & delta) >> 2);
-            block[len % block.len()] = Timed { time, head, offset: offset as u32 };
+            block[len % block.len()] = BulkToken { time, head, offset: offset as u32 };
             // MISC is the only one of the three without bit 3, and ISSUE the only odd one.
             len += head.field(3..=3) as usize;
             offset += 2 + 2 * head.field(0..=0) as usize;

@@ -3,42 +3,21 @@
 use att_model::{Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
 
 use super::fifo::Fifo;
+use super::op::Gfx9Op;
+use super::token::ISSUE_CYCLES;
 use crate::delivery::UnstitchedWave;
 use crate::timeline::{OpenState, stall};
 
 const NONE: usize = usize::MAX;
-const OP_SET_PC: u8 = 7;
-const OP_TRAP: u8 = 29;
-const FIRST_REPLAY: u8 = 19;
-/// The operations that those from [`FIRST_REPLAY`] on repeat after a page fault.
-const REPLAYED: [u8; 6] = [0, 16, 2, 3, 4, 14];
 /// Real waves have two instructions in flight; the bound keeps a crafted trace from taking quadratic time.
 const DEEPEST_REMOVAL: usize = 1024;
-
-/// For each operation, its category, and the quarter-phases by which its token trails the issue.
-/// The rest (exports, replays) are no instructions.
-const OPS: [(Category, u8); 32] = {
-    let mut ops = [(Category::NONE, 0); 32];
-    (ops[0], ops[16]) = ((Category::SMEM, 5), (Category::SMEM, 5));
-    (ops[1], ops[17]) = ((Category::SALU, 5), (Category::SALU, 5));
-    (ops[2], ops[3]) = ((Category::VMEM, 0), (Category::VMEM, 0));
-    (ops[4], ops[14]) = ((Category::FLAT, 0), (Category::FLAT, 0));
-    (ops[5], ops[18], ops[28]) = ((Category::VALU, 2), (Category::VALU, 2), (Category::VALU, 2));
-    ops[6] = (Category::LDS, 1);
-    ops[OP_SET_PC as usize] = (Category::SALU, 0);
-    ops[12] = (Category::JUMP, 1);
-    ops[13] = (Category::NEXT, 1);
-    ops[15] = (Category::MESSAGE, 1);
-    ops[OP_TRAP as usize] = (Category::CONTEXT, 0);
-    ops
-};
 
 /// The tokens contradict each other.
 pub(super) struct Damaged;
 
-/// In every stage but the first, the wave's tokens are the trap handler's, and are hidden.
+/// In every state but the first, the wave's tokens are the trap handler's, and are hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum TrapState {
     Active,
     SaveRequested,
     Saved,
@@ -48,8 +27,8 @@ pub(super) enum Stage {
 #[derive(Debug)]
 pub(super) struct OpenWave {
     pub unstitched: UnstitchedWave,
-    pub stage: Stage,
-    open: OpenState,
+    pub trap_state: TrapState,
+    state: OpenState,
     /// The instructions that wait for their INST token.
     pending: Fifo<usize>,
     /// When stalls began that no instruction has been charged with.
@@ -60,9 +39,9 @@ pub(super) struct OpenWave {
 
 impl OpenWave {
     pub fn new(unstitched: UnstitchedWave) -> Self {
-        let open = OpenState::new(WaveState::IDLE, unstitched.wave.begin);
+        let state = OpenState::new(WaveState::IDLE, unstitched.wave.begin);
         let (pending, stalls) = Default::default();
-        Self { unstitched, stage: Stage::Active, open, pending, stalls, newest: [NONE; 32] }
+        Self { unstitched, trap_state: TrapState::Active, state, pending, stalls, newest: [NONE; 32] }
     }
 
     #[inline(always)]
@@ -73,14 +52,14 @@ impl OpenWave {
     #[inline(always)]
     pub fn stall(&mut self, time: i64) {
         self.stalls.push(time);
-        self.open.enter(&mut self.unstitched.wave.timeline, WaveState::STALL, time);
+        self.state.enter(&mut self.unstitched.wave.timeline, WaveState::STALL, time);
     }
 
     #[inline(always)]
     pub fn issue(&mut self, time: i64) {
         self.pending.push(self.unstitched.wave.instructions.len());
         self.push(time, 0, 0, Category::PENDING);
-        self.open.enter(&mut self.unstitched.wave.timeline, WaveState::EXEC, time);
+        self.state.enter(&mut self.unstitched.wave.timeline, WaveState::EXEC, time);
     }
 
     /// An instruction that has no INST token, such as a wait, has finished.
@@ -93,20 +72,20 @@ impl OpenWave {
             }
             _ => time,
         };
-        let cycles = time + 4 - start;
+        let cycles = time + ISSUE_CYCLES - start;
         self.push(start, cycles as i32, stall(cycles), Category::IMMED);
         let timeline = &mut self.unstitched.wave.timeline;
-        self.open.known_until = self.open.known_until.max(start);
-        self.open.settle(timeline);
+        self.state.known_until = self.state.known_until.max(start);
+        self.state.flush(timeline);
         timeline.push(StateSpan { state: WaveState::WAIT, duration: cycles as i32 });
-        self.open = OpenState::new(WaveState::EXEC, time + 4);
+        self.state = OpenState::new(WaveState::EXEC, time + ISSUE_CYCLES);
     }
 
     /// Takes an INST token. `phase` is shared by all waves, and tells when such tokens are due.
     #[inline(always)]
-    pub fn complete(&mut self, time: i64, op: u8, phase: &mut u8) -> Result<(), Damaged> {
-        if self.stage != Stage::Active {
-            if self.stage == Stage::Returning && op == OP_SET_PC {
+    pub fn complete(&mut self, time: i64, op: Gfx9Op, phase: &mut u8) -> Result<(), Damaged> {
+        if self.trap_state != TrapState::Active {
+            if self.trap_state == TrapState::Returning && op == Gfx9Op::SET_PC {
                 self.resume(time);
             }
             return Ok(());
@@ -121,16 +100,18 @@ impl OpenWave {
             trim(previous, issued);
             previous.end()
         });
-        let (category, bias) = OPS[usize::from(op)];
+        let (category, bias) = op.category_and_lag();
         if category == Category::NONE {
-            return self.withdraw(time, op, index);
+            return self.remove_issue(time, op, index);
         }
-        self.newest[usize::from(op)] = index;
+        self.newest[usize::from(op.0)] = index;
 
+        // The token trails the issue by whole turns, which depend on the SIMD's place in the rotation.
         let lag = (phase.wrapping_add(self.unstitched.wave.key.simd) % 4 + bias) / 4 * 4;
         let instruction = &mut instructions[index];
         instruction.category = category;
-        instruction.duration = (4 + (time - issued - i64::from(lag)).max(0)) as i32;
+        instruction.duration = (ISSUE_CYCLES + (time - issued - i64::from(lag)).max(0)) as i32;
+        // Of the stalls that began before the issue, the latest is this instruction's.
         let mut stalled = None;
         while let Some(since) = self.stalls.pop_if(|since| since < issued) {
             stalled = Some(since);
@@ -138,12 +119,12 @@ impl OpenWave {
         if let Some(since) = stalled {
             let start = since.max(free_from);
             instruction.stall = stall((issued - start).max(0));
-            instruction.duration = (instruction.end() - start).max(4) as i32;
+            instruction.duration = (instruction.end() - start).max(ISSUE_CYCLES) as i32;
             instruction.time = start;
         }
         match op {
-            OP_SET_PC => self.unstitched.anchors.expect(index + 1),
-            OP_TRAP => self.enter_trap(),
+            Gfx9Op::SET_PC => self.unstitched.anchors.expect(index + 1),
+            Gfx9Op::TRAP => self.enter_trap(),
             _ => {}
         }
         Ok(())
@@ -151,13 +132,12 @@ impl OpenWave {
 
     /// Removes an issue that was no instruction. A replay's time goes to the instruction it repeats.
     #[cold]
-    fn withdraw(&mut self, time: i64, op: u8, index: usize) -> Result<(), Damaged> {
+    fn remove_issue(&mut self, time: i64, op: Gfx9Op, index: usize) -> Result<(), Damaged> {
         let instructions = &mut self.unstitched.wave.instructions;
-        let replayed = REPLAYED.get(usize::from(op.wrapping_sub(FIRST_REPLAY)));
-        let original = replayed.map(|&op| std::mem::replace(&mut self.newest[usize::from(op)], NONE));
+        let original = op.replayed().map(|op| std::mem::replace(&mut self.newest[usize::from(op.0)], NONE));
         if let Some(original) = original.filter(|&original| original < index.saturating_sub(1)) {
             let original = &mut instructions[original];
-            let longer = (time + 4 - original.end()).max(0);
+            let longer = (time + ISSUE_CYCLES - original.end()).max(0);
             original.duration = original.duration.wrapping_add(longer as i32);
             original.stall = stall(i64::from(original.stall) + longer);
         }
@@ -170,7 +150,7 @@ impl OpenWave {
 
     #[cold]
     fn enter_trap(&mut self) {
-        self.stage = Stage::Returning;
+        self.trap_state = TrapState::Returning;
         self.unstitched.trapped = true;
         self.unstitched.anchors.postpone(self.unstitched.wave.instructions.len() - 1);
     }
@@ -178,30 +158,30 @@ impl OpenWave {
     /// The trap handler jumps back.
     #[cold]
     fn resume(&mut self, time: i64) {
-        self.stage = Stage::Active;
+        self.trap_state = TrapState::Active;
         let instructions = &mut self.unstitched.wave.instructions;
         self.unstitched.anchors.expect(instructions.len());
         if let Some(last) = instructions.last_mut().filter(|last| last.category == Category::CONTEXT) {
-            last.duration = (time + 4 - last.time) as i32;
+            last.duration = (time + ISSUE_CYCLES - last.time) as i32;
         }
     }
 
     /// The hardware launches the code that saves or restores this wave.
     pub fn switch_context(&mut self, time: i64) {
-        match self.stage {
-            Stage::SaveRequested => {
-                self.stage = Stage::Saved;
+        match self.trap_state {
+            TrapState::SaveRequested => {
+                self.trap_state = TrapState::Saved;
                 self.unstitched.trapped = true;
                 self.unstitched.wave.contexts = self.unstitched.wave.contexts.saturating_add(1);
-                self.push(time, 4, 0, Category::CONTEXT);
+                self.push(time, ISSUE_CYCLES as i32, 0, Category::CONTEXT);
             }
-            Stage::Saved => self.stage = Stage::Returning,
-            Stage::Active | Stage::Returning => {}
+            TrapState::Saved => self.trap_state = TrapState::Returning,
+            TrapState::Active | TrapState::Returning => {}
         }
     }
 
     pub fn jump_to(&mut self, pc: Pc) {
-        if self.stage == Stage::Active {
+        if self.trap_state == TrapState::Active {
             self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
         }
     }
@@ -209,23 +189,23 @@ impl OpenWave {
     /// Finishes the wave, at the time of its end token if that came.
     pub fn into_unstitched(mut self, end: Option<i64>) -> UnstitchedWave {
         let wave = &mut self.unstitched.wave;
-        self.open.settle(&mut wave.timeline);
+        self.state.flush(&mut wave.timeline);
         if let Some(time) = end {
-            (wave.end, wave.truncated) = (time + 4, false);
-            let rest = wave.end - self.open.known_until;
+            (wave.end, wave.truncated) = (time + ISSUE_CYCLES, false);
+            let rest = wave.end - self.state.known_until;
             if rest > 0 && !wave.instructions.is_empty() && !wave.timeline.is_empty() {
-                wave.timeline.push(StateSpan { state: self.open.state, duration: rest as i32 });
+                wave.timeline.push(StateSpan { state: self.state.current, duration: rest as i32 });
             }
         }
         self.unstitched
     }
 }
 
-/// Makes an instruction end by `time`, but leaves it four cycles.
+/// Makes an instruction end by `time`, but leaves it an issue slot.
 #[inline(always)]
 fn trim(instruction: &mut Instruction, time: i64) {
     if instruction.end() > time {
-        instruction.duration = (time - instruction.time).max(4) as i32;
+        instruction.duration = (time - instruction.time).max(ISSUE_CYCLES) as i32;
         instruction.stall = instruction.stall.min(instruction.duration as u32);
     }
 }

@@ -1,5 +1,8 @@
 //! The types of RDNA token. The low byte of each gives its type, its length and the place of its delta.
 
+/// The kind of REG_INIT token that writes the dispatch initiator.
+pub(crate) const INIT_DISPATCH: u8 = 2;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Valu,
@@ -116,7 +119,7 @@ const fn table(gfxip: u8) -> [Layout; 256] {
     table
 }
 
-/// How the reading goes on from twelve bits: over a nibble of padding, if any, and one short token.
+/// What the next twelve bits say of the bulk reader's step: over a nibble of padding, if any, and one short token.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(4))]
 pub(super) struct Step {
@@ -136,13 +139,14 @@ pub(super) fn steps(gfxip: u8) -> &'static [Step; 4096] {
 const fn step_table(gfxip: u8) -> [Step; 4096] {
     let layouts = table(gfxip);
     let mut steps = [Step { kind: Kind::Nop, padding: 0, length: 0, delta: 0 }; 4096];
-    // Twelve zeros may be the start of millions.
+    // Twelve zeros get no step: they may be the start of millions, which a scan passes faster.
     let mut bits = 1;
     while bits < steps.len() {
         let padding = if bits % 16 == 0 { 4 } else { 0 };
         let byte = (bits >> padding) % 256;
         let layout = layouts[byte];
-        if layout.length <= 32 && (layout.delta_mask as u32) << layout.delta_shift < 256 {
+        let delta_is_in_byte = (layout.delta_mask as u32) << layout.delta_shift < 256;
+        if layout.length <= 32 && delta_is_in_byte {
             let delta = layout.delta(byte as u64) as u8;
             steps[bits] = Step { kind: layout.kind, padding, length: padding + layout.length, delta };
         }

@@ -2,8 +2,8 @@
 
 pub(crate) mod layout;
 mod ops;
-mod order;
 mod realtime;
+mod reorder;
 mod slots;
 mod token;
 mod wave;
@@ -13,11 +13,11 @@ use std::ops::ControlFlow::{self, Continue};
 
 use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
-use self::layout::Kind;
+use self::layout::{INIT_DISPATCH, Kind};
 use self::ops::{Action, Ops};
-use self::order::{Backlog, Token};
-use self::realtime::Readings;
-use self::slots::{Slots, Start, location};
+use self::realtime::RealtimeLog;
+use self::reorder::{ReorderBuffer, Token};
+use self::slots::{WaveSlots, WaveStart, location};
 use self::token::Tokens;
 use self::wave::OpenWave;
 use crate::bits::{self, Bits};
@@ -48,31 +48,37 @@ pub(crate) fn scan_markers(bytes: &[u8], gfxip: u8, markers: &mut Markers) {
 }
 
 fn scan<const GFXIP: u8>(bytes: &[u8], markers: &mut Markers) {
-    let (mut tokens, mut backlog) = (Tokens::<GFXIP>::new(bytes, bytes.len()), Backlog::new());
-    while let Some(token) = tokens.next() {
-        backlog.push(token);
-        tokens.read_ahead(&mut backlog);
-        let registers = backlog.tokens[..backlog.len].iter().filter(|token| token.kind == Kind::Register);
-        let writes = registers.map(|token| RegisterWrite::read(token.word));
-        for write in writes.filter(|write| write.is_userdata(GFXIP)) {
+    let mut tokens = Tokens::<GFXIP>::new(bytes, bytes.len());
+    let mut skipped = ReorderBuffer::new();
+    while let Some(write) = next_register_write(&mut tokens, &mut skipped) {
+        if write.is_userdata(GFXIP) {
             markers.write(write.queue, write.data);
         }
-        backlog.len = 0;
     }
 }
 
 /// Where the hardware's last line ends, by the register write with which the profiler stops a trace.
 pub(crate) fn gfx11_end(bytes: &[u8]) -> Option<usize> {
-    let (mut tokens, mut skipped) = (Tokens::<11>::new(bytes, bytes.len()), Backlog::new());
-    while let Some(token) = tokens.next() {
-        if token.kind == Kind::Register && RegisterWrite::read(token.word).stops_trace() {
-            return Some(tokens.next_clean_line_end());
+    let mut tokens = Tokens::<11>::new(bytes, bytes.len());
+    let mut skipped = ReorderBuffer::new();
+    while !next_register_write(&mut tokens, &mut skipped)?.stops_trace() {}
+    Some(tokens.next_clean_line_end())
+}
+
+/// `skipped` is scratch space for the tokens before it.
+fn next_register_write<const GFXIP: u8>(
+    tokens: &mut Tokens<'_, GFXIP>,
+    skipped: &mut ReorderBuffer<GFXIP>,
+) -> Option<RegisterWrite> {
+    loop {
+        let token = tokens.next()?;
+        if token.kind == Kind::Register {
+            return Some(RegisterWrite::read(token.word));
         }
         // A register write is too long to be read in bulk, so none is missed.
-        tokens.read_ahead(&mut skipped);
+        tokens.read_ahead(skipped);
         skipped.len = 0;
     }
-    None
 }
 
 struct RegisterWrite {
@@ -101,13 +107,13 @@ struct Decoder<'d, 'a, const GFXIP: u8> {
     header: Header,
     out: &'d mut Delivery<'a>,
     ops: Ops,
-    slots: Slots,
+    slots: WaveSlots,
     registers: Registers,
-    realtime: Readings,
+    realtime: RealtimeLog,
     shader_data: Vec<ShaderData>,
     other_simd: Vec<OtherSimd>,
     /// A timestamp has told of a loss, and no event has reported it yet.
-    fresh_loss: bool,
+    unreported_loss: bool,
     data_lost: bool,
     unknown_tokens: u64,
 }
@@ -118,39 +124,41 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             header,
             out,
             ops: Ops::new(&header),
-            slots: Slots::default(),
+            slots: WaveSlots::default(),
             registers: Registers::default(),
-            realtime: Readings::default(),
+            realtime: RealtimeLog::default(),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
-            fresh_loss: false,
+            unreported_loss: false,
             data_lost: false,
             unknown_tokens: 0,
         }
     }
 
+    /// Each round reads one token of any type and then short ones in bulk, and applies those that are in order.
     fn run(mut self, bytes: &[u8], outcome: &mut Outcome) -> Flow {
-        let (mut tokens, mut backlog) = (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), Backlog::new());
+        let (mut tokens, mut buffer) =
+            (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), ReorderBuffer::new());
         let mut in_tail = false;
         while let Some(token) = tokens.next() {
-            // AMD's decoder lets go of all that it holds on entering the tail, and within it
-            // whenever it holds two different times.
+            // For the same results as AMD's decoder, the buffer is emptied on entering the tail, and
+            // within it whenever it holds two different times.
             if !in_tail && tokens.in_tail() {
                 in_tail = true;
-                self.apply_first(backlog.len, &mut backlog)?;
+                self.apply_first(buffer.len, &mut buffer)?;
             }
             match token.kind {
                 Kind::Time => {}
                 Kind::Timestamp => tokens.clock = self.timestamp(token, in_tail)?,
-                _ => backlog.push(token),
+                _ => buffer.push(token),
             }
-            tokens.read_ahead(&mut backlog);
-            let settled = backlog.settled();
-            self.apply_first(if in_tail && settled > 0 { backlog.len } else { settled }, &mut backlog)?;
+            tokens.read_ahead(&mut buffer);
+            let in_order = buffer.in_order();
+            self.apply_first(if in_tail && in_order > 0 { buffer.len } else { in_order }, &mut buffer)?;
         }
-        // Unless it ends on held tokens, it reads one more token: an inert one at time 0.
-        let is_drained = GFXIP == 12 || in_tail && backlog.len == 0;
-        self.apply_first(backlog.len, &mut backlog)?;
+        // Unless it ends on buffered tokens, AMD's decoder reads one more: an inert one at time 0.
+        let is_drained = GFXIP == 12 || in_tail && buffer.len == 0;
+        self.apply_first(buffer.len, &mut buffer)?;
         if is_drained {
             self.inert(0)?;
         }
@@ -160,36 +168,36 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     #[inline(never)]
-    fn apply_first(&mut self, count: usize, backlog: &mut Backlog<GFXIP>) -> Flow {
-        for token in &backlog.tokens[..count] {
+    fn apply_first(&mut self, count: usize, buffer: &mut ReorderBuffer<GFXIP>) -> Flow {
+        for token in &buffer.tokens[..count] {
             self.apply(token)?;
         }
-        backlog.remove_first(count);
+        buffer.remove_first(count);
         Flow::Continue(())
     }
 
-    /// Returns the clock after it.
+    /// A TIMESTAMP either advances the shader clock, maybe over lost packets, or reads the constant-rate one.
+    /// Returns the shader clock after it.
     #[inline(never)]
     fn timestamp(&mut self, token: Token, in_tail: bool) -> ControlFlow<(), i64> {
         let word = token.word;
         let (value, is_realtime, is_loss) = match GFXIP {
+            // gfx10 has a bit for each of the two meanings.
             10 if word.flag(14) == word.flag(15) => return Continue(token.time),
             10 => (word.field(16..=63), word.flag(15), false),
             11 => (word.field(12..=47), word.flag(9), word.flag(8)),
             _ => (word.field(12..=63), word.flag(7), word.flag(8)),
         };
         if !is_realtime {
-            self.fresh_loss |= is_loss;
+            self.unreported_loss |= is_loss;
             self.data_lost |= is_loss;
             return Continue((token.time + value as i64) & CLOCK_MASK);
         }
         if !is_loss && value != 0 {
-            let merges = in_tail != (GFXIP == 12);
-            self.realtime.add(
-                Realtime { shader_clock: token.time, realtime_clock: value },
-                merges,
-                self.out,
-            )?;
+            // As in AMD's decoder.
+            let merges = if GFXIP == 12 { !in_tail } else { in_tail };
+            let reading = Realtime { shader_clock: token.time, realtime_clock: value };
+            self.realtime.add(reading, merges, self.out)?;
         }
         Continue(token.time)
     }
@@ -206,7 +214,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             Kind::Ready => self.for_waves(head.dword(8..=23), |wave| wave.ready(time)),
             Kind::Immediate => self.for_waves(1 << head.field(7..=11), |wave| wave.immediate(time)),
             Kind::ImmediateMask => self.for_waves(head.dword(8..=23), |wave| wave.immediate(time)),
-            _ => return self.other(*token),
+            _ => return self.apply_rare(*token),
         }
         Flow::Continue(())
     }
@@ -223,6 +231,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     /// INST and VALU tokens alternate at random, so they share one path.
     #[inline(always)]
     fn instruction(&mut self, time: i64, head: u32, is_inst: bool) -> Flow {
+        // Before gfx12, the slot and the opcode of an INST token lie one bit higher.
         let fields = if GFXIP == 12 { head } else { (head & 0xF_FFFF) >> u32::from(is_inst) };
         let op = self.ops.get(select_unpredictable(is_inst, fields.field(12..=19) as usize, Ops::VALU));
         let slot = &mut self.slots.newest[fields.field(7..=11) as usize];
@@ -239,14 +248,14 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     #[inline(never)]
-    fn other(&mut self, token: Token) -> Flow {
+    fn apply_rare(&mut self, token: Token) -> Flow {
         let Token { word, time, .. } = token;
         match token.kind {
             Kind::NewPc => self.new_pc(time, word),
             Kind::WaveStart | Kind::WaveStartExtended => {
-                let start = Start::read(time, word, GFXIP, token.kind == Kind::WaveStartExtended);
+                let start = WaveStart::read(time, word, GFXIP, token.kind == Kind::WaveStartExtended);
                 let entry = self.out.markers.locate(self.registers.entry_address(start.queue));
-                self.slots.start(&start, entry, &self.header, self.fresh_loss, self.out)?;
+                self.slots.start(&start, entry, &self.header, self.unreported_loss, self.out)?;
             }
             Kind::WaveEnd => self.slots.end(time, location(word, GFXIP, 8, 15), &self.header),
             Kind::ShaderData | Kind::ShaderDataShort => {
@@ -268,23 +277,25 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         Flow::Continue(())
     }
 
+    /// A token that only moves the clock. AMD's decoder sends what is due at these, so this one does too.
     fn inert(&mut self, time: i64) -> Flow {
         self.realtime.flush_if_full(self.out)?;
-        if std::mem::take(&mut self.fresh_loss) {
+        if std::mem::take(&mut self.unreported_loss) {
             self.out.event(time, Event::PACKET_LOSS)?;
         }
         Flow::Continue(())
     }
 
     fn new_pc(&mut self, time: i64, word: u64) {
-        let (slot, pc) = if GFXIP == 12 { (3..=7, 8..=62) } else { (11..=15, 16..=61) };
-        let (slot, pc) = (word.field(slot), word.field(pc));
+        let (slot, dwords) = if GFXIP == 12 { (3..=7, 8..=62) } else { (11..=15, 16..=61) };
+        let (slot, address) = (word.field(slot), 4 * word.field(dwords));
         if let Some(wave) = &mut self.slots.newest[slot as usize] {
-            wave.jump_to(time, self.out.markers.locate(pc << 2));
+            wave.jump_to(time, self.out.markers.locate(address));
         }
     }
 
     fn shader_data(&mut self, time: i64, word: u64, is_short: bool) -> Flow {
+        // AMD's decoder drops those of gfx11 that have the EXEC bit.
         if GFXIP == 11 && word.flag(14) {
             return Flow::Continue(());
         }
@@ -309,7 +320,8 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     fn register_init(&mut self, time: i64, word: u64) -> Flow {
-        if word.field(18..=19) != 2 || !word.flag(20) {
+        let launches_kernel = word.small(18..=19) == INIT_DISPATCH && word.flag(20);
+        if !launches_kernel {
             return Flow::Continue(());
         }
         let queue = Queue { me: word.small(16..=17), pipe: word.small(14..=15) };
@@ -326,11 +338,12 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             _ => return Flow::Continue(()),
         };
         let (me_id, pipe_id) = (word.small(16..=16), word.small(14..=15));
-        let flags = 1 | u16::from(word.flag(11)) << 1;
+        let flags = event::PER_PIPE | if word.flag(11) { event::AT_BOTTOM_OF_PIPE } else { 0 };
         self.out.send(Record::Event(Event { time, kind, me_id, pipe_id, flags, ..Event::default() }))
     }
 
     fn misc(&mut self, time: i64, word: u64) -> Flow {
+        // Bit 16 tells of lost packets on gfx10, and of a counter sample later.
         let (lost, saves) = (GFXIP == 10 && word.flag(16), word.flag(19));
         self.data_lost |= lost;
         if saves {
@@ -346,7 +359,12 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             (word.flag(17), event::CACHE_RINSE),
             (GFXIP > 10 && word.flag(16), event::COUNTER_SAMPLE),
         ];
-        events.into_iter().filter(|event| event.0).try_for_each(|(_, kind)| self.out.event(time, kind))
+        for (happened, kind) in events {
+            if happened {
+                self.out.event(time, kind)?;
+            }
+        }
+        Flow::Continue(())
     }
 
     fn finish(mut self) -> Flow {

@@ -13,31 +13,51 @@ use crate::queue::Queue;
 
 const SLOTS: usize = 32;
 
-/// The location whose shader array is at bit `first`, with the SIMD and the WGP after it.
+/// The location whose shader array is at bit `first`, with the SIMD and the WGP after it, and the slot at bit `slot`.
 pub(super) fn location(token: u64, gfxip: u8, first: u32, slot: u32) -> Location {
     let wgp = token.small(first + 3..=first + if gfxip == 12 { 6 } else { 5 });
     let cu = token.small(first..=first) << 7 | wgp;
     Location { cu, simd: token.small(first + 1..=first + 2), slot: token.small(slot..=slot + 4) }
 }
 
+/// What a WAVE_START token starts.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Launch,
+    ContextSave,
+    ContextRestore,
+    Other,
+}
+
+impl Purpose {
+    /// The field counts a launch's lanes, so the codes for the rest lie above 64.
+    fn of(count: u8) -> Self {
+        match count {
+            66 | 67 | 70 | 71 => Self::ContextSave,
+            68 | 69 | 72..=75 => Self::ContextRestore,
+            76..=89 => Self::Other,
+            _ => Self::Launch,
+        }
+    }
+}
+
 /// A WAVE_START token, of either length.
-pub(super) struct Start {
+pub(super) struct WaveStart {
     time: i64,
     at: Location,
     pub queue: Queue,
-    /// The lanes of a launch; higher values stand for other things.
-    count: u8,
+    purpose: Purpose,
     workgroup: Option<u8>,
 }
 
-impl Start {
+impl WaveStart {
     pub fn read(time: i64, token: u64, gfxip: u8, extended: bool) -> Self {
         let (slot, pipe) = if gfxip == 12 { (15, 20) } else { (13, 21) };
         Self {
             time,
             at: location(token, gfxip, 7, slot),
             queue: Queue { me: token.flag(pipe + 2).into(), pipe: token.small(pipe..=pipe + 1) },
-            count: token.small(25..=31),
+            purpose: Purpose::of(token.small(25..=31)),
             workgroup: (extended && gfxip == 12 && !token.flag(32)).then(|| token.small(33..=37)),
         }
     }
@@ -55,7 +75,7 @@ impl Start {
 }
 
 #[derive(Default)]
-pub(super) struct Slots {
+pub(super) struct WaveSlots {
     /// The newest wave of each slot. It stays after its end, as a PC token can still come for it.
     pub newest: [Option<OpenWave>; SLOTS],
     /// The older waves of each slot, which could not be delivered when it was reused.
@@ -69,25 +89,25 @@ fn is_traced(at: Location, header: &Header) -> bool {
     at.cu == header.target_cu && Some(at.simd) == header.target_simd
 }
 
-impl Slots {
+impl WaveSlots {
     /// After a loss, a launch also ends whatever ran at its location.
     pub fn start(
         &mut self,
-        start: &Start,
+        start: &WaveStart,
         entry: Pc,
         header: &Header,
         after_loss: bool,
         out: &mut Delivery<'_>,
     ) -> Flow {
-        match start.count {
-            66 | 67 | 70 | 71 => self.save(start, header),
-            68 | 69 | 72..=75 => self.restore(start, header, out),
-            76..=89 => {}
-            _ => {
+        match start.purpose {
+            Purpose::ContextSave => self.save(start, header),
+            Purpose::ContextRestore => self.restore(start, header, out),
+            Purpose::Other => {}
+            Purpose::Launch => {
                 if self.occupancy.running.insert(start.at, entry).is_some() && after_loss {
-                    self.occupancy.waiting.push(start.at.end_record(start.time - 1, Pc::NULL));
+                    self.occupancy.pending.push(start.at.end_record(start.time - 1, Pc::NULL));
                 }
-                self.occupancy.waiting.push(start.record(true, entry));
+                self.occupancy.pending.push(start.record(true, entry));
                 self.occupancy.flush_if_full(header.double_buffered, out)?;
                 if is_traced(start.at, header) {
                     self.deliver_ended(start.at.slot.into(), out)?;
@@ -106,7 +126,7 @@ impl Slots {
         Flow::Continue(())
     }
 
-    fn open(&mut self, start: &Start, header: &Header, out: &mut Delivery<'_>) -> &mut OpenWave {
+    fn open(&mut self, start: &WaveStart, header: &Header, out: &mut Delivery<'_>) -> &mut OpenWave {
         let mut unstitched = out.open_wave(start.at, start.time);
         unstitched.wave.dispatcher = start.queue.dispatcher();
         unstitched.wave.workgroup_id = start.workgroup.unwrap_or(0);
@@ -117,12 +137,12 @@ impl Slots {
     }
 
     fn traced_wave(&mut self, at: Location, header: &Header) -> Option<&mut OpenWave> {
-        self.newest[usize::from(at.slot)].as_mut().filter(|_| is_traced(at, header))
+        if is_traced(at, header) { self.newest[usize::from(at.slot)].as_mut() } else { None }
     }
 
-    fn save(&mut self, start: &Start, header: &Header) {
+    fn save(&mut self, start: &WaveStart, header: &Header) {
         if let Some(&entry) = self.occupancy.running.get(&start.at) {
-            self.occupancy.waiting.push(start.record(false, entry));
+            self.occupancy.pending.push(start.record(false, entry));
             self.saved.insert(start.at, entry);
         }
         if let Some(wave) = self.traced_wave(start.at, header) {
@@ -130,10 +150,10 @@ impl Slots {
         }
     }
 
-    fn restore(&mut self, start: &Start, header: &Header, out: &mut Delivery<'_>) {
+    fn restore(&mut self, start: &WaveStart, header: &Header, out: &mut Delivery<'_>) {
         let entry = self.saved.remove(&start.at).unwrap_or_default();
         self.occupancy.running.insert(start.at, entry);
-        self.occupancy.waiting.push(start.record(true, entry));
+        self.occupancy.pending.push(start.record(true, entry));
         match self.traced_wave(start.at, header) {
             Some(wave) if !wave.has_ended() => wave.restore(start.time),
             _ if is_traced(start.at, header) => self.open(start, header, out).restore(start.time),
@@ -147,9 +167,10 @@ impl Slots {
         }
         let entry = self.occupancy.running.remove(&at);
         if entry.is_none() {
+            // The wave is older than the trace.
             self.occupancy.earlier.push(Occupancy { start: true, ..at.end_record(0, Pc::NULL) });
         }
-        self.occupancy.waiting.push(at.end_record(time, entry.unwrap_or_default()));
+        self.occupancy.pending.push(at.end_record(time, entry.unwrap_or_default()));
     }
 
     /// The undelivered waves, by slot and then by age.

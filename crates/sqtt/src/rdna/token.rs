@@ -1,7 +1,7 @@
 //! The RDNA token stream: a string of bits, in which tokens follow each other with no gap.
 
 use super::layout::{Kind, layouts, steps};
-use super::order::{Backlog, Token};
+use super::reorder::{ReorderBuffer, Token};
 use crate::bits::{self, Bits, LINE_BYTES};
 
 /// AMD's decoder treats the last bits of a trace differently, and its results show it.
@@ -18,9 +18,10 @@ pub(super) struct Tokens<'a, const GFXIP: u8> {
     used: usize,
     /// In bits.
     position: usize,
-    /// Where the predecessor of the last token starts, padding included, and then where that token
-    /// does. They are exact only near the tail.
-    starts: [usize; 2],
+    /// Where the last token or padding starts, and where the one before the last token does. They are exact
+    /// only near the tail.
+    last_start: usize,
+    previous_start: usize,
     /// On gfx12, odd bytes may follow a WAVE_START_EXT, with padding between them.
     in_extension: bool,
     pub clock: i64,
@@ -28,16 +29,16 @@ pub(super) struct Tokens<'a, const GFXIP: u8> {
 
 impl<'a, const GFXIP: u8> Tokens<'a, GFXIP> {
     pub fn new(bytes: &'a [u8], used: usize) -> Self {
-        Self { bytes, used, position: 0, starts: [0; 2], in_extension: false, clock: 0 }
+        Self { bytes, used, position: 0, last_start: 0, previous_start: 0, in_extension: false, clock: 0 }
     }
 
-    fn is_late(&self, position: usize) -> bool {
+    fn is_near_end(&self, position: usize) -> bool {
         position + TAIL_BITS >= 8 * self.bytes.len()
     }
 
     /// Whether the last token belongs to the tail.
     pub fn in_tail(&self) -> bool {
-        self.is_late(self.starts[0])
+        self.is_near_end(self.previous_start)
     }
 
     /// Whether the last token reached past the end.
@@ -65,14 +66,17 @@ impl<'a, const GFXIP: u8> Tokens<'a, GFXIP> {
     ///
     /// Their types come in no order that could be predicted, so this loop does not branch on them.
     #[inline(never)]
-    pub fn read_ahead(&mut self, backlog: &mut Backlog<GFXIP>) {
-        let rest = self.bytes.get(self.position / 8..).filter(|_| !self.in_extension);
+    pub fn read_ahead(&mut self, buffer: &mut ReorderBuffer<GFXIP>) {
+        if self.in_extension {
+            return;
+        }
+        let rest = self.bytes.get(self.position / 8..);
         let Some(window) = rest.and_then(<[u8]>::first_chunk::<{ WINDOW + MARGIN }>) else { return };
         let word_at = |offset: usize| u64::from_le_bytes(bits::load(window, offset / 8)) >> (offset % 8);
-        let (mut offset, mut time, mut len) = (self.position % 8, self.clock, backlog.len);
+        let (mut offset, mut time, mut len) = (self.position % 8, self.clock, buffer.len);
         // The bits that decide the next step come from the word before, which is at hand sooner.
         let mut low = word_at(offset);
-        while offset < 8 * WINDOW && len < backlog.tokens.len() {
+        while offset < 8 * WINDOW && len < buffer.tokens.len() {
             let (step, word) = (&steps(GFXIP)[low as usize % 4096], word_at(offset));
             if step.length == 0 {
                 break;
@@ -81,20 +85,22 @@ impl<'a, const GFXIP: u8> Tokens<'a, GFXIP> {
             offset += usize::from(step.length);
             time += i64::from(step.delta);
             let token = Token { kind: step.kind, word: word >> step.padding, time };
-            Backlog::<GFXIP>::put(&mut backlog.tokens, len, token);
+            ReorderBuffer::<GFXIP>::put(&mut buffer.tokens, len, token);
+            // Time and padding are written too, and then overwritten.
             len += usize::from(!matches!(step.kind, Kind::Time | Kind::Nop));
         }
-        (self.position, self.clock, backlog.len) = (self.position / 8 * 8 + offset, time, len);
+        (self.position, self.clock, buffer.len) = (self.position / 8 * 8 + offset, time, len);
     }
 
     /// The bits from `start` to the next token, or to shortly before it; 0 if one starts there.
-    fn filler(&self, start: usize, word: u64) -> usize {
+    fn padding(&self, start: usize, word: u64) -> usize {
         match word {
             0 => {
                 let next_byte = start / 8 + 1;
                 8 * (next_byte + bits::leading_zeros(&self.bytes[next_byte..self.used])) - start
             }
             _ if self.in_extension && word.flag(0) => 8,
+            // A NOP is a nibble of zeros.
             _ => word.trailing_zeros() as usize & !3,
         }
     }
@@ -108,22 +114,23 @@ impl<const GFXIP: u8> Iterator for Tokens<'_, GFXIP> {
             let start = self.position;
             let wide = u128::from_le_bytes(bits::load(self.bytes, start / 8)) >> (start % 8);
             let word = wide as u64;
-            if let filler @ 1.. = self.filler(start, word) {
-                self.position += filler;
-                self.starts[1] = if word.flag(0) { start } else { self.position - 4 };
+            if let padding @ 1.. = self.padding(start, word) {
+                self.position += padding;
+                // Of a run of NOPs, the last one counts as a token.
+                self.last_start = if word.flag(0) { start } else { self.position - 4 };
                 continue;
             }
             let layout = &layouts(GFXIP)[usize::from(word as u8)];
             self.position += usize::from(layout.length);
-            self.starts = [self.starts[1], start];
+            (self.previous_start, self.last_start) = (self.last_start, start);
             self.in_extension = GFXIP == 12 && layout.kind == Kind::WaveStartExtended;
             // For older chips, AMD's decoder takes zeros for the missing bits.
             if GFXIP == 12 && self.was_cut() {
                 break;
             }
             self.clock += layout.delta(word);
-            // Near the end, AMD's decoder forgets to drop that byte.
-            let word = if layout.length > 64 && !self.is_late(start) { (wide >> 8) as u64 } else { word };
+            // A token of 72 bits fits without its first byte. Near the end, AMD's decoder forgets to drop that.
+            let word = if layout.length > 64 && !self.is_near_end(start) { (wide >> 8) as u64 } else { word };
             return Some(Token { kind: layout.kind, word, time: self.clock });
         }
         None

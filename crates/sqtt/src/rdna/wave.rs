@@ -15,13 +15,13 @@ pub(super) struct OpenWave {
     pub suspended: bool,
     /// gfx10 and gfx11 mark the arrival at a barrier, but only the wave's next token shows the release.
     in_barrier: bool,
-    open: OpenState,
+    state: OpenState,
 }
 
 impl OpenWave {
     pub fn new(unstitched: UnstitchedWave) -> Self {
         Self {
-            open: OpenState::new(WaveState::IDLE, unstitched.wave.begin),
+            state: OpenState::new(WaveState::IDLE, unstitched.wave.begin),
             unstitched,
             suspended: false,
             in_barrier: false,
@@ -29,7 +29,7 @@ impl OpenWave {
     }
 
     pub fn into_unstitched(mut self) -> UnstitchedWave {
-        self.open.settle(&mut self.unstitched.wave.timeline);
+        self.state.flush(&mut self.unstitched.wave.timeline);
         self.unstitched
     }
 
@@ -39,7 +39,7 @@ impl OpenWave {
 
     #[inline]
     fn enter(&mut self, state: WaveState, time: i64) {
-        self.open.enter(&mut self.unstitched.wave.timeline, state, time);
+        self.state.enter(&mut self.unstitched.wave.timeline, state, time);
     }
 
     #[inline]
@@ -50,7 +50,7 @@ impl OpenWave {
 
     /// Called first for each token of the wave. Returns whether the token is the kernel's own.
     #[inline]
-    fn wake(&mut self, time: i64) -> bool {
+    fn see_token(&mut self, time: i64) -> bool {
         if self.in_barrier {
             self.leave_barrier(time);
         }
@@ -72,12 +72,12 @@ impl OpenWave {
     #[inline(always)]
     fn issue(&mut self, time: i64, category: Category, cycles: u16) {
         // The usual case is apart, as most of the work then folds away.
-        if self.open.state == WaveState::EXEC {
+        if self.state.current == WaveState::EXEC {
             self.enter(WaveState::EXEC, time);
             return self.push(time, 0, cycles.into(), category);
         }
         let stalled =
-            if self.open.state == WaveState::STALL { (time - self.open.known_until).max(0) } else { 0 };
+            if self.state.current == WaveState::STALL { (time - self.state.known_until).max(0) } else { 0 };
         self.enter(WaveState::EXEC, time);
         self.push(time - stalled, stalled, cycles.into(), category);
     }
@@ -93,7 +93,7 @@ impl OpenWave {
 
     #[inline]
     pub fn immediate(&mut self, time: i64) {
-        if self.wake(time) {
+        if self.see_token(time) {
             self.finish_wait(time);
         }
     }
@@ -101,14 +101,15 @@ impl OpenWave {
     /// The wave could issue, but is not chosen.
     #[inline]
     pub fn ready(&mut self, time: i64) {
-        self.wake(time - 1);
+        self.see_token(time - 1);
         self.enter(WaveState::STALL, time);
     }
 
     /// Takes an instruction whose action is [`Action::Issue`].
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, op: &Op, is_inst: bool) {
-        if self.wake(time) {
+        if self.see_token(time) {
+            // Until the wave ends, AMD's decoder dates its end by INST tokens alone.
             self.unstitched.wave.end = select_unpredictable(is_inst, time, self.unstitched.wave.end);
             self.issue(time, op.category, op.cycles);
         }
@@ -116,13 +117,13 @@ impl OpenWave {
 
     #[inline(never)]
     pub fn special_instruction(&mut self, time: i64, op: Op, gfxip: u8) {
-        self.wake(time);
+        self.see_token(time);
         match op.action {
             Action::EnterTrap => return self.suspend(time),
             Action::LeaveTrap => {
                 self.suspended = false;
                 self.expect_pc();
-                return self.stretch_context(time);
+                return self.extend_context_switch(time);
             }
             _ if self.suspended => return,
             Action::SetPc => {
@@ -143,7 +144,7 @@ impl OpenWave {
     }
 
     pub fn jump_to(&mut self, time: i64, pc: Pc) {
-        if self.wake(time) {
+        if self.see_token(time) {
             self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
         }
     }
@@ -153,7 +154,8 @@ impl OpenWave {
         self.push(time, 0, 1, Category::CONTEXT);
     }
 
-    fn stretch_context(&mut self, time: i64) {
+    /// The time in the trap handler, or switched out, is one instruction.
+    fn extend_context_switch(&mut self, time: i64) {
         let last = self.unstitched.wave.instructions.last_mut();
         if let Some(context) = last.filter(|last| last.category == Category::CONTEXT) {
             context.duration = (time + 1 - context.time).max(context.duration.into()) as i32;
@@ -168,7 +170,7 @@ impl OpenWave {
     pub fn restore(&mut self, time: i64) {
         self.unstitched.wave.contexts = self.unstitched.wave.contexts.wrapping_add(1);
         self.suspended = true;
-        self.stretch_context(time);
+        self.extend_context_switch(time);
     }
 
     pub fn end(&mut self, time: i64) {
@@ -176,8 +178,10 @@ impl OpenWave {
         self.unstitched.wave.end = time;
         self.unstitched.wave.truncated = false;
         // `s_endpgm` has no token.
-        let last_end = self.unstitched.wave.instructions.last().map(Instruction::end);
-        if let Some(start) = last_end.filter(|&start| start < time && !self.suspended) {
+        if let Some(start) = self.unstitched.wave.instructions.last().map(Instruction::end)
+            && start < time
+            && !self.suspended
+        {
             self.push(start, 0, time - start, Category::MESSAGE);
         }
     }

@@ -32,6 +32,7 @@ impl Anchors {
 
     /// Gives a PC to the oldest jump that waits for one, or else to the instruction at `next`.
     pub fn supply(&mut self, next: usize, pc: Pc) {
+        // As in AMD's decoder, a wave with no known entry ignores a PC that no jump asked for.
         if self.list.is_empty() {
             return;
         }
@@ -45,8 +46,9 @@ impl Anchors {
     /// Moves the anchors at `index`, one of the wave's newest instructions, to the next.
     pub fn postpone(&mut self, index: usize) {
         // They are among the last few; the bound keeps a crafted trace from taking quadratic time.
-        let recent = self.list.iter_mut().rev().take(64);
-        recent.filter(|anchor| anchor.index == index).for_each(|anchor| anchor.index += 1);
+        for anchor in self.list.iter_mut().rev().take(64) {
+            anchor.index += usize::from(anchor.index == index);
+        }
     }
 
     pub fn into_list(self) -> Vec<Anchor> {

@@ -7,10 +7,10 @@ use att_model::{Category, CodeIndex, Instruction, StateSpan, Wave, WaveState};
 use super::class::Class;
 use super::lines::{LineId, Lines};
 
-/// Real code decides a trial within a few lines; the bound keeps crafted code from taking quadratic time.
-const LONGEST_TRIAL: usize = 4096;
+/// Real code decides within a few lines; the bound keeps crafted code from taking quadratic time.
+const LONGEST_LOOK_AHEAD: usize = 4096;
 
-/// Whether `ahead` fits the code from `after` on with no token spent on the wait before it.
+/// Whether the instructions `ahead` fit the code from `after` on, with no token spent on the wait before it.
 ///
 /// Passing two instructions for each line looks wrong, but AMD's results depend on it.
 pub(super) fn wait_left_no_token(
@@ -21,8 +21,8 @@ pub(super) fn wait_left_no_token(
     if ahead[0].category != Category::IMMED {
         return true;
     }
-    let (mut cursor, mut index, mut witness) = (after, 0, None);
-    for _ in 0..LONGEST_TRIAL {
+    let (mut cursor, mut index, mut first_telling_class) = (after, 0, None);
+    for _ in 0..LONGEST_LOOK_AHEAD {
         let (Some(id), Some(&Instruction { category, .. })) = (cursor, ahead.get(index)) else { break };
         let class = lines[id].class;
         cursor = lines.follow(id, lines[id].exit(category));
@@ -34,7 +34,9 @@ pub(super) fn wait_left_no_token(
         if !(class.fits(category) || immediate && class.is_maskable()) {
             return false;
         }
-        if !immediate && class != Class::Plain(Category::VALU) && *witness.get_or_insert(class) != class {
+        // Immediates and VALU fit almost anywhere. Two other classes that fit settle it.
+        let is_telling = !immediate && class != Class::Plain(Category::VALU);
+        if is_telling && *first_telling_class.get_or_insert(class) != class {
             break;
         }
         index += 2;
@@ -44,30 +46,33 @@ pub(super) fn wait_left_no_token(
 
 /// The omitted waits of the wave at hand.
 #[derive(Debug, Default)]
-pub(super) struct Gaps {
+pub(super) struct OmittedWaits {
     /// The instruction that each wait precedes, ascending, and the wait's line.
     noted: Vec<(usize, LineId)>,
     waits: Vec<Instruction>,
     spare_timeline: Vec<StateSpan>,
 }
 
-impl Gaps {
+impl OmittedWaits {
     pub fn note(&mut self, index: usize, line: LineId) {
-        if index > self.noted.last().map_or(0, |gap| gap.0) {
+        // A wait fills the time between two instructions, so there is room for one, and none before the first.
+        if index > self.noted.last().map_or(0, |&(last, _)| last) {
             self.noted.push((index, line));
         }
     }
 
-    /// Adds an instruction and a waiting state for each gap.
-    pub fn fill(&mut self, wave: &mut Wave) {
+    /// Adds an instruction and a waiting state for each wait.
+    pub fn insert_into(&mut self, wave: &mut Wave) {
         if self.noted.is_empty() {
             return;
         }
         self.waits.clear();
-        self.waits
-            .extend(self.noted.iter().map(|&(index, line)| wait_before(&mut wave.instructions, index, line)));
+        for &(index, line) in &self.noted {
+            self.waits.push(wait_before(&mut wave.instructions, index, line));
+        }
         self.split_timeline(wave);
 
+        // From the back, so that each instruction moves only once.
         let instructions = &mut wave.instructions;
         let mut unmoved = instructions.len();
         instructions.extend_from_slice(&self.waits);
@@ -79,6 +84,7 @@ impl Gaps {
         self.noted.clear();
     }
 
+    /// Cuts each wait out of the state that holds it. One that spans two states leaves them as they are.
     fn split_timeline(&mut self, wave: &mut Wave) {
         let mut rest = wave.timeline.iter();
         let Some(mut span) = rest.next().copied() else { return };
@@ -106,7 +112,7 @@ impl Gaps {
     }
 }
 
-/// The wait that fills the time before instruction `index`. If there is none, that gives up a cycle.
+/// The wait that fills the time before instruction `index`. If there is no time, that instruction gives up a cycle.
 fn wait_before(instructions: &mut [Instruction], index: usize, line: LineId) -> Instruction {
     let time = instructions[index - 1].end();
     let next = &mut instructions[index];

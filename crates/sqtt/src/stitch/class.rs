@@ -13,14 +13,14 @@ pub(super) enum Class {
     ScaledMatrix,
     /// gfx12: reported as one cycle, but takes two.
     Move64,
-    /// No token.
-    Silent,
+    /// A hint to the hardware, such as `s_delay_alu`.
+    NoToken,
     /// Not a compute instruction.
     Unknown,
     /// gfx12: a barrier wait that has been found to leave no token.
     OmittedWait,
     /// The disassembler gave no text.
-    Blank,
+    NoText,
 }
 
 const ANY: Option<u8> = None;
@@ -35,7 +35,7 @@ const ROWS: &[(Option<u8>, Class, &[&str])] = &[
     (Some(9), Class::Barrier, &["s_barrier"]),
     (Some(12), Class::Plain(Category::BVH), &["ds_bvh"]),
     (ANY, Class::Plain(Category::BVH), &["image_bvh"]),
-    (ANY, Class::Silent, &["s_delay", "s_wait_alu", "s_wait_dep", "s_set_vgpr", "buffer_nop"]),
+    (ANY, Class::NoToken, &["s_delay", "s_wait_alu", "s_wait_dep", "s_set_vgpr", "buffer_nop"]),
     (ANY, Class::Plain(Category::SALU), &["s_setprio_inc"]),
     (ANY, Class::Plain(Category::IMMED), &[
         "s_wait", "s_barrier", "s_nop", "s_sleep", "s_monitor", "s_wakeup", "s_endpgm", "s_sendmsg",
@@ -57,21 +57,25 @@ const ROWS: &[(Option<u8>, Class, &[&str])] = &[
 impl Class {
     pub fn of(text: &str, gfxip: u8) -> Self {
         if text.is_empty() {
-            return Self::Blank;
+            return Self::NoText;
         }
         if text.contains("branch") {
             return Self::Branch;
         }
-        let rows = ROWS.iter().filter(|(only, ..)| only.is_none_or(|only| only == gfxip));
-        rows.filter(|(.., prefixes)| prefixes.iter().any(|prefix| text.starts_with(prefix)))
-            .map(|(_, class, _)| *class)
-            .next()
-            .unwrap_or(Self::Unknown)
+        for &(only_on, class, prefixes) in ROWS {
+            if only_on.is_none_or(|only| only == gfxip)
+                && prefixes.iter().any(|prefix| text.starts_with(prefix))
+            {
+                return class;
+            }
+        }
+        Self::Unknown
     }
 
     /// Whether such a line gives exactly such an instruction, with nothing to adjust.
     pub fn fits(self, category: Category) -> bool {
         match (self, category) {
+            // `s_endpgm` and `s_sendmsg` come as messages, and gfx9 reports `global_*` and `scratch_*` as flat.
             (Self::Branch, Category::NEXT | Category::JUMP)
             | (Self::Plain(Category::IMMED), Category::MESSAGE)
             | (Self::Plain(Category::VMEM), Category::FLAT) => true,
@@ -86,7 +90,7 @@ impl Class {
     }
 
     pub fn is_tokenless(self) -> bool {
-        matches!(self, Self::Silent | Self::Unknown)
+        matches!(self, Self::NoToken | Self::Unknown)
     }
 }
 
@@ -96,6 +100,7 @@ pub(super) fn branch_distance(text: &str) -> i64 {
     let sign = usize::from(operand.starts_with(['-', '+']));
     let digits = operand[sign..].bytes().take_while(u8::is_ascii_digit).count();
     let words = i64::from(operand[..sign + digits].parse::<i32>().unwrap_or(0));
+    // The operand counts dwords from the next instruction, and is printed as unsigned 16 bits.
     4 + 4 * if words >= 0x8000 { words - 0x1_0000 } else { words }
 }
 
@@ -110,7 +115,7 @@ mod tests {
         assert_eq!(Class::of("ds_bvh_stack_rtn_b32 v0", 11), Class::Plain(Category::LDS));
         assert_eq!(Class::of("ds_bvh_stack_rtn_b32 v0", 12), Class::Plain(Category::BVH));
         assert_eq!(Class::of("s_waitcnt_depctr 0xfff", 11), Class::Plain(Category::IMMED));
-        assert_eq!(Class::of("s_wait_alu 0xfffe", 12), Class::Silent);
+        assert_eq!(Class::of("s_wait_alu 0xfffe", 12), Class::NoToken);
         assert_eq!(Class::of("exp mrt0 v0", 10), Class::Unknown);
     }
 

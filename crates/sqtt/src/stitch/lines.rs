@@ -28,10 +28,11 @@ enum Link {
 #[derive(Debug)]
 pub(super) struct Line {
     pub class: Class,
+    /// `s_waitcnt*`.
     pub is_counter_wait: bool,
     pub is_load: bool,
     /// An `s_barrier_wait` that no token has been matched to yet.
-    pub is_doubtful_wait: bool,
+    pub is_unmatched_barrier_wait: bool,
     links: [Link; 2],
 }
 
@@ -43,7 +44,7 @@ impl Line {
 
 /// The matches that a line has had. Nearly every step of a walk repeats one.
 #[derive(Debug, Clone, Copy, Default)]
-struct Shortcut {
+struct CachedMatches {
     /// One bit for each category.
     categories: u32,
     /// By [`Exit`], the next line that gives a token.
@@ -56,14 +57,14 @@ pub(super) struct Lines<'a> {
     code: &'a mut dyn Disassembly,
     ids: FxHashMap<Pc, Option<LineId>>,
     lines: Vec<Line>,
-    shortcuts: Vec<Shortcut>,
+    cache: Vec<CachedMatches>,
     pub pcs: Vec<Pc>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(gfxip: u8, code: &'a mut dyn Disassembly) -> Self {
         let ids = FxHashMap::default();
-        Self { gfxip, code, ids, lines: Vec::new(), shortcuts: Vec::new(), pcs: Vec::new() }
+        Self { gfxip, code, ids, lines: Vec::new(), cache: Vec::new(), pcs: Vec::new() }
     }
 
     /// The line at `pc`, if it is readable.
@@ -79,6 +80,7 @@ impl<'a> Lines<'a> {
     fn read(&mut self, pc: Pc) -> Option<LineId> {
         let (text, size) = self.code.instruction(pc)?;
         let class = Class::of(text, self.gfxip);
+        // Some disassemblers give `s_endpgm` no size.
         let next = pc.address.wrapping_add(size.max(4).into());
         let target = match class {
             Class::Branch => pc.address.wrapping_add_signed(branch_distance(text)),
@@ -88,10 +90,11 @@ impl<'a> Lines<'a> {
             class,
             is_counter_wait: text.starts_with("s_waitcnt"),
             is_load: text.contains("_load_") && !text.contains("scratch_"),
-            is_doubtful_wait: text.starts_with("s_barrier_wait"),
+            is_unmatched_barrier_wait: text.starts_with("s_barrier_wait"),
             links: [Link::Unread(next), Link::Unread(target)],
         });
-        self.shortcuts.push(Shortcut { loads_scale: class == Class::ScaledMatrix, ..Shortcut::default() });
+        self.cache
+            .push(CachedMatches { loads_scale: class == Class::ScaledMatrix, ..CachedMatches::default() });
         self.pcs.push(pc);
         Some(self.lines.len() as LineId - 1)
     }
@@ -109,36 +112,36 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Takes a match at line `id`, and remembers it. Returns the next line that gives a token.
-    pub fn learn(&mut self, id: LineId, category: Category) -> Option<LineId> {
+    /// Remembers that line `id` fits the category. Returns the next line that gives a token.
+    pub fn cache_match(&mut self, id: LineId, category: Category) -> Option<LineId> {
         let exit = self[id].exit(category);
         let mut to = self.follow(id, exit)?;
         while self[to].class.is_tokenless() {
             to = self.follow(to, Exit::Next)?;
         }
-        let shortcut = &mut self.shortcuts[id as usize];
-        shortcut.categories |= 1 << category.0;
-        shortcut.to[exit as usize] = to;
+        let cached = &mut self.cache[id as usize];
+        cached.categories |= 1 << category.0;
+        cached.to[exit as usize] = to;
         Some(to)
     }
 
     /// Gives a range of instructions their lines from `cursor` on, for as long as each repeats a
-    /// match that was learnt. Returns the first that does not, and the line that it should have run.
+    /// cached match. Returns the first that does not, and the line that it should have run.
     #[inline(never)]
-    pub fn repeat(&self, mut cursor: LineId, wave: &mut Wave, range: Range<usize>) -> (usize, LineId) {
+    pub fn stitch_cached(&self, mut cursor: LineId, wave: &mut Wave, range: Range<usize>) -> (usize, LineId) {
         let (lifetime, instructions) = (wave.begin..wave.end, &mut wave.instructions[..]);
         let end = range.end.min(instructions.len());
         for index in range.start..end {
             att_model::prefetch_after(instructions, index);
-            let (shortcut, category) = (&self.shortcuts[cursor as usize], instructions[index].category);
-            if shortcut.categories >> category.0 & 1 == 0 {
+            let (cached, category) = (&self.cache[cursor as usize], instructions[index].category);
+            if cached.categories >> category.0 & 1 == 0 {
                 return (index, cursor);
             }
             instructions[index].code = CodeIndex(cursor);
-            if shortcut.loads_scale {
+            if cached.loads_scale {
                 make_room_for_scale_load(instructions, index, &lifetime);
             }
-            cursor = shortcut.to[usize::from(category == Category::JUMP)];
+            cursor = cached.to[usize::from(category == Category::JUMP)];
         }
         (end.max(range.start), cursor)
     }

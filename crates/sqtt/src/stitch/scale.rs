@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use att_model::Instruction;
 
-/// Widens the instruction at `index` by four cycles on each side where the wave was free.
+use crate::gfx9::token::ISSUE_CYCLES;
+
+/// Widens the instruction at `index` by an issue slot on each side where the wave was free.
 #[inline]
 pub(super) fn make_room_for_scale_load(
     instructions: &mut [Instruction],
@@ -15,7 +17,8 @@ pub(super) fn make_room_for_scale_load(
     let free_until = instructions.get(index + 1).map_or(lifetime.end, |next| next.time);
     let instruction = &mut instructions[index];
     let before = instruction.time > free_from;
-    let after = free_until - instruction.end() >= if before { 1 } else { 4 };
-    instruction.time -= 4 * i64::from(before);
-    instruction.duration = instruction.duration.wrapping_add(4 * (i32::from(before) + i32::from(after)));
+    let after = free_until - instruction.end() >= if before { 1 } else { ISSUE_CYCLES };
+    let slots = i32::from(before) + i32::from(after);
+    instruction.time -= ISSUE_CYCLES * i64::from(before);
+    instruction.duration = instruction.duration.wrapping_add(ISSUE_CYCLES as i32 * slots);
 }

@@ -3,7 +3,7 @@
 use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc, Wave};
 
 use super::anchors::Anchor;
-use super::barrier::{Gaps, wait_left_no_token};
+use super::barrier::{OmittedWaits, wait_left_no_token};
 use super::class::Class;
 use super::lines::{Exit, LineId, Lines};
 use super::scale::make_room_for_scale_load;
@@ -15,13 +15,18 @@ const MOST_MISSES: u32 = 1000;
 pub(crate) struct Stitcher<'a> {
     gfxip: u8,
     lines: Lines<'a>,
-    gaps: Gaps,
+    omitted_waits: OmittedWaits,
     pub lines_skipped: u64,
 }
 
 impl<'a> Stitcher<'a> {
     pub fn new(gfxip: u8, code: &'a mut dyn Disassembly) -> Self {
-        Self { gfxip, lines: Lines::new(gfxip, code), gaps: Gaps::default(), lines_skipped: 0 }
+        Self {
+            gfxip,
+            lines: Lines::new(gfxip, code),
+            omitted_waits: OmittedWaits::default(),
+            lines_skipped: 0,
+        }
     }
 
     /// What the instructions' `code` indexes.
@@ -32,7 +37,7 @@ impl<'a> Stitcher<'a> {
     /// Returns whether the wave could be followed to its last instruction.
     pub fn stitch(&mut self, wave: &mut Wave, anchors: &[Anchor], omits_barrier_waits: bool) -> bool {
         let followed = Walk::new(self, wave, anchors, omits_barrier_waits).run();
-        self.gaps.fill(wave);
+        self.omitted_waits.insert_into(wave);
         followed
     }
 }
@@ -48,8 +53,9 @@ struct Walk<'w, 'a> {
     /// The line that it should have run.
     cursor: Option<LineId>,
     misses: u32,
-    /// Masked instructions so far. For each, a counter wait may take a token that is not its own.
-    credit: u64,
+    /// Instructions so far that came as immediates, as with an empty EXEC mask. Each may have been the token of a
+    /// counter wait, so one such wait may take a token that is not its own.
+    masked: u64,
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
@@ -59,9 +65,10 @@ impl<'w, 'a> Walk<'w, 'a> {
         anchors: &'w [Anchor],
         omits_barrier_waits: bool,
     ) -> Self {
-        Self { stitcher, wave, anchors, omits_barrier_waits, index: 0, cursor: None, misses: 0, credit: 0 }
+        Self { stitcher, wave, anchors, omits_barrier_waits, index: 0, cursor: None, misses: 0, masked: 0 }
     }
 
+    /// Each round places one instruction by the full rules, and then in bulk those that repeat cached matches.
     /// Returns whether it came out exactly at the wave's end.
     fn run(mut self) -> bool {
         let count = self.wave.instructions.len();
@@ -69,21 +76,25 @@ impl<'w, 'a> Walk<'w, 'a> {
             let anchored = self.use_anchors();
             let Some(&Instruction { category, .. }) = self.wave.instructions.get(self.index) else { break };
             if category == Category::CONTEXT {
+                // A context switch is no line of the kernel.
                 self.index += 1;
             } else if let Some(line) = anchored {
                 self.resume_at(line, category);
-            } else if self.compare(category).is_none() {
+            } else if self.match_line(category).is_none() {
                 break;
             }
-            self.repeat_known_matches();
+            self.stitch_cached();
         }
         self.index == count
     }
 
-    fn repeat_known_matches(&mut self) {
-        let Some(cursor) = self.cursor.filter(|_| self.misses < MOST_MISSES) else { return };
+    fn stitch_cached(&mut self) {
+        let Some(cursor) = self.cursor else { return };
+        if self.misses >= MOST_MISSES {
+            return;
+        }
         let next_anchor = self.anchors.first().map_or(usize::MAX, |anchor| anchor.index);
-        let (index, cursor) = self.stitcher.lines.repeat(cursor, self.wave, self.index..next_anchor);
+        let (index, cursor) = self.stitcher.lines.stitch_cached(cursor, self.wave, self.index..next_anchor);
         if index > self.index {
             (self.index, self.cursor, self.misses) = (index, Some(cursor), 0);
         }
@@ -114,7 +125,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// Believes an anchor, whatever the instruction's kind.
     fn resume_at(&mut self, mut line: LineId, category: Category) {
         let lines = &mut self.stitcher.lines;
-        while lines[line].class == Class::Silent
+        while lines[line].class == Class::NoToken
             && let Some(next) = lines.follow(line, Exit::Next)
         {
             line = next;
@@ -128,9 +139,9 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Compares the instruction at hand with the cursor's line. `None` gives the wave up.
-    fn compare(&mut self, category: Category) -> Option<()> {
+    fn match_line(&mut self, category: Category) -> Option<()> {
         let id = self.cursor?;
-        if self.stitcher.lines[id].class == Class::Blank || category == Category::PENDING {
+        if self.stitcher.lines[id].class == Class::NoText || category == Category::PENDING {
             return None;
         }
         self.cursor = self.stitcher.lines.follow(id, Exit::Next);
@@ -139,9 +150,10 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
         match (self.stitcher.lines[id].class, category) {
             (class, _) if class.fits(category) => {
-                self.cursor = self.stitcher.lines.learn(id, category);
+                self.cursor = self.stitcher.lines.cache_match(id, category);
                 self.accept(id);
             }
+            // With no token to say which way it went, the rest is a guess.
             (Class::Branch, _) => return None,
             (Class::Move64, Category::VALU) => {
                 let instruction = &mut self.wave.instructions[self.index];
@@ -151,7 +163,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             (Class::ScaledMatrix, Category::VALU) => {
                 let lifetime = self.wave.begin..self.wave.end;
                 make_room_for_scale_load(&mut self.wave.instructions, self.index, &lifetime);
-                self.cursor = self.stitcher.lines.learn(id, category);
+                self.cursor = self.stitcher.lines.cache_match(id, category);
                 self.accept(id);
             }
             (Class::Barrier, Category::MESSAGE) => {
@@ -164,25 +176,27 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             (Class::Barrier, Category::IMMED) => self.accept(id),
             (Class::Barrier, _) => self.skip_line(),
-            _ => return self.regain_step(id, category),
+            _ => return self.resynchronise(id, category),
         }
         Some(())
     }
 
     /// Deals with a line that the instruction at hand does not fit.
-    fn regain_step(&mut self, id: LineId, category: Category) -> Option<()> {
+    fn resynchronise(&mut self, id: LineId, category: Category) -> Option<()> {
         let line = &self.stitcher.lines[id];
         if self.stitcher.gfxip == 9 && self.is_swapped_with_next(line.class, category) {
+            // The tokens of two neighbours came in the other order.
             self.wave.instructions.swap(self.index, self.index + 1);
             self.cursor = Some(id);
             self.misses += 1;
         } else if self.stitcher.gfxip > 9 && category == Category::IMMED && line.class.is_maskable() {
-            self.credit += 1;
+            self.masked += 1;
             self.accept(id);
-        } else if line.is_counter_wait && self.credit > 0 {
-            self.credit -= 1;
+        } else if line.is_counter_wait && self.masked > 0 {
+            self.masked -= 1;
             self.accept(id);
         } else if line.is_counter_wait || line.is_load {
+            // These always give a token, so the walk has lost its place.
             return None;
         } else {
             self.skip_line();
@@ -196,21 +210,22 @@ impl<'w, 'a> Walk<'w, 'a> {
             && self.cursor.is_some_and(|line| self.stitcher.lines[line].class == Class::Plain(category))
     }
 
+    /// Whether the line is a barrier wait that left no token. If so, it is put back after the walk.
     fn pass_omitted_wait(&mut self, id: LineId) -> bool {
         let lines = &mut self.stitcher.lines;
         let omitted = self.omits_barrier_waits
-            && lines[id].is_doubtful_wait
+            && lines[id].is_unmatched_barrier_wait
             && wait_left_no_token(lines, self.cursor, &self.wave.instructions[self.index..]);
         if omitted {
             lines[id].class = Class::OmittedWait;
-            self.stitcher.gaps.note(self.index, id);
+            self.stitcher.omitted_waits.note(self.index, id);
         }
         omitted
     }
 
     fn accept(&mut self, id: LineId) {
         self.wave.instructions[self.index].code = CodeIndex(id);
-        self.stitcher.lines[id].is_doubtful_wait = false;
+        self.stitcher.lines[id].is_unmatched_barrier_wait = false;
         self.index += 1;
         self.misses = 0;
     }

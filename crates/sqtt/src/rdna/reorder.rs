@@ -16,12 +16,12 @@ pub(super) struct Token {
     pub time: i64,
 }
 
-pub(super) struct Backlog<const GFXIP: u8> {
+pub(super) struct ReorderBuffer<const GFXIP: u8> {
     pub tokens: [Token; CAPACITY],
     pub len: usize,
 }
 
-impl<const GFXIP: u8> Backlog<GFXIP> {
+impl<const GFXIP: u8> ReorderBuffer<GFXIP> {
     pub fn new() -> Self {
         Self { tokens: [Token { kind: Kind::Nop, word: 0, time: 0 }; CAPACITY], len: 0 }
     }
@@ -44,11 +44,12 @@ impl<const GFXIP: u8> Backlog<GFXIP> {
         tokens[len] = token;
     }
 
-    /// How many tokens no other can overtake any more.
-    pub fn settled(&self) -> usize {
+    /// How many tokens no other can overtake any more: all but those of the latest cycle.
+    pub fn in_order(&self) -> usize {
         let tokens = &self.tokens[..self.len];
-        let held = tokens.iter().rev().take_while(|token| token.time == tokens[self.len - 1].time);
-        self.len - if GFXIP == 12 { 0 } else { held.take(CAPACITY / 2).count() }
+        let latest = tokens.iter().rev().take_while(|token| token.time == tokens[self.len - 1].time);
+        // The bound leaves room to read on, even in a crafted trace whose clock stands still.
+        self.len - if GFXIP == 12 { 0 } else { latest.take(CAPACITY / 2).count() }
     }
 
     pub fn remove_first(&mut self, count: usize) {
