@@ -2,7 +2,7 @@
 
 /// What an instruction does, as far as its timing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum Op {
     Scalar,
     Vector,
     /// A move to an accumulation register, which the hardware reports as a matrix instruction.
@@ -11,8 +11,7 @@ pub enum Step {
     ScalarLoad,
     Load,
     Store,
-    LdsRead,
-    LdsWrite,
+    Lds,
     /// Waits until at most so many operations of each counter are outstanding.
     Wait {
         vmcnt: usize,
@@ -23,7 +22,7 @@ pub enum Step {
     },
     Barrier,
     /// The loop's closing branch, with the index of its header.
-    Repeat {
+    LoopBranch {
         header: usize,
     },
     End,
@@ -34,7 +33,7 @@ pub enum Step {
 pub struct Program {
     /// The ELF address of the first instruction.
     pub entry: u64,
-    pub steps: Vec<Step>,
+    pub ops: Vec<Op>,
 }
 
 impl Program {
@@ -43,42 +42,41 @@ impl Program {
     /// # Panics
     /// If the kernel has been edited to hold something that the model cannot time.
     pub fn parse(listing: &str) -> Self {
-        let lines: Vec<(u64, &str)> = listing
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .map(|(address, text)| (u64::from_str_radix(address, 16).expect("a hexadecimal address"), text))
-            .collect();
-        let steps = lines.iter().map(|&(address, text)| classify(address, text, &lines)).collect();
-        Self { entry: lines[0].0, steps }
+        let mut lines = Vec::new();
+        for (address, text) in listing.lines().filter_map(|line| line.split_once(' ')) {
+            lines.push((u64::from_str_radix(address, 16).expect("a hexadecimal address"), text));
+        }
+        let ops = lines.iter().map(|&(address, text)| classify(address, text, &lines)).collect();
+        Self { entry: lines[0].0, ops }
     }
 }
 
-fn classify(address: u64, text: &str, lines: &[(u64, &str)]) -> Step {
-    const BY_PREFIX: [(&str, Step); 11] = [
-        ("v_mfma_f32_32x32x8", Step::Matrix),
-        ("v_accvgpr", Step::Accumulator),
-        ("v_", Step::Vector),
-        ("global_load", Step::Load),
-        ("global_store", Step::Store),
-        ("ds_read", Step::LdsRead),
-        ("ds_write", Step::LdsWrite),
-        ("s_load", Step::ScalarLoad),
-        ("s_barrier", Step::Barrier),
-        ("s_endpgm", Step::End),
-        ("s_", Step::Scalar),
+fn classify(address: u64, text: &str, lines: &[(u64, &str)]) -> Op {
+    const BY_PREFIX: [(&str, Op); 11] = [
+        ("v_mfma_f32_32x32x8", Op::Matrix),
+        ("v_accvgpr", Op::Accumulator),
+        ("v_", Op::Vector),
+        ("global_load", Op::Load),
+        ("global_store", Op::Store),
+        ("ds_read", Op::Lds),
+        ("ds_write", Op::Lds),
+        ("s_load", Op::ScalarLoad),
+        ("s_barrier", Op::Barrier),
+        ("s_endpgm", Op::End),
+        ("s_", Op::Scalar),
     ];
     let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
     match mnemonic {
-        "s_waitcnt" => Step::Wait { vmcnt: count(operands, "vmcnt("), lgkmcnt: count(operands, "lgkmcnt(") },
-        "s_nop" => Step::Nop { extra_slots: operands.parse().expect("a count") },
+        "s_waitcnt" => Op::Wait { vmcnt: count(operands, "vmcnt("), lgkmcnt: count(operands, "lgkmcnt(") },
+        "s_nop" => Op::Nop { extra_slots: operands.parse().expect("a count") },
         _ if mnemonic.contains("branch") => {
             let words = operands.parse::<u16>().expect("a raw branch offset").cast_signed();
             let target = (address + 4).wrapping_add_signed(4 * i64::from(words));
             let header = lines.iter().position(|&(start, _)| start == target && start < address);
-            Step::Repeat { header: header.expect("the only branch closes the loop") }
+            Op::LoopBranch { header: header.expect("the only branch closes the loop") }
         }
         _ => match BY_PREFIX.iter().find(|(prefix, _)| mnemonic.starts_with(prefix)) {
-            Some(&(_, step)) => step,
+            Some(&(_, op)) => op,
             None => panic!("the timing model does not know `{text}`"),
         },
     }
@@ -97,8 +95,8 @@ mod tests {
     #[test]
     fn waits_and_the_loop_are_read_from_their_operands() {
         let program = Program::parse("100 s_nop 2\n104 s_waitcnt vmcnt(3)\n108 s_cbranch_scc0 65534\n");
-        let wait = Step::Wait { vmcnt: 3, lgkmcnt: usize::MAX };
-        assert_eq!(program.steps, [Step::Nop { extra_slots: 2 }, wait, Step::Repeat { header: 1 }]);
+        let wait = Op::Wait { vmcnt: 3, lgkmcnt: usize::MAX };
+        assert_eq!(program.ops, [Op::Nop { extra_slots: 2 }, wait, Op::LoopBranch { header: 1 }]);
         assert_eq!(program.entry, 0x100);
     }
 }

@@ -1,7 +1,7 @@
 //! A timing model of one CU: its waves walk the kernel's instructions, one issue slot at a time.
 
-use crate::program::{Program, Step};
-use crate::units::{Pipe, SLOT, memory_latency};
+use crate::program::{Op, Program};
+use crate::units::{ISSUE_CYCLES, Pipe, WaitCounter, memory_latency};
 
 /// Workgroups that the traced CU runs.
 const WORKGROUPS: u32 = 8;
@@ -18,14 +18,18 @@ const BARRIER_RELEASE: u64 = 12;
 const MATRIX_CYCLES: u64 = 32;
 const SCALAR_LATENCY: u64 = 280;
 const LDS_LATENCY: u64 = 52;
+/// A wave's 1,024 bytes pass the LDS port at 128 a cycle. A load passes the vector cache at 64.
+const LDS_CYCLES: u64 = 8;
+const LOAD_CYCLES: u64 = 16;
+const STORE_CYCLES: u64 = 8;
 
 /// What the hardware would report of a wave.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Action {
+pub enum Event {
     Start,
     /// It is ready, but its pipe is not.
     Stall,
-    Issue(Step),
+    Issue(Op),
     /// It reached the loop's branch for the last time.
     LeaveLoop,
     /// A wait, a barrier or an `s_nop` is over.
@@ -33,86 +37,83 @@ pub enum Action {
     End,
 }
 
-/// An action of the wave in that slot.
+/// An event of the wave in that slot.
 #[derive(Debug, Clone, Copy)]
-pub struct TimedAction {
+pub struct TimedEvent {
     pub time: u64,
     pub simd: u8,
     pub slot: u8,
-    pub action: Action,
+    pub event: Event,
 }
 
 /// Runs the kernel, and returns all that happened in order of time.
-pub fn simulate(program: &Program) -> Vec<TimedAction> {
-    let mut units = Units::new();
-    let mut groups: Vec<_> = (0..RESIDENT as u64).map(|slot| Group::at(slot * LAUNCH_CYCLES)).collect();
-    let mut waiting = WORKGROUPS - RESIDENT as u32;
+pub fn simulate(program: &Program) -> Vec<TimedEvent> {
+    let mut pipes = Pipes::new();
+    let mut workgroups: Vec<_> =
+        (0..RESIDENT as u64).map(|slot| Workgroup::at(slot * LAUNCH_CYCLES)).collect();
+    let mut to_launch = WORKGROUPS - RESIDENT as u32;
     let mut log = Vec::new();
     let mut now = 0;
-    while !groups.iter().all(Group::has_ended) {
+    while !workgroups.iter().all(Workgroup::has_ended) {
         // The hardware serves the oldest wave first.
         let mut slots: Vec<usize> = (0..RESIDENT).collect();
-        slots.sort_by_key(|&slot| groups[slot].launched);
+        slots.sort_by_key(|&slot| workgroups[slot].launched);
         for slot in slots {
-            let group = &mut groups[slot];
+            let workgroup = &mut workgroups[slot];
             // The SIMDs take turns at being first for the shared pipes.
-            for simd in (0..SIMDS).map(|turn| (turn + (now / SLOT) as usize) % SIMDS) {
-                let action = group.waves[simd].advance(now, program, &mut units, simd);
-                log.extend(action.map(|action| TimedAction {
-                    time: now,
-                    simd: simd as u8,
-                    slot: slot as u8,
-                    action,
-                }));
+            for simd in (0..SIMDS).map(|turn| (turn + (now / ISSUE_CYCLES) as usize) % SIMDS) {
+                if let Some(event) = workgroup.waves[simd].advance(now, program, &mut pipes, simd) {
+                    log.push(TimedEvent { time: now, simd: simd as u8, slot: slot as u8, event });
+                }
             }
-            group.release_barrier(now);
-            if group.has_ended() && waiting > 0 {
-                waiting -= 1;
-                *group = Group::at(now + LAUNCH_CYCLES);
+            workgroup.release_barrier(now);
+            if workgroup.has_ended() && to_launch > 0 {
+                to_launch -= 1;
+                *workgroup = Workgroup::at(now + LAUNCH_CYCLES);
             }
         }
-        now += SLOT;
+        now += ISSUE_CYCLES;
     }
     log
 }
 
-struct Units {
+struct Pipes {
     vector: [Pipe; SIMDS],
     matrix: [Pipe; SIMDS],
     lds: Pipe,
-    addresses: Pipe,
+    vector_memory: Pipe,
 }
 
-impl Units {
+impl Pipes {
     fn new() -> Self {
         Self {
             vector: [const { Pipe::with_queue(0) }; SIMDS],
             matrix: [const { Pipe::with_queue(0) }; SIMDS],
             lds: Pipe::with_queue(96),
-            addresses: Pipe::with_queue(256),
+            vector_memory: Pipe::with_queue(256),
         }
     }
 }
 
-struct Group {
+struct Workgroup {
     launched: u64,
     waves: [Wave; SIMDS],
 }
 
-impl Group {
+impl Workgroup {
     fn at(launched: u64) -> Self {
-        let wave = |simd: usize| Wave { ready_at: launched + SLOT * simd as u64, ..Wave::default() };
+        let wave = |simd: usize| Wave { ready_at: launched + ISSUE_CYCLES * simd as u64, ..Wave::default() };
         Self { launched, waves: std::array::from_fn(wave) }
     }
 
     fn has_ended(&self) -> bool {
-        self.waves.iter().all(|wave| wave.phase == Phase::Ended)
+        self.waves.iter().all(|wave| wave.state == State::Ended)
     }
 
     fn release_barrier(&mut self, now: u64) {
-        if self.waves.iter().all(|wave| wave.phase == Phase::AtBarrier) {
+        if self.waves.iter().all(|wave| wave.state == State::AtBarrier) {
             for wave in &mut self.waves {
-                wave.phase = Phase::Released;
+                wave.state = State::Released;
                 wave.ready_at = now + BARRIER_RELEASE;
             }
         }
@@ -120,7 +121,7 @@ impl Group {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum Phase {
+enum State {
     #[default]
     Launching,
     Running,
@@ -133,74 +134,76 @@ enum Phase {
 
 #[derive(Debug, Default)]
 struct Wave {
-    phase: Phase,
+    state: State,
     next: usize,
     trips: u32,
     ready_at: u64,
-    /// When each vector memory operation so far completes.
-    vmcnt: Vec<u64>,
-    /// The same for LDS and scalar memory.
-    lgkmcnt: Vec<u64>,
+    vmcnt: WaitCounter,
+    lgkmcnt: WaitCounter,
 }
 
 impl Wave {
-    fn advance(&mut self, now: u64, program: &Program, units: &mut Units, simd: usize) -> Option<Action> {
+    fn advance(&mut self, now: u64, program: &Program, pipes: &mut Pipes, simd: usize) -> Option<Event> {
         if now < self.ready_at {
             return None;
         }
-        let (phase, action) = match self.phase {
-            Phase::AtBarrier | Phase::Ended => return None,
-            Phase::Launching => {
+        let (state, event) = match self.state {
+            State::AtBarrier | State::Ended => return None,
+            State::Launching => {
                 self.ready_at = now + FIRST_FETCH_CYCLES;
-                (Phase::Running, Action::Start)
+                (State::Running, Event::Start)
             }
-            Phase::Released => (Phase::Running, Action::Resume),
-            Phase::Ending => (Phase::Ended, Action::End),
-            Phase::Running | Phase::Stalled => self.execute(program.steps[self.next], now, units, simd)?,
+            State::Released => (State::Running, Event::Resume),
+            State::Ending => (State::Ended, Event::End),
+            State::Running | State::Stalled => self.execute(program.ops[self.next], now, pipes, simd)?,
         };
-        self.phase = phase;
-        Some(action)
+        self.state = state;
+        Some(event)
     }
 
     /// Tries the next instruction. `None` means that there is nothing new to report.
-    fn execute(&mut self, step: Step, now: u64, units: &mut Units, simd: usize) -> Option<(Phase, Action)> {
-        let done = |queue: &[u64], left: usize| queue.iter().rev().nth(left).is_none_or(|&end| end <= now);
-        let outcome = match step {
-            Step::Wait { vmcnt, lgkmcnt } => (done(&self.vmcnt, vmcnt) && done(&self.lgkmcnt, lgkmcnt))
-                .then_some((Phase::Running, Action::Resume))?,
-            Step::Nop { extra_slots } => {
-                (now >= self.ready_at + SLOT * extra_slots).then_some((Phase::Running, Action::Resume))?
+    fn execute(&mut self, op: Op, now: u64, pipes: &mut Pipes, simd: usize) -> Option<(State, Event)> {
+        let outcome = match op {
+            _ if self.must_wait(op, now) => return None,
+            Op::Wait { .. } | Op::Nop { .. } => (State::Running, Event::Resume),
+            Op::End => (State::Ending, Event::Issue(op)),
+            Op::Barrier => (State::AtBarrier, Event::Issue(op)),
+            Op::LoopBranch { header } if self.trips + 1 < TRIPS => {
+                self.trips += 1;
+                (self.next, self.ready_at) = (header, now + ISSUE_CYCLES + BRANCH_BUBBLE);
+                return Some((State::Running, Event::Issue(op)));
             }
-            Step::End => done(&self.vmcnt, 0).then_some((Phase::Ending, Action::Issue(step)))?,
-            Step::Barrier => (Phase::AtBarrier, Action::Issue(step)),
-            Step::Repeat { header } if self.trips + 1 < TRIPS => {
-                (self.trips, self.next, self.ready_at) = (self.trips + 1, header, now + SLOT + BRANCH_BUBBLE);
-                return Some((Phase::Running, Action::Issue(step)));
-            }
-            Step::Repeat { .. } => (Phase::Running, Action::LeaveLoop),
-            _ if self.occupy(step, now, units, simd).is_some() => (Phase::Running, Action::Issue(step)),
-            _ => return (self.phase != Phase::Stalled).then_some((Phase::Stalled, Action::Stall)),
+            Op::LoopBranch { .. } => (State::Running, Event::LeaveLoop),
+            _ if self.issue(op, now, pipes, simd).is_some() => (State::Running, Event::Issue(op)),
+            // The hardware reports only the start of a stall.
+            _ if self.state == State::Stalled => return None,
+            _ => return Some((State::Stalled, Event::Stall)),
         };
         self.next += 1;
-        self.ready_at = now + SLOT;
+        self.ready_at = now + ISSUE_CYCLES;
         Some(outcome)
     }
 
-    /// Hands an instruction to its pipe, if that can take it.
-    fn occupy(&mut self, step: Step, now: u64, units: &mut Units, simd: usize) -> Option<()> {
-        // A counter's operations complete in order.
-        let complete =
-            |queue: &mut Vec<u64>, end: u64| queue.push(end.max(queue.last().map_or(0, |&last| last)));
-        match step {
-            Step::Vector | Step::Accumulator => drop(units.vector[simd].accept(now, SLOT)?),
-            Step::Matrix => drop(units.matrix[simd].accept(now, MATRIX_CYCLES)?),
-            Step::ScalarLoad => complete(&mut self.lgkmcnt, now + SCALAR_LATENCY),
-            // A wave's 1,024 bytes pass the LDS port at 128 a cycle, and the vector cache at 64.
-            Step::LdsRead | Step::LdsWrite => {
-                complete(&mut self.lgkmcnt, units.lds.accept(now, 8)? + LDS_LATENCY)
+    fn must_wait(&self, op: Op, now: u64) -> bool {
+        match op {
+            Op::Wait { vmcnt, lgkmcnt } => {
+                self.vmcnt.exceeds(vmcnt, now) || self.lgkmcnt.exceeds(lgkmcnt, now)
             }
-            Step::Load => complete(&mut self.vmcnt, units.addresses.accept(now, 16)? + memory_latency(now)),
-            Step::Store => complete(&mut self.vmcnt, units.addresses.accept(now, 8)? + memory_latency(now)),
+            Op::Nop { extra_slots } => now < self.ready_at + ISSUE_CYCLES * extra_slots,
+            Op::End => self.vmcnt.exceeds(0, now),
+            _ => false,
+        }
+    }
+
+    /// Hands an instruction to its pipe, if that can take it.
+    fn issue(&mut self, op: Op, now: u64, pipes: &mut Pipes, simd: usize) -> Option<()> {
+        match op {
+            Op::Vector | Op::Accumulator => _ = pipes.vector[simd].accept(now, ISSUE_CYCLES)?,
+            Op::Matrix => _ = pipes.matrix[simd].accept(now, MATRIX_CYCLES)?,
+            Op::ScalarLoad => self.lgkmcnt.add(now + SCALAR_LATENCY),
+            Op::Lds => self.lgkmcnt.add(pipes.lds.accept(now, LDS_CYCLES)? + LDS_LATENCY),
+            Op::Load => self.vmcnt.add(pipes.vector_memory.accept(now, LOAD_CYCLES)? + memory_latency(now)),
+            Op::Store => self.vmcnt.add(pipes.vector_memory.accept(now, STORE_CYCLES)? + memory_latency(now)),
             _ => {}
         }
         Some(())
