@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::CaptureComparison;
+use att_analysis::{CaptureComparison, Gate};
 use att_model::{Result, parse_integer};
 
 use super::view;
@@ -15,7 +15,7 @@ pub const EXAMPLES: &str = "Examples:
   att-launch diff main branch --markdown --fail-above 3
   att-launch diff autotune autotune --before-launch 12 --after-launch 19
 
-The exit status is 3 if a kernel slowed by more than --fail-above.";
+The exit status is 3 if the verdict on a kernel is slower, by more than --fail-above.";
 
 /// The exit status of a regression.
 const REGRESSION: u8 = 3;
@@ -30,10 +30,10 @@ pub struct Diff {
     before: PathBuf,
     /// The trace after it
     after: PathBuf,
-    /// Exit with status 3 if a kernel's mean cycles grew by more than this, and 1 if that cannot be told
+    /// Exit with status 3 if a kernel is slower, beyond noise and by more than this, and 1 if that cannot be told
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
     fail_above: Option<f64>,
-    /// The launch to take from BEFORE [default: the last of each kernel]
+    /// The launch to take from BEFORE [default: the last of each kernel, with those that repeat it]
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     before_launch: Option<u64>,
     /// The dispatch id to take from BEFORE
@@ -42,7 +42,7 @@ pub struct Diff {
     /// As --before-dispatch-id; or as --before-launch, if no trace has that id
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     before_dispatch: Option<u64>,
-    /// The launch to take from AFTER [default: the last of each kernel]
+    /// The launch to take from AFTER [default: the last of each kernel, with those that repeat it]
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     after_launch: Option<u64>,
     /// The dispatch id to take from AFTER
@@ -74,14 +74,18 @@ impl Diff {
         let options =
             if self.html.is_some() { self.decode.options_for_rereading() } else { self.decode.options() };
         let (before, after) = (before.open(&self.before, &options)?, after.open(&self.after, &options)?);
-        let CaptureComparison { mut diffs, heaviest, warnings, undecided } =
-            CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
+        let compared = CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
+        let undecided = compared.undecided();
+        let CaptureComparison { mut diffs, heaviest, warnings, gate } = compared;
         output::warn_all(&warnings);
         if let Some(file) = &self.html {
             let (comparison, [before, after]) = heaviest;
             let written = view::write_comparison(file, before, after, &comparison)?;
             let [first, second] = [before, after].map(|side| side.info().launch.dispatch_id);
-            output::note(&format!("Dispatches {first} and {second}, side by side. {}", written.describe()));
+            output::note(&format!(
+                "Dispatch {first} before and {second} after, side by side. {}",
+                written.describe()
+            ));
             diffs.page = Some(written.output);
         }
         if output.json {
@@ -94,14 +98,25 @@ impl Diff {
             Some(error) => output::print(&text()).and(Err(error)),
             None => {
                 output.result(&diffs, text)?;
-                let Some(limit) = self.fail_above.filter(|_| diffs.regression == Some(true)) else {
-                    return Ok(ExitCode::SUCCESS);
-                };
-                output::note(&format!("regression: the mean cycles changed by more than {limit:+}%"));
-                Ok(ExitCode::from(REGRESSION))
+                Ok(gate.zip(self.fail_above).map_or(ExitCode::SUCCESS, |(gate, limit)| conclude(gate, limit)))
             }
         }
     }
+}
+
+/// Says what the gate found, where the verdict does not, and gives the exit status.
+fn conclude(gate: Gate, limit: f64) -> ExitCode {
+    match gate {
+        Gate::Failed if limit < 0.0 => {
+            output::note(&format!("regression: a kernel is not shown to be {}% faster", -limit));
+        }
+        Gate::Failed => output::note(&format!("regression: a kernel is slower by more than {limit}%")),
+        Gate::PassedAsNoise => output::note(&format!(
+            "a mean grew by more than {limit}%, but within noise; trace more launches to tell"
+        )),
+        Gate::Passed | Gate::Undecided => {}
+    }
+    if gate == Gate::Failed { ExitCode::from(REGRESSION) } else { ExitCode::SUCCESS }
 }
 
 fn parse_percent(text: &str) -> Result<f64, String> {

@@ -158,7 +158,7 @@ fn auto_takes_an_old_library_only_for_a_chip_that_needs_it() {
 }
 
 #[test]
-fn an_old_decoders_bundle_is_explained_from_its_raw_trace_and_never_compared_with_a_new_one() {
+fn an_old_decoders_bundle_is_explained_from_its_raw_trace_and_compared_only_where_the_decoders_agree() {
     let (library, raw, old, new) = (installed(Release::V0_1_6), demo(), scratch(), scratch());
     for output in [raw.path(), old.path()] {
         decode_through(library.path(), raw.path(), output).succeeds();
@@ -178,8 +178,10 @@ fn an_old_decoders_bundle_is_explained_from_its_raw_trace_and_never_compared_wit
             run("report", &[&raw.path().join(trace_name(0, 1))])
         );
         assert_eq!(warnings(old.path())[0]["code"], "decoder_old");
-        let diff = &run("diff", &[old.path(), new.path()])["kernels"][0];
-        assert_eq!((&diff["verdict"], &diff["moved_to"]), (&"not_comparable".into(), &serde_json::json!([])));
+        let in_loop = &run("diff", &[old.path(), new.path()])["kernels"][0];
+        assert!(!in_loop["warnings"].to_string().contains("decoders_differ"));
+        let diff = &run("diff", &[Path::new("--whole-wave"), old.path(), new.path()])["kernels"][0];
+        assert_eq!((&diff["verdict"], &diff["moved_to"]), (&"faster".into(), &serde_json::json!([])));
         assert!(
             diff["warnings"].to_string().contains("decoders_differ")
                 && diff["classes"] == serde_json::json!([])

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use att_analysis::{Class, Diff, Verdict, compare};
 use att_model::MemorySource;
 use att_testkit::shared_or_skip;
+use serde_json::Value;
 
 use crate::explain::*;
 use crate::support::{Run, att_launch};
@@ -45,6 +46,34 @@ fn the_tuned_triton_gemm_is_faster_and_part_of_its_stall_moved() {
     let sum = forth.matrix.unwrap().change + forth.classes.iter().map(|it| it.cycles.change).sum::<f64>();
     assert!((sum - forth.total.change).abs() < 1e-6);
     assert!(forth.classes.iter().all(|it| change(&back, it.class) == -it.cycles.change));
+}
+
+#[test]
+fn every_pair_with_a_known_outcome_gets_that_verdict() {
+    let folder = shared_or_skip!().0.join("diagnoses");
+    let cases: Value = serde_json::from_slice(&std::fs::read(folder.join("cases.json")).unwrap()).unwrap();
+    let pairs = cases["pairs"].as_array().unwrap();
+    assert_eq!(pairs.len(), 11);
+    // Most traces are in several pairs.
+    let mut traces = BTreeMap::new();
+    for pair in pairs {
+        let text = |key: &str| pair[key].as_str().unwrap();
+        for path in ["before", "after"].map(text) {
+            traces.entry(path).or_insert_with(|| in_memory(open(&folder.join(path)).as_ref()));
+        }
+        let scope = Scope { gfx_target: Some(text("chip").into()), ..Scope::default() };
+        let diff = compare(&traces[text("before")], &traces[text("after")], &scope).unwrap().diff;
+        let outcome = match diff.verdict {
+            Verdict::Faster => "faster",
+            Verdict::Slower => "slower",
+            Verdict::Unchanged | Verdict::WithinNoise => "same",
+            Verdict::TooFewWorkgroups | Verdict::NotComparable => "unknown",
+        };
+        assert_eq!(outcome, text("truth"), "{}: {:?}, {:?}", text("name"), diff.interval, diff.warnings);
+        if text("name") == "edited-other-opcode" {
+            assert_eq!([diff.total.before, diff.total.after].map(f64::round), [2209.0, 1787.0]);
+        }
+    }
 }
 
 #[test]

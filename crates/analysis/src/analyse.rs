@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 
 use att_model::{Code, Result, Trace, Wave, WaveSource};
 
+use crate::batches::Batches;
 use crate::measure::{Measure, Tally};
 use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
 use crate::pipe::Capabilities;
@@ -24,6 +25,7 @@ pub struct Analysis {
     /// Everything in the dispatch but its waves.
     pub trace: Trace,
     pub(crate) focus_rows: Vec<FocusRow>,
+    pub(crate) batches: Batches,
 }
 
 enum Stage {
@@ -89,7 +91,7 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     if let Some(totals) = &trace.totals {
         facts.add_totals(&mut report, totals, source);
     }
-    Ok(Analysis { report, model, trace, focus_rows })
+    Ok(Analysis { report, model, trace, focus_rows, batches: tally.workgroups.batches })
 }
 
 fn capabilities(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Capabilities {

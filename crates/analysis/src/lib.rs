@@ -1,6 +1,7 @@
 //! Loops, budgets, waits, rules and diffs: waves in, findings out. `docs/metrics.md` defines each figure.
 
 mod analyse;
+mod batches;
 mod class;
 mod diff;
 mod histogram;
@@ -19,7 +20,7 @@ pub mod window;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;
-pub use diff::{CaptureComparison, Comparison, KernelPairs, compare};
+pub use diff::{CaptureComparison, Comparison, Gate, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
 pub use overview::overview;

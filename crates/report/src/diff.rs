@@ -1,6 +1,7 @@
 //! Before and after, as a page.
 
-use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Side, Verdict};
+use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Interval, LAUNCH_NOISE, Side, Verdict};
+use att_model::thousands;
 
 use crate::headline::{kernel_name, title};
 use crate::page::{Page, Table};
@@ -10,7 +11,7 @@ pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
     for diff in &diffs.kernels {
         heading(page, diff);
         // Sides that were decoded by different rules have no breakdown in common.
-        if diff.classes.is_empty() && diff.verdict == Verdict::NotComparable {
+        if diff.wave_classes.is_empty() {
             continue;
         }
         budget(page, diff);
@@ -57,6 +58,7 @@ impl Figures {
             Basis::CyclesPerIteration => "cycles per iteration",
             Basis::CyclesPerMatrixCycle => "cycles per matrix cycle",
             Basis::CyclesPerWave => "cycles per wave",
+            Basis::SimdCyclesPerWave => "SIMD cycles per wave",
         }
     }
 }
@@ -75,7 +77,7 @@ fn heading(page: &mut Page, diff: &Diff) {
             .unwrap_or(&title)
             .trim()
             .replace("   ", ", ");
-        page.sentence(&format!("{name} {place}; {measured}"));
+        page.sentence(&format!("{name} {place}{}; {measured}", other_dispatches(side)));
     }
     diff.warnings.iter().for_each(|warning| page.sentence(&format!("Warning: {}.", warning.message)));
     let [verdict, sentences @ ..] = verdict(diff);
@@ -83,27 +85,54 @@ fn heading(page: &mut Page, diff: &Diff) {
     sentences.iter().for_each(|sentence| page.sentence(sentence));
 }
 
+/// What became of the kernel's other dispatches on that side.
+fn other_dispatches(side: &Side) -> String {
+    match (&side.dispatch_ids[..], side.traced_dispatches) {
+        (_, 1) => String::new(),
+        ([earlier @ .., _], traced) if !earlier.is_empty() => {
+            let ids: Vec<_> = earlier.iter().map(u64::to_string).collect();
+            format!(", averaged with {} ({} of {traced} traced)", ids.join(", "), ids.len() + 1)
+        }
+        (_, traced) => format!(" (1 of {traced} traced)"),
+    }
+}
+
+/// Why the verdict is what it is.
+fn reason(diff: &Diff) -> String {
+    let sides = [&diff.before, &diff.after];
+    let [before, after] = sides.map(|side| side.workgroup_means.count);
+    let workgroups = format!("{} before and {} after", counted(before, "workgroup"), thousands(after));
+    match (diff.verdict, diff.interval) {
+        (Verdict::NotComparable, _) => "No verdict: see the warnings.".into(),
+        (Verdict::Unchanged, _) => "The two sides have the same mean.".into(),
+        (_, None) => {
+            format!("There is no noise to judge by, with {workgroups}: trace more launches or engines.")
+        }
+        (_, Some(Interval { low, high, confidence })) => {
+            let mut text = format!(
+                "The change is between {low:+.1}% and {high:+.1}% with {:.0}% confidence, from {workgroups}.",
+                100.0 * confidence
+            );
+            if sides.iter().any(|side| side.dispatch_ids.len() == 1) {
+                let noise = 100.0 * LAUNCH_NOISE;
+                text +=
+                    &format!(" Launches are assumed to vary by {noise:.0}%; trace several to measure that.");
+            }
+            text
+        }
+    }
+}
+
 /// The verdict with its figures, the reason for it, and the change of the pipe and of a whole wave.
 pub fn verdict(diff: &Diff) -> [String; 3] {
     let (figures, sides) = (Figures(diff.basis), [&diff.before, &diff.after]);
-    let ranges = sides.map(|Side { workgroup_means: means, .. }| {
-        format!(
-            "{} to {} ({})",
-            figures.value(means.min),
-            figures.value(means.max),
-            counted(means.count, "workgroup")
-        )
-    });
-    let means = format!("workgroup means were {} and are {}", ranges[0], ranges[1]);
-    let (word, reason) = match diff.verdict {
-        Verdict::Faster => ("Faster", format!("The change is real: {means}.")),
-        Verdict::Slower => ("Slower", format!("The change is real: {means}.")),
-        Verdict::Unchanged => ("Unchanged", "The two sides have the same mean.".into()),
-        Verdict::WithinNoise => ("Within noise", format!("The ranges overlap: {means}.")),
-        Verdict::TooFewWorkgroups => {
-            ("Unproven", format!("It takes 4 workgroups a side to rule out noise: {means}."))
-        }
-        Verdict::NotComparable => ("Not comparable", "No verdict: see the warnings.".into()),
+    let word = match diff.verdict {
+        Verdict::Faster => "Faster",
+        Verdict::Slower => "Slower",
+        Verdict::Unchanged => "Unchanged",
+        Verdict::WithinNoise => "Within noise",
+        Verdict::TooFewWorkgroups => "Unproven",
+        Verdict::NotComparable => "Not comparable",
     };
     let (before, after) = (figures.value(diff.total.before), figures.value(diff.total.after));
     let verdict = format!("{word}: {before} to {after} {} ({:+.1}%)", figures.unit(), diff.percent);
@@ -112,7 +141,7 @@ pub fn verdict(diff: &Diff) -> [String; 3] {
         format!("Matrix pipe busy {} to {} of that time. ", percent(before), percent(after))
     });
     let [before, after] = sides.map(|side| whole(side.cycles_per_wave));
-    [verdict, reason, format!("{pipe}A whole wave: {before} to {after} cycles.")]
+    [verdict, reason(diff), format!("{pipe}A whole wave: {before} to {after} cycles.")]
 }
 
 fn budget(page: &mut Page, diff: &Diff) {

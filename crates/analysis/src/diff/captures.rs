@@ -2,7 +2,10 @@
 
 use att_model::{Code, Error, Result, Run, WaveSource};
 
-use crate::{Comparison, Diffs, KernelPairs, SCHEMA_VERSION, Scope, Verdict, compare};
+use super::comparison::{Comparison, compare_kernel};
+use super::gate::Gate;
+use super::kernels::KernelPairs;
+use crate::{Diffs, SCHEMA_VERSION, Scope, Verdict};
 
 /// Two captures, compared kernel by kernel.
 pub struct CaptureComparison<'a> {
@@ -12,8 +15,8 @@ pub struct CaptureComparison<'a> {
     pub heaviest: (Comparison, [&'a dyn WaveSource; 2]),
     /// Why some kernels could not be compared.
     pub warnings: Vec<Error>,
-    /// Why the gate can neither pass nor fail.
-    pub undecided: Option<Error>,
+    /// What the gate says, if there is one.
+    pub gate: Option<Gate>,
 }
 
 impl<'a> CaptureComparison<'a> {
@@ -22,8 +25,9 @@ impl<'a> CaptureComparison<'a> {
         let KernelPairs { pairs, only_before, only_after } = KernelPairs::new(&before.traces, &after.traces);
         let (mut kernels, mut warnings) = (Vec::new(), Vec::new());
         let mut heaviest: Option<(Comparison, _)> = None;
-        for &[before, after] in &pairs {
-            match compare(before, after, scope) {
+        for pair in &pairs {
+            let [before, after] = [pair[0].last, pair[1].last];
+            match compare_kernel(pair, scope) {
                 Ok(comparison) => {
                     kernels.push(comparison.diff.clone());
                     if heaviest.as_ref().is_none_or(|(other, _)| wave_time(other) < wave_time(&comparison)) {
@@ -33,7 +37,8 @@ impl<'a> CaptureComparison<'a> {
                 // One bad kernel need not hide the others, but a gate must not pass what it has not seen.
                 Err(error) if pairs.len() == 1 || fail_above.is_some() => return Err(error),
                 Err(error) => {
-                    let message = format!("dispatch {}: {}", before.info().launch.dispatch_id, error.message);
+                    let [first, second] = [before, after].map(|side| side.info().launch.dispatch_id);
+                    let message = format!("dispatch {first} before and {second} after: {}", error.message);
                     warnings.push(Error { message, ..error });
                 }
             }
@@ -41,38 +46,37 @@ impl<'a> CaptureComparison<'a> {
         let Some(heaviest) = heaviest else {
             return Err(warnings.into_iter().next().unwrap_or_else(no_common_kernel));
         };
-        let mut diffs = Diffs {
+        let gate = fail_above.and_then(|limit| kernels.iter().map(|diff| Gate::of(diff, limit)).max());
+        let regression = gate.filter(|&gate| gate != Gate::Undecided).map(|gate| gate == Gate::Failed);
+        let diffs = Diffs {
             schema_version: SCHEMA_VERSION,
             kernels,
             only_before,
             only_after,
-            regression: None,
+            regression,
             page: None,
         };
-        let mut undecided = None;
-        match fail_above.map(|limit| has_regression(&diffs, limit)).transpose() {
-            Ok(regression) => diffs.regression = regression,
-            Err(error) => undecided = Some(error),
+        Ok(Self { diffs, heaviest, warnings, gate })
+    }
+
+    /// Why the gate can neither pass nor fail, if that is so.
+    pub fn undecided(&self) -> Option<Error> {
+        if self.gate != Some(Gate::Undecided) {
+            return None;
         }
-        Ok(Self { diffs, heaviest, warnings, undecided })
+        if self.diffs.kernels.iter().any(|diff| diff.verdict == Verdict::NotComparable) {
+            let error =
+                Code::NotComparable.error("--fail-above cannot judge two traces that are not comparable");
+            return Some(error.hint("the comparison's warnings say how they differ"));
+        }
+        let error =
+            Code::NotComparable.error("--fail-above cannot tell a change from noise by one workgroup");
+        Some(error.hint("trace more launches or more shader engines"))
     }
 }
 
-fn wave_time(comparison: &Comparison) -> impl PartialOrd + use<> {
+fn wave_time(comparison: &Comparison) -> u64 {
     comparison.before.report.wave_time.total
-}
-
-/// One sure regression decides. Without one, a kernel that is not comparable leaves the answer open.
-fn has_regression(diffs: &Diffs, limit: f64) -> Result<bool> {
-    let (doubtful, sound): (Vec<_>, Vec<_>) =
-        diffs.kernels.iter().partition(|diff| diff.verdict == Verdict::NotComparable);
-    let regression = sound.iter().any(|diff| diff.percent > limit);
-    if regression || doubtful.is_empty() {
-        return Ok(regression);
-    }
-    Err(Code::NotComparable
-        .error("--fail-above cannot judge two traces that are not comparable")
-        .hint("the comparison's warnings say how they differ"))
 }
 
 fn no_common_kernel() -> Error {

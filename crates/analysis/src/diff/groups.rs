@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pair::Pair;
 use crate::class::Cycles;
-use crate::{Class, GroupChange, Site, SourceLine};
+use crate::{Change, Class, GroupChange, Site, SourceLine};
 
 /// A mnemonic, and a file's name and line: two checkouts have different paths.
 type Key<'a> = (Option<&'a str>, Option<(&'a str, u32)>);
@@ -37,40 +37,45 @@ impl<'a> Pair<'a> {
 
     fn group_by(&self, key: impl Fn(&'a Site) -> Key<'a>) -> BTreeMap<Key<'a>, Group<'a>> {
         let mut groups = BTreeMap::<_, Group<'_>>::new();
-        for (index, side) in self.sides.into_iter().enumerate() {
-            for row in &side.focus_rows {
+        for (index, launches) in self.launches.iter().enumerate() {
+            for row in launches.rows() {
                 let key = key(&row.site);
                 let group = groups.entry(key).or_default();
                 group.source = key.1.and(row.site.source.as_ref());
-                group.instructions[index] += usize::from(row.hits > 0);
                 group.cycles[index] += if self.piped { row.cycles() } else { &row.wave };
+            }
+            // Each launch has the same instructions, so they are counted in one.
+            for row in self.sides[index].focus_rows.iter().filter(|row| row.hits > 0) {
+                groups.entry(key(&row.site)).or_default().instructions[index] += 1;
             }
         }
         groups
     }
 
+    /// The greatest first.
     fn changes(&self, groups: BTreeMap<Key<'_>, Group<'_>>) -> Vec<GroupChange> {
-        let describe = |((mnemonic, _), group): (Key<'_>, Group<'_>)| {
-            let change = |of: &dyn Fn(&Cycles) -> u64| {
-                self.change(
-                    [0, 1].map(|index| of(&group.cycles[index]) as f64 / self.foci[index].iterations as f64),
-                )
-            };
-            let size = |class: Class| change(&|cycles| cycles[class]).change.abs();
-            GroupChange {
+        let mut changes = Vec::new();
+        for ((mnemonic, _), group) in groups {
+            changes.push(GroupChange {
                 mnemonic: mnemonic.map(str::to_owned),
                 source: group.source.cloned(),
                 instructions: group.instructions,
-                cycles: change(&Cycles::total),
-                class: Class::ALL
-                    .into_iter()
-                    .rev()
-                    .max_by(|&a, &b| size(a).total_cmp(&size(b)))
-                    .unwrap_or(Class::Work),
-            }
-        };
-        let mut changes: Vec<_> = groups.into_iter().map(describe).collect();
+                cycles: self.change_of_sums(group.cycles.map(|cycles| cycles.total())),
+                class: self.most_changed_class(&group),
+            });
+        }
         changes.sort_by(|a, b| b.cycles.change.abs().total_cmp(&a.cycles.change.abs()));
         changes
+    }
+
+    fn most_changed_class(&self, group: &Group<'_>) -> Class {
+        let size = |class: Class| self.change_of_sums(group.cycles.map(|cycles| cycles[class])).change.abs();
+        // Of equal ones `max_by` takes the last, and the first is wanted.
+        Class::ALL.into_iter().rev().max_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(Class::Work)
+    }
+
+    /// From cycles that are summed over all iterations.
+    fn change_of_sums(&self, sums: [u64; 2]) -> Change {
+        self.change([0, 1].map(|index| sums[index] as f64 / self.launches[index].iterations() as f64))
     }
 }

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use att_model::Code;
 
+use super::decoders::DecoderEffect;
+use super::interval;
+use super::launches::trips_per_wave;
 use super::pair::Pair;
 use super::pairing::{ALIKE, Mix};
-use crate::isa::matrix::is_matrix;
-use crate::{Basis, Change, Subject, Verdict, Warning, WorkgroupMeans};
-
-const LEAST_WORKGROUPS: u64 = 4;
-/// Without matrix work to count, iterations whose lengths in instructions are this far apart were unrolled.
-const UNROLLED: f64 = 1.5;
+use super::work::{self, Work};
+use crate::{Basis, Change, Interval, Subject, Verdict, Warning};
 
 #[derive(Default)]
 struct Doubts {
@@ -27,23 +26,24 @@ impl Doubts {
 }
 
 impl Pair<'_> {
-    pub(super) fn verdict(
-        &self,
-        total: Change,
-        [before, after]: [WorkgroupMeans; 2],
-    ) -> (Verdict, Vec<Warning>) {
+    pub(super) fn verdict(&self, total: Change) -> (Verdict, Option<Interval>, Vec<Warning>) {
         let mut doubts = Doubts::default();
         self.check_provenance(&mut doubts);
+        self.check_code(&mut doubts);
         self.check_work(&mut doubts);
-        let verdict = match () {
-            () if doubts.fatal => Verdict::NotComparable,
-            () if total.change == 0.0 => Verdict::Unchanged,
-            () if before.count.min(after.count) < LEAST_WORKGROUPS => Verdict::TooFewWorkgroups,
-            () if after.max < before.min => Verdict::Faster,
-            () if after.min > before.max => Verdict::Slower,
-            () => Verdict::WithinNoise,
+        if doubts.fatal {
+            return (Verdict::NotComparable, None, doubts.warnings);
+        }
+        let [before, after] = self.launches.each_ref().map(|side| side.batches());
+        let interval = interval::of_ratio(total.after / total.before, [&before, &after]);
+        let verdict = match interval {
+            _ if total.change == 0.0 => Verdict::Unchanged,
+            None => Verdict::TooFewWorkgroups,
+            Some(interval) if interval.high < 0.0 => Verdict::Faster,
+            Some(interval) if interval.low > 0.0 => Verdict::Slower,
+            Some(_) => Verdict::WithinNoise,
         };
-        (verdict, doubts.warnings)
+        (verdict, interval, doubts.warnings)
     }
 
     fn check_provenance(&self, doubts: &mut Doubts) {
@@ -62,13 +62,14 @@ impl Pair<'_> {
         differs(false, Code::OriginsDiffer, "origins", |it| {
             Some(it.origin.clone().unwrap_or("a GPU".into()))
         });
-        if self.decoders_differ() {
+        let decoder_effect = DecoderEffect::of(self.sides);
+        if decoder_effect != DecoderEffect::None {
             let which = if self.sides[0].trace.old_decoder { "first" } else { "second" };
             let message = format!(
                 "only the {which} trace may come from a decoder before 0.2, which books stalls otherwise; \
                  compare the raw traces"
             );
-            doubts.add(true, Code::DecodersDiffer, message);
+            doubts.add(decoder_effect == DecoderEffect::Everything, Code::DecodersDiffer, message);
         }
         let simds = self.sides.map(|side| side.report.matrix.as_ref().map(|matrix| matrix.follows_barriers));
         if self.piped && simds[0] != simds[1] {
@@ -82,17 +83,14 @@ impl Pair<'_> {
             if !side.report.coverage.in_step {
                 doubts.add(true, Code::OutOfStep, format!("the {which} trace is out of step with its code"));
             } else if !side.report.coverage.complete {
-                let whole_waves = self.foci[0].loop_id.is_none();
+                let whole_waves = side.model.focus.is_none();
                 doubts.add(whole_waves, Code::TraceTruncated, format!("the {which} trace is incomplete"));
             }
         }
     }
 
-    fn check_work(&self, doubts: &mut Doubts) {
-        let mnemonics = self
-            .sides
-            .map(|side| side.focus_rows.iter().filter(|row| row.hits > 0).map(|row| row.site.mnemonic()));
-        let [before, after] = mnemonics.clone().map(Mix::new);
+    fn check_code(&self, doubts: &mut Doubts) {
+        let [before, after] = self.sides.map(|side| Mix::new(work::mnemonics(side)));
         let similarity = before.similarity(&after);
         if similarity < ALIKE {
             let names = self.sides.map(|side| side.report.dispatch.kernel.as_ref());
@@ -100,41 +98,47 @@ impl Pair<'_> {
                 format!("only {:.0}% of the instructions are of the same kinds", 100.0 * similarity);
             doubts.add(names[0].is_none() || names[0] != names[1], Code::CodeDiffers, message);
         }
-        let opcodes = mnemonics.map(|names| names.filter(|name| is_matrix(name)).collect::<BTreeSet<_>>());
+        let opcodes = self.sides.map(work::matrix_opcodes);
         if opcodes[0] != opcodes[1] {
-            let list = |names: BTreeSet<&str>| {
-                if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") }
-            };
-            let [before, after] = opcodes.map(list);
+            let [before, after] = opcodes.map(listed);
             let message = format!("the matrix instructions differ: {before} and {after}");
-            doubts.add(self.matrix_work_differs() || !self.piped, Code::MatrixOpcodesDiffer, message);
+            doubts.add(false, Code::MatrixOpcodesDiffer, message);
         }
-        if self.piped && self.matrix_work_differs() {
-            let ([before, after], unit) = (self.matrix_cycles(), self.foci[0].unit());
-            doubts.add(
-                false,
-                Code::WorkDiffers,
-                format!("the matrix cycles per {unit} differ: {before:.0} and {after:.0}"),
-            );
+    }
+
+    fn check_work(&self, doubts: &mut Doubts) {
+        let unit = self.launches[0].last().1.unit();
+        let matrix_cycles = self.sides.map(work::matrix_cycles);
+        if self.work == Work::Unknown {
+            let message =
+                format!("the work is cut otherwise, and nothing tells how much of it each {unit} does");
+            doubts.add(true, Code::WorkDiffers, message);
+        } else if self.piped && work::differ(matrix_cycles) {
+            let [before, after] = matrix_cycles;
+            let mut message = format!("the matrix cycles per {unit} differ: {before:.0} and {after:.0}");
+            if self.work == Work::Equal {
+                message += &format!(", for what is taken to be the same work in each {unit}");
+            }
+            doubts.add(false, Code::WorkDiffers, message);
         }
-        if self.occupancy_differs() {
+        if work::occupancy_differs(self.sides) {
             let [before, after] = self.sides.map(|side| side.report.occupancy.observed_peak);
             let message =
                 format!("a SIMD holds {before} and {after} waves, so a wave's cycles do not show throughput");
-            doubts.add(!self.piped, Code::OccupancyDiffers, message);
+            let counts_the_simd =
+                matches!(self.basis, Basis::CyclesPerMatrixCycle | Basis::SimdCyclesPerWave);
+            doubts.add(!counts_the_simd, Code::OccupancyDiffers, message);
         }
-        let trips = self
-            .sides
-            .map(|side| side.report.focus_loop().and_then(|found| found.trips).map(|trips| trips.p50));
-        if let [Some(before), Some(after)] = trips
-            && before != after
-            && self.basis == Basis::CyclesPerIteration
-        {
-            let [a, b] = self.foci.map(|focus| focus.instructions);
+        let [before, after] = self.sides.map(|side| trips_per_wave(side).round());
+        if before != after && self.basis == Basis::CyclesPerIteration {
             let message = format!(
-                "the loop makes {before} and {after} trips: the problem size or the unrolling differs"
+                "a wave makes {before} and {after} trips of the loop: the problem size or the unrolling differs"
             );
-            doubts.add(!self.piped && a.max(b) >= UNROLLED * a.min(b), Code::TripsDiffer, message);
+            doubts.add(false, Code::TripsDiffer, message);
         }
     }
+}
+
+fn listed(names: BTreeSet<&str>) -> String {
+    if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") }
 }

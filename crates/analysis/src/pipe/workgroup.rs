@@ -7,6 +7,7 @@ use att_model::WaveKey;
 
 use super::capabilities::Capabilities;
 use super::held_wave::HeldWave;
+use crate::batches::{Batch, Batches};
 use crate::{Barriers, Span, WorkgroupMeans};
 
 /// The waves of a workgroup begin within this many cycles.
@@ -83,6 +84,7 @@ pub(crate) struct Workgroups {
     pub with_barriers: u64,
     pub waves_without_barriers: u64,
     pub means: WorkgroupMeans,
+    pub batches: Batches,
     /// The fewest and most waves of one with barriers.
     pub sizes: Option<[u32; 2]>,
     meetings: u64,
@@ -108,6 +110,7 @@ impl Workgroups {
         let count: u64 = selected().map(|part| part.iterations).sum();
         let cycles: u64 = selected().map(|part| part.iteration_cycles).sum();
         if count > 0 {
+            self.batches.add(Batch { iterations: count, cycles });
             let mean = cycles as f64 / count as f64;
             let WorkgroupMeans { count: groups, min, max } = self.means;
             let min = if groups == 0 { mean } else { min.min(mean) };

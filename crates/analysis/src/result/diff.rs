@@ -5,6 +5,13 @@ use serde::Serialize;
 use super::{Address, Finding, SourceLine, Subject, Warning, WorkgroupMeans};
 use crate::Class;
 
+/// How often an [`Interval`] holds the true change.
+pub const CONFIDENCE: f64 = 0.95;
+/// The least standard deviation of a launch's mean, as a share of it. The workgroups of one launch share its
+/// clocks, caches and memory placement, so they cannot show how it differs from the next. Steady launches of
+/// real kernels vary by about this much.
+pub const LAUNCH_NOISE: f64 = 0.02;
+
 /// What `att-launch diff` prints.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -17,7 +24,7 @@ pub struct Diffs {
     pub only_before: Vec<String>,
     /// The kernels that only the second side traced.
     pub only_after: Vec<String>,
-    /// Whether a kernel slowed by more than `--fail-above`; null without that flag.
+    /// Whether a kernel is slower, by more than `--fail-above`; null without that flag, or if that cannot be told.
     pub regression: Option<bool>,
     /// The file that `--html` wrote.
     pub page: Option<String>,
@@ -37,6 +44,8 @@ pub struct Diff {
     pub total: Change,
     /// Its change in percent; negative is faster.
     pub percent: f64,
+    /// Where the true change lies. Null if the sides are not comparable, or one has a single workgroup.
+    pub interval: Option<Interval>,
     /// What that change means.
     pub verdict: Verdict,
     /// How the two sides differ in other ways than the change.
@@ -76,8 +85,12 @@ impl Diff {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Side {
-    /// The dispatch.
+    /// The dispatch; of several, the last. The code, the occupancy and the findings are its own.
     pub dispatch: Subject,
+    /// The dispatches that were measured: that one, and earlier ones that repeat it. Cycles are their mean.
+    pub dispatch_ids: Vec<u64>,
+    /// How many dispatches of the kernel there were to choose from.
+    pub traced_dispatches: usize,
     /// The header of the compared loop; null for whole waves.
     pub header_pc: Option<Address>,
     /// The iterations, or waves, that were measured.
@@ -107,10 +120,13 @@ pub struct Side {
 pub enum Basis {
     /// Cycles per iteration of the paired loops.
     CyclesPerIteration,
-    /// The two sides do different amounts of matrix work in an iteration.
+    /// The two sides differ in their matrix work, or in the waves that share it. A matrix cycle is the work
+    /// that the first side's opcodes do in one.
     CyclesPerMatrixCycle,
-    /// The two sides have no loop in common.
+    /// No loop is the same work on both sides, or most of the change lies outside it.
     CyclesPerWave,
+    /// A wave's cycles over the mean number of waves that share its SIMD, where the sides differ in that number.
+    SimdCyclesPerWave,
 }
 
 /// What a change means.
@@ -118,18 +134,30 @@ pub enum Basis {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// Every workgroup is faster than every one before, with at least four a side.
+    /// The whole interval is below zero.
     Faster,
-    /// Every workgroup is slower than every one before, with at least four a side.
+    /// The whole interval is above zero.
     Slower,
     /// The means are equal.
     Unchanged,
-    /// The ranges of the workgroups' means overlap.
+    /// The interval holds zero.
     WithinNoise,
-    /// A side has fewer than four workgroups, so noise cannot be judged.
+    /// A side has a single workgroup, so noise cannot be judged.
     TooFewWorkgroups,
     /// The two sides do not do the same work; the warnings say why.
     NotComparable,
+}
+
+/// A confidence interval for a change, in percent of the first side.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Interval {
+    /// Its lower end.
+    pub low: f64,
+    /// Its upper end.
+    pub high: f64,
+    /// How often such an interval holds the true change: 0.95.
+    pub confidence: f64,
 }
 
 /// A figure on both sides.

@@ -1,0 +1,31 @@
+//! `--fail-above`: the gate that CI puts on a comparison. It follows the verdict, and so never contradicts it.
+
+use crate::{Diff, Verdict};
+
+/// What the gate makes of a kernel. Of several kernels, the greatest decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gate {
+    /// The mean is within the limit.
+    Passed,
+    /// The mean is above the limit, but the change is within noise.
+    PassedAsNoise,
+    /// The sides are not comparable, or noise cannot be judged where it matters.
+    Undecided,
+    /// A regression.
+    Failed,
+}
+
+impl Gate {
+    /// `limit` is the slowdown, in percent, that is still allowed. One below zero demands a gain.
+    pub(super) fn of(diff: &Diff, limit: f64) -> Self {
+        let (above, demands_gain) = (diff.percent > limit, limit < 0.0);
+        match diff.verdict {
+            Verdict::NotComparable => Self::Undecided,
+            Verdict::TooFewWorkgroups if above || demands_gain => Self::Undecided,
+            Verdict::WithinNoise if demands_gain => Self::Failed,
+            Verdict::WithinNoise if above => Self::PassedAsNoise,
+            _ if above => Self::Failed,
+            _ => Self::Passed,
+        }
+    }
+}
