@@ -68,9 +68,14 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let before =
-            self.selection.for_side(self.before_launch, self.before_dispatch_id, self.before_dispatch);
-        let after = self.selection.for_side(self.after_launch, self.after_dispatch_id, self.after_dispatch);
+        let before = self.selection.for_side(
+            "before",
+            self.before_launch,
+            self.before_dispatch_id,
+            self.before_dispatch,
+        );
+        let after =
+            self.selection.for_side("after", self.after_launch, self.after_dispatch_id, self.after_dispatch);
         let options =
             if self.html.is_some() { self.decode.options_for_rereading() } else { self.decode.options() };
         let (before, after) = (before.open(&self.before, &options)?, after.open(&self.after, &options)?);

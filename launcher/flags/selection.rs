@@ -54,6 +54,8 @@ pub struct SelectionFlags {
     /// The chip, such as gfx942, for a bundle that does not name it
     #[arg(long, value_name = "GFX", value_parser = parse_chip)]
     chip: Option<String>,
+    #[arg(skip)]
+    side: Option<&'static str>,
 }
 
 impl SelectionFlags {
@@ -79,6 +81,7 @@ impl SelectionFlags {
             ranks: self.rank.clone(),
             gpus: self.gpu.clone(),
             pids: self.pid.clone(),
+            side: self.side,
         }
     }
 
@@ -103,12 +106,19 @@ impl SelectionFlags {
     }
 
     /// For one side of a diff. If it has a number of its own, that replaces those for both sides.
-    pub fn for_side(&self, launch: Option<u64>, dispatch_id: Option<u64>, dispatch: Option<u64>) -> Self {
+    pub fn for_side(
+        &self,
+        side: &'static str,
+        launch: Option<u64>,
+        dispatch_id: Option<u64>,
+        dispatch: Option<u64>,
+    ) -> Self {
+        let flags = Self { side: Some(side), ..self.clone() };
         if launch.or(dispatch_id).or(dispatch).is_none() {
-            return self.clone();
+            return flags;
         }
         let [launch, dispatch_id, dispatch] = [launch, dispatch_id, dispatch].map(Vec::from_iter);
-        Self { launch, dispatch_id, dispatch, ..self.clone() }
+        Self { launch, dispatch_id, dispatch, ..flags }
     }
 }
 

@@ -76,6 +76,11 @@ fn each_side_of_a_diff_takes_either_number() {
         let diff = &read(&site, &format!("diff out out {flags}")).0["kernels"][0];
         assert_eq!([&diff["before"]["dispatch"]["id"], &diff["after"]["dispatch"]["id"]], ids, "{flags}");
     }
+    let (_, notes) = read(&site, "diff out out --before-dispatch 6 --after-dispatch 3");
+    says(&notes, &["before: took launch 6 ", "after: took dispatch id 3;", "use --after-launch 3"]);
+    says(&site.launcher("diff out out --after-launch 5").exits(1).stderr, &["after: no traced dispatch"]);
+    let text = site.launcher("diff out out --before-launch 2").succeeds().stdout;
+    says(&text, &["After: ", "averaged with 3, 5"]);
 }
 
 #[test]

@@ -31,6 +31,8 @@ pub struct Selection {
     pub gpus: Vec<u64>,
     /// Processes.
     pub pids: Vec<u64>,
+    /// In a comparison, `before` or `after`. Notes and errors then name it, and its own flag.
+    pub side: Option<&'static str>,
 }
 
 /// What a [`Selection`] left of a run.
@@ -61,7 +63,8 @@ impl Selection {
         let all: Vec<&DispatchInfo> = run.traces.iter().map(|source| source.info()).collect();
         let choice = self.among(&all);
         if !all.iter().any(|info| choice.takes(info)) {
-            return Err(self.never_traced(&run, &all).unwrap_or_else(|| nothing_selected(&all)));
+            let error = self.never_traced(&run, &all).unwrap_or_else(|| nothing_selected(&all));
+            return Err(Error { message: self.about_side(&error.message), ..error });
         }
         run.traces.retain(|source| choice.takes(source.info()));
         Ok(Selected { run, notes: choice.notes })
@@ -84,8 +87,14 @@ impl Selection {
         let candidates: Vec<_> = all.iter().copied().filter(|info| self.passes(info)).collect();
         let meanings: Vec<_> =
             self.ids_or_launches.iter().map(|&number| Meaning::of(number, &candidates)).collect();
-        let notes = meanings.iter().filter_map(|meaning| meaning.note(&candidates)).collect();
+        let launch_flag = self.side.map_or("--launch".into(), |side| format!("--{side}-launch"));
+        let notes = meanings.iter().filter_map(|meaning| meaning.note(&candidates, &launch_flag));
+        let notes = notes.map(|note| self.about_side(&note)).collect();
         Choice { selection: self, meanings, notes }
+    }
+
+    fn about_side(&self, text: &str) -> String {
+        self.side.map_or(text.into(), |side| format!("{side}: {text}"))
     }
 
     /// The error for a kernel that ran, but of which no launch was traced.
@@ -149,7 +158,7 @@ impl Meaning {
     }
 
     /// Nothing need be said unless the number, as a launch number, names a trace with another id.
-    fn note(self, candidates: &[&DispatchInfo]) -> Option<String> {
+    fn note(self, candidates: &[&DispatchInfo], launch_flag: &str) -> Option<String> {
         let (Self::DispatchId(number) | Self::Launch(number)) = self;
         let launches = candidates.iter().filter(|info| info.launch.number == Some(number));
         let other_ids: BTreeSet<u64> =
@@ -160,7 +169,7 @@ impl Meaning {
         let ids = other_ids.iter().map(u64::to_string).collect::<Vec<_>>().join(", ");
         Some(match self {
             Self::DispatchId(_) => format!(
-                "took dispatch id {number}; for launch {number} (dispatch id {ids}), use --launch {number}"
+                "took dispatch id {number}; for launch {number} (dispatch id {ids}), use {launch_flag} {number}"
             ),
             Self::Launch(_) => {
                 format!("took launch {number} (dispatch id {ids}), as no trace has dispatch id {number}")
