@@ -15,6 +15,9 @@ use att_model::{Error, IoContext, Result};
 /// The journal's name in a process folder.
 pub const JOURNAL: &str = "journal.jsonl";
 
+/// The file of the other services' records in a process folder.
+pub const RECORDS: &str = "records.bin";
+
 /// The manifest's name in a root that the launcher made.
 pub const MANIFEST: &str = "att_manifest.json";
 

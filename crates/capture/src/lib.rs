@@ -4,6 +4,7 @@ pub mod filter;
 pub mod journal;
 pub mod layout;
 pub mod options;
+pub mod records;
 pub mod scan;
 pub mod secrets;
 

@@ -153,7 +153,7 @@ impl Input {
         }
         self.warn(failures);
         let recorded = capture.processes.into_iter().filter_map(|process| process.recorded);
-        Ok(Run { processes: recorded.collect(), traces: sources })
+        Ok(Run { processes: recorded.collect(), traces: sources, records: Vec::new() })
     }
 
     /// If the input is one UI folder that an old decoder made: its raw trace, if that lies beside it.

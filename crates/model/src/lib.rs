@@ -16,6 +16,7 @@ mod pattern;
 mod process;
 mod record;
 mod run;
+pub mod service;
 mod share;
 mod source;
 mod sync;
@@ -33,7 +34,10 @@ pub use health::EngineHealth;
 pub use marker::MarkerLayout;
 pub use partial::{InUse, PARTIAL_PREFIX, create_in_use, partial_file, sweep, sweep_partial_files};
 pub use pattern::WavePattern;
-pub use process::{CodeObject, CodeObjectLoad, Gpu, Kernel, KernelResources, Launch, Process, Shape};
+pub use process::{
+    AgentProperties, CodeObject, CodeObjectLoad, CounterInfo, Gpu, Kernel, KernelResources, Launch, Process,
+    Property, Shape,
+};
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::service::RecordSource;
 use crate::{Kernel, Process, WaveSource};
 
 /// What a path holds, whichever files were behind it.
@@ -11,12 +12,14 @@ pub struct Run {
     pub processes: Vec<Arc<Process>>,
     /// The thread traces, by process and dispatch id.
     pub traces: Vec<Box<dyn WaveSource>>,
+    /// What the other services recorded, for each process that used any.
+    pub records: Vec<Box<dyn RecordSource>>,
 }
 
 impl Run {
     /// A run of which nothing is known but these traces.
     pub fn of_traces(traces: Vec<Box<dyn WaveSource>>) -> Self {
-        Self { processes: Vec::new(), traces }
+        Self { traces, ..Self::default() }
     }
 
     /// The kernels that were launched, traced or not. Each process and GPU has its own copy of a kernel.

@@ -70,6 +70,7 @@ fn process() -> Process {
         code_objects: [(3, code_object)].into(),
         kernels: [(7, kernel)].into(),
         launches: vec![launch(1, 100), launch(6, 300)],
+        ..Process::default()
     }
 }
 

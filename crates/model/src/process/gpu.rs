@@ -1,6 +1,8 @@
 //! A GPU, whether the SDK, the kernel driver or a file describes it.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use crate::GfxVersion;
 
@@ -36,4 +38,24 @@ impl Gpu {
     pub fn number(&self) -> u64 {
         self.index.map_or(self.handle, u64::from)
     }
+}
+
+/// The SDK's whole description of a GPU or a CPU, which rocprofv3's files carry.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentProperties {
+    /// As [`Gpu::handle`].
+    pub handle: u64,
+    /// By the name of the SDK's field, such as `logical_node_id` or `max_engine_clk_fcompute`.
+    pub values: BTreeMap<String, Property>,
+}
+
+/// One value of [`AgentProperties`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Property {
+    /// A count, a size or an id.
+    Number(u64),
+    /// A name.
+    Text(String),
 }

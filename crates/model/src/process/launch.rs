@@ -51,10 +51,8 @@ pub struct Shape {
     #[serde(with = "blank_is_unknown")]
     pub workgroup: Option<[u32; 3]>,
     /// LDS bytes per workgroup, dynamic ones included.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub lds_bytes: Option<u32>,
     /// Scratch bytes per work-item.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scratch_bytes: Option<u32>,
 }
 

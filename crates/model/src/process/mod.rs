@@ -3,6 +3,7 @@
 //! `None` always means unknown. Times are nanoseconds of the SDK's clock, `CLOCK_BOOTTIME`.
 
 mod code_object;
+mod counter;
 mod gpu;
 mod kernel;
 mod launch;
@@ -10,7 +11,8 @@ mod launch;
 use std::collections::BTreeMap;
 
 pub use code_object::{CodeObject, CodeObjectLoad};
-pub use gpu::Gpu;
+pub use counter::CounterInfo;
+pub use gpu::{AgentProperties, Gpu, Property};
 pub use kernel::{Kernel, KernelResources};
 pub use launch::{Launch, Shape};
 
@@ -33,10 +35,14 @@ pub struct Process {
     pub end_ns: Option<u64>,
     /// The machine's GPUs.
     pub gpus: Vec<Gpu>,
+    /// All that the SDK says of the machine's agents, where that was recorded.
+    pub agents: Vec<AgentProperties>,
     /// Its code objects by id.
     pub code_objects: BTreeMap<u64, CodeObject>,
     /// Their kernels by id.
     pub kernels: BTreeMap<u64, Kernel>,
+    /// The counters that it collected, by id.
+    pub counters: BTreeMap<u64, CounterInfo>,
     /// Its launches by ascending dispatch id, where they were recorded and have been read.
     pub launches: Vec<Launch>,
 }

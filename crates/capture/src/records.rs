@@ -1,0 +1,105 @@
+//! The file of a process's service records, appended to as they arrive.
+//!
+//! After [`HEADER`], each record is its length in four little-endian bytes, and then MessagePack: a map whose
+//! one key names the kind, with the fields as an array. Within a version, kinds and fields are only added.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+use std::path::Path;
+
+use att_model::service::{RecordVisitor, ServiceRecord};
+use att_model::{Code, IoContext, Result};
+
+/// How the file starts. The last byte is the version.
+pub const HEADER: [u8; 8] = *b"attrecs\x01";
+
+/// No record is longer, so a greater length is damage.
+const LONGEST_RECORD: u32 = 64 << 20;
+
+/// Appends a record's bytes.
+pub fn append(record: &ServiceRecord<'_>, bytes: &mut Vec<u8>) {
+    let start = bytes.len();
+    bytes.extend([0; 4]);
+    rmp_serde::encode::write(bytes, record).expect("records hold only strings and numbers");
+    let length = (bytes.len() - start - 4) as u32;
+    bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+}
+
+/// Reads the file at `path` from `input`, and returns how many records were damaged or of a later release.
+/// A torn last one, as a kill leaves it, does not count.
+pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>) -> Result<u64> {
+    let mut header = [0; HEADER.len()];
+    if !fill(&mut input, &mut header).at("read", path)? {
+        return Ok(0);
+    }
+    if header != HEADER {
+        return Err(Code::JournalVersion
+            .error(format!("{} holds no records of a version that this att-launch reads", path.display()))
+            .hint("use the att-launch that made the capture, or a newer one"));
+    }
+    let (mut length, mut bytes, mut unreadable) = ([0; 4], Vec::new(), 0);
+    while fill(&mut input, &mut length).at("read", path)? {
+        let length = u32::from_le_bytes(length);
+        if length > LONGEST_RECORD {
+            return Ok(unreadable + 1);
+        }
+        bytes.resize(length as usize, 0);
+        if !fill(&mut input, &mut bytes).at("read", path)? {
+            break;
+        }
+        match rmp_serde::from_slice(&bytes) {
+            Ok(record) if visit(&record).is_break() => break,
+            Ok(_) => {}
+            Err(_) => unreadable += 1,
+        }
+    }
+    Ok(unreadable)
+}
+
+/// Returns whether the input had that many bytes left.
+fn fill(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<bool> {
+    match input.read_exact(bytes) {
+        Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => Ok(false),
+        other => other.map(|()| true),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use att_model::service::{Argument, Call, PcSample, TimedLaunch};
+    use att_model::{Launch, Shape};
+
+    use super::*;
+
+    fn records() -> Vec<ServiceRecord<'static>> {
+        let arguments = vec![Argument { type_name: "size_t", name: "size", value: "4096" }];
+        let shape = Shape { grid: Some([8, 1, 1]), scratch_bytes: Some(4), ..Shape::default() };
+        let launch = Launch { dispatch_id: 3, shape, start_ns: Some(u64::MAX), ..Launch::default() };
+        vec![
+            ServiceRecord::Call(Call { function: "hipMalloc", arguments, ..Call::default() }),
+            ServiceRecord::Launch(TimedLaunch { launch, renamed: Some("step"), ..TimedLaunch::default() }),
+            ServiceRecord::Sample(PcSample { pc: Some((2, 8040)), ..PcSample::default() }),
+        ]
+    }
+
+    /// How many records were read, all as they were written, and how many were not.
+    fn counts(bytes: &[u8]) -> (usize, u64) {
+        let (expected, mut count) = (records(), 0);
+        let unreadable = read(bytes, Path::new("file"), &mut |record| {
+            assert_eq!(*record, expected[count]);
+            count += 1;
+            ControlFlow::Continue(())
+        });
+        (count, unreadable.unwrap())
+    }
+
+    #[test]
+    fn a_torn_end_and_an_unknown_kind_cost_only_themselves() {
+        let mut bytes = HEADER.to_vec();
+        bytes.extend([4, 0, 0, 0, 0x81, 0xA1, b'x', 0x90]);
+        records().iter().for_each(|record| append(record, &mut bytes));
+        assert_eq!(counts(&bytes), (3, 1));
+        assert_eq!(counts(&bytes[..bytes.len() - 1]), (2, 1));
+    }
+}
