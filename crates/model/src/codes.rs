@@ -472,7 +472,7 @@ codes! {
             "The sides have no kernel in common.",
             "choose one on each side with --before-dispatch and --after-dispatch";
         NotComparable = "not_comparable",
-            "`--fail-above` has nothing that it can judge.", "see the warnings, and capture both sides alike";
+            "`--fail-above` has nothing that it can judge.", "see the warnings, capture both sides alike, and trace several launches";
         GpusDiffer = "gpus_differ",
             "Warning: the sides ran on different chips.", "capture both on one kind of GPU";
         DecodersDiffer = "decoders_differ",
@@ -482,12 +482,12 @@ codes! {
             "Warning: under 40% of the instructions are of the same kinds.",
             "check that these are the kernels that you meant";
         WorkDiffers = "work_differs",
-            "Warning: the matrix cycles per iteration differ, as after unrolling or with another tile.",
-            "compare per matrix cycle";
+            "Warning: an iteration does other work, as after unrolling or with another tile.",
+            "capture both with one problem size";
         MatrixOpcodesDiffer = "matrix_opcodes_differ",
             "Warning: the sides use different matrix instructions.", "time both without the profiler";
         OccupancyDiffers = "occupancy_differs",
-            "Warning: a SIMD holds more or fewer waves.", "compare per matrix cycle of the SIMD";
+            "Warning: a SIMD holds more or fewer waves.", "capture both with one grid";
         TripsDiffer = "trips_differ",
             "Warning: the loop's trips differ, as with another problem size or unrolling.",
             "capture both with one problem size";

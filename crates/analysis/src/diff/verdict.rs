@@ -6,7 +6,7 @@ use att_model::Code;
 
 use super::decoders::DecoderEffect;
 use super::interval;
-use super::launches::trips_per_wave;
+use super::launches::{is_same_count, trips_per_wave};
 use super::pair::Pair;
 use super::pairing::{ALIKE, Mix};
 use super::work::{self, Work};
@@ -62,6 +62,13 @@ impl Pair<'_> {
         differs(false, Code::OriginsDiffer, "origins", |it| {
             Some(it.origin.clone().unwrap_or("a GPU".into()))
         });
+        if self.sides.iter().any(|side| side.report.dispatch.grid.is_none())
+            && let [Some(before), Some(after)] = self.sides.map(work::waves_per_engine)
+            && !is_same_count([before, after])
+        {
+            let message = format!("the grids differ: a shader engine ran {before:.0} and {after:.0} waves");
+            doubts.add(false, Code::LaunchesDiffer, message);
+        }
         let decoder_effect = DecoderEffect::of(self.sides);
         if decoder_effect != DecoderEffect::None {
             let which = if self.sides[0].trace.old_decoder { "first" } else { "second" };

@@ -31,10 +31,12 @@ impl Work {
     pub fn of(sides: [&Analysis; 2]) -> Self {
         let piped = sides.into_iter().all(has_pipe_budget);
         let same_opcodes = matrix_opcodes(sides[0]) == matrix_opcodes(sides[1]);
-        let same_size = is_same_size(sides);
+        let one_kernel = !names_differ(sides);
         // Where the size is not known, a larger tile looks like the same launch. Its matrix cycles tell.
-        let same_launch = same_size.unwrap_or(!(piped && same_opcodes));
-        if same_launch && is_same_count(sides.map(trips_per_wave)) {
+        let same_launch = is_same_size(sides).unwrap_or(!(piped && same_opcodes));
+        // Two kernels may match in size by chance, so their matrix work must agree as well.
+        let same_problem = one_kernel || is_same_count(sides.map(multiply_adds));
+        if same_launch && same_problem && is_same_count(sides.map(trips_per_wave)) {
             return Self::Equal;
         }
         if piped && same_opcodes {
@@ -42,8 +44,7 @@ impl Work {
         }
         // Another opcode does other work in a cycle. Its shape is a weaker guide than a whole wave of the same
         // launch, since a tile may be padded.
-        let same_kernel = sides[0].report.dispatch.kernel == sides[1].report.dispatch.kernel;
-        if piped && same_kernel && !same_launch {
+        if piped && one_kernel && !same_launch {
             return Self::of_matrix(sides.map(multiply_adds));
         }
         if !piped && has_same_accesses(sides) { Self::Equal } else { Self::Unknown }
@@ -88,6 +89,10 @@ fn changed_most_outside_the_loop(sides: [&Analysis; 2]) -> bool {
     outside.abs() > inside.abs().max(NOTABLE_REST * lives[0].max(lives[1]))
 }
 
+fn names_differ(sides: [&Analysis; 2]) -> bool {
+    matches!(sides.map(|side| &side.report.dispatch.kernel), [Some(before), Some(after)] if before != after)
+}
+
 /// Whether both launches have as many work-items. A bundle does not say, but shows the waves of an engine.
 pub(super) fn is_same_size(sides: [&Analysis; 2]) -> Option<bool> {
     if let [Some(before), Some(after)] = sides.map(|side| side.report.dispatch.grid) {
@@ -98,7 +103,7 @@ pub(super) fn is_same_size(sides: [&Analysis; 2]) -> Option<bool> {
 }
 
 /// The waves that started on any CU, as a mean over the engines that had some.
-fn waves_per_engine(side: &Analysis) -> Option<f64> {
+pub(super) fn waves_per_engine(side: &Analysis) -> Option<f64> {
     let (mut waves, mut engines) = (0, 0);
     for engine in side.trace.engines.iter().filter(|engine| !engine.health.waves_by_cu.is_empty()) {
         waves += engine.health.waves_by_cu.iter().map(|(_, count)| count).sum::<u64>();

@@ -190,6 +190,9 @@ fn equal_work_is_told_from_the_launch_the_trips_and_the_instructions() {
         assert_eq!((diff.basis, diff.percent.round()), (basis, percent), "{before} to {after:?}");
         assert_eq!(diff.verdict, if percent == 0.0 { Verdict::Unchanged } else { Verdict::Faster });
     }
+    let mut other_kernel = with_grid(padded(&[MFMA, MFMA], 8), 1024);
+    other_kernel.trace.info.kernel = Some(Kernel::named("other"));
+    assert_eq!(diff(&with_grid(padded(&[MFMA], 8), 1024), &other_kernel).basis, CyclesPerMatrixCycle);
     let unknown = diff(&with_grid(padded(&[LOAD], 8), 1024), &with_grid(padded(&[WIDE_LOAD], 8), 256));
     assert!(unknown.verdict == Verdict::NotComparable && codes(&unknown).contains(&"work_differs"));
 }
