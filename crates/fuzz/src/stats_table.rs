@@ -1,15 +1,13 @@
 //! A stats CSV by itself, as a spreadsheet may have saved it.
 
-#![no_main]
-
 use std::fs;
 use std::ops::ControlFlow;
 
 use att_decode::DecodeOptions;
 use att_input::Input;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let folder = att_fuzz::scratch();
+pub fn run(input: &[u8]) {
+    let folder = crate::support::scratch();
     let table = folder.path().join("stats.csv");
     fs::write(&table, input).unwrap();
     let sources = Input::open(&table, &DecodeOptions::default())
@@ -18,4 +16,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let trace = source.stream(&mut |_, _| ControlFlow::Continue(())).expect("the table is in memory");
         assert_eq!(trace.totals.map(|totals| totals.len()), Some(trace.code.rows.len()));
     }
-});
+}

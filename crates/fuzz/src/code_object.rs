@@ -1,9 +1,7 @@
 //! The reader of a code object: segments, symbols, source lines, metadata and marker names.
 
-#![no_main]
-
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let folder = att_fuzz::scratch();
+pub fn run(input: &[u8]) {
+    let folder = crate::support::scratch();
     let path = folder.path().join("1_gfx942_code_object_id_1.out");
     std::fs::write(&path, input).unwrap();
     let Ok(object) = att_rocm::CodeObject::open(&path, Some("gfx942")) else { return };
@@ -16,4 +14,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     object.compilation_folders();
     object.markers();
-});
+}

@@ -1,16 +1,14 @@
 //! A whole decode, without code. The input is a `results.json`, a zero byte, and a trace.
 
-#![no_main]
-
 use std::fs;
 use std::num::NonZeroUsize;
 
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, RawCapture};
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+pub fn run(input: &[u8]) {
     let Some(zero) = input.iter().position(|&byte| byte == 0) else { return };
-    let root = att_fuzz::scratch();
+    let root = crate::support::scratch();
     fs::write(root.path().join("1_results.json"), &input[..zero]).unwrap();
     fs::write(root.path().join("1_2_shader_engine_0_3.att"), &input[zero + 1..]).unwrap();
     let capture = RawCapture::find(root.path()).expect("a trace is there");
@@ -22,4 +20,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let text = fs::read(file.unwrap().path()).unwrap();
         serde_json::from_slice::<serde::de::IgnoredAny>(&text).expect("each file of a bundle is JSON");
     }
-});
+}

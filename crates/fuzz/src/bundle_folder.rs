@@ -1,7 +1,5 @@
 //! The validator and the reader of a whole bundle. The input is its files, parted by zero bytes.
 
-#![no_main]
-
 use std::fs;
 use std::ops::ControlFlow;
 
@@ -10,8 +8,8 @@ use att_model::WaveSource;
 const FILES: [&str; 5] =
     ["filenames.json", "code.json", "occupancy.json", "se0_sm0_sl0_wv0.json", "snapshots.json"];
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let root = att_fuzz::scratch();
+pub fn run(input: &[u8]) {
+    let root = crate::support::scratch();
     let folder = root.path().join("ui_output_agent_1_dispatch_1");
     fs::create_dir(&folder).unwrap();
     for (name, contents) in FILES.iter().zip(input.split(|&byte| byte == 0)) {
@@ -26,4 +24,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             ControlFlow::Continue(())
         });
     }
-});
+}
