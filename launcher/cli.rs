@@ -41,7 +41,7 @@ Most used options:
   --kernel-regex RE   Trace kernels whose name holds a match
   --launch N          Which launches of each kernel to trace, from 1
   --gpu N|idle        Run the application on this GPU alone
-  -d, --output DIR    Where the capture goes
+  --output DIR        Where the capture goes
   --json              Print the result as one JSON object
 
 att-launch --help has all options, and att-launch COMMAND --help a command's."

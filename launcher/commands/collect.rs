@@ -34,7 +34,7 @@ pub struct Collect {
     #[command(flatten)]
     run: RunFlags,
     /// Check everything and print the manifest; create and run nothing
-    #[arg(long)]
+    #[arg(long, alias = "echo")]
     dry_run: bool,
     /// If a flag would mend the capture, run the application again with it, up to 3 times
     #[arg(long)]

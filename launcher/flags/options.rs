@@ -5,25 +5,40 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use att_capture::Options;
-use att_capture::options::{DEFINITIONS, Definition, Group, Shape};
+use att_capture::options::{DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape};
 use att_model::{Code, Error, Result};
-use att_workflow::input_file::{self, Job};
+use att_workflow::input_file;
+use att_workflow::spelling::Spelling;
 use clap::builder::{OsStringValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
-use crate::output::warn;
+use crate::output::{Stderr, warn};
+
+/// rocprofv3's flags for two options, with their keys and help. They are flags of their own, as they also say
+/// where the files go.
+const FILE_FLAGS: [(&str, &str); 2] = [
+    (
+        "output",
+        "Put the files in this folder, under rocprofv3's names. It may hold others; earlier results of the same names are moved aside",
+    ),
+    ("name", "What those names start with; takes folders and %pid%-style keys [default: %hostname%/%pid%]"),
+];
+
+/// The heading of what only serves those who come from there.
+const ROCPROFV3: &str = "Coming from rocprofv3";
 
 /// The flags of the capture options, and `--input`.
 ///
 /// `INJECTED` adds the options that the launcher decides itself when it runs the application.
 #[derive(Debug, Clone, Default)]
 pub struct OptionFlags<const INJECTED: bool> {
-    given: Vec<(&'static Definition, OsString)>,
+    spelling: Spelling,
+    ignored: Vec<(&'static Ignored, String)>,
     input: InputFlags,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
-#[command(next_help_heading = "Coming from rocprofv3", about = None, long_about = None)]
+#[command(next_help_heading = ROCPROFV3, about = None, long_about = None)]
 struct InputFlags {
     /// Take options from rocprofv3's JSON or YAML, or rocprofv2's input.txt; flags override them
     #[arg(short, long, value_name = "FILE")]
@@ -44,32 +59,21 @@ struct InputFlags {
 }
 
 impl<const INJECTED: bool> OptionFlags<INJECTED> {
-    /// The options of each job of the input file, or else of the only one. Flags override the file,
-    /// and the file overrides variables.
+    /// The options of each job of a capture.
     pub fn jobs(&self) -> Result<Vec<Options>> {
-        self.input.att.iter().try_for_each(|switch| input_file::require_tracing(switch))?;
-        input_file::other_formats(&self.input.output_format.join(",")).iter().for_each(warn);
-        let inherited = Options::from_variables(std::env::vars_os())?;
-        let jobs = match &self.input.input {
-            Some(path) => input_file::read(path)?,
-            None => vec![Job::default()],
-        };
-        self.report_unsupported(&jobs)?;
-        jobs.iter().map(|job| self.merge(inherited.clone(), job)).collect()
+        self.read(true)
     }
 
-    fn merge(&self, mut options: Options, job: &Job) -> Result<Options> {
-        job.apply(&mut options)?;
-        for (option, value) in &self.given {
-            option.set(&mut options, &format!("--{}", option.flag()), value)?;
-        }
-        options.validate()?;
-        Ok(options)
+    fn read(&self, may_stand_in: bool) -> Result<Vec<Options>> {
+        self.input.att.iter().try_for_each(|switch| input_file::require_tracing(switch))?;
+        input_file::other_formats(&self.input.output_format.join(",")).iter().for_each(warn);
+        self.ignored.iter().filter_map(|(option, value)| option.warning(value)).for_each(|it| warn(&it));
+        Spelling { may_stand_in, ..self.spelling.clone() }.jobs(&Stderr)
     }
 
     /// The options, for a command that can do only one job.
     pub fn options(&self) -> Result<Options> {
-        let mut jobs = self.jobs()?;
+        let mut jobs = self.read(false)?;
         if jobs.len() > 1 {
             let message = format!("the input file has {} jobs, but this command does one", jobs.len());
             return Err(Code::Usage
@@ -81,19 +85,11 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
 
     /// The value of each flag as it was typed, by its option's key.
     pub fn typed(&self) -> BTreeMap<&'static str, String> {
-        self.given.iter().map(|(option, value)| (option.key, value.to_string_lossy().into())).collect()
-    }
-
-    fn report_unsupported(&self, jobs: &[Job]) -> Result<()> {
-        jobs.iter().flat_map(|job| &job.notes).for_each(warn);
-        let unsupported: Vec<&Error> = jobs.iter().flat_map(|job| &job.unsupported).collect();
-        let Some(first) = unsupported.first().filter(|_| !self.input.skip_unsupported) else {
-            unsupported.into_iter().for_each(warn);
-            return Ok(());
-        };
-        let lines: Vec<String> = unsupported.iter().map(ToString::to_string).collect();
-        Err(Error::new(&first.code, lines.join("\n"))
-            .hint("change the file, or add --skip-unsupported to run without these"))
+        self.spelling
+            .flags
+            .iter()
+            .map(|(option, value)| (option.key, value.to_string_lossy().into()))
+            .collect()
     }
 
     fn definitions() -> impl Iterator<Item = &'static Definition> {
@@ -105,7 +101,9 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
 
 impl<const INJECTED: bool> clap::Args for OptionFlags<INJECTED> {
     fn augment_args(command: clap::Command) -> clap::Command {
-        InputFlags::augment_args(command.args(Self::definitions().map(flag)).args_override_self(true))
+        let command =
+            command.args(Self::definitions().map(flag)).args(Self::definitions().filter_map(file_flag));
+        InputFlags::augment_args(command.args(IGNORED.iter().map(ignored_flag)).args_override_self(true))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -116,14 +114,26 @@ impl<const INJECTED: bool> clap::Args for OptionFlags<INJECTED> {
 impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |option: &'static Definition| {
-            let values: Vec<&OsStr> = matches.get_raw(option.key)?.collect();
+            let by_file_flag = || matches.get_raw(file_flag(option)?.get_id().as_str());
+            let values: Vec<&OsStr> = matches.get_raw(option.key).or_else(by_file_flag)?.collect();
             let separator = if let Shape::List(_, separator) = option.shape { separator } else { "" };
             Some((option, values.join(separator.as_ref())))
         };
-        Ok(Self {
-            given: Self::definitions().filter_map(given).collect(),
-            input: InputFlags::from_arg_matches(matches)?,
-        })
+        let input = InputFlags::from_arg_matches(matches)?;
+        let mut file_flags = Self::definitions().filter_map(file_flag);
+        let spelling = Spelling {
+            flags: Self::definitions().filter_map(given).collect(),
+            input: input.input.clone(),
+            skip_unsupported: input.skip_unsupported,
+            names_root: matches.contains_id("output"),
+            names_files_as_rocprofv3: file_flags.any(|flag| matches.contains_id(flag.get_id().as_str()))
+                || input.att.is_some()
+                || input.kernel_trace.is_some(),
+            may_stand_in: false,
+        };
+        let ignored =
+            |option: &'static Ignored| Some((option, matches.get_one::<String>(option.flag)?.clone()));
+        Ok(Self { spelling, ignored: IGNORED.iter().filter_map(ignored).collect(), input })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -133,11 +143,13 @@ impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
 
 fn flag(option: &'static Definition) -> Arg {
     let default = option.default_text().map(|text| format!(" [default: {text}]")).unwrap_or_default();
+    let (short, aliases) =
+        if file_flag(option).is_some() { (None, &[][..]) } else { (option.short, option.aliases) };
     let spellings: String = option.aliases.iter().map(|alias| format!("; rocprofv3: --{alias}")).collect();
     let flag = Arg::new(option.key)
         .long(option.flag())
-        .short(option.short)
-        .aliases(option.aliases)
+        .short(short)
+        .aliases(aliases)
         .aliases(Some(option.key_as_flag()).filter(|key| *key != option.flag()))
         .help(format!("{}{default}", option.help))
         .long_help(format!("{}{default}\n[variable: {}{spellings}]", option.help, option.variable()))
@@ -148,10 +160,31 @@ fn flag(option: &'static Definition) -> Arg {
         Shape::Value(name) => flag.value_name(name).allow_negative_numbers(true).value_hint(ValueHint::Other),
         Shape::Path(name) => flag.value_name(name).value_hint(ValueHint::AnyPath),
         Shape::Choice(words) => flag.value_name("WORD").value_parser(Suggested(words)),
+        // As in rocprofv3, so that an empty shell variable may follow.
+        Shape::List(name, _) if option.key == "preload" => {
+            flag.value_name(name).num_args(0..).action(ArgAction::Append)
+        }
         Shape::List(name, _) => {
             flag.value_name(name).num_args(1..).action(ArgAction::Append).allow_negative_numbers(true)
         }
     }
+}
+
+fn file_flag(option: &'static Definition) -> Option<Arg> {
+    let (_, help) = FILE_FLAGS.iter().find(|(key, _)| *key == option.key)?;
+    let (Shape::Path(name) | Shape::Value(name)) = option.shape else { return None };
+    let flag = Arg::new(option.aliases[0]).long(option.aliases[0]).short(option.short).value_name(name);
+    Some(
+        flag.help(*help)
+            .help_heading(ROCPROFV3)
+            .value_hint(ValueHint::AnyPath)
+            .value_parser(OsStringValueParser::new()),
+    )
+}
+
+fn ignored_flag(option: &'static Ignored) -> Arg {
+    let flag = Arg::new(option.flag).long(option.flag).hide(true);
+    if option.takes_value { flag } else { flag.num_args(0..=1).default_missing_value("true") }
 }
 
 /// The task that help lists an option under. The two large groups are cut into several.

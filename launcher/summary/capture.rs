@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use att_capture::Options;
+use att_capture::options::Layout;
 use att_decode::Decoded;
 use att_model::{Result, printable};
 use att_workflow::collect::Capture;
@@ -39,7 +40,7 @@ pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
 fn summary(capture: &Capture) -> String {
     let manifest = &capture.manifest;
     let sdk = manifest.sdk.as_ref().map_or("unknown", |sdk| &sdk.version);
-    let next = att_model::shell_quoted(&["att-launch", "report", &manifest.root]);
+    let next = att_model::shell_quoted(&["att-launch", "report", &what_to_report(capture)]);
     let mut text = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
     text += &decode::text(&capture.decoded);
     text += &lines(&headline(&capture.decoded).unwrap_or_default());
@@ -48,6 +49,14 @@ fn summary(capture: &Capture) -> String {
         text += &lines(&[format!("Why it stalls: {next}")]);
     }
     text.trim_end().to_owned()
+}
+
+/// In rocprofv3's layout the root may hold other runs too, so a lone result is named by itself.
+fn what_to_report(capture: &Capture) -> String {
+    match &capture.decoded.dispatches[..] {
+        [only] if capture.options.layout == Layout::Rocprofv3 => only.folder.display().to_string(),
+        _ => capture.manifest.root.clone(),
+    }
 }
 
 /// The first lines of the report, if the capture is of one dispatch and quick to analyse.

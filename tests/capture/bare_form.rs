@@ -39,7 +39,7 @@ fn a_real_trace_goes_through_in_each_callback_form() {
 fn the_application_keeps_its_streams_and_the_summary_goes_to_stderr() {
     let site = Site::new();
     site.write("input", "typed\n");
-    let mut command = site.launcher("--name gemm -d out -- sh -c 'cat; echo complaint >&2; REPLAY'");
+    let mut command = site.launcher("--name gemm --output out -- sh -c 'cat; echo complaint >&2; REPLAY'");
     let finished = command.stdin(File::open(site.path("input")).unwrap()).succeeds();
     assert_eq!(finished.stdout, "typed\n");
     let bundle = site.path("out").join(&site.names("out", "ui_output_agent_")[0]);

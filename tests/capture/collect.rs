@@ -56,8 +56,10 @@ fn the_scripts_command_line_gives_its_keys_a_manifest_and_a_database() {
 #[test]
 fn as_text_it_reports_on_stdout() {
     let site = Site::new();
-    let stdout =
-        site.launcher("collect --text -d out --kernel-regex gemm --dispatch 3 -- REPLAY").succeeds().stdout;
+    let stdout = site
+        .launcher("collect --text --output out --kernel-regex gemm --dispatch 3 -- REPLAY")
+        .succeeds()
+        .stdout;
     says(&stdout, &["Root: ", "SDK 1.", "decoder: ", "`gemm`", "launch 3", "ui_output_agent_"]);
 }
 

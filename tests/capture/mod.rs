@@ -4,6 +4,7 @@ mod bare_form;
 mod collect;
 mod failures;
 mod gpus;
+mod in_place;
 mod launch_numbers;
 mod manuals;
 mod processes;

@@ -63,7 +63,7 @@ fn children_and_forks_that_share_every_id_do_not_clash() {
 #[test]
 fn the_results_lie_at_the_top_if_only_one_of_the_processes_traced() {
     let site = Site::new();
-    site.launcher("--dispatch 3 -d out -- sh -c 'REPLAY --launches 2; REPLAY'").succeeds();
+    site.launcher("--dispatch 3 --output out -- sh -c 'REPLAY --launches 2; REPLAY'").succeeds();
     let manifest = site.manifest("out");
     assert_eq!(column(&manifest["processes"], "launches"), json!([2, 8]));
     assert_eq!(site.names("out", "ui_output"), [manifest["ui_directory"].as_str().unwrap()]);
@@ -74,7 +74,7 @@ fn the_results_lie_at_the_top_if_only_one_of_the_processes_traced() {
 fn ranks_choose_among_torchrun_workers() {
     let site = Site::new();
     let workers = "sh -c 'export TORCHELASTIC_RUN_ID=none WORLD_SIZE=3; for rank in 0 1 2; do RANK=$rank REPLAY & done; wait'";
-    site.launcher(&format!("--ranks 0,2 -d out -- {workers}")).succeeds();
+    site.launcher(&format!("--ranks 0,2 --output out -- {workers}")).succeeds();
     assert_eq!(side_by_side(&site, "out", 2), json!([0, 2]));
     says(&site.launcher(&format!("--ranks 5 -- {workers}")).exits(1).stderr, &["of rank 5", "--ranks"]);
 }
@@ -85,14 +85,14 @@ fn four_mpi_ranks_share_a_root_with_the_launcher_above_or_below_mpirun() {
         return;
     }
     let site = Site::new();
-    site.launcher(&format!("-d above -- {MPIRUN} REPLAY")).succeeds();
-    under_mpirun(&site, "-d below -- REPLAY").succeeds();
+    site.launcher(&format!("--output above -- {MPIRUN} REPLAY")).succeeds();
+    under_mpirun(&site, "--output below -- REPLAY").succeeds();
     for root in ["above", "below"] {
         assert_eq!(side_by_side(&site, root, 4), json!([0, 1, 2, 3]));
     }
-    says(&under_mpirun(&site, "-d below -- REPLAY").exits(1).stderr, &["is not empty"]);
+    says(&under_mpirun(&site, "--output below -- REPLAY").exits(1).stderr, &["is not empty"]);
 
-    site.launcher(&format!("--ranks 2 -d one -- {MPIRUN} REPLAY")).succeeds();
+    site.launcher(&format!("--ranks 2 --output one -- {MPIRUN} REPLAY")).succeeds();
     under_mpirun(&site, "--ranks 2 -- REPLAY").succeeds();
     let [default] = &site.names("", "att-att-launch-job-")[..] else {
         panic!("the ranks chose different roots")
@@ -106,16 +106,16 @@ fn four_mpi_ranks_share_a_root_with_the_launcher_above_or_below_mpirun() {
 #[test]
 fn only_the_same_slurm_job_joins_and_not_every_rank_need_trace() {
     let site = Site::new();
-    in_slurm(&site, "41", 2, "-d out -- REPLAY").succeeds();
+    in_slurm(&site, "41", 2, "--output out -- REPLAY").succeeds();
     for (job, rank) in [("42", 0), ("41", 2)] {
-        says(&in_slurm(&site, job, rank, "-d out -- REPLAY").exits(1).stderr, &["is not empty"]);
+        says(&in_slurm(&site, job, rank, "--output out -- REPLAY").exits(1).stderr, &["is not empty"]);
     }
-    site.launcher("-d out -- REPLAY").exits(1);
-    in_slurm(&site, "41", 0, "-d out -- true").succeeds();
+    site.launcher("--output out -- REPLAY").exits(1);
+    in_slurm(&site, "41", 0, "--output out -- true").succeeds();
     assert_eq!(side_by_side(&site, "out", 1), json!([2]));
     remark(&site.manifest("out"), "tool_not_loaded");
 
-    in_slurm(&site, "41", 1, "-d own/%rank% -- REPLAY").succeeds();
+    in_slurm(&site, "41", 1, "--output own/%rank% -- REPLAY").succeeds();
     assert_eq!(site.names("own/1", "ui_output").len(), 1);
 
     says(

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::capture::site::{Site, column, says};
+use crate::capture::site::{Site, column, remark, says};
 use crate::support::Run;
 
 #[test]
@@ -13,7 +13,7 @@ fn its_command_line_works() {
          -d 'out/%env{LABEL}%-%rank%' -o 'run-%pid%' --output-format csv rocpd -- REPLAY",
     );
     let finished = command.env("LABEL", "a b").env("ROCPROF_ATT_PARAM_TARGET_CU", "3").succeeds();
-    says(&finished.stderr, &["output_format csv", "ROCPROF_ATT_PARAM_TARGET_CU"]);
+    says(&finished.stderr, &["output_format csv"]);
     let manifest = site.manifest("out/a_b-0");
     assert_eq!(column(&manifest["dispatches"], "launch"), json!([2, 4]));
     let settings = &manifest["dispatches"][0]["settings"];
@@ -21,10 +21,7 @@ fn its_command_line_works() {
         [&settings["target_cu"], &settings["buffer_size"], &settings["counter_period"]],
         [0, 96 << 20, 8]
     );
-    assert_eq!(
-        site.names("out/a_b-0", "run-"),
-        [format!("run-{}_results.db", manifest["processes"][0]["pid"])]
-    );
+    assert!(site.path(format!("out/a_b-0/run-{}_results.db", manifest["processes"][0]["pid"])).is_file());
 }
 
 #[test]
@@ -32,8 +29,7 @@ fn an_unsupported_flag_is_named() {
     let site = Site::new();
     for (flags, name) in [
         ("--pmc SQ_WAVES", "--pmc"),
-        ("collect --att-no-intercept", "--att-no-intercept"),
-        ("--att-resource-mode=hsa", "--att-resource-mode"),
+        ("collect --attach=7", "--attach"),
         ("-P 1:1:1", "--collection-period"),
         ("--sys-trace", "--sys-trace"),
         ("--att false", "advanced_thread_trace"),
@@ -104,4 +100,58 @@ fn a_tilde_is_the_home_folder_wherever_no_shell_has_expanded_it() {
     assert_eq!(plan("-i job.yaml")["options"]["decoder_dir"], format!("{home}/lib:./~"));
     assert_eq!(plan("--output=~/traces")["root"], format!("{home}/traces"));
     assert_eq!(plan("--output=~other/traces")["error"]["code"], "invalid_option");
+}
+
+#[test]
+fn its_variables_count_only_in_its_spelling_and_below_flags() {
+    let site = Site::new();
+    let plan = |flags: &str| {
+        let mut command = site.launcher(&format!("--dry-run --json {flags} -- true"));
+        let variables =
+            [("OUTPUT_PATH", "there"), ("ATT_PARAM_TARGET_CU", "3"), ("KERNEL_FILTER_RANGE", "[4]")];
+        command.envs(variables.map(|(name, value)| (format!("ROCPROF_{name}"), value))).succeeds()
+    };
+    let manifest = plan("--att --kernel-iteration-range 5").json();
+    assert_eq!(manifest["root"], site.path("there").to_str().unwrap());
+    assert_eq!([&manifest["target_cu"], &manifest["dispatch"]], [3, 5]);
+    let own = plan("--att --output here");
+    assert_eq!(own.json()["target_cu"], 1);
+    says(&own.stderr, &["not read", "ROCPROF_ATT_PARAM_TARGET_CU"]);
+}
+
+#[test]
+fn its_other_flags_are_accepted_and_the_libraries_reach_the_application() {
+    let site = Site::new();
+    let mut command = site.launcher(
+        "--att --disable-signal-handlers --process-sync true --perfetto-buffer-size 9 --att-resource-mode hsa \
+         --log-level env --preload libm.so.6 libdl.so.2 --rocm-root rocm \
+         -- sh -c 'echo $LD_PRELOAD $LD_LIBRARY_PATH; REPLAY'",
+    );
+    let finished = command.env("LD_PRELOAD", "libc.so.6").env("LD_LIBRARY_PATH", "/first").succeeds();
+    let rocm = site.path("rocm/lib");
+    says(&finished.stdout, &[&format!("libm.so.6:libdl.so.2:libc.so.6 /first:{}\n", rocm.display())]);
+    says(&finished.stderr, &["--att-resource-mode has no effect", "  ROCP_TOOL_LIBRARIES="]);
+    assert!(!finished.stderr.contains("signal-handlers"));
+}
+
+#[test]
+fn a_counter_that_cannot_be_sampled_is_dropped_with_a_warning() {
+    let site = Site::new();
+    let counters = "--att-perfcounter-ctrl 4 --att-perfcounters 'SQ_WAVEZ SQ_WAVES TCC_HIT'";
+    let manifest = site.launcher(&format!("--json --att {counters} -- REPLAY")).succeeds().json();
+    assert_eq!(manifest["dispatches"][0]["counter_names"], json!(["SQ_WAVES"]));
+    says(&remark(&manifest, "option_dropped").to_string(), &["SQ_WAVEZ", "SQ_WAVES"]);
+}
+
+#[test]
+fn neither_our_limit_nor_our_regexes_lose_a_kernel() {
+    let site = Site::new();
+    let kernels: String = (1..=32).map(|number| format!(" --kernel k{number}")).collect();
+    let traced = |flags: &str, scenario: &str| {
+        let command = format!("--json --att --stats-only {flags} -- REPLAY --launches 1 {scenario}");
+        site.launcher(&command).succeeds().json()["dispatches"].as_array().unwrap().len()
+    };
+    assert_eq!(traced("", &kernels), 33);
+    assert_eq!(traced("--kernel-include-regex '^k(?!1)'", "--kernel k1 --kernel k2 --kernel k12"), 1);
+    assert_eq!(traced("--kernel-include-regex gemmIDF16_", "--kernel _Z4gemmIDF16_EvPT_"), 1);
 }

@@ -9,11 +9,11 @@ mod gate;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use att_model::{Code, Result, printable};
-use regex::Regex;
 
 pub use gate::{Gate, RangeStack};
 
-use crate::options::{NameForm, Options, Ranges};
+use crate::name_regex::NameRegex;
+use crate::options::{Layout, NameForm, Options, Ranges};
 use att_model::names;
 
 /// What the names of the runtime's own copy and fill kernels start with.
@@ -25,8 +25,8 @@ pub const UNKNOWN_KERNEL: &str = "0";
 /// Chooses kernels by name.
 #[derive(Debug, Clone)]
 pub struct KernelFilter {
-    include: Option<Regex>,
-    exclude: Option<Regex>,
+    include: Option<NameRegex>,
+    exclude: Option<NameRegex>,
     form: NameForm,
     skips_runtime_kernels: bool,
 }
@@ -34,6 +34,7 @@ pub struct KernelFilter {
 impl KernelFilter {
     /// The filter of these options.
     pub fn new(options: &Options) -> Result<Self> {
+        let compile = |pattern| compile(pattern, options.layout);
         Ok(Self {
             include: options.kernel_regex.as_deref().map(compile).transpose()?,
             exclude: options.exclude_regex.as_deref().map(compile).transpose()?,
@@ -51,26 +52,28 @@ impl KernelFilter {
         if self.include.is_none() && self.exclude.is_none() {
             return true;
         }
-        let name = name_in_form(symbol, self.form);
-        self.include.as_ref().is_none_or(|regex| regex.is_match(&name))
-            && !self.exclude.as_ref().is_some_and(|regex| regex.is_match(&name))
+        let spellings = spellings(symbol, self.form);
+        let is_match = |regex: &NameRegex| spellings.iter().any(|name| regex.is_match(name));
+        self.include.as_ref().is_none_or(is_match) && !self.exclude.as_ref().is_some_and(is_match)
     }
 }
 
-/// The text that a regex sees of a kernel's symbol.
-pub fn name_in_form(symbol: &str, form: NameForm) -> String {
+/// The texts that a regex sees of a kernel's symbol.
+fn spellings(symbol: &str, form: NameForm) -> Vec<String> {
+    let demangled = || std::iter::once(names::demangle(symbol)).chain(names::other_spellings(symbol));
     match form {
-        NameForm::Mangled => symbol.to_owned(),
-        NameForm::Demangled => names::demangle(symbol),
-        NameForm::Truncated => names::truncate(&names::demangle(symbol)).to_owned(),
+        NameForm::Mangled => vec![symbol.to_owned()],
+        NameForm::Demangled => demangled().collect(),
+        NameForm::Truncated => demangled().map(|name| names::truncate(&name).to_owned()).collect(),
     }
 }
 
-fn compile(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|cause| {
+fn compile(pattern: &str, layout: Layout) -> Result<NameRegex> {
+    let regex = NameRegex::new(pattern).map_err(|cause| {
         let message = format!("`{}` is no regular expression: {cause}", printable(pattern));
         Code::InvalidOption.error(message)
-    })
+    })?;
+    Ok(if layout == Layout::Rocprofv3 { regex.as_in_rocprofv3() } else { regex })
 }
 
 /// Chooses among the counted launches of the matching kernels.
@@ -169,6 +172,34 @@ mod tests {
         assert!(matches(&[("kernel_regex", "^gemm$"), truncated, mangled], GEMM));
         assert!(matches(&[("kernel_regex", r"^_Z4gemm.*\.kd$"), mangled], GEMM));
         assert!(!matches(&[("kernel_regex", "float"), mangled], GEMM));
+    }
+
+    #[test]
+    fn a_name_that_rocprofv3_cannot_demangle_matches_as_its_symbol_too() {
+        for (symbol, regex) in
+            [("_Z4gemmIDF16_EvPT_.kd", "gemmIDF16_EvPT_$"), ("_Z4gemmPDF16b.kd", "^_Z4gemm")]
+        {
+            assert!(
+                matches(&[("kernel_regex", regex)], symbol) && !matches(&[("exclude_regex", regex)], symbol)
+            );
+            assert!(matches(&[("kernel_regex", regex), ("truncate_kernels", "1")], symbol));
+            assert!(matches(&[("kernel_regex", "^gemm$"), ("truncate_kernels", "1")], symbol));
+        }
+        assert!(!matches(&[("kernel_regex", "gemmIf")], GEMM));
+    }
+
+    #[test]
+    fn our_own_limit_cuts_no_launch_that_was_named() {
+        for (settings, limit) in [
+            (&[][..], 32),
+            (&[("dispatch", "5-")], 32),
+            (&[("dispatch", "5-40")], 0),
+            (&[("dispatch_id", "1-99")], 0),
+            (&[("layout", "rocprofv3")], 0),
+            (&[("dispatch", "5-40"), ("max_traces", "32")], 32),
+        ] {
+            assert_eq!(options(settings).trace_limit(), limit, "{settings:?}");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! files have rocprofv3's names, so that its viewer and ours open either tool's.
 
 pub mod bundle;
+pub mod prefix;
 pub mod triggers;
 
 use std::fs;
@@ -21,6 +22,9 @@ pub const RECORDS: &str = "records.bin";
 /// The manifest's name in a root that the launcher made.
 pub const MANIFEST: &str = "att_manifest.json";
 
+/// In a shared root, each rank's part of the manifest is named by this, the rank and `.json`.
+pub const RANK_MANIFEST_PREFIX: &str = "att_manifest_rank_";
+
 /// The file by which an archive says that its bundles were left out on purpose.
 pub const RAW_NOTE: &str = "att_raw_package.json";
 
@@ -33,6 +37,12 @@ pub const TRIGGERS: &str = ".att-triggers";
 const ENGINE: &str = "_shader_engine_";
 const CODE_OBJECT: &str = "_code_object_id_";
 
+/// Whether a file's name is that of the launcher's manifest, or of one of its ranks'.
+pub fn is_manifest(name: &str) -> bool {
+    let rank = name.strip_prefix(RANK_MANIFEST_PREFIX).and_then(|rest| rest.strip_suffix(".json"));
+    name == MANIFEST || rank.and_then(decimal).is_some()
+}
+
 /// This machine's name.
 pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
@@ -44,8 +54,12 @@ pub fn host_name() -> String {
 /// `.2`, `.3` and so on. `mkdir` decides, which is atomic on network file systems too.
 pub fn create_process_folder(root: &Path, host: &str, pid: u32) -> Result<PathBuf> {
     fs::create_dir_all(root).at("create", root)?;
-    let name = format!("{}-{pid}", file_name_part(host));
-    let mut folder = root.join(&name);
+    create_new_folder(root, &format!("{}-{pid}", file_name_part(host)))
+}
+
+/// Makes the first of `name`, `name.2`, `name.3` and so on that `root` does not have.
+pub fn create_new_folder(root: &Path, name: &str) -> Result<PathBuf> {
+    let mut folder = root.join(name);
     for attempt in 2_u64.. {
         match fs::create_dir(&folder) {
             Ok(()) => break,

@@ -3,6 +3,7 @@
 pub mod filter;
 pub mod journal;
 pub mod layout;
+pub mod name_regex;
 pub mod options;
 pub mod records;
 pub mod scan;

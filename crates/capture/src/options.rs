@@ -15,14 +15,16 @@ use std::ffi::{OsStr, OsString};
 
 use att_model::Result;
 
-pub use definitions::{DEFINITIONS, Definition, Group, Shape, VARIABLE_PREFIX, unsupported};
+pub use definitions::{
+    DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape, VARIABLE_PREFIX, unsupported,
+};
 pub use fields::{NameForm, Options};
 pub use job::Rank;
 pub use limits::{EnginePlan, buffer_for_capacity, capacity_limit, engine_capacity, wider_engine_capacity};
 pub use ranges::Ranges;
 pub use values::{
-    Counter, DecodeMode, DecoderChoice, LogLevel, MAX_COUNTERS, format_size, parse_duration, parse_size,
-    parse_switch,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, format_size, parse_duration,
+    parse_size, parse_switch,
 };
 
 impl Options {
@@ -42,13 +44,19 @@ impl Options {
     /// Reads the `ROCP_ATT_*` among `variables`, and refuses one that names no option.
     pub fn from_variables(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Self> {
         let mut options = Self::default();
+        options.set_variables(variables)?;
+        Ok(options)
+    }
+
+    /// The same, over the values that these options have.
+    pub fn set_variables(&mut self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Result<()> {
         for (name, value) in variables {
             let name = name.to_string_lossy();
             if name.starts_with(VARIABLE_PREFIX) {
-                options.set(&name, value)?;
+                self.set(&name, value)?;
             }
         }
-        Ok(options)
+        Ok(())
     }
 
     /// The variables that give these options. Those at their default are left out.
@@ -65,11 +73,22 @@ impl Options {
         })
     }
 
+    /// What the paths of a process's files start with in rocprofv3's layout, from the output folder.
+    pub fn path_prefix(&self, process: &keys::Process) -> String {
+        let pattern = self.name.as_deref().unwrap_or("%hostname%/%pid%");
+        process.expand(pattern.as_ref()).to_string_lossy().into_owned()
+    }
+
     /// The prefix of this process's raw files: `name` with its keys expanded, or else the pid.
     pub fn prefix(&self, process: &keys::Process) -> String {
         let name = process.expand(self.name.as_deref().unwrap_or_default().as_ref());
-        // Each process has a folder of its own, so the folders of rocprofv3's `-o` are not made.
-        let prefix = name.to_string_lossy().trim_start_matches(['/', '.']).replace('/', "-");
+        let name = name.to_string_lossy();
+        // The process writes into one folder. Those that the name holds are made by a launcher, or never.
+        let name = match self.layout {
+            Layout::Own => &name,
+            Layout::Rocprofv3 => name.rsplit('/').next().unwrap_or_default(),
+        };
+        let prefix = name.trim_start_matches(['/', '.']).replace('/', "-");
         if prefix.is_empty() { process.pid.to_string() } else { prefix }
     }
 }

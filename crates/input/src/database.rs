@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use att_capture::layout::JOURNAL;
 use att_capture::scan::{Role, Scan};
 use att_decode::{RawDispatch, RawProcess};
 use att_model::{Gpu, Kernel, Process, Result};
@@ -18,7 +17,7 @@ pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
         named.first().copied().filter(|_| pid.is_some() && named.len() == 1)
     };
     let path = Some(beside.as_path()).filter(|path| path.is_file()).or_else(elsewhere);
-    let Some(path) = path.filter(|_| !raw.folder.join(JOURNAL).is_file()) else { return Ok(()) };
+    let Some(path) = path.filter(|_| raw.journal_folder().is_none()) else { return Ok(()) };
 
     let processes = att_formats::rocpd::read(path)?;
     let is_alone = processes.len() == 1;

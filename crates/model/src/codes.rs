@@ -100,6 +100,9 @@ codes! {
         UnsupportedOption = "unsupported_option",
             "An option of rocprofv3 has no counterpart.",
             "leave it out; for an input file, --skip-unsupported makes this a warning";
+        OptionDropped = "option_dropped",
+            "Warning: an option or a key that rocprofv3 accepts has no effect here, or none on this GPU.",
+            "leave it out";
         ConflictingOptions = "conflicting_options",
             "Options exclude or need each other.", "drop one of them, or add the one that is needed";
         GpuLimit = "gpu_limit",
@@ -199,6 +202,9 @@ codes! {
             "The options fit no GPU.", "check --gpu-index and --gpu-name against `att-launch probe`";
         NoKernelLaunched = "no_kernel_launched",
             "The runtime started, but ran no kernel.", "check that the application reaches its GPU work";
+        NothingRecorded = "nothing_recorded",
+            "Warning: the tool ran, but a service that was asked for has no record.",
+            "check the filters, and that the application does what the service records";
         NoKernelMatched = "no_kernel_matched",
             "The regexes let no kernel through. The five closest names are shown.",
             "list the names with `att-launch kernels`";

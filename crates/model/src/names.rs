@@ -33,6 +33,19 @@ pub fn try_demangle(symbol: &str) -> Option<String> {
     Some(as_libstdcxx_spells(symbol).unwrap_or(portable.0))
 }
 
+/// The names that rocprofv3 may see for a symbol, where they differ from [`demangle`]'s.
+///
+/// It has only libstdc++, and takes a symbol as it stands where that fails. GCC 12's fails on `_Float16`
+/// and `__bf16`, so regexes for such kernels were often written against the symbol. The output has no
+/// bound, so this is only for the symbols of an application that runs here.
+pub fn other_spellings(symbol: &str) -> Vec<String> {
+    let (own, symbol) = (demangle(symbol), without_kd(symbol));
+    let by_libstdcxx = symbol.starts_with("_Z").then(|| as_libstdcxx_spells(symbol)).flatten();
+    let may_stay_mangled = by_libstdcxx.is_none() || symbol.contains("DF16");
+    let spellings = by_libstdcxx.into_iter().chain(may_stay_mangled.then(|| symbol.to_owned()));
+    spellings.filter(|spelling| *spelling != own).collect()
+}
+
 /// A demangled name without its trailing groups, return type and scopes: what `rocprofv3 -T` sees.
 pub fn truncate(demangled: &str) -> &str {
     let mut name = demangled.trim_end();

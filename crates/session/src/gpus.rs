@@ -16,6 +16,8 @@ pub(crate) struct SdkGpu {
     unique_id: u64,
     /// The bytes that each traced shader engine can hold.
     pub capacity: u64,
+    /// The options of its thread trace, less what was dropped for it.
+    pub trace_options: Option<Options>,
     /// In the device modes, the context that traces this GPU alone.
     pub device_context: Option<rocprofiler_context_id_t>,
 }
@@ -135,7 +137,14 @@ impl SdkGpu {
         let agent =
             Agent { spec, visible: raw.runtime_visibility & ATT_VISIBLE_TO_HSA != 0, ..Agent::default() };
         let visible_to_hip = raw.runtime_visibility & ATT_VISIBLE_TO_HIP != 0;
-        Self { agent, visible_to_hip, unique_id: raw.att_unique_id, capacity: 0, device_context: None }
+        Self {
+            agent,
+            visible_to_hip,
+            unique_id: raw.att_unique_id,
+            capacity: 0,
+            trace_options: None,
+            device_context: None,
+        }
     }
 
     /// Whether an entry of `ROCR_VISIBLE_DEVICES` stands for it: its number, or its id or a start of that.

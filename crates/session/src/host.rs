@@ -92,7 +92,7 @@ impl io::Write for Stderr {
 /// Sends the log to stderr, unless a Rust harness has a subscriber of its own.
 pub(crate) fn start_logging(level: LogLevel) {
     let level = match level {
-        LogLevel::Off => return,
+        LogLevel::Off | LogLevel::Env => return,
         LogLevel::Error => LevelFilter::ERROR,
         LogLevel::Warn => LevelFilter::WARN,
         LogLevel::Info => LevelFilter::INFO,

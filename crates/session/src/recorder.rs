@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use att_capture::filter::{Budget, Gate, KernelFilter, LaunchFilter};
 use att_capture::journal::{self, Entry, Mode, Settings};
 use att_capture::layout::{self, triggers::Request};
-use att_capture::options::{Options, keys};
+use att_capture::options::{Layout, Options, keys};
 use att_model::{Code, Error, IoContext, Result, names};
 
 use crate::backlog::Backlog;
@@ -87,6 +87,11 @@ impl Folder {
             pid: process.pid,
             parent_pid: std::os::unix::process::parent_id(),
             prefix: self.prefix.clone(),
+            destination: options
+                .destination
+                .as_ref()
+                .map(|it| process.expand(it.as_os_str()).display().to_string()),
+            path_prefix: (options.layout == Layout::Rocprofv3).then(|| options.path_prefix(process)),
             rank: process.rank.map(|own| own.rank),
             run_id: options.run_id.clone(),
             command: att_capture::secrets::redacted(&process.command),
@@ -135,7 +140,7 @@ impl Recorder {
             kernel_filter: KernelFilter::new(&options)?,
             launch_filter: LaunchFilter::new(&options),
             gate: Gate::new(&options),
-            budget: Budget::new(options.max_traces),
+            budget: Budget::new(options.trace_limit()),
             windows: Windows::default(),
             ledger: Ledger::own(),
             triggers: listens.then(|| Triggers::create(&store.folder)).transpose()?,
@@ -156,6 +161,8 @@ impl Recorder {
         let (tool, options) = (self.tool, &self.options);
         let mut entries: Vec<_> = tool.setup.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
         if tool.setup.is_configured() {
+            let fitted = tool.setup.gpus.iter().filter_map(|gpu| gpu.trace_options.as_ref());
+            let options = fitted.max_by_key(|fitted| fitted.sampled_counters().len()).unwrap_or(options);
             let counter_names = options.sampled_counters().iter().map(ToString::to_string).collect();
             entries.push(Entry::Settings(Settings {
                 mode: self.mode(),

@@ -66,7 +66,7 @@ impl Recorder {
     }
 
     fn claim(&self) -> bool {
-        let (claim, limit) = (self.budget.claim(), self.options.max_traces);
+        let (claim, limit) = (self.budget.claim(), self.options.trace_limit());
         if claim == Claim::FirstRefusal {
             self.store.record(&[Entry::MaxTraces(limit)]);
             self.store.note(&format!(

@@ -3,6 +3,7 @@
 mod collector;
 mod outcome;
 mod pass;
+mod site;
 
 pub use collector::{Collected, Collector, Settings};
 pub use outcome::Capture;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use att_capture::options::parse_switch;
-use att_model::{Code, Error, Result};
+use att_model::{Code, Result};
 
 /// The SDK's list of tools.
 pub const TOOL_LIBRARIES: &str = "ROCP_TOOL_LIBRARIES";
@@ -61,17 +61,6 @@ pub fn refuse_under_rocprofv3() -> Result<()> {
             .hint("run att-launch in place of rocprofv3, not under it; it takes the same flags")),
         _ => Ok(()),
     }
-}
-
-/// Names the variables of rocprofv3's tool that are set, since they have no effect on ours.
-pub fn unread_variables() -> Option<Error> {
-    let prefixes = ["ROCPROF_ATT_PARAM_", "ROCPROF_ATT_CONSECUTIVE_", "ROCPROF_KERNEL_FILTER_"];
-    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let set: Vec<String> =
-        names.filter(|name| prefixes.iter().any(|prefix| name.starts_with(prefix))).collect();
-    let message = format!("rocprofv3's own variables are not read: {}", set.join(", "));
-    (!set.is_empty())
-        .then(|| Code::UnsupportedOption.error(message).hint("use the flags, or their ROCP_ATT_* variables"))
 }
 
 /// The user's setting of a variable that is true or false.

@@ -59,7 +59,7 @@ fn check_limits(options: &Options, gpus: &[&LocalGpu]) -> Result<()> {
         if gpu.spec.version().is_none() || gpu.spec.shader_engines.is_none() {
             return Ok(());
         }
-        let Err(refusal) = options.check_against(&gpu.spec) else { return Ok(()) };
+        let Err(refusal) = options.fitted_to(&gpu.spec).0.check_against(&gpu.spec) else { return Ok(()) };
         first_refusal.get_or_insert(refusal);
     }
     first_refusal.map_or(Ok(()), Err)

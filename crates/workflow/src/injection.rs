@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 
 use att_capture::Options;
-use att_capture::options::{VARIABLE_PREFIX, keys};
+use att_capture::options::{Layout, VARIABLE_PREFIX, keys};
 use att_model::{Code, Error, IoContext, Result};
 use att_rocm::System;
 
@@ -26,6 +26,10 @@ pub struct Injection {
 impl Injection {
     /// `application` may be empty. It is not run, but tells which ROCm the variables must fit.
     pub fn new(mut options: Options, application: &[OsString], tool: &Path) -> Result<Self> {
+        if options.layout != Layout::Own {
+            let refusal = Code::UnsupportedOption.error("only a launcher can put files where rocprofv3 does");
+            return Err(refusal.hint("leave out --layout, or run the application under att-launch"));
+        }
         // The variables must mean the same wherever the application starts.
         let here = absolute(".".as_ref())?;
         options.output = options.output.map(|pattern| anchored(pattern, &here));
@@ -36,7 +40,8 @@ impl Injection {
             Some(launcher) => Some(absolute(launcher)?),
             None => env::current_exe().ok(),
         };
-        let stack = Stack::of(application, &here, &System::current(), ask_sdk_version);
+        let mut stack = Stack::of(application, &here, &System::current(), ask_sdk_version);
+        options.rocm_root.iter().for_each(|root| stack.fall_back_on(&here.join(root)));
         Ok(Self { warnings: stack.warnings(&options), variables: tool_variables(&options, tool, &stack)? })
     }
 }

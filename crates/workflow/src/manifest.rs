@@ -7,7 +7,7 @@ use std::path::Path;
 
 use att_bundle::Validation;
 use att_capture::Options;
-use att_capture::layout::MANIFEST;
+use att_capture::layout::{MANIFEST, RANK_MANIFEST_PREFIX};
 use att_capture::options::{DEFINITIONS, Group};
 use att_decode::DecodedDispatch;
 use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnose::{self, Finding};
 use crate::probe::capability::Capability;
 use crate::processes::TracedProcess;
-use crate::root::{RANK_MANIFEST_PREFIX, Root};
+use crate::root::Root;
 
 /// The version of the format. Within it, keys are only added.
 pub const VERSION: u32 = 1;
@@ -90,6 +90,12 @@ pub struct Manifest {
     /// The folders of the attempts that `--retry` set aside.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<String>,
+    /// In rocprofv3's layout, the hidden folders to which earlier results of the same names were moved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_results: Vec<String>,
+    /// In that layout, what the launchers of one job's ranks know each other by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
 }
 
 /// Which launches of each kernel are traced.
@@ -192,6 +198,7 @@ impl<T: Into<Finding>> From<T> for Remark {
 impl Manifest {
     /// The manifest of a capture with these options, before it is run.
     pub fn new(options: &Options) -> Self {
+        let options = &Options { max_traces: Some(options.trace_limit()), ..options.clone() };
         let recorded = DEFINITIONS.iter().filter(|option| option.group != Group::Injection);
         let text =
             |value: std::ffi::OsString| (!value.is_empty()).then(|| value.to_string_lossy().into_owned());
@@ -261,6 +268,7 @@ impl Manifest {
         self.processes.extend(part.processes);
         self.dispatches.extend(part.dispatches);
         self.warnings.extend(part.warnings);
+        self.earlier_results.extend(part.earlier_results);
     }
 
     /// Writes it into its root. In a shared root it is one part, and the whole is made anew from the parts.

@@ -7,11 +7,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use att_capture::Options;
+use att_capture::layout::RANK_MANIFEST_PREFIX;
 use att_capture::options::{Rank, keys};
 use att_model::{Code, Error, IoContext, Result};
-
-/// In a shared root, each rank's part of the manifest is named by this, the rank and `.json`.
-pub(crate) const RANK_MANIFEST_PREFIX: &str = "att_manifest_rank_";
 
 /// The variables that name a job, innermost launcher first.
 const JOB_VARIABLES: [&str; 9] = [
@@ -60,17 +58,17 @@ pub struct Root {
     pub path: PathBuf,
     /// Set if other launchers write there too.
     pub shared: Option<Membership>,
-    /// Whether the folder was made for this capture.
-    created: bool,
+    /// The folders that were made for this capture, the innermost first.
+    created: Vec<PathBuf>,
+    /// It holds only this capture. In rocprofv3's layout it is the user's.
+    is_own: bool,
 }
 
 impl Root {
     /// Takes `path`, which must be absent, empty, or in use by this launcher's job.
     pub fn take(path: &Path, shared: Option<Membership>) -> Result<Self> {
         check(path, shared.as_ref())?;
-        let created = !path.exists();
-        fs::create_dir_all(path).at("create", path)?;
-        let root = Self { path: path.canonicalize().at("find", path)?, shared, created };
+        let root = Self { is_own: true, ..Self::among_others(path, shared)? };
         if let Some(member) = &root.shared {
             let marker = root.path.join(member.marker());
             File::create(&marker).at("create", &marker)?;
@@ -82,6 +80,31 @@ impl Root {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Err(not_empty(path)),
             Err(cause) => Err(Error::io("create", &claim, &cause)),
         }
+    }
+
+    /// Uses `path`, whatever it holds.
+    pub fn among_others(path: &Path, shared: Option<Membership>) -> Result<Self> {
+        let absolute = std::path::absolute(path).at("find", path)?;
+        let created =
+            absolute.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect();
+        fs::create_dir_all(path).at("create", path)?;
+        Ok(Self { path: path.canonicalize().at("find", path)?, shared, created, is_own: false })
+    }
+
+    /// Whether the manifest is written before the application runs: as the claim, or for other ranks to see.
+    pub fn announces_itself(&self) -> bool {
+        self.is_own || self.shared.is_some()
+    }
+
+    /// Goes on in the folder that the application's processes chose, and leaves no empty one behind.
+    pub fn move_to(&mut self, path: PathBuf) {
+        self.remove_if_empty();
+        (self.path, self.created) = (path, Vec::new());
+    }
+
+    fn remove_if_empty(&self) {
+        // This fails, as it should, where anything lies.
+        self.created.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
 
     /// Takes `path`, or if that is in use the first of `path.2`, `path.3` and so on that is free.
@@ -106,16 +129,15 @@ impl Root {
 
     /// Gives the root back, after the application could not be started.
     pub fn release(&self) {
-        let _ = fs::remove_file(self.manifest_path());
+        if self.announces_itself() {
+            let _ = fs::remove_file(self.manifest_path());
+        }
         if let Some(marker) = self.shared.as_ref().map(Membership::marker)
             && entries(&self.path).is_ok_and(|names| names == [&*marker])
         {
             let _ = fs::remove_file(self.path.join(marker));
         }
-        if self.created {
-            // This fails, as it should, if anything else lies there.
-            let _ = fs::remove_dir(&self.path);
-        }
+        self.remove_if_empty();
     }
 
     /// Moves all that the root holds into a new folder beside it, which is returned.
@@ -132,17 +154,23 @@ impl Root {
 
 /// Refuses a folder that [`Root::take`] would refuse, and changes nothing.
 pub fn check(path: &Path, shared: Option<&Membership>) -> Result<()> {
+    refuse_file(path)?;
     if !path.exists() {
         return Ok(());
-    }
-    if !path.is_dir() {
-        let message = format!("{} is a file, not a folder", path.display());
-        return Err(Code::OutputNotEmpty.error(message).hint("name a new folder with --output"));
     }
     // The marker is looked for last: a rank makes it before anything else.
     let usable =
         entries(path)?.is_empty() || shared.is_some_and(|member| path.join(member.marker()).exists());
     if usable { Ok(()) } else { Err(not_empty(path)) }
+}
+
+/// Refuses a path that can be no folder.
+pub fn refuse_file(path: &Path) -> Result<()> {
+    if path.exists() && !path.is_dir() {
+        let message = format!("{} is a file, not a folder", path.display());
+        return Err(Code::OutputNotEmpty.error(message).hint("name another folder"));
+    }
+    Ok(())
 }
 
 /// The root of a capture without `--output`, in the current folder. All ranks of a job get the same.
@@ -167,7 +195,7 @@ fn not_empty(path: &Path) -> Error {
     Code::OutputNotEmpty
         .error(format!("{} is not empty, and nothing is ever overwritten", path.display()))
         .hint(
-            "name a new folder with --output, or leave --output out; only the ranks of one job share a root",
+            "name a new folder with --output, or leave --output out; -d takes a folder that has files in it",
         )
 }
 

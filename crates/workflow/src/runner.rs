@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use att_capture::Options;
-use att_capture::options::{DecodeMode, keys};
+use att_capture::options::{DecodeMode, LogLevel, keys};
 use att_model::{Code, Error, IoContext, Result, printable};
 use att_rocm::{GpuChoice, System};
 
@@ -14,7 +14,7 @@ use crate::console::Console;
 use crate::injection::tool_variables;
 use crate::probe::ask_sdk_version;
 use crate::stack::Stack;
-use crate::{environment, gpu_choice};
+use crate::{environment, gpu_choice, spelling};
 
 /// The application, and how to run it.
 #[derive(Debug, Clone)]
@@ -54,14 +54,17 @@ impl<'a> Runner<'a> {
         let directory = settings.cwd.as_deref().unwrap_or(".".as_ref());
         // The dot makes a file fail here, and not when the application starts.
         let directory = directory.join(".").canonicalize().at("enter", directory)?;
-        let stack = Stack::of(&settings.application, &directory, &System::current(), ask_sdk_version);
+        let mut stack = Stack::of(&settings.application, &directory, &System::current(), ask_sdk_version);
+        if let Some(root) = &jobs[0].rocm_root {
+            stack.fall_back_on(&std::path::absolute(root).at("find", root)?);
+        }
         let (gpu, mut warnings) = gpu_choice::choose(settings.gpu.as_deref(), jobs, &stack.gpus)?;
         for warning in jobs.iter().flat_map(|options| stack.warnings(options)) {
             if !warnings.contains(&warning) {
                 warnings.push(warning);
             }
         }
-        warnings.extend(environment::unread_variables());
+        warnings.extend(spelling::unread_variables(&jobs[0]));
         warnings.iter().for_each(|warning| console.warn(warning));
         Ok(Self { settings, console, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
     }
@@ -91,6 +94,14 @@ impl<'a> Runner<'a> {
         flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
     }
 
+    /// The options travel as variables, so one list shows both.
+    fn list_variables(&self, variables: &environment::Variables) {
+        self.console.note("att-launch: the application gets these variables:");
+        for (name, value) in variables.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+            self.console.note(&printable(&format!("  {name}={}", value.display())));
+        }
+    }
+
     /// Runs the application, whose processes write into `root`.
     pub fn run(&mut self, options: &Options, root: &Path) -> Result<Ending> {
         // With a run id the tool leaves its messages to the launcher.
@@ -99,6 +110,9 @@ impl<'a> Runner<'a> {
             Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, run_id, ..options.clone() };
         let mut variables = tool_variables(&options, &(self.settings.tool_library)()?, &self.stack)?;
         variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime)));
+        if options.log == LogLevel::Env {
+            self.list_variables(&variables);
+        }
         let application = Application {
             command: &self.settings.application,
             directory: self.settings.cwd.as_ref().map(|_| &*self.directory),

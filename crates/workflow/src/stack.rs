@@ -1,5 +1,6 @@
 //! What an application will run on, and what a capture does about the known faults of that.
 
+mod libraries;
 mod obstacles;
 mod queues;
 mod remedies;
@@ -31,6 +32,15 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// Takes the ROCm in `root` for the application's, unless its command leads to another.
+    pub fn fall_back_on(&mut self, root: &Path) {
+        let named = Installation { folder: root.join("lib"), is_certain: false };
+        if named.holds_rocm() && !self.rocm.as_ref().is_some_and(|own| own.is_certain) {
+            self.folders = search_path::library_folders(Some(&named.folder));
+            self.rocm = Some(named);
+        }
+    }
+
     /// That of a command that starts in `directory`. With an empty command, that of this environment.
     pub fn of(command: &[OsString], directory: &Path, system: &System, ask_version: AskVersion) -> Self {
         let rocm = Installation::of_command(command, directory);

@@ -64,6 +64,12 @@ pub struct Header {
     pub parent_pid: u32,
     /// What the names of its raw files start with.
     pub prefix: String,
+    /// For a launcher with rocprofv3's layout: the output folder as the process expands it, if that has keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destination: Option<String>,
+    /// For the same: what the paths of its files are to start with, from that folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path_prefix: Option<String>,
     /// Its rank in an MPI, Slurm or `torchrun` job.
     pub rank: Option<u32>,
     /// The run of the launcher that started it, among those that share a root.

@@ -61,6 +61,11 @@ impl BundleName {
     pub fn sidecar(self) -> String {
         format!("att_info_agent_{}_dispatch_{}.json", self.agent, self.dispatch)
     }
+
+    /// Those three, the folder last.
+    pub fn parts(self) -> [String; 3] {
+        [self.sidecar(), self.stats_csv(), self.folder()]
+    }
 }
 
 /// A wave's file.

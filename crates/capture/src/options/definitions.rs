@@ -6,11 +6,13 @@ use att_model::{Code, Result, printable};
 
 use super::Options;
 
+mod ignored;
 mod lookup;
 mod table;
 mod text;
 mod unsupported;
 
+pub use ignored::{IGNORED, Ignored};
 pub use table::DEFINITIONS;
 pub use unsupported::unsupported;
 
@@ -28,6 +30,8 @@ pub enum Group {
     Hardware,
     /// The tool library's own conduct.
     Tool,
+    /// What the application runs with.
+    Application,
     /// What the launcher decides itself when it runs the application.
     Injection,
     /// The choice of decoder.
@@ -42,6 +46,7 @@ impl Group {
             Self::Selection => "What to trace",
             Self::Hardware => "How to trace",
             Self::Tool => "Tool library",
+            Self::Application => "Running the application",
             Self::Injection => "Without the launcher",
             Self::Decoder => "Decoding",
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use att_model::{Gpu, TraceSettings};
 
 use super::ranges::Ranges;
-use super::values::{Counter, DecodeMode, DecoderChoice, LogLevel};
+use super::values::{Counter, DecodeMode, DecoderChoice, Layout, LogLevel};
 
 /// The counters of `--activity`, in the order that the viewer expects.
 const ACTIVITY_COUNTERS: [&str; 8] = [
@@ -20,6 +20,9 @@ const ACTIVITY_COUNTERS: [&str; 8] = [
     "SQ_ACTIVE_INST_MISC",
 ];
 
+/// Enough to see what runs, and too few to fill a disk.
+const DEFAULT_MAX_TRACES: u64 = 32;
+
 /// What to trace, how, and where to put it. A field has the name of its key.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
@@ -27,6 +30,8 @@ pub struct Options {
     pub output: Option<PathBuf>,
     /// The prefix of raw files. It may hold [`super::keys`]; see [`Self::prefix`].
     pub name: Option<String>,
+    /// How the launcher arranges the files.
+    pub layout: Layout,
     /// Trace only kernels whose name holds a match. Without it, all but `__amd_rocclr_*`.
     pub kernel_regex: Option<String>,
     /// Never trace kernels whose name holds a match.
@@ -47,8 +52,8 @@ pub struct Options {
     pub after: Option<Duration>,
     /// Launches outside ROCTx ranges of this name are neither traced nor counted.
     pub roctx_range: Option<String>,
-    /// The most traces that one process takes; 0 is no limit.
-    pub max_traces: u64,
+    /// The most traces that one process takes; 0 is no limit. See [`Self::trace_limit`].
+    pub max_traces: Option<u64>,
     /// The ranks to trace; see [`Self::selects_rank`].
     pub ranks: Option<Ranges>,
     /// The variable that holds the rank, where the usual ones do not.
@@ -91,6 +96,12 @@ pub struct Options {
     pub launcher: Option<PathBuf>,
     /// A tag for the journal, by which a launcher knows its own processes in a shared root.
     pub run_id: Option<String>,
+    /// The folder to which a launcher will move the process's files, with [`super::keys`] for it to expand.
+    pub destination: Option<PathBuf>,
+    /// Libraries to load into the application before all others.
+    pub preload: Vec<PathBuf>,
+    /// A ROCm whose libraries the application gets where it finds no others.
+    pub rocm_root: Option<PathBuf>,
     /// Which decoder runs.
     pub decoder: DecoderChoice,
     /// Where to look first for AMD's decoder library.
@@ -104,6 +115,7 @@ impl Default for Options {
         Self {
             output: None,
             name: None,
+            layout: Layout::Own,
             kernel_regex: None,
             exclude_regex: None,
             mangled_kernels: false,
@@ -114,7 +126,7 @@ impl Default for Options {
             gpu_name: None,
             after: None,
             roctx_range: None,
-            max_traces: 32,
+            max_traces: None,
             ranks: None,
             rank_variable: None,
             size_variable: None,
@@ -136,6 +148,9 @@ impl Default for Options {
             decode: DecodeMode::Auto,
             launcher: None,
             run_id: None,
+            destination: None,
+            preload: Vec::new(),
+            rocm_root: None,
             decoder: DecoderChoice::Auto,
             decoder_dir: Vec::new(),
             log: LogLevel::Off,
@@ -162,6 +177,14 @@ impl Options {
             (false, true) => NameForm::Mangled,
             (false, false) => NameForm::Demangled,
         }
+    }
+
+    /// The most traces that one process takes; 0 is no limit. Our own is for a choice that has no end.
+    pub fn trace_limit(&self) -> u64 {
+        let is_named =
+            [&self.dispatch, &self.dispatch_id].into_iter().flatten().any(|set| set.last().is_some());
+        let is_unlimited = is_named || self.layout == Layout::Rocprofv3;
+        self.max_traces.unwrap_or(if is_unlimited { 0 } else { DEFAULT_MAX_TRACES })
     }
 
     /// Whether the SDK's device service does the tracing, instead of its dispatch service.

@@ -2,7 +2,7 @@
 
 use att_model::{Code, Error, GfxVersion, Gpu, Result, thousands};
 
-use super::{DEFINITIONS, Options, format_size};
+use super::{DEFINITIONS, Layout, Options, format_size};
 
 const PAGE: u64 = 4096;
 /// The buffer sets a page aside for each of this many engines that is not traced.
@@ -62,6 +62,13 @@ impl Options {
 
     fn check_counters(&self) -> Result<()> {
         let named = !self.counters.is_empty();
+        // rocprofv3 drops what it cannot use, and so does the tool in its place.
+        let is_strict = self.layout == Layout::Own;
+        if is_strict && let Some(other) = self.counters.iter().find(|it| !it.name.starts_with("SQ_")) {
+            let message =
+                format!("`{}` is no SQ_* counter, and only those can be sampled into a trace", other.name);
+            return Err(Code::InvalidOption.error(message).hint("collect it for each launch with --pmc"));
+        }
         if self.activity > 0 && (named || self.counter_period > 0) {
             let message = "--activity chooses its own counters and period";
             return Err(conflict(message, "leave out either it, or --counters and --counter-period"));
@@ -72,7 +79,7 @@ impl Options {
         if !named && self.counter_period > 0 {
             return Err(conflict("--counter-period has no counters to sample", "add --counters NAME..."));
         }
-        if self.counters_target_only && self.sampling_period() == 0 {
+        if is_strict && self.counters_target_only && self.sampling_period() == 0 {
             let message = "--counters-target-only has no counters to sample";
             return Err(conflict(message, "add --activity 8, or --counters and --counter-period"));
         }
@@ -93,6 +100,43 @@ impl Options {
             return Err(conflict("--rank-variable and --size-variable go together", "give both, or neither"));
         }
         Ok(())
+    }
+
+    /// These options less what rocprofv3 accepts although this GPU cannot do it, with a warning for each.
+    /// In our own layout they stay as they are, and [`Self::check_against`] refuses them.
+    pub fn fitted_to(&self, gpu: &Gpu) -> (Self, Vec<Error>) {
+        let (mut fitted, mut messages) = (self.clone(), Vec::new());
+        let Some(chip) = gpu.version().filter(|_| self.layout == Layout::Rocprofv3) else {
+            return (fitted, Vec::new());
+        };
+        let is_gfx9 = chip.gfxip() == 9;
+        if !is_gfx9 && self.sampling_period() > 0 {
+            fitted.sample_only(|_| false);
+            messages
+                .push(format!("{chip} cannot sample counters into a trace, so it is traced without them"));
+        }
+        fitted.counters_target_only &= fitted.sampling_period() > 0;
+        if !is_gfx9 && (4..0xF).contains(&self.simd_select) {
+            // The hardware's field has two bits.
+            fitted.simd_select %= 4;
+            let (asked, traced) = (self.simd_select, fitted.simd_select);
+            messages.push(format!("{chip} has no SIMD {asked}, so SIMD {traced} is traced"));
+        }
+        if is_gfx9 && self.simd_select == 0 && !self.occupancy_only {
+            fitted.simd_select = 0xF;
+            messages
+                .push(format!("on {chip} a SIMD mask of 0 traces no instruction, so all SIMDs are traced"));
+        }
+        (fitted, messages.into_iter().map(|message| Code::OptionDropped.error(message)).collect())
+    }
+
+    /// Keeps only the sampled counters whose names `keep` takes.
+    pub fn sample_only(&mut self, keep: impl Fn(&str) -> bool) {
+        let mut counters = self.sampled_counters();
+        counters.retain(|counter| keep(&counter.name));
+        self.counter_period = if counters.is_empty() { 0 } else { self.sampling_period() };
+        self.counters_target_only &= !counters.is_empty();
+        (self.counters, self.activity) = (counters, 0);
     }
 
     /// Refuses what would kill the application on this GPU, or be dropped in silence.

@@ -67,6 +67,16 @@ choice! {
 }
 
 choice! {
+    /// How the launcher arranges a capture's files.
+    Layout {
+        /// In a root that holds nothing else, with a folder for each process.
+        Own = "own",
+        /// Where rocprofv3 puts them, in any folder. Options are then taken as rocprofv3 takes them.
+        Rocprofv3 = "rocprofv3",
+    }
+}
+
+choice! {
     /// How much the tool logs.
     LogLevel {
         /// Nothing.
@@ -81,6 +91,8 @@ choice! {
         Debug = "debug",
         /// Those, and each callback.
         Trace = "trace",
+        /// Nothing, but the launcher lists the variables that it sets, which hold the options.
+        Env = "env" | "config",
     }
 }
 
@@ -116,8 +128,8 @@ pub(super) fn parse_counters(text: &str) -> Result<Vec<Counter>, String> {
             .ok()
             .filter(|mask| (1..=0xF).contains(mask))
             .ok_or_else(|| format!("the SIMD mask of `{word}` must be one hexadecimal digit from 1 to F"))?;
-        if !name.starts_with("SQ_") {
-            return Err(format!("`{name}` is no SQ_* counter, and only those can be sampled into a trace"));
+        if name.is_empty() {
+            return Err(format!("`{word}` names no counter"));
         }
         let counter = Counter { name: name.to_owned(), simd_mask };
         if !counters.contains(&counter) {

@@ -79,7 +79,6 @@ fn values_that_the_sdk_would_cut_or_wrap_are_refused_with_their_limit() {
         ("shader_engine_mask", "0x100000000", "0xFFFFFFFF"),
         ("counter_period", "33", "1 to 32"),
         ("counters", "SQ_A SQ_B SQ_C SQ_D SQ_E SQ_F SQ_G SQ_H SQ_I", "at most 8"),
-        ("counters", "GRBM_COUNT", "SQ_*"),
         ("counters", "SQ_WAVES:0", "1 to F"),
         ("kernel_regex", "gemm(", "unclosed group"),
     ] {
@@ -106,4 +105,22 @@ fn options_that_cannot_work_together_are_refused() {
         assert_eq!(options(settings).validate().unwrap_err().code, "conflicting_options", "{settings:?}");
     }
     options(&[("activity", "8"), ("counters_target_only", "1"), ("serialize_all", "1")]).validate().unwrap();
+}
+
+#[test]
+fn what_rocprofv3_drops_is_dropped_in_its_place_and_else_refused() {
+    let fitted = |settings: &[(&str, &str)], gpu: Gpu| {
+        assert!(options(settings).check_against(&gpu).is_err());
+        let (fitted, warnings) = options(&[settings, &[("layout", "rocprofv3")]].concat()).fitted_to(&gpu);
+        fitted.check_against(&gpu).unwrap();
+        assert_eq!(warnings.iter().map(|warning| &warning.code).collect::<Vec<_>>(), ["option_dropped"]);
+        fitted
+    };
+    assert_eq!(fitted(&[("activity", "8"), ("counters_target_only", "1")], gfx1100()).sampled_counters(), []);
+    assert_eq!(fitted(&[("simd_select", "7")], gfx1100()).simd_select, 3);
+    assert_eq!(fitted(&[("simd_select", "0")], gfx950()).simd_select, 0xF);
+
+    let other_block = [("counters", "GRBM_COUNT"), ("counter_period", "8"), ("layout", "rocprofv3")];
+    options(&other_block).validate().unwrap();
+    assert!(options(&other_block[..2]).validate().unwrap_err().message.contains("SQ_*"));
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use att_capture::layout;
+use att_capture::layout::{self, prefix::Prefix};
 use att_capture::scan::ProcessFiles;
 use att_model::{CodeObjectLoad, DispatchInfo, Pc, Process};
 use att_rocm::{CodeFile, Mapping};
@@ -89,6 +89,11 @@ impl RawProcess {
             process.dispatches.push(RawDispatch { info, traces, ..RawDispatch::default() });
         }
         process
+    }
+
+    /// The folder of its journal, if it has one.
+    pub fn journal_folder(&self) -> Option<PathBuf> {
+        Prefix { folder: self.folder.clone(), name: self.prefix.clone() }.journal_folder()
     }
 
     pub(crate) fn code(&self) -> att_rocm::ProcessCode {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use att_capture::journal::{Journal, Trace};
-use att_capture::layout::{JOURNAL, TraceFile};
+use att_capture::layout::TraceFile;
 use att_capture::options::wider_engine_capacity;
 use att_model::{Code, Error};
 
@@ -15,13 +15,11 @@ const GPU_BUFFER_FULL: u32 = 2;
 /// How many dispatch ids a warning lists.
 const LISTED: usize = 8;
 
-/// Adds the journal in the process's folder, if there is one, and returns what is amiss with it.
+/// Adds the process's journal, if it has one, and returns what is amiss with it.
 /// Files count as missing only if the whole folder was asked for.
 pub(super) fn add_to(process: &mut RawProcess, is_whole_folder: bool) -> Option<Error> {
-    if !process.folder.join(JOURNAL).is_file() {
-        return None;
-    }
-    let journal = match Journal::read_without_launches(&process.folder) {
+    let folder = process.journal_folder()?;
+    let journal = match Journal::read_without_launches(&folder) {
         Ok(journal) => journal,
         Err(unreadable) => return Some(unreadable),
     };
@@ -38,7 +36,7 @@ pub(super) fn add_to(process: &mut RawProcess, is_whole_folder: bool) -> Option<
         describe(dispatch, trace, &journal);
     }
     // A stray file with another prefix makes a process of its own, which the journal is not about.
-    let is_its_own = process.prefix == journal.header.prefix.replace('/', "-");
+    let is_its_own = folder != process.folder || process.prefix == journal.header.prefix.replace('/', "-");
     let present =
         process.dispatches.iter().map(|it| (it.info.gpu.handle, it.info.launch.dispatch_id)).collect();
     let lost = lost_among(&journal, &present, &process.folder).filter(|_| is_whole_folder && is_its_own);

@@ -43,9 +43,9 @@ impl RawCapture {
             capture.warnings.extend(journal::add_to(&mut process, !scan.is_one_file));
             capture.processes.push(process);
         }
-        let traced: BTreeSet<&Path> = scan.processes.iter().map(|process| process.folder.as_path()).collect();
+        let traced: BTreeSet<_> = capture.processes.iter().filter_map(RawProcess::journal_folder).collect();
         let untraced =
-            scan.files(Role::Journal).filter_map(Path::parent).filter(|folder| !traced.contains(folder));
+            scan.files(Role::Journal).filter_map(Path::parent).filter(|folder| !traced.contains(*folder));
         capture.warnings.extend(untraced.filter_map(journal::lost_traces));
         capture
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use att_bundle::Bundle;
 use att_bundle::{names, snapshots};
 use att_capture::layout::MANIFEST;
+use att_capture::options::Layout;
 use att_capture::scan::Role;
 use att_decode::RawCapture;
 use att_model::Result;
@@ -69,7 +70,7 @@ impl<'a> Belonging<'a> {
             |folder: &'a PathBuf| (folder.as_path(), snapshots::read(folder).into_values().collect());
         Ok(Self {
             root,
-            our_roots: on_the_way.iter().copied().filter(|folder| folder.join(MANIFEST).is_file()).collect(),
+            our_roots: on_the_way.iter().copied().filter(|folder| is_our_root(folder)).collect(),
             on_the_way,
             ui_folders: scan.ui_folders.iter().map(with_copies).collect(),
             prefixes,
@@ -147,6 +148,13 @@ impl<'a> Belonging<'a> {
             None => return None,
         })
     }
+}
+
+/// A launcher in rocprofv3's place leaves a manifest too, but in a folder that is not its own.
+fn is_our_root(folder: &Path) -> bool {
+    let Ok(text) = std::fs::read(folder.join(MANIFEST)) else { return false };
+    let manifest: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+    manifest["options"]["layout"] != Layout::Rocprofv3.to_string()
 }
 
 /// The launcher's, or that of one of its ranks.

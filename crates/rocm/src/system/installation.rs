@@ -26,7 +26,8 @@ impl Installation {
             .or_else(|| first(search_path::library_folders(None), false))
     }
 
-    fn holds_rocm(&self) -> bool {
+    /// Whether the folder has any of the libraries that matter to a capture.
+    pub fn holds_rocm(&self) -> bool {
         [HIP, HSA, REGISTER, SDK, ROCTX, "libroctx64.so"].iter().any(|name| self.library(name).is_some())
     }
 

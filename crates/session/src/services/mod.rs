@@ -28,7 +28,7 @@ fn configure_all(setup: &mut Setup, options: &Options, problems: &mut Vec<Error>
     let chosen = gpus::chosen(&setup.gpus, options)?;
     let dispatch_context = thread_trace::dispatch_context(setup, options)?;
     for position in chosen {
-        let configured = thread_trace::configure(setup, position, dispatch_context, options);
+        let configured = thread_trace::configure(setup, position, dispatch_context, options, problems);
         let gpu = &mut setup.gpus[position];
         gpu.agent.selected = configured.is_ok();
         if let Err(problem) = configured {

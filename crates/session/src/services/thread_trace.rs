@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use att_capture::options::Options;
+use att_capture::options::{Layout, Options};
 use att_model::{Code, Error, Result, Shape};
 use att_sys::sdk::*;
 
@@ -22,17 +22,20 @@ pub(super) fn dispatch_context(setup: &Setup, options: &Options) -> Result<Optio
     by_dispatch.then(|| setup.create_context()).transpose()
 }
 
-/// Configures the GPU at that position.
+/// Configures the GPU at that position, and adds to `warnings` what it drops of the options.
 pub(super) fn configure(
     setup: &mut Setup,
     position: usize,
     dispatch_context: Option<rocprofiler_context_id_t>,
     options: &Options,
+    warnings: &mut Vec<Error>,
 ) -> Result<()> {
     if options.list_only {
         return Ok(());
     }
     let sdk = setup.sdk;
+    let options = &fit(&setup.gpus[position], &sdk, options, warnings);
+    setup.gpus[position].trace_options = Some(options.clone());
     let mut parameters = plan(&mut setup.gpus[position], &sdk, options, setup.lacks_counter_list)?;
     let (agent, count, first) = (setup.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
     let missing = || Code::SdkTooOld.error("this rocprofiler-sdk has no thread trace");
@@ -72,6 +75,22 @@ unsafe extern "C" fn on_dispatch(
     // SAFETY: the SDK passes a slot for this dispatch.
     unsafe { user_data.write(shader_data::cookie(Some(trace))) };
     ROCPROFILER_THREAD_TRACE_CONTROL_START_AND_STOP
+}
+
+/// In rocprofv3's place, what a GPU cannot do is dropped, as it is there.
+fn fit(gpu: &SdkGpu, sdk: &Sdk, options: &Options, warnings: &mut Vec<Error>) -> Options {
+    let (mut fitted, dropped) = options.fitted_to(&gpu.agent.spec);
+    warnings.extend(dropped);
+    if fitted.layout == Layout::Rocprofv3 && fitted.sampling_period() > 0 {
+        let usable = traceable_counters(gpu, sdk);
+        for counter in fitted.sampled_counters().iter().filter(|counter| !usable.contains_key(&counter.name))
+        {
+            let Error { message, hint, .. } = unknown_counter(&counter.name, &usable);
+            warnings.push(Error { hint, ..Code::OptionDropped.error(message) });
+        }
+        fitted.sample_only(|name| usable.contains_key(name));
+    }
+    fitted
 }
 
 /// Checks the options against the GPU, and gives the parameters of its thread-trace service.

@@ -10,7 +10,9 @@ use att_model::{Code, IoContext, Result, parse_integer, printable};
 
 use super::outcome::Capture;
 use super::pass::Pass;
+use super::site::{Site, announce_moves};
 use crate::console::Console;
+use crate::in_place::{Mark, Visit};
 use crate::manifest::Manifest;
 use crate::probe::Capability;
 use crate::root::{Membership, Root};
@@ -42,6 +44,10 @@ pub struct Collector<'a> {
     settings: &'a Settings,
     passes: Vec<Pass>,
     runner: Runner<'a>,
+    /// What this launcher's files are known by in rocprofv3's layout.
+    mark: Mark,
+    /// How often the application has been started.
+    runs: usize,
     console: &'a dyn Console,
 }
 
@@ -75,7 +81,10 @@ impl<'a> Collector<'a> {
             }
             passes.push(pass);
         }
-        Ok(Self { settings, passes, runner, console })
+        let options: Vec<_> = jobs.iter().map(Options::to_env).collect();
+        let command = (options, secrets::redacted(&settings.run.application), &runner.directory);
+        let mark = Mark::new(command, Membership::detect(&jobs[0]).as_ref());
+        Ok(Self { settings, passes, runner, mark, runs: 0, console })
     }
 
     /// The manifest that each pass would start with. Nothing is created or run.
@@ -94,8 +103,11 @@ impl<'a> Collector<'a> {
     /// Runs the passes until the application fails or is interrupted. `on_pass` gets each as it ends.
     pub fn run(mut self, mut on_pass: impl FnMut(&Capture) -> Result<()>) -> Result<Collected> {
         let mut captures = Vec::new();
-        for pass in std::mem::take(&mut self.passes) {
-            let capture = self.run_with_retries(&pass)?;
+        let passes = std::mem::take(&mut self.passes);
+        // All at once, or a pass that is never reached would leave its earlier results among the new ones.
+        let moved = passes.iter().map(|pass| self.clear(pass)).collect::<Result<Vec<_>>>()?;
+        for (pass, moved) in passes.iter().zip(moved) {
+            let capture = self.run_with_retries(pass, moved)?;
             self.show_new_warnings(&capture);
             on_pass(&capture)?;
             let ran_well = capture.ran_well();
@@ -107,22 +119,36 @@ impl<'a> Collector<'a> {
         Ok(Collected { captures })
     }
 
-    fn run_with_retries(&mut self, pass: &Pass) -> Result<Capture> {
-        let mut root = pass.take_root()?;
+    /// In rocprofv3's layout, moves aside the earlier results of a pass's names, and says where to.
+    fn clear(&self, pass: &Pass) -> Result<Vec<String>> {
+        let Some((prefix, folder)) = pass.path_prefix.as_ref().zip(pass.path.canonicalize().ok()) else {
+            return Ok(Vec::new());
+        };
+        // A slip in the program's name should disturb nothing.
+        if self.runner.missing_program().is_some() {
+            return Ok(Vec::new());
+        }
+        let mut visit = Visit::new(&folder, prefix, &self.mark);
+        let cleared = visit.clear();
+        let moved = announce_moves(&mut visit, self.console);
+        cleared.map(|()| moved)
+    }
+
+    fn run_with_retries(&mut self, pass: &Pass, earlier_results: Vec<String>) -> Result<Capture> {
+        let mut site = self.site(pass, pass.take_root()?);
         let mut options = pass.options.clone();
-        // In a shared root, this tells the launcher's own processes from those of other ranks.
-        options.run_id =
-            root.shared.as_ref().map(|member| format!("{}-rank-{}", member.job, member.rank.rank));
         let mut earlier_attempts = Vec::new();
         loop {
-            let mut manifest = self.manifest(pass, &options, &root.path);
+            options.run_id = self.next_run_id(&site);
+            let mut manifest = self.manifest(pass, &options, &site.root.path);
             manifest.earlier_attempts.clone_from(&earlier_attempts);
-            let capture = self.attempt(&options, &root, manifest)?;
+            manifest.earlier_results.clone_from(&earlier_results);
+            let capture = self.attempt(&options, &mut site, manifest)?;
             let mended = match self.options_for_retry(&capture) {
                 Some(mended) if earlier_attempts.len() < MAX_RETRIES => mended,
                 _ => return Ok(capture),
             };
-            let aside = match root.set_aside() {
+            let aside = match site.set_aside() {
                 Ok(aside) => aside.display().to_string(),
                 Err(cause) => {
                     let hint = "--retry needs room beside the root, so the application is not run again";
@@ -132,24 +158,38 @@ impl<'a> Collector<'a> {
             };
             self.announce_retry(&capture, &aside);
             earlier_attempts.push(aside);
-            root = Root::take(&root.path, None)?;
+            let root =
+                if site.visit.is_some() { pass.take_root() } else { Root::take(&site.root.path, None) };
+            site = self.site(pass, root?);
             options = mended;
         }
     }
 
+    fn site(&self, pass: &Pass, root: Root) -> Site {
+        let visit = pass.path_prefix.as_ref().map(|prefix| Visit::new(&root.path, prefix, &self.mark));
+        Site::new(root, visit)
+    }
+
+    /// Where others write too, this tells the processes of one run of the application from theirs.
+    fn next_run_id(&mut self, site: &Site) -> Option<String> {
+        self.runs += 1;
+        if site.visit.is_some() {
+            return Some(format!("{}-{}", self.mark.launcher, self.runs));
+        }
+        site.root.shared.as_ref().map(|member| format!("{}-rank-{}", member.job, member.rank.rank))
+    }
+
     /// Runs the application once. If it cannot be started, the root is left as it was found.
-    fn attempt(&mut self, options: &Options, root: &Root, manifest: Manifest) -> Result<Capture> {
-        let ending = manifest
-            .write(root)
-            .and_then(|()| self.runner.run(options, &root.path))
-            .inspect_err(|_| root.release())?;
+    fn attempt(&mut self, options: &Options, site: &mut Site, manifest: Manifest) -> Result<Capture> {
+        let started = site.begin(options, &manifest).and_then(|()| self.runner.run(options, &site.root.path));
+        let ending = started.inspect_err(|_| site.release())?;
         let decoding = DecodeOptions {
             decoder: options.decoder,
             decoder_dirs: options.decoder_dir.clone(),
             ..self.settings.decoding.clone()
         };
         let mut capture = Capture::new(options, manifest, ending);
-        capture.finish(&decoding, &self.runner.stack, root, self.console);
+        capture.finish(&decoding, &self.runner.stack, site, self.console);
         Ok(capture)
     }
 
@@ -194,7 +234,8 @@ impl<'a> Collector<'a> {
 
     /// The manifest before the application runs with `options`, which a retry may have changed.
     fn manifest(&self, pass: &Pass, options: &Options, root: &Path) -> Manifest {
-        let options = Options { output: Some(keys::escape(root)), run_id: None, ..options.clone() };
+        let options =
+            Options { output: Some(keys::escape(root)), run_id: None, destination: None, ..options.clone() };
         let application = secrets::redacted(&self.settings.run.application);
         let command = command_line::command(&options, &self.runner.own_flags(), &application);
         let blank = Manifest::new(&options);
@@ -207,6 +248,7 @@ impl<'a> Collector<'a> {
             gpu: self.runner.gpu.as_ref().map(|choice| choice.for_runtime.clone()),
             shader_engine_mask: self.as_typed("shader_engine_mask", &blank.shader_engine_mask),
             simd_select: self.as_typed("simd_select", &blank.simd_select),
+            job: self.mark.job.clone().filter(|_| pass.path_prefix.is_some()),
             capability: pass.capability.clone(),
             warnings: self.runner.warnings.iter().cloned().map(Into::into).collect(),
             ..blank

@@ -7,6 +7,7 @@ use att_decode::{DecodeOptions, Decoded};
 use att_formats::rocpd;
 use att_model::{Code, Error, Result};
 
+use super::site::{Placement, Site};
 use crate::application::{Cause, Ending};
 use crate::console::Console;
 use crate::decoding::decode_run;
@@ -53,18 +54,20 @@ impl Capture {
         &mut self,
         decoding: &DecodeOptions,
         stack: &Stack,
-        root: &Root,
+        site: &mut Site,
         console: &dyn Console,
     ) {
         let own_failure = match self.ending.cause {
             Cause::Abandoned => None,
-            _ => self.examine(decoding, stack, root, console).unwrap_or_else(|cause| Some(cause.into())),
+            _ => self.examine(decoding, stack, site, console).unwrap_or_else(|cause| Some(cause.into())),
         };
         // The application's failure comes first, since it is the likely cause of any other.
-        for failure in [self.application_failure(root).map(Remark::from), own_failure].into_iter().flatten() {
+        for failure in
+            [self.application_failure(&site.root).map(Remark::from), own_failure].into_iter().flatten()
+        {
             self.fail(failure);
         }
-        match self.save(root) {
+        match self.save(site, console) {
             Ok(failed) => self.failed = failed,
             Err(cause) => {
                 self.fail(cause.into());
@@ -99,8 +102,9 @@ impl Capture {
     }
 
     /// Writes the manifest, and says whether this launcher is to report a failure.
-    fn save(&mut self, root: &Root) -> Result<bool> {
-        self.manifest.write(root)?;
+    fn save(&mut self, site: &mut Site, console: &dyn Console) -> Result<bool> {
+        site.close(&mut self.manifest, console)?;
+        let root = &site.root;
         if root.shared.is_none() {
             return Ok(self.manifest.error.is_some());
         }
@@ -120,25 +124,64 @@ impl Capture {
         &mut self,
         decoding: &DecodeOptions,
         stack: &Stack,
-        root: &Root,
+        site: &mut Site,
         console: &dyn Console,
     ) -> Result<Option<Remark>> {
+        let root = &site.root;
         if !root.path.is_dir() {
             let message = format!("{} was removed while the application ran", root.path.display());
             return Err(Code::OutputRemoved.error(message).hint("choose another place with --output"));
         }
-        let (processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
+        let (mut processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
         self.crash_hint = stack.crash_hint(&self.ending, &self.options, &processes);
         // A rank that --ranks leaves out is meant to trace nothing.
         let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));
-        if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
-            return Ok(None);
+        let verdict = if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
+            Ok(None)
+        } else {
+            self.make_results(decoding, stack, site, &processes, console)
+        };
+        // Whatever failed, the raw files belong in their places.
+        let placement = site.place(&mut processes);
+        self.follow(&placement, site);
+        self.manifest.record(&site.root.path, &processes, &self.decoded.dispatches);
+        self.warn(placement.warnings);
+        verdict.and_then(|failure| placement.failure.map_or(Ok(failure), Err))
+    }
+
+    /// Brings the paths up to date after files were placed.
+    fn follow(&mut self, placement: &Placement, site: &Site) {
+        if site.visit.is_none() {
+            return;
         }
-        let folders = ResultFolders::of(root, &self.options, &processes);
-        let decoded = self.decode(decoding, &folders, console);
-        self.manifest.record(&root.path, &processes, &self.decoded.dispatches);
-        decoded.map_err(|cause| {
+        self.manifest.root = site.root.path.display().to_string();
+        for dispatch in &mut self.decoded.dispatches {
+            placement.follow(&mut dispatch.folder);
+            placement.follow(&mut dispatch.stats_csv);
+        }
+        if let Some(validation) = &mut self.manifest.validation {
+            let checked = std::mem::replace(&mut validation.root, self.manifest.root.clone());
+            for file in validation.raw_traces.iter_mut().chain(&mut validation.results_databases) {
+                let mut path = Path::new(&checked).join(&file);
+                placement.follow(&mut path);
+                *file = site.relative(&path);
+            }
+        }
+    }
+
+    /// Decodes, writes, diagnoses and validates. Returns why the capture is of no use, if so.
+    fn make_results(
+        &mut self,
+        decoding: &DecodeOptions,
+        stack: &Stack,
+        site: &Site,
+        processes: &[TracedProcess],
+        console: &dyn Console,
+    ) -> Result<Option<Remark>> {
+        let root = &site.root;
+        let folders = ResultFolders::of(site, &self.options, processes);
+        self.decode(decoding, &folders, console).map_err(|cause| {
             let hints: Vec<String> = cause.hint.iter().cloned().chain([decode_later(root)]).collect();
             cause.hint(hints.join("; "))
         })?;
@@ -150,12 +193,12 @@ impl Capture {
         }
         self.diagnosis = diagnose(&Evidence {
             options: &self.options,
-            processes: &processes,
+            processes,
             dispatches: &self.decoded.dispatches,
             obstacle: stack.obstacle().as_ref(),
             gpus: &stack.gpus,
         });
-        self.diagnosis.put_storage_first(&processes, &root.path);
+        self.diagnosis.put_storage_first(processes, &root.path);
         self.warn(self.diagnosis.warnings.clone());
         drop(writing);
         let _validating = console.working("validating");
@@ -184,7 +227,13 @@ impl Capture {
     fn validate(&mut self, folders: &ResultFolders) -> Result<Option<Error>> {
         for (_, results) in &folders.parts {
             let validation = att_input::validate(results)?;
-            let failure = validation.failure();
+            // As in one root, a process's empty traces spoil nothing while another's have waves.
+            let is_harmless = |failure: &Error| {
+                folders.parts.len() > 1
+                    && self.diagnosis.failure.is_none()
+                    && failure.is_any(&[Code::NoWaves, Code::TraceAllZeros])
+            };
+            let failure = validation.failure().filter(|failure| !is_harmless(failure));
             self.manifest.validation = Some(validation);
             if failure.is_some() {
                 return Ok(failure);
@@ -214,15 +263,17 @@ struct ResultFolders<'a> {
 }
 
 impl<'a> ResultFolders<'a> {
-    fn of(root: &'a Root, options: &Options, processes: &'a [TracedProcess]) -> Self {
+    fn of(site: &'a Site, options: &Options, processes: &'a [TracedProcess]) -> Self {
+        // In rocprofv3's layout the root may hold anything, so all work stays in the processes' folders.
+        let (root, is_own) = (&site.root, site.visit.is_none());
         let traced: Vec<_> = processes.iter().filter(|process| process.has_traces()).collect();
         // A launcher cannot know what other ranks will trace, unless --ranks names its own alone.
         let knows_all =
             root.shared.is_none() || options.ranks.as_ref().is_some_and(|ranks| ranks.single().is_some());
-        let only = (knows_all && traced.len() == 1).then(|| &*traced[0].folder);
+        let only = (is_own && knows_all && traced.len() == 1).then(|| &*traced[0].folder);
         let mut folders = Self { root: &root.path, only, parts: Vec::new() };
         folders.parts = match root.shared {
-            None if !traced.is_empty() => vec![(folders.root, folders.root)],
+            None if is_own && !traced.is_empty() => vec![(folders.root, folders.root)],
             _ => traced.into_iter().map(|process| (&*process.folder, folders.results_of(process))).collect(),
         };
         folders

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use att_capture::Options;
-use att_capture::options::keys;
+use att_capture::options::{Layout, keys};
 use att_model::Result;
 
 use crate::probe::Capability;
@@ -16,13 +16,19 @@ pub struct Pass {
     pub path: PathBuf,
     /// What `probe` found, if it was asked.
     pub capability: Option<Capability>,
+    /// In rocprofv3's layout, `-o` as the launcher expands it.
+    pub path_prefix: Option<String>,
     /// Set if the launchers of other ranks have the same path.
     shared: Option<Membership>,
 }
 
 impl Pass {
     /// Gives a job its root, and refuses one that is in use. `number` is set if it is one of several jobs.
-    pub fn new(options: Options, number: Option<usize>, process: &keys::Process) -> Result<Self> {
+    pub fn new(mut options: Options, number: Option<usize>, process: &keys::Process) -> Result<Self> {
+        let is_in_place = options.layout == Layout::Rocprofv3;
+        if is_in_place {
+            options.output.get_or_insert_with(|| ".".into());
+        }
         let pattern = options.output.as_ref().map(|pattern| pattern.as_os_str());
         // With a key such as %rank% in the path, each rank has a root to itself.
         let has_own_root = pattern.is_some_and(|pattern| process.is_singled_out_by(pattern));
@@ -31,20 +37,25 @@ impl Pass {
             Some(pattern) => PathBuf::from(process.expand(pattern)),
             None => root::default_path(process, shared.as_ref()),
         };
-        let path = match number {
-            Some(number) => base.join(format!("pass_{number}")),
-            None => base.clone(),
-        };
-        if pattern.is_some() {
+        let subfolder = number.map(|number| format!("pass_{number}"));
+        let path = base.join(subfolder.as_deref().unwrap_or_default()).components().collect::<PathBuf>();
+        let mut destination = None;
+        if is_in_place {
+            [&base, &path].into_iter().try_for_each(|folder| root::refuse_file(folder))?;
+            let with_keys = options.output.as_ref().filter(|pattern| **pattern != base);
+            destination = with_keys.map(|pattern| pattern.join(subfolder.unwrap_or_default()));
+        } else if pattern.is_some() {
             // In a job, other ranks may have made the folders of the passes already.
             root::check(if shared.is_some() { &path } else { &base }, shared.as_ref())?;
         }
-        Ok(Self { options, path, capability: None, shared })
+        let path_prefix = is_in_place.then(|| options.path_prefix(process));
+        Ok(Self { options: Options { destination, ..options }, path, capability: None, path_prefix, shared })
     }
 
     /// Claims the root. Where the path was not the user's choice, another will do if it is taken.
     pub fn take_root(&self) -> Result<Root> {
         match self.options.output {
+            _ if self.path_prefix.is_some() => Root::among_others(&self.path, self.shared.clone()),
             Some(_) => Root::take(&self.path, self.shared.clone()),
             None => Root::take_new(&self.path, self.shared.clone()),
         }

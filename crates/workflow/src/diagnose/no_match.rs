@@ -1,10 +1,11 @@
 //! The regexes let no kernel through: what was probably meant.
 
 use att_capture::Options;
+use att_capture::name_regex::NameRegex;
 use att_capture::options::NameForm;
 use att_model::Code;
 use att_model::Kernel;
-use regex::{Regex, RegexBuilder};
+use regex::RegexBuilder;
 
 use super::finding::{Finding, LISTED};
 use crate::processes::{name_in, regex_for, shortened};
@@ -15,8 +16,9 @@ const ALIKE: f64 = 0.8;
 /// `launched` is not empty.
 pub fn explain(options: &Options, launched: &[&Kernel]) -> Finding {
     let (form, pattern) = (options.name_form(), options.kernel_regex.as_deref().unwrap_or_default());
-    let regex = Regex::new(pattern).ok();
-    let matches_in = |form| launched.iter().any(|kernel| is_match(&regex, form, kernel));
+    let regex = NameRegex::new(pattern).ok();
+    let is_match = |name: String| regex.as_ref().is_some_and(|regex| regex.is_match(&name));
+    let matches_in = |form| launched.iter().any(|kernel| is_match(name_in(form, kernel)));
     let closest = closest(pattern, form, launched);
     let line = |(_, kernel): &(f64, &Kernel)| format!("\n{}", shortened(&name_in(form, kernel)));
     let names: String = closest.iter().take(LISTED).map(line).collect();
@@ -51,17 +53,14 @@ pub fn explain(options: &Options, launched: &[&Kernel]) -> Finding {
     if likeness < ALIKE && closest.len() > 1 { finding.error.into() } else { finding }
 }
 
-fn is_match(regex: &Option<Regex>, form: NameForm, kernel: &Kernel) -> bool {
-    regex.as_ref().is_some_and(|regex| regex.is_match(&name_in(form, kernel)))
-}
-
 /// Each symbol once, with its likeness to `pattern`, the most alike first.
 fn closest<'a>(pattern: &str, form: NameForm, kernels: &[&'a Kernel]) -> Vec<(f64, &'a Kernel)> {
     let mut kernels = kernels.to_vec();
     kernels.sort_by_key(|kernel| &kernel.symbol);
     kernels.dedup_by_key(|kernel| &kernel.symbol);
     let any_case = RegexBuilder::new(pattern).case_insensitive(true).build().ok();
-    let score = |kernel| if is_match(&any_case, form, kernel) { 1.0 } else { likeness(pattern, kernel) };
+    let is_match = |kernel| any_case.as_ref().is_some_and(|regex| regex.is_match(&name_in(form, kernel)));
+    let score = |kernel| if is_match(kernel) { 1.0 } else { likeness(pattern, kernel) };
     let mut scored: Vec<_> = kernels.into_iter().map(|kernel| (score(kernel), kernel)).collect();
     scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     scored

@@ -25,8 +25,11 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
     };
     let began = processes.iter().any(|process| !process.journal.traces.is_empty());
     // Where the filters cannot be to blame, what the tool itself reported is the cause.
-    if !problems.is_empty() && (began || launched.is_empty() || !processes.iter().any(could_trace)) {
-        return problems.remove(0);
+    let reported = problems.iter().position(|problem| problem.error.code != Code::OptionDropped);
+    if let Some(position) = reported
+        && (began || launched.is_empty() || !processes.iter().any(could_trace))
+    {
+        return problems.remove(position);
     }
     if began {
         let message = "a trace began, but the application ended before the GPU delivered it".to_owned();

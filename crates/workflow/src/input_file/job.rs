@@ -13,12 +13,19 @@ pub struct Job {
     pub unsupported: Vec<Error>,
     /// What is done otherwise than the file says, with no effect on the traces.
     pub notes: Vec<Error>,
+    /// It names its folder by our own key, `output`.
+    pub names_root: bool,
 }
 
 impl Job {
     /// Sets the file's options over `options`.
     pub fn apply(&self, options: &mut Options) -> Result<()> {
         self.settings.iter().try_for_each(|(option, value)| option.set(options, option.key, value.as_ref()))
+    }
+
+    /// Whether it sets the option with that key.
+    pub fn sets(&self, key: &str) -> bool {
+        self.settings.iter().any(|(option, _)| option.key == key)
     }
 
     /// Adds an option, which errors call `spelling`.

@@ -84,7 +84,7 @@ impl Legacy {
                 self.set("target_cu", key, number(value)?)?;
             }
             "SE_MASK" => self.set("shader_engine_mask", key, format!("{:#X}", number(value)?))?,
-            "SIMD_SELECT" => self.set("simd_select", key, format!("{:#X}", number(value)?))?,
+            "SIMD_SELECT" | "SIMD_MASK" => self.set("simd_select", key, format!("{:#X}", number(value)?))?,
             "BUFFER_SIZE" => self.set("buffer_size", key, format!("{}M", number(value)?))?,
             "OCCUPANCY" => self.set("occupancy_only", key, if value.is_empty() { "1" } else { value })?,
             "PERFCOUNTER" => self.counters.push(filled()?.to_owned()),
@@ -118,8 +118,10 @@ impl Legacy {
             | "SAMPLE_RATE"
             | "REMOVE_HEADER_PACKET" => self.refuse(key, "the SDK has no such parameter; leave it out"),
             _ => {
-                let refusal = Code::UnknownOption.error(format!("`{key}` is no key of rocprofv2"));
-                return Err(refusal.hint("docs/migration.md lists the keys"));
+                let message = format!("`{key}` is no key of rocprofv2, and is passed over");
+                self.job
+                    .notes
+                    .push(Code::OptionDropped.error(message).hint("docs/migration.md lists the keys"));
             }
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! rocprofv3's input files: `{"jobs": [{key: value}]}`, as JSON or YAML.
 
 use att_capture::Options;
-use att_capture::options::{Definition, Shape, parse_switch};
-use att_model::{Code, Result};
+use att_capture::options::{Definition, Ignored, Shape, parse_switch};
+use att_model::{Code, Error, Result};
 
 use super::job::{Job, located, other_formats, require_tracing};
 use super::node::Node;
@@ -50,9 +50,6 @@ fn jobs(document: Node) -> Result<Vec<Job>> {
         return Err(misshapen("it has no `jobs`"));
     };
     let (_, jobs) = keys.remove(position);
-    if let Some((other, _)) = keys.first() {
-        return Err(misshapen(&format!("`{other}` stands beside `jobs`, outside any job")));
-    }
     let jobs = match jobs {
         Node::List(jobs) if !jobs.is_empty() => jobs,
         only @ Node::Map(_) => vec![only],
@@ -73,13 +70,23 @@ fn jobs(document: Node) -> Result<Vec<Job>> {
             _ => Err(misshapen(&format!("{place} is no set of keys and values"))),
         }
     };
-    jobs.into_iter().enumerate().map(read).collect()
+    let mut jobs = jobs.into_iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+    for (key, _) in keys {
+        let message = format!("`{key}` stands outside any job, and is passed over as in rocprofv3");
+        jobs[0].notes.push(Code::OptionDropped.error(message).hint("move it into a job, or leave it out"));
+    }
+    Ok(jobs)
 }
 
 fn job(keys: Vec<(String, Node)>) -> Result<Job> {
     let mut job = Job::default();
     for (key, node) in keys {
         let words = node.words();
+        if let Some(ignored) = Ignored::find(&key) {
+            job.notes.extend(ignored.warning(&words.join(" ")));
+            continue;
+        }
+        job.names_root |= key.trim().eq_ignore_ascii_case("output");
         match key.trim().to_lowercase().replace('-', "_").as_str() {
             "advanced_thread_trace" | "att" => {
                 job.unsupported.extend(words.first().and_then(|switch| require_tracing(switch).err()));
@@ -94,7 +101,11 @@ fn job(keys: Vec<(String, Node)>) -> Result<Job> {
                     let off = words.iter().all(|word| word.is_empty() || parse_switch(word) == Ok(false));
                     job.unsupported.extend((!off).then_some(refusal));
                 }
-                Err(refusal) => return Err(refusal),
+                // rocprofv3 passes over keys that it does not know, so real files have them.
+                Err(Error { message, hint, .. }) => {
+                    job.notes
+                        .push(Error { hint, ..Code::OptionDropped.error(message + ", and is passed over") });
+                }
             },
         }
     }

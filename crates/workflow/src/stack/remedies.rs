@@ -5,7 +5,7 @@ use std::env;
 use att_capture::Options;
 use att_model::Error;
 
-use super::{Stack, queues, roctx, sdk};
+use super::{Stack, libraries, queues, roctx, sdk};
 use crate::environment::{DISABLE_REGISTER, Variables, switch};
 
 /// Makes SDK 1.4 and later create their trace queue as the earlier ones do, and not through KFD.
@@ -23,9 +23,11 @@ impl Stack {
         let unset =
             defaults.into_iter().filter(|(name, value)| value.is_some() && env::var_os(name).is_none());
         let mut variables: Variables = unset.map(|(name, value)| (name.to_owned(), value)).collect();
-        if let Ok(Some(list)) = self.preload_for_ranges(options) {
-            variables.push((roctx::PRELOAD.to_owned(), Some(list)));
-        }
+        let lists = [
+            (roctx::PRELOAD, libraries::preload(options, self.preload_for_ranges(options).ok().flatten())),
+            ("LD_LIBRARY_PATH", libraries::library_path(options)),
+        ];
+        variables.extend(lists.into_iter().filter_map(|(name, list)| Some((name.to_owned(), Some(list?)))));
         variables
     }
 

@@ -124,6 +124,20 @@ fn what_is_not_supported_is_named_with_its_place() {
 }
 
 #[test]
+fn what_rocprofv3_passes_over_is_named_in_a_warning() {
+    for (text, remark) in [
+        (r#"{"jobs": [{}], "att_target_cu": 2}"#, "outside any job"),
+        ("jobs:\n- att_taget_cu: 2", "did you mean target_cu?"),
+        ("jobs:\n- att_no_intercept: true\n  att_parse: trace", "--att-no-intercept"),
+        ("att: TARGET_CU=1\nSE_MSK=1", "`SE_MSK`"),
+    ] {
+        let job = only_job(text.as_bytes());
+        assert!(matches!(&job.notes[..], [only] if only.to_string().contains(remark)), "{job:?}");
+        assert!(!changes(text).contains("target_cu"));
+    }
+}
+
+#[test]
 fn a_broken_file_is_refused_with_the_cause() {
     for (text, cause) in [
         ("", "empty"),
@@ -133,16 +147,13 @@ fn a_broken_file_is_refused_with_the_cause() {
         (r#"{"jobs": [{"att_target_cu": 1"#, "line 1"),
         (r#"{"jobs": []}"#, "no job"),
         (r#"{"att_target_cu": 1}"#, "no `jobs`"),
-        (r#"{"jobs": [{}], "att_target_cu": 1}"#, "outside any job"),
         (r#"{"jobs": [{"att_target_cu": 1, "att_target_cu": 2}]}"#, "twice"),
         (r#"{"jobs": [{"att_target_cu": 1.5}]}"#, "0 to 15"),
         (r#"{"jobs": [{"att_target_cu": [1, 2]}]}"#, "one value"),
-        ("jobs:\n- att_taget_cu: 1", "att_taget_cu"),
         ("jobs:\n- {}\n- att_target_cu: 99", "job 2: att_target_cu"),
         ("jobs:\n\t- a: [", "YAML"),
         ("pmc: SQ_WAVES", "pmc:"),
         ("SE_MASK=1", "no line asks"),
-        ("att: TARGET_CU=1\nSE_MSK=1", "line 2: `SE_MSK`"),
         ("att: TARGET_CU=1\nSE_MASK=", "line 2: SE_MASK"),
         ("att: TARGET_CU=1\nDISPATCH_RANGE=4,2", "backwards"),
     ] {

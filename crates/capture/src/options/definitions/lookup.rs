@@ -46,7 +46,7 @@ impl Definition {
 }
 
 /// `ROCP_ATT_TARGET_CU`, `target_cu` and `--target-cu` all become `target-cu`.
-fn flag_form(spelling: &str) -> String {
+pub(super) fn flag_form(spelling: &str) -> String {
     let spelling = spelling.trim();
     let key = spelling.strip_prefix(VARIABLE_PREFIX).unwrap_or(spelling);
     key.trim_start_matches('-').to_lowercase().replace('_', "-")

@@ -1,14 +1,13 @@
 //! The table of options.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::text::*;
 use super::{Definition, Field, Group, Shape};
 use crate::options::values::parse_counters;
 use crate::options::{
-    Counter, DecodeMode, DecoderChoice, LogLevel, Options, format_size, parse_duration, parse_size,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, format_size, parse_duration, parse_size,
 };
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
@@ -45,6 +44,9 @@ pub static DEFINITIONS: &[Definition] = table! {
     name -'o' ["output-file"] Output Value("LABEL"),
         "The prefix of the raw files; takes %pid%-style keys. Without it, the process id",
         some_text, shown_if_set;
+    layout [] Output Choice(Layout::WORDS),
+        "Where the launcher puts the files. A service flag, -d, -o or -i without --output means rocprofv3: its places, in any folder",
+        |value| text(value)?.parse(), shown;
     kernel_regex ["kernel-include-regex"] Selection Value("RE"),
         "Trace kernels whose name holds a match. Without it, all but the runtime's __amd_rocclr_*",
         regex, shown_if_set;
@@ -77,8 +79,8 @@ pub static DEFINITIONS: &[Definition] = table! {
         "Count and trace only launches inside ROCTx ranges of this name",
         some_text, shown_if_set;
     max_traces [] Selection Value("N"),
-        "The most traces that one process takes; 0 lifts the limit",
-        |value| number(value, 0..=u64::MAX, "it must be 0 (no limit) or more"), shown;
+        "The most traces that one process takes; 0 lifts the limit. Without it 32, but no limit for launches that you list, or in rocprofv3's layout",
+        |value| number(value, 0..=u64::MAX, "it must be 0 (no limit) or more").map(Some), shown_if_set;
     ranks ["profile-mpi-ranks"] Selection List("RANK", ","),
         "Trace only these MPI, Slurm or torchrun ranks, such as 0-3,8",
         ranges, shown_if_set;
@@ -132,8 +134,14 @@ pub static DEFINITIONS: &[Definition] = table! {
         "Serialise untraced kernels too, which keeps other queues' waves out of the trace",
         switch, shown;
     log ["log-level"] Tool Choice(LogLevel::WORDS),
-        "How much the tool library logs to standard error",
+        "How much the tool library logs to standard error; env lists the variables that the launcher sets",
         |value| text(value)?.parse(), shown;
+    preload [] Application List("LIBRARY", ":"),
+        "Put these libraries first in the application's LD_PRELOAD",
+        paths, shown_paths;
+    rocm_root [] Application Path("DIR"),
+        "A ROCm to fall back on: its lib goes last in the application's LD_LIBRARY_PATH",
+        some_file, shown_path;
     list_only [] Injection Switch,
         "Record the kernels and their launches, and trace nothing",
         switch, shown;
@@ -146,13 +154,15 @@ pub static DEFINITIONS: &[Definition] = table! {
     run_id [] Injection Value("TEXT"),
         "A launcher's tag for the journals of its processes. With it, the tool prints no message itself",
         some_text, shown_if_set;
+    destination [] Injection Path("DIR"),
+        "The folder to which a launcher will move the files. Each process expands its keys, and tells that launcher",
+        some_path, shown_path;
     decoder [] Decoder Choice(DecoderChoice::WORDS),
         "Which decoder runs; auto takes AMD's library from 0.2 on, and else the built-in one",
         |value| text(value)?.parse(), shown;
     decoder_dir ["att-library-path"] Decoder List("DIR", ":"),
         "Where to look first for AMD's decoder library",
-        folders,
-        |folders: &[PathBuf]| folders.iter().map(|folder| folder.as_os_str()).collect::<Vec<_>>().join(OsStr::new(":"));
+        paths, shown_paths;
 };
 
 /// Scripts pass a negative period to turn the activity counters off.
@@ -161,10 +171,4 @@ fn activity(value: &OsStr) -> Result<u32, String> {
         return Ok(0);
     }
     number(value, 0..=32, "it must be 1 to 32, or 0 for off")
-}
-
-fn folders(value: &OsStr) -> Result<Vec<PathBuf>, String> {
-    some_path(value)?;
-    let folders = std::env::split_paths(value).filter(|folder| !folder.as_os_str().is_empty());
-    folders.filter_map(|folder| some_file(folder.as_os_str()).transpose()).collect()
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use att_model::parse_integer;
 
+use crate::name_regex::NameRegex;
 use crate::options::{Ranges, keys, parse_switch};
 
 pub(super) fn text(value: &OsStr) -> Result<&str, String> {
@@ -40,6 +41,13 @@ pub(super) fn some_file(value: &OsStr) -> Result<Option<PathBuf>, String> {
     Ok(split_home(value.as_ref())?.map(|(home, rest)| home.join(rest)).or(path))
 }
 
+/// Paths with colons between.
+pub(super) fn paths(value: &OsStr) -> Result<Vec<PathBuf>, String> {
+    some_path(value)?;
+    let paths = std::env::split_paths(value).filter(|path| !path.as_os_str().is_empty());
+    paths.filter_map(|path| some_file(path.as_os_str()).transpose()).collect()
+}
+
 /// A path with `%pid%`-style keys.
 pub(super) fn some_pattern(value: &OsStr) -> Result<Option<PathBuf>, String> {
     let path = some_path(value)?;
@@ -51,9 +59,7 @@ pub(super) fn switch(value: &OsStr) -> Result<bool, String> {
 }
 
 pub(super) fn regex(value: &OsStr) -> Result<Option<String>, String> {
-    regex::Regex::new(text(value)?).map_err(|cause| {
-        let cause = cause.to_string();
-        let reason = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    NameRegex::new(text(value)?).map_err(|reason| {
         format!("it is no regular expression ({reason}); put \\ before a literal ( ) [ ] * or +")
     })?;
     some_text(value)
@@ -90,6 +96,10 @@ pub(super) fn shown_if_set(value: &Option<impl ToString>) -> OsString {
 
 pub(super) fn shown_path(value: &Option<PathBuf>) -> OsString {
     value.clone().unwrap_or_default().into()
+}
+
+pub(super) fn shown_paths(paths: &[PathBuf]) -> OsString {
+    paths.iter().map(|path| path.as_os_str()).collect::<Vec<_>>().join(OsStr::new(":"))
 }
 
 pub(super) fn shown_in_hex(value: &impl std::fmt::UpperHex) -> OsString {

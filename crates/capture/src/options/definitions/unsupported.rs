@@ -2,8 +2,6 @@
 
 /// Flags without their leading dashes, and what to do instead.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (&["att-no-intercept"], "leave it out; to trace across kernels use --consecutive-kernels N"),
-    (&["att-resource-mode"], "leave it out; the SDK's default applies"),
     (
         &["collection-period", "collection-period-unit"],
         "use --after SECONDS, --roctx-range NAME or --on-trigger to choose when to trace",
@@ -13,14 +11,11 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
         "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
     ),
     (&["kernel-rename"], "leave it out; --roctx-range NAME selects launches by range"),
-    (&["attach", "pid", "attach-duration-msec"], "see docs/embedding.md for attaching, or use --on-trigger"),
-    (&["process-sync"], "leave it out; every process writes its traces as they arrive"),
-    (&["disable-signal-handlers"], "leave it out; the tool installs no signal handler"),
     (
-        &["rocm-root"],
-        "leave it out; the application's own ROCm is used, and ROCM_PATH names another for decoding",
+        &["attach", "pid", "attach-duration-msec", "attach-children", "attach-sync-output"],
+        "see docs/embedding.md for attaching, or use --on-trigger",
     ),
-    (&["preload"], "set LD_PRELOAD for the application: -- env LD_PRELOAD=LIBRARY APP"),
+    (&["benchmark-mode"], "leave it out; it measures rocprofv3 itself"),
     (&["doctor"], "run att-launch probe"),
     (
         &["stats", "summary", "summary-per-domain", "summary-groups", "summary-output-file", "summary-units"],
@@ -32,8 +27,8 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
 /// `flag` is in lower case, without its leading dashes.
 pub fn unsupported(flag: &str) -> Option<&'static str> {
     let listed = UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice);
-    let other_service = flag.ends_with("-trace")
-        || ["pc-sampling", "perfetto", "spm"].iter().any(|start| flag.starts_with(start));
+    let other_service =
+        flag.ends_with("-trace") || ["pc-sampling", "spm"].iter().any(|start| flag.starts_with(start));
     listed
         .or(other_service.then_some("att-launch takes thread traces only; run rocprofv3 separately for that"))
 }
