@@ -46,8 +46,6 @@ def broken_links(source: Path) -> list[str]:
 def main() -> int:
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     files = [Path(name) for name in subprocess.check_output(listing, text=True).split("\0")]
-    # Even a comment in these headers can change only together with a run of bindgen.
-    files = [file for file in files if not file.is_relative_to("sys/abi")]
     broken = [f"{file}: {link}" for file in files if file.is_file() for link in broken_links(file)]
     for line in broken:
         print(f"broken link in {line}", file=sys.stderr)

@@ -38,7 +38,8 @@ fn the_long_help_groups_the_flags_by_task() {
         ("How to trace:", "--target-cu"),
         ("Counters in the trace:", "--activity"),
         ("Running the application:", "--retry"),
-        ("Coming from rocprofv3:", "--kernel-trace"),
+        ("Calls, launches and memory:", "--kernel-trace"),
+        ("Coming from rocprofv3:", "--skip-unsupported"),
         ("Decoding:", "--stats-only"),
     ] {
         let section = help.split("\n\n").find(|section| section.starts_with(heading));

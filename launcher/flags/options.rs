@@ -46,13 +46,6 @@ struct InputFlags {
     /// Name the input file's unsupported options in warnings, and run without them
     #[arg(long)]
     skip_unsupported: bool,
-    /// Always on
-    #[arg(long, visible_alias = "advanced-thread-trace", hide_short_help = true)]
-    #[arg(value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    att: Option<String>,
-    /// Always on: the results database lists every dispatch
-    #[arg(long, hide_short_help = true, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    kernel_trace: Option<String>,
     /// Only rocpd is written; any other format is named in a warning
     #[arg(short = 'f', long, hide_short_help = true, value_name = "FORMAT", num_args = 1..)]
     output_format: Vec<String>,
@@ -65,7 +58,6 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
     }
 
     fn read(&self, may_stand_in: bool) -> Result<Vec<Options>> {
-        self.input.att.iter().try_for_each(|switch| input_file::require_tracing(switch))?;
         input_file::other_formats(&self.input.output_format.join(",")).iter().for_each(warn);
         self.ignored.iter().filter_map(|(option, value)| option.warning(value)).for_each(|it| warn(&it));
         Spelling { may_stand_in, ..self.spelling.clone() }.jobs(&Stderr)
@@ -127,8 +119,8 @@ impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
             skip_unsupported: input.skip_unsupported,
             names_root: matches.contains_id("output"),
             names_files_as_rocprofv3: file_flags.any(|flag| matches.contains_id(flag.get_id().as_str()))
-                || input.att.is_some()
-                || input.kernel_trace.is_some(),
+                || Self::definitions()
+                    .any(|option| is_service_flag(option) && matches.contains_id(option.key)),
             may_stand_in: false,
         };
         let ignored =
@@ -139,6 +131,11 @@ impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
+}
+
+/// Whether the option asks for a service, which is how rocprofv3's commands start.
+fn is_service_flag(option: &Definition) -> bool {
+    option.key == "thread_trace" || option.group == Group::Tracing
 }
 
 fn flag(option: &'static Definition) -> Arg {
@@ -194,6 +191,7 @@ fn heading(option: &Definition) -> &'static str {
         "dispatch" | "dispatch_id" | "after" | "roctx_range" | "max_traces" | "on_trigger" => {
             "Which launches to trace"
         }
+        "collection_period" | "collection_period_unit" => "Which launches to trace",
         "gpu_index" | "gpu_name" | "ranks" | "rank_variable" | "size_variable" => {
             "Which GPUs and ranks to trace"
         }
@@ -224,14 +222,11 @@ impl TypedValueParser for Suggested {
 /// The refusal of a flag of rocprofv3 that is not supported; `None` for any other word.
 pub fn unsupported_flag(word: &str) -> Option<Error> {
     let letters = [
-        ("-P", "--collection-period"),
         ("-p", "--attach"),
         ("-E", "--extra-counters"),
         ("-L", "--list-avail"),
         ("-S", "--summary"),
         ("-D", "--summary-per-domain"),
-        ("-s", "--sys-trace"),
-        ("-r", "--runtime-trace"),
     ];
     let long = letters.iter().find(|(letter, _)| *letter == word).map_or(word, |(_, long)| long);
     let long = long.split('=').next().filter(|long| long.starts_with("--"))?;

@@ -1,7 +1,7 @@
 /* The part of rocprofiler-sdk's binary interface that this project uses, under the SDK's names.
  *
  * Unions are written as their widest member and bit fields as plain words, so that Rust reads
- * them without `unsafe`. Names that start with att_ or ATT_ are ours. See docs/bindings.md. */
+ * them without `unsafe`. Names that start with att_ or ATT_ are ours. See CONTRIBUTING.md#bindings. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +10,9 @@ typedef enum rocprofiler_status_t {
   ROCPROFILER_STATUS_SUCCESS = 0,
   ROCPROFILER_STATUS_ERROR = 1,
   ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND = 2,
+  ROCPROFILER_STATUS_ERROR_BUFFER_NOT_FOUND = 3,
   ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND = 4,
+  ROCPROFILER_STATUS_ERROR_OPERATION_NOT_FOUND = 5,
   ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND = 7,
   ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND = 8,
   ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID = 10,
@@ -118,24 +120,22 @@ typedef struct rocprofiler_agent_v0_t {
   rocprofiler_agent_id_t id;
   rocprofiler_agent_type_t type;
   uint32_t cpu_cores_count, simd_count, mem_banks_count;
-  uint32_t att_unused_32[4];
+  uint32_t caches_count, io_links_count, cpu_core_id_base, simd_id_base;
   uint32_t max_waves_per_simd, lds_size_in_kb;
-  uint32_t att_unused_56[2];
+  uint32_t gds_size_in_kb, num_gws;
   uint32_t wave_front_size, num_xcc, cu_count, array_count, num_shader_banks;
   uint32_t simd_arrays_per_engine, cu_per_simd_array, simd_per_cu;
-  uint32_t att_unused_96;
+  uint32_t max_slots_scratch_cu;
   uint32_t gfx_target_version;
   uint16_t vendor_id, device_id;
   uint32_t location_id, domain, drm_render_minor;
-  uint32_t att_unused_120[5];
-  uint32_t max_engine_clk_fcompute;
-  uint32_t att_unused_144[3];
+  uint32_t num_sdma_engines, num_sdma_xgmi_engines, num_sdma_queues_per_engine, num_cp_queues;
+  uint32_t max_engine_clk_ccompute, max_engine_clk_fcompute;
+  uint32_t sdma_fw_version, fw_version, capability;
   uint32_t cu_per_engine, max_waves_per_cu;
-  uint32_t att_unused_164[3];
-  uint64_t local_mem_size;
-  uint64_t att_unused_184;
-  uint64_t gpu_id;
-  uint64_t att_unused_200[3];
+  uint32_t family_id, workgroup_max_size, grid_max_size;
+  uint64_t local_mem_size, hive_id, gpu_id;
+  rocprofiler_dim3_t workgroup_max_dim, grid_max_dim;
   const rocprofiler_agent_mem_bank_t* mem_banks;
   uint64_t att_unused_232[2];
   const char *name, *vendor_name, *product_name, *model_name;
@@ -181,6 +181,7 @@ typedef enum rocprofiler_callback_tracing_kind_t {
   ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT = 10,
   ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH = 12,
   ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION = 17,
+  ROCPROFILER_CALLBACK_TRACING_HIP_STREAM = 20,
   ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API = 21,
 } rocprofiler_callback_tracing_kind_t;
 
@@ -200,6 +201,7 @@ static const int32_t ROCPROFILER_KERNEL_DISPATCH_ENQUEUE = 1;
 static const int32_t ROCPROFILER_KERNEL_DISPATCH_COMPLETE = 2;
 static const int32_t ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch = 166;
 static const int32_t ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt = 420;
+static const int32_t ROCPROFILER_HIP_STREAM_SET = 3;
 static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HSA = 1;
 static const int32_t ROCPROFILER_RUNTIME_INITIALIZATION_HIP = 2;
 static const int32_t ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause = 0;
@@ -298,6 +300,163 @@ typedef struct rocprofiler_callback_tracing_marker_api_data_t {
 typedef struct rocprofiler_callback_tracing_runtime_initialization_data_t {
   uint64_t size, version, instance;
 } rocprofiler_callback_tracing_runtime_initialization_data_t;
+
+typedef struct rocprofiler_callback_tracing_hip_stream_data_t {
+  uint64_t size, stream_id, stream_value;
+} rocprofiler_callback_tracing_hip_stream_data_t;
+
+/* The word that a tool attaches to the records of a context */
+
+typedef enum rocprofiler_external_correlation_id_request_kind_t {
+  ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_COPY = 10,
+  ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_KERNEL_DISPATCH = 11,
+  ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_ALLOCATION = 15,
+} rocprofiler_external_correlation_id_request_kind_t;
+
+typedef int (*rocprofiler_external_correlation_id_request_cb_t)(
+    uint64_t thread, rocprofiler_context_id_t context, rocprofiler_external_correlation_id_request_kind_t kind,
+    int32_t operation, uint64_t internal, rocprofiler_user_data_t* external, void* data);
+rocprofiler_status_t rocprofiler_configure_external_correlation_id_request_service(
+    rocprofiler_context_id_t context, const rocprofiler_external_correlation_id_request_kind_t* kinds, size_t count,
+    rocprofiler_external_correlation_id_request_cb_t callback, void* data);
+
+/* Buffers */
+
+typedef struct rocprofiler_buffer_id_t { uint64_t handle; } rocprofiler_buffer_id_t;
+
+typedef enum rocprofiler_buffer_policy_t {
+  ROCPROFILER_BUFFER_POLICY_DISCARD = 1,
+  ROCPROFILER_BUFFER_POLICY_LOSSLESS = 2,
+} rocprofiler_buffer_policy_t;
+
+static const uint32_t ROCPROFILER_BUFFER_CATEGORY_TRACING = 1;
+static const uint32_t ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING = 2;
+
+typedef struct rocprofiler_record_header_t {
+  uint32_t category, kind;
+  void* payload;
+} rocprofiler_record_header_t;
+
+typedef void (*rocprofiler_buffer_tracing_cb_t)(
+    rocprofiler_context_id_t context, rocprofiler_buffer_id_t buffer, rocprofiler_record_header_t** headers,
+    size_t count, void* data, uint64_t dropped);
+rocprofiler_status_t rocprofiler_create_buffer(
+    rocprofiler_context_id_t context, size_t size, size_t watermark, rocprofiler_buffer_policy_t policy,
+    rocprofiler_buffer_tracing_cb_t callback, void* data, rocprofiler_buffer_id_t* buffer);
+rocprofiler_status_t rocprofiler_flush_buffer(rocprofiler_buffer_id_t buffer);
+
+/* Buffered tracing. Kinds and operations are looked up by name, as their numbers change between releases. */
+
+typedef enum rocprofiler_buffer_tracing_kind_t { ROCPROFILER_BUFFER_TRACING_NONE = 0 } rocprofiler_buffer_tracing_kind_t;
+
+rocprofiler_status_t rocprofiler_configure_buffer_tracing_service(
+    rocprofiler_context_id_t context, rocprofiler_buffer_tracing_kind_t kind, const int32_t* operations,
+    size_t count, rocprofiler_buffer_id_t buffer);
+rocprofiler_status_t rocprofiler_query_buffer_tracing_kind_name(
+    rocprofiler_buffer_tracing_kind_t kind, const char** name, uint64_t* length);
+rocprofiler_status_t rocprofiler_query_buffer_tracing_kind_operation_name(
+    rocprofiler_buffer_tracing_kind_t kind, int32_t operation, const char** name, uint64_t* length);
+
+typedef int (*rocprofiler_buffer_tracing_kind_operation_cb_t)(
+    rocprofiler_buffer_tracing_kind_t kind, int32_t operation, void* data);
+rocprofiler_status_t rocprofiler_iterate_buffer_tracing_kind_operations(
+    rocprofiler_buffer_tracing_kind_t kind, rocprofiler_buffer_tracing_kind_operation_cb_t callback, void* data);
+
+typedef int (*rocprofiler_buffer_tracing_operation_args_cb_t)(
+    rocprofiler_buffer_tracing_kind_t kind, int32_t operation, uint32_t position, const void* address,
+    int32_t indirection, const char* type, const char* name, const char* value, void* data);
+rocprofiler_status_t rocprofiler_iterate_buffer_tracing_record_args(
+    rocprofiler_record_header_t record, rocprofiler_buffer_tracing_operation_args_cb_t callback, void* data);
+
+/* The records of the other APIs are the same, or start the same. */
+typedef struct rocprofiler_buffer_tracing_hsa_api_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  rocprofiler_correlation_id_t correlation_id;
+  uint64_t start_timestamp, end_timestamp, thread_id;
+} rocprofiler_buffer_tracing_hsa_api_record_t;
+
+typedef struct rocprofiler_buffer_tracing_memory_copy_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  rocprofiler_async_correlation_id_t correlation_id;
+  uint64_t thread_id, start_timestamp, end_timestamp;
+  rocprofiler_agent_id_t dst_agent_id, src_agent_id;
+  uint64_t bytes, dst_address, src_address;
+} rocprofiler_buffer_tracing_memory_copy_record_t;
+
+typedef struct rocprofiler_buffer_tracing_memory_allocation_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  rocprofiler_correlation_id_t correlation_id;
+  uint64_t thread_id, start_timestamp, end_timestamp;
+  rocprofiler_agent_id_t agent_id;
+  uint64_t address, allocation_size;
+} rocprofiler_buffer_tracing_memory_allocation_record_t;
+
+/* In ROCm 7.0 it ends before allocation_size. */
+typedef struct rocprofiler_buffer_tracing_scratch_memory_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  rocprofiler_correlation_id_t correlation_id;
+  rocprofiler_agent_id_t agent_id;
+  rocprofiler_queue_id_t queue_id;
+  uint64_t thread_id, start_timestamp, end_timestamp;
+  uint32_t flags;
+  uint64_t allocation_size;
+} rocprofiler_buffer_tracing_scratch_memory_record_t;
+
+typedef struct rocprofiler_buffer_tracing_kfd_page_migrate_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  uint64_t start_timestamp, end_timestamp;
+  uint32_t pid;
+  uint64_t start_address, end_address;
+  rocprofiler_agent_id_t src_agent, dst_agent, prefetch_agent, preferred_agent;
+  int32_t error_code;
+} rocprofiler_buffer_tracing_kfd_page_migrate_record_t;
+
+typedef struct rocprofiler_buffer_tracing_kfd_page_fault_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  uint64_t start_timestamp, end_timestamp;
+  uint32_t pid;
+  rocprofiler_agent_id_t agent_id;
+  uint64_t address;
+} rocprofiler_buffer_tracing_kfd_page_fault_record_t;
+
+typedef struct rocprofiler_buffer_tracing_kfd_queue_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  uint64_t start_timestamp, end_timestamp;
+  uint32_t pid;
+  rocprofiler_agent_id_t agent_id;
+} rocprofiler_buffer_tracing_kfd_queue_record_t;
+
+typedef struct rocprofiler_buffer_tracing_kfd_event_unmap_from_gpu_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  uint64_t timestamp;
+  uint32_t pid;
+  rocprofiler_agent_id_t agent_id;
+  uint64_t start_address, end_address;
+} rocprofiler_buffer_tracing_kfd_event_unmap_from_gpu_record_t;
+
+typedef struct rocprofiler_buffer_tracing_kfd_event_dropped_events_record_t {
+  uint64_t size;
+  rocprofiler_buffer_tracing_kind_t kind;
+  int32_t operation;
+  uint64_t timestamp;
+  uint32_t pid, count;
+} rocprofiler_buffer_tracing_kfd_event_dropped_events_record_t;
 
 /* Counters */
 

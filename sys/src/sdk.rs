@@ -43,10 +43,35 @@ function_table! {
             rocprofiler_counter_id_t, rocprofiler_counter_info_version_id_t, *mut c_void
         ) -> Status;
     }
-    // The SDKs of ROCm 6 have no thread trace, and a tool can trace without the runtime's table.
+    // The SDKs of ROCm 6 have no thread trace, and no service needs another's functions.
     optional {
         at_intercept_table_registration = rocprofiler_at_intercept_table_registration(
             rocprofiler_intercept_library_cb_t, c_int, *mut c_void
+        ) -> Status;
+        configure_external_correlation_id_request_service =
+            rocprofiler_configure_external_correlation_id_request_service(
+                rocprofiler_context_id_t, *const rocprofiler_external_correlation_id_request_kind_t, usize,
+                rocprofiler_external_correlation_id_request_cb_t, *mut c_void
+            ) -> Status;
+        create_buffer = rocprofiler_create_buffer(
+            rocprofiler_context_id_t, usize, usize, rocprofiler_buffer_policy_t, rocprofiler_buffer_tracing_cb_t,
+            *mut c_void, *mut rocprofiler_buffer_id_t
+        ) -> Status;
+        flush_buffer = rocprofiler_flush_buffer(rocprofiler_buffer_id_t) -> Status;
+        configure_buffer_tracing_service = rocprofiler_configure_buffer_tracing_service(
+            rocprofiler_context_id_t, rocprofiler_buffer_tracing_kind_t, *const i32, usize, rocprofiler_buffer_id_t
+        ) -> Status;
+        query_buffer_tracing_kind_name = rocprofiler_query_buffer_tracing_kind_name(
+            rocprofiler_buffer_tracing_kind_t, *mut *const c_char, *mut u64
+        ) -> Status;
+        query_buffer_tracing_kind_operation_name = rocprofiler_query_buffer_tracing_kind_operation_name(
+            rocprofiler_buffer_tracing_kind_t, i32, *mut *const c_char, *mut u64
+        ) -> Status;
+        iterate_buffer_tracing_kind_operations = rocprofiler_iterate_buffer_tracing_kind_operations(
+            rocprofiler_buffer_tracing_kind_t, rocprofiler_buffer_tracing_kind_operation_cb_t, *mut c_void
+        ) -> Status;
+        iterate_buffer_tracing_record_args = rocprofiler_iterate_buffer_tracing_record_args(
+            rocprofiler_record_header_t, rocprofiler_buffer_tracing_operation_args_cb_t, *mut c_void
         ) -> Status;
         configure_dispatch_thread_trace_service = rocprofiler_configure_dispatch_thread_trace_service(
             rocprofiler_context_id_t, rocprofiler_agent_id_t, *mut rocprofiler_thread_trace_parameter_t, usize,

@@ -30,9 +30,7 @@ fn an_unsupported_flag_is_named() {
     for (flags, name) in [
         ("--pmc SQ_WAVES", "--pmc"),
         ("collect --attach=7", "--attach"),
-        ("-P 1:1:1", "--collection-period"),
-        ("--sys-trace", "--sys-trace"),
-        ("--att false", "advanced_thread_trace"),
+        ("--kokkos-trace", "--kokkos-trace"),
     ] {
         says(
             &site.launcher(&format!("{flags} --json -- true")).exits(2).stdout,
@@ -76,14 +74,14 @@ fn several_jobs_are_passes() {
 #[test]
 fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
     let site = Site::new();
-    site.write("att.yaml", "jobs:\n  - sys_trace: true\n    pmc: [SQ_WAVES]\n");
+    site.write("att.yaml", "jobs:\n  - kokkos_trace: true\n    pmc: [SQ_WAVES]\n");
     says(
         &site.launcher("-i att.yaml -- true").exits(2).stderr,
-        &["att.yaml", "`sys_trace`", "`pmc`", "--skip-unsupported"],
+        &["att.yaml", "`kokkos_trace`", "`pmc`", "--skip-unsupported"],
     );
     says(
         &site.launcher("-i att.yaml --skip-unsupported --dry-run -- true").succeeds().stderr,
-        &["`sys_trace`", "`pmc`"],
+        &["`kokkos_trace`", "`pmc`"],
     );
 }
 

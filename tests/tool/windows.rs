@@ -57,7 +57,7 @@ fn a_graphs_launches_share_an_id_even_where_the_sdk_would_give_each_its_own() {
         stage.injected(settings, "--kernel second --split-graph-ids --").arg(program).succeeds();
         stage.logged("graph").into_iter().map(|graph| graph["correlation_ids"].clone()).collect::<Value>()
     };
-    assert_eq!(graph_ids(&[("consecutive_kernels", "1")]), json!([[1, 1], [3, 3], [5, 5]]));
+    assert_eq!(graph_ids(&[("consecutive_kernels", "1")]), json!([[1, 1], [2, 2], [3, 3]]));
     // A dispatch trace has no use for the ids, and traces no HIP call.
     assert_eq!(graph_ids(&[]), json!([[1, 2], [3, 4], [5, 6]]));
 }

@@ -40,7 +40,9 @@ impl KernelFilter {
             exclude: options.exclude_regex.as_deref().map(compile).transpose()?,
             form: options.name_form(),
             // Whoever names a dispatch id means that launch, whatever its kernel.
-            skips_runtime_kernels: options.kernel_regex.is_none() && options.dispatch_id.is_none(),
+            skips_runtime_kernels: options.kernel_regex.is_none()
+                && options.dispatch_id.is_none()
+                && is_for_thread_trace(options),
         })
     }
 
@@ -68,6 +70,11 @@ fn spellings(symbol: &str, form: NameForm) -> Vec<String> {
     }
 }
 
+/// A thread trace is dear, so by default the filters choose little for it, and for other services all.
+fn is_for_thread_trace(options: &Options) -> bool {
+    options.wants_thread_trace() || !options.wants_other_service()
+}
+
 fn compile(pattern: &str, layout: Layout) -> Result<NameRegex> {
     let regex = NameRegex::new(pattern).map_err(|cause| {
         let message = format!("`{}` is no regular expression: {cause}", printable(pattern));
@@ -87,7 +94,8 @@ impl LaunchFilter {
     /// The filter of these options.
     pub fn new(options: &Options) -> Self {
         // A region is traced whenever it comes, so there any launch opens the trace.
-        let first_only = options.dispatch_id.is_none() && !options.selected_regions;
+        let first_only =
+            options.dispatch_id.is_none() && !options.selected_regions && is_for_thread_trace(options);
         Self {
             numbers: options.dispatch.clone().or_else(|| first_only.then(|| Ranges::only(1))),
             dispatch_ids: options.dispatch_id.clone(),

@@ -8,7 +8,10 @@ mod fields;
 mod job;
 pub mod keys;
 mod limits;
+mod periods;
 mod ranges;
+mod services;
+mod tracing;
 mod values;
 
 use std::ffi::{OsStr, OsString};
@@ -21,10 +24,12 @@ pub use definitions::{
 pub use fields::{NameForm, Options};
 pub use job::Rank;
 pub use limits::{EnginePlan, buffer_for_capacity, capacity_limit, engine_capacity, wider_engine_capacity};
+pub use periods::{Period, Phase};
 pub use ranges::Ranges;
+pub use tracing::Traced;
 pub use values::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, format_size, parse_duration,
-    parse_size, parse_switch,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, TimeUnit, format_size,
+    parse_duration, parse_size, parse_switch,
 };
 
 impl Options {

@@ -48,6 +48,8 @@ ATT_REPLAY_FUNCTION(uint32_t, att_replay_kernel_count, (void), ())
 ATT_REPLAY_FUNCTION(const char*, att_replay_kernel_name, (uint32_t kernel), (kernel))
 /* 1 for a recording of a GPU, 2 for a synthetic capture. */
 ATT_REPLAY_FUNCTION(uint32_t, att_replay_origin, (void), ())
+/* The same for the records of the other services. A thread trace holds none, so they are synthetic. */
+ATT_REPLAY_FUNCTION(uint32_t, att_replay_records_origin, (void), ())
 
 /* Loads, or unloads, the code object of a kernel. Loading it again gives it new ids. */
 ATT_REPLAY_FUNCTION(int, att_replay_load, (uint32_t kernel, uint32_t gpu), (kernel, gpu))
@@ -65,6 +67,7 @@ ATT_REPLAY_FUNCTION(int, att_replay_drain, (void), ())
 ATT_REPLAY_FUNCTION(int, att_replay_on_delivery, (void (*hook)(uint32_t shader_engine)), (hook))
 
 /* ROCTx. Like its real functions, these initialise the tools but not the GPU runtime. */
+ATT_REPLAY_FUNCTION(int, att_replay_mark, (const char* text), (text))
 ATT_REPLAY_FUNCTION(int, att_replay_range_push, (const char* name), (name))
 ATT_REPLAY_FUNCTION(int, att_replay_range_pop, (void), ())
 ATT_REPLAY_FUNCTION(uint64_t, att_replay_range_start, (const char* name), (name))

@@ -76,6 +76,10 @@ impl Machine {
         rocprofiler_agent_id_t { handle: self.cpu + 1 + gpu as u64 }
     }
 
+    pub fn cpu(&self) -> rocprofiler_agent_id_t {
+        rocprofiler_agent_id_t { handle: self.cpu }
+    }
+
     pub fn gpu(&self, agent: rocprofiler_agent_id_t) -> Option<usize> {
         agent.handle.checked_sub(self.cpu + 1).map(|gpu| gpu as usize).filter(|gpu| *gpu < self.gpu_count)
     }

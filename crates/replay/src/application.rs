@@ -12,7 +12,7 @@ use crate::capture::{c_string, plan};
 use crate::fatal::warn;
 use crate::registration::start_runtime;
 use crate::state::state;
-use crate::{attach, code_objects, hsa, markers, queue};
+use crate::{attach, code_objects, hsa, markers, queue, synthetic_calls};
 
 fn status(outcome: Result<(), String>) -> c_int {
     outcome.inspect_err(|cause| warn(cause)).is_err().into()
@@ -81,6 +81,11 @@ extern "C" fn att_replay_origin() -> u32 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn att_replay_records_origin() -> u32 {
+    2
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn att_replay_load(kernel: u32, gpu: u32) -> c_int {
     status(code_object(kernel, gpu).map(|(object, gpu)| code_objects::load(object, gpu)))
 }
@@ -92,17 +97,20 @@ extern "C" fn att_replay_unload(kernel: u32, gpu: u32) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_launch(kernel: u32, gpu: u32) -> c_int {
-    status(target(kernel, gpu).map(|(kernel, gpu)| queue::launch(kernel, gpu)))
+    status(
+        target(kernel, gpu)
+            .map(|(kernel, gpu)| synthetic_calls::launch(kernel, gpu, || queue::launch(kernel, gpu))),
+    )
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_launch_graph(gpu: u32) -> c_int {
-    status(target(0, gpu).map(|(_, gpu)| queue::launch_graph(gpu)))
+    status(target(0, gpu).map(|(_, gpu)| synthetic_calls::launch_graph(gpu, || queue::launch_graph(gpu))))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_synchronize() -> c_int {
-    status(start_runtime().map(|()| queue::synchronize()))
+    status(start_runtime().map(|()| synthetic_calls::synchronize(queue::synchronize)))
 }
 
 #[unsafe(no_mangle)]
@@ -113,6 +121,13 @@ extern "C" fn att_replay_drain() -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_on_delivery(hook: Option<extern "C" fn(u32)>) -> c_int {
     state().queue.on_delivery = hook;
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn att_replay_mark(text: *const c_char) -> c_int {
+    // SAFETY: the header's contract.
+    markers::mark(unsafe { optional(text) });
     0
 }
 

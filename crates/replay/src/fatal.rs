@@ -13,6 +13,7 @@ pub enum Callback {
     Initialize,
     Dispatch,
     ShaderData,
+    Buffer,
 }
 
 impl Callback {

@@ -7,19 +7,25 @@
 mod agents;
 mod application;
 mod attach;
+mod buffered;
+mod buffers;
+mod calls;
 mod capture;
 mod code_objects;
 mod contexts;
+mod correlation;
 mod counters;
 mod delivery;
 mod discovery;
 mod fatal;
 mod hsa;
+mod kinds;
 mod markers;
 mod queue;
 mod registration;
 mod state;
 mod status;
+mod synthetic_calls;
 mod tracer;
 mod tracing;
 
@@ -42,6 +48,18 @@ const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
     iterate_agent_supported_counters: counters::rocprofiler_iterate_agent_supported_counters,
     query_counter_info: counters::rocprofiler_query_counter_info,
     at_intercept_table_registration: Some(hsa::rocprofiler_at_intercept_table_registration),
+    configure_external_correlation_id_request_service: Some(
+        correlation::rocprofiler_configure_external_correlation_id_request_service,
+    ),
+    create_buffer: Some(buffers::rocprofiler_create_buffer),
+    flush_buffer: Some(buffers::rocprofiler_flush_buffer),
+    configure_buffer_tracing_service: Some(buffered::rocprofiler_configure_buffer_tracing_service),
+    query_buffer_tracing_kind_name: Some(kinds::rocprofiler_query_buffer_tracing_kind_name),
+    query_buffer_tracing_kind_operation_name: Some(
+        kinds::rocprofiler_query_buffer_tracing_kind_operation_name,
+    ),
+    iterate_buffer_tracing_kind_operations: Some(kinds::rocprofiler_iterate_buffer_tracing_kind_operations),
+    iterate_buffer_tracing_record_args: Some(calls::rocprofiler_iterate_buffer_tracing_record_args),
     configure_dispatch_thread_trace_service: Some(
         tracer::rocprofiler_configure_dispatch_thread_trace_service,
     ),

@@ -4,8 +4,8 @@ use std::ffi::CStr;
 
 use att_sys::sdk::*;
 
+use crate::correlation;
 use crate::registration::start_roctx;
-use crate::state::contexts::Event;
 use crate::state::ranges::{Range, Span};
 use crate::state::state;
 use crate::tracing::emit;
@@ -15,21 +15,13 @@ const EXIT: rocprofiler_callback_phase_t = ROCPROFILER_CALLBACK_PHASE_EXIT;
 
 impl Span {
     fn enter(kind: rocprofiler_callback_tracing_kind_t, operation: i32, argument: u64) -> Self {
-        let reports = start_roctx();
-        let mut span = {
-            let state = &mut *state();
-            state.ranges.correlations += 1;
-            let size = size_of::<rocprofiler_callback_tracing_marker_api_data_t>() as u64;
-            Self {
-                listeners: if reports { state.contexts.listeners(kind) } else { Vec::new() },
-                event: Event::on_this_thread(state.ranges.correlations),
-                operation,
-                payload: rocprofiler_callback_tracing_marker_api_data_t {
-                    size,
-                    args: [argument, 0],
-                    retval: 0,
-                },
-            }
+        let listeners = if start_roctx() { state().contexts.listeners(kind) } else { Vec::new() };
+        let size = size_of::<rocprofiler_callback_tracing_marker_api_data_t>() as u64;
+        let mut span = Self {
+            event: correlation::new_event(!listeners.is_empty()),
+            listeners,
+            operation,
+            payload: rocprofiler_callback_tracing_marker_api_data_t { size, args: [argument, 0], retval: 0 },
         };
         emit(&mut span.listeners, span.event, operation, ENTER, &mut span.payload);
         span
@@ -38,8 +30,7 @@ impl Span {
     fn exit(mut self, result: u64) {
         self.payload.retval = result;
         self.listeners.retain(|listener| state().contexts.all[listener.context].active);
-        let event = Event::on_this_thread(self.event.correlation);
-        emit(&mut self.listeners, event, self.operation, EXIT, &mut self.payload);
+        emit(&mut self.listeners, self.event, self.operation, EXIT, &mut self.payload);
     }
 }
 
@@ -49,9 +40,12 @@ fn address(name: Option<&CStr>) -> u64 {
 
 impl Range {
     fn open(operation: i32, name: Option<&CStr>) -> Self {
-        let name = name.map(CStr::to_owned);
+        let mut copy = name.map(|name| name.to_bytes_with_nul().to_vec());
         let kind = ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API;
-        Self(Span::enter(kind, operation, address(name.as_deref())), name)
+        let span = Span::enter(kind, operation, copy.as_ref().map_or(0, |copy| copy.as_ptr() as u64));
+        // The SDK keeps only the application's pointer, which may dangle by the range's end.
+        copy.iter_mut().flatten().filter(|byte| **byte != 0).for_each(|byte| *byte = b'?');
+        Self(span, copy)
     }
 
     fn close(self) {
@@ -64,9 +58,17 @@ fn core_call(operation: i32, argument: u64) -> Span {
     Span::enter(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API, operation, argument)
 }
 
+pub fn mark(text: Option<&CStr>) {
+    let call = core_call(ROCPROFILER_MARKER_CORE_API_ID_roctxMarkA, address(text));
+    let kind = ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API;
+    Span::enter(kind, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA, address(text)).exit(0);
+    call.exit(0);
+}
+
 pub fn push(name: Option<&CStr>) {
     let call = core_call(ROCPROFILER_MARKER_CORE_API_ID_roctxRangePushA, address(name));
     let range = Range::open(ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA, name);
+    correlation::enter(range.0.event);
     let level = {
         let mut state = state();
         let stack = state.ranges.stacks.entry(call.event.thread).or_default();
@@ -81,6 +83,7 @@ pub fn pop() -> Result<(), String> {
     let popped =
         state().ranges.stacks.get_mut(&call.event.thread).and_then(|stack| Some((stack.pop()?, stack.len())));
     let level = popped.map(|(range, level)| {
+        correlation::leave(range.0.event);
         range.close();
         level as u64
     });

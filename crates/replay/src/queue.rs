@@ -17,7 +17,7 @@ use crate::state::queue::{DispatchTrace, Launch, Queue};
 use crate::state::tracer::{Played, Tracer};
 use crate::state::{Guard, State, state};
 use crate::tracing::emit;
-use crate::{code_objects, delivery, status};
+use crate::{code_objects, correlation, delivery, status};
 
 /// A launch waits while this many are ahead of it, as on a full hardware queue.
 const DEPTH: usize = 4096;
@@ -40,10 +40,8 @@ pub fn launch(index: usize, gpu: usize) {
 pub fn launch_graph(gpu: usize) {
     let mut batch = Vec::<Launch>::new();
     let completes_as_one = state().contexts.dispatching.is_none();
-    let call_is_traced = state()
-        .contexts
-        .traces(ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch);
-    let shares_id = call_is_traced || !plan().scenario.split_graph_ids;
+    // Inside a traced call they share its id anyway.
+    let shares_id = !plan().scenario.split_graph_ids;
     for index in 0..plan().kernels.len() {
         let launch = enqueue(index, gpu, batch.first().filter(|_| shares_id).map(|first| first.event));
         batch.push(Launch { batched: completes_as_one && index + 1 < plan().kernels.len(), ..launch });
@@ -65,6 +63,11 @@ fn enqueue(index: usize, gpu: usize, batch: Option<Event>) -> Launch {
     }
     let mut launch = prepare(&mut wait_until(|queue| queue.waiting.len() < DEPTH), index, gpu);
     launch.event = batch.unwrap_or(launch.event);
+    for listener in &mut launch.listeners {
+        let (kind, operation) =
+            (ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_KERNEL_DISPATCH, ROCPROFILER_KERNEL_DISPATCH_ENQUEUE);
+        listener.external = correlation::external_id(listener.context, kind, operation, launch.event);
+    }
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER, 0, 0);
     launch.dispatch_trace = launch.dispatch_trace.take().and_then(|offer| launch.ask(offer));
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_EXIT, 0, 0);
@@ -111,7 +114,7 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
     let turn = (number as usize - 1).checked_rem(kernel.recordings.len());
     Launch {
         info: dispatch_info(kernel, gpu, kernel_id, dispatch_id),
-        event: Event::on_this_thread(dispatch_id),
+        event: correlation::caused_event(dispatch_id != 0),
         duration_ns: kernel.duration_ns * if plan().scenario.slow_launch == Some(number) { 10 } else { 1 },
         listeners,
         played: turn.map(|turn| Played { dispatch_id, recording: &kernel.recordings[turn] }),

@@ -37,8 +37,8 @@ pub fn start_roctx() -> bool {
 
 /// Starts the GPU runtime, once: `hsa_init`.
 pub fn start_runtime() -> Result<(), String> {
-    use Callback::{Configure, Initialize, ShaderData};
-    Callback::forbid("a call to the GPU runtime", &[Configure, Initialize, ShaderData]);
+    use Callback::{Buffer, Configure, Initialize, ShaderData};
+    Callback::forbid("a call to the GPU runtime", &[Configure, Initialize, ShaderData, Buffer]);
     if state().forked {
         return Err("a forked child cannot use its parent's GPU runtime".into());
     }

@@ -18,7 +18,7 @@ pub fn emit<T>(
     phase: rocprofiler_callback_phase_t,
     payload: &mut T,
 ) {
-    for Listener { context, service, scratch } in listeners {
+    for Listener { context, service, scratch, external } in listeners {
         if !service.covers(operation) {
             continue;
         }
@@ -27,7 +27,8 @@ pub fn emit<T>(
             thread_id: event.thread,
             correlation_id: rocprofiler_correlation_id_t {
                 internal: event.correlation,
-                ..Default::default()
+                external: *external,
+                ancestor: event.ancestor,
             },
             kind: service.kind,
             operation,

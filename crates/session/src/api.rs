@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use att_capture::journal::Mode;
 use att_capture::options::Options;
 use att_model::{Code, Error, Result, lock};
 
@@ -77,6 +76,10 @@ fn check_able() -> Result<()> {
 /// `max_traces` do not apply.
 pub fn trace_next(kernel_regex: Option<&str>, count: u64, label: Option<&str>) -> Result<RequestId> {
     requests::check_count(count)?;
+    if options()?.wants_only_tracing() {
+        let hint = "set the option thread_trace beside those of tracing";
+        return Err(Code::ConflictingOptions.error("thread traces are off").hint(hint));
+    }
     request(kernel_regex, Some(count), label)
 }
 
@@ -98,11 +101,12 @@ fn issued(request: RequestId) -> Result<&'static Ledger> {
 
 /// Traces every launch of the matching kernels until [`end_region`], within `max_traces`.
 ///
-/// Each launch gives a trace. With the option `selected_regions`, the region gives one for each GPU.
+/// Each launch gives a trace. With the option `selected_regions`, the region gives one for each GPU,
+/// and the other services record only inside regions.
 pub fn begin_region(kernel_regex: Option<&str>, label: Option<&str>) -> Result<RequestId> {
     let region = request(kernel_regex, None, label)?;
     if let Some(recorder) = tracing_regions() {
-        recorder.gate.resume();
+        recorder.resume();
     }
     Ok(region)
 }
@@ -116,11 +120,12 @@ pub fn end_region(region: RequestId) -> Result<()> {
 }
 
 fn tracing_regions() -> Option<&'static Recorder> {
-    Recorder::current().filter(|recorder| recorder.mode() == Mode::Regions)
+    Recorder::current().filter(|recorder| recorder.options.selected_regions)
 }
 
 /// Waits until a request has had all its launches, or was cancelled or ended, and its traces are on
 /// disk. With `None`, waits for the traces that have begun. Returns the finished ones, as [`traces`].
+/// The records that the other services have made by then are on disk too.
 pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>> {
     if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout) {
         return Err(Code::Timeout
@@ -129,6 +134,7 @@ pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>>
     }
     if let Some(recorder) = Recorder::current() {
         recorder.backlog.flush(&recorder.store);
+        recorder.flush_records();
     }
     Ok(traces(request))
 }

@@ -45,8 +45,8 @@ impl Recorder {
     }
 
     fn file_for(&self, object: &CodeObject) -> Option<String> {
-        let gpu =
-            self.tool.setup.gpu(object.agent?).filter(|gpu| gpu.agent.selected && !self.options.list_only)?;
+        let needs_code = self.options.wants_thread_trace();
+        let gpu = self.tool.setup.gpu(object.agent?).filter(|gpu| gpu.agent.selected && needs_code)?;
         let (prefix, gfx_target) = (self.prefix.clone(), gpu.agent.spec.gfx_target.clone()?);
         Some(CodeObjectFile { prefix, gfx_target, id: object.id }.name())
     }

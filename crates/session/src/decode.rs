@@ -27,7 +27,7 @@ pub(crate) fn at_end(recorder: &Recorder) {
     let (store, options) = (&recorder.store, &recorder.options);
     let traced =
         recorder.ledger.with_finished(|traces| traces.iter().any(|trace| trace.folder == store.folder));
-    if !traced && recorder.has_launched() && !recorder.idle && !options.list_only {
+    if !traced && recorder.has_launched() && !recorder.idle && options.wants_thread_trace() {
         store.note(&format!("no launch was traced; `{LAUNCHER} kernels -- APP` lists those to choose from"));
     }
     if !traced || options.decode == DecodeMode::Off {

@@ -59,6 +59,8 @@ extern "C" fn leave_sdk() {
         recorder.tool.setup.stop();
         // A launch that found them running must get as far as the SDK's count, for the SDK to wait for it.
         other_threads::let_them_move_on();
+        // The application's older exit handlers may yet crash.
+        recorder.flush_records();
         Some(())
     });
 }

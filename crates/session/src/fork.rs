@@ -4,13 +4,17 @@
 //! flight and for the GPU to stop every open trace, and in the child neither ever happens. So the parent
 //! brings the SDK to rest before it forks. If it cannot, a watchdog ends the child's exit.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{process, ptr};
 
 use att_sys::sdk::Sdk;
 
+use crate::buffers::Turn;
 use crate::host::{self, shielded};
 use crate::other_threads;
 use crate::recorder::Recorder;
@@ -40,6 +44,44 @@ pub(crate) fn guard_children() {
     unsafe {
         libc::pthread_atfork(Some(bring_sdk_to_rest), None, None);
         on_exit(watch_exit, ptr::null_mut());
+    }
+}
+
+// It has no destructor, so it works in exit handlers.
+thread_local! {
+    /// Kept from before a fork until after it.
+    static TURN: Cell<Option<ManuallyDrop<Turn<'static>>>> = const { Cell::new(None) };
+}
+
+/// Keeps a child from inheriting records that it would write again, or a flush that would never end.
+/// Calls are traced before the GPU runtime starts, so this cannot wait for that.
+pub(crate) fn guard_buffers() {
+    static REGISTERED: Once = Once::new();
+    // SAFETY: the handlers live as long as the process, as the library is never unloaded.
+    REGISTERED.call_once(|| unsafe {
+        libc::pthread_atfork(Some(empty_buffers), Some(release_buffers), Some(inherit_buffers));
+    });
+}
+
+extern "C" fn empty_buffers() {
+    shielded(|| {
+        let setup = &Recorder::running()?.tool.setup;
+        let turn = setup.buffers.take_turn()?;
+        turn.flush(&setup.sdk);
+        TURN.set(Some(ManuallyDrop::new(turn)));
+        Some(())
+    });
+}
+
+extern "C" fn release_buffers() {
+    drop(TURN.take().map(ManuallyDrop::into_inner));
+}
+
+extern "C" fn inherit_buffers() {
+    release_buffers();
+    // The child of a running runtime cannot call it, and so has nothing to flush.
+    if let Some(tool) = Tool::get().filter(|_| RUNTIME_PID.load(Relaxed) != 0) {
+        tool.setup.buffers.abandon();
     }
 }
 

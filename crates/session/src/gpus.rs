@@ -1,6 +1,5 @@
 //! The machine's GPUs, and which of them the options choose.
 
-use std::ffi::c_void;
 use std::{env, slice};
 
 use att_capture::journal::Agent;
@@ -22,25 +21,8 @@ pub(crate) struct SdkGpu {
     pub device_context: Option<rocprofiler_context_id_t>,
 }
 
-/// Asks the SDK for the GPUs. None is selected yet.
-pub(crate) fn list(sdk: &Sdk) -> Vec<SdkGpu> {
-    unsafe extern "C" fn collect(
-        _: rocprofiler_agent_version_t,
-        agents: *mut *const c_void,
-        count: usize,
-        found: *mut c_void,
-    ) -> Status {
-        // SAFETY: `found` is the vector below, and the SDK passes `count` agents of at least our size.
-        unsafe {
-            let agents = (0..count).map(|index| *agents.add(index).read().cast::<rocprofiler_agent_v0_t>());
-            (*found.cast::<Vec<rocprofiler_agent_v0_t>>()).extend(agents);
-        }
-        ROCPROFILER_STATUS_SUCCESS
-    }
-    let mut agents = Vec::<rocprofiler_agent_v0_t>::new();
-    let (size, found) = (size_of::<rocprofiler_agent_v0_t>(), (&raw mut agents).cast());
-    // SAFETY: the callback runs before this returns.
-    unsafe { (sdk.query_available_agents)(ROCPROFILER_AGENT_INFO_VERSION_0, Some(collect), size, found) };
+/// The GPUs among the agents. None is selected yet.
+pub(crate) fn list(agents: &[rocprofiler_agent_v0_t]) -> Vec<SdkGpu> {
     let mut gpus: Vec<_> =
         agents.iter().filter(|agent| agent.type_ == ROCPROFILER_AGENT_TYPE_GPU).map(SdkGpu::new).collect();
     // The SDK takes an ambiguous id for all its GPUs, and the runtime for the end of the list.

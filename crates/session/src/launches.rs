@@ -16,14 +16,18 @@ use crate::{exit, host};
 /// So a short run that is killed still tells what ran, and a long one pays next to nothing.
 const URGENT_LAUNCHES: u64 = 64;
 
+/// What became of a launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Counted {
+    /// Its number among its kernel's, if the gate admitted it.
+    pub number: Option<u64>,
+    /// Its trace, if the dispatch service is to take one.
+    pub trace: Option<NonZeroU32>,
+}
+
 impl Recorder {
-    /// Counts a launch, and returns its trace if the dispatch service is to take one.
-    pub fn launch(
-        &'static self,
-        dispatch_id: u64,
-        mut shape: Shape,
-        ranges: RangeStack,
-    ) -> Option<NonZeroU32> {
+    /// Counts a launch, and begins its thread trace if it is chosen.
+    pub fn launch(&'static self, dispatch_id: u64, mut shape: Shape, ranges: RangeStack) -> Option<Counted> {
         if self.is_first_launch() {
             self.start_background_work();
         }
@@ -41,14 +45,15 @@ impl Recorder {
         let launch = Launch { dispatch_id, number, shape, start_ns: None, end_ns: None };
         let gpu = self.tool.setup.gpu(shape.agent).filter(|gpu| gpu.agent.selected);
         let choice = || gpu.and_then(|_| self.choose(kernel, &launch));
-        match self.mode() {
+        let trace = match self.mode {
             Mode::List => None,
-            Mode::Dispatch => self.begin_trace(gpu?, &launch, &choice()?),
+            Mode::Dispatch => gpu.and_then(|gpu| self.begin_trace(gpu, &launch, &choice()?)),
             Mode::Consecutive | Mode::Regions => {
                 self.launch_in_window(gpu, &launch, choice());
                 None
             }
-        }
+        };
+        Some(Counted { number, trace })
     }
 
     /// At the first launch the runtime has loaded its libraries.
@@ -57,9 +62,7 @@ impl Recorder {
         exit::guard_endings();
         self.check_rocm_libraries();
         self.listen();
-        if let Err(problem) = host::spawn("att-journal", || self.keep_journal()) {
-            self.store.problem(problem);
-        }
+        self.spawn("att-journal", || self.keep_journal());
     }
 
     fn unknown_kernel(&self) -> Option<&KernelState> {
@@ -80,12 +83,5 @@ impl Recorder {
     pub fn complete(&self, dispatch_id: u64, start_ns: u64, end_ns: u64) {
         self.backlog.completed(dispatch_id, start_ns, end_ns);
         self.complete_in_window(dispatch_id);
-    }
-
-    pub fn pause(&self) {
-        self.gate.pause();
-        if self.gate.is_paused() && self.mode() == Mode::Regions {
-            self.end_window();
-        }
     }
 }

@@ -18,8 +18,10 @@
 //! # }
 //! ```
 
+mod agents;
 mod api;
 mod backlog;
+mod buffers;
 mod code_objects;
 mod counter_list;
 mod decode;
@@ -33,14 +35,17 @@ mod launches;
 mod ledger;
 mod neighbours;
 mod other_threads;
+mod pauses;
 mod queues;
 mod recorder;
+mod records;
 mod registration;
 mod requests;
 mod services;
 mod setup;
 mod store;
 mod successor;
+mod timers;
 mod tool;
 mod traces;
 mod triggers;

@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU32;
 use std::path::{self, PathBuf};
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use att_capture::filter::{Budget, Gate, KernelFilter, LaunchFilter};
@@ -16,6 +16,7 @@ use crate::backlog::Backlog;
 use crate::host::{self, PerProcess};
 use crate::kernels::{KernelState, KernelTable};
 use crate::ledger::Ledger;
+use crate::records::RecordQueue;
 use crate::store::Store;
 use crate::tool::{SdkCopy, Tool};
 use crate::triggers::{POLL_PERIOD, Triggers};
@@ -32,9 +33,13 @@ pub(crate) struct Recorder {
     pub options: Options,
     /// Only requests choose launches; the options choose none.
     pub idle: bool,
+    pub mode: Mode,
+    /// The kernel, launch and GPU filters choose the records of tracing.
+    pub filters_tracing: bool,
     pub prefix: String,
     pub store: Store,
     pub backlog: Backlog,
+    pub records: RecordQueue,
     pub kernels: KernelTable,
     pub kernel_filter: KernelFilter,
     pub launch_filter: LaunchFilter,
@@ -45,6 +50,9 @@ pub(crate) struct Recorder {
     pub triggers: Option<Triggers>,
     /// No trace may begin any more.
     pub exiting: RwLock<bool>,
+    /// Held while the pausable contexts are started or stopped.
+    pub switching: Mutex<()>,
+    pub has_timers: AtomicBool,
     pid: u32,
     rocm_libraries: Vec<String>,
     launched: AtomicBool,
@@ -103,6 +111,7 @@ impl Folder {
             rocprofv3: sdk.rocprofv3.clone(),
             attached: false,
             origin: sdk.origin(),
+            records_origin: sdk.records_origin(),
         })]);
     }
 }
@@ -134,8 +143,11 @@ impl Recorder {
         let recorder = Self {
             tool,
             idle,
+            mode: mode_of(&options),
+            filters_tracing: options.wants_only_tracing(),
             prefix,
             backlog: Backlog::new(),
+            records: RecordQueue::new(),
             kernels: KernelTable::new(),
             kernel_filter: KernelFilter::new(&options)?,
             launch_filter: LaunchFilter::new(&options),
@@ -145,6 +157,8 @@ impl Recorder {
             ledger: Ledger::own(),
             triggers: listens.then(|| Triggers::create(&store.folder)).transpose()?,
             exiting: false.into(),
+            switching: Mutex::default(),
+            has_timers: false.into(),
             pid: process.pid,
             rocm_libraries,
             launched: false.into(),
@@ -160,27 +174,27 @@ impl Recorder {
     fn record_setup(&self) {
         let (tool, options) = (self.tool, &self.options);
         let mut entries: Vec<_> = tool.setup.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
+        entries.extend(tool.setup.agents.iter().cloned().map(Entry::AgentProperties));
         if tool.setup.is_configured() {
             let fitted = tool.setup.gpus.iter().filter_map(|gpu| gpu.trace_options.as_ref());
             let options = fitted.max_by_key(|fitted| fitted.sampled_counters().len()).unwrap_or(options);
             let counter_names = options.sampled_counters().iter().map(ToString::to_string).collect();
             entries.push(Entry::Settings(Settings {
-                mode: self.mode(),
+                mode: self.mode,
                 trace: options.settings(),
                 counter_names,
             }));
         }
         self.store.record(&entries);
-        tracing::info!(folder = %self.store.folder.display(), mode = ?self.mode(), idle = self.idle, "recording");
+        tracing::info!(folder = %self.store.folder.display(), mode = ?self.mode, idle = self.idle, "recording");
     }
 
-    pub fn mode(&self) -> Mode {
-        match &self.options {
-            options if options.list_only => Mode::List,
-            options if options.selected_regions => Mode::Regions,
-            options if options.consecutive_kernels > 0 => Mode::Consecutive,
-            _ => Mode::Dispatch,
-        }
+    /// Whether the GPU filter keeps this agent's work out of the records of tracing. It keeps out no CPU's.
+    pub fn leaves_out_gpu(&self, handle: u64) -> bool {
+        let has_filter = self.options.gpu_index.is_some() || self.options.gpu_name.is_some();
+        self.filters_tracing
+            && has_filter
+            && self.tool.setup.gpu(handle).is_some_and(|gpu| !gpu.agent.selected)
     }
 
     /// True for the process's first launch alone.
@@ -244,6 +258,15 @@ impl Recorder {
         self.store.record(&[Entry::Counts(counts.collect())]);
     }
 
+    /// Brings to disk what the SDK's buffers and the queue hold.
+    pub fn flush_records(&self) {
+        // After the end the SDK may be gone. `end` has had its turn by then, or waits for this one.
+        if let Some(turn) = self.tool.setup.buffers.take_turn().filter(|_| !self.has_ended()) {
+            turn.flush(&self.tool.setup.sdk);
+        }
+        self.records.flush(&self.store);
+    }
+
     pub fn has_ended(&self) -> bool {
         self.ended.load(Relaxed)
     }
@@ -275,6 +298,10 @@ impl Recorder {
         self.abandon_traces(None);
         self.ledger.close_requests();
         self.check_rocm_libraries();
+        if let Some(turn) = self.tool.setup.buffers.take_turn() {
+            turn.flush(&self.tool.setup.sdk);
+        }
+        self.records.flush(&self.store);
         self.backlog.flush(&self.store);
         self.record_counts();
         self.store.record(&[Entry::End(host::now_ns())]);
@@ -283,6 +310,15 @@ impl Recorder {
             triggers.close();
         }
         true
+    }
+}
+
+fn mode_of(options: &Options) -> Mode {
+    match options {
+        options if !options.wants_thread_trace() => Mode::List,
+        options if options.selected_regions => Mode::Regions,
+        options if options.consecutive_kernels > 0 => Mode::Consecutive,
+        _ => Mode::Dispatch,
     }
 }
 

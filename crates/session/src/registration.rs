@@ -148,8 +148,9 @@ fn configure_services(
             format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
         return Err(Code::UnderRocprofv3.error(message).hint("run it with only one of them"));
     }
+    let needs_no_list = options.list_only || options.wants_only_tracing();
     let lent_list =
-        if options.list_only { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
+        if needs_no_list { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
     setup.lacks_counter_list = lent_list.as_ref().is_some_and(|list| list.is_empty);
     Ok(services::configure(setup, options))
 }
@@ -158,6 +159,11 @@ fn resume(recorder: &'static Recorder) {
     if let Err(problem) = recorder.tool.setup.start() {
         recorder.store.problem(problem);
     }
+    if !recorder.tool.setup.buffers.ids.is_empty() {
+        fork::guard_buffers();
+    }
+    recorder.follow_gate();
+    recorder.start_timers();
     recorder.listen();
 }
 
@@ -231,14 +237,16 @@ fn reattach(earlier: &Recorder) -> Result<Recorder> {
         let switches = [
             options.serialize_all,
             options.counters_target_only,
-            options.list_only,
+            options.wants_thread_trace(),
+            options.renames_kernels(),
             options.uses_device_service(),
             options.roctx_range.is_some(),
         ];
-        (options.settings(), options.sampled_counters(), gpus, switches)
+        (options.settings(), options.sampled_counters(), gpus, switches, options.traced().collect::<Vec<_>>())
     };
     if fixed(&options) != fixed(&earlier.options) {
-        let message = "the SDK keeps the GPUs, the mode and the hardware parameters of the first attach";
+        let message =
+            "the SDK keeps the GPUs, the services, the mode and the hardware parameters of the first attach";
         return Err(Code::TooLate.error(message).hint("attach with those again, or restart the application"));
     }
     earlier.successor(options, idle)

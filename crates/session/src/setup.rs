@@ -1,33 +1,52 @@
 //! The SDK, its GPUs and our contexts. Contexts can be made only once, inside `initialize`.
 
+use std::ffi::c_void;
 use std::ptr;
 
-use att_model::{Code, Result};
+use att_model::{AgentProperties, Code, Result};
 use att_sys::sdk::*;
 
+use crate::agents;
+use crate::buffers::Buffers;
 use crate::gpus::{self, SdkGpu};
 
 /// What callback tracing calls with each record.
-pub(crate) type OnRecord = unsafe extern "C" fn(
-    rocprofiler_callback_tracing_record_t,
-    *mut rocprofiler_user_data_t,
-    *mut std::ffi::c_void,
-);
+pub(crate) type OnRecord =
+    unsafe extern "C" fn(rocprofiler_callback_tracing_record_t, *mut rocprofiler_user_data_t, *mut c_void);
+
+/// A function that some SDKs lack.
+pub(crate) fn needed<Function>(function: Option<Function>, service: &str) -> Result<Function> {
+    function.ok_or_else(|| Code::SdkTooOld.error(format!("this rocprofiler-sdk has no {service}")))
+}
 
 /// What the tool has set up, which a forked child inherits.
 pub(crate) struct Setup {
     pub sdk: Sdk,
+    /// CPUs included.
+    pub agents: Vec<AgentProperties>,
     pub gpus: Vec<SdkGpu>,
     /// The SDK has been given an empty list of counters, for want of its own.
     pub lacks_counter_list: bool,
     /// The contexts that run all the time, in the order in which they must start.
     pub standing: Vec<rocprofiler_context_id_t>,
+    /// Those that run except in a pause. None of them watches launches.
+    pub pausable: Vec<rocprofiler_context_id_t>,
+    pub buffers: Buffers,
 }
 
 impl Setup {
     /// Lists the GPUs, and sets nothing up.
     pub fn new(sdk: Sdk) -> Self {
-        Self { sdk, gpus: gpus::list(&sdk), lacks_counter_list: false, standing: Vec::new() }
+        let agents = agents::list(&sdk);
+        Self {
+            sdk,
+            agents: agents.iter().map(agents::properties).collect(),
+            gpus: gpus::list(&agents),
+            lacks_counter_list: false,
+            standing: Vec::new(),
+            pausable: Vec::new(),
+            buffers: Buffers::default(),
+        }
     }
 
     pub fn gpu(&self, handle: u64) -> Option<&SdkGpu> {
@@ -61,14 +80,35 @@ impl Setup {
         Ok(context)
     }
 
+    /// A lossless buffer, which the recorder flushes on a timer, before a fork and at the end. `on_records`
+    /// runs on a thread of the SDK's, and gets `data`.
+    pub fn create_buffer(
+        &mut self,
+        context: rocprofiler_context_id_t,
+        on_records: rocprofiler_buffer_tracing_cb_t,
+        data: *mut c_void,
+    ) -> Result<rocprofiler_buffer_id_t> {
+        // rocprofv3's sizes. The SDK keeps 16 bytes of index for each byte of a buffer.
+        const BYTES: usize = 64 << 10;
+        const WATERMARK: usize = 60 << 10;
+        let (create, policy) =
+            (needed(self.sdk.create_buffer, "buffers")?, ROCPROFILER_BUFFER_POLICY_LOSSLESS);
+        let mut buffer = rocprofiler_buffer_id_t::default();
+        // SAFETY: this runs inside `initialize`, and the callback lives as long as the process.
+        let status = unsafe { create(context, BYTES, WATERMARK, policy, on_records, data, &mut buffer) };
+        self.check("a new buffer", status)?;
+        self.buffers.ids.push(buffer);
+        Ok(buffer)
+    }
+
     /// Starts the standing contexts.
     pub fn start(&self) -> Result<()> {
         self.standing.iter().try_for_each(|&context| self.start_context(context))
     }
 
-    /// Stops them for good, which loses the traces in flight. Launches then pass the SDK by.
+    /// Stops them and the pausable ones for good, which loses the traces in flight. Launches then pass the SDK by.
     pub fn stop(&self) {
-        for &context in &self.standing {
+        for &context in self.standing.iter().chain(&self.pausable) {
             // Another tool may have stopped it.
             let _ = self.stop_context(context);
         }

@@ -1,4 +1,4 @@
-//! The process folder: raw files that appear whole or not at all, the journal, and problems.
+//! The process folder: raw files that appear whole or not at all, the journal, the records, and problems.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 
 use att_capture::journal::Entry;
-use att_capture::layout::JOURNAL;
+use att_capture::layout::{JOURNAL, RECORDS};
 use att_model::{Code, Error, PARTIAL_PREFIX, Result, lock};
 use rustix::fs::{AtFlags, CWD, linkat};
 use rustix::process::{Resource, getrlimit};
@@ -27,6 +27,8 @@ pub(crate) struct Store {
     pub folder: PathBuf,
     /// Appending shares the lock; only a journal that must be opened again takes it alone.
     journal: RwLock<HeldFile>,
+    /// No thread of the application's writes there, but to flush.
+    records: Mutex<RecordsFile>,
     /// Empty, unnamed files for the traces on their way.
     spares: Mutex<Vec<HeldFile>>,
     /// The last append failed, perhaps in the middle of a line.
@@ -34,6 +36,14 @@ pub(crate) struct Store {
     told: Mutex<HashSet<String>>,
     /// A launcher will read the journal and report its problems.
     quiet: bool,
+}
+
+enum RecordsFile {
+    /// It is made for the first record.
+    Absent,
+    Open(HeldFile),
+    /// A write failed, perhaps within a record, and nothing after that could be read.
+    Torn,
 }
 
 /// Where a raw file goes.
@@ -56,7 +66,7 @@ impl HeldFile {
         Ok(Self { file, identity: (facts.dev(), facts.ino()) })
     }
 
-    fn journal(path: &Path, new: bool) -> io::Result<Self> {
+    fn for_appending(path: &Path, new: bool) -> io::Result<Self> {
         Self::new(&File::options().append(true).create_new(new).open(path)?)
     }
 
@@ -75,10 +85,12 @@ impl Store {
     /// Starts the journal in a new process folder.
     pub fn create(folder: PathBuf, quiet: bool) -> Result<Self> {
         let path = folder.join(JOURNAL);
-        let journal = HeldFile::journal(&path, true).map_err(|cause| Error::io("create", &path, &cause))?;
+        let journal =
+            HeldFile::for_appending(&path, true).map_err(|cause| Error::io("create", &path, &cause))?;
         Ok(Self {
             folder,
             journal: journal.into(),
+            records: RecordsFile::Absent.into(),
             spares: Mutex::default(),
             torn: false.into(),
             told: Mutex::default(),
@@ -109,9 +121,37 @@ impl Store {
             check_file_size(facts.len() + text.len() as u64)?;
             return (&journal.file).write_all(text);
         }
-        let reopened = HeldFile::journal(&self.folder.join(JOURNAL), false)?;
+        let reopened = HeldFile::for_appending(&self.folder.join(JOURNAL), false)?;
         std::mem::replace(&mut *self.journal.write().map_err(|_| poisoned())?, reopened).disown();
         self.append_text(text)
+    }
+
+    /// Appends whole records to their file, in one write.
+    pub fn append_records(&self, bytes: &[u8]) {
+        let mut records = lock(&self.records);
+        let earlier = match std::mem::replace(&mut *records, RecordsFile::Torn) {
+            RecordsFile::Absent => None,
+            RecordsFile::Open(held) => Some(held),
+            RecordsFile::Torn => return,
+        };
+        match self.append_to_records(earlier, bytes) {
+            Ok(held) => *records = RecordsFile::Open(held),
+            Err(cause) => self.problem(self.failure(RECORDS, &cause)),
+        }
+    }
+
+    fn append_to_records(&self, earlier: Option<HeldFile>, bytes: &[u8]) -> io::Result<HeldFile> {
+        let path = || self.folder.join(RECORDS);
+        let Some(held) = earlier else {
+            let created = HeldFile::for_appending(&path(), true)?;
+            return self.append_to_records(Some(created), &[&att_capture::records::HEADER, bytes].concat());
+        };
+        let Some(facts) = held.facts() else {
+            held.disown();
+            return self.append_to_records(Some(HeldFile::for_appending(&path(), false)?), bytes);
+        };
+        check_file_size(facts.len() + bytes.len() as u64)?;
+        (&held.file).write_all(bytes).map(|()| held)
     }
 
     pub fn destination(&self, name: String) -> Destination {

@@ -16,7 +16,7 @@ impl Recorder {
             child.gate.inherit(&parent.gate);
             Ok(child)
         });
-        made.as_ref().ok()
+        made.as_ref().ok().inspect(|recorder| recorder.start_timers())
     }
 
     /// A recorder with a new folder, for a forked child or a later attach.

@@ -1,6 +1,6 @@
 //! What the tool was started with, and what it has set up.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::mem;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
@@ -69,9 +69,19 @@ pub(crate) struct SdkCopy {
 }
 
 impl SdkCopy {
+    /// Where its thread traces come from.
     pub fn origin(&self) -> Origin {
-        let origin = neighbours::symbol(Some(&self.path), c"att_replay_origin").map(|address| {
-            // SAFETY: only the replay runtime has this function, with this signature.
+        self.origin_by(c"att_replay_origin")
+    }
+
+    /// Where the records of its other services come from.
+    pub fn records_origin(&self) -> Origin {
+        self.origin_by(c"att_replay_records_origin")
+    }
+
+    fn origin_by(&self, function: &CStr) -> Origin {
+        let origin = neighbours::symbol(Some(&self.path), function).map(|address| {
+            // SAFETY: only the replay runtime has these functions, with this signature.
             unsafe { mem::transmute::<*mut c_void, extern "C" fn() -> u32>(address)() }
         });
         match origin {

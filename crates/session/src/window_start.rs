@@ -42,7 +42,7 @@ impl Recorder {
             state = self.drain_before_start(state, queue);
         }
         if let Some(choice) = choice {
-            let in_region = self.mode() == Mode::Regions && (!self.gate.is_paused() || choice.is_region());
+            let in_region = self.mode == Mode::Regions && (!self.gate.is_paused() || choice.is_region());
             let length = if in_region { u64::MAX } else { self.options.consecutive_kernels.max(1).into() };
             // As in rocprofv3, a chosen launch inside a window starts the count again.
             state.window = Some((state.window.take().map_or(choice, |(first, _)| first), length));

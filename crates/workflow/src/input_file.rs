@@ -12,7 +12,7 @@ use std::path::Path;
 use att_model::{Code, IoContext, Result};
 
 use self::job::located;
-pub use self::job::{Job, other_formats, require_tracing};
+pub use self::job::{Job, other_formats};
 
 /// Larger files are refused.
 pub const MAX_BYTES: usize = 1 << 20;

@@ -1,4 +1,4 @@
-//! Whether launches count just now: pauses, the warm-up and ROCTx ranges.
+//! Whether launches count just now: pauses, collection periods, the warm-up and ROCTx ranges.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -34,6 +34,8 @@ impl RangeStack {
 #[derive(Debug)]
 pub struct Gate {
     counts_resumes: bool,
+    /// The clock pauses and resumes it, and the application cannot.
+    follows_periods: bool,
     /// Resumes less pauses. It starts at [`Self::UNTOUCHED`] unless the gate starts shut.
     resumes: AtomicU64,
     warm_up_ns: u64,
@@ -47,12 +49,18 @@ pub struct Gate {
 impl Gate {
     const UNTOUCHED: u64 = u64::MAX;
 
-    /// The gate of these options. With selected regions it starts paused.
+    /// The gate of these options. With selected regions or collection periods it starts paused.
     pub fn new(options: &Options) -> Self {
         let warm_up_ns = options.after.map_or(0, |time| time.as_nanos().try_into().unwrap_or(u64::MAX));
+        let follows_periods = !options.collection_period.is_empty();
         Self {
             counts_resumes: options.selected_regions_ref_count,
-            resumes: AtomicU64::new(if options.selected_regions { 0 } else { Self::UNTOUCHED }),
+            follows_periods,
+            resumes: AtomicU64::new(if options.selected_regions || follows_periods {
+                0
+            } else {
+                Self::UNTOUCHED
+            }),
             warm_up_ns,
             first_launch_ns: AtomicU64::new(u64::MAX),
             warm: AtomicBool::new(warm_up_ns == 0),
@@ -89,7 +97,15 @@ impl Gate {
         self.change_resumes(|outer| outer + 1);
     }
 
+    /// A collection period begins or ends.
+    pub fn set_period(&self, is_open: bool) {
+        self.resumes.store(is_open.into(), Relaxed);
+    }
+
     fn change_resumes(&self, change: impl Fn(u64) -> u64) {
+        if self.follows_periods {
+            return;
+        }
         let nested = |resumes| if self.counts_resumes && resumes != Self::UNTOUCHED { resumes } else { 0 };
         self.resumes.update(Relaxed, Relaxed, |resumes| change(nested(resumes)));
     }
@@ -139,6 +155,7 @@ mod tests {
         assert_eq!(openings(&[regions], "rrpp"), "-OO--");
         assert_eq!(openings(&[regions, counted], "prrppr"), "--OOO-O");
         assert_eq!(openings(&[counted], "rrpp"), "OOOO-");
+        assert_eq!(openings(&[("collection_period", "1:1:1")], "r"), "--");
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! The lines of a journal. Times are nanoseconds of `CLOCK_BOOTTIME`, the SDK's clock.
 
-use att_model::{CodeObject, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings, blank_is_unknown};
+use att_model::{
+    AgentProperties, CodeObject, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings, blank_is_unknown,
+};
 use serde::{Deserialize, Serialize};
 
 /// One line: an object whose only key names the kind.
@@ -17,6 +19,8 @@ pub enum Entry {
     Settings(Settings),
     /// A GPU.
     Agent(Agent),
+    /// All that the SDK says of a GPU or a CPU.
+    AgentProperties(AgentProperties),
     /// A code object was loaded, and saved.
     CodeObject(CodeObject),
     /// A kernel was loaded.
@@ -93,6 +97,8 @@ pub struct Header {
     pub attached: bool,
     /// Where the traces come from.
     pub origin: Origin,
+    /// Where the other services' records come from. A replay of a real trace makes synthetic ones.
+    pub records_origin: Origin,
 }
 
 /// What one trace covers.
@@ -106,7 +112,7 @@ pub enum Mode {
     Consecutive,
     /// All launches between a resume and a pause.
     Regions,
-    /// Nothing is traced; launches are only listed.
+    /// No thread trace is taken; launches are only listed.
     List,
 }
 

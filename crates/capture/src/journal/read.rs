@@ -100,6 +100,7 @@ impl Reader {
                 journal.engine_masks.extend(selected.then_some((spec.handle, engine_mask)));
                 journal.process.gpus.push(spec);
             }
+            Entry::AgentProperties(agent) => journal.process.agents.push(agent),
             Entry::CodeObject(object) => drop(journal.process.code_objects.insert(object.id, object)),
             Entry::Kernel(kernel) => drop(journal.process.kernels.insert(kernel.id, kernel)),
             Entry::Launches(batch) => self.add_launches(batch),

@@ -28,6 +28,8 @@ pub enum Group {
     Selection,
     /// The parameters of the hardware.
     Hardware,
+    /// The calls, launches and memory operations that are recorded.
+    Tracing,
     /// The tool library's own conduct.
     Tool,
     /// What the application runs with.
@@ -45,6 +47,7 @@ impl Group {
             Self::Output => "Where it goes",
             Self::Selection => "What to trace",
             Self::Hardware => "How to trace",
+            Self::Tracing => "Calls, launches and memory",
             Self::Tool => "Tool library",
             Self::Application => "Running the application",
             Self::Injection => "Without the launcher",

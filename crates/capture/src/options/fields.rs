@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use att_model::{Gpu, TraceSettings};
 
+use super::periods::Period;
 use super::ranges::Ranges;
-use super::values::{Counter, DecodeMode, DecoderChoice, Layout, LogLevel};
+use super::values::{Counter, DecodeMode, DecoderChoice, Layout, LogLevel, TimeUnit};
 
 /// The counters of `--activity`, in the order that the viewer expects.
 const ACTIVITY_COUNTERS: [&str; 8] = [
@@ -66,6 +67,12 @@ pub struct Options {
     pub selected_regions: bool,
     /// Only the outermost of nested resume and pause calls act.
     pub selected_regions_ref_count: bool,
+    /// Record only in these stretches of time, counted from the tool's start.
+    pub collection_period: Vec<Period>,
+    /// The unit of their times.
+    pub collection_period_unit: TimeUnit,
+    /// See [`Self::wants_thread_trace`].
+    pub thread_trace: Option<bool>,
     /// The CU or WGP that yields instructions.
     pub target_cu: u32,
     /// The shader engines to trace.
@@ -86,6 +93,56 @@ pub struct Options {
     pub occupancy_only: bool,
     /// Serialise untraced kernels too.
     pub serialize_all: bool,
+    /// Trace all that the switches below do not turn off; see [`Self::traces`].
+    pub sys_trace: bool,
+    /// The same, but for HSA and the compiler's HIP calls.
+    pub runtime_trace: bool,
+    /// Each launch with its times on the GPU, its stream and the call that made it.
+    pub kernel_trace: Option<bool>,
+    /// Both kinds of HIP call.
+    pub hip_trace: Option<bool>,
+    /// The HIP calls that the program makes itself.
+    pub hip_runtime_trace: Option<bool>,
+    /// The HIP calls that the compiler adds, such as `__hipRegisterFunction`.
+    pub hip_compiler_trace: Option<bool>,
+    /// All four kinds of HSA call.
+    pub hsa_trace: Option<bool>,
+    /// HSA's core calls.
+    pub hsa_core_trace: Option<bool>,
+    /// The calls of AMD's extension of HSA.
+    pub hsa_amd_trace: Option<bool>,
+    /// The calls of HSA's image extension.
+    pub hsa_image_trace: Option<bool>,
+    /// The calls of HSA's finalizer extension.
+    pub hsa_finalizer_trace: Option<bool>,
+    /// ROCTx ranges and marks.
+    pub marker_trace: Option<bool>,
+    /// RCCL calls.
+    pub rccl_trace: Option<bool>,
+    /// The runtime's copies.
+    pub memory_copy_trace: Option<bool>,
+    /// The HSA runtime's allocations and frees.
+    pub memory_allocation_trace: Option<bool>,
+    /// When scratch memory is allocated, freed and reclaimed.
+    pub scratch_memory_trace: Option<bool>,
+    /// All four kinds of the driver's events.
+    pub kfd_trace: Option<bool>,
+    /// Page migrations.
+    pub kfd_page_migration_trace: Option<bool>,
+    /// Page faults and unmappings.
+    pub kfd_page_mapping_trace: Option<bool>,
+    /// Evictions of queues.
+    pub kfd_queue_trace: Option<bool>,
+    /// How many of its events the driver lost.
+    pub kfd_dropped_events_trace: Option<bool>,
+    /// OpenMP's events.
+    pub ompt_trace: Option<bool>,
+    /// rocDecode calls with their arguments.
+    pub rocdecode_trace: Option<bool>,
+    /// rocJPEG calls.
+    pub rocjpeg_trace: Option<bool>,
+    /// See [`Self::renames_kernels`].
+    pub kernel_rename: bool,
     /// Journal the kernels and launches, and trace nothing.
     pub list_only: bool,
     /// Trace nothing until a trigger comes.
@@ -133,6 +190,9 @@ impl Default for Options {
             consecutive_kernels: 0,
             selected_regions: false,
             selected_regions_ref_count: false,
+            collection_period: Vec::new(),
+            collection_period_unit: TimeUnit::Seconds,
+            thread_trace: None,
             target_cu: 1,
             shader_engine_mask: 0x1,
             simd_select: 0xF,
@@ -143,6 +203,31 @@ impl Default for Options {
             activity: 0,
             occupancy_only: false,
             serialize_all: false,
+            sys_trace: false,
+            runtime_trace: false,
+            kernel_trace: None,
+            hip_trace: None,
+            hip_runtime_trace: None,
+            hip_compiler_trace: None,
+            hsa_trace: None,
+            hsa_core_trace: None,
+            hsa_amd_trace: None,
+            hsa_image_trace: None,
+            hsa_finalizer_trace: None,
+            marker_trace: None,
+            rccl_trace: None,
+            memory_copy_trace: None,
+            memory_allocation_trace: None,
+            scratch_memory_trace: None,
+            kfd_trace: None,
+            kfd_page_migration_trace: None,
+            kfd_page_mapping_trace: None,
+            kfd_queue_trace: None,
+            kfd_dropped_events_trace: None,
+            ompt_trace: None,
+            rocdecode_trace: None,
+            rocjpeg_trace: None,
+            kernel_rename: false,
             list_only: false,
             on_trigger: false,
             decode: DecodeMode::Auto,
@@ -185,11 +270,6 @@ impl Options {
             [&self.dispatch, &self.dispatch_id].into_iter().flatten().any(|set| set.last().is_some());
         let is_unlimited = is_named || self.layout == Layout::Rocprofv3;
         self.max_traces.unwrap_or(if is_unlimited { 0 } else { DEFAULT_MAX_TRACES })
-    }
-
-    /// Whether the SDK's device service does the tracing, instead of its dispatch service.
-    pub fn uses_device_service(&self) -> bool {
-        self.consecutive_kernels > 0 || self.selected_regions
     }
 
     /// The counters to sample, those of `activity` included, in the order of their columns.

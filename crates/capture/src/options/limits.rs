@@ -92,6 +92,14 @@ impl Options {
                 "--selected-regions and --consecutive-kernels each decide when a trace starts and ends";
             return Err(conflict(message, "choose one"));
         }
+        if self.selected_regions && !self.collection_period.is_empty() {
+            let message = "--selected-regions and --collection-period each decide when to record";
+            return Err(conflict(message, "choose one"));
+        }
+        if self.on_trigger && self.wants_only_tracing() {
+            let hint = "add --thread-trace, or choose when to record with --collection-period";
+            return Err(conflict("--on-trigger waits to be asked for thread traces, which are off", hint));
+        }
         if self.serialize_all && self.uses_device_service() {
             let message = "the SDK cannot serialise kernels for --consecutive-kernels or --selected-regions";
             return Err(conflict(message, "leave out --serialize-all"));

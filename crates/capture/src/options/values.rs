@@ -96,6 +96,37 @@ choice! {
     }
 }
 
+choice! {
+    /// The unit of a collection period's times.
+    TimeUnit {
+        /// Seconds.
+        Seconds = "sec",
+        /// Milliseconds.
+        Milliseconds = "msec",
+        /// Microseconds.
+        Microseconds = "usec",
+        /// Nanoseconds.
+        Nanoseconds = "nsec",
+        /// Minutes.
+        Minutes = "min",
+        /// Hours.
+        Hours = "hour",
+    }
+}
+
+impl TimeUnit {
+    pub(super) fn nanoseconds(self) -> f64 {
+        match self {
+            Self::Seconds => 1e9,
+            Self::Milliseconds => 1e6,
+            Self::Microseconds => 1e3,
+            Self::Nanoseconds => 1.0,
+            Self::Minutes => 60e9,
+            Self::Hours => 3600e9,
+        }
+    }
+}
+
 /// A hardware counter that is sampled into the trace.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Counter {

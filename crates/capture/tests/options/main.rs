@@ -3,6 +3,7 @@
 mod keys;
 mod limits;
 mod manual;
+mod services;
 mod values;
 
 use att_capture::Options;

@@ -37,6 +37,24 @@ pub struct Listener {
     pub context: usize,
     pub service: Service,
     pub scratch: rocprofiler_user_data_t,
+    /// The word that its context has attached to the event.
+    pub external: rocprofiler_user_data_t,
+}
+
+/// A kind of record that a context collects in a buffer.
+pub struct BufferedService {
+    pub kind: rocprofiler_buffer_tracing_kind_t,
+    /// Empty for all.
+    pub operations: Vec<i32>,
+    pub buffer: rocprofiler_buffer_id_t,
+}
+
+/// A tool's offer to attach a word to records.
+pub struct ExternalIds {
+    /// Empty for all.
+    pub kinds: Vec<rocprofiler_external_correlation_id_request_kind_t>,
+    pub callback: rocprofiler_external_correlation_id_request_cb_t,
+    pub data: usize,
 }
 
 /// What the records of one event have in common.
@@ -44,12 +62,14 @@ pub struct Listener {
 pub struct Event {
     pub thread: u64,
     pub correlation: u64,
+    /// The correlation id of the traced call or range around it, or 0.
+    pub ancestor: u64,
 }
 
 impl Event {
     pub fn on_this_thread(correlation: u64) -> Self {
         // SAFETY: it has no preconditions.
-        Self { thread: unsafe { libc::gettid() } as u64, correlation }
+        Self { thread: unsafe { libc::gettid() } as u64, correlation, ancestor: 0 }
     }
 }
 
@@ -60,6 +80,8 @@ pub struct Context {
     /// How often it has been stopped. What began before a stop is lost.
     pub stops: u64,
     pub services: Vec<Service>,
+    pub buffered: Vec<BufferedService>,
+    pub external_ids: Option<ExternalIds>,
     /// Set by the first thread-trace call, even one that failed.
     pub mode: Option<Mode>,
     pub tracers: Vec<Tracer>,
@@ -99,7 +121,7 @@ impl Contexts {
     pub fn listeners(&self, kind: Kind) -> Vec<Listener> {
         let listener = |(context, owner): (usize, &Context)| {
             let service = *owner.services.iter().find(|service| owner.active && service.kind == kind)?;
-            Some(Listener { context, service, scratch: Default::default() })
+            Some(Listener { context, service, scratch: Default::default(), external: Default::default() })
         };
         self.all.iter().enumerate().filter_map(listener).collect()
     }

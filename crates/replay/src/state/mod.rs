@@ -1,5 +1,6 @@
 //! The runtime's one piece of shared state. Its lock is never held while a tool's code runs.
 
+pub mod buffers;
 pub mod contexts;
 pub mod loader;
 pub mod queue;
@@ -13,6 +14,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use att_model::lock;
 
+use self::buffers::Buffer;
 use self::contexts::Contexts;
 use self::loader::Loader;
 use self::queue::Queue;
@@ -23,6 +25,7 @@ use self::registry::Registry;
 pub struct State {
     pub registry: Registry,
     pub contexts: Contexts,
+    pub buffers: Vec<Buffer>,
     pub loader: Loader,
     pub queue: Queue,
     pub ranges: Ranges,

@@ -1,7 +1,6 @@
 //! The ROCTx ranges that are open.
 
 use std::collections::HashMap;
-use std::ffi::CString;
 
 use att_sys::sdk::rocprofiler_callback_tracing_marker_api_data_t;
 
@@ -15,8 +14,8 @@ pub struct Span {
     pub payload: rocprofiler_callback_tracing_marker_api_data_t,
 }
 
-/// A range, with the copy of its name that both phases point to.
-pub struct Range(pub Span, pub Option<CString>);
+/// A range, with the overwritten copy of its name that its end points to.
+pub struct Range(pub Span, pub Option<Vec<u8>>);
 
 #[derive(Default)]
 pub struct Ranges {
@@ -24,5 +23,4 @@ pub struct Ranges {
     pub stacks: HashMap<u64, Vec<Range>>,
     pub started: HashMap<u64, Range>,
     pub ids: u64,
-    pub correlations: u64,
 }

@@ -2,16 +2,17 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::num::NonZeroU32;
 use std::ops::Range;
 
-use att_capture::options::Options;
+use att_capture::options::{Options, Traced};
 use att_model::{Result, Shape, known};
 use att_sys::sdk::*;
 
+use super::kernel_trace;
 use super::markers::open_ranges;
 use super::payload::payload;
 use crate::host::shielded;
+use crate::launches::Counted;
 use crate::recorder::Recorder;
 use crate::setup::Setup;
 
@@ -20,30 +21,33 @@ const SPLIT_GRAPH_IDS: Range<[u32; 3]> = [1, 1, 0]..[1, 3, 0];
 
 // It has no destructor, so it works in exit handlers.
 thread_local! {
-    /// The thread's latest dispatch id, and its trace if it has one.
-    static LATEST: Cell<(u64, Option<NonZeroU32>)> = const { Cell::new((0, None)) };
+    /// The thread's latest dispatch id, and what became of that launch.
+    static LATEST: Cell<(u64, Option<Counted>)> = const { Cell::new((0, None)) };
 }
 
 pub(super) fn configure(setup: &Setup, context: rocprofiler_context_id_t, options: &Options) -> Result<()> {
-    setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &[], on_record)?;
-    if options.uses_device_service() && SPLIT_GRAPH_IDS.contains(&setup.sdk.version()) {
-        // Launches inside a traced call take its id, by which a window knows their batch.
-        let graph_launches = [
+    let on_launch = if options.traces(Traced::Kernels) { on_record_to_keep } else { on_record };
+    setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &[], on_launch)?;
+    if !options.uses_device_service() {
+        return Ok(());
+    }
+    // Launches take the id of the traced call or range around them, by which a window knows their batch.
+    let trace_hip =
+        |calls| setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, calls, on_record);
+    if options.follows_ranges() {
+        // All the launches of a range would pass for one batch.
+        trace_hip(&[])?;
+    } else if SPLIT_GRAPH_IDS.contains(&setup.sdk.version()) {
+        trace_hip(&[
             ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch,
             ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt,
-        ];
-        setup.trace_calls(
-            context,
-            ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API,
-            &graph_launches,
-            on_record,
-        )?;
+        ])?;
     }
     Ok(())
 }
 
 /// Records a launch once, though two services report it.
-pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<NonZeroU32> {
+pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<Counted> {
     if LATEST.get().0 != dispatch_id {
         LATEST.set((dispatch_id, None));
         LATEST.set((dispatch_id, Recorder::current_or_forked()?.launch(dispatch_id, shape, open_ranges())));
@@ -62,24 +66,53 @@ unsafe extern "C" fn on_record(
     }
 }
 
+/// As [`on_record`], for a capture that keeps a record of each launch.
+unsafe extern "C" fn on_record_to_keep(
+    record: rocprofiler_callback_tracing_record_t,
+    scratch: *mut rocprofiler_user_data_t,
+    _: *mut c_void,
+) {
+    shielded(|| {
+        // SAFETY: the SDK calls this with dispatch records alone, and with a word for this launch.
+        let (data, scratch) = unsafe { (payload(&record)?, scratch.as_mut()?) };
+        on_kernel(&record, data);
+        match (record.operation, record.phase) {
+            (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
+                kernel_trace::on_enqueue(&data.dispatch_info, LATEST.get().1?.number, scratch)
+            }
+            (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => {
+                kernel_trace::on_complete(&record, data, shape_of(&record, &data.dispatch_info), *scratch)
+            }
+            _ => None,
+        }
+    });
+}
+
+fn shape_of(
+    record: &rocprofiler_callback_tracing_record_t,
+    info: &rocprofiler_kernel_dispatch_info_t,
+) -> Shape {
+    let sizes = |size: rocprofiler_dim3_t| known([size.x, size.y, size.z]);
+    Shape {
+        kernel_id: info.kernel_id,
+        agent: info.agent_id.handle,
+        queue: info.queue_id.handle,
+        thread: known(record.thread_id),
+        grid: sizes(info.grid_size),
+        workgroup: sizes(info.workgroup_size),
+        lds_bytes: Some(info.group_segment_size),
+        scratch_bytes: Some(info.private_segment_size),
+    }
+}
+
 fn on_kernel(
     record: &rocprofiler_callback_tracing_record_t,
     data: &rocprofiler_callback_tracing_kernel_dispatch_data_t,
 ) -> Option<()> {
     let info = &data.dispatch_info;
-    let sizes = |size: rocprofiler_dim3_t| known([size.x, size.y, size.z]);
     match (record.operation, record.phase) {
         (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
-            let shape = Shape {
-                kernel_id: info.kernel_id,
-                agent: info.agent_id.handle,
-                queue: info.queue_id.handle,
-                thread: known(record.thread_id),
-                grid: sizes(info.grid_size),
-                workgroup: sizes(info.workgroup_size),
-                lds_bytes: Some(info.group_segment_size),
-                scratch_bytes: Some(info.private_segment_size),
-            };
+            let shape = shape_of(record, info);
             if let Some(queue) = Recorder::current_or_forked()?.watched_queue(shape.queue) {
                 queue.enqueue(record.correlation_id.internal);
             }

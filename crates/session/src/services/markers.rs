@@ -48,7 +48,7 @@ fn on_control(record: &rocprofiler_callback_tracing_record_t) -> Option<()> {
             Recorder::current_or_forked()?.pause();
         }
         (ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerResume, ROCPROFILER_CALLBACK_PHASE_EXIT) => {
-            Recorder::current_or_forked()?.gate.resume();
+            Recorder::current_or_forked()?.resume();
         }
         _ => {}
     }

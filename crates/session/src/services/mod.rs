@@ -1,15 +1,24 @@
 //! The SDK's services, one to a file. Each asks the SDK for its callbacks, and turns the SDK's structs
 //! into calls of the [`Recorder`](crate::recorder::Recorder).
 
+mod buffered;
+mod call_trace;
 mod code_objects;
+mod driver_trace;
 mod hsa_table;
+mod kernel_trace;
+mod kinds;
 mod launches;
+mod marker_trace;
 mod markers;
+mod memory_trace;
 mod payload;
 mod shader_data;
+mod streams;
 mod thread_trace;
+mod tracing;
 
-use att_capture::options::Options;
+use att_capture::options::{Options, Traced};
 use att_model::{Error, Result};
 
 use crate::gpus;
@@ -40,11 +49,14 @@ fn configure_all(setup: &mut Setup, options: &Options, problems: &mut Vec<Error>
         return Ok(());
     }
     let callbacks = setup.create_context()?;
-    code_objects::configure(setup, callbacks)?;
-    launches::configure(setup, callbacks, options)?;
+    // Watching launches slows them, which a trace of calls alone would show.
+    if !options.wants_only_tracing() || options.traces(Traced::Kernels) {
+        code_objects::configure(setup, callbacks)?;
+        launches::configure(setup, callbacks, options)?;
+    }
     markers::configure(setup, callbacks, options)?;
     hsa_table::configure(setup);
     // Starting the tracer while dispatches are already being watched can hang the next traced kernel.
     setup.standing = dispatch_context.into_iter().chain([callbacks]).collect();
-    Ok(())
+    tracing::configure(setup, callbacks, options, problems)
 }

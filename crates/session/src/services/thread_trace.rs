@@ -13,12 +13,12 @@ use super::shader_data;
 use crate::counter_list::no_counter_list;
 use crate::gpus::SdkGpu;
 use crate::host::shielded;
-use crate::setup::Setup;
+use crate::setup::{Setup, needed};
 
 /// The context for traces of single dispatches, if those are wanted. Only one such context of a process
 /// gets callbacks, so all GPUs share it.
 pub(super) fn dispatch_context(setup: &Setup, options: &Options) -> Result<Option<rocprofiler_context_id_t>> {
-    let by_dispatch = !options.list_only && !options.uses_device_service();
+    let by_dispatch = options.wants_thread_trace() && !options.uses_device_service();
     by_dispatch.then(|| setup.create_context()).transpose()
 }
 
@@ -30,7 +30,7 @@ pub(super) fn configure(
     options: &Options,
     warnings: &mut Vec<Error>,
 ) -> Result<()> {
-    if options.list_only {
+    if !options.wants_thread_trace() {
         return Ok(());
     }
     let sdk = setup.sdk;
@@ -38,14 +38,13 @@ pub(super) fn configure(
     setup.gpus[position].trace_options = Some(options.clone());
     let mut parameters = plan(&mut setup.gpus[position], &sdk, options, setup.lacks_counter_list)?;
     let (agent, count, first) = (setup.gpus[position].id(), parameters.len(), parameters.as_mut_ptr());
-    let missing = || Code::SdkTooOld.error("this rocprofiler-sdk has no thread trace");
     let on_data = Some(shader_data::entry as _);
     let status = if let Some(context) = dispatch_context {
-        let configure = sdk.configure_dispatch_thread_trace_service.ok_or_else(missing)?;
+        let configure = needed(sdk.configure_dispatch_thread_trace_service, "thread trace")?;
         // SAFETY: the SDK copies the parameters, and the callbacks live as long as the process.
         unsafe { configure(context, agent, first, count, Some(on_dispatch), on_data, ptr::null_mut()) }
     } else {
-        let configure = sdk.configure_device_thread_trace_service.ok_or_else(missing)?;
+        let configure = needed(sdk.configure_device_thread_trace_service, "thread trace")?;
         // Stopping a context stops all its GPUs, so each has its own.
         let context = setup.create_context()?;
         setup.gpus[position].device_context = Some(context);
@@ -69,7 +68,7 @@ unsafe extern "C" fn on_dispatch(
     user_data: *mut rocprofiler_user_data_t,
 ) -> rocprofiler_thread_trace_control_flags_t {
     let shape = Shape { kernel_id, agent: agent.handle, queue: queue.handle, ..Shape::default() };
-    let Some(trace) = shielded(|| launch(dispatch_id, shape)).flatten() else {
+    let Some(trace) = shielded(|| launch(dispatch_id, shape)?.trace).flatten() else {
         return ROCPROFILER_THREAD_TRACE_CONTROL_NONE;
     };
     // SAFETY: the SDK passes a slot for this dispatch.

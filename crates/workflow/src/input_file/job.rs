@@ -1,7 +1,7 @@
 //! What an input file asks for, in whichever format.
 
 use att_capture::Options;
-use att_capture::options::{Definition, parse_switch};
+use att_capture::options::Definition;
 use att_model::{Code, Error, Result};
 
 /// One run of the application.
@@ -67,16 +67,6 @@ pub fn other_formats(formats: &str) -> Option<Error> {
         format!("output_format {} is not supported: the dispatches are written as rocpd", others.join(", "));
     let hint = "the traces and bundles are the same in every format; att-launch export writes others";
     (!others.is_empty()).then(|| Code::UnsupportedOption.error(message).hint(hint))
-}
-
-/// Refuses rocprofv3's `--att` when it is turned off.
-pub fn require_tracing(switch: &str) -> Result<()> {
-    if parse_switch(switch) == Ok(true) {
-        return Ok(());
-    }
-    let message =
-        format!("advanced_thread_trace is `{switch}`, but thread traces are all that att-launch takes");
-    Err(Code::UnsupportedOption.error(message).hint("set it to true, or leave it out"))
 }
 
 /// Puts `place` before the message.

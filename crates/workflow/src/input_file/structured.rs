@@ -4,7 +4,7 @@ use att_capture::Options;
 use att_capture::options::{Definition, Ignored, Shape, parse_switch};
 use att_model::{Code, Error, Result};
 
-use super::job::{Job, located, other_formats, require_tracing};
+use super::job::{Job, located, other_formats};
 use super::node::Node;
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
@@ -88,11 +88,6 @@ fn job(keys: Vec<(String, Node)>) -> Result<Job> {
         }
         job.names_root |= key.trim().eq_ignore_ascii_case("output");
         match key.trim().to_lowercase().replace('-', "_").as_str() {
-            "advanced_thread_trace" | "att" => {
-                job.unsupported.extend(words.first().and_then(|switch| require_tracing(switch).err()));
-            }
-            // The results database always lists every dispatch.
-            "kernel_trace" => {}
             "output_format" => job.notes.extend(other_formats(&words.join(","))),
             _ => match Definition::find(&key) {
                 Ok(option) => job.set(option, &key, value(option, &key, &node)?)?,

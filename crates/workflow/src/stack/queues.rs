@@ -27,7 +27,7 @@ const OVERFLOW: &str = "overflows a buffer under any profiler when over 256 pack
 const REMEDY: &str = "run without graphs (in vLLM, --enforce-eager), or use ROCm 7.13 or later";
 
 fn has_dispatch_trace(options: &Options) -> bool {
-    !options.list_only && !options.uses_device_service()
+    options.wants_thread_trace() && !options.uses_device_service()
 }
 
 impl Stack {

@@ -18,13 +18,14 @@ impl Stack {
     /// The new value of [`PRELOAD`], if it needs one, or why the ranges may go unheard.
     pub(super) fn preload_for_ranges(&self, options: &Options) -> Result<Option<OsString>> {
         let mut list = env::var_os(PRELOAD).unwrap_or_default();
-        if options.roctx_range.is_none() || list.to_string_lossy().contains(ROCTX) {
+        let needs_ranges = options.roctx_range.is_some() || options.follows_ranges();
+        if !needs_ranges || list.to_string_lossy().contains(ROCTX) {
             return Ok(None);
         }
         let Some(rocm) = &self.rocm else { return Ok(None) };
         let unheard = |cause: String| {
             Code::RoctxNotFound
-                .error(format!("--roctx-range cannot hear libroctx64, which PyTorch calls: {cause}"))
+                .error(format!("the ranges of libroctx64, which PyTorch calls, cannot be heard: {cause}"))
         };
         // Another ROCm's copy would bring its own register library into the process.
         let library = rocm.library(ROCTX).ok_or_else(|| {

@@ -25,6 +25,7 @@ jobs:
     att_serialize_all: True
     att_perfcounters: [SQ_WAVES, 'SQ_INSTS_VALU:3']
     att_perfcounter_ctrl: 4
+    kernel_trace: on
 ";
 
 const LEGACY: &str = "\
@@ -59,8 +60,9 @@ fn changes(bytes: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn json_and_yaml_give_the_same_options() {
-    let expected = "kernel_regex=gemm dispatch=1,3-4 target_cu=0 shader_engine_mask=0xF simd_select=0x3 \
-                    buffer_size=96M counters=SQ_WAVES,SQ_INSTS_VALU:3 counter_period=4 serialize_all=true";
+    let expected = "kernel_regex=gemm dispatch=1,3-4 thread_trace=true target_cu=0 shader_engine_mask=0xF \
+                    simd_select=0x3 buffer_size=96M counters=SQ_WAVES,SQ_INSTS_VALU:3 counter_period=4 \
+                    serialize_all=true kernel_trace=true";
     for text in [JSON, YAML] {
         assert_eq!(changes(text), expected);
         let job = only_job(text.as_bytes());
@@ -112,10 +114,13 @@ fn yaml_keeps_words_and_may_look_like_json() {
 
 #[test]
 fn what_is_not_supported_is_named_with_its_place() {
-    let jobs = parse(b"jobs:\n- att_target_cu: 2\n- pmc: [SQ_WAVES]\n  output_format: [csv, rocpd]\n  advanced_thread_trace: false").unwrap();
+    let jobs = parse(
+        b"jobs:\n- att_target_cu: 2\n- pmc: [SQ_WAVES]\n  output_format: [csv, rocpd]\n  kokkos_trace: true",
+    )
+    .unwrap();
     assert!(jobs[0].unsupported.is_empty());
     assert_eq!(jobs[1].unsupported[0].message, "job 2: rocprofv3's option `pmc` is not supported");
-    assert!(jobs[1].unsupported[1].message.contains("advanced_thread_trace"));
+    assert!(jobs[1].unsupported[1].message.contains("kokkos_trace"));
     assert!(jobs[1].notes[0].message.starts_with("job 2: output_format csv is"));
 
     let legacy = only_job(b"pmc: SQ_WAVES\natt: TARGET_CU=1\nVMID_MASK=1");

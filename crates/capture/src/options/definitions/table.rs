@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use super::text::*;
 use super::{Definition, Field, Group, Shape};
+use crate::options::periods::parse_periods;
 use crate::options::values::parse_counters;
 use crate::options::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, format_size, parse_duration, parse_size,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, Period, TimeUnit, format_size,
+    parse_duration, parse_size,
 };
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
@@ -102,6 +104,16 @@ pub static DEFINITIONS: &[Definition] = table! {
     on_trigger [] Selection Switch,
         "Trace nothing until att-launch trigger asks",
         switch, shown;
+    collection_period -'P' [] Selection List("DELAY:DURATION:REPEAT", ","),
+        "Wait for DELAY and then record for DURATION, REPEAT times or for ever if that is 0. ROCTx pauses are then ignored",
+        |value| parse_periods(text(value)?),
+        |periods: &[Period]| periods.iter().map(shown).collect::<Vec<_>>().join(OsStr::new(","));
+    collection_period_unit [] Selection Choice(TimeUnit::WORDS),
+        "The unit of those times",
+        |value| text(value)?.parse(), shown;
+    thread_trace ["att", "advanced-thread-trace"] Hardware Switch,
+        "Take thread traces. They are on unless another service is asked for",
+        some_switch, shown_if_set;
     target_cu ["att-target-cu"] Hardware Value("N"),
         "The CU (gfx9) or WGP (gfx10 and later) of each shader engine that yields instructions, 0 to 15",
         |value| number(value, 0..=15, "it must be 0 to 15"), shown;
@@ -132,6 +144,81 @@ pub static DEFINITIONS: &[Definition] = table! {
         switch, shown;
     serialize_all ["att-serialize-all"] Hardware Switch,
         "Serialise untraced kernels too, which keeps other queues' waves out of the trace",
+        switch, shown;
+    sys_trace -'s' [] Tracing Switch,
+        "Record all that the switches below offer. A switch that is set to false takes its part out",
+        switch, shown;
+    runtime_trace -'r' [] Tracing Switch,
+        "The same without HSA and the compiler's HIP calls",
+        switch, shown;
+    kernel_trace [] Tracing Switch,
+        "Record each launch with its times on the GPU, its stream and the call that made it",
+        some_switch, shown_if_set;
+    hip_trace [] Tracing Switch,
+        "Record HIP calls with their arguments: both of the next two",
+        some_switch, shown_if_set;
+    hip_runtime_trace [] Tracing Switch,
+        "Record the HIP calls that the program makes itself",
+        some_switch, shown_if_set;
+    hip_compiler_trace [] Tracing Switch,
+        "Record the HIP calls that the compiler adds, such as __hipRegisterFunction",
+        some_switch, shown_if_set;
+    hsa_trace [] Tracing Switch,
+        "Record HSA calls: all of the next four",
+        some_switch, shown_if_set;
+    hsa_core_trace [] Tracing Switch,
+        "Record HSA's core calls",
+        some_switch, shown_if_set;
+    hsa_amd_trace [] Tracing Switch,
+        "Record the calls of AMD's extension of HSA",
+        some_switch, shown_if_set;
+    hsa_image_trace [] Tracing Switch,
+        "Record the calls of HSA's image extension",
+        some_switch, shown_if_set;
+    hsa_finalizer_trace [] Tracing Switch,
+        "Record the calls of HSA's finalizer extension",
+        some_switch, shown_if_set;
+    marker_trace [] Tracing Switch,
+        "Record ROCTx ranges and marks",
+        some_switch, shown_if_set;
+    rccl_trace [] Tracing Switch,
+        "Record RCCL calls",
+        some_switch, shown_if_set;
+    memory_copy_trace [] Tracing Switch,
+        "Record the runtime's copies",
+        some_switch, shown_if_set;
+    memory_allocation_trace [] Tracing Switch,
+        "Record the HSA runtime's allocations and frees",
+        some_switch, shown_if_set;
+    scratch_memory_trace [] Tracing Switch,
+        "Record when scratch memory is allocated, freed and reclaimed",
+        some_switch, shown_if_set;
+    kfd_trace [] Tracing Switch,
+        "Record the driver's events: all of the next four",
+        some_switch, shown_if_set;
+    kfd_page_migration_trace [] Tracing Switch,
+        "Record page migrations",
+        some_switch, shown_if_set;
+    kfd_page_mapping_trace [] Tracing Switch,
+        "Record page faults and unmappings",
+        some_switch, shown_if_set;
+    kfd_queue_trace [] Tracing Switch,
+        "Record evictions of queues",
+        some_switch, shown_if_set;
+    kfd_dropped_events_trace [] Tracing Switch,
+        "Record how many of its events the driver lost",
+        some_switch, shown_if_set;
+    ompt_trace [] Tracing Switch,
+        "Record OpenMP's events",
+        some_switch, shown_if_set;
+    rocdecode_trace [] Tracing Switch,
+        "Record rocDecode calls with their arguments",
+        some_switch, shown_if_set;
+    rocjpeg_trace [] Tracing Switch,
+        "Record rocJPEG calls",
+        some_switch, shown_if_set;
+    kernel_rename [] Tracing Switch,
+        "Name each recorded launch after the innermost pushed ROCTx range around it",
         switch, shown;
     log ["log-level"] Tool Choice(LogLevel::WORDS),
         "How much the tool library logs to standard error; env lists the variables that the launcher sets",

@@ -58,6 +58,10 @@ pub(super) fn switch(value: &OsStr) -> Result<bool, String> {
     parse_switch(text(value)?)
 }
 
+pub(super) fn some_switch(value: &OsStr) -> Result<Option<bool>, String> {
+    switch(value).map(Some)
+}
+
 pub(super) fn regex(value: &OsStr) -> Result<Option<String>, String> {
     NameRegex::new(text(value)?).map_err(|reason| {
         format!("it is no regular expression ({reason}); put \\ before a literal ( ) [ ] * or +")

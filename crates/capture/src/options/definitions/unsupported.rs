@@ -3,14 +3,13 @@
 /// Flags without their leading dashes, and what to do instead.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
     (
-        &["collection-period", "collection-period-unit"],
-        "use --after SECONDS, --roctx-range NAME or --on-trigger to choose when to trace",
-    ),
-    (
         &["pmc", "pmc-groups", "pmc-group-interval", "extra-counters", "list-avail", "replay-mode"],
         "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
     ),
-    (&["kernel-rename"], "leave it out; --roctx-range NAME selects launches by range"),
+    (
+        &["kokkos-trace"],
+        "set KOKKOS_TOOLS_LIBS to ROCm's librocprofiler-sdk-tool-kokkosp.so, and use --marker-trace --kernel-rename",
+    ),
     (
         &["attach", "pid", "attach-duration-msec", "attach-children", "attach-sync-output"],
         "see docs/embedding.md for attaching, or use --on-trigger",
@@ -27,8 +26,6 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
 /// `flag` is in lower case, without its leading dashes.
 pub fn unsupported(flag: &str) -> Option<&'static str> {
     let listed = UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice);
-    let other_service =
-        flag.ends_with("-trace") || ["pc-sampling", "spm"].iter().any(|start| flag.starts_with(start));
-    listed
-        .or(other_service.then_some("att-launch takes thread traces only; run rocprofv3 separately for that"))
+    let other_service = ["pc-sampling", "spm"].iter().any(|start| flag.starts_with(start));
+    listed.or(other_service.then_some("run rocprofv3 separately for that"))
 }

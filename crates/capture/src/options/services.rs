@@ -1,0 +1,31 @@
+//! Which of the SDK's services a capture uses.
+
+use super::Options;
+
+impl Options {
+    /// How many services are asked for, thread trace aside.
+    fn other_services(&self) -> usize {
+        [self.wants_tracing()].into_iter().filter(|&is_wanted| is_wanted).count()
+    }
+
+    /// Whether any is. They all write to the file of records.
+    pub fn wants_other_service(&self) -> bool {
+        self.other_services() > 0
+    }
+
+    /// Whether thread traces are taken: on request, or if nothing else is asked for.
+    pub fn wants_thread_trace(&self) -> bool {
+        !self.list_only && self.thread_trace.unwrap_or_else(|| !self.wants_other_service())
+    }
+
+    /// Whether the SDK's device service takes them, instead of its dispatch service.
+    pub fn uses_device_service(&self) -> bool {
+        (self.consecutive_kernels > 0 || self.selected_regions) && self.wants_thread_trace()
+    }
+
+    /// Whether tracing is the only service. The filters then choose its records. Otherwise they choose
+    /// the other service's launches, and the trace stays whole, as in rocprofv3.
+    pub fn wants_only_tracing(&self) -> bool {
+        self.wants_tracing() && self.other_services() == 1 && !self.wants_thread_trace()
+    }
+}

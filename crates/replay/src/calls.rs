@@ -1,0 +1,122 @@
+//! Traced calls: their correlation ids, streams, records and arguments.
+
+use std::ffi::{CStr, CString, c_void};
+
+use att_sys::sdk::*;
+
+use crate::buffered::Takers;
+use crate::kinds::{self, Operation};
+use crate::state::contexts::Event;
+use crate::state::state;
+use crate::tracing::emit;
+use crate::{correlation, status};
+
+/// The record of a call with its arguments, each of which is one word here.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct WithArguments(rocprofiler_buffer_tracing_hsa_api_record_t, [u64; 14]);
+
+/// The type and the name of each argument.
+fn parameters(function: &CStr) -> &'static [(&'static CStr, &'static CStr)] {
+    match function.to_bytes() {
+        b"hipFree" => &[(c"void*", c"ptr")],
+        b"hipGraphLaunch" => &[(c"hipStream_t", c"stream")],
+        b"hipLaunchKernel" => &[(c"const void*", c"function_address"), (c"hipStream_t", c"stream")],
+        b"hipMalloc" => &[(c"size_t", c"size")],
+        b"hipMemcpyAsync" => &[
+            (c"void*", c"dst"),
+            (c"const void*", c"src"),
+            (c"size_t", c"sizeBytes"),
+            (c"hipStream_t", c"stream"),
+        ],
+        _ => &[],
+    }
+}
+
+fn has_arguments(kind: kinds::Kind) -> bool {
+    kinds::name(kind).is_some_and(|name| name.to_bytes().ends_with(b"_API_EXT"))
+}
+
+/// Runs `body` as a call of that function.
+pub fn call(operation: Operation, arguments: &[u64], body: impl FnOnce()) {
+    let takers = Takers::of(operation);
+    let event = correlation::new_event(takers.are_any() || has_listener(operation));
+    let start_timestamp = status::now();
+    correlation::enter(event);
+    body();
+    correlation::leave(event);
+    record(&takers, operation, event, (start_timestamp, status::now()), arguments);
+}
+
+/// Callback tracing of HIP gives a call an id, and here does nothing else.
+fn has_listener(operation: Operation) -> bool {
+    let number = match operation.name().map(CStr::to_bytes) {
+        Some(b"hipGraphLaunch") => ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch,
+        Some(name) if name.starts_with(b"hip") => operation.number,
+        _ => return false,
+    };
+    state().contexts.traces(ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, number)
+}
+
+fn record(takers: &Takers, operation: Operation, event: Event, (start, end): (u64, u64), arguments: &[u64]) {
+    let mut plain = rocprofiler_buffer_tracing_hsa_api_record_t {
+        size: size_of::<rocprofiler_buffer_tracing_hsa_api_record_t>() as u64,
+        kind: operation.kind,
+        operation: operation.number,
+        correlation_id: rocprofiler_correlation_id_t {
+            internal: event.correlation,
+            ancestor: event.ancestor,
+            ..Default::default()
+        },
+        start_timestamp: start,
+        end_timestamp: end,
+        thread_id: event.thread,
+    };
+    if !has_arguments(operation.kind) {
+        return takers.give(|_| plain);
+    }
+    plain.size = size_of::<WithArguments>() as u64;
+    let words = std::array::from_fn(|position| arguments.get(position).copied().unwrap_or(0));
+    takers.give(|_| WithArguments(plain, words));
+}
+
+/// Runs `body` as the SDK runs a call that takes a stream.
+pub fn on_stream(stream_id: u64, body: impl FnOnce()) {
+    let mut listeners = state().contexts.listeners(ROCPROFILER_CALLBACK_TRACING_HIP_STREAM);
+    let size = size_of::<rocprofiler_callback_tracing_hip_stream_data_t>() as u64;
+    let mut payload =
+        rocprofiler_callback_tracing_hip_stream_data_t { size, stream_id, stream_value: stream_id };
+    let (event, operation) = (Event::on_this_thread(0), ROCPROFILER_HIP_STREAM_SET);
+    emit(&mut listeners, event, operation, ROCPROFILER_CALLBACK_PHASE_ENTER, &mut payload);
+    body();
+    emit(&mut listeners, event, operation, ROCPROFILER_CALLBACK_PHASE_EXIT, &mut payload);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_iterate_buffer_tracing_record_args(
+    header: rocprofiler_record_header_t,
+    callback: rocprofiler_buffer_tracing_operation_args_cb_t,
+    data: *mut c_void,
+) -> Status {
+    let Some(callback) = callback.filter(|_| has_arguments(header.kind)) else {
+        return ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED;
+    };
+    // SAFETY: the header is one that the buffer callback was given, and its kind has this struct.
+    let WithArguments(call, words) = unsafe { &*header.payload.cast() };
+    let function = Operation { kind: call.kind, number: call.operation }.name().unwrap_or_default();
+    for (position, ((type_name, name), word)) in (0..).zip(parameters(function).iter().zip(words)) {
+        let text = if *type_name == c"size_t" { word.to_string() } else { format!("{word:#x}") };
+        // It lives only through the callback.
+        let value = CString::new(text).unwrap_or_default();
+        let (address, texts) =
+            (std::ptr::from_ref(word).cast(), [*type_name, *name, &value].map(CStr::as_ptr));
+        // SAFETY: the tool's own callback and data.
+        if unsafe {
+            callback(call.kind, call.operation, position, address, 0, texts[0], texts[1], texts[2], data)
+        } != 0
+        {
+            break;
+        }
+    }
+    ROCPROFILER_STATUS_SUCCESS
+}

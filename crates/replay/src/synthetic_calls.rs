@@ -1,0 +1,281 @@
+//! What a HIP program would do around its launches. A thread trace holds none of it, so it is made up.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use att_sys::sdk::*;
+
+use crate::agents::MACHINE;
+use crate::buffered::Takers;
+use crate::calls::{self, on_stream};
+use crate::capture::plan;
+use crate::kinds::Operation;
+use crate::state::contexts::Event;
+use crate::state::state;
+use crate::{correlation, status};
+
+const HIP: &str = "HIP_RUNTIME_API_EXT";
+const BYTES: u64 = 1 << 20;
+const HOST_ADDRESS: u64 = 0x5500_0000_0000;
+const DEVICE_ADDRESS: u64 = 0x7F00_0000_0000;
+/// The modelled time of a copy, an allocation or a driver's event.
+const DURATION_NS: u64 = 20_000;
+
+/// Whether any context could hear of a call. Contexts are fixed by the time that the SDK intercepts.
+fn is_watched() -> bool {
+    static WATCHED: LazyLock<bool> = LazyLock::new(|| {
+        let by_callback =
+            [ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, ROCPROFILER_CALLBACK_TRACING_HIP_STREAM];
+        state().contexts.all.iter().any(|context| {
+            !context.buffered.is_empty() || context.services.iter().any(|it| by_callback.contains(&it.kind))
+        })
+    });
+    let is_intercepting = state().registry.intercepting;
+    is_intercepting && *WATCHED
+}
+
+fn operation(kind: &str, name: &str) -> Operation {
+    Operation::find(kind, name).expect("the table of kinds lists what is made up here")
+}
+
+fn call(kind: &str, function: &str, arguments: &[u64], body: impl FnOnce()) {
+    calls::call(operation(kind, function), arguments, body);
+}
+
+/// Each GPU has one stream.
+fn stream_of(gpu: usize) -> u64 {
+    1 + gpu as u64
+}
+
+pub fn launch(kernel: usize, gpu: usize, enqueue: impl FnOnce()) {
+    if !is_watched() {
+        return enqueue();
+    }
+    prepare_once(gpu);
+    call("HIP_COMPILER_API_EXT", "__hipPushCallConfiguration", &[], || ());
+    call("HIP_COMPILER_API_EXT", "__hipPopCallConfiguration", &[], || ());
+    call(HIP, "hipLaunchKernel", &[HOST_ADDRESS + kernel as u64, stream_of(gpu)], || submit(gpu, enqueue));
+}
+
+pub fn launch_graph(gpu: usize, enqueue: impl FnOnce()) {
+    if !is_watched() {
+        return enqueue();
+    }
+    prepare_once(gpu);
+    call(HIP, "hipGraphLaunch", &[stream_of(gpu)], || submit(gpu, enqueue));
+}
+
+fn submit(gpu: usize, enqueue: impl FnOnce()) {
+    on_stream(stream_of(gpu), || {
+        enqueue();
+        call("HSA_CORE_API", "hsa_signal_store_screlease", &[], || ());
+    });
+}
+
+pub fn synchronize(wait: impl FnOnce()) {
+    if !is_watched() {
+        return wait();
+    }
+    call(HIP, "hipDeviceSynchronize", &[], || call("HSA_CORE_API", "hsa_signal_wait_scacquire", &[], wait));
+}
+
+/// Before a GPU's first launch: one record of each other kind.
+fn prepare_once(gpu: usize) {
+    static PREPARED: AtomicU64 = AtomicU64::new(0);
+    if PREPARED.fetch_or(1 << gpu, Relaxed) >> gpu & 1 == 1 {
+        return;
+    }
+    let (agent, stream) = (MACHINE.handle(gpu), stream_of(gpu));
+    let in_hsa = |function, work: &dyn Fn()| call("HSA_AMD_EXT_API", function, &[], work);
+    call(HIP, "hipMalloc", &[BYTES], || {
+        in_hsa("hsa_amd_memory_pool_allocate", &|| allocation("MEMORY_ALLOCATION_ALLOCATE", agent, BYTES));
+    });
+    call(HIP, "hipMemcpyAsync", &[DEVICE_ADDRESS, HOST_ADDRESS, BYTES, stream], || {
+        on_stream(stream, || in_hsa("hsa_amd_memory_async_copy", &|| copy_to(agent)));
+    });
+    call(HIP, "hipFree", &[DEVICE_ADDRESS], || {
+        in_hsa("hsa_amd_memory_pool_free", &|| allocation("MEMORY_ALLOCATION_FREE", Default::default(), 0));
+    });
+    scratch(agent, rocprofiler_queue_id_t { handle: 1 + gpu as u64 });
+    for (kind, function) in [
+        ("HSA_IMAGE_EXT_API", "hsa_ext_image_get_capability"),
+        ("HSA_FINALIZE_EXT_API", "hsa_ext_program_create"),
+        ("RCCL_API", "ncclAllReduce"),
+        ("OMPT", "omp_thread_begin"),
+        ("ROCDECODE_API_EXT", "rocDecCreateVideoParser"),
+        ("ROCJPEG_API", "rocJpegStreamCreate"),
+    ] {
+        call(kind, function, &[], || ());
+    }
+    driver_events(agent);
+}
+
+/// What the records of the runtime's own work have in common.
+struct Work {
+    takers: Takers,
+    operation: Operation,
+    event: Event,
+    start_ns: u64,
+}
+
+impl Work {
+    fn begin(kind: &str, name: &str) -> Self {
+        let operation = operation(kind, name);
+        let takers = Takers::of(operation);
+        Self {
+            event: correlation::caused_event(takers.are_any()),
+            takers,
+            operation,
+            start_ns: status::now(),
+        }
+    }
+
+    fn ids(
+        &self,
+        context: usize,
+        kind: rocprofiler_external_correlation_id_request_kind_t,
+    ) -> rocprofiler_correlation_id_t {
+        let external = correlation::external_id(context, kind, self.operation.number, self.event);
+        rocprofiler_correlation_id_t { internal: self.event.correlation, external, ancestor: 0 }
+    }
+}
+
+/// A record of that struct with its size, kind and operation, and these fields.
+macro_rules! record {
+    ($operation:expr, $record:ident { $($fields:tt)* }) => {
+        $record { size: size_of::<$record>() as u64, kind: $operation.kind, operation: $operation.number, $($fields)* }
+    };
+}
+
+fn allocation(name: &str, agent_id: rocprofiler_agent_id_t, allocation_size: u64) {
+    let work = Work::begin("MEMORY_ALLOCATION", name);
+    work.takers.give(|context| {
+        record!(
+            work.operation,
+            rocprofiler_buffer_tracing_memory_allocation_record_t {
+                correlation_id: work.ids(context, ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_ALLOCATION),
+                thread_id: work.event.thread,
+                start_timestamp: work.start_ns,
+                end_timestamp: status::now(),
+                agent_id,
+                address: DEVICE_ADDRESS,
+                allocation_size,
+            }
+        )
+    });
+}
+
+fn copy_to(gpu: rocprofiler_agent_id_t) {
+    let work = Work::begin("MEMORY_COPY", "MEMORY_COPY_HOST_TO_DEVICE");
+    work.takers.give(|context| {
+        let rocprofiler_correlation_id_t { internal, external, .. } =
+            work.ids(context, ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_COPY);
+        record!(
+            work.operation,
+            rocprofiler_buffer_tracing_memory_copy_record_t {
+                correlation_id: rocprofiler_async_correlation_id_t { internal, external },
+                thread_id: work.event.thread,
+                start_timestamp: work.start_ns,
+                end_timestamp: work.start_ns + DURATION_NS,
+                dst_agent_id: gpu,
+                src_agent_id: MACHINE.cpu(),
+                bytes: BYTES,
+                dst_address: DEVICE_ADDRESS,
+                src_address: HOST_ADDRESS,
+            }
+        )
+    });
+}
+
+fn scratch(agent_id: rocprofiler_agent_id_t, queue_id: rocprofiler_queue_id_t) {
+    let work = Work::begin("SCRATCH_MEMORY", "SCRATCH_MEMORY_ALLOC");
+    let mut record = record!(
+        work.operation,
+        rocprofiler_buffer_tracing_scratch_memory_record_t {
+            correlation_id: rocprofiler_correlation_id_t {
+                internal: work.event.correlation,
+                ..Default::default()
+            },
+            agent_id,
+            queue_id,
+            thread_id: work.event.thread,
+            start_timestamp: work.start_ns,
+            end_timestamp: status::now(),
+            flags: 0,
+            allocation_size: BYTES,
+        }
+    );
+    if plan().scenario.rocm_7_0 {
+        // There the record is a word shorter, and the next one lies in that place.
+        (record.size, record.allocation_size) = (record.size - 8, u64::MAX);
+    }
+    work.takers.give(|_| record);
+}
+
+fn driver_events(agent_id: rocprofiler_agent_id_t) {
+    let (pid, end_timestamp) = (std::process::id(), status::now());
+    let start_timestamp = end_timestamp - DURATION_NS;
+    let (start_address, end_address) = (DEVICE_ADDRESS, DEVICE_ADDRESS + BYTES);
+
+    let migration = operation("KFD_PAGE_MIGRATE", "ROCPROFILER_KFD_PAGE_MIGRATE_PREFETCH");
+    Takers::of(migration).give(|_| {
+        record!(
+            migration,
+            rocprofiler_buffer_tracing_kfd_page_migrate_record_t {
+                start_timestamp,
+                end_timestamp,
+                pid,
+                start_address,
+                end_address,
+                src_agent: MACHINE.cpu(),
+                dst_agent: agent_id,
+                prefetch_agent: agent_id,
+                ..Default::default()
+            }
+        )
+    });
+    let fault = operation("KFD_PAGE_FAULT", "ROCPROFILER_KFD_PAGE_FAULT_READ_FAULT_MIGRATED");
+    Takers::of(fault).give(|_| {
+        record!(
+            fault,
+            rocprofiler_buffer_tracing_kfd_page_fault_record_t {
+                start_timestamp,
+                end_timestamp,
+                pid,
+                agent_id,
+                address: start_address
+            }
+        )
+    });
+    let unmapping = operation("KFD_EVENT_UNMAP_FROM_GPU", "ROCPROFILER_KFD_EVENT_UNMAP_FROM_GPU_MMU_NOTIFY");
+    Takers::of(unmapping).give(|_| {
+        record!(
+            unmapping,
+            rocprofiler_buffer_tracing_kfd_event_unmap_from_gpu_record_t {
+                timestamp: end_timestamp,
+                pid,
+                agent_id,
+                start_address,
+                end_address
+            }
+        )
+    });
+    let eviction = operation("KFD_QUEUE", "ROCPROFILER_KFD_QUEUE_EVICT_SVM");
+    Takers::of(eviction).give(|_| {
+        record!(
+            eviction,
+            rocprofiler_buffer_tracing_kfd_queue_record_t { start_timestamp, end_timestamp, pid, agent_id }
+        )
+    });
+    let loss = operation("KFD_EVENT_DROPPED_EVENTS", "ROCPROFILER_KFD_EVENT_DROPPED_EVENTS");
+    Takers::of(loss).give(|_| {
+        record!(
+            loss,
+            rocprofiler_buffer_tracing_kfd_event_dropped_events_record_t {
+                timestamp: end_timestamp,
+                pid,
+                count: 1
+            }
+        )
+    });
+}

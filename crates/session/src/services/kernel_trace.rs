@@ -1,0 +1,69 @@
+//! `--kernel-trace`: a record of each launch, when it has completed.
+//!
+//! The SDK keeps a word for the tool from a launch's enqueueing to its completion. It carries the
+//! launch's number, or 0 for none, or [`LEFT_OUT`].
+
+use att_model::service::{ServiceRecord, TimedLaunch};
+use att_model::{Launch, Shape, known};
+use att_sys::sdk::*;
+
+use super::{marker_trace, streams};
+use crate::recorder::Recorder;
+
+const LEFT_OUT: u64 = u64::MAX;
+
+/// Runs on the launching thread.
+pub(super) fn on_enqueue(
+    info: &rocprofiler_kernel_dispatch_info_t,
+    number: Option<u64>,
+    scratch: &mut rocprofiler_user_data_t,
+) -> Option<()> {
+    let recorder = Recorder::current()?;
+    let is_kept = if recorder.filters_tracing {
+        passes_filters(recorder, info, number)
+    } else {
+        !recorder.gate.is_paused()
+    };
+    scratch.value = if is_kept { number.unwrap_or(0) } else { LEFT_OUT };
+    if is_kept && recorder.options.kernel_rename {
+        recorder.records.rename(info.dispatch_id, marker_trace::innermost_range()?);
+    }
+    Some(())
+}
+
+fn passes_filters(
+    recorder: &Recorder,
+    info: &rocprofiler_kernel_dispatch_info_t,
+    number: Option<u64>,
+) -> bool {
+    let kernel = recorder.kernels.get(info.kernel_id).or_else(|| recorder.kernels.get(0));
+    kernel.is_some_and(|kernel| kernel.matched)
+        && number.is_some_and(|number| recorder.launch_filter.selects(number, info.dispatch_id))
+        && !recorder.leaves_out_gpu(info.agent_id.handle)
+}
+
+/// Runs on the runtime's thread, which other completions wait for.
+pub(super) fn on_complete(
+    record: &rocprofiler_callback_tracing_record_t,
+    data: &rocprofiler_callback_tracing_kernel_dispatch_data_t,
+    shape: Shape,
+    scratch: rocprofiler_user_data_t,
+) -> Option<()> {
+    let recorder = Recorder::current().filter(|_| scratch.value != LEFT_OUT)?;
+    // A kernel that was never announced goes by id 0, as in the journal.
+    let kernel_id = recorder.kernels.get(shape.kernel_id).map_or(0, |kernel| kernel.id);
+    let launch = Launch {
+        dispatch_id: data.dispatch_info.dispatch_id,
+        number: known(scratch.value),
+        shape: Shape { kernel_id, ..shape },
+        start_ns: known(data.start_timestamp),
+        end_ns: known(data.end_timestamp),
+    };
+    recorder.records.push(ServiceRecord::Launch(TimedLaunch {
+        launch,
+        correlation: known(record.correlation_id.internal),
+        stream: streams::stream_of(record.correlation_id.external),
+        renamed: None,
+    }));
+    Some(())
+}

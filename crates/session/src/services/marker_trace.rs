@@ -1,0 +1,161 @@
+//! `--marker-trace` and `--kernel-rename`: ROCTx ranges, marks, pauses and resumes.
+//!
+//! These come by callback, as the SDK's buffered records lack the text.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use att_capture::options::{Options, Traced};
+use att_model::service::{Call, ServiceRecord};
+use att_model::{Result, known};
+use att_sys::sdk::*;
+
+use super::payload::payload;
+use crate::host::{self, shielded};
+use crate::recorder::Recorder;
+use crate::setup::Setup;
+
+/// The SDK's name for the kind of ranges and marks.
+pub(super) const RANGES: &str = "MARKER_CORE_RANGE_API";
+const CONTROL: &str = "MARKER_CONTROL_API";
+
+// It has no destructor, so it works in exit handlers.
+thread_local! {
+    /// The name of the thread's innermost pushed range.
+    static INNERMOST: Cell<ManuallyDrop<Option<Arc<str>>>> = const { Cell::new(ManuallyDrop::new(None)) };
+}
+
+/// A range or mark between its two callbacks.
+struct Open {
+    /// `None` if it is not recorded.
+    start_ns: Option<u64>,
+    /// A copy: by the range's end the application may have freed its own.
+    message: Arc<str>,
+    /// The name of the pushed range around it.
+    outer: Option<Arc<str>>,
+}
+
+pub(super) fn configure(setup: &mut Setup, options: &Options) -> Result<()> {
+    let context = setup.create_context()?;
+    let operations = [
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA,
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA,
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA,
+    ];
+    setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API, &operations, on_range)?;
+    if options.traces(Traced::Markers) {
+        setup.trace_calls(context, ROCPROFILER_CALLBACK_TRACING_MARKER_CONTROL_API, &[], on_control)?;
+    }
+    setup.standing.push(context);
+    Ok(())
+}
+
+pub(super) fn innermost_range() -> Option<Arc<str>> {
+    let name = replace_innermost(None);
+    replace_innermost(name.clone());
+    name
+}
+
+fn replace_innermost(name: Option<Arc<str>>) -> Option<Arc<str>> {
+    ManuallyDrop::into_inner(INNERMOST.replace(ManuallyDrop::new(name)))
+}
+
+unsafe extern "C" fn on_range(
+    record: rocprofiler_callback_tracing_record_t,
+    scratch: *mut rocprofiler_user_data_t,
+    _: *mut c_void,
+) {
+    shielded(|| {
+        // SAFETY: the SDK passes a word that starts as 0 and lasts from the first callback to the second.
+        let word = &mut unsafe { scratch.as_mut() }?.value;
+        if record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER {
+            // SAFETY: the record is of the kind and operations that were asked for.
+            *word = Box::into_raw(Box::new(unsafe { open(&record) }?)) as u64;
+        } else {
+            // SAFETY: a word that is not 0 is the box from above.
+            close(&record, *unsafe { Box::from_raw(known(std::mem::take(word))? as *mut Open) });
+        }
+        Some(())
+    });
+}
+
+/// # Safety
+/// The record is the start of a range or mark.
+unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Open> {
+    // SAFETY: the caller's promise. The first argument is a message or null.
+    let message: Arc<str> =
+        match unsafe { payload::<rocprofiler_callback_tracing_marker_api_data_t>(record) }?.args[0] {
+            0 => Arc::default(),
+            // SAFETY: as above.
+            text => unsafe { CStr::from_ptr(text as *const c_char) }.to_string_lossy().into(),
+        };
+    let recorder = Recorder::current_or_forked()?;
+    let is_recorded = recorder.options.traces(Traced::Markers) && !recorder.gate.is_paused();
+    let outer = if names_kernels(record) && !message.is_empty() {
+        replace_innermost(Some(message.clone()))
+    } else {
+        None
+    };
+    Some(Open { start_ns: is_recorded.then(host::now_ns), message, outer })
+}
+
+fn names_kernels(record: &rocprofiler_callback_tracing_record_t) -> bool {
+    record.operation == ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA
+}
+
+#[allow(non_upper_case_globals, reason = "the SDK's names")]
+fn close(
+    record: &rocprofiler_callback_tracing_record_t,
+    Open { start_ns, message, outer }: Open,
+) -> Option<()> {
+    if names_kernels(record) && !message.is_empty() {
+        replace_innermost(outer);
+    }
+    let start_ns = start_ns?;
+    let (function, end_ns) = match record.operation {
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA => ("roctxMarkA", start_ns),
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => ("roctxThreadRangeA", host::now_ns()),
+        _ => ("roctxProcessRangeA", host::now_ns()),
+    };
+    let call = Call { domain: RANGES, function, start_ns, end_ns, ..call_of(record) };
+    Recorder::current()?.records.push_marker(call, message);
+    Some(())
+}
+
+fn call_of(record: &rocprofiler_callback_tracing_record_t) -> Call<'static> {
+    let ids = record.correlation_id;
+    Call {
+        thread: record.thread_id,
+        correlation: ids.internal,
+        parent: known(ids.ancestor),
+        ..Call::default()
+    }
+}
+
+unsafe extern "C" fn on_control(
+    record: rocprofiler_callback_tracing_record_t,
+    scratch: *mut rocprofiler_user_data_t,
+    _: *mut c_void,
+) {
+    shielded(|| {
+        // SAFETY: the SDK passes a word that lasts through the call.
+        let start_ns = &mut unsafe { scratch.as_mut() }?.value;
+        if record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER {
+            *start_ns = host::now_ns();
+            return None;
+        }
+        let is_pause = record.operation == ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause;
+        let function = if is_pause { "roctxProfilerPause" } else { "roctxProfilerResume" };
+        let call = Call {
+            domain: CONTROL,
+            function,
+            start_ns: *start_ns,
+            end_ns: host::now_ns(),
+            ..call_of(&record)
+        };
+        Recorder::current()?.records.push(ServiceRecord::Call(call));
+        Some(())
+    });
+}
