@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_export::{Format, Request, Table};
+use att_formats::OutputSet;
 use att_model::{Code, Result, parse_integer};
 
 use self::text::Written;
@@ -48,11 +49,11 @@ pub struct Export {
 impl Export {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let request = self.request()?;
-        let output_file = cleanup::start_output(&self.output)?;
+        let files = cleanup::guarded(|| OutputSet::beside(&self.output))?;
         let run = self.selection.open(&self.path, &self.decode.options_for_rereading())?;
         let summary = {
             let _progress = progress::spinner("exporting");
-            att_export::export(&run, &request, output_file)?
+            att_export::export(&run, &request, files, Path::new(self.output.file_name().unwrap_or_default()))?
         };
         output::warn_all(&summary.warnings);
         let path = self.output.display().to_string();
@@ -74,8 +75,14 @@ impl Export {
             .ok_or_else(|| {
                 Code::Usage
                     .error(format!("the name {} does not tell the format", self.output.display()))
-                    .hint("add --format rocpd, perfetto, csv or json")
+                    .hint("add --format rocpd, perfetto, otf2, csv or json")
             })?;
+        // Readers find the archive's other files by what comes before this ending.
+        if format == Format::Otf2 && self.output.extension().is_none_or(|extension| extension != "otf2") {
+            return Err(Code::Usage
+                .error("the anchor file of an OTF2 archive must end in .otf2")
+                .hint(format!("write --output {}", self.output.with_extension("otf2").display())));
+        }
         let limit = match self.max_records {
             Some(0) => u64::MAX,
             limit => limit.unwrap_or(format.default_limit()),
@@ -93,7 +100,7 @@ impl Export {
             (Format::Csv, _) => Err(Code::Usage
                 .error("a CSV file holds one table")
                 .hint("export each table to a file of its own, or use --format json")),
-            (Format::Rocpd | Format::Perfetto, _) => {
+            (Format::Rocpd | Format::Perfetto | Format::Otf2, _) => {
                 Err(Code::Usage.error("a timeline has no tables to choose from").hint("leave out --table"))
             }
         }

@@ -4,6 +4,8 @@ mod command;
 mod fixture;
 mod optiq;
 mod perfetto;
+mod readers;
+mod records;
 mod tables;
 
 use std::path::{Path, PathBuf};

@@ -12,34 +12,39 @@ use crate::export::fixture::{self, COUNTER, FILE, KERNEL, LINE};
 use crate::export::{Export, export, stats_totals};
 
 /// The bars of thread tracks. A region whose event has a sample would go to another track.
-const BARS: &str = "FROM rocpd_region@ r JOIN rocpd_event@ e ON e.id = r.event_id
+pub const BARS: &str = "FROM rocpd_region@ r JOIN rocpd_event@ e ON e.id = r.event_id
     JOIN rocpd_string@ kind ON kind.id = e.category_id JOIN rocpd_string@ label ON label.id = r.name_id
     JOIN rocpd_info_node@ n ON n.id = r.nid JOIN rocpd_info_process@ p ON p.id = r.pid
     JOIN rocpd_info_thread@ t ON t.id = r.tid AND t.pid = r.pid
     WHERE r.start > 0 AND r.\"end\" >= r.start AND e.id NOT IN (SELECT event_id FROM rocpd_sample@)";
 
 /// The bars of queue and stream tracks.
-const DISPATCHES: &str = "FROM rocpd_kernel_dispatch@ d JOIN rocpd_event@ e ON e.id = d.event_id
+pub const DISPATCHES: &str = "FROM rocpd_kernel_dispatch@ d JOIN rocpd_event@ e ON e.id = d.event_id
     JOIN rocpd_info_agent@ a ON a.id = d.agent_id JOIN rocpd_info_queue@ q ON q.id = d.queue_id
     JOIN rocpd_info_stream@ s ON s.id = d.stream_id JOIN rocpd_info_kernel_symbol@ k ON k.id = d.kernel_id
     WHERE d.start > 0";
 
 /// The points of sampled counter tracks.
-const POINTS: &str = "FROM rocpd_pmc_event@ v JOIN rocpd_sample@ s ON s.event_id = v.event_id
+pub const POINTS: &str = "FROM rocpd_pmc_event@ v JOIN rocpd_sample@ s ON s.event_id = v.event_id
     JOIN rocpd_info_pmc@ c ON c.id = v.pmc_id JOIN rocpd_info_agent@ a ON a.id = c.agent_id
     WHERE s.timestamp > 0";
 
-struct Optiq {
+pub struct Optiq {
     database: Connection,
     suffix: String,
-    _export: Export,
+    _export: Option<Export>,
 }
 
 impl Optiq {
     fn open(input: &Path, flags: &str) -> Self {
         let export = export(input, &format!("--format rocpd {flags}"));
-        let database = Connection::open(&export.path).unwrap();
-        let mut optiq = Self { database, suffix: String::new(), _export: export };
+        let optiq = Self::of_file(&export.path);
+        Self { _export: Some(export), ..optiq }
+    }
+
+    pub fn of_file(path: &Path) -> Self {
+        let database = Connection::open(path).unwrap();
+        let mut optiq = Self { database, suffix: String::new(), _export: None };
         assert_eq!(
             optiq.rows("SELECT type FROM sqlite_master WHERE name = 'rocpd_event'"),
             json!([["view"]])
@@ -55,7 +60,7 @@ impl Optiq {
     }
 
     /// `@` stands for the tables' suffix.
-    fn rows(&self, sql: &str) -> Value {
+    pub fn rows(&self, sql: &str) -> Value {
         let mut query = self.database.prepare(&sql.replace('@', &self.suffix)).unwrap();
         let width = query.column_count();
         let cell = |value: ValueRef<'_>| match value {

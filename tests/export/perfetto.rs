@@ -3,41 +3,25 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
 
-use att_testkit::{project_root, shared_or_skip};
+use att_testkit::shared_or_skip;
 use serde_json::{Value, json};
 
 use crate::export::fixture::{self, COUNTER, FILE, KERNEL, LINE, LOAD, WAIT};
 use crate::export::tables::{csv_table, project};
-use crate::export::{export, stats_totals};
-use crate::support::Run;
+use crate::export::{export, readers, stats_totals};
 
-/// The trace's content, unless the package is not installed.
 fn read(input: &Path, flags: &str) -> Option<Value> {
-    let python = Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tools/venv/bin/python");
-    let found = Command::new(&python).args(["-c", "import perfetto, google.protobuf"]).output();
-    if !found.is_ok_and(|found| found.status.success()) {
-        att_testkit::skip_unless_required("the perfetto package is missing (run scripts/test perfetto)");
-        return None;
-    }
-    let export = export(input, &format!("--format perfetto {flags}"));
-    Some(
-        Command::new(python)
-            .arg(project_root().join("tests/export/read_perfetto.py"))
-            .arg(&export.path)
-            .succeeds()
-            .json(),
-    )
+    readers::perfetto(&export(input, &format!("--format perfetto {flags}")).path)
 }
 
 /// The slices whose category starts so.
-fn slices<'a>(trace: &'a Value, category: &str) -> Vec<&'a Value> {
+pub fn slices<'a>(trace: &'a Value, category: &str) -> Vec<&'a Value> {
     let all = trace["slices"].as_array().unwrap().iter();
     all.filter(|slice| slice["category"].as_str().unwrap().starts_with(category)).collect()
 }
 
-fn flows(trace: &Value) -> Vec<[&Value; 2]> {
+pub fn flows(trace: &Value) -> Vec<[&Value; 2]> {
     let ends = |flow: &Value| [0, 1].map(|end| &trace["slices"][flow[end].as_u64().unwrap() as usize]);
     trace["flows"].as_array().unwrap().iter().map(ends).collect()
 }

@@ -73,12 +73,15 @@ def note_intended_ends(events):
 def replay(paths, events):
     """Sorts by time as the importer does. An end then closes the wrong slice unless all of them nest."""
     slices, flows, counters = [], [], defaultdict(list)
-    stacks, open_flows = defaultdict(list), {}
+    stacks, open_flows, passed_on = defaultdict(list), {}, set()
     for time, event, facts in sorted(events, key=lambda entry: entry[0]):
         track = event.track_uuid
         if facts:
             facts.update(begin=time, track=paths[track], lane=track)
             flows += [[open_flows.pop(flow), len(slices)] for flow in event.terminating_flow_ids]
+            for flow in filter(open_flows.__contains__, event.flow_ids):
+                flows.append([open_flows[flow], len(slices)])
+                passed_on.add(flow)
             open_flows.update({flow: len(slices) for flow in event.flow_ids})
             stacks[track].append(facts)
             slices.append(facts)
@@ -86,7 +89,7 @@ def replay(paths, events):
             assert stacks[track].pop()["end"] == time, f"slices do not nest on {paths[track]} at {time}"
         else:
             counters["/".join(paths[track][1:])].append([time, event.double_counter_value])
-    assert not open_flows, "a flow never ends"
+    assert open_flows.keys() <= passed_on, "a flow leads nowhere"
     assert not any(stacks.values()), "a slice never ends"
     return {"slices": slices, "flows": flows, "counters": counters}
 

@@ -2,10 +2,10 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use att_formats::perfetto::{self, TrackId, Writer};
-use att_formats::{OutputFile, TrackSpan, Value};
+use att_formats::{OutputSet, TrackSpan, Value};
 use att_model::{IoContext, Result};
 use rustc_hash::FxHashMap;
 
@@ -15,25 +15,25 @@ use crate::tracks::{Place, Row, Slot, Tracks};
 
 /// A trace that is being written.
 #[derive(Debug)]
-pub struct Perfetto<'a> {
+pub struct Perfetto {
     writer: Writer,
     /// The file's name, for errors.
-    path: &'a Path,
+    path: PathBuf,
     /// The open dispatch's track, and those below it.
     dispatch: Option<TrackId>,
     places: FxHashMap<Place, TrackId>,
     rows: FxHashMap<(Slot, Row), perfetto::Row>,
 }
 
-impl<'a> Perfetto<'a> {
-    pub fn new(output: &'a OutputFile) -> Result<Self> {
-        let path = output.path();
-        let writer = Writer::new(output.file()?).at("write", path)?;
+impl Perfetto {
+    pub fn new(output: &OutputSet, name: &Path) -> Result<Self> {
+        let path = output.path(name);
+        let writer = Writer::new(output.create(name)?).at("write", &path)?;
         Ok(Self { writer, path, dispatch: None, places: FxHashMap::default(), rows: FxHashMap::default() })
     }
 
     pub fn finish(self) -> Result<()> {
-        self.writer.finish().at("write", self.path)
+        self.writer.finish().at("write", &self.path)
     }
 
     fn place_track(&mut self, place: Place) -> io::Result<TrackId> {
@@ -53,10 +53,9 @@ impl<'a> Perfetto<'a> {
         let place = self.place_track(slot.place)?;
         let (name, rank) = match row {
             Row::Waves => (slot.name(), i32::from(slot.simd) << 8 | i32::from(slot.slot)),
-            Row::Iterations(0) => ("iterations".to_owned(), 0),
-            Row::Iterations(depth) => (format!("iterations, depth {depth}"), depth.cast_signed()),
-            Row::States => ("states".to_owned(), i32::MAX - 1),
-            Row::Instructions => ("instructions".to_owned(), i32::MAX),
+            Row::Iterations(depth) => (row.to_string(), depth.cast_signed()),
+            Row::States => (row.to_string(), i32::MAX - 1),
+            Row::Instructions => (row.to_string(), i32::MAX),
         };
         let waves = self.rows.get(&(slot, Row::Waves)).and_then(perfetto::Row::track);
         Ok(perfetto::Row::new(waves.unwrap_or(place), name, rank))
@@ -83,22 +82,22 @@ impl<'a> Perfetto<'a> {
     }
 }
 
-impl Tracks for Perfetto<'_> {
+impl Tracks for Perfetto {
     fn open(&mut self, heading: &Heading) -> Result<()> {
         let name =
             format!("{} ({TIME_UNIT}): {}", heading.labelled(&heading.name), &heading.info.kernel_title());
-        self.dispatch = Some(self.writer.track(None, name, 0).at("write", self.path)?);
+        self.dispatch = Some(self.writer.track(None, name, 0).at("write", &self.path)?);
         self.places.clear();
         self.rows.clear();
         Ok(())
     }
 
     fn span(&mut self, slot: Slot, row: Row, span: &TrackSpan<'_>) -> Result<()> {
-        self.write_span(slot, row, span).at("write", self.path)
+        self.write_span(slot, row, span).at("write", &self.path)
     }
 
     fn counter(&mut self, place: Place, name: &str, unit: &str, samples: &[(i64, f64)]) -> Result<()> {
-        self.write_counter(place, name, unit, samples).at("write", self.path)
+        self.write_counter(place, name, unit, samples).at("write", &self.path)
     }
 
     fn close(&mut self, heading: &Heading, time: Range<i64>) -> Result<()> {
@@ -113,6 +112,6 @@ impl Tracks for Perfetto<'_> {
             details: &details,
             ..TrackSpan::default()
         };
-        self.writer.span(track, &span).at("write", self.path)
+        self.writer.span(track, &span).at("write", &self.path)
     }
 }

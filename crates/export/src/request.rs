@@ -10,7 +10,10 @@ pub enum Format {
     /// A timeline for ROCm Optiq, as an SQLite database (.db)
     Rocpd,
     /// A timeline for ui.perfetto.dev (.pftrace)
+    #[value(alias = "pftrace")]
     Perfetto,
+    /// A timeline for Vampir: an anchor file (.otf2), with a .def file and a folder of the same name
+    Otf2,
     /// One table (.csv)
     Csv,
     /// Several tables in one object (.json)
@@ -23,9 +26,21 @@ impl Format {
         match extension.to_ascii_lowercase().as_str() {
             "db" | "rocpd" | "sqlite" => Some(Self::Rocpd),
             "pftrace" | "perfetto" | "perfetto-trace" => Some(Self::Perfetto),
+            "otf2" => Some(Self::Otf2),
             "csv" => Some(Self::Csv),
             "json" => Some(Self::Json),
             _ => None,
+        }
+    }
+
+    /// The extension that rocprofv3 gives its files.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Rocpd => "db",
+            Self::Perfetto => "pftrace",
+            Self::Otf2 => "otf2",
+            Self::Csv => "csv",
+            Self::Json => "json",
         }
     }
 
@@ -37,7 +52,7 @@ impl Format {
     /// The tables that it holds unless others are chosen; none for a timeline.
     pub fn default_tables(self) -> &'static [Table] {
         match self {
-            Self::Rocpd | Self::Perfetto => &[],
+            Self::Rocpd | Self::Perfetto | Self::Otf2 => &[],
             Self::Csv => &[Table::Instructions],
             Self::Json => &[Table::Instructions, Table::Waves, Table::Iterations, Table::Counters],
         }

@@ -55,7 +55,7 @@ impl<'a, 'b> Rocpd<'a, 'b> {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.writer.process(&self.process)
+        crate::records::rocpd::add_process(self.writer, self.process)
     }
 
     fn agent(&mut self, info: &DispatchInfo) -> u64 {

@@ -46,6 +46,18 @@ pub enum Row {
     Instructions,
 }
 
+impl std::fmt::Display for Row {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Waves => out.write_str("waves"),
+            Self::Iterations(0) => out.write_str("iterations"),
+            Self::Iterations(depth) => write!(out, "iterations, depth {depth}"),
+            Self::States => out.write_str("states"),
+            Self::Instructions => out.write_str("instructions"),
+        }
+    }
+}
+
 /// A timeline format. Each dispatch is opened, filled and closed in turn.
 pub trait Tracks {
     fn open(&mut self, heading: &Heading) -> Result<()>;

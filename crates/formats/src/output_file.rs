@@ -19,12 +19,7 @@ pub struct OutputFile {
 impl OutputFile {
     /// Starts the file. It fails at once if `path` is taken or cannot be written.
     pub fn new(path: &Path) -> Result<Self> {
-        if path.symlink_metadata().is_ok() {
-            return Err(taken(path));
-        }
-        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
-            return Err(io::Error::other("the name is that of a folder")).at("write", path);
-        }
+        refuse_taken(path)?;
         folder(path).metadata().at("write in", folder(path))?;
         // Only the kind is kept: the full error names the temporary file, which means nothing to a user.
         let file = partial_file(folder(path)).map_err(|cause| io::Error::from(cause.kind()));
@@ -47,11 +42,6 @@ impl OutputFile {
         self.file.as_file().try_clone().at("write", &self.path)
     }
 
-    /// A nameless file on the same disk, for parts that are joined at the end.
-    pub fn spool(&self) -> Result<File> {
-        tempfile::tempfile_in(folder(&self.path)).at("write", &self.path)
-    }
-
     /// Gives it its name.
     pub fn publish(self) -> Result<()> {
         self.file.as_file().sync_all().at("write", &self.path)?;
@@ -62,11 +52,22 @@ impl OutputFile {
     }
 }
 
-fn folder(path: &Path) -> &Path {
+/// Fails unless a new file can have that name.
+pub(crate) fn refuse_taken(path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Err(taken(path));
+    }
+    if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(io::Error::other("the name is that of a folder")).at("write", path);
+    }
+    Ok(())
+}
+
+pub(crate) fn folder(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn taken(path: &Path) -> Error {
+pub(crate) fn taken(path: &Path) -> Error {
     Code::OutputExists
         .error(format!("{} exists already", path.display()))
         .hint("name a new file with --output, or remove that one")

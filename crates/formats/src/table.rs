@@ -16,6 +16,10 @@ pub enum Cell<'a> {
     Signed(i64),
     /// A whole number that may use all 64 bits.
     Unsigned(u64),
+    /// A number that may have a fraction.
+    Real(f64),
+    /// A number that is already spelled out.
+    Digits(&'a str),
     /// Any text; it is escaped as the syntax needs.
     Text(&'a str),
 }
@@ -34,7 +38,16 @@ cells_from! {
     Flag: bool;
     Signed: i32, i64;
     Unsigned: u8, u16, u32, u64;
+    Real: f64;
     Text: &'a str;
+}
+
+/// An array of [`Cell`]s, from values of any of their types.
+#[macro_export]
+macro_rules! cells {
+    ($($value:expr),* $(,)?) => {
+        [$($crate::table::Cell::from($value)),*]
+    };
 }
 
 impl From<usize> for Cell<'_> {
@@ -99,6 +112,8 @@ impl TableWriter {
                 Cell::Flag(flag) => out.write_all(if flag { b"true" } else { b"false" }),
                 Cell::Signed(number) => out.write_all(digits.format(number).as_bytes()),
                 Cell::Unsigned(number) => out.write_all(digits.format(number).as_bytes()),
+                Cell::Real(number) => serde_json::to_writer(&mut *out, &number).map_err(io::Error::from),
+                Cell::Digits(digits) => out.write_all(digits.as_bytes()),
                 Cell::Text(text) if json => serde_json::to_writer(&mut *out, text).map_err(io::Error::from),
                 Cell::Text(text) => csv_text(out, text),
             }?;

@@ -470,6 +470,9 @@ codes! {
         ExportCut = "export_cut",
             "Warning: the limit on records ended a dispatch early.",
             "export the rest with --cycles, or raise --max-records";
+        RecordsLeftOut = "records_left_out",
+            "Warning: the chosen formats have no place for some of the records.",
+            "write csv or json too, which hold every kind";
     }
 
     /// Why two sides are hard to compare.

@@ -32,7 +32,9 @@ pub use dispatch::{DispatchInfo, Origin, TraceSettings};
 pub use error::{Error, IoContext, Result};
 pub use health::EngineHealth;
 pub use marker::MarkerLayout;
-pub use partial::{InUse, PARTIAL_PREFIX, create_in_use, partial_file, sweep, sweep_partial_files};
+pub use partial::{
+    InUse, PARTIAL_PREFIX, create_in_use, partial_file, partial_folder, sweep, sweep_partial_files,
+};
 pub use pattern::WavePattern;
 pub use process::{
     AgentProperties, CodeObject, CodeObjectLoad, CounterInfo, Gpu, Kernel, KernelResources, Launch, Process,

@@ -9,7 +9,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 /// What the name of a file or folder starts with until it is whole.
 pub const PARTIAL_PREFIX: &str = ".att-partial-";
@@ -30,7 +30,13 @@ pub fn partial_file(folder: &Path) -> io::Result<(NamedTempFile, InUse)> {
     create_in_use(|| builder.tempfile_in(folder))
 }
 
-/// Removes what killed runs left of [`partial_file`] in `folder`.
+/// As [`partial_file`], but a folder for files that are to appear together.
+pub fn partial_folder(folder: &Path) -> io::Result<(TempDir, InUse)> {
+    sweep_partial_files(folder);
+    create_in_use(|| tempfile::Builder::new().prefix(FILE_PREFIX).tempdir_in(folder))
+}
+
+/// Removes what killed runs left of [`partial_file`] and [`partial_folder`] in `folder`.
 pub fn sweep_partial_files(folder: &Path) {
     sweep(folder, FILE_PREFIX);
 }

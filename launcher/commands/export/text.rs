@@ -30,6 +30,7 @@ pub fn describe(written: &Written<'_>) -> String {
         Format::Perfetto => {
             "open it at https://ui.perfetto.dev, where 1 ns stands for 1 shader cycle".to_owned()
         }
+        Format::Otf2 => "open it in Vampir, where 1 ns stands for 1 shader cycle".to_owned(),
         Format::Csv | Format::Json => {
             format!("{}, with times in shader cycles (--table has others)", tables.join(", "))
         }

@@ -4,8 +4,9 @@ mod content;
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 
-use att_formats::OutputFile;
+use att_formats::OutputSet;
 use att_formats::table::{Syntax, TableWriter};
 use att_model::{IoContext, Result};
 
@@ -17,33 +18,35 @@ use crate::{Format, Request, Summary};
 
 /// The tables that are being written. Those of a JSON file grow side by side in spool files.
 #[derive(Debug)]
-pub struct Tables<'a> {
-    output: &'a OutputFile,
+pub struct Tables {
+    file: File,
+    path: PathBuf,
     syntax: Syntax,
     tables: Vec<Content>,
 }
 
-impl<'a> Tables<'a> {
-    pub fn new(request: &Request, output: &'a OutputFile) -> Result<Self> {
+impl Tables {
+    pub fn new(request: &Request, output: &OutputSet, name: &Path) -> Result<Self> {
+        let (file, path) = (output.create(name)?, output.path(name));
         let syntax = if request.format == Format::Csv { Syntax::Csv } else { Syntax::Json };
         let start = |&table| {
-            let file = if syntax == Syntax::Csv { output.file()? } else { output.spool()? };
-            let rows = TableWriter::new(file, syntax, &content::columns(table)).at("write", output.path())?;
-            Ok(Content::new(table, rows))
+            let file = if syntax == Syntax::Csv { file.try_clone()? } else { output.spool()? };
+            Ok(Content::new(table, TableWriter::new(file, syntax, &content::columns(table))?))
         };
-        Ok(Self { output, syntax, tables: request.tables.iter().map(start).collect::<Result<_>>()? })
+        let tables = request.tables.iter().map(start).collect::<io::Result<_>>().at("write", &path)?;
+        Ok(Self { file, path, syntax, tables })
     }
 
     pub fn finish(self, summary: &Summary) -> Result<()> {
         let written = match self.syntax {
             Syntax::Csv => self.tables.into_iter().try_for_each(|content| content.rows.finish().map(drop)),
-            Syntax::Json => join(self.tables, summary, self.output.file()?),
+            Syntax::Json => join(self.tables, summary, self.file),
         };
-        written.at("write", self.output.path())
+        written.at("write", &self.path)
     }
 
     fn each(&mut self, add: impl FnMut(&mut Content) -> io::Result<()>) -> Result<()> {
-        self.tables.iter_mut().try_for_each(add).at("write", self.output.path())
+        self.tables.iter_mut().try_for_each(add).at("write", &self.path)
     }
 }
 
@@ -62,7 +65,7 @@ fn join(tables: Vec<Content>, summary: &Summary, mut out: File) -> io::Result<()
     out.write_all(b"}\n")
 }
 
-impl Sink for Tables<'_> {
+impl Sink for Tables {
     fn open(&mut self, dispatch: &Dispatch<'_>) -> Result<()> {
         self.tables.iter_mut().for_each(|content| content.open(dispatch));
         Ok(())

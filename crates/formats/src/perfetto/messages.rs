@@ -35,6 +35,8 @@ pub struct Track {
     pub uuid: u64,
     #[prost(string, tag = "2")]
     pub name: String,
+    #[prost(message, optional, tag = "3")]
+    pub process: Option<Process>,
     #[prost(uint64, optional, tag = "5")]
     pub parent: Option<u64>,
     #[prost(message, optional, tag = "8")]
@@ -48,6 +50,15 @@ pub struct Track {
 impl Track {
     /// The children are sorted by their `rank`.
     pub const BY_RANK: i32 = 3;
+}
+
+/// `ProcessDescriptor`.
+#[derive(Clone, Message)]
+pub struct Process {
+    #[prost(int32, tag = "1")]
+    pub pid: i32,
+    #[prost(string, tag = "6")]
+    pub name: String,
 }
 
 /// `CounterDescriptor`.

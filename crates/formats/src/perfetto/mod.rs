@@ -1,6 +1,5 @@
 //! Writes Perfetto traces: a tree of tracks with spans, flows between spans, and sampled counters.
 
-mod lanes;
 mod messages;
 mod writer;
 

@@ -7,31 +7,39 @@ use att_model::SourceFrame;
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::lanes::Lanes;
-use super::messages::{Counter, Detail, Event, Interned, Location, Packet, Text, Track};
-use crate::{TrackSpan, Value};
+use super::messages::{Counter, Detail, Event, Interned, Location, Packet, Process, Text, Track};
+use crate::lanes::Lanes;
+use crate::{TextIds, TrackSpan, Value};
 
 /// A track that has been declared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TrackId(u64);
 
 /// A row whose spans may overlap without nesting. It appears with its first span.
+///
+/// Each of its lanes is a track. Perfetto shows siblings of one name as a single row.
 #[derive(Debug)]
 pub struct Row {
     /// What each of its lanes is declared as.
     lane: Track,
     lanes: Lanes,
+    tracks: Vec<TrackId>,
 }
 
 impl Row {
     /// Siblings are shown by ascending `rank`.
     pub fn new(parent: TrackId, name: String, rank: i32) -> Self {
-        Self { lane: descriptor(Some(parent), name, rank), lanes: Lanes::default() }
+        Self { lane: descriptor(Some(parent), name, rank), lanes: Lanes::default(), tracks: Vec::new() }
+    }
+
+    /// A row whose spans come by their starts, and lie under those that enclose them.
+    pub fn nesting(parent: TrackId, name: String, rank: i32) -> Self {
+        Self { lanes: Lanes::nesting(), ..Self::new(parent, name, rank) }
     }
 
     /// The track to put other rows under, once this one has a span.
     pub fn track(&self) -> Option<TrackId> {
-        self.lanes.first().map(TrackId)
+        self.tracks.first().copied()
     }
 }
 
@@ -42,18 +50,17 @@ fn descriptor(parent: Option<TrackId>, name: String, rank: i32) -> Track {
 
 /// The ids of the interned texts of one kind.
 #[derive(Debug, Default)]
-struct Interner(FxHashMap<String, u64>);
+struct Interner(TextIds);
 
 impl Interner {
     /// The id of `text`, which joins `unsent` if it is new.
     fn id(&mut self, text: &str, unsent: &mut Vec<Text>) -> u64 {
-        if let Some(&id) = self.0.get(text) {
-            return id;
-        }
+        let (number, is_new) = self.0.id(text);
         // Perfetto takes id 0 for "none".
-        let id = self.0.len() as u64 + 1;
-        self.0.insert(text.to_owned(), id);
-        unsent.push(Text { id, text: text.to_owned() });
+        let id = number + 1;
+        if is_new {
+            unsent.push(Text { id, text: text.to_owned() });
+        }
         id
     }
 }
@@ -96,6 +103,12 @@ impl Writer {
         self.declare(descriptor(parent, name, rank))
     }
 
+    /// Adds the track of a process, by which queries find the tracks under it.
+    pub fn process(&mut self, pid: u32, name: String) -> io::Result<TrackId> {
+        let process = Some(Process { pid: pid.cast_signed(), name: name.clone() });
+        self.declare(Track { process, ..descriptor(None, name, 0) })
+    }
+
     /// Adds a track of samples.
     pub fn counter(&mut self, parent: TrackId, name: String, rank: i32, unit: &str) -> io::Result<TrackId> {
         let counter = Some(Counter { unit: unit.to_owned() });
@@ -131,12 +144,11 @@ impl Writer {
 
     /// Adds a span to the first lane of the row that is free, or else to a new one.
     pub fn span_in_row(&mut self, row: &mut Row, span: &TrackSpan<'_>) -> io::Result<()> {
-        if let Some(free) = row.lanes.take(span.time.start, span.time.end) {
-            return self.span(TrackId(free), span);
+        let lane = row.lanes.place(&span.time);
+        if lane == row.tracks.len() {
+            row.tracks.push(self.declare(row.lane.clone())?);
         }
-        let lane = self.declare(row.lane.clone())?;
-        row.lanes.add(lane.0, span.time.end);
-        self.span(lane, span)
+        self.span(row.tracks[lane], span)
     }
 
     /// Ends the trace.

@@ -8,13 +8,14 @@ mod read;
 mod redact;
 mod schema;
 mod tracks;
+mod views;
 mod write;
 
 pub use process::write;
 pub use read::{check, read};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};
-pub use write::{StringId, Writer, fill};
+pub use write::{Database, StringId, Writer, fill};
 
 /// How the name of a results database ends.
 pub const FILE_SUFFIX: &str = "_results.db";

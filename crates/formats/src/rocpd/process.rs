@@ -7,7 +7,7 @@ use std::path::Path;
 use att_model::{CodeObject, Error, Gpu, IoContext, Kernel, Launch, Process, Result};
 use rusqlite::params;
 
-use super::write::{Writer, fill, hash};
+use super::write::{Writer, fill};
 
 const UNKNOWN: &str = "unknown";
 
@@ -24,10 +24,7 @@ impl Writer<'_> {
     /// Adds the process, with its launched kernels. A GPU, kernel or code object that is named but not
     /// listed gets a row that says "unknown".
     pub fn process(&mut self, process: &Process) -> Result<()> {
-        let host = process.host.as_deref().unwrap_or(UNKNOWN);
-        let (node, machine) = (self.node, hash(&host));
-        let values = params![node, machine.cast_signed() & i64::MAX, format!("{machine:032x}"), host];
-        self.insert("info_node", "id hash machine_id hostname", values)?;
+        self.node_row(process.host.as_deref().unwrap_or(UNKNOWN))?;
         self.process_row(process.pid.into(), process.parent_pid, &process.command, Some(lifetime(process)))?;
         self.threads_and_queues(process)?;
         self.gpus(process)?;

@@ -1,4 +1,4 @@
-//! The tables and views of schema 3.0.0.
+//! The tables of schema 3.0.0.
 //!
 //! Some importers compare every column, key and check with their own, and refuse unknown tables,
 //! views and indexes. So nothing of ours is added here.
@@ -106,45 +106,6 @@ const TABLES: &[(&str, &[Column])] = &[
     ]),
 ];
 
-/// Optiq's details pane reads these two.
-const DETAIL_VIEWS: &str = r#"
-CREATE VIEW regions AS
-SELECT bar.id, bar.guid, category.string AS category, label.string AS name, bar.nid, process.pid, thread.tid,
-       bar.start, bar."end", bar."end" - bar.start AS duration, bar.event_id, event.stack_id,
-       event.parent_stack_id, event.correlation_id AS corr_id, event.extdata, event.call_stack, event.line_info
-FROM rocpd_region AS bar
-JOIN rocpd_event AS event ON event.id = bar.event_id
-JOIN rocpd_string AS category ON category.id = event.category_id
-JOIN rocpd_string AS label ON label.id = bar.name_id
-JOIN rocpd_info_process AS process ON process.id = bar.pid
-JOIN rocpd_info_thread AS thread ON thread.id = bar.tid;
-
-CREATE VIEW kernels AS
-SELECT launch.id, launch.guid, thread.tid, category.string AS category, region.string AS region,
-       symbol.display_name AS name, launch.nid, process.pid, agent.absolute_index AS agent_abs_index,
-       agent.logical_index AS agent_log_index, agent.type_index AS agent_type_index, agent.type AS agent_type,
-       symbol.code_object_id, launch.kernel_id, launch.dispatch_id, launch.stream_id, launch.queue_id,
-       queue.name AS queue, stream.name AS stream, launch.start, launch."end",
-       launch."end" - launch.start AS duration,
-       launch.grid_size_x AS grid_x, launch.grid_size_y AS grid_y, launch.grid_size_z AS grid_z,
-       launch.workgroup_size_x AS workgroup_x, launch.workgroup_size_y AS workgroup_y,
-       launch.workgroup_size_z AS workgroup_z,
-       launch.group_segment_size AS lds_size, launch.private_segment_size AS scratch_size,
-       symbol.arch_vgpr_count AS vgpr_count, symbol.accum_vgpr_count, symbol.sgpr_count,
-       symbol.group_segment_size AS static_lds_size, symbol.private_segment_size AS static_scratch_size,
-       event.stack_id, event.parent_stack_id, event.correlation_id AS corr_id
-FROM rocpd_kernel_dispatch AS launch
-JOIN rocpd_event AS event ON event.id = launch.event_id
-JOIN rocpd_string AS category ON category.id = event.category_id
-JOIN rocpd_string AS region ON region.id = launch.region_name_id
-JOIN rocpd_info_kernel_symbol AS symbol ON symbol.id = launch.kernel_id
-JOIN rocpd_info_agent AS agent ON agent.id = launch.agent_id
-JOIN rocpd_info_queue AS queue ON queue.id = launch.queue_id
-JOIN rocpd_info_stream AS stream ON stream.id = launch.stream_id
-JOIN rocpd_info_process AS process ON process.id = launch.pid
-JOIN rocpd_info_thread AS thread ON thread.id = launch.tid;
-"#;
-
 const ID: &str = "\"id\" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT";
 
 /// How the names of a partition's tables end.
@@ -152,21 +113,21 @@ pub fn suffix(guid: &str) -> String {
     format!("_{}", guid.replace('-', "_"))
 }
 
-/// The statements that create one partition.
-pub fn definition(guid: &str) -> String {
+/// The statements that create the tables of one partition.
+pub fn tables(guid: &str) -> String {
     let suffix = suffix(guid);
-    let table = |name: &str, body: &str| {
-        format!(
-            "CREATE TABLE rocpd_{name}{suffix} ({ID}, {body});\n\
-             CREATE VIEW rocpd_{name} AS SELECT * FROM rocpd_{name}{suffix};\n"
-        )
-    };
+    let table = |name: &str, body: &str| format!("CREATE TABLE rocpd_{name}{suffix} ({ID}, {body});\n");
     let mut sql = table("metadata", "\"tag\" TEXT NOT NULL, \"value\" TEXT NOT NULL");
     for (name, columns) in TABLES {
         let columns: Vec<_> = columns.iter().map(|column| column.declaration(&suffix)).collect();
         sql += &table(name, &format!("\"guid\" TEXT DEFAULT \"{guid}\" NOT NULL, {}", columns.join(", ")));
     }
-    sql + DETAIL_VIEWS
+    sql
+}
+
+/// What stands between `rocpd_` and the suffix in the name of each table.
+pub fn table_names() -> impl Iterator<Item = &'static str> {
+    ["metadata"].into_iter().chain(TABLES.iter().map(|(name, _)| *name))
 }
 
 impl Column {

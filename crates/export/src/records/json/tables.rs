@@ -1,0 +1,127 @@
+//! What a JSON file says of the process itself: its code, its kernels and its statistics.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use att_model::{CodeObject, Kernel, names};
+use serde_json::{Value, json};
+
+use crate::records::stats::{Durations, Stats};
+use crate::records::subject::Subject;
+
+/// How many blank entries a table may get so that its positions are its ids.
+const MOST_BLANKS: u64 = 1 << 18;
+
+pub fn metadata(subject: &Subject<'_>, invalid_samples: u64) -> Value {
+    let process = subject.process;
+    let mut metadata = json!({
+        "node": {"hostname": process.host.as_deref().unwrap_or_default()}, "pid": process.pid,
+        "init_time": process.start_ns.unwrap_or(0), "fini_time": process.end_ns.unwrap_or(0),
+        "command": subject.command(),
+    });
+    if subject.origin.label().is_some() {
+        metadata["origin"] = subject.origin_name().into();
+    }
+    if invalid_samples > 0 {
+        metadata["invalid_pc_samples"] = invalid_samples.into();
+    }
+    metadata
+}
+
+/// A table's entries, with `None` for the ids between them, as scripts take an id for a position.
+fn by_position<T>(table: &BTreeMap<u64, T>) -> Vec<Option<&T>> {
+    let last = table.keys().next_back().copied().unwrap_or(0);
+    if last > table.len() as u64 + MOST_BLANKS {
+        return table.values().map(Some).collect();
+    }
+    (0..=last).map(|id| table.get(&id)).collect()
+}
+
+pub fn code_object_files(subject: &Subject<'_>) -> Value {
+    let objects = by_position(&subject.process.code_objects).into_iter();
+    objects.map(|object| object.and_then(|object| object.file.as_deref()).unwrap_or("")).collect()
+}
+
+pub fn code_objects(subject: &Subject<'_>) -> Value {
+    let blank = CodeObject::default();
+    let describe = |listed: Option<&CodeObject>| {
+        let object = listed.unwrap_or(&blank);
+        let uri = object.uri.as_deref().unwrap_or_default();
+        let storage =
+            ["file:", "memory:"].iter().position(|scheme| uri.starts_with(scheme)).map_or(0, |at| at + 1);
+        json!({
+            "size": listed.map_or(0, |_| 88), "code_object_id": object.id,
+            "agent_id": {"handle": object.agent.unwrap_or(0)}, "uri": uri, "load_base": object.load_base,
+            "load_size": object.load_size, "load_delta": object.load_delta, "storage_type": storage,
+        })
+    };
+    by_position(&subject.process.code_objects).into_iter().map(describe).collect()
+}
+
+pub fn write_kernels(subject: &Subject<'_>, out: &mut impl Write) -> io::Result<()> {
+    let zero = Some(0);
+    let (sgprs, arch_vgprs, accum_vgprs, lds_bytes, scratch_bytes) = (zero, zero, zero, zero, zero);
+    let blank = Kernel { sgprs, arch_vgprs, accum_vgprs, lds_bytes, scratch_bytes, ..Kernel::default() };
+    let blank = kernel(&blank, 0, "");
+    let describe = |listed: Option<&Kernel>| {
+        listed.map_or(blank.clone(), |it| kernel(it, 88, subject.kernel_name(it.id)))
+    };
+    write_array(by_position(&subject.process.kernels).into_iter().map(describe), out)
+}
+
+fn kernel(kernel: &Kernel, size: u8, shown_name: &str) -> Value {
+    let name = kernel.name();
+    let mut record = json!({
+        "size": size, "kernel_id": kernel.id, "code_object_id": kernel.code_object_id, "kernel_name": kernel.symbol,
+        "kernel_address": {"handle": kernel.address}, "formatted_kernel_name": shown_name,
+        "truncated_kernel_name": names::truncate(&name), "demangled_kernel_name": name,
+    });
+    let sizes = [
+        ("kernarg_segment_size", kernel.kernarg_bytes),
+        ("group_segment_size", kernel.lds_bytes),
+        ("private_segment_size", kernel.scratch_bytes),
+        ("sgpr_count", kernel.sgprs),
+        ("arch_vgpr_count", kernel.arch_vgprs),
+        ("accum_vgpr_count", kernel.accum_vgprs),
+    ];
+    for (key, size) in sizes.into_iter().filter(|(_, size)| size.is_some()) {
+        record[key] = size.into();
+    }
+    record
+}
+
+pub fn write_summary(stats: &Stats, out: &mut impl Write) -> io::Result<()> {
+    out.write_all(b"[")?;
+    for (position, total) in stats.by_domain().iter().enumerate() {
+        let comma = if position == 0 { "" } else { "," };
+        write!(out, "{comma}{{\"domain\":\"{}\",\"stats\":{{{}", total.name, members(&total.durations))?;
+        out.write_all(b",\"operations\":")?;
+        let lines = stats.by_name(&[total.domain]);
+        let entry =
+            |name, durations| format!("{{\"key\":{},\"value\":{{{}}}}}", json!(name), members(durations));
+        write_array(lines.iter().map(|line| entry(line.name, &line.durations)), out)?;
+        out.write_all(b"}}")?;
+    }
+    out.write_all(b"]")
+}
+
+fn members(durations: &Durations) -> String {
+    let Durations { count, sum, squares, min, max } = durations;
+    let [mean, deviation, variance] =
+        [durations.mean(), durations.deviation(), durations.variance()].map(Value::from);
+    format!(
+        "\"count\":{count},\"sum\":{sum},\"sqr\":{squares},\"min\":{min},\"max\":{max},\
+         \"mean\":{mean},\"stddev\":{deviation},\"variance\":{variance}"
+    )
+}
+
+fn write_array(
+    elements: impl Iterator<Item = impl std::fmt::Display>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    out.write_all(b"[")?;
+    for (position, element) in elements.enumerate() {
+        write!(out, "{}{element}", if position == 0 { "" } else { ",\n" })?;
+    }
+    out.write_all(b"]")
+}
