@@ -61,7 +61,7 @@ impl Decode {
         let failure = decoded.failure();
         let warnings = decoded.warnings.iter().filter(|&warning| Some(warning) != failure.as_ref());
         output::warn_all(warnings.chain(decoded.new_problems()));
-        let text = || summary::decode::text(&decoded);
+        let text = || summary::decode::text(&decoded, summary::decode::Hottest::Listed);
         match failure {
             None => output.result(&decoded, text).map(|()| ExitCode::SUCCESS),
             Some(error) if output.json => Ok(output.failure_with(&error, &decoded)),

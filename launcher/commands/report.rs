@@ -57,7 +57,7 @@ impl Report {
             output::print(&att_report::report(&overview, layout))?;
             return failure.map_or(Ok(ExitCode::SUCCESS), Err);
         }
-        overview.bound(self.top);
+        overview.keep_top(self.top);
         overview.report.listing.take_if(|_| !sections.contains(&Section::Listing));
         if let Some(typical) = overview.report.focus.as_mut().and_then(|focus| focus.typical.as_mut()) {
             typical.steps.take_if(|_| !sections.contains(&Section::Iteration));

@@ -47,7 +47,7 @@ impl Trigger {
         let decoded = request.run(&decode.options(), &Stderr)?;
         let problems = decoded.dispatches.iter().flat_map(DecodedDispatch::problems);
         warn_all(decoded.warnings.iter().chain(problems));
-        output.result(&decoded, || summary::decode::text(&decoded))?;
+        output.result(&decoded, || summary::capture::triggered(&decoded))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -2,14 +2,15 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use att_analysis::Report;
 use att_capture::Options;
 use att_capture::options::Layout;
-use att_decode::Decoded;
+use att_decode::{Decoded, DecodedDispatch};
 use att_model::{Result, printable};
 use att_workflow::collect::Capture;
 use att_workflow::manifest::Manifest;
 
-use super::decode;
+use super::decode::{self, Hottest};
 use crate::output::{self, Output};
 
 /// A trace with more instructions is left for `report` to analyse.
@@ -40,15 +41,9 @@ pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
 fn summary(capture: &Capture) -> String {
     let manifest = &capture.manifest;
     let sdk = manifest.sdk.as_ref().map_or("unknown", |sdk| &sdk.version);
-    let next = att_model::shell_quoted(&["att-launch", "report", &what_to_report(capture)]);
-    let mut text = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
-    text += &decode::text(&capture.decoded);
-    text += &lines(&headline(&capture.decoded).unwrap_or_default());
-    text += &lines(&[format!("Root: {}", manifest.root)]);
-    if capture.decoded.dispatches.iter().any(|dispatch| dispatch.waves() > 0) {
-        text += &lines(&[format!("Why it stalls: {next}")]);
-    }
-    text.trim_end().to_owned()
+    let opening = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
+    let root = lines(&[format!("Root: {}", manifest.root)]);
+    opening + &findings(&capture.decoded, &root, &what_to_report(capture))
 }
 
 /// In rocprofv3's layout the root may hold other runs too, so a lone result is named by itself.
@@ -59,17 +54,47 @@ fn what_to_report(capture: &Capture) -> String {
     }
 }
 
-/// The first lines of the report, if the capture is of one dispatch and quick to analyse.
-fn headline(decoded: &Decoded) -> Option<Vec<String>> {
-    let [only] = &decoded.dispatches[..] else { return None };
-    if !(1..=MOST_ANALYSED).contains(&only.instructions()) || only.partial {
+/// The lines that end a triggered capture, whose root is still being written.
+pub fn triggered(decoded: &Decoded) -> String {
+    let folder = largest(decoded).map(|dispatch| dispatch.folder.to_string_lossy()).unwrap_or_default();
+    findings(decoded, "", &folder)
+}
+
+/// What was decoded, then `location`, and last the bound, the first finding and the command that reads `path`.
+fn findings(decoded: &Decoded, location: &str, path: &str) -> String {
+    let report = largest(decoded).and_then(quick_report);
+    let mut text = decode::text(decoded, Hottest::Hidden);
+    match (&report, decoded.dispatches.len()) {
+        (None, _) => text += location,
+        (Some(report), 1) => {
+            // The first two say what the summary has said: the kernel, and what the trace covers.
+            let figures: Vec<_> =
+                att_report::headline(report).iter().skip(2).map(|line| format!("  {line}")).collect();
+            text += &format!("{}{location}\n", lines(&figures));
+        }
+        (Some(report), _) => {
+            text += &format!("{location}\nDispatch id {} ran the most instructions.\n", report.dispatch.id);
+        }
+    }
+    text += &report.as_ref().map(att_report::conclusion).unwrap_or_default();
+    if decoded.dispatches.iter().any(|dispatch| dispatch.waves() > 0) {
+        text += &lines(&[format!("Next: {}", att_model::shell_quoted(&["att-launch", "report", path]))]);
+    }
+    text.trim_end().to_owned()
+}
+
+fn largest(decoded: &Decoded) -> Option<&DecodedDispatch> {
+    decoded.dispatches.iter().max_by_key(|dispatch| dispatch.instructions())
+}
+
+/// Its report, if its bundle is whole and quick to analyse.
+fn quick_report(dispatch: &DecodedDispatch) -> Option<Report> {
+    if !(1..=MOST_ANALYSED).contains(&dispatch.instructions()) || dispatch.partial {
         return None;
     }
     let analyse = || {
-        let bundle = att_bundle::Bundle::open(&only.folder).ok()?;
-        let analysis = att_analysis::analyse(&bundle, &Default::default()).ok()?;
-        // The first two say what the summary has said: the kernel, and what the trace covers.
-        Some(att_report::headline(&analysis.report).iter().skip(2).map(|line| format!("  {line}")).collect())
+        let bundle = att_bundle::Bundle::open(&dispatch.folder).ok()?;
+        Some(att_analysis::analyse(&bundle, &Default::default()).ok()?.report)
     };
     // The capture is whole by now, and no fault of the analysis may change the exit status.
     catch_unwind(AssertUnwindSafe(analyse)).ok()?

@@ -10,14 +10,22 @@ const DETAILED: usize = 3;
 const NAME_WIDTH: usize = 100;
 const INSTRUCTION_WIDTH: usize = 52;
 
+/// Whether the hottest instructions are listed. They name symptoms, so a capture ends on its finding instead.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hottest {
+    Listed,
+    Hidden,
+}
+
 /// The summary of all dispatches.
-pub fn text(decoded: &Decoded) -> String {
+pub fn text(decoded: &Decoded, hottest: Hottest) -> String {
     let detailed = decoded.dispatches.len() <= DETAILED;
-    let parts: Vec<_> = decoded.dispatches.iter().map(|dispatch| describe(dispatch, detailed)).collect();
+    let with_hottest = detailed && hottest == Hottest::Listed;
+    let parts: Vec<_> = decoded.dispatches.iter().map(|dispatch| describe(dispatch, with_hottest)).collect();
     parts.join(if detailed { "\n" } else { "" })
 }
 
-fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
+fn describe(dispatch: &DecodedDispatch, with_hottest: bool) -> String {
     let info = &dispatch.info;
     let mut text = shortened(&printable(&info.kernel_title()), NAME_WIDTH);
     let launch = info.launch.number.map(|launch| format!("launch {launch}"));
@@ -33,7 +41,7 @@ fn describe(dispatch: &DecodedDispatch, detailed: bool) -> String {
         let decoder = printable(info.decoder.as_deref().unwrap_or("unknown"));
         let _ = writeln!(text, "  {}; decoder: {decoder}", coverage(dispatch));
     }
-    if detailed && !dispatch.hottest.is_empty() {
+    if with_hottest && !dispatch.hottest.is_empty() {
         let _ = writeln!(text, "  {:>7} {:>13} {:>13}  hottest instructions", "share", "cycles", "stalled");
         dispatch.hottest.iter().for_each(|row| text.push_str(&hot_row(row)));
     }

@@ -24,7 +24,7 @@ fn a_real_trace_goes_through_in_each_callback_form() {
         let traced = run(&format!("--dispatch 6 --output {form} {waves}"), form).succeeds();
         says(
             &traced.stderr,
-            &["launch 6", "48 waves and 396,912 instructions", "replayed", "hottest instructions"],
+            &["launch 6", "48 waves and 396,912 instructions", "replayed", "Next: att-launch report"],
         );
         assert_eq!(site.manifest(form)["origin"], "replayed");
 
@@ -45,16 +45,21 @@ fn the_application_keeps_its_streams_and_the_summary_goes_to_stderr() {
     let bundle = site.path("out").join(&site.names("out", "ui_output_agent_")[0]);
     says(
         &finished.stderr,
-        &[
-            "complaint\n",
-            att_demo::KERNEL,
-            "synthetic",
-            "hottest",
-            "cycles per iteration",
-            &bundle.to_string_lossy(),
-        ],
+        &["complaint\n", att_demo::KERNEL, "synthetic", "cycles per iteration", &bundle.to_string_lossy()],
     );
     assert!(bundle.join("filenames.json").is_file());
+    let (_, ending) = finished.stderr.rsplit_once("\n\n").unwrap();
+    let ending: Vec<_> = ending.lines().filter(|line| !line.starts_with(' ')).collect();
+    let starts = [
+        "Bound by memory latency: ",
+        "First finding, at synthetic_gemm.hip:35: Global loads",
+        "Next: att-launch report ",
+    ];
+    assert!(
+        ending.len() == 3 && ending.iter().zip(starts).all(|(line, start)| line.starts_with(start)),
+        "{ending:?}"
+    );
+    assert!(!finished.stderr.contains("hottest"));
 
     let folder = site.manifest("out")["processes"][0]["folder"].as_str().unwrap().to_owned();
     assert_eq!(site.names(format!("out/{folder}"), "gemm_").len(), 2, "a trace and a code object");
@@ -67,7 +72,7 @@ fn the_status_is_the_applications_and_its_traces_are_decoded_all_the_same() {
         [("--exit 7", 7, "status 7"), ("--crash segv", 139, "SIGSEGV"), ("--crash kill", 137, "SIGKILL")]
     {
         let (manifest, finished) = site.capture("", scenario, status);
-        says(&finished.stderr, &[cause, "hottest"]);
+        says(&finished.stderr, &[cause, "Bound by"]);
         assert_eq!(
             (&manifest["returncode"], &manifest["error"]["code"]),
             (&json!(status), &json!("application_failed"))

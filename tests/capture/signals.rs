@@ -81,7 +81,7 @@ fn ctrl_c_once_ends_the_application_and_keeps_the_traces() {
     keyboard.write_all(b"\x03").unwrap();
     let (status, stderr) = running.finish();
     assert_eq!(status, Some(130));
-    says(&stderr, &["Ctrl-C again", "hottest", "SIGINT"]);
+    says(&stderr, &["Ctrl-C again", "Bound by", "SIGINT"]);
     assert_eq!(site.manifest("out")["validation"]["valid"], true);
 }
 

@@ -40,6 +40,7 @@ fn a_capture_and_its_bundle_agree() {
         let bundle = open(&shared.capture(name).folder.join("expected/bundle.tar.zst"));
         let scope = Scope { gfx_target: raw.dispatch.gfx_target.clone(), ..Scope::default() };
         let decoded = analyse(bundle.as_ref(), &scope).unwrap().report;
+        assert_eq!(raw.bound.summary, decoded.bound.summary, "{name}");
         for key in [
             "matrix",
             "barriers",

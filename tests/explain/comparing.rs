@@ -37,8 +37,8 @@ fn the_tuned_triton_gemm_is_faster_and_part_of_its_stall_moved() {
     );
     let change = |diff: &Diff, class| diff.classes.iter().find(|it| it.class == class).unwrap().cycles.change;
     let memory = [Class::VmemQueue, Class::WaitVmem, Class::WaitLds, Class::LdsQueue];
-    assert_eq!(memory.map(|class| tenths(change(&forth, class))), [-462.6, -286.6, -202.7, 294.0]);
-    assert_eq!((&forth.moved_to[..], &forth.warnings[..]), (&[Class::LdsQueue][..], &[][..]));
+    assert_eq!(memory.map(|class| tenths(change(&forth, class))), [-627.3, -182.0, -223.6, 323.2]);
+    assert_eq!((&forth.moved_to[..], &forth.warnings[..]), (&[Class::LdsQueue, Class::Work][..], &[][..]));
     let barrier = forth.wave_classes.iter().find(|it| it.class == Class::Barrier).unwrap().cycles;
     assert_eq!([barrier.before, barrier.after].map(tenths), [868.1, 857.7]);
     assert_eq!((forth.matched_instructions, forth.after.instructions), (227, 237));

@@ -68,16 +68,17 @@ fn nests_early_exits_unrolling_and_context_switches() {
     assert_eq!(report(&shared, "gfx1200-navi4_cwsr").focus_loop().unwrap().header_pc.0, 0x3368);
 }
 
+/// How the cycles via barrier divide among the classes is this crate's own figure, and not the prototype's.
 #[test]
 fn budgets() {
     let shared = shared_or_skip!();
     const CLASSES: [Class; 9] = [Work, VmemQueue, WaitVmem, LdsQueue, WaitLds, AluStall, Gap, Barrier, Nop];
     let classes = |budget: &Budget| CLASSES.map(|class| tenths(budget.cycles(class)));
     let expected = [
-        (BEFORE, [512.0, 509.6, 4097.4], [882.7, 797.8, 305.9, 132.5, 439.4, 300.2, 195.7, 13.6, 8.0]),
-        (AFTER, [512.0, 503.5, 3372.4], [920.9, 335.2, 19.2, 426.5, 236.7, 248.2, 137.9, 25.9, 6.2]),
-        (HIPKITTENS, [512.0, 508.2, 1537.5], [244.1, 0.7, 0.0, 115.4, 101.9, 19.9, 10.3, 25.0, 0.0]),
-        (PERF, [1023.9, 0.0, 1309.8], [69.7, 0.0, 147.6, 0.3, 0.6, 30.7, 31.3, 5.6, 0.0]),
+        (BEFORE, [512.0, 509.6, 4097.4], [666.7, 967.9, 200.9, 223.1, 422.8, 428.8, 148.0, 13.6, 4.0]),
+        (AFTER, [512.0, 503.5, 3372.4], [794.8, 340.6, 18.9, 546.3, 199.1, 298.1, 127.9, 25.9, 5.3]),
+        (HIPKITTENS, [512.0, 508.2, 1537.5], [230.4, 16.3, 0.0, 96.7, 119.5, 13.2, 16.2, 25.0, 0.0]),
+        (PERF, [1023.9, 0.0, 1309.8], [45.6, 0.1, 196.3, 1.4, 0.6, 4.1, 32.1, 5.6, 0.0]),
     ];
     for row in expected {
         let pipe = report(&shared, row.0).focus.unwrap().pipe_budget.unwrap();
@@ -86,9 +87,11 @@ fn budgets() {
     }
     let before = report(&shared, BEFORE).focus.unwrap();
     assert_eq!(classes(&before.wave_budget), [1100.2, 545.2, 159.5, 347.1, 491.7, 424.6, 157.0, 868.1, 4.0]);
-    let via = CLASSES.map(|class| tenths(before.budget().line(class).unwrap().via_barrier.unwrap()));
-    assert_eq!(via[..7], [223.7, 598.0, 277.2, 0.0, 25.5, 60.8, 48.8]);
-    assert_eq!(via[8], 4.0);
+    let via = CLASSES.map(|class| before.budget().line(class).unwrap().via_barrier.unwrap());
+    assert_eq!(via.iter().sum::<f64>().round(), 1238.0);
+    let direct: Vec<_> =
+        CLASSES.iter().zip(via).map(|(&it, via)| tenths(before.budget().cycles(it) - via)).collect();
+    assert_eq!(direct, [659.0, 199.8, 28.7, 132.5, 413.9, 239.4, 146.8, 13.6, 4.0]);
 }
 
 #[test]
@@ -302,6 +305,7 @@ fn typical_iterations() {
     assert_eq!(typical(ATTENTION).steps.unwrap().len(), 1183);
 }
 
+/// A finding sums the classes of its cause, from the budgets above.
 #[test]
 fn rules_fire_and_stay_silent() {
     let shared = shared_or_skip!();
@@ -313,13 +317,13 @@ fn rules_fire_and_stay_silent() {
             .map(|finding| tenths(100.0 * finding.share))
     };
     let expected = [
-        (Rule::MemorySaturated, BEFORE, 19.5, HIPKITTENS),
-        (Rule::MemorySaturated, GEMMV2, 22.3, HIPKITTENS),
-        (Rule::LoadUsedAtOnce, MOE, 44.1, PERF),
-        (Rule::LoadUsedAtOnce, BEFORE, 7.6, PERF),
-        (Rule::LdsSaturated, AFTER, 12.6, PERF),
-        (Rule::BarrierStraggler, PERF, 5.2, BEFORE),
-        (Rule::Nops, ATTENTION, 9.3, BEFORE),
+        (Rule::MemorySaturated, BEFORE, 28.5, HIPKITTENS),
+        (Rule::MemorySaturated, GEMMV2, 31.6, HIPKITTENS),
+        (Rule::LoadUsedAtOnce, MOE, 76.1, PERF),
+        (Rule::SlowLoad, PERF, 15.0, HIPKITTENS),
+        (Rule::LdsWaits, BEFORE, 15.8, PERF),
+        (Rule::LdsSaturated, AFTER, 22.1, PERF),
+        (Rule::Nops, ATTENTION, 8.7, BEFORE),
     ];
     for (rule, fires_on, share, silent_on) in expected {
         assert_eq!([percent(fires_on, rule), percent(silent_on, rule)], [Some(share), None], "{rule:?}");
@@ -329,16 +333,13 @@ fn rules_fire_and_stay_silent() {
         .iter()
         .map(|it| (it.rule, it.cycles.round(), it.site.pc.0))
         .collect();
-    let expected = [
-        (Rule::MemorySaturated, 798.0, 0x211c),
-        (Rule::LoadUsedAtOnce, 313.0, 0x25a8),
-        (Rule::SlowLoad, 306.0, 0x1f50),
-    ];
-    assert_eq!(before, expected);
+    assert_eq!(before, [(Rule::MemorySaturated, 1169.0, 0x211c), (Rule::LdsWaits, 646.0, 0x257c)]);
+    // One wave is nearly always last there, but for its loads and not for its work.
+    assert_eq!(percent(PERF, Rule::BarrierStraggler), None);
 
     let attention = report(&shared, ATTENTION);
     let nops = attention.findings.iter().find(|finding| finding.rule == Rule::Nops).unwrap();
-    assert!(tenths(nops.cycles) == 811.8 && nops.evidence.contains("112 per iteration"), "{nops:?}");
+    assert!(tenths(nops.cycles) == 764.3 && nops.evidence.contains("112 per iteration"), "{nops:?}");
     assert_eq!(
         (attention.focus.unwrap().code_bytes, percent(ATTENTION, Rule::InstructionCache)),
         (7232, None)

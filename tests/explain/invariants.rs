@@ -1,6 +1,8 @@
 //! What must hold of every trace that is readable and in step.
 
-use att_analysis::{Budget, Class, Report};
+use std::collections::BTreeSet;
+
+use att_analysis::{Budget, Class, Report, Rule};
 use att_testkit::shared_or_skip;
 
 use crate::explain::*;
@@ -89,9 +91,15 @@ fn check(name: &str, report: &Report) {
             );
         }
         for finding in &report.findings {
-            let budget: f64 = finding.classes.iter().map(|&class| focus.budget().cycles(class)).sum();
-            assert!(finding.cycles <= budget + 1e-6, "{name}: {finding:?}");
+            let budget = if focus.loop_id.is_some() { focus.budget() } else { &focus.wave_budget };
+            let held: f64 = match finding.rule {
+                Rule::MatrixSaturated => focus.budget().matrix().unwrap(),
+                _ => finding.classes.iter().map(|&class| budget.cycles(class)).sum(),
+            };
+            assert!(finding.cycles <= held + 1e-6, "{name}: {finding:?}");
         }
+        let rules: BTreeSet<_> = report.findings.iter().map(|finding| finding.rule).collect();
+        assert_eq!(rules.len(), report.findings.len(), "{name}: a rule identifies its finding");
     }
     if let Some(matrix) = &report.matrix {
         let blamed: u64 = report.hotspots.classes.iter().filter_map(|class| class.cost.blame).sum();

@@ -2,15 +2,18 @@
 
 mod agreement;
 mod comparing;
+mod diagnoses;
 mod figures;
 mod invariants;
+mod known_faults;
+mod replaying;
 mod reporting;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use att_analysis::{Report, Scope, analyse};
+use att_analysis::{Analysis, Report, Scope, analyse};
 use att_capture::options::DecoderChoice;
 use att_decode::DecodeOptions;
 use att_demo::Variant;
@@ -46,20 +49,27 @@ fn open_capture(capture: &Capture, decoder: DecoderChoice) -> Vec<Box<dyn WaveSo
     open_with(&capture.folder, &options)
 }
 
-/// The first dispatch of a capture or of a published bundle.
+/// The first dispatch of a capture, of a published bundle, or of a diagnosed kernel.
 fn source(shared: &Shared, name: &str) -> Box<dyn WaveSource> {
     if name.starts_with("gfx") {
         return open_capture(&shared.capture(name), DecoderChoice::Builtin).remove(0);
     }
-    open(&shared.0.join(format!("bundles/{name}.tar.zst")))
+    let archives = ["bundles", "diagnoses"].map(|folder| shared.0.join(format!("{folder}/{name}.tar.zst")));
+    open(archives.iter().find(|archive| archive.exists()).unwrap())
 }
 
-/// Its report, made once for all tests.
+/// Its analysis, made once for all tests.
+fn analysis(shared: &Shared, name: &str) -> &'static Analysis {
+    static ANALYSES: Mutex<BTreeMap<String, &OnceLock<Analysis>>> = Mutex::new(BTreeMap::new());
+    let slot = *ANALYSES.lock().unwrap().entry(name.into()).or_insert_with(|| Box::leak(Box::default()));
+    // A bundle does not name its chip.
+    let chip = if name.starts_with("hipkittens") { "gfx942" } else { "gfx950" };
+    let scope = Scope { gfx_target: (!name.starts_with("gfx")).then(|| chip.into()), ..Scope::default() };
+    slot.get_or_init(|| analyse(source(shared, name).as_ref(), &scope).unwrap())
+}
+
 fn report(shared: &Shared, name: &str) -> Report {
-    static REPORTS: Mutex<BTreeMap<String, Arc<OnceLock<Report>>>> = Mutex::new(BTreeMap::new());
-    let slot = REPORTS.lock().unwrap().entry(name.into()).or_default().clone();
-    let scope = Scope { gfx_target: (name == HIPKITTENS).then(|| "gfx942".into()), ..Scope::default() };
-    slot.get_or_init(|| analyse(source(shared, name).as_ref(), &scope).unwrap().report).clone()
+    analysis(shared, name).report.clone()
 }
 
 fn demo(variant: Variant) -> TempDir {

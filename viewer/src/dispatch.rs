@@ -143,7 +143,7 @@ pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<
 
 fn bounded(report: &Report) -> Report {
     let mut report = report.clone();
-    report.bound(TOP);
+    report.keep_top(TOP);
     report.listing = None;
     report
 }

@@ -4,7 +4,8 @@ import { demo, report, viewer } from "./fixture.js";
 import { assertNear, number } from "./support.js";
 
 /** Checks the summary's figures against `report --json`. */
-export async function checkSummary({ focus, findings, coverage, matrix, hotspots }, within = "") {
+export async function checkSummary({ bound, focus, findings, coverage, matrix, hotspots }, within = "") {
+  assert.equal(await viewer.text(`${within} .summary > :first-child`), bound.summary);
   const tiles = new Map(
     (await viewer.rows(`${within} .summary .tile`)).map(([name, value]) => [name, number(value)]),
   );

@@ -5,6 +5,7 @@
 //! whole trace then says otherwise is it read again.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use att_model::{Code, Result, Trace, Wave, WaveSource};
 
@@ -12,8 +13,9 @@ use crate::batches::Batches;
 use crate::measure::{Measure, Tally};
 use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
 use crate::pipe::Capabilities;
+use crate::rules::Observations;
 use crate::summary::{self, Facts, FocusRow};
-use crate::{Model, Report, Scope, rules};
+use crate::{Bound, Finding, Model, Replay, Report, Scope, Thresholds, rules};
 
 /// What was learned about one dispatch.
 #[derive(Debug, Clone)]
@@ -26,6 +28,19 @@ pub struct Analysis {
     pub trace: Trace,
     pub(crate) focus_rows: Vec<FocusRow>,
     pub(crate) batches: Batches,
+    observations: Arc<Observations>,
+}
+
+impl Analysis {
+    /// The replay behind the order of the findings, where its model applies.
+    pub fn replay(&self) -> Option<&Replay> {
+        self.observations.replay.as_ref()
+    }
+
+    /// The bound and the findings that other thresholds would give. The report has those of the default.
+    pub fn judge(&self, thresholds: &Thresholds) -> (Bound, Vec<Finding>) {
+        rules::judge(&self.report, &self.focus_rows, &self.model, &self.observations, thresholds)
+    }
 }
 
 enum Stage {
@@ -46,7 +61,7 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
                 return;
             }
             stage = survey.model().map_or(Stage::Waiting, |model| {
-                let mut measure = Measure::new(capabilities(source, survey, &model), model);
+                let mut measure = Measure::new(capabilities(source, survey, &model, None), model);
                 waves.drain(..).for_each(|wave| measure.add(code, &wave, survey.lateness.saturating_mul(2)));
                 Stage::Measuring(Box::new(measure))
             });
@@ -57,7 +72,7 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     })?;
 
     let mut model = survey.model()?;
-    let capabilities = capabilities(source, &survey, &model);
+    let capabilities = capabilities(source, &survey, &model, Some(&trace));
     let (held, measured) = match stage {
         Stage::Holding(waves) => (Some(waves), None),
         Stage::Measuring(measure) => {
@@ -87,18 +102,28 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     let facts = Facts::new(&model, &trace, &tally);
     let focus_rows = facts.focus_rows();
     let mut report = summary::report(source, &facts, &focus_rows);
-    report.findings = rules::findings(&facts, &report, &focus_rows);
     if let Some(totals) = &trace.totals {
         facts.add_totals(&mut report, totals, source);
     }
-    Ok(Analysis { report, model, trace, focus_rows, batches: tally.workgroups.batches })
+    let observations = Arc::new(Observations::new(&facts, &report, &focus_rows));
+    let batches = tally.workgroups.batches;
+    let mut analysis = Analysis { report, model, trace, focus_rows, batches, observations };
+    (analysis.report.bound, analysis.report.findings) = analysis.judge(&Thresholds::default());
+    Ok(analysis)
 }
 
-fn capabilities(source: &dyn WaveSource, survey: &Survey, model: &Model) -> Capabilities {
+/// `trace` is there once the stream has ended.
+fn capabilities(
+    source: &dyn WaveSource,
+    survey: &Survey,
+    model: &Model,
+    trace: Option<&Trace>,
+) -> Capabilities {
     let simds = source.info().settings.map_or(survey.simds.into(), |settings| settings.simd_select);
+    let no_wave_missed = simds & 0xF == 0xF || trace.is_some_and(|trace| survey.saw_every_wave(trace));
     Capabilities {
         matrix: model.program.has_matrix(),
-        whole_workgroups: model.program.gfxip == 9 && simds & 0xF == 0xF,
+        whole_workgroups: model.program.gfxip == 9 && no_wave_missed,
     }
 }
 

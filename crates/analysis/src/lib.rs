@@ -1,4 +1,4 @@
-//! Loops, budgets, waits, rules and diffs: waves in, findings out. `docs/metrics.md` defines each figure.
+//! Loops, budgets, waits, bounds and diffs: waves in, findings out. `docs/metrics.md` defines each figure.
 
 mod analyse;
 mod batches;
@@ -11,6 +11,7 @@ mod measure;
 mod model;
 mod overview;
 mod pipe;
+mod replay;
 mod result;
 mod rules;
 mod scope;
@@ -24,7 +25,9 @@ pub use diff::{CaptureComparison, Comparison, Gate, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
 pub use overview::overview;
+pub use replay::{Replay, WhatIf};
 pub use result::*;
+pub use rules::Thresholds;
 pub use scope::{Scope, Span};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 

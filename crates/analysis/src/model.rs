@@ -1,6 +1,6 @@
 //! What must be known of a whole dispatch before any one wave can be explained.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use att_model::{Code, CodeIndex, CodeTable, Event, Pc, Result, Trace, Wave, WaveSource};
@@ -68,6 +68,20 @@ impl Model {
         (self.scope.has_wave(wave.key) && span.cycles() > 0).then_some(span)
     }
 
+    /// When a wave was in the focus, within the chosen cycles. Iterations that follow each other are one stay.
+    pub(crate) fn stays(&self, timeline: &Timeline) -> Vec<Span> {
+        let mut stays = Vec::<Span>::new();
+        for pass in timeline.iterations.iter().filter(|pass| pass.full && Some(pass.loop_id) == self.focus) {
+            match stays.last_mut() {
+                Some(stay) if stay.end == pass.span.start => stay.end = pass.span.end,
+                _ => stays.push(pass.span),
+            }
+        }
+        stays.extend(self.focus.is_none().then_some(timeline.span));
+        stays.iter_mut().for_each(|stay| *stay = stay.clip(self.scope.span()));
+        stays
+    }
+
     /// The row of each loop's header, by the loop's id.
     pub fn loop_headers(&self) -> impl ExactSizeIterator<Item = CodeIndex> {
         self.forest.loops.iter().map(|found| CodeIndex(found.header as u32))
@@ -116,6 +130,8 @@ pub(crate) struct Survey {
     pub instructions: usize,
     /// A bit for each SIMD that had a wave.
     pub simds: u8,
+    /// The shader engine and CU of each wave.
+    units: BTreeSet<(u32, u8)>,
     /// The engine being read, and the latest end of its waves so far.
     latest_end: Option<(u32, i64)>,
     /// How long before that end a later wave of the stream has begun, at most.
@@ -134,6 +150,7 @@ impl Survey {
             timeline: Timeline::default(),
             instructions: 0,
             simds: 0,
+            units: BTreeSet::new(),
             latest_end: None,
             lateness: 0,
         }
@@ -182,6 +199,7 @@ impl Survey {
         self.instructions += wave.instructions.len().max(LEAST_WAVE_WEIGHT);
         self.simds |= 1 << (wave.key.simd % 8);
         let engine = wave.key.shader_engine;
+        self.units.insert((engine, wave.cu));
         let earlier = self.latest_end.filter(|&(of, _)| of == engine).map_or(i64::MIN, |(_, end)| end);
         let latest_end = earlier.max(wave.end);
         self.latest_end = Some((engine, latest_end));
@@ -192,6 +210,18 @@ impl Survey {
         let chosen = if self.scope.has_wave(wave.key) { self.scope.span() } else { Span::default() };
         let lost_at = self.lost_at.get(&wave.key.shader_engine).copied().unwrap_or(i64::MAX);
         self.graph.add(wave, &self.program, chosen, lost_at);
+    }
+
+    /// Whether the traced CUs started waves only on SIMDs that were traced. The records of starts cover all SIMDs.
+    pub fn saw_every_wave(&self, trace: &Trace) -> bool {
+        let mut started_on = 0;
+        for engine in &trace.engines {
+            let is_traced = |cu| self.units.contains(&(engine.health.shader_engine, cu));
+            for start in engine.occupancy.iter().filter(|change| change.start && is_traced(change.cu)) {
+                started_on |= 1 << (start.simd % 8);
+            }
+        }
+        started_on != 0 && started_on == self.simds
     }
 
     /// The model of the waves so far.

@@ -53,6 +53,7 @@ fn row(dispatch: Subject, outcome: Result<&Report, &Error>) -> DispatchRow {
         cycles_per_wave: report.and_then(|report| Some(report.wave_time.cycles_per_wave?.mean)),
         cycles_per_iteration: report.and_then(|report| Some(report.focus_loop()?.cycles_per_iteration?.mean)),
         matrix_utilization: report.and_then(|report| report.matrix.as_ref()?.utilization),
+        bound: report.map(|report| report.bound.kind),
         first_finding: report.and_then(|report| Some(report.findings.first()?.rule)),
         deviation: None,
         outlier: false,

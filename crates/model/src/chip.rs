@@ -24,6 +24,8 @@ pub struct Chip {
     pub lds_bytes_per_cycle: Option<u32>,
     /// The instruction cache.
     pub instruction_cache_bytes: u32,
+    /// The cycles that `v_exp` and its like hold the vector unit of a GCN or CDNA chip.
+    pub transcendental_cycles: u32,
 }
 
 const KIB: u32 = 1024;
@@ -37,6 +39,7 @@ const GFX942: Chip = Chip {
     lds_granule: 512,
     lds_bytes_per_cycle: Some(128),
     instruction_cache_bytes: 64 * KIB,
+    transcendental_cycles: 16,
 };
 
 const GFX1100: Chip = Chip {
@@ -48,12 +51,18 @@ const GFX1100: Chip = Chip {
     lds_granule: 1024,
     lds_bytes_per_cycle: None,
     instruction_cache_bytes: 32 * KIB,
+    transcendental_cycles: 1,
 };
 
 const GFX90A: Chip = Chip { instruction_cache_bytes: 32 * KIB, ..GFX942 };
 const GFX900: Chip = Chip { wave_slots: 10, vgprs: 256, vgpr_granule: 4, ..GFX90A };
-const GFX950: Chip =
-    Chip { lds_bytes: 160 * KIB, lds_granule: 1280, lds_bytes_per_cycle: Some(256), ..GFX942 };
+const GFX950: Chip = Chip {
+    lds_bytes: 160 * KIB,
+    lds_granule: 1280,
+    lds_bytes_per_cycle: Some(256),
+    transcendental_cycles: 8,
+    ..GFX942
+};
 const GFX1010: Chip = Chip { wave_slots: 20, vgprs: 1024, vgpr_granule: 8, ..GFX1100 };
 const GFX1030: Chip = Chip { vgprs: 1024, vgpr_granule: 16, ..GFX1100 };
 
@@ -116,9 +125,23 @@ impl Chip {
         waves.min(self.wave_slots)
     }
 
-    /// The largest instruction cache of a generation, for a trace that does not name its chip.
-    pub fn largest_instruction_cache(gfxip: u8) -> u32 {
-        if gfxip == 9 { GFX942 } else { GFX1100 }.instruction_cache_bytes
+    /// The chip of a generation with the fastest units and the largest cache. For a trace that does not
+    /// name its chip, it makes no unit look busier than it is.
+    pub fn fastest(gfxip: u8) -> Self {
+        if gfxip == 9 { GFX950 } else { GFX1100 }
+    }
+
+    /// The CUs (on RDNA, WGPs) that each shader engine has in the chip's usual products, at least.
+    pub fn units_per_engine(gfx_target: &str) -> Option<u32> {
+        Some(match gfx_target {
+            "gfx900" | "gfx906" | "gfx908" => 14,
+            "gfx90a" => 13,
+            "gfx942" | "gfx1030" | "gfx1031" | "gfx1101" => 9,
+            "gfx950" | "gfx1151" => 8,
+            "gfx1032" | "gfx1100" | "gfx1102" | "gfx1200" | "gfx1201" => 7,
+            "gfx1150" => 6,
+            _ => return None,
+        })
     }
 }
 

@@ -10,6 +10,9 @@ use crate::headline::trips;
 use crate::page::{Page, Table};
 use crate::words::{Sources, brief, cell, percent, shortened, whole};
 
+/// So many causes of lateness at barriers are named.
+const DELAYS: usize = 3;
+
 pub(crate) fn omitted(page: &mut Page, count: usize) {
     if count > 0 {
         page.sentence(&format!("({} more: raise --top)", thousands(count as u64)));
@@ -79,6 +82,15 @@ pub(crate) fn budgets(page: &mut Page, report: &Report) {
             thousands(barriers.at_different_instructions),
             100.0 * barriers.straggler_share,
         ));
+        let delays = barriers.delays.iter().take(DELAYS).filter(|delay| delay.cycles >= 0.5);
+        let delays: Vec<_> =
+            delays.map(|it| format!("{} {}", it.class.description(), whole(it.cycles))).collect();
+        if !delays.is_empty() {
+            page.sentence(&format!(
+                "Cycles per meeting that the last wave spent and the others did not: {}.",
+                delays.join(", ")
+            ));
+        }
     }
 }
 

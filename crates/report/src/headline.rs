@@ -1,9 +1,9 @@
-//! The first lines of a report: what was traced, and the figures that matter most.
+//! The first lines of a report: what limits the kernel, what was traced, and the figures that matter most.
 
 use att_analysis::{Limiter, Loop, Report, Subject};
 use att_model::{printable, thousands};
 
-use crate::page::Page;
+use crate::page::{Format, Page};
 use crate::words::{cell, counted, percent, percentages, shortened, whole};
 
 /// The report's first lines, safe to print: the dispatch, its coverage and occupancy, the matrix pipe, the loop.
@@ -15,8 +15,21 @@ pub fn headline(report: &Report) -> Vec<String> {
     lines.map(|line| printable(&line).into_owned()).collect()
 }
 
+/// The bound and the first finding, as the lines that end a capture.
+pub fn conclusion(report: &Report) -> String {
+    let mut page = Page::new(Format::Text);
+    page.sentence(&report.bound.summary);
+    if let Some(finding) = report.findings.first() {
+        let site = &finding.site;
+        let place = site.source.as_ref().map_or_else(|| site.pc.to_string(), ToString::to_string);
+        page.sentence(&format!("First finding, at {place}: {}", finding.title));
+    }
+    page.finish()
+}
+
 pub(crate) fn write(page: &mut Page, report: &Report) {
     page.title(&title(&report.dispatch));
+    page.sentence(&report.bound.summary);
     context(report).iter().for_each(|line| page.sentence(line));
     for warning in &report.coverage.warnings {
         page.sentence(&format!(

@@ -13,7 +13,7 @@ mod words;
 use att_analysis::{Diffs, Overview};
 
 pub use diff::verdict;
-pub use headline::headline;
+pub use headline::{conclusion, headline};
 pub use page::Format;
 use page::Page;
 pub use section::Section;
@@ -33,7 +33,7 @@ pub struct Layout<'a> {
 pub fn report(overview: &Overview, layout: Layout<'_>) -> String {
     let mut page = Page::new(layout.format);
     let mut bounded = overview.clone();
-    bounded.bound(layout.top);
+    bounded.keep_top(layout.top);
     summary::dispatches(&mut page, &bounded);
     headline::write(&mut page, &overview.report);
     if layout.sections.is_empty() && overview.report.coverage.totals_only {

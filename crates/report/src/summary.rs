@@ -1,6 +1,6 @@
 //! The one screen that `report` prints by default.
 
-use att_analysis::{DispatchRow, Focus, Overview, Report};
+use att_analysis::{DispatchRow, Finding, Focus, Overview, Report};
 use att_model::thousands;
 
 use crate::headline::kernel_name;
@@ -30,6 +30,7 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
         ">cycles/wave",
         ">/iteration",
         ">matrix",
+        "<bound",
         "<first finding",
         "<",
     ]);
@@ -58,6 +59,7 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
             cell(row.cycles_per_wave, whole),
             cell(row.cycles_per_iteration, whole),
             cell(row.matrix_utilization, percent),
+            cell(row.bound, |kind| kind.description().into()),
             cell(row.first_finding, |rule| rule.description().into()),
             notes.into_iter().flatten().collect::<Vec<_>>().join(", "),
         ]);
@@ -79,7 +81,7 @@ pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {
     }
     if report.loops.len() > usize::from(focus.loop_id.is_some()) || !report.irreducible_cycles.is_empty() {
         let mut bounded = Report { listing: None, ..report.clone() };
-        bounded.bound(LOOPS);
+        bounded.keep_top(LOOPS);
         details::loops(page, &bounded);
     }
     findings(page, report, focus);
@@ -103,16 +105,20 @@ pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {
 
 fn findings(page: &mut Page, report: &Report, focus: &Focus) {
     if report.findings.is_empty() {
-        page.heading("No rule fires. The costliest instructions, over all waves:");
+        page.heading("Nothing stands out. The costliest instructions, over all waves:");
         details::instructions(page, report.hotspots.instructions.iter().take(HOTSPOTS));
         return;
     }
-    page.heading(&format!("Findings (cycles per {}; upper bounds, not additive)", focus.unit()));
-    let width = whole(report.findings[0].cycles).len();
+    page.heading(&format!(
+        "Findings, in the order worth trying (cycles per {} charged to each; not gains)",
+        focus.unit()
+    ));
+    // A finding about the launch has no cycles.
+    let figure = |finding: &Finding| if finding.cycles > 0.0 { whole(finding.cycles) } else { "-".into() };
+    let width = report.findings.iter().map(|finding| figure(finding).len()).max().unwrap_or(0);
     let sources = Sources::of(report);
     for (index, finding) in report.findings.iter().enumerate() {
-        let evidence = sources.abridge(&finding.evidence);
-        let text = format!("{} {evidence} {}", finding.title, finding.advice);
-        page.item(index + 1, &format!("{:>width$}", whole(finding.cycles)), &text);
+        let text = sources.abridge(&format!("{} {} {}", finding.title, finding.evidence, finding.advice));
+        page.item(index + 1, &format!("{:>width$}", figure(finding)), &text);
     }
 }

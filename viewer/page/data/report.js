@@ -65,6 +65,7 @@
 
 /**
  * @typedef {object} Report
+ * @property {{summary: string}} bound
  * @property {{waves: number, instructions: number, warnings: Warning[]}} coverage
  * @property {{observed_peak: number, limit: number | null}} occupancy
  * @property {{utilization: number | null} | null} matrix

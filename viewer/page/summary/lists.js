@@ -11,6 +11,18 @@ import { bar, card, lineName, place, siteLink } from "./parts.js";
 const optional = (value) => (typeof value === "number" ? whole(value) : "–");
 
 /**
+ * A finding about the launch has no cycles.
+ * @param {number} cycles
+ * @param {number} share
+ * @param {string} cause
+ */
+function cost(cycles, share, cause) {
+  if (cycles === 0) return make("div", "cost");
+  const figures = [make("strong", {}, whole(cycles)), make("small", {}, percent(share))];
+  return make("div", "cost", ...figures, bar(share, cause));
+}
+
+/**
  * @param {Session} session
  * @param {Report} report
  * @param {string} unit
@@ -20,13 +32,7 @@ export function findingsCard(session, { findings }, unit) {
     make(
       "li",
       {},
-      make(
-        "div",
-        "cost",
-        make("strong", {}, whole(cycles)),
-        make("small", {}, percent(share)),
-        bar(share, classes[0]),
-      ),
+      cost(cycles, share, classes[0] ?? "work"),
       make(
         "div",
         {},
@@ -40,8 +46,8 @@ export function findingsCard(session, { findings }, unit) {
   const list =
     items.length > 0
       ? make("ol", {}, ...items)
-      : make("p", "hint", "No rule fired. The budget shows where the cycles went.");
-  return card("findings", "What to try", `cycles per ${unit}: upper bounds, not additive`, list);
+      : make("p", "hint", "Nothing stands out. The budget shows where the cycles went.");
+  return card("findings", "What to try", `in this order; cycles per ${unit} are not gains`, list);
 }
 
 /**

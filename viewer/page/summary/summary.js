@@ -35,6 +35,7 @@ export function summary(session) {
   return make(
     "div",
     "summary",
+    make("p", "bound", report.bound.summary),
     make("div", "headline", ...headline.slice(1).map((line) => make("p", {}, line))),
     ...warnings,
     leftOut(embedded),

@@ -78,6 +78,11 @@ pub(crate) fn only_on(mnemonic: &str) -> Option<&'static str> {
     chips.into_iter().find(|(_, table)| look_up(table, opcode).is_some()).map(|(chip, _)| chip)
 }
 
+/// Whether only chips before gfx942 have this instruction.
+pub(crate) fn is_before_gfx942(mnemonic: &str) -> bool {
+    opcode(mnemonic).is_some_and(|opcode| is_matrix(mnemonic) && look_up(GFX90A, opcode).is_some())
+}
+
 /// Whether the SIMD can do other vector work while this instruction runs.
 pub(crate) fn overlaps_valu(mnemonic: &str) -> bool {
     mnemonic.contains("mfma") && !mnemonic.ends_with("f64") && !mnemonic.ends_with("_f32")

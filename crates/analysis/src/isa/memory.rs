@@ -159,6 +159,11 @@ impl Counts {
         }
     }
 
+    /// How many operations of that counter it leaves, if it names the counter.
+    pub fn count(self, counter: Counter) -> Option<u8> {
+        Some(self.0[counter as usize]).filter(|&count| count != Self::UNNAMED)
+    }
+
     /// The counters that it names, LDS first.
     #[inline]
     pub fn named(self) -> impl Iterator<Item = (Counter, u8)> {
@@ -172,6 +177,32 @@ pub(crate) fn lds_bytes_per_lane(mnemonic: &str) -> u32 {
     let bits = name.split('_').find_map(|part| part.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u16>().ok());
     let addresses = if ["read2", "write2", "2addr"].iter().any(|two| name.contains(two)) { 2 } else { 1 };
     u32::from(bits.unwrap_or(0)) / 8 * addresses
+}
+
+/// The most bytes that a lane moves in one instruction, to memory or to LDS.
+pub(crate) const WIDEST_ACCESS: u32 = 16;
+
+/// The bytes that each lane of a vector memory instruction moves. Without a size in its name, that is a dword.
+pub(crate) fn global_bytes_per_lane(mnemonic: &str) -> u32 {
+    let size = |part| match part {
+        "byte" | "ubyte" | "sbyte" | "b8" | "u8" | "i8" => Some(1),
+        "short" | "ushort" | "sshort" | "b16" | "u16" | "i16" => Some(2),
+        "dwordx2" | "x2" | "xy" | "b64" | "u64" | "i64" | "f64" => Some(8),
+        "dwordx3" | "xyz" | "b96" => Some(12),
+        "dwordx4" | "xyzw" | "b128" => Some(16),
+        _ => None,
+    };
+    mnemonic.split('_').find_map(size).unwrap_or(4)
+}
+
+/// Whether it reaches a wave's private memory, where registers are spilled.
+pub(crate) fn is_scratch(mnemonic: &str) -> bool {
+    mnemonic.starts_with("scratch_")
+}
+
+/// Whether it passes values between lanes through the LDS unit, and touches no LDS.
+pub(crate) fn is_shuffle(mnemonic: &str) -> bool {
+    ["ds_bpermute", "ds_permute", "ds_swizzle"].iter().any(|prefix| mnemonic.starts_with(prefix))
 }
 
 #[cfg(test)]
@@ -204,6 +235,13 @@ mod tests {
         assert_eq!(counters("global_atomic_add_u32 v0, v1, off"), [Load, Store, Store]);
         assert_eq!(counters("global_atomic_add_u32 v2, v0, v1, off glc"), [Load, Load, Load]);
         assert_eq!(counters("image_sample v0, v1, s[0:7], s[8:11]"), [Load, Load, Sample]);
+    }
+
+    #[test]
+    fn global_widths_come_from_the_mnemonic() {
+        let names =
+            ["buffer_load_ushort", "global_load_lds_dwordx4", "global_store_b96", "flat_atomic_add_f32"];
+        assert_eq!(names.map(global_bytes_per_lane), [2, 16, 12, 4]);
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! What each row of the code table does, read once from its text so that no later step needs strings.
 
+pub(crate) mod demand;
 pub(crate) mod matrix;
 pub(crate) mod memory;
+pub(crate) mod registers;
 
-use att_model::{CodeIndex, CodeRow, CodeTable, Pc};
+use att_model::{CodeIndex, CodeRow, CodeTable, Pc, parse_integer};
 
 use memory::{Access, Counts};
 
@@ -22,7 +24,9 @@ pub(crate) enum Op {
     Barrier,
     /// The other parts of a split barrier.
     BarrierSignal,
-    Nop,
+    /// `s_nop`, with the cycles that it asks for.
+    Nop(u8),
+    Sleep,
     End,
     Call,
     /// `s_setpc`: a return or a long jump.
@@ -36,9 +40,9 @@ impl Op {
         match row.mnemonic() {
             _ if row.is_label() => Self::Unresolved,
             "s_barrier" | "s_barrier_wait" => Self::Barrier,
-            "s_nop" => Self::Nop,
+            "s_nop" => Self::Nop((immediate(row) % 16 + 1) * if gfxip == 9 { 4 } else { 1 }),
             name if name.starts_with("s_barrier") => Self::BarrierSignal,
-            name if name.starts_with("s_sleep") => Self::Nop,
+            name if name.starts_with("s_sleep") => Self::Sleep,
             name if name.starts_with("s_endpgm") => Self::End,
             name if name.starts_with("s_swappc") || name.starts_with("s_call") => Self::Call,
             name if name.starts_with("s_setpc") => Self::Jump,
@@ -54,6 +58,12 @@ impl Op {
     pub fn leaves_function(self) -> bool {
         matches!(self, Self::Call | Self::Jump)
     }
+}
+
+/// The number after a mnemonic, as in `s_nop 7` or `s_setprio 1`.
+pub(crate) fn immediate(row: &CodeRow) -> u8 {
+    let operand = row.text.split_ascii_whitespace().nth(1).unwrap_or_default();
+    parse_integer(operand).unwrap_or(0) as u8
 }
 
 /// The code table, classified.

@@ -28,6 +28,11 @@ impl Ledger {
         self[charge.code()][charge.class()] += cycles;
     }
 
+    /// Zero in a ledger that the trace has no use for, and that was never grown.
+    pub fn get(&self, code: CodeIndex) -> Cycles {
+        self.0.get(code.0.wrapping_add(1) as usize).copied().unwrap_or_default()
+    }
+
     pub fn add_all(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(sum, cycles)| *sum += cycles);
     }

@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 use att_model::{CodeTable, Wave};
 
 use crate::pipe::{Capabilities, ComputeUnit, HeldWave};
+use crate::replay::Script;
 use crate::{Model, Timeline};
+pub(crate) use ledger::Ledger;
 pub(crate) use samples::Sample;
 pub(crate) use selected::SelectedPart;
 pub(crate) use tally::{LoopTally, Tally};
@@ -72,15 +74,14 @@ impl Measure {
         let life = self.timeline.span;
         self.overtaken |= life.start < self.horizon;
         self.latest_end = self.latest_end.max(life.end);
-        let held = HeldWave::new(
-            wave.key,
-            self.tally.waves.count as u32,
-            &self.timeline,
-            selected,
-            self.capabilities,
-        );
+        let (serial, stays) = (self.tally.waves.count as u32, self.model.stays(&self.timeline));
+        let mut held = HeldWave::new(wave.key, serial, &self.timeline, selected, stays, self.capabilities);
+        let unit = self.units.entry(wave.cu).or_default();
+        if self.capabilities.whole_workgroups && !unit.window.is_closed() {
+            held.script = Script::new(wave.key.simd, &self.timeline, self.model.focus);
+        }
         self.held += held.weight();
-        self.units.entry(wave.cu).or_default().add(held, &self.model.scope);
+        unit.add(held, &self.model.scope);
         if self.held > self.held_limit {
             self.horizon = self.horizon.max(self.latest_end.saturating_sub_unsigned(lateness));
             self.units.values_mut().for_each(|unit| unit.advance(Some(self.horizon), &mut self.tally));
@@ -104,6 +105,9 @@ impl Measure {
         for (cu, mut unit) in std::mem::take(&mut self.units) {
             unit.advance(None, &mut self.tally);
             self.tally.waves.units.insert((self.engine, cu));
+            if unit.waves_in_focus > self.tally.window.0 && !unit.window.is_empty() {
+                self.tally.window = (unit.waves_in_focus, unit.window);
+            }
         }
         (self.latest_end, self.horizon, self.held, self.held_limit) = (i64::MIN, i64::MIN, 0, HELD_SLICES);
     }

@@ -27,6 +27,13 @@ pub(crate) struct SelectedPart {
 
 impl SelectedPart {
     pub fn sums_only(self) -> Self {
-        Self { iterations: self.iterations, iteration_cycles: self.iteration_cycles, ..Self::default() }
+        Self { runs: Vec::new(), sample_keys: Vec::new(), ..self }
+    }
+
+    /// The part of `span` that lies in the focus, if its start does.
+    pub fn in_focus(&self, span: Span) -> Option<Span> {
+        let index = self.segments.partition_point(|(segment, _)| segment.end <= span.start);
+        let &(segment, in_focus) = self.segments.get(index)?;
+        in_focus.then(|| segment.clip(span))
     }
 }

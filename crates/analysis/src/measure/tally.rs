@@ -9,7 +9,8 @@ use super::samples::Samples;
 use super::waits::WaitTally;
 use crate::class::Cycles;
 use crate::histogram::Histogram;
-use crate::pipe::{Capabilities, Workgroups};
+use crate::pipe::{Capabilities, Overlap, Workgroups};
+use crate::replay::Window;
 use crate::{Model, Span, WaveTime};
 
 /// All traced waves, chosen or not.
@@ -66,6 +67,8 @@ pub(crate) struct PipeTally {
     pub hidden: Ledger,
     pub focus_hidden: Ledger,
     pub focus_blame: Ledger,
+    /// The part of that which a wave caused by being late for a barrier.
+    pub focus_via_barrier: Ledger,
 }
 
 #[derive(Debug)]
@@ -85,6 +88,13 @@ pub(crate) struct Tally {
     pub focus_cycles: Ledger,
     /// The `gap` cycles of each wave's first iteration, which meets a cold instruction cache.
     pub first_iteration_gaps: u64,
+    /// The cycles that waves in the focus spent at barriers, charged to what made the last wave late.
+    pub barrier_delays: Ledger,
+    /// How many waves were in the focus at once, on a SIMD and on a CU.
+    pub on_simd: Overlap,
+    pub on_unit: Overlap,
+    /// That of the CU with the most waves in the focus, after their number.
+    pub window: (u64, Window),
     pub waits: Ledger<Vec<WaitTally>>,
     pub samples: Samples,
     pub pipe: PipeTally,
@@ -106,6 +116,10 @@ impl Tally {
             focus_hits: Ledger::default(),
             focus_cycles: Ledger::default(),
             first_iteration_gaps: 0,
+            barrier_delays: Ledger::default(),
+            on_simd: Overlap::default(),
+            on_unit: Overlap::default(),
+            window: Default::default(),
             waits: Ledger::default(),
             samples: Samples::default(),
             pipe: PipeTally::default(),
@@ -116,9 +130,15 @@ impl Tally {
         [&mut self.hits, &mut self.focus_hits].into_iter().for_each(|sums| sums.grow(rows));
         [&mut self.cycles, &mut self.focus_cycles].into_iter().for_each(|sums| sums.grow(rows));
         self.waits.grow(rows);
+        if self.capabilities.whole_workgroups {
+            self.barrier_delays.grow(rows);
+        }
         if self.capabilities.matrix {
-            let PipeTally { blame, hidden, focus_hidden, focus_blame, .. } = &mut self.pipe;
-            [blame, hidden, focus_hidden, focus_blame].into_iter().for_each(|sums| sums.grow(rows));
+            let PipeTally { blame, hidden, focus_hidden, focus_blame, focus_via_barrier, .. } =
+                &mut self.pipe;
+            [blame, hidden, focus_hidden, focus_blame, focus_via_barrier]
+                .into_iter()
+                .for_each(|sums| sums.grow(rows));
         }
     }
 

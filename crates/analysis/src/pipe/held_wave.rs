@@ -4,6 +4,7 @@ use att_model::WaveKey;
 
 use super::capabilities::Capabilities;
 use crate::measure::SelectedPart;
+use crate::replay::Script;
 use crate::{Slice, Slices, Span, Timeline};
 
 #[derive(Debug)]
@@ -20,6 +21,10 @@ pub(crate) struct HeldWave {
     pub matrix: Vec<(i64, u32)>,
     /// `None` if the scope leaves the whole wave out. It still takes its turns on the pipe.
     pub selected: Option<SelectedPart>,
+    /// Its stays in the focus, whichever waves the scope selects.
+    pub stays: Vec<Span>,
+    /// What it ran, if it may belong to the replay's window.
+    pub script: Option<Script>,
     /// Its cycles have been compared with the pipe's, so it is held only for its workgroup.
     pub settled: bool,
 }
@@ -30,6 +35,7 @@ impl HeldWave {
         serial: u32,
         timeline: &Timeline,
         selected: Option<SelectedPart>,
+        stays: Vec<Span>,
         capabilities: Capabilities,
     ) -> Self {
         let life = timeline.span;
@@ -44,11 +50,14 @@ impl HeldWave {
             barriers: timeline.barriers.clone(),
             matrix: matrix_issues(timeline),
             selected,
+            stays,
+            script: None,
             settled: false,
         };
-        if capabilities.matrix {
+        if capabilities.matrix || (capabilities.whole_workgroups && !wave.barriers.is_empty()) {
             wave.slices = timeline.slices.clone();
-        } else {
+        }
+        if !capabilities.matrix {
             // With no pipe to model, only its barriers and iteration sums are worth their memory.
             wave.selected = wave.selected.map(SelectedPart::sums_only);
             wave.settled = true;
@@ -58,7 +67,16 @@ impl HeldWave {
 
     /// About its size, in slices.
     pub fn weight(&self) -> usize {
-        self.slices.len() + 3 * self.barriers.len() + 64
+        let script = self.script.as_ref().map_or(0, Script::len);
+        self.slices.len() + 3 * self.barriers.len() + 2 * self.stays.len() + script / 2 + 64
+    }
+
+    /// From its release at the barrier before, or from its start, to its arrival at the barrier with that number.
+    #[inline]
+    pub fn approach(&self, number: usize) -> Option<Span> {
+        let arrival = self.barriers.get(number)?.span.start;
+        let start = number.checked_sub(1).map_or(self.life.start, |before| self.barriers[before].span.end);
+        Some(Span::new(start, arrival))
     }
 }
 

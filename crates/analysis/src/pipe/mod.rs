@@ -5,6 +5,8 @@
 mod capabilities;
 mod held_wave;
 mod labels;
+mod meeting;
+mod presence;
 mod simd;
 mod workgroup;
 
@@ -13,9 +15,12 @@ use std::collections::BTreeMap;
 use att_model::WaveKey;
 
 use crate::measure::Tally;
+use crate::replay::Window;
 use crate::{Scope, Span};
 pub(crate) use capabilities::Capabilities;
 pub(crate) use held_wave::HeldWave;
+pub(crate) use presence::Overlap;
+use presence::Presence;
 use simd::Simd;
 pub(crate) use workgroup::Workgroups;
 use workgroup::{LAUNCH_CYCLES, Workgroup};
@@ -26,6 +31,9 @@ pub(crate) struct ComputeUnit {
     ungrouped: Vec<HeldWave>,
     workgroups: Vec<Workgroup>,
     simds: BTreeMap<u8, Simd>,
+    presence: Presence,
+    pub waves_in_focus: u64,
+    pub window: Window,
 }
 
 impl ComputeUnit {
@@ -33,6 +41,8 @@ impl ComputeUnit {
         let WaveKey { shader_engine, simd, .. } = wave.key;
         let chosen = if scope.has_simd(shader_engine, simd) { scope.span() } else { Span::default() };
         self.simds.entry(simd).or_insert_with(|| Simd::new(simd, chosen)).admit(&wave);
+        self.presence.add(&wave.stays);
+        self.waves_in_focus += u64::from(!wave.stays.is_empty());
         self.ungrouped.push(wave);
     }
 
@@ -44,8 +54,11 @@ impl ComputeUnit {
     /// Settles what it can, given that every wave which began before `horizon` has come; `None` means all.
     pub fn advance(&mut self, horizon: Option<i64>, tally: &mut Tally) {
         let until = horizon.map(|horizon| horizon.saturating_sub(LAUNCH_CYCLES));
-        for group in workgroup::form(&mut self.ungrouped, until, tally.capabilities) {
+        self.presence.advance(until.unwrap_or(i64::MAX), &mut tally.on_unit);
+        for mut group in workgroup::form(&mut self.ungrouped, until, tally.capabilities) {
             tally.workgroups.add(&group);
+            group.charge_barriers(&mut tally.barrier_delays);
+            self.window.offer(group.waves.iter_mut().filter_map(|wave| wave.script.take()).collect());
             self.workgroups.push(group);
         }
         for simd in self.simds.values_mut() {

@@ -4,6 +4,7 @@ use att_model::CodeIndex;
 
 use super::held_wave::HeldWave;
 use super::labels::{Label, Labels};
+use super::presence::Presence;
 use super::workgroup::Workgroup;
 use crate::measure::{SelectedPart, Tally};
 use crate::{Class, MatrixPipe, Span};
@@ -26,6 +27,7 @@ pub(super) struct Simd {
     /// Wave begins and ends that are not yet counted in `resident`.
     changes: Vec<(i64, i32)>,
     resident: i32,
+    presence: Presence,
 }
 
 impl Simd {
@@ -41,6 +43,7 @@ impl Simd {
             trailing: 0,
             changes,
             resident: 0,
+            presence: Presence::default(),
         }
     }
 
@@ -48,12 +51,14 @@ impl Simd {
         let life = wave.life;
         self.window = Some(self.window.map_or(life, |window| window.hull(life)));
         self.lost_at = self.lost_at.min(wave.lost_at.unwrap_or(i64::MAX));
+        self.presence.add(&wave.stays);
         self.changes.extend([(life.start, 1), ((life.end - END_SLACK).max(life.start + 1), -1)]);
     }
 
     /// Every wave that began before `until` must be in `groups`; `None` means that no more will come.
     pub fn advance(&mut self, until: Option<i64>, groups: &mut [Workgroup], tally: &mut Tally) {
         let limit = until.unwrap_or(i64::MAX);
+        self.presence.advance(limit, &mut tally.on_simd);
         self.changes.sort_unstable();
         for (_, change) in self.changes.drain(..self.changes.partition_point(|&(time, _)| time < limit)) {
             self.resident += change;
@@ -136,13 +141,14 @@ impl Simd {
     }
 }
 
-/// Charges the part of a stay at a barrier in which another wave had not yet arrived to that wave.
+/// Charges the part of a stay at a barrier in which a wave had not yet arrived to what made that wave late.
 fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut Labels) {
     let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
-    let Some(&(arrival, late)) = group.last_arrivals.get(number) else { return };
-    let (late, waiting) = (&group.waves[late], Span::new(stay.start, stay.end.min(arrival)));
-    labels.extend_to(late.life.start.min(waiting.end), Label::idle(Class::NoWave));
-    late.slices.each(waiting, |end, _, charge| labels.extend_to(end, Label::ViaBarrier(charge)));
+    let Some(meeting) = group.meetings.get(number) else { return };
+    let waiting = Span::new(stay.start, stay.end.min(meeting.approach.end));
+    meeting.share_out(&group.waves[meeting.late], waiting.cycles(), |cycles, charge| {
+        labels.extend_to(labels.end() + cycles as i64, Label::ViaBarrier(charge));
+    });
 }
 
 /// Adds what the pipe did during a wave's iterations, and which of its cycles were hidden.
@@ -150,19 +156,25 @@ fn settle(wave: &HeldWave, selected: &SelectedPart, labels: &Labels, tally: &mut
     let pipe = &mut tally.pipe;
     for run in &selected.runs {
         let sums = &mut tally.loops[run.loop_id];
-        let mut by_row = (run.loop_id == tally.focus_id).then_some(&mut pipe.focus_blame);
+        let in_focus = run.loop_id == tally.focus_id;
         labels.each(run.span, |cycles, label| match label {
             Label::Busy(serial) => {
                 sums.busy += cycles;
                 sums.busy_own += if serial == wave.serial { cycles } else { 0 };
             }
             Label::Idle(charge) | Label::ViaBarrier(charge) => {
-                match &mut by_row {
-                    Some(by_row) => by_row.add(charge, cycles),
-                    None => sums.idle[charge.class()] += cycles,
-                }
-                if matches!(label, Label::ViaBarrier(_)) {
+                let via_barrier = matches!(label, Label::ViaBarrier(_));
+                if via_barrier {
                     sums.via_barrier[charge.class()] += cycles;
+                }
+                // Only the focus has sums by instruction.
+                if !in_focus {
+                    sums.idle[charge.class()] += cycles;
+                    return;
+                }
+                pipe.focus_blame.add(charge, cycles);
+                if via_barrier {
+                    pipe.focus_via_barrier.add(charge, cycles);
                 }
             }
         });

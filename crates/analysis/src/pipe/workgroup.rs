@@ -7,8 +7,11 @@ use att_model::WaveKey;
 
 use super::capabilities::Capabilities;
 use super::held_wave::HeldWave;
+use super::meeting::{self, Meeting};
 use crate::batches::{Batch, Batches};
-use crate::{Barriers, Span, WorkgroupMeans};
+use crate::class::Cycles;
+use crate::measure::Ledger;
+use crate::{Barriers, Delay, Span, WorkgroupMeans};
 
 /// The waves of a workgroup begin within this many cycles.
 pub(super) const LAUNCH_CYCLES: i64 = 256;
@@ -22,8 +25,24 @@ const MOST_WAVES: usize = 128;
 pub(super) struct Workgroup {
     /// By name.
     pub waves: Vec<HeldWave>,
-    /// When the last wave arrived at each barrier, and which that was. Empty unless all waves are traced.
-    pub last_arrivals: Vec<(i64, usize)>,
+    /// One for each barrier. Empty unless all waves are traced.
+    pub meetings: Vec<Meeting>,
+    /// The cycles that the late waves spent and the others did not, over all meetings.
+    excess: Cycles,
+}
+
+impl Workgroup {
+    /// Charges the cycles that selected waves in the focus waited for a late one to what made it late.
+    pub fn charge_barriers(&self, delays: &mut Ledger) {
+        for (number, meeting) in self.meetings.iter().enumerate() {
+            let waited = |wave: &HeldWave| {
+                let stay = wave.barriers.get(number)?.span;
+                wave.selected.as_ref()?.in_focus(Span::new(stay.start, stay.end.min(meeting.approach.end)))
+            };
+            let cycles = self.waves.iter().filter_map(waited).map(Span::cycles).sum();
+            meeting.share_out(&self.waves[meeting.late], cycles, |cycles, charge| delays.add(charge, cycles));
+        }
+    }
 }
 
 /// Takes the workgroups whose first wave began before `until` out of `held`.
@@ -48,8 +67,10 @@ pub(super) fn form(
             }
         }
         waves.sort_by_key(|wave| wave.key);
-        let last_arrivals = if capabilities.whole_workgroups { last_arrivals(&waves) } else { Vec::new() };
-        groups.push(Workgroup { waves, last_arrivals });
+        let mut excess = Cycles::default();
+        let meetings =
+            if capabilities.whole_workgroups { meeting::meetings(&waves, &mut excess) } else { Vec::new() };
+        groups.push(Workgroup { waves, meetings, excess });
     }
     *held = waiting.into();
     groups
@@ -66,17 +87,6 @@ fn meet(a: &HeldWave, b: &HeldWave, capabilities: Capabilities) -> bool {
         && a.barriers.iter().zip(&b.barriers).all(|(a, b)| together(a.span, b.span))
 }
 
-fn last_arrivals(waves: &[HeldWave]) -> Vec<(i64, usize)> {
-    let last = |number: usize| {
-        let arrivals = waves
-            .iter()
-            .enumerate()
-            .filter_map(|(index, wave)| Some((wave.barriers.get(number)?.span.start, index)));
-        arrivals.max_by_key(|&(time, index)| (time, Reverse(index)))
-    };
-    (0..).map_while(last).collect()
-}
-
 /// The workgroups of a dispatch.
 #[derive(Debug, Default)]
 pub(crate) struct Workgroups {
@@ -88,6 +98,7 @@ pub(crate) struct Workgroups {
     /// The fewest and most waves of one with barriers.
     pub sizes: Option<[u32; 2]>,
     meetings: u64,
+    excess: Cycles,
     at_different_instructions: u64,
     longest_release: u64,
     /// The meetings at which each workgroup's most often late wave came last.
@@ -116,14 +127,15 @@ impl Workgroups {
             let min = if groups == 0 { mean } else { min.min(mean) };
             self.means = WorkgroupMeans { count: groups + 1, min, max: max.max(mean) };
         }
-        if size > 1 && !group.last_arrivals.is_empty() && selected().next().is_some() {
+        if size > 1 && !group.meetings.is_empty() && selected().next().is_some() {
             self.add_meetings(group);
         }
     }
 
     fn add_meetings(&mut self, group: &Workgroup) {
         let mut times_last = vec![0; group.waves.len()];
-        for (number, &(_, last)) in group.last_arrivals.iter().enumerate() {
+        self.excess += &group.excess;
+        for (number, &Meeting { late: last, .. }) in group.meetings.iter().enumerate() {
             times_last[last] += 1;
             let stays = || group.waves.iter().filter_map(|wave| wave.barriers.get(number));
             let late = group.waves[last].barriers[number];
@@ -133,9 +145,9 @@ impl Workgroups {
         }
         let waves = times_last.into_iter().zip(group.waves.iter().map(|wave| Reverse(wave.key)));
         let Some((times, Reverse(wave))) = waves.max() else { return };
-        self.meetings += group.last_arrivals.len() as u64;
+        self.meetings += group.meetings.len() as u64;
         self.straggled += times;
-        let share = times as f64 / group.last_arrivals.len() as f64;
+        let share = times as f64 / group.meetings.len() as f64;
         let (least, greatest, worst) = self.stragglers.unwrap_or((share, share, wave));
         let worst = if (share, Reverse(wave)) > (greatest, Reverse(worst)) { wave } else { worst };
         self.stragglers = Some((least.min(share), greatest.max(share), worst));
@@ -143,7 +155,11 @@ impl Workgroups {
 
     pub fn barriers(&self) -> Option<Barriers> {
         let (least, greatest, straggler) = self.stragglers?;
+        let mean = |(class, sum)| Delay { class, cycles: sum as f64 / self.meetings as f64 };
+        let mut delays: Vec<_> = self.excess.iter().map(mean).collect();
+        delays.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
         Some(Barriers {
+            delays,
             meetings: self.meetings,
             at_different_instructions: self.at_different_instructions,
             straggler_share: self.straggled as f64 / self.meetings as f64,

@@ -198,6 +198,18 @@ pub struct Barriers {
     pub waves_per_workgroup: [u32; 2],
     /// The most cycles between two waves leaving one barrier.
     pub longest_release: u64,
+    /// What made the last wave late, the largest first.
+    pub delays: Vec<Delay>,
+}
+
+/// Cycles that the last wave to reach a barrier spent since the barrier before, and the others did not.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Delay {
+    /// On what.
+    pub class: Class,
+    /// The mean per meeting.
+    pub cycles: f64,
 }
 
 /// The chosen cycles of all waves. The four parts sum to the total.

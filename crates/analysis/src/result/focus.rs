@@ -1,4 +1,4 @@
-//! Loops, budgets, waits and findings.
+//! Loops, budgets and waits.
 
 use serde::Serialize;
 
@@ -98,7 +98,7 @@ pub struct BudgetLine {
     pub class: Class,
     /// Its cycles.
     pub cycles: f64,
-    /// Pipe budget only: the part that a late wave spent while the next matrix instruction sat at a barrier.
+    /// Pipe budget only: the part that made a wave late while the next matrix instruction sat at a barrier.
     pub via_barrier: Option<f64>,
     /// Wave budget of the focus only: the part in which the matrix pipe was busy.
     pub hidden: Option<f64>,
@@ -149,7 +149,7 @@ pub struct Focus {
 }
 
 impl Focus {
-    /// The budget that findings are priced from: the pipe's, if there is one.
+    /// The main budget: the pipe's, if there is one.
     pub fn budget(&self) -> &Budget {
         self.pipe_budget.as_ref().unwrap_or(&self.wave_budget)
     }
@@ -272,68 +272,4 @@ pub struct WaitSummary {
     pub mean_distance: Option<f64>,
     /// The wait names two counters, and its cycles were split between them by an estimate.
     pub estimated: bool,
-}
-
-/// A pattern that costs cycles.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    /// Vector memory instructions are blocked at issue.
-    MemorySaturated,
-    /// Waits follow their loads too closely.
-    LoadUsedAtOnce,
-    /// A load that was issued well ahead still comes late.
-    SlowLoad,
-    /// LDS instructions are blocked at issue.
-    LdsSaturated,
-    /// One wave keeps its workgroup waiting.
-    BarrierStraggler,
-    /// `s_nop` covers hazards.
-    Nops,
-    /// Registers are spilled.
-    Spills,
-    /// Values are copied to or from accumulation registers.
-    AgprCopies,
-    /// The loop does not fit in the instruction cache.
-    InstructionCache,
-}
-
-impl Rule {
-    /// Its name in a table.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::MemorySaturated => "memory path saturated",
-            Self::LoadUsedAtOnce => "load used at once",
-            Self::SlowLoad => "slow load",
-            Self::LdsSaturated => "LDS saturated",
-            Self::BarrierStraggler => "barrier straggler",
-            Self::Nops => "s_nop",
-            Self::Spills => "spills",
-            Self::AgprCopies => "AGPR copies",
-            Self::InstructionCache => "instruction cache",
-        }
-    }
-}
-
-/// A rule that fired. Findings overlap, so their cycles must not be summed.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Finding {
-    /// The rule.
-    pub rule: Rule,
-    /// Its cycles per iteration: an upper bound on the gain.
-    pub cycles: f64,
-    /// Those as a share of the iteration.
-    pub share: f64,
-    /// The classes of the budget that hold those cycles.
-    pub classes: Vec<Class>,
-    /// What is wrong, in one sentence.
-    pub title: String,
-    /// What in the trace shows it.
-    pub evidence: String,
-    /// What to try.
-    pub advice: String,
-    /// The instruction to look at first.
-    pub site: Site,
 }

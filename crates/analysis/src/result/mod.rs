@@ -2,6 +2,7 @@
 //!
 //! Times are shader cycles, shares run from 0 to 1, and `None` means not measured.
 
+mod bound;
 mod context;
 mod diff;
 mod focus;
@@ -14,6 +15,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub use bound::*;
 pub use context::*;
 pub use diff::*;
 pub use focus::*;
@@ -29,6 +31,8 @@ pub const SCHEMA_VERSION: u32 = 1;
 pub struct Report {
     /// Which dispatch.
     pub dispatch: Subject,
+    /// What limits it.
+    pub bound: Bound,
     /// How much of it was traced, and how well.
     pub coverage: Coverage,
     /// Waves per SIMD, and what limits them.
@@ -55,7 +59,7 @@ pub struct Report {
     pub counters: Vec<CounterSummary>,
     /// The values of `s_ttracedata`, the commonest first.
     pub markers: Vec<Marker>,
-    /// What to try, the costliest first.
+    /// What to try, in the order that is worth trying.
     pub findings: Vec<Finding>,
     /// What `--top` left out.
     pub omitted: Omitted,
@@ -70,7 +74,7 @@ impl Report {
 
     /// Cuts each list that grows with the kernel to its `top` entries, and says how many went. The
     /// listing and the typical iteration's steps stay whole.
-    pub fn bound(&mut self, top: usize) {
+    pub fn keep_top(&mut self, top: usize) {
         fn cut<T>(list: &mut Vec<T>, top: usize) -> usize {
             list.drain(top.min(list.len())..).count()
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Report, Rule, Subject, Warning};
+use super::{BoundKind, Report, Rule, Subject, Warning};
 
 /// What `att-launch report` prints: a table of the dispatches, and the report of one of them.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -20,9 +20,9 @@ pub struct Overview {
 }
 
 impl Overview {
-    /// As [`Report::bound`]. Of the dispatches, the explained one and the outliers are the last to go.
-    pub fn bound(&mut self, top: usize) {
-        self.report.bound(top);
+    /// As [`Report::keep_top`]. Of the dispatches, the explained one and the outliers are the last to go.
+    pub fn keep_top(&mut self, top: usize) {
+        self.report.keep_top(top);
         let mut ranked: Vec<_> = std::mem::take(&mut self.dispatches).into_iter().enumerate().collect();
         ranked.sort_by_key(|(_, row)| (!row.explained, !row.outlier, row.error.is_none()));
         self.omitted_dispatches += ranked.drain(top.max(1).min(ranked.len())..).count();
@@ -48,6 +48,8 @@ pub struct DispatchRow {
     pub cycles_per_iteration: Option<f64>,
     /// The share of the time in which the matrix pipes were busy (modelled).
     pub matrix_utilization: Option<f64>,
+    /// What limits it.
+    pub bound: Option<BoundKind>,
     /// Its first finding.
     pub first_finding: Option<Rule>,
     /// Its cycles per wave over the median of its kernel's dispatches, minus 1. That takes three of them.

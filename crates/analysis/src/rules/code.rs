@@ -1,147 +1,152 @@
-//! Rules about the code itself, and about barriers.
+//! Rules about what the compiler made of the code: spills, copies, hazards and its size.
 
-use super::evidence::{Evidence, NOTABLE, SATURATED, Words, amount, place};
+use super::candidate::{Candidate, Words, Worth};
+use super::causes::{Cause, is_lane_move};
+use super::evidence::{Ceiling, Evidence, Stall};
+use super::toolchain::Change;
+use super::words::{amount, named, place, sentences, whole};
+use crate::isa::memory::is_scratch;
 use crate::isa::{Op, matrix};
-use crate::summary::FocusRow;
-use crate::{Class, Finding, Rule, Site};
-use att_model::Chip;
-
-/// The share of barriers at which one wave must come last.
-const STRAGGLING: f64 = 0.75;
-/// With fewer meetings per workgroup, some wave comes last at most of them by chance.
-const LEAST_MEETINGS: u64 = 4;
+use crate::{BoundKind, Class, Rule, Site, Unit, WhatIf};
 
 impl Evidence<'_> {
-    pub(super) fn barrier_straggler(&self) -> Option<Finding> {
-        let barriers = self.report.barriers.as_ref().filter(|barriers| {
-            barriers.straggler_share >= STRAGGLING
-                && barriers.meetings >= LEAST_MEETINGS * self.facts.tally.workgroups.with_barriers
-        })?;
-        let lines = self.focus.budget().classes.iter();
-        let parts: Vec<_> = match self.focus.pipe_budget {
-            Some(_) => lines
-                .filter_map(|line| Some((line.class, line.via_barrier.filter(|&via| via > 0.0)?)))
-                .collect(),
-            None => vec![(Class::Barrier, self.focus.wave_budget.cycles(Class::Barrier))],
-        };
-        let cycles = self.at_least(NOTABLE, parts.iter().map(|(_, cycles)| cycles).sum())?;
-        let site = &self.rows.iter().rev().max_by_key(|row| row.wave[Class::Barrier])?.site;
-        let late =
-            parts.iter().filter(|(class, _)| *class != Class::Barrier).max_by(|a, b| a.1.total_cmp(&b.1));
-        let evidence = format!(
-            "One wave (such as {}) is last at {:.0}% of its workgroup's barriers. The others wait longest at {}.{}",
-            barriers.straggler,
-            100.0 * barriers.straggler_share,
-            place(site),
-            late.map(|(class, _)| format!(" Its largest delay: {}.", class.description()))
-                .unwrap_or_default(),
-        );
-        let advice = "Look at that wave with --wave, and even out the work that it does or waits for.";
-        let words = ["One wave keeps its workgroup waiting.".into(), evidence, advice.into()];
-        Some(self.finding(
-            Rule::BarrierStraggler,
-            cycles,
-            parts.iter().map(|(class, _)| *class).collect(),
-            site,
-            words,
-        ))
-    }
-
-    pub(super) fn nops(&self) -> Option<Finding> {
-        let nops = || self.rows.iter().filter(|row| row.site.mnemonic() == "s_nop");
-        let cycles = self.at_least(NOTABLE, self.mean(nops().map(|row| row.cycles()[Class::Nop]).sum()))?;
-        let site = &nops().rev().max_by_key(|row| row.cycles()[Class::Nop])?.site;
-        let count = amount(self.count(|site| site.mnemonic() == "s_nop"));
-        let evidence = format!(
-            "There are {count} per {}; the costliest is `{}` at {}.",
-            self.focus.unit(),
-            site.text,
-            place(site)
-        );
-        let blocking = self.rows.iter().any(|row| {
-            matches!(self.facts.op(&row.site), Op::Matrix(_)) && !matrix::overlaps_valu(row.site.mnemonic())
-        });
-        let filler = if blocking { "scalar or memory instructions" } else { "independent instructions" };
-        let advice = format!("They cover hazards, so do not delete them: schedule {filler} in their place.");
-        Some(self.finding(
-            Rule::Nops,
-            cycles,
-            vec![Class::Nop],
-            site,
-            ["Cycles go to s_nop.".into(), evidence, advice],
-        ))
-    }
-
-    pub(super) fn spills(&self) -> Option<Finding> {
-        let spills_sgprs = self.facts.trace.info.resources.sgpr_spills.is_some_and(|count| count > 0);
-        let wanted = |site: &Site| {
-            let lane = site.text.starts_with("v_readlane") || site.text.starts_with("v_writelane");
-            site.text.starts_with("scratch_") || (spills_sgprs && lane)
-        };
+    /// Any spill is a finding, since it is never wanted.
+    pub(super) fn spills(&self) -> Option<Candidate> {
+        let all = self.expenses.of(Cause::Spills);
+        let is_spill =
+            |site: &Site| is_scratch(site.mnemonic()) || (self.observed.spills_sgprs && is_lane_move(site));
+        let commonest = self.commonest(is_spill)?;
+        let worst = all.costliest();
+        let stall = worst.as_ref().and_then(Stall::of);
+        let site = stall.map(|stall| stall.culprit).or(worst.map(|it| it.site)).unwrap_or(commonest);
+        let waits = all.only(|expense| expense.wait.is_some()).cycles();
+        let count = format!("Such instructions per {}: {}.", self.focus.unit(), amount(self.count(is_spill)));
+        let waits = (waits >= 0.5).then(|| format!("The waits for them take {} cycles.", whole(waits)));
+        let worst = stall.map_or_else(|| format!("Worst: {}.", named(site)), |stall| stall.describe());
         let advice =
             "Lower the register pressure: a smaller tile, less unrolling, or no arrays indexed at run time.";
-        self.instructions(
-            Rule::Spills,
-            wanted,
-            "Registers spill, or private arrays live in scratch memory.",
-            advice,
-        )
+        let words = Words {
+            title: "Registers spill, or private arrays live in scratch memory.",
+            evidence: sentences([Some(&count), waits.as_deref(), Some(&worst)]),
+            advice: self.with_setting(advice, Change::FewerRegisters),
+        };
+        let to_memory = is_scratch(site.mnemonic());
+        let uses_ceiling = match self.ceiling {
+            Some(Ceiling::MemoryPath) => to_memory,
+            Some(Ceiling::Unit(load)) => load.unit == if to_memory { Unit::Address } else { Unit::Vector },
+            None => false,
+        };
+        let worth = match self.replay().filter(|_| to_memory) {
+            _ if uses_ceiling => Worth::Ceiling(self.share(&all)),
+            // Unlike other stalls, these cycles all go when their cause does.
+            Some(replay) => {
+                Worth::Replayed { gain: replay.gain(WhatIf::NoSpills), at_least: self.share(&all) }
+            }
+            None => Worth::Estimated(self.share(&all)),
+        };
+        Some(Candidate {
+            finding: self.finding(Rule::Spills, &all, site, words),
+            claim: self.claim(
+                BoundKind::Spills,
+                "spills and their waits",
+                &all,
+                "Needing fewer registers can help.",
+            ),
+            worth,
+        })
     }
 
-    pub(super) fn agpr_copies(&self) -> Option<Finding> {
+    pub(super) fn agpr_copies(&self) -> Option<Candidate> {
         // Outside a loop these only set up and read out the accumulators.
         self.focus.loop_id?;
-        let advice =
-            "Keep the accumulators in one register file for the whole loop, or lower the VGPR pressure.";
-        let wanted = |site: &Site| site.text.starts_with("v_accvgpr_");
-        self.instructions(Rule::AgprCopies, wanted, "The loop copies values to or from AGPRs.", advice)
+        let all = self.expenses.of(Cause::AgprCopies);
+        let is_copy = |site: &Site| site.text.starts_with("v_accvgpr_");
+        let commonest = self.commonest(is_copy)?;
+        let site = all.costliest().map_or(commonest, |worst| worst.site);
+        let words = Words {
+            title: "The loop copies values to or from AGPRs.",
+            evidence: format!(
+                "Copies per iteration: {}. Worst: {}.",
+                amount(self.count(is_copy)),
+                named(site)
+            ),
+            advice:
+                "Keep the accumulators in one register file for the whole loop, or lower the VGPR pressure."
+                    .into(),
+        };
+        let is_ceiling = self.saturated(Unit::Vector).is_some();
+        Some(Candidate {
+            finding: self.finding(Rule::AgprCopies, &all, site, words),
+            claim: self.claim(
+                BoundKind::VectorIssue,
+                "copies to and from AGPRs",
+                &all,
+                "Removing them can help.",
+            ),
+            worth: if is_ceiling { Worth::Ceiling(self.share(&all)) } else { self.estimate(&all) },
+        })
     }
 
-    /// A finding that any execution of such instructions gives, priced by their own cycles.
-    fn instructions(
-        &self,
-        rule: Rule,
-        wanted: impl Fn(&Site) -> bool,
-        title: &str,
-        advice: &str,
-    ) -> Option<Finding> {
-        let rows: Vec<&FocusRow> = self.rows.iter().filter(|row| row.hits > 0 && wanted(&row.site)).collect();
-        let site = &rows.iter().rev().max_by_key(|row| row.cycles().total())?.site;
-        let cycles = self.mean(rows.iter().map(|row| row.cycles().total()).sum());
-        let classes = rows.iter().flat_map(|row| row.cycles().iter()).map(|(class, _)| class).collect();
-        let (count, unit) = (amount(self.count(&wanted)), self.focus.unit());
-        let evidence = format!(
-            "Such instructions per {unit}: {count}. The costliest is {} at {}.",
-            site.mnemonic(),
-            place(site)
-        );
-        let words: Words = [title.into(), evidence, advice.into()];
-        Some(self.finding(rule, cycles, classes, site, words))
+    pub(super) fn nops(&self) -> Option<Candidate> {
+        let all = self.expenses.of(Cause::Nops);
+        let site = all.costliest().filter(|_| self.share(&all) >= self.thresholds.notable)?.site;
+        let holds_vector_unit =
+            |site: &Site| matches!(self.op(site), Op::Matrix(_)) && !matrix::overlaps_valu(site.mnemonic());
+        let filler = if self.count(holds_vector_unit) > 0.0 { "scalar or memory" } else { "independent" };
+        let words = Words {
+            title: "Cycles go to s_nop.",
+            evidence: format!(
+                "There are {} per {}; the costliest is `{}` at {}.",
+                amount(self.count(|site| site.mnemonic() == "s_nop")),
+                self.focus.unit(),
+                site.text,
+                place(site)
+            ),
+            advice: format!(
+                "They cover hazards, so do not delete them: schedule {filler} instructions in their place."
+            ),
+        };
+        let remedy = "Interleaving independent instructions can help.";
+        Some(Candidate {
+            finding: self.finding(Rule::Nops, &all, site, words),
+            claim: self.claim(BoundKind::VectorIssue, "s_nop instructions", &all, remedy),
+            worth: self.worth_of_less_work(&all),
+        })
     }
 
-    pub(super) fn instruction_cache(&self) -> Option<Finding> {
-        let (tally, gfxip) = (self.facts.tally, self.facts.model.program.gfxip);
-        let cache = self
-            .facts
-            .chip()
-            .map_or(Chip::largest_instruction_cache(gfxip), |chip| chip.instruction_cache_bytes);
-        self.focus.loop_id.filter(|_| self.focus.code_bytes > cache.into())?;
-        let later_iterations =
-            self.focus.iterations.checked_sub(tally.focus().waves).filter(|&count| count > 0)?;
-        let later_gaps =
-            (tally.focus().wave[Class::Gap] - tally.first_iteration_gaps) as f64 / later_iterations as f64;
-        self.at_least(SATURATED, later_gaps)?;
-        let evidence = format!(
-            "It runs {} KiB of code and the cache holds {} KiB. After the first iteration, gaps still take {later_gaps:.0} cycles.",
-            self.focus.code_bytes.div_ceil(1024),
-            cache / 1024,
-        );
-        let words = [
-            "The loop overflows the instruction cache.".into(),
-            evidence,
-            "Unroll less, or split the loop.".into(),
-        ];
-        let cycles = self.focus.budget().cycles(Class::Gap);
-        Some(self.finding(Rule::InstructionCache, cycles, vec![Class::Gap], self.worst(Class::Gap)?, words))
+    /// The gaps of a warm iteration, if the code overflows the instruction cache and they are long.
+    pub(super) fn fetch_gaps(&self) -> Option<f64> {
+        let overflows = self.focus.code_bytes > self.observed.hardware.chip.instruction_cache_bytes.into();
+        self.observed
+            .warm_gaps
+            .filter(|&gaps| overflows && gaps >= self.thresholds.large * self.focus.cycles.mean)
+    }
+
+    pub(super) fn instruction_cache(&self) -> Option<Candidate> {
+        let gaps = self.fetch_gaps()?;
+        let all = self.expenses.in_class(Class::Gap);
+        let when =
+            if self.focus.loop_id.is_some() { "After the first iteration, gaps still" } else { "Gaps" };
+        let words = Words {
+            title: "The code overflows the instruction cache.",
+            evidence: format!(
+                "It runs {} KiB and the cache holds {} KiB. {when} take {} cycles.",
+                self.focus.code_bytes.div_ceil(1024),
+                self.observed.hardware.chip.instruction_cache_bytes / 1024,
+                whole(gaps),
+            ),
+            advice: self
+                .with_setting("Unroll less, or split the code into several loops.", Change::UnrollLess),
+        };
+        Some(Candidate {
+            finding: self.finding(Rule::InstructionCache, &all, all.costliest()?.site, words),
+            claim: self.claim(
+                BoundKind::InstructionFetch,
+                "gaps between instructions",
+                &all,
+                "Less code can help.",
+            ),
+            worth: self.estimate(&all),
+        })
     }
 }

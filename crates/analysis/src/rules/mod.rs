@@ -1,31 +1,69 @@
-//! Patterns that cost cycles, each priced from the focus's main budget. The thresholds are judgement.
+//! From the figures of a report to what limits the kernel, and what is worth trying.
+//!
+//! The questions come in an expert's order. Did the trace catch the kernel's work? Does the grid fill the GPU?
+//! Is a unit saturated? Is the memory path full? Only then: which wait? Each cause of lost time has one rule,
+//! which gives at most one finding, and the first finding names the bound.
 
+mod barriers;
+mod candidate;
+mod causes;
 mod code;
 mod evidence;
-mod queues;
-mod waits;
+mod global;
+mod launch;
+mod lds;
+mod observations;
+mod ranking;
+mod scalar_loads;
+mod thresholds;
+mod toolchain;
+mod units;
+mod words;
 
 use self::evidence::Evidence;
-use crate::summary::{Facts, FocusRow};
-use crate::{Finding, Report};
+pub(crate) use self::observations::Observations;
+pub use self::thresholds::Thresholds;
+use crate::summary::FocusRow;
+use crate::{Bound, Finding, Model, Report};
 
-pub(crate) fn findings(facts: &Facts<'_>, report: &Report, rows: &[FocusRow]) -> Vec<Finding> {
+pub(crate) fn judge(
+    report: &Report,
+    rows: &[FocusRow],
+    model: &Model,
+    observations: &Observations,
+    thresholds: &Thresholds,
+) -> (Bound, Vec<Finding>) {
     let Some(focus) = report.focus.as_ref().filter(|focus| focus.cycles.mean > 0.0) else {
-        return Vec::new();
+        let reason = match report.coverage.totals_only {
+            true => "only each instruction's totals are here",
+            false => "no wave with instructions was traced",
+        };
+        return (Bound::unknown(reason), Vec::new());
     };
-    let evidence = Evidence { facts, report, focus, rows };
+    let evidence = Evidence::new(report, focus, rows, model, observations, thresholds);
+    if let Some(missed) = evidence.missed_work() {
+        // Whatever else those waves did says nothing about the kernel.
+        return evidence.conclude(vec![missed]);
+    }
     let rules = [
-        Evidence::memory_saturated,
-        Evidence::load_used_at_once,
-        Evidence::slow_load,
-        Evidence::lds_saturated,
-        Evidence::barrier_straggler,
-        Evidence::nops,
+        Evidence::small_grid,
+        Evidence::matrix_saturated,
+        Evidence::global_memory,
         Evidence::spills,
+        Evidence::lds,
+        Evidence::shuffles,
+        Evidence::scalar_loads,
+        Evidence::vector_work,
+        Evidence::scalar_work,
+        Evidence::barriers,
+        Evidence::nops,
         Evidence::agpr_copies,
         Evidence::instruction_cache,
+        Evidence::outside_loop,
     ];
-    let mut findings: Vec<_> = rules.iter().filter_map(|rule| rule(&evidence)).collect();
-    findings.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
-    findings
+    let (bound, findings) = evidence.conclude(rules.iter().filter_map(|rule| rule(&evidence)).collect());
+    match evidence.reason_for_distrust() {
+        Some(reason) => (Bound { evidence: bound.evidence, ..Bound::unknown(reason) }, findings),
+        None => (bound, findings),
+    }
 }

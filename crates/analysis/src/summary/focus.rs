@@ -22,6 +22,10 @@ pub(crate) struct FocusRow {
     pub wave: Cycles,
     /// If the focus has a pipe budget.
     pub blame: Option<Cycles>,
+    /// The part of the blame that it caused by making its wave late for a barrier.
+    pub blame_via_barrier: Cycles,
+    /// The cycles that it made other waves wait at barriers, which are in the barriers' `wave`.
+    pub barrier_delay: Cycles,
 }
 
 impl FocusRow {
@@ -36,13 +40,16 @@ impl Facts<'_> {
         self.tally.has_pipe() && sums.matrix_instructions > 0
     }
 
-    /// By address. A row that only other waves ran is here if it kept the pipe idle.
+    /// By address. A row that only other waves ran is here if it kept the pipe idle, or a wave at a barrier.
     pub fn focus_rows(&self) -> Vec<FocusRow> {
         let (tally, piped) = (self.tally, self.has_pipe_budget(self.tally.focus()));
         let row = |(code, &hits): (CodeIndex, &u64)| {
             let (wave, blame) = (tally.focus_cycles[code], piped.then(|| tally.pipe.focus_blame[code]));
-            let row = code.get().filter(|_| hits + wave.total() + blame.unwrap_or_default().total() > 0)?;
-            Some(FocusRow { site: self.site(row), hits, wave, blame })
+            let barrier_delay = tally.barrier_delays.get(code);
+            let charged = wave.total() + blame.unwrap_or_default().total() + barrier_delay.total();
+            let site = self.site(code.get().filter(|_| hits + charged > 0)?);
+            let blame_via_barrier = tally.pipe.focus_via_barrier.get(code);
+            Some(FocusRow { site, hits, wave, blame, blame_via_barrier, barrier_delay })
         };
         let mut rows: Vec<_> = tally.focus_hits.iter().filter_map(row).collect();
         rows.sort_by_key(|row| (row.site.code_object, row.site.pc));

@@ -3,7 +3,9 @@
 mod coverage;
 mod facts;
 mod focus;
+mod grid;
 mod hotspots;
+mod load;
 mod markers;
 mod matrix;
 mod occupancy;
@@ -14,11 +16,12 @@ mod waits;
 
 use att_model::WaveSource;
 
-use crate::{Omitted, Report, Subject, WaveTime};
+use crate::{Bound, Omitted, Report, Subject, WaveTime};
 pub(crate) use facts::Facts;
 pub(crate) use focus::FocusRow;
+pub(crate) use grid::{Fill, Reach};
 
-/// The report, still without its findings. `rows` are [`Facts::focus_rows`].
+/// The report, still without its bound and findings. `rows` are [`Facts::focus_rows`].
 pub(crate) fn report(source: &dyn WaveSource, facts: &Facts<'_>, rows: &[FocusRow]) -> Report {
     let Facts { model, trace, tally, .. } = *facts;
     let (occupancy, workgroup) = facts.occupancy();
@@ -29,6 +32,7 @@ pub(crate) fn report(source: &dyn WaveSource, facts: &Facts<'_>, rows: &[FocusRo
             workgroup,
             ..Subject::new(&trace.info, source.gfxip())
         },
+        bound: Bound::unknown("it has not been sought yet"),
         coverage: facts.coverage(&occupancy),
         occupancy,
         matrix: facts.matrix_use(),

@@ -165,7 +165,7 @@ pub(super) fn kind(site: &Site, op: Op) -> (u8, String) {
         Op::Barrier | Op::BarrierSignal => (3, "barrier".into()),
         _ if name.starts_with("v_") => (4, "VALU".into()),
         Op::Wait(_) => (5, "wait".into()),
-        Op::Nop => (7, family()),
+        Op::Nop(_) | Op::Sleep => (7, family()),
         _ => (6, "scalar".into()),
     }
 }

@@ -69,6 +69,16 @@ impl Timeline {
     }
 }
 
+/// The class of the cycles in which an instruction of that kind cannot issue.
+#[inline(always)]
+fn stall_class(category: Category) -> Class {
+    match category {
+        Category::VMEM | Category::FLAT => Class::VmemQueue,
+        Category::LDS => Class::LdsQueue,
+        _ => Class::AluStall,
+    }
+}
+
 struct Cutter<'a> {
     timeline: &'a mut Timeline,
     records: &'a [Instruction],
@@ -93,11 +103,7 @@ impl Cutter<'_> {
                 op => self.record(index as u32, record, op, next),
             }
             if record.category == Category::JUMP {
-                // On gfx9, an instruction that uses no pipe absorbs the branch's delay.
-                let absorber = following.filter(|it| program.gfxip == 9 && it.category == Category::IMMED);
-                let bubble =
-                    absorber.map(|it| (it.time + BRANCH_BUBBLE).min(it.end() - ISSUE_CYCLES).min(end));
-                self.slices.advance(next.max(bubble.unwrap_or(next)), Class::Work, record.code);
+                self.branch_delay(record, following, program);
             }
         }
         self.slices.advance(end, Class::Unknown, CodeIndex::NONE);
@@ -131,11 +137,16 @@ impl Cutter<'_> {
                 self.slices.advance(next, Class::Barrier, record.code);
             }
             Op::BarrierSignal => self.slices.advance(next, Class::Barrier, record.code),
-            Op::Nop => {
+            Op::Nop(cycles) => self.nop(index, record, cycles.into(), next),
+            Op::Sleep => {
                 self.slices.advance(record.time, Class::Gap, record.code);
                 self.slices.advance(record.end().min(next), Class::Nop, record.code);
             }
-            Op::End => self.slices.advance(next, Class::Drain, record.code),
+            Op::End => {
+                // A wave cannot end before its last access is done.
+                let access = self.queues.youngest_vector_access().map(|at| &self.records[at as usize]);
+                self.slices.advance(next, Class::Drain, access.unwrap_or(record).code);
+            }
             Op::Unresolved => {
                 if record.category == Category::CONTEXT {
                     timeline.context_switches += 1;
@@ -149,13 +160,39 @@ impl Cutter<'_> {
         }
     }
 
+    /// The time from a taken branch to the instruction after it is the branch's work.
+    fn branch_delay(&mut self, branch: &Instruction, following: Option<&Instruction>, program: &Program) {
+        let end = self.timeline.span.end;
+        let until = match following {
+            None => end,
+            // `s_endpgm` is recorded only once the wave's stores are done.
+            Some(last) if program.op(last.code) == Op::End => {
+                last.time.min(self.slices.cursor + BRANCH_BUBBLE)
+            }
+            // On gfx9, an instruction that uses no pipe absorbs the delay.
+            Some(absorber) if program.gfxip == 9 && absorber.category == Category::IMMED => {
+                (absorber.time + BRANCH_BUBBLE).min(absorber.end() - ISSUE_CYCLES).min(end).max(absorber.time)
+            }
+            Some(following) => following.time,
+        };
+        self.slices.advance(until, Class::Work, branch.code);
+    }
+
+    /// An `s_nop` costs the `cycles` that it asks for. Before those, it waited for the access in front of it
+    /// to leave, or for nothing that the trace names.
+    fn nop(&mut self, index: u32, record: &Instruction, cycles: i64, next: i64) {
+        let end = record.end().min(next);
+        let previous = index.checked_sub(1).map(|previous| &self.records[previous as usize]);
+        match previous.map(|previous| (stall_class(previous.category), previous.code)) {
+            None | Some((Class::AluStall, _)) => self.slices.advance(end - cycles, Class::Gap, record.code),
+            Some((queue, access)) => self.slices.advance(end - cycles, queue, access),
+        }
+        self.slices.advance(end, Class::Nop, record.code);
+    }
+
     #[inline(always)]
     fn issue(&mut self, record: &Instruction, next: i64) {
-        let class = match record.category {
-            Category::VMEM | Category::FLAT => Class::VmemQueue,
-            Category::LDS => Class::LdsQueue,
-            _ => Class::AluStall,
-        };
+        let class = stall_class(record.category);
         let issue = if record.category == Category::IMMED { record.time } else { record.issue() };
         self.slices.advance(record.time, Class::Gap, record.code);
         self.slices.advance(issue.min(next), class, record.code);

@@ -80,6 +80,13 @@ impl Queues {
         }
     }
 
+    /// The record of the youngest access to vector memory that no wait has retired.
+    pub fn youngest_vector_access(&self) -> Option<u32> {
+        let queues = [Counter::Load, Counter::Store].map(|counter| &self.0[counter as usize]);
+        let waiting = queues.into_iter().filter(|queue| queue.outstanding > 0);
+        waiting.map(|queue| queue.ring[(queue.pushed - 1) % DEPTH]).max()
+    }
+
     /// After an instruction without a PC, no queue is known until a wait has emptied it.
     pub fn lose_track(&mut self) {
         self.0.iter_mut().for_each(|queue| queue.uncertain = true);

@@ -9,6 +9,8 @@ use att_model::{Category, CodeIndex, CodeRow, CodeTable, Instruction, MemorySour
 pub const MFMA: &str = "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]";
 pub const VALU: &str = "v_add_f32_e32 v0, v1, v2";
 pub const LOAD: &str = "global_load_dword v0, v1, s[0:1]";
+pub const WIDE_LOAD: &str = "global_load_dwordx4 v[4:7], v1, s[0:1]";
+pub const WAIT: &str = "s_waitcnt vmcnt(0)";
 pub const READ: &str = "ds_read_b128 v[0:3], v4";
 pub const BRANCH: &str = "s_cbranch_scc1 65500";
 pub const END: &str = "s_endpgm";
@@ -77,6 +79,37 @@ pub fn looping(gfxip: u8, body: &[(&str, u32)], trips: usize, waves: usize) -> M
     for _ in 0..waves {
         let begin = source.waves.last().map_or(0, |wave| wave.end + 300);
         run(&mut source, 0, begin, &passes(&stalls, trips));
+    }
+    source
+}
+
+/// A loop around these lines with their stalls on a gfx942, run by one wave on each SIMD at once.
+pub fn on_four_simds(body: &[(&str, u32)], trips: usize) -> MemorySource {
+    let (lines, stalls): (Vec<_>, Vec<_>) = body.iter().copied().unzip();
+    let mut source = program(9, &[&lines[..], &[BRANCH, END]].concat());
+    source.trace.info.gpu.gfx_target = Some("gfx942".into());
+    (0..4).for_each(|simd| run(&mut source, simd, 0, &passes(&stalls, trips)));
+    source
+}
+
+/// One wave that runs these lines once, with their stalls.
+pub fn straight(gfxip: u8, lines: &[(&str, u32)]) -> MemorySource {
+    let (texts, stalls): (Vec<_>, Vec<_>) = lines.iter().copied().unzip();
+    let mut source = program(gfxip, &texts);
+    run(&mut source, 0, 0, &stalls.into_iter().enumerate().collect::<Vec<_>>());
+    source
+}
+
+/// Four waves meet at a barrier in each iteration, and the one on SIMD 2 first runs 100 more instructions.
+pub fn uneven_workgroup() -> MemorySource {
+    let mut source =
+        program(9, &[&["s_cbranch_scc0 100"][..], &[VALU; 100], &["s_barrier", BRANCH, END]].concat());
+    for simd in 0..4 {
+        let pass: Vec<_> = match simd {
+            2 => (0..=102).map(|row| (row, 0)).collect(),
+            _ => vec![(0, 0), (101, 400), (102, 0)],
+        };
+        run(&mut source, simd, 0, &[pass.repeat(8), vec![(103, 0)]].concat());
     }
     source
 }

@@ -84,11 +84,28 @@ fn workgroup(late: impl Fn(usize) -> u8, first: &str) -> MemorySource {
 
 #[test]
 fn a_straggler_is_the_same_wave_nearly_every_time() {
+    // Three of the four waves wait for 400 cycles, less what the late one spends on the others' taken branch.
+    assert!(
+        cost(&uneven_workgroup(), Rule::BarrierStraggler)
+            .is_some_and(|cycles| (285.0..=305.0).contains(&cycles))
+    );
     for first in [MFMA, VALU] {
-        assert!(cost(&workgroup(|_| 2, first), Rule::BarrierStraggler).is_some());
-        assert_eq!(cost(&workgroup(|trip| trip as u8 % 4, first), Rule::BarrierStraggler), None);
+        let share = |late: fn(usize) -> u8| report(&workgroup(late, first)).barriers.unwrap().straggler_share;
+        assert_eq!([share(|_| 2), share(|trip| trip as u8 % 4)], [1.0, 0.25]);
     }
     assert_eq!(report(&workgroup(|_| 2, MFMA)).barriers.unwrap().straggler, "se0_sm2_sl0_wv2");
+}
+
+#[test]
+fn a_wave_that_a_load_made_late_is_no_finding_of_its_own() {
+    for first in [MFMA, VALU] {
+        let findings = report(&workgroup(|_| 2, first)).findings;
+        let ([only], cycles) = (&findings[..], if first == MFMA { 375.0 } else { 400.0 }) else {
+            panic!("{findings:?}")
+        };
+        assert_eq!((only.rule, only.cycles), (Rule::MemorySaturated, cycles));
+        assert!(only.evidence.contains("at barriers"), "{only:?}");
+    }
 }
 
 #[test]
@@ -98,7 +115,7 @@ fn idle_cycles_at_a_barrier_are_charged_to_the_late_wave_if_all_simds_are_traced
     let blocked = budget.line(Class::VmemQueue).unwrap();
     assert_eq!(
         (blocked.cycles, blocked.via_barrier, budget.cycles(Class::Barrier)),
-        (372.0, Some(279.0), 4.0)
+        (375.0, Some(282.0), 4.0)
     );
     source.waves.pop();
     let budget = report(&source).focus.unwrap().pipe_budget.unwrap();

@@ -4,9 +4,7 @@ use crate::kernel::*;
 
 /// The class, culprit and stall of each wait, when one wave runs the lines in order. An empty line has no PC.
 fn waits(gfxip: u8, lines: &[(&str, u32)]) -> Vec<(Class, Option<u32>, u64)> {
-    let (texts, stalls): (Vec<_>, Vec<_>) = lines.iter().copied().unzip();
-    let mut source = program(gfxip, &texts);
-    run(&mut source, 0, 0, &stalls.into_iter().enumerate().collect::<Vec<_>>());
+    let source = straight(gfxip, lines);
     let (model, _) = Model::survey(&source, &Scope::default()).unwrap();
     model.timeline(&source.waves[0]).waits.iter().map(|wait| (wait.class, wait.culprit, wait.stall)).collect()
 }

@@ -1,0 +1,295 @@
+//! What limits the kernel, and the findings that say what to do about it.
+
+use serde::Serialize;
+
+use super::Site;
+use crate::Class;
+
+/// What limits the kernel.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Bound {
+    /// The limit.
+    pub kind: BoundKind,
+    /// The limit, its evidence, and what kind of change can help. If the kind is unknown, the reason.
+    pub summary: String,
+    /// What the call rests on. Null if the kind is unknown.
+    pub basis: Option<Standing>,
+    /// Another limit, where the call is close.
+    pub runner_up: Option<BoundKind>,
+    /// The figures behind the call.
+    pub evidence: BoundEvidence,
+}
+
+impl Bound {
+    /// `reason` completes the sentence.
+    pub(crate) fn unknown(reason: &str) -> Self {
+        Self {
+            kind: BoundKind::Unknown,
+            summary: format!("What limits this kernel is unknown: {reason}."),
+            basis: None,
+            runner_up: None,
+            evidence: BoundEvidence::default(),
+        }
+    }
+}
+
+/// The kinds of limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum BoundKind {
+    /// The path to global memory takes no more.
+    MemoryBandwidth,
+    /// Waves wait for global or scalar loads, though the path has room.
+    MemoryLatency,
+    /// The LDS port, or waits for LDS and for the shuffles that pass through it.
+    Lds,
+    /// The matrix pipe.
+    Matrix,
+    /// Vector ALU instructions.
+    VectorIssue,
+    /// Scalar instructions.
+    ScalarIssue,
+    /// Waves wait for each other.
+    Barrier,
+    /// Accesses to scratch memory, with their waits.
+    Spills,
+    /// Registers or LDS leave too few waves to cover a wait that cannot be moved.
+    Occupancy,
+    /// The launch leaves much of the GPU without work.
+    Grid,
+    /// The code does not fit in the instruction cache.
+    InstructionFetch,
+    /// The trace does not tell.
+    Unknown,
+}
+
+impl BoundKind {
+    /// Its name in a sentence or a table.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::MemoryBandwidth => "memory bandwidth",
+            Self::MemoryLatency => "memory latency",
+            Self::Lds => "LDS",
+            Self::Matrix => "the matrix pipe",
+            Self::VectorIssue => "vector issue",
+            Self::ScalarIssue => "scalar issue",
+            Self::Barrier => "barriers",
+            Self::Spills => "spills",
+            Self::Occupancy => "occupancy",
+            Self::Grid => "the grid",
+            Self::InstructionFetch => "instruction fetch",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// How a claim is known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// From the trace's own times and records.
+    Measured,
+    /// From the instructions' costs, the matrix pipe's budget, or the replay.
+    Modelled,
+}
+
+/// The figures behind a bound. Those of time are about the focus.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct BoundEvidence {
+    /// The share of the time that the limit takes; of a saturated unit, its load.
+    pub share: Option<f64>,
+    /// The kernel's instructions that any traced wave ran.
+    pub instructions_run: Option<u64>,
+    /// All its instructions.
+    pub instructions: Option<u64>,
+    /// The CUs (on RDNA, WGPs) of the traced shader engines that got a wave.
+    pub compute_units_used: Option<u32>,
+    /// All those of the traced shader engines. Where the capture does not say, the chip's usual number.
+    pub compute_units: Option<u32>,
+    /// How busy each unit is, the busiest first (modelled).
+    pub units: Vec<UnitLoad>,
+    /// The replay's figures. Null where it does not apply, or was not needed.
+    pub replay: Option<ReplayFigures>,
+}
+
+/// A part of a CU that instructions take turns on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    /// A SIMD's matrix pipe.
+    Matrix,
+    /// A SIMD's vector ALU.
+    Vector,
+    /// A SIMD's turns on the scalar ALU.
+    Scalar,
+    /// The CU's port to LDS.
+    Lds,
+    /// The CU's unit that takes the addresses of vector memory instructions.
+    Address,
+}
+
+impl Unit {
+    /// Its name in a sentence.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Matrix => "matrix pipe",
+            Self::Vector => "vector unit",
+            Self::Scalar => "scalar unit",
+            Self::Lds => "LDS port",
+            Self::Address => "address unit",
+        }
+    }
+
+    /// The limit that it is when it is saturated.
+    pub(crate) fn bound(self) -> BoundKind {
+        match self {
+            Self::Matrix => BoundKind::Matrix,
+            Self::Vector => BoundKind::VectorIssue,
+            Self::Scalar => BoundKind::ScalarIssue,
+            Self::Lds => BoundKind::Lds,
+            Self::Address => BoundKind::MemoryBandwidth,
+        }
+    }
+}
+
+/// How busy a unit is, by counting the instructions of the waves that share it (modelled).
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct UnitLoad {
+    /// The unit.
+    pub unit: Unit,
+    /// Its busy cycles during one iteration.
+    pub cycles: f64,
+    /// Those as a share of the iteration.
+    pub share: f64,
+}
+
+/// The traced instructions, run again on a model of one CU.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ReplayFigures {
+    /// The mean iteration. Without a loop, the time from the first replayed wave's start to the last one's end.
+    pub measured_cycles: f64,
+    /// That time if global memory answered at once (modelled).
+    pub core_cycles: f64,
+    /// The mean bytes on their way between a CU and memory (modelled).
+    pub bytes_in_flight: f64,
+}
+
+/// A cause of lost time. A report has each at most once, so it identifies a finding across reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// The path to global memory is full, all the time or in bursts.
+    MemorySaturated,
+    /// Waits follow their global accesses too closely.
+    LoadUsedAtOnce,
+    /// A global load that was issued well ahead still comes late.
+    SlowLoad,
+    /// Waves wait at their end for their last stores.
+    StoreDrain,
+    /// LDS instructions are blocked at issue, or the port is saturated.
+    LdsSaturated,
+    /// One wave has more to do, and keeps its workgroup waiting.
+    BarrierStraggler,
+    /// `s_nop` covers hazards.
+    Nops,
+    /// Registers are spilled.
+    Spills,
+    /// Values are copied to or from accumulation registers.
+    AgprCopies,
+    /// The code does not fit in the instruction cache.
+    InstructionCache,
+    /// The traced waves left before the kernel's work.
+    MissedWork,
+    /// Many CUs get no wave.
+    SmallGrid,
+    /// The matrix pipe is saturated.
+    MatrixSaturated,
+    /// Vector ALU instructions take the time.
+    VectorWork,
+    /// Scalar instructions take the time.
+    ScalarWork,
+    /// Waves wait for LDS accesses.
+    LdsWaits,
+    /// Waves wait for cross-lane shuffles, which pass through LDS.
+    Shuffles,
+    /// Waves wait for scalar loads.
+    ScalarLoads,
+    /// Waves wait at barriers, and no one wave is to blame.
+    Barriers,
+    /// Most of the time passes outside the loop that is explained.
+    OutsideLoop,
+}
+
+impl Rule {
+    /// Its name in a table.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::MemorySaturated => "memory path saturated",
+            Self::LoadUsedAtOnce => "load used at once",
+            Self::SlowLoad => "slow load",
+            Self::StoreDrain => "stores at the end",
+            Self::LdsSaturated => "LDS saturated",
+            Self::BarrierStraggler => "barrier straggler",
+            Self::Nops => "s_nop",
+            Self::Spills => "spills",
+            Self::AgprCopies => "AGPR copies",
+            Self::InstructionCache => "instruction cache",
+            Self::MissedWork => "work not traced",
+            Self::SmallGrid => "small grid",
+            Self::MatrixSaturated => "matrix pipe saturated",
+            Self::VectorWork => "vector work",
+            Self::ScalarWork => "scalar work",
+            Self::LdsWaits => "LDS waits",
+            Self::Shuffles => "shuffles",
+            Self::ScalarLoads => "scalar loads",
+            Self::Barriers => "barriers",
+            Self::OutsideLoop => "time outside the loop",
+        }
+    }
+}
+
+/// What the models expect of following a finding's advice. It is never a figure: the gain cannot be known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Outlook {
+    /// The replay runs clearly faster with the change.
+    WorthTrying,
+    /// The replay hardly notices the change.
+    LittleGain,
+    /// A saturated unit or a full memory path would take up the gain.
+    Masked,
+}
+
+/// One cause of lost time, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Finding {
+    /// The rule.
+    pub rule: Rule,
+    /// The cycles per iteration that are charged to it, which are not the gain from removing it. It is 0 for a
+    /// finding about the launch, or about the time outside the loop.
+    pub cycles: f64,
+    /// Those as a share of the iteration.
+    pub share: f64,
+    /// The classes of the budget that hold those cycles, the largest first.
+    pub classes: Vec<Class>,
+    /// What is wrong, in one sentence.
+    pub title: String,
+    /// What in the trace shows it.
+    pub evidence: String,
+    /// What to try.
+    pub advice: String,
+    /// What to expect of that (modelled). Null where the models do not tell.
+    pub outlook: Option<Outlook>,
+    /// The instruction to look at first.
+    pub site: Site,
+}
