@@ -9,6 +9,7 @@ mod explain;
 mod export;
 mod hazards;
 mod machine;
+mod runs;
 mod support;
 mod tool;
 mod view;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::{CaptureComparison, Gate};
-use att_model::{Result, parse_integer};
+use att_analysis::{CaptureComparison, Diffs, Gate, RunComparison, RunSettings};
+use att_input::Input;
+use att_model::{Code, Error, Result, Run, parse_integer};
 
 use super::view;
 use crate::flags::{DecodeFlags, SelectionFlags};
@@ -22,13 +23,14 @@ const REGRESSION: u8 = 3;
 /// Rows of each list, unless `--top` says: a terminal has less room than a script.
 const TOP_IN_TEXT: usize = 5;
 const TOP_IN_JSON: usize = 20;
+const TOP_OF_A_RUN: usize = 20;
 
 /// The arguments of `diff`.
 #[derive(Debug, clap::Args)]
 pub struct Diff {
-    /// The trace before the change: any path that `report` takes
+    /// The trace or run before the change: any path that `report` takes
     before: PathBuf,
-    /// The trace after it
+    /// The trace or run after it
     after: PathBuf,
     /// Exit with status 3 if a kernel is slower, beyond noise and by more than this, and 1 if that cannot be told
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
@@ -51,7 +53,10 @@ pub struct Diff {
     /// As --after-dispatch-id; or as --after-launch, if no trace has that id
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     after_dispatch: Option<u64>,
-    /// The most entries of each ranked list [default: 5, or 20 in JSON]
+    /// Compare the kernels' times, even if both sides have thread traces
+    #[arg(long, conflicts_with = "html")]
+    run: bool,
+    /// The most entries of each ranked list [default: 5, or 20 in JSON; of two runs 20, or all in JSON]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Also write both sides as one HTML page; of several kernels, the one with the most wave time
@@ -78,7 +83,21 @@ impl Diff {
             self.selection.for_side("after", self.after_launch, self.after_dispatch_id, self.after_dispatch);
         let options =
             if self.html.is_some() { self.decode.options_for_rereading() } else { self.decode.options() };
-        let (before, after) = (before.open(&self.before, &options)?, after.open(&self.after, &options)?);
+        let read = |input: &Input| match self.run {
+            true => input.run_of_records(),
+            false => input.run_of_waves().or_else(|error| input.with_records(Err(error))),
+        };
+        let sides = [(&before, &self.before), (&after, &self.after)];
+        let open = |side: usize| sides[side].0.open_with(sides[side].1, &options, read);
+        let mut runs = [open(0)?, open(1)?];
+        if runs.iter().any(|run| run.traces.is_empty()) {
+            for (run, (flags, path)) in runs.iter_mut().zip(sides).filter(|(run, _)| !run.traces.is_empty()) {
+                output::note("note: only one side has a thread trace, so the kernels' times are compared");
+                *run = flags.open_with(path, &options, Input::run_of_records)?;
+            }
+            return self.compare_times(&runs, output);
+        }
+        let [before, after] = runs;
         let compared = CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
         let undecided = compared.undecided();
         let CaptureComparison { mut diffs, heaviest, warnings, gate } = compared;
@@ -98,11 +117,40 @@ impl Diff {
         }
         let text =
             || att_report::diff(&diffs, output::format(self.markdown), self.top.unwrap_or(TOP_IN_TEXT));
+        self.finish(&diffs, text, undecided, gate, output)
+    }
+
+    fn compare_times(&self, [before, after]: &[Run; 2], output: Output) -> Result<ExitCode> {
+        self.selection.require_no_waves()?;
+        if self.html.is_some() {
+            let error = Code::NoTrace.error("--html shows two thread traces, and a side has none");
+            return Err(error.hint("leave it out, or capture both sides with --att"));
+        }
+        let settings = RunSettings { gfx_target: self.selection.scope().gfx_target, peak_bandwidth: None };
+        let compared = RunComparison::new(before, after, &settings, self.fail_above)?;
+        let undecided = compared.undecided();
+        let RunComparison { mut diffs, gate } = compared;
+        if let Some((run, top)) = diffs.run.as_mut().zip(self.top).filter(|_| output.json) {
+            run.keep_top(top);
+        }
+        let text =
+            || att_report::diff(&diffs, output::format(self.markdown), self.top.unwrap_or(TOP_OF_A_RUN));
+        self.finish(&diffs, text, undecided, gate, output)
+    }
+
+    fn finish(
+        &self,
+        diffs: &Diffs,
+        text: impl FnOnce() -> String,
+        undecided: Option<Error>,
+        gate: Option<Gate>,
+        output: Output,
+    ) -> Result<ExitCode> {
         match undecided {
-            Some(error) if output.json => Ok(output.failure_with(&error, &diffs)),
+            Some(error) if output.json => Ok(output.failure_with(&error, diffs)),
             Some(error) => output::print(&text()).and(Err(error)),
             None => {
-                output.result(&diffs, text)?;
+                output.result(diffs, text)?;
                 Ok(gate.zip(self.fail_above).map_or(ExitCode::SUCCESS, |(gate, limit)| conclude(gate, limit)))
             }
         }

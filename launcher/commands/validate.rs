@@ -77,6 +77,9 @@ fn text(validation: &Validation) -> String {
             validation.results_databases.len()
         ),
     ];
+    if !validation.record_files.is_empty() {
+        lines.push(format!("files of records: {}", validation.record_files.len()));
+    }
     validation.dispatches.iter().for_each(|dispatch| lines.extend(dispatch_lines(dispatch)));
     if !validation.findings.is_empty() {
         lines.push(String::new());

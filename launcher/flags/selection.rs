@@ -6,7 +6,7 @@ use std::path::Path;
 use att_analysis::{Scope, Span};
 use att_decode::DecodeOptions;
 use att_input::{Input, Selection};
-use att_model::{Result, Run, WavePattern, parse_integer};
+use att_model::{Code, Result, Run, WavePattern, parse_integer};
 use regex::Regex;
 
 use crate::output;
@@ -51,7 +51,7 @@ pub struct SelectionFlags {
     /// Only these cycles of each shader engine's clock, without END: 50000-90000 or 50000-
     #[arg(long, value_name = "START-END", value_parser = parse_cycles)]
     cycles: Option<Span>,
-    /// The chip, such as gfx942, for a bundle that does not name it
+    /// The chip, such as gfx942, for files that do not name it
     #[arg(long, value_name = "GFX", value_parser = parse_chip)]
     chip: Option<String>,
     #[arg(skip)]
@@ -71,6 +71,16 @@ impl SelectionFlags {
         }
     }
 
+    /// Refuses the flags that choose a part of a thread trace, for a run that is read without one.
+    pub fn require_no_waves(&self) -> Result<()> {
+        if (Scope { gfx_target: None, ..self.scope() }) == Scope::default() {
+            return Ok(());
+        }
+        let message =
+            "--wave, --loop, --whole-wave, --iterations and --cycles need a thread trace, and none is read";
+        Err(Code::NoTrace.error(message).hint("leave them out, or capture with --att"))
+    }
+
     /// The chosen dispatches.
     pub fn selection(&self) -> Selection {
         Selection {
@@ -87,10 +97,10 @@ impl SelectionFlags {
 
     /// Opens any path, prints what was passed over, and gives its run with the chosen traces: at least one.
     pub fn open(&self, path: &Path, options: &DecodeOptions) -> Result<Run> {
-        self.open_with(path, options, Input::run)
+        self.open_with(path, options, Input::run_of_waves)
     }
 
-    /// The same, with the run that `read` gives.
+    /// The same, with the run that `read` gives. With [`Input::run`] it may have records in place of traces.
     pub fn open_with(
         &self,
         path: &Path,

@@ -15,6 +15,9 @@ REAL = [
     "traces/gfx942-mi300_pc2",
     "traces/gfx950-gemm64marked",
     "traces/gfx1200-navi4_sdata",
+    "recordings/doc-excerpts",
+    "recordings/pmc-vcopy-gfx90a",
+    "recordings/rocpd-systems-gfx950",
     "bundles/flydsl-moe.tar.zst",
 ]
 
@@ -46,11 +49,13 @@ with tempfile.TemporaryDirectory() as folder:
     launch("demo", "--output", slow)
     launch("demo", "--tuned", "--output", tuned)
     check("report", slow, "--show", "all")
+    check("report", slow, "--show", "run")
     check("diff", slow, tuned, "--fail-above", "5")
 if SHARED.is_dir():
     for name in REAL:
         check("report", SHARED / name)
     check("diff", SHARED / REAL[0], SHARED / REAL[-1])
+    check("diff", SHARED / "recordings/pmc-lds-gfx950/gemm", SHARED / "recordings/pmc-lds-gfx950/gemm")
 else:
     print("skipped the real traces: no reference captures in ../shared", file=sys.stderr)
 print("report and diff match their schemas")

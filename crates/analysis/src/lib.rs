@@ -14,6 +14,7 @@ mod pipe;
 mod replay;
 mod result;
 mod rules;
+mod run;
 mod scope;
 mod summary;
 mod timeline;
@@ -28,6 +29,7 @@ pub use overview::overview;
 pub use replay::{Replay, WhatIf};
 pub use result::*;
 pub use rules::Thresholds;
+pub use run::{RunComparison, RunSettings, summarise_run};
 pub use scope::{Scope, Span};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 
@@ -36,12 +38,16 @@ mod tests {
     use std::path::Path;
 
     use schemars::generate::SchemaSettings;
+    use serde_json::json;
 
     /// Set `UPDATE_SCHEMAS` to write the files instead.
     #[test]
     fn the_published_schemas_are_those_of_the_types() {
         let generator = || SchemaSettings::draft2020_12().for_serialize().into_generator();
-        let report = generator().into_root_schema_for::<crate::Overview>();
+        let mut report = generator().into_root_schema_for::<crate::Overview>();
+        // Without a thread trace, `run` stands in the place of all other keys.
+        let of_traces = report.insert("required".into(), json!(["schema_version"]));
+        report.insert("anyOf".into(), json!([{ "required": of_traces }, { "required": ["run"] }]));
         let diff = generator().into_root_schema_for::<crate::Diffs>();
         for (name, schema) in [("report.schema.json", report), ("diff.schema.json", diff)] {
             let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas").join(name);

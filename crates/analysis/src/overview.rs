@@ -33,7 +33,7 @@ pub fn overview(run: &Run, scope: &Scope) -> Result<Overview> {
     let (position, report) = heaviest?;
     dispatches[position].explained = true;
     mark_outliers(&mut dispatches);
-    Ok(Overview { schema_version: SCHEMA_VERSION, dispatches, omitted_dispatches: 0, report })
+    Ok(Overview { schema_version: SCHEMA_VERSION, dispatches, omitted_dispatches: 0, report, run: None })
 }
 
 fn weight(report: &Report) -> u64 {

@@ -9,13 +9,14 @@ mod input_file;
 mod journal;
 mod raw_capture;
 mod rdna_tokens;
+mod records;
 mod stats_table;
 mod support;
 
 /// Takes any bytes, and panics only on a fault of ours.
 pub type Target = fn(&[u8]);
 
-/// Each target, by the name of its file.
+/// Each target, by a name that starts with that of its file.
 pub const TARGETS: &[(&str, Target)] = &[
     ("archive", archive::run),
     ("bundle_files", bundle_files::run),
@@ -26,5 +27,9 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("journal", journal::run),
     ("raw_capture", raw_capture::run),
     ("rdna_tokens", rdna_tokens::run),
+    ("records_csv", records::csv),
+    ("records_json", records::json),
+    ("records_own", records::own),
+    ("records_rocpd", records::rocpd),
     ("stats_table", stats_table::run),
 ];

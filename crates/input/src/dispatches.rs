@@ -88,16 +88,16 @@ impl WaveSource for Opened {
 }
 
 impl Input {
-    /// The run, with at least one trace. Traces are read raw where [`Prefer::Raw`] allows.
+    /// The run's traces, of which there is at least one, and none of its records. Traces are read raw where [`Prefer::Raw`] allows.
     ///
     /// A bundle that cannot be read is left out with a warning, unless nothing else can be read either.
-    pub fn run(&self) -> Result<Run> {
+    pub fn run_of_waves(&self) -> Result<Run> {
         self.run_preferring(Prefer::Raw)
     }
 
-    /// As [`Self::run`], but where there are no waves, the tables of totals stand in for them.
+    /// As [`Self::run_of_waves`], but where there are no waves, the tables of totals stand in for them.
     pub fn run_or_totals(&self) -> Result<Run> {
-        let no_waves = match self.run() {
+        let no_waves = match self.run_of_waves() {
             Err(error) if error.code == Code::BundlePartial => error,
             other => return other,
         };
@@ -133,7 +133,7 @@ impl Input {
         }
     }
 
-    /// As [`Self::run`], with the choice of form.
+    /// As [`Self::run_of_waves`], with the choice of form.
     pub fn run_preferring(&self, prefer: Prefer) -> Result<Run> {
         if prefer == Prefer::Raw
             && let Some(raw) = self.raw_behind_old_bundle()
@@ -186,6 +186,10 @@ impl Input {
             Code::NoSuchDispatch
                 .error(format!("{path} has no dispatch with that id"))
                 .hint("`att-launch validate` lists its dispatches")
+        } else if !self.scan.has(Role::Stats) && self.has_records() {
+            Code::NoTrace
+                .error(format!("{path} has no thread trace, only what other services recorded"))
+                .hint("`report`, `diff` and `export` read that; for waves, capture with --att")
         } else if self.scan.has(Role::Stats) || totals::is_table(&self.unpacked) {
             Code::BundlePartial
                 .error(format!("{path} has statistics, but neither waves nor a raw trace"))

@@ -1,7 +1,7 @@
 //! A path that was unpacked and scanned.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use att_bundle::BundlePlace;
 use att_bundle::names::{self, BundleName};
@@ -9,6 +9,7 @@ use att_capture::scan::Scan;
 use att_decode::DecodeOptions;
 use att_model::{Error, IoContext, Result, lock};
 
+use crate::records::ResultFile;
 use crate::scratch::Scratch;
 use crate::totals;
 
@@ -19,11 +20,14 @@ pub struct Input {
     pub(crate) path: PathBuf,
     /// The same, or where the archive was unpacked, or the UI folder that a named file belongs to.
     pub(crate) unpacked: PathBuf,
-    /// Empty for a table of totals.
+    /// Empty for a table of totals or one file of results.
     pub(crate) scan: Scan,
     pub(crate) bundles: Vec<BundlePlace>,
     pub(crate) options: DecodeOptions,
     pub(crate) scratch: Arc<Scratch>,
+    /// Found when they are first asked for, as that opens files.
+    pub(crate) result_files: OnceLock<Vec<ResultFile>>,
+    is_archive: bool,
     warnings: Mutex<Vec<Error>>,
 }
 
@@ -32,13 +36,26 @@ impl Input {
     pub fn open(path: &Path, options: &DecodeOptions) -> Result<Self> {
         let path = path.canonicalize().at("read", path)?;
         let scratch = Arc::new(Scratch::default());
-        let unpacked = match att_formats::archive::is_archive(&path) {
+        let in_ui_folder = ui_folder_of(&path);
+        let results = in_ui_folder.is_none().then(|| ResultFile::named(&path)).flatten();
+        let is_archive = results.is_none() && att_formats::archive::is_archive(&path);
+        let unpacked = match is_archive {
             true => scratch.unpack_archive(&path)?,
-            false => ui_folder_of(&path).unwrap_or_else(|| path.clone()),
+            false => in_ui_folder.unwrap_or_else(|| path.clone()),
         };
-        let scan = if totals::is_table(&unpacked) { Scan::default() } else { Scan::of(&unpacked)? };
-        let (bundles, options) = (att_bundle::places(&scan), options.clone());
-        Ok(Self { path, unpacked, scan, bundles, options, scratch, warnings: Mutex::default() })
+        let is_one_table = results.is_some() || totals::is_table(&unpacked);
+        let scan = if is_one_table { Scan::default() } else { Scan::of(&unpacked)? };
+        Ok(Self {
+            path,
+            unpacked,
+            bundles: att_bundle::places(&scan),
+            scan,
+            options: options.clone(),
+            scratch,
+            result_files: results.map_or_else(OnceLock::new, OnceLock::from),
+            is_archive,
+            warnings: Mutex::default(),
+        })
     }
 
     /// The path that was given, with links resolved.
@@ -53,7 +70,7 @@ impl Input {
 
     /// Whether it is an archive, so that nothing written to [`Self::unpacked`] would last.
     pub fn is_archive(&self) -> bool {
-        att_formats::archive::is_archive(&self.path)
+        self.is_archive
     }
 
     /// What has been passed over so far, each once.

@@ -37,7 +37,7 @@ pub struct Selection {
 
 /// What a [`Selection`] left of a run.
 pub struct Selected {
-    /// The run, with the chosen traces alone. There is at least one.
+    /// The run, with the chosen traces and records alone. If it had traces, at least one is left.
     pub run: Run,
     /// How a number of [`Selection::ids_or_launches`] was read, where that may surprise.
     pub notes: Vec<String>,
@@ -59,7 +59,7 @@ impl Choice<'_> {
 
 impl Selection {
     /// That no trace is left is an error, which lists those there are.
-    pub fn pick(&self, mut run: Run) -> Result<Selected> {
+    pub(crate) fn pick_traces(&self, mut run: Run) -> Result<Selected> {
         let all: Vec<&DispatchInfo> = run.traces.iter().map(|source| source.info()).collect();
         let choice = self.among(&all);
         if !all.iter().any(|info| choice.takes(info)) {
@@ -93,7 +93,7 @@ impl Selection {
         Choice { selection: self, meanings, notes }
     }
 
-    fn about_side(&self, text: &str) -> String {
+    pub(crate) fn about_side(&self, text: &str) -> String {
         self.side.map_or(text.into(), |side| format!("{side}: {text}"))
     }
 
@@ -128,11 +128,11 @@ impl Selection {
     }
 }
 
-fn matches_kernel(pattern: &Regex, kernel: &Kernel) -> bool {
+pub(crate) fn matches_kernel(pattern: &Regex, kernel: &Kernel) -> bool {
     pattern.is_match(&kernel.name()) || pattern.is_match(kernel.mangled_name())
 }
 
-fn allows(wanted: &[u64], value: Option<u64>) -> bool {
+pub(crate) fn allows(wanted: &[u64], value: Option<u64>) -> bool {
     wanted.is_empty() || value.is_some_and(|value| wanted.contains(&value))
 }
 

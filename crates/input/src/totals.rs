@@ -7,8 +7,10 @@ use std::sync::Arc;
 use att_bundle::names::BundleName;
 use att_model::{
     Code, CodeRow, CodeTable, DispatchInfo, Error, IoContext, Kernel, MemorySource, Pc, Result, RowTotal,
-    Trace, parse_integer,
+    Trace,
 };
+
+use crate::sheet::{Sheet, whole_number};
 
 /// No listing comes near this, and the file is read whole.
 const LARGEST: u64 = 512 << 20;
@@ -59,59 +61,34 @@ fn read_csv(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
     if fs::metadata(path).at("read", path)?.len() > LARGEST {
         return Err(invalid(format!("it has more than {} MiB", LARGEST >> 20)));
     }
-    let bytes = fs::read(path).at("read", path)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-    // A spreadsheet may have put a title above the header, and its own separator between the cells.
-    let is_header = |line: &&str| line.to_ascii_lowercase().contains("hitcount");
-    let header = text.lines().find(is_header).ok_or_else(|| invalid("it has no column Hitcount".into()))?;
-    let separator = [b',', b';', b'\t', b'|']
-        .into_iter()
-        .max_by_key(|&byte| header.bytes().filter(|&it| it == byte).count());
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(separator.unwrap_or(b',')).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let mut records = reader.from_reader(text.as_bytes()).into_records().flatten();
-
-    let position = |titles: &csv::StringRecord, name: &str| {
-        titles.iter().position(|title| title.eq_ignore_ascii_case(name))
-    };
-    let titles = records.find(|record| position(record, "Hitcount").is_some()).unwrap_or_default();
-    let columns = COLUMNS.map(|name| position(&titles, name));
+    let file = fs::File::open(path).at("read", path)?;
+    let sheet = Sheet::open(file, |header| header.has("Hitcount")).at("read", path)?;
+    let mut sheet = sheet.ok_or_else(|| invalid("it has no column Hitcount".into()))?;
+    let columns = COLUMNS.map(|name| sheet.header.column(name));
     if let Some((name, _)) =
         COLUMNS.iter().zip(columns).take(COLUMNS.len() - 1).find(|(_, column)| column.is_none())
     {
         return Err(invalid(format!("it has no column {name}")));
     }
     let (mut code, mut totals) = (CodeTable::default(), Vec::new());
-    for record in records {
-        let cells = columns.map(|column| column.and_then(|column| record.get(column)).unwrap_or_default());
-        let [object, address, instruction, hits, latency, source] = cells;
-        // A blank row, one with sums or a note below the table, or the header again.
-        if instruction.is_empty() || address.is_empty() || record == titles {
+    while let Some(row) = sheet.next_row().at("read", path)? {
+        let [object, address, instruction, hits, latency, source] = columns.map(|column| row.text(column));
+        // A row with sums, or a note below the table.
+        if instruction.is_empty() || address.is_empty() {
             continue;
         }
-        let line = record.position().map_or(0, csv::Position::line);
+        let line = row.line;
         let number = |cell: &str| {
             whole_number(cell).ok_or_else(|| invalid(format!("`{cell}` in line {line} is no whole number")))
         };
-        // We put this mark before text that a spreadsheet would run.
-        let plain = |cell: &str| cell.trim_start_matches('\'').to_owned();
         let pc = Pc::new(number(object)?, number(address)?);
         code.rows.push(CodeRow {
             id: code.rows.len() as u32,
             pc,
-            text: plain(instruction),
-            source: plain(source),
+            text: instruction.to_owned(),
+            source: source.to_owned(),
         });
         totals.push(RowTotal { hits: number(hits)?, cycles: number(latency)? });
     }
     Ok((Arc::new(code), totals))
-}
-
-/// All columns hold whole numbers, so a mark before three digits groups them, and `.0` is padding.
-fn whole_number(cell: &str) -> Option<u64> {
-    let mut groups: Vec<&str> = cell.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect();
-    if groups.len() > 1 && matches!(groups.last(), Some(&("0" | "00"))) {
-        groups.pop();
-    }
-    groups[1..].iter().all(|group| group.len() == 3).then(|| parse_integer(&groups.concat()).ok()).flatten()
 }

@@ -6,19 +6,34 @@ use std::path::Path;
 
 use att_bundle::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation};
 use att_capture::options::DecoderChoice;
-use att_capture::scan::{RawIndex, Scan};
+use att_capture::scan::{RawIndex, Role, Scan};
 use att_decode::{DecodeOptions, RawCapture};
 use att_formats::rocpd;
 use att_model::{Code, Result, WaveSource};
 
 use crate::input::Input;
 use crate::raw::Disassemblers;
+use crate::records::JournalAlone;
 
 /// Checks the files in a folder, and decodes nothing. `Err` means that it could not be looked through.
 pub fn validate(root: &Path) -> Result<Validation> {
     let checks =
         Checks { raw_is_enough: false, examine_raw: None, check_database: &rocpd::check, progress: &|_| () };
-    att_bundle::validate(&Scan::of(root)?, checks)
+    let scan = Scan::of(root)?;
+    let mut validation = att_bundle::validate(&scan, checks)?;
+    if scan.has(Role::Records) {
+        do_without_traces(&mut validation, &scan);
+    }
+    Ok(validation)
+}
+
+/// A run of the other services is whole without a thread trace, unless part of one is there.
+fn do_without_traces(validation: &mut Validation, scan: &Scan) {
+    if !scan.has_thread_trace() {
+        let of_traces = [Code::RawMissing, Code::NoTrace, Code::NotDecoded, Code::DatabaseMissing];
+        validation.findings.retain(|finding| !finding.problem.is_any(&of_traces));
+        validation.add([]);
+    }
 }
 
 impl Input {
@@ -35,6 +50,9 @@ impl Input {
             Checks { raw_is_enough, examine_raw: Some(&examine), check_database: &rocpd::check, progress };
         let mut validation = att_bundle::validate(&self.scan, checks).map_err(|error| self.explain(error))?;
 
+        if self.has_records() {
+            self.check_records(&mut validation);
+        }
         let mut findings = std::mem::take(&mut validation.findings);
         // Only the journal knows of a dispatch that has lost all its files.
         let lost = capture.warnings.iter().filter(|warning| warning.code == Code::TraceTruncated);
@@ -50,6 +68,26 @@ impl Input {
         validation
             .add(findings.into_iter().map(|found| Finding { problem: self.explain(found.problem), ..found }));
         Ok(validation)
+    }
+
+    /// Reads the records. Beside a thread trace, a file that cannot be read is only a warning.
+    fn check_records(&self, validation: &mut Validation) {
+        let (sources, problems) = self.read_records(JournalAlone::IsPassedOver);
+        let files = self.result_files().iter().filter(|file| file.bytes > 0);
+        validation.record_files = files.map(|file| self.scan.relative(&file.path_of_records())).collect();
+        if !sources.is_empty() || !problems.is_empty() || self.scan.has(Role::Records) {
+            do_without_traces(validation, &self.scan);
+        }
+        for problem in problems {
+            let is_fatal = problem.is_failure() && !self.scan.has_thread_trace();
+            let problem = problem.into_error();
+            // The integrity check has told of those already.
+            if !validation.findings.iter().any(|found| found.problem == problem) {
+                validation
+                    .findings
+                    .push(if is_fatal { Level::Error } else { Level::Warning }.finding(problem));
+            }
+        }
     }
 
     pub(crate) fn require_folder(&self) -> Result<()> {

@@ -313,6 +313,15 @@ codes! {
             "There is no `.att` file to decode.", "give the folder that holds the .att and .out files";
         PcSamples = "pc_samples",
             "The bundle holds PC samples, not a thread trace.", "take a thread trace of the kernel";
+        RecordsInvalid = "records_invalid",
+            "A CSV or JSON file of records cannot be read. Among other files, it is left out with a warning.",
+            "give the file as the profiler wrote it";
+        RecordsIncomplete = "records_incomplete",
+            "Warning: some records are damaged or were lost, or a spreadsheet has rounded their times away.",
+            "give the files as they were written, or capture again";
+        CounterSuspect = "counter_suspect",
+            "Warning: a counter's value may be wrong on this chip, or a metric needs to know the chip.",
+            "follow the message; --chip names the chip";
         TooDeep = "too_deep",
             "Warning: folders more than eight levels down were not searched.", "name a folder nearer to them";
         StrayFile = "stray_file",

@@ -5,6 +5,7 @@ mod details;
 mod diff;
 mod headline;
 mod page;
+mod run;
 mod section;
 mod summary;
 mod typical;
@@ -16,6 +17,7 @@ pub use diff::verdict;
 pub use headline::{conclusion, headline};
 pub use page::Format;
 use page::Page;
+pub use run::run_report;
 pub use section::Section;
 
 /// How to present a result.
@@ -51,5 +53,6 @@ pub fn report(overview: &Overview, layout: Layout<'_>) -> String {
 pub fn diff(diffs: &Diffs, format: Format, top: usize) -> String {
     let mut page = Page::new(format);
     diff::write(&mut page, diffs, top);
+    diffs.run.iter().for_each(|run| run::write_diff(&mut page, run, top));
     page.finish()
 }

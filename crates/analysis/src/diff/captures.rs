@@ -55,6 +55,7 @@ impl<'a> CaptureComparison<'a> {
             only_after,
             regression,
             page: None,
+            run: None,
         };
         Ok(Self { diffs, heaviest, warnings, gate })
     }

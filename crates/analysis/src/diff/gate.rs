@@ -18,8 +18,12 @@ pub enum Gate {
 impl Gate {
     /// `limit` is the slowdown, in percent, that is still allowed. One below zero demands a gain.
     pub(super) fn of(diff: &Diff, limit: f64) -> Self {
-        let (above, demands_gain) = (diff.percent > limit, limit < 0.0);
-        match diff.verdict {
+        Self::of_verdict(diff.verdict, diff.percent, limit)
+    }
+
+    pub(crate) fn of_verdict(verdict: Verdict, percent: f64, limit: f64) -> Self {
+        let (above, demands_gain) = (percent > limit, limit < 0.0);
+        match verdict {
             Verdict::NotComparable => Self::Undecided,
             Verdict::TooFewWorkgroups if above || demands_gain => Self::Undecided,
             Verdict::WithinNoise if demands_gain => Self::Failed,

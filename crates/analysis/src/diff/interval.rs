@@ -67,7 +67,7 @@ fn variance_of_mean(batches: &[Batch]) -> Option<Variance> {
 }
 
 /// The 97.5th percentile of Student's t, which leaves [`CONFIDENCE`] between its two tails.
-fn student_t(freedom: f64) -> f64 {
+pub(crate) fn student_t(freedom: f64) -> f64 {
     const FROM_ONE: [f64; 4] = [12.706, 4.303, 3.182, 2.776];
     const NORMAL: f64 = 1.96;
     let freedom = freedom.max(1.0);

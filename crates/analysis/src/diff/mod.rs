@@ -16,3 +16,4 @@ mod work;
 pub use captures::CaptureComparison;
 pub use comparison::{Comparison, compare};
 pub use gate::Gate;
+pub(crate) use interval::student_t;

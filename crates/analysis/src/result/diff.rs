@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Address, Finding, SourceLine, Subject, Warning, WorkgroupMeans};
+use super::{Address, Finding, RunDiff, SourceLine, Subject, Warning, WorkgroupMeans};
 use crate::Class;
 
 /// How often an [`Interval`] holds the true change.
@@ -28,6 +28,9 @@ pub struct Diffs {
     pub regression: Option<bool>,
     /// The file that `--html` wrote.
     pub page: Option<String>,
+    /// The comparison of two runs by their kernels' times, which stands in the place of that of traces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunDiff>,
 }
 
 /// One kernel, before and after. Every [`Change`] but those under `loops` is in the unit of `basis`.

@@ -8,6 +8,8 @@ mod diff;
 mod focus;
 mod hotspots;
 mod overview;
+mod run;
+mod run_diff;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -21,6 +23,8 @@ pub use diff::*;
 pub use focus::*;
 pub use hotspots::*;
 pub use overview::*;
+pub use run::*;
+pub use run_diff::*;
 
 /// The version of the JSON that these types make.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -75,9 +79,6 @@ impl Report {
     /// Cuts each list that grows with the kernel to its `top` entries, and says how many went. The
     /// listing and the typical iteration's steps stay whole.
     pub fn keep_top(&mut self, top: usize) {
-        fn cut<T>(list: &mut Vec<T>, top: usize) -> usize {
-            list.drain(top.min(list.len())..).count()
-        }
         let focus = self.focus.as_ref().and_then(|focus| focus.loop_id);
         let mut ranked: Vec<_> = self.loops.iter().collect();
         ranked.sort_by_key(|found| Reverse((Some(found.id) == focus, found.hot, found.cycles)));
@@ -91,6 +92,11 @@ impl Report {
         omitted.lines += cut(&mut self.hotspots.lines, top);
         omitted.markers += cut(&mut self.markers, top);
     }
+}
+
+/// Keeps the first `top` entries, and returns how many went.
+fn cut<T>(list: &mut Vec<T>, top: usize) -> usize {
+    list.drain(top.min(list.len())..).count()
 }
 
 /// How many entries of each list were left out to bound the report.

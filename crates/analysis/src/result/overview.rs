@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BoundKind, Report, Rule, Subject, Warning};
+use super::{BoundKind, Report, Rule, RunReport, Subject, Warning};
 
 /// What `att-launch report` prints: a table of the dispatches, and the report of one of them.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -17,6 +17,9 @@ pub struct Overview {
     /// The report of the dispatch with the most wave time.
     #[serde(flatten)]
     pub report: Report,
+    /// What the other services recorded, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunReport>,
 }
 
 impl Overview {

@@ -37,9 +37,7 @@ impl<'a> Facts<'a> {
 
     pub(super) fn site(&self, row: usize) -> Site {
         let code = &self.trace.code.rows[row];
-        let own = |frame: &SourceFrame<'_>| !TOOLCHAIN_PATHS.iter().any(|path| frame.path.contains(path));
-        let source =
-            code.frames().filter(own).find_map(source_line).or_else(|| code.frames().find_map(source_line));
+        let source = own_source_line(code);
         let (pc, code_object) = (Address(code.pc.address), code.pc.code_object);
         Site { row: row as u32, pc, code_object, text: code.text.clone(), source }
     }
@@ -49,6 +47,12 @@ impl<'a> Facts<'a> {
         let hits = self.tally.hits.iter().filter(|&(_, &hits)| hits > 0);
         hits.filter_map(|(code, &hits)| Some((code, self.trace.code.row(code)?, hits)))
     }
+}
+
+/// An instruction's innermost line outside the toolchain's own headers, or else its innermost.
+pub(crate) fn own_source_line(code: &CodeRow) -> Option<SourceLine> {
+    let own = |frame: &SourceFrame<'_>| !TOOLCHAIN_PATHS.iter().any(|path| frame.path.contains(path));
+    code.frames().filter(own).find_map(source_line).or_else(|| code.frames().find_map(source_line))
 }
 
 pub(super) fn source_line(frame: SourceFrame<'_>) -> Option<SourceLine> {

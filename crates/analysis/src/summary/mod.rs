@@ -17,7 +17,7 @@ mod waits;
 use att_model::WaveSource;
 
 use crate::{Bound, Omitted, Report, Subject, WaveTime};
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, own_source_line};
 pub(crate) use focus::FocusRow;
 pub(crate) use grid::{Fill, Reach};
 

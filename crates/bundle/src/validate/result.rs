@@ -14,6 +14,8 @@ pub struct Validation {
     pub root: String,
     /// The rocpd databases.
     pub results_databases: Vec<String>,
+    /// The files with the records of services other than thread trace.
+    pub record_files: Vec<String>,
     /// The `.att` files.
     pub raw_traces: Vec<String>,
     /// How many `.out` files there are.

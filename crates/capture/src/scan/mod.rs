@@ -31,6 +31,8 @@ pub struct Scan {
     pub processes: Vec<ProcessFiles>,
     /// The UI folders, by process, GPU and dispatch.
     pub ui_folders: Vec<PathBuf>,
+    /// The files outside UI folders whose names give them no role. Their content may be a profiler's results.
+    pub others: Vec<PathBuf>,
     /// What was passed over, and why.
     pub warnings: Vec<Error>,
     files: Vec<(Role, PathBuf)>,
@@ -69,6 +71,9 @@ impl Scan {
         // Among traces with rocprofv3's names it is a copy, such as `x (1).att`.
         let has_code = files.iter().any(|file| code_object_name(&file_name(file)).is_some());
         let others_are_strays = files.iter().any(|file| has_usual_name(file)) || has_usual_names && !has_code;
+        if !walk::is_ui_folder(path) {
+            self.others.extend(files.iter().filter(|file| role(file).is_none()).cloned());
+        }
         let mut traces = Vec::new();
         for file in files {
             let Some(role) = role(file) else { continue };
@@ -97,6 +102,12 @@ impl Scan {
         self.files(role).next().is_some()
     }
 
+    /// Whether anything of a thread trace is here, raw or decoded.
+    pub fn has_thread_trace(&self) -> bool {
+        !self.ui_folders.is_empty()
+            || [Role::RawTrace, Role::Stats, Role::Sidecar].into_iter().any(|it| self.has(it))
+    }
+
     /// Every raw dispatch, with its index and its process.
     pub fn dispatches(&self) -> impl Iterator<Item = (RawIndex, &ProcessFiles, &DispatchFiles)> {
         self.processes.iter().enumerate().flat_map(|(outer, process)| {
@@ -111,6 +122,14 @@ impl Scan {
     /// One raw dispatch.
     pub fn dispatch(&self, (process, dispatch): RawIndex) -> &DispatchFiles {
         &self.processes[process].dispatches[dispatch]
+    }
+
+    /// The number of the nearest `pass_N` or `pmc_N` folder that holds a file, below the root.
+    pub fn pass_of(&self, file: &Path) -> Option<u32> {
+        file.strip_prefix(&self.root).ok()?.ancestors().find_map(|folder| {
+            let name = folder.file_name()?.to_str()?;
+            name.strip_prefix("pass_").or_else(|| name.strip_prefix("pmc_"))?.parse().ok()
+        })
     }
 
     /// A path as it is shown: relative to the root, which itself is `.`.

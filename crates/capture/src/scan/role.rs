@@ -1,6 +1,6 @@
 //! What a file is to a capture, judged by its name.
 
-use crate::layout::{CodeObjectFile, DATABASE_SUFFIX, JOURNAL, RAW_NOTE, stem};
+use crate::layout::{CodeObjectFile, DATABASE_SUFFIX, JOURNAL, RAW_NOTE, RECORDS, stem};
 
 /// What a file or a folder is to a capture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum Role {
     Sidecar,
     /// The tool's journal.
     Journal,
+    /// The records of the other services, beside a journal.
+    Records,
     /// The note of a raw archive.
     RawNote,
     /// What interrupted work has left.
@@ -32,6 +34,7 @@ impl Role {
             // Among them are the `._` twins that macOS adds to what it copies or packs.
             _ if name.starts_with('.') => return None,
             JOURNAL => Self::Journal,
+            RECORDS => Self::Records,
             RAW_NOTE => Self::RawNote,
             _ if stem(name, &[".att"]).is_some() => Self::RawTrace,
             _ if CodeObjectFile::parse(name).is_some() => Self::CodeObject,

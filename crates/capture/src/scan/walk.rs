@@ -100,7 +100,7 @@ pub(super) fn list(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     Ok((files, subfolders))
 }
 
-fn is_ui_folder(path: &Path) -> bool {
+pub(super) fn is_ui_folder(path: &Path) -> bool {
     let has = |name| path.join(name).is_file();
     // Unpacking often wraps a UI folder in another of the same name.
     let is_leaf =

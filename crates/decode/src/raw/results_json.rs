@@ -33,7 +33,9 @@ pub(super) fn add_loads(process: &mut RawProcess) -> Result<()> {
         return Ok(());
     };
     let bytes = Mapping::open(&path)?;
-    let results: Results = serde_json::from_slice(att_model::without_bom(&bytes)).map_err(|cause| {
+    let results =
+        first_code_objects(&bytes).map_or_else(|| serde_json::from_slice(att_model::without_bom(&bytes)), Ok);
+    let results = results.map_err(|cause| {
         Code::ResultsInvalid.error(format!("cannot read the load addresses in {}: {cause}", path.display()))
     })?;
     // Unused ids have placeholders of zeros.
@@ -49,4 +51,12 @@ pub(super) fn add_loads(process: &mut RawProcess) -> Result<()> {
     });
     process.loads.extend(loads.map(|load| (load.id, load)));
     Ok(())
+}
+
+/// rocprofv3 writes one process, and its code objects before its records, which can be gigabytes.
+fn first_code_objects(bytes: &[u8]) -> Option<Results> {
+    const KEY: &[u8] = b"\"code_objects\":";
+    let list = &bytes[memchr::memmem::find(bytes, KEY)? + KEY.len()..];
+    let code_objects = serde_json::Deserializer::from_slice(list).into_iter().next()?.ok()?;
+    Some(Results { processes: vec![Process { code_objects }] })
 }

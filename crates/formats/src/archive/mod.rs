@@ -8,4 +8,4 @@ mod unpack;
 pub use checksum::{checksum_path, verify_checksum};
 pub use members::{Content, Member, list_members};
 pub use pack::{Compression, Destination, Packed};
-pub use unpack::{LIMIT_VARIABLE, Limits, Unpacker, is_archive};
+pub use unpack::{LIMIT_VARIABLE, Limits, Unpacker, first_bytes, is_archive};

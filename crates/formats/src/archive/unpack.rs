@@ -70,6 +70,23 @@ pub fn is_archive(path: &Path) -> bool {
         || start.get(257..262) == Some(b"ustar")
 }
 
+/// Up to `count` bytes from the start of a file, decompressed if it is a `.zst` or `.gz`. Damage ends them early.
+pub fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = File::open(path).and_then(|file| decoder(path, file)?.take(count).read_to_end(&mut bytes));
+    bytes
+}
+
+fn decoder(path: &Path, file: File) -> io::Result<Box<dyn Read>> {
+    Ok(match path.extension() {
+        Some(ending) if ending.eq_ignore_ascii_case("gz") => {
+            Box::new(flate2::read::MultiGzDecoder::new(file))
+        }
+        Some(ending) if ending.eq_ignore_ascii_case("zst") => Box::new(zstd::Decoder::new(file)?),
+        _ => Box::new(file),
+    })
+}
+
 /// Unpacks the files of one input, which share its limits.
 #[derive(Debug)]
 pub struct Unpacker {
@@ -145,12 +162,7 @@ impl Unpacker {
     pub fn compressed_file(&mut self, packed: &Path, plain: &Path) -> Result<()> {
         self.source = packed.to_owned();
         let file = File::open(packed).at("read", packed)?;
-        let mut decoder: Box<dyn Read> = match packed.extension() {
-            Some(ending) if ending.eq_ignore_ascii_case("gz") => {
-                Box::new(flate2::read::MultiGzDecoder::new(file))
-            }
-            _ => Box::new(zstd::Decoder::new(file).map_err(|cause| self.damaged(&cause))?),
-        };
+        let mut decoder = decoder(packed, file).map_err(|cause| self.damaged(&cause))?;
         self.write_file(&mut decoder, plain).map(|_| ())
     }
 

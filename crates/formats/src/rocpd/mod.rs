@@ -5,6 +5,7 @@
 
 mod process;
 mod read;
+mod read_records;
 mod redact;
 mod schema;
 mod tracks;
@@ -12,7 +13,7 @@ mod views;
 mod write;
 
 pub use process::write;
-pub use read::{check, read};
+pub use read::{Partition, Reader, check, read};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};
 pub use write::{Database, StringId, Writer, fill};

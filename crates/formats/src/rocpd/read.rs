@@ -1,24 +1,47 @@
 //! Reads a results database without touching it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use att_model::{Code, CodeObject, Error, Gpu, IoContext, Kernel, Launch, Process, Result, Shape, known};
-use rusqlite::{Connection, OpenFlags, Row};
+use att_model::{
+    Code, CodeObject, CounterInfo, Error, Gpu, IoContext, Kernel, Launch, Process, Result, Shape, known,
+};
+use rusqlite::{Connection, OpenFlags, Row, RowIndex, Statement};
 use serde::Deserialize;
 
 /// Reads each process of a database. rocprofv3 writes one; a merged database has several.
 pub fn read(path: &Path) -> Result<Vec<Process>> {
-    let database = open(path)?;
-    let suffixes = partitions(&database).map_err(|cause| invalid(path, cause))?;
-    if suffixes.is_empty() {
+    let database = Reader::open(path)?;
+    if database.suffixes.is_empty() {
         return Err(invalid(path, "it has no rocpd tables"));
     }
-    let processes = suffixes.iter().map(|suffix| Partition { database: &database, suffix }.process());
+    let processes = database.partitions().map(|partition| partition.with_launches());
     processes.collect::<rusqlite::Result<_>>().map_err(|cause| invalid(path, cause))
+}
+
+/// A database that is open for reading.
+pub struct Reader {
+    pub(super) connection: Connection,
+    pub(super) path: PathBuf,
+    tables: BTreeSet<String>,
+    suffixes: Vec<String>,
+}
+
+impl Reader {
+    /// Opens any SQLite file. One without rocpd's tables has no partition.
+    pub fn open(path: &Path) -> Result<Self> {
+        let connection = open(path)?;
+        let tables = tables(&connection).map_err(|cause| invalid(path, cause))?;
+        Ok(Self { connection, path: path.to_owned(), suffixes: suffixes(&tables), tables })
+    }
+
+    /// The tables of each process.
+    pub fn partitions(&self) -> impl Iterator<Item = Partition<'_>> {
+        self.suffixes.iter().map(|suffix| Partition { database: self, suffix })
+    }
 }
 
 /// Checks that the file is a sound SQLite database, whatever its tables.
@@ -54,9 +77,14 @@ pub(crate) fn open(path: &Path) -> Result<Connection> {
         .map_err(|cause| invalid(path, cause))
 }
 
-/// The suffix of each partition that has all the tables that we read. Views are never read: a crafted
-/// one could run for ever.
-fn partitions(database: &Connection) -> rusqlite::Result<Vec<String>> {
+/// Views are never read: a crafted one could run for ever.
+fn tables(database: &Connection) -> rusqlite::Result<BTreeSet<String>> {
+    let mut query = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'")?;
+    query.query_map([], |row| row.get(0))?.collect()
+}
+
+/// The suffix of each partition that has all the tables that we need.
+fn suffixes(names: &BTreeSet<String>) -> Vec<String> {
     const TABLES: [&str; 6] = [
         "info_process",
         "info_node",
@@ -65,71 +93,134 @@ fn partitions(database: &Connection) -> rusqlite::Result<Vec<String>> {
         "info_kernel_symbol",
         "kernel_dispatch",
     ];
-    let mut query = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'")?;
-    let names: BTreeSet<String> = query.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
     let suffixes = names.iter().filter_map(|name| name.strip_prefix("rocpd_info_process"));
     let plain = |suffix: &&str| suffix.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let whole = |suffix: &&str| TABLES.iter().all(|table| names.contains(&format!("rocpd_{table}{suffix}")));
-    Ok(suffixes.filter(plain).filter(whole).map(str::to_owned).collect())
+    suffixes.filter(plain).filter(whole).map(str::to_owned).collect()
 }
 
-struct Partition<'a> {
-    database: &'a Connection,
-    suffix: &'a str,
+/// The tables of one process.
+pub struct Partition<'a> {
+    pub(super) database: &'a Reader,
+    pub(super) suffix: &'a str,
 }
 
 impl Partition<'_> {
-    fn process(&self) -> rusqlite::Result<Process> {
+    /// The process's host, ids, command and times, which are quick to read.
+    pub fn identity(&self) -> Result<Process> {
+        self.process_row().map_err(|cause| invalid(&self.database.path, cause))
+    }
+
+    /// The process with its GPUs, code, kernels and counters, but without its launches.
+    pub fn process(&self) -> Result<Process> {
+        let with_counters = self.without_launches().and_then(|process| {
+            let counters = self.rows::<CounterInfo, _>("info_pmc", counter)?;
+            Ok(Process { counters: counters.into_iter().map(|it| (it.id, it)).collect(), ..process })
+        });
+        with_counters.map_err(|cause| invalid(&self.database.path, cause))
+    }
+
+    /// The SDK's own record of each agent that has one, as JSON.
+    pub fn agent_records(&self) -> Result<Vec<String>> {
+        self.rows("info_agent", |row| Ok(text(row, "extdata")))
+            .map_err(|cause| invalid(&self.database.path, cause))
+    }
+
+    /// The value of a tag of the metadata.
+    pub fn metadata(&self, tag: &str) -> Option<String> {
+        let value =
+            |row: &Row<'_>| Ok(text(row, "value").filter(|_| text(row, "tag").as_deref() == Some(tag)));
+        self.rows::<String, _>("metadata", value).ok()?.pop()
+    }
+
+    fn process_row(&self) -> rusqlite::Result<Process> {
         let mut process: Process = self.rows("info_process", process)?.into_iter().next().unwrap_or_default();
         let hosts: Vec<String> = self.rows("info_node", |row| Ok(text(row, "hostname")))?;
         process.host = hosts.into_iter().next().and_then(known);
+        Ok(process)
+    }
+
+    fn without_launches(&self) -> rusqlite::Result<Process> {
+        let (mut process, handles) = (self.process_row()?, self.handles()?);
         process.gpus = self.rows("info_agent", gpu)?;
-        // The other tables call a GPU by its row, which rocprofv3 numbers by the driver's node.
-        let handle_of = |row: u64| {
-            let gpu = process.gpus.iter().find(|gpu| gpu.node_id.map(u64::from) == Some(row));
-            gpu.map_or(row, |gpu| gpu.handle)
-        };
         for mut object in self.rows::<CodeObject, _>("info_code_object", code_object)? {
-            object.agent = object.agent.map(handle_of);
+            object.agent = object.agent.map(|row| handles.of(row));
             process.code_objects.entry(object.id).or_insert(object);
         }
         for kernel in self.rows::<Kernel, _>("info_kernel_symbol", kernel)? {
             process.kernels.entry(kernel.id).or_insert(kernel);
         }
-        process.launches = self.rows("kernel_dispatch", launch)?;
+        Ok(process)
+    }
+
+    fn with_launches(&self) -> rusqlite::Result<Process> {
+        let (mut process, handles) = (self.without_launches()?, self.handles()?);
+        let mut query =
+            self.prepare(&format!("SELECT {LAUNCH_COLUMNS} FROM {} T", self.table("kernel_dispatch")))?;
+        process.launches =
+            query.query_map([], |row| launch(row, &handles))?.collect::<rusqlite::Result<_>>()?;
         process.launches.sort_by_key(|launch| launch.dispatch_id);
-        for launch in &mut process.launches {
-            launch.shape.agent = handle_of(launch.shape.agent);
+        for launch in &process.launches {
             process.kernels.entry(launch.shape.kernel_id).and_modify(|kernel| kernel.launches += 1);
         }
         Ok(process)
     }
 
-    /// The rows of a table for which `convert` gives something.
-    fn rows<T, R: Into<Option<T>>>(
+    pub(super) fn handles(&self) -> rusqlite::Result<Handles> {
+        let handles =
+            self.rows::<(u64, u64), _>("info_agent", |row| Ok((required(row, "id")?, handle(row)?)))?;
+        Ok(Handles(handles.into_iter().collect()))
+    }
+
+    pub(super) fn table(&self, name: &str) -> String {
+        format!("rocpd_{name}{}", self.suffix)
+    }
+
+    pub(super) fn has(&self, table: &str) -> bool {
+        self.database.tables.contains(&self.table(table))
+    }
+
+    pub(super) fn prepare(&self, query: &str) -> rusqlite::Result<Statement<'_>> {
+        self.database.connection.prepare(query)
+    }
+
+    /// The rows of a table for which `convert` gives something. A table that is absent has none.
+    pub(super) fn rows<T, R: Into<Option<T>>>(
         &self,
         table: &str,
         convert: impl Fn(&Row<'_>) -> rusqlite::Result<R>,
     ) -> rusqlite::Result<Vec<T>> {
-        let mut query = self.database.prepare(&format!("SELECT * FROM rocpd_{table}{}", self.suffix))?;
+        if !self.has(table) {
+            return Ok(Vec::new());
+        }
+        let mut query = self.prepare(&format!("SELECT * FROM {}", self.table(table)))?;
         query.query_map([], convert)?.filter_map(|row| row.map(Into::into).transpose()).collect()
     }
 }
 
+/// The handle of each agent by its row, which is what the other tables call it.
+pub(super) struct Handles(BTreeMap<u64, u64>);
+
+impl Handles {
+    pub fn of(&self, row: u64) -> u64 {
+        self.0.get(&row).copied().unwrap_or(row)
+    }
+}
+
 /// SQLite's integers are signed, so the upper half of the addresses is stored as negative numbers.
-fn required(row: &Row<'_>, column: &str) -> rusqlite::Result<u64> {
+pub(super) fn required(row: &Row<'_>, column: impl RowIndex) -> rusqlite::Result<u64> {
     row.get(column).map(i64::cast_unsigned)
 }
 
-fn number(row: &Row<'_>, column: &str) -> Option<u64> {
+pub(super) fn number(row: &Row<'_>, column: impl RowIndex) -> Option<u64> {
     required(row, column).ok()
 }
 
-fn small(row: &Row<'_>, column: &str) -> Option<u32> {
+pub(super) fn small(row: &Row<'_>, column: impl RowIndex) -> Option<u32> {
     row.get(column).ok()
 }
 
-fn text(row: &Row<'_>, column: &str) -> Option<String> {
+pub(super) fn text(row: &Row<'_>, column: impl RowIndex) -> Option<String> {
     Some(String::from_utf8_lossy(row.get_ref(column).ok()?.as_bytes().ok()?).into_owned())
 }
 
@@ -155,12 +246,17 @@ struct AgentId {
     handle: u64,
 }
 
-/// Leaves out a CPU. A GPU without the SDK's record takes its row's id for a handle.
+/// An agent without the SDK's record takes its row's id for a handle.
+fn handle(row: &Row<'_>) -> rusqlite::Result<u64> {
+    let record = text(row, "extdata").and_then(|json| serde_json::from_str::<AgentRecord>(&json).ok());
+    record.map_or_else(|| required(row, "id"), |record| Ok(record.id.handle))
+}
+
+/// Leaves out a CPU.
 fn gpu(row: &Row<'_>) -> rusqlite::Result<Option<Gpu>> {
     let id = required(row, "id")?;
-    let record = text(row, "extdata").and_then(|json| serde_json::from_str::<AgentRecord>(&json).ok());
     let gpu = Gpu {
-        handle: record.map_or(id, |record| record.id.handle),
+        handle: handle(row)?,
         index: small(row, "type_index"),
         node_id: id.try_into().ok(),
         gfx_target: text(row, "name").and_then(known),
@@ -200,23 +296,39 @@ fn kernel(row: &Row<'_>) -> rusqlite::Result<Kernel> {
     })
 }
 
-fn launch(row: &Row<'_>) -> rusqlite::Result<Launch> {
-    let size = |columns: [&str; 3]| known(columns.map(|column| small(row, column).unwrap_or_default()));
+fn counter(row: &Row<'_>) -> rusqlite::Result<CounterInfo> {
+    let said = |column: &str| text(row, column).and_then(known);
+    Ok(CounterInfo {
+        id: required(row, "id")?,
+        name: text(row, "name").unwrap_or_default(),
+        description: said("description"),
+        block: said("block"),
+        expression: said("expression"),
+    })
+}
+
+/// What [`launch`] reads of the dispatches `T`. It goes by position, as there may be millions.
+pub(super) const LAUNCH_COLUMNS: &str = "T.dispatch_id, T.start, T.\"end\", T.kernel_id, T.agent_id, T.queue_id, T.tid, \
+    T.grid_size_x, T.grid_size_y, T.grid_size_z, T.workgroup_size_x, T.workgroup_size_y, T.workgroup_size_z, \
+    T.group_segment_size, T.private_segment_size";
+
+pub(super) fn launch(row: &Row<'_>, handles: &Handles) -> rusqlite::Result<Launch> {
+    let size = |columns: [usize; 3]| known(columns.map(|column| small(row, column).unwrap_or_default()));
     let shape = Shape {
-        kernel_id: required(row, "kernel_id")?,
-        agent: required(row, "agent_id")?,
-        queue: required(row, "queue_id")?,
-        thread: number(row, "tid"),
-        grid: size(["grid_size_x", "grid_size_y", "grid_size_z"]),
-        workgroup: size(["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"]),
-        lds_bytes: small(row, "group_segment_size"),
-        scratch_bytes: small(row, "private_segment_size"),
+        kernel_id: required(row, 3)?,
+        agent: handles.of(required(row, 4)?),
+        queue: required(row, 5)?,
+        thread: number(row, 6),
+        grid: size([7, 8, 9]),
+        workgroup: size([10, 11, 12]),
+        lds_bytes: small(row, 13),
+        scratch_bytes: small(row, 14),
     };
     Ok(Launch {
-        dispatch_id: required(row, "dispatch_id")?,
+        dispatch_id: required(row, 0)?,
         number: None,
         shape,
-        start_ns: known(required(row, "start")?),
-        end_ns: known(required(row, "end")?),
+        start_ns: known(required(row, 1)?),
+        end_ns: known(required(row, 2)?),
     })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use att_bundle::Bundle;
 use att_bundle::{names, snapshots};
-use att_capture::layout::MANIFEST;
+use att_capture::layout::{MANIFEST, is_compressed};
 use att_capture::options::Layout;
 use att_capture::scan::Role;
 use att_decode::RawCapture;
@@ -14,6 +14,7 @@ use att_model::Result;
 use super::arguments::Record;
 use crate::input::Input;
 use crate::raw::indexed;
+use crate::records::{Format, sampled_code};
 
 /// Starts the names of what only serves a run: unfinished work, trigger mailboxes and job marks.
 const PASSING_PREFIX: &str = ".att-";
@@ -50,6 +51,8 @@ pub(super) struct Belonging<'a> {
     prefixes: BTreeMap<&'a Path, Vec<&'a str>>,
     /// Whether each code object of a traced process is needed.
     code: BTreeMap<PathBuf, bool>,
+    /// The files of a run's records, whatever their names.
+    results: BTreeMap<&'a Path, Format>,
 }
 
 impl<'a> Belonging<'a> {
@@ -58,6 +61,11 @@ impl<'a> Belonging<'a> {
         let roles =
             [Role::RawTrace, Role::Database, Role::Stats, Role::Sidecar, Role::Journal, Role::RawNote];
         let folders = roles.into_iter().flat_map(|role| scan.files(role)).filter_map(Path::parent);
+        // Beside a thread trace, only their names can tell results of its run from those of any other.
+        let are_its_own = scan.has(Role::Records) || !scan.has_thread_trace();
+        let results = input.result_files().iter().filter(|_| are_its_own);
+        let results: BTreeMap<_, _> = results.map(|file| (file.path.as_path(), file.format)).collect();
+        let folders = folders.chain(results.keys().filter_map(|path| path.parent()));
         let folders = folders.chain(scan.ui_folders.iter().map(PathBuf::as_path)).chain([root]);
         let on_the_way: BTreeSet<_> =
             folders.flat_map(Path::ancestors).filter(|it| it.starts_with(root)).collect();
@@ -75,6 +83,7 @@ impl<'a> Belonging<'a> {
             ui_folders: scan.ui_folders.iter().map(with_copies).collect(),
             prefixes,
             code: needed_code(input, capture)?,
+            results,
         })
     }
 
@@ -121,6 +130,14 @@ impl<'a> Belonging<'a> {
         if let Some(&is_needed) = self.code.get(path) {
             return Some(if is_needed { Kind::Capture } else { Kind::UnneededCode });
         }
+        match self.results.get(path) {
+            // The arguments cannot be taken out of these.
+            Some(Format::Json | Format::Database) if is_compressed(path) => return Some(Kind::Bystander),
+            Some(Format::Json) => return Some(Kind::WithArguments(Record::ResultsJson)),
+            Some(Format::Database) => return Some(Kind::WithArguments(Record::Database)),
+            Some(Format::Csv(_) | Format::SampleListing) => return Some(Kind::Capture),
+            Some(Format::Journal) | None => {}
+        }
         let beside = self.prefixes.get(folder);
         let has_prefix = |prefix: &&str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('_'));
         let is_of_a_process = self.prefixes.values().flatten().any(has_prefix);
@@ -162,7 +179,7 @@ fn is_manifest(name: &str) -> bool {
     name.starts_with(MANIFEST.trim_end_matches(".json")) && name.ends_with(".json")
 }
 
-/// Whether each code object of a traced process is needed to decode its traces.
+/// Whether each code object of a traced process is needed to decode its traces, or to place its samples.
 fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, bool>> {
     let mut code = BTreeMap::new();
     for process in &capture.processes {
@@ -171,6 +188,10 @@ fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, 
         for file in process.code_objects.values() {
             *code.entry(file.path.clone()).or_default() |= is_lone;
         }
+    }
+    for folder in input.scan.files(Role::Records).filter_map(Path::parent) {
+        // Why they cannot be read is for the validation to say.
+        code.extend(sampled_code(folder).into_iter().flatten().map(|path| (path, true)));
     }
     let bundles: BTreeMap<_, _> = input.raw_by_bundle().map(|(it, index)| (index, it)).collect();
     let dispatches = indexed(capture).map(|(index, _)| index);

@@ -7,6 +7,7 @@
 
 mod counters;
 mod sample;
+mod total;
 mod tracing;
 
 use std::ops::ControlFlow;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use counters::{CounterValue, DeviceCounters, LaunchCounters, SpmSamples};
 pub use sample::{PcSample, SampleState};
+pub use total::{Total, TotalOf};
 pub use tracing::{Allocation, Argument, Call, MemoryCopy, ScratchUse, TimedLaunch};
 
 use crate::{Origin, Process, Result};
@@ -59,6 +61,16 @@ pub trait RecordSource: Send + Sync {
     /// Gives the records in the order in which they were stored, which is not that of their times. Each call
     /// gives the same.
     fn stream(&self, visit: &mut RecordVisitor<'_>) -> Result<()>;
+
+    /// Which run of the application it was part of, if its folder is named for a pass.
+    fn pass(&self) -> Option<u32> {
+        None
+    }
+
+    /// The sums of records that are not here themselves.
+    fn totals(&self) -> &[Total] {
+        &[]
+    }
 }
 
 /// Records that are held whole in memory.

@@ -47,3 +47,19 @@ pub struct SampleState {
     /// Its accesses in flight, in the SDK's bit fields.
     pub memory_counters: Option<u64>,
 }
+
+impl SampleState {
+    /// How the SDK's names of the instruction types end, by number.
+    #[rustfmt::skip]
+    pub const INSTRUCTION_TYPES: [&str; 17] = [
+        "NONE", "VALU", "MATRIX", "SCALAR", "TEX", "LDS", "LDS_DIRECT", "FLAT", "EXPORT", "MESSAGE", "BARRIER",
+        "BRANCH_NOT_TAKEN", "BRANCH_TAKEN", "JUMP", "OTHER", "NO_INST", "DUAL_VALU",
+    ];
+
+    /// How its names of the reasons for a stall end, by number.
+    #[rustfmt::skip]
+    pub const STALL_REASONS: [&str; 10] = [
+        "NONE", "NO_INSTRUCTION_AVAILABLE", "ALU_DEPENDENCY", "WAITCNT", "INTERNAL_INSTRUCTION", "BARRIER_WAIT",
+        "ARBITER_NOT_WIN", "ARBITER_WIN_EX_STALL", "OTHER_WAIT", "SLEEP_WAIT",
+    ];
+}

@@ -1,0 +1,272 @@
+//! Adds the records of one process to the tally of its pass.
+//!
+//! Counters and samples name their launch by its id, and may come before it. So they get a second round.
+
+use std::ops::ControlFlow;
+
+use att_model::service::{CounterValue, RecordSource, ServiceRecord, Total, TotalOf};
+use att_model::{Gpu, Launch, Process, Result, known};
+use rustc_hash::FxHashMap;
+
+use super::dispatch_table::DispatchTable;
+use super::hardware::{Hardware, RunSettings};
+use super::samples::SampleTally;
+use super::tally::{GpuTally, RunNames, Sum, Tally};
+use crate::GpuActivity;
+
+const UNKNOWN_KERNEL: &str = "unknown kernel";
+const ACTIVE_CYCLES: &str = "GRBM_GUI_ACTIVE";
+
+/// What the passes of a run share.
+pub(super) struct Shared<'a> {
+    pub settings: &'a RunSettings,
+    pub names: RunNames,
+    pub samples: SampleTally,
+}
+
+/// `position` tells the process from the others of the run.
+pub(super) fn add(
+    source: &dyn RecordSource,
+    position: usize,
+    tally: &mut Tally,
+    shared: &mut Shared<'_>,
+) -> Result<()> {
+    let mut reader = Reader { process: source.process(), tally, shared, own: Own::default() };
+    source.totals().iter().for_each(|total| reader.add_total(total));
+    let mut needs_second_round = false;
+    source.stream(&mut |record| {
+        needs_second_round |= !reader.add_timed(record);
+        ControlFlow::Continue(())
+    })?;
+    if needs_second_round {
+        source.stream(&mut |record| {
+            reader.add_to_launch(record);
+            ControlFlow::Continue(())
+        })?;
+    }
+    reader.finish(position);
+    Ok(())
+}
+
+struct Reader<'a, 's> {
+    process: &'a Process,
+    tally: &'a mut Tally,
+    shared: &'a mut Shared<'s>,
+    own: Own,
+}
+
+/// The sums that go by the process's own ids.
+#[derive(Default)]
+struct Own {
+    /// The number of each kernel's name, by id.
+    names: FxHashMap<u64, usize>,
+    /// Each pair of a kernel's id and the name that it ran under, and its position here.
+    identities: Vec<(u64, usize)>,
+    positions: FxHashMap<(u64, usize), usize>,
+    /// That position for each launch.
+    launches: DispatchTable,
+    /// By agent.
+    spans: FxHashMap<u64, Vec<(u64, u64)>>,
+    hardware: FxHashMap<u64, Hardware>,
+    /// By the kernel's name and the counter's id.
+    counters: FxHashMap<(usize, u64), Sum>,
+    spm: FxHashMap<(usize, u64), Sum>,
+    /// By agent and the counter's id.
+    device_counters: FxHashMap<(u64, u64), Sum>,
+    /// The instances of each counter in the record at hand.
+    instances: FxHashMap<u64, Sum>,
+}
+
+impl Reader<'_, '_> {
+    fn add_total(&mut self, total: &Total) {
+        let (names, tally) = (&mut self.shared.names, &mut *self.tally);
+        let times = match total.of {
+            TotalOf::Launches => {
+                &mut tally.kernels.entry(names.kernels.number(&total.name)).or_default().times
+            }
+            TotalOf::Calls(family) => {
+                let key =
+                    (names.domains.number(&format!("{family}_API")), names.operations.number(&total.name));
+                tally.calls.entry(key).or_default()
+            }
+            TotalOf::Copies => {
+                &mut tally.copies.entry(names.operations.number(&total.name)).or_default().times
+            }
+            TotalOf::Memory => {
+                &mut tally.allocations.entry(names.operations.number(&total.name)).or_default().times
+            }
+        };
+        times.add_total(total);
+    }
+
+    /// Returns whether the record is done with.
+    fn add_timed(&mut self, record: &ServiceRecord<'_>) -> bool {
+        let (names, tally) = (&mut self.shared.names, &mut *self.tally);
+        match record {
+            ServiceRecord::Launch(timed) => _ = self.add_launch(&timed.launch, timed.renamed),
+            ServiceRecord::Call(call) => {
+                let name = names.operations.number(call.message.unwrap_or(call.function));
+                let times = tally.calls.entry((names.domains.number(call.domain), name)).or_default();
+                times.add(call.end_ns.checked_sub(call.start_ns));
+            }
+            ServiceRecord::Copy(it) => {
+                tally.copies.entry(names.operations.number(it.direction)).or_default().add(
+                    it.start_ns,
+                    it.end_ns,
+                    it.bytes,
+                );
+            }
+            ServiceRecord::Allocation(it) => {
+                let sums = tally.allocations.entry(names.operations.number(it.operation)).or_default();
+                sums.add(it.start_ns, it.end_ns, Some(it.bytes));
+            }
+            ServiceRecord::Scratch(it) => {
+                let sums = tally.allocations.entry(names.operations.number(it.operation)).or_default();
+                sums.add(it.start_ns, it.end_ns, it.bytes);
+            }
+            ServiceRecord::DeviceCounters(device) => {
+                self.add_device_counters(device.agent, &device.values, device.start_ns == device.end_ns)
+            }
+            ServiceRecord::InvalidSamples(count) => {
+                self.shared.samples.invalid = self.shared.samples.invalid.saturating_add(*count);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// A moment may have several readings of one counter. Over a stretch of time they are its instances.
+    fn add_device_counters(&mut self, agent: u64, values: &[CounterValue], is_moment: bool) {
+        self.own.gather(values);
+        for (counter, instances) in self.own.instances.drain() {
+            let sum = self.own.device_counters.entry((agent, counter)).or_default();
+            if is_moment { sum.merge(instances) } else { sum.add(instances.total) }
+        }
+    }
+
+    /// Returns the number of the kernel's name.
+    fn add_launch(&mut self, launch: &Launch, renamed: Option<&str>) -> usize {
+        let (own, names, id) = (&mut self.own, &mut self.shared.names.kernels, launch.shape.kernel_id);
+        let name = match renamed {
+            Some(range) => names.number(range),
+            None => *own.names.entry(id).or_insert_with(|| {
+                let name = self.process.kernel_of(launch).map(|kernel| kernel.name()).and_then(known);
+                names.number(name.as_deref().unwrap_or(UNKNOWN_KERNEL))
+            }),
+        };
+        let position = *own.positions.entry((id, name)).or_insert_with(|| {
+            own.identities.push((id, name));
+            own.identities.len() - 1
+        });
+        own.launches.set(launch.dispatch_id, position);
+        let kernel = self.tally.kernels.entry(name).or_default();
+        kernel.times.add(launch.duration_ns());
+        if let Some((start, duration)) = launch.start_ns.zip(launch.duration_ns()) {
+            kernel.launch_times_ns.push(duration as f32);
+            own.spans.entry(launch.shape.agent).or_default().push((start, start + duration));
+        }
+        name
+    }
+
+    fn add_to_launch(&mut self, record: &ServiceRecord<'_>) {
+        match record {
+            ServiceRecord::Counters(counted) => self.add_counters(&counted.launch, &counted.values),
+            ServiceRecord::Spm(spm) => {
+                let name = self.counted_kernel(&spm.launch);
+                self.tally.spm_losses += u64::from(spm.is_after_loss);
+                for (_, value) in spm.values.iter().filter(|(_, value)| value.value.is_finite()) {
+                    self.own.spm.entry((name, value.counter)).or_default().add(value.value);
+                }
+            }
+            ServiceRecord::Sample(sample) => {
+                let kernel =
+                    self.own.launches.get(sample.dispatch_id).map(|position| self.own.identities[position].1);
+                self.shared.samples.add(sample, kernel);
+                self.tally.is_sampled = true;
+            }
+            _ => {}
+        }
+    }
+
+    /// The name of a launch that has counters. If nothing else has told of the launch, this does.
+    fn counted_kernel(&mut self, launch: &Launch) -> usize {
+        let identity =
+            self.own.launches.get(launch.dispatch_id).map(|position| self.own.identities[position]);
+        let name = match identity {
+            Some((kernel_id, name)) if kernel_id == launch.shape.kernel_id => name,
+            _ => self.add_launch(launch, None),
+        };
+        self.tally.kernels.entry(name).or_default().is_serialised = true;
+        self.tally.is_serialised = true;
+        name
+    }
+
+    fn add_counters(&mut self, launch: &Launch, values: &[CounterValue]) {
+        let (name, agent) = (self.counted_kernel(launch), launch.shape.agent);
+        self.own.gather(values);
+        let hardware = self
+            .own
+            .hardware
+            .entry(agent)
+            .or_insert_with(|| Hardware::of(self.process, agent, self.shared.settings));
+        let kernel = self.tally.kernels.entry(name).or_default();
+        kernel.hardware.get_or_insert_with(|| hardware.clone());
+        for (counter, instances) in self.own.instances.drain() {
+            self.own.counters.entry((name, counter)).or_default().add(instances.total);
+            if self.process.counters.get(&counter).is_some_and(|info| info.name == ACTIVE_CYCLES) {
+                // Each XCC counts the same cycles, and a CSV has their sum.
+                let of_one = hardware.xccs().map(|xccs| instances.total / xccs as f64);
+                let cycles = if instances.readings > 1 { Some(instances.max) } else { of_one };
+                cycles.into_iter().for_each(|cycles| kernel.cycles.add(cycles));
+            }
+        }
+    }
+
+    /// Turns the process's ids into what the pass goes by.
+    fn finish(self, position: usize) {
+        let Self { process, tally, own, .. } = self;
+        let counter_name =
+            |id| process.counters.get(&id).map_or_else(|| format!("counter {id}"), |info| info.name.clone());
+        for ((kernel, counter), sum) in own.counters {
+            tally
+                .kernels
+                .entry(kernel)
+                .or_default()
+                .counters
+                .entry(counter_name(counter))
+                .or_default()
+                .merge(sum);
+        }
+        for ((kernel, counter), sum) in own.spm {
+            tally.kernels.entry(kernel).or_default().spm.entry(counter_name(counter)).or_default().merge(sum);
+        }
+        for ((agent, counter), sum) in own.device_counters {
+            let key = (process.gpu(agent).map(Gpu::number), counter_name(counter));
+            tally.device_counters.entry(key).or_default().merge(sum);
+        }
+        let gpus: FxHashMap<u64, &Gpu> = process.gpus.iter().map(|gpu| (gpu.handle, gpu)).collect();
+        for (handle, mut spans) in own.spans {
+            let gpu = gpus.get(&handle).map_or(Gpu { handle, ..Gpu::default() }, |&gpu| gpu.clone());
+            let activity = GpuActivity {
+                host: process.host.clone(),
+                pid: known(process.pid).filter(|_| process.host.is_none()),
+                gpu: gpu.number(),
+                gfx_target: gpu.gfx_target,
+                name: gpu.name,
+                ..GpuActivity::default()
+            };
+            let key = (process.host.clone().ok_or(position), activity.gpu);
+            let known = tally.gpus.entry(key).or_insert(GpuTally { gpu: activity, spans: Vec::new() });
+            if known.spans.is_empty() { known.spans = spans } else { known.spans.append(&mut spans) }
+        }
+    }
+}
+
+impl Own {
+    /// Sums a record's values by counter into [`Self::instances`].
+    fn gather(&mut self, values: &[CounterValue]) {
+        for value in values.iter().filter(|value| value.value.is_finite()) {
+            self.instances.entry(value.counter).or_default().add(value.value);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The whole run of an input: its thread traces, and what the other services recorded.
+
+use att_model::service::RecordSource;
+use att_model::{Code, Error, Result, Run};
+
+use crate::input::Input;
+use crate::records::{self, JournalAlone};
+
+impl Input {
+    /// The run, with at least one trace or one process with records. All the records are read, which takes
+    /// time: a command that only needs waves calls [`Self::run_of_waves`].
+    pub fn run(&self) -> Result<Run> {
+        self.with_records(self.run_of_waves())
+    }
+
+    /// Adds the records to what was found of the waves. It fails only if there is neither.
+    pub fn with_records(&self, waves: Result<Run>) -> Result<Run> {
+        match waves {
+            Ok(run) if !self.has_records() => Ok(run),
+            Ok(run) => {
+                let (records, problems) = self.read_records(JournalAlone::IsPassedOver);
+                self.warn(problems.into_iter().map(records::Problem::into_error));
+                Ok(Run { records, ..run })
+            }
+            Err(no_trace) if no_trace.code == Code::NoTrace => {
+                let instead = if self.has_records() { self.no_records() } else { no_trace };
+                self.records_or(JournalAlone::IsPassedOver, instead)
+            }
+            Err(other) => Err(other),
+        }
+    }
+
+    /// The records alone. For a thread trace of ours, they are the launches that its journal lists.
+    pub fn run_of_records(&self) -> Result<Run> {
+        self.records_or(JournalAlone::GivesItsLaunches, self.no_records())
+    }
+
+    /// A file that cannot be read is left out with a warning, unless nothing else can be read either.
+    fn records_or(&self, journal_alone: JournalAlone, nothing: Error) -> Result<Run> {
+        let (records, mut problems) = self.read_records(journal_alone);
+        let failure = problems.iter().position(|problem| records.is_empty() && problem.is_failure());
+        let error = failure.map_or(nothing, |failure| problems.remove(failure).into_error());
+        self.warn(
+            self.scan.warnings.iter().cloned().chain(problems.into_iter().map(records::Problem::into_error)),
+        );
+        if records.is_empty() { Err(self.explain(error)) } else { Ok(Run { records, ..Run::default() }) }
+    }
+
+    pub(crate) fn read_records(
+        &self,
+        journal_alone: JournalAlone,
+    ) -> (Vec<Box<dyn RecordSource>>, Vec<records::Problem>) {
+        records::read(self.result_files(), &self.scratch, journal_alone)
+    }
+
+    fn no_records(&self) -> Error {
+        Code::NoTrace
+            .error(format!(
+                "{} holds no record of a launch, a call, a copy, a counter or a sample",
+                self.path.display()
+            ))
+            .hint("give a capture's output folder, or rocprofv3's CSV, JSON or rocpd files")
+    }
+}
