@@ -130,8 +130,13 @@ fn has_flag(arguments: &[OsString], flag: &str) -> bool {
 /// Reports a failure. A bad option is bad usage, though it has a code of its own.
 fn fail(output: Output, error: &Error) -> ExitCode {
     let status = output.failure(error);
-    let bad_option =
-        [Code::InvalidOption, Code::UnknownOption, Code::UnsupportedOption, Code::ConflictingOptions];
+    let bad_option = [
+        Code::InvalidOption,
+        Code::UnknownOption,
+        Code::UnsupportedOption,
+        Code::ConflictingOptions,
+        Code::UnknownCounter,
+    ];
     if error.is_any(&bad_option) { ExitCode::from(2) } else { status }
 }
 

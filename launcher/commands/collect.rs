@@ -33,6 +33,9 @@ pub struct Collect {
     profiler: Option<PathBuf>,
     #[command(flatten)]
     run: RunFlags,
+    /// List the counters and the methods of sampling, as rocprofv3 does. The application runs only for a named service
+    #[arg(short = 'L', long)]
+    list_avail: bool,
     /// Check everything and print the manifest; create and run nothing
     #[arg(long, alias = "echo")]
     dry_run: bool,
@@ -69,8 +72,8 @@ enum Manifests<'a> {
 }
 
 impl<'a> Manifests<'a> {
-    fn new(passes: Vec<&'a Manifest>, settings: &Settings) -> Self {
-        if settings.jobs.len() == 1 {
+    fn new(passes: Vec<&'a Manifest>, planned: usize) -> Self {
+        if planned == 1 && passes.len() == 1 {
             return Self::One(passes[0]);
         }
         let error = passes.iter().find_map(|manifest| manifest.error.as_ref());
@@ -80,19 +83,28 @@ impl<'a> Manifests<'a> {
 
 impl Collect {
     pub fn run(self, output: Output, form: Form) -> Result<ExitCode> {
+        if self.list_avail {
+            let options = self.options.jobs()?.remove(0);
+            super::list::as_rocprofv3(&options, &self.run.application, output)?;
+            let names_service = options.wants_other_service() || options.thread_trace == Some(true);
+            if self.run.application.is_empty() || !names_service || output.json {
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
         let settings = self.settings(form)?;
         let collector = Collector::prepare(&settings, &Stderr)?;
+        let planned = collector.passes().count();
         if self.dry_run {
             let manifests = collector.dry_run()?;
             let plans =
-                settings.jobs.iter().zip(&manifests).map(|(job, manifest)| summary::plan(job, manifest));
-            output.result(&Manifests::new(manifests.iter().collect(), &settings), || plans.collect())?;
+                collector.passes().zip(&manifests).map(|(job, manifest)| summary::plan(job, manifest));
+            output.result(&Manifests::new(manifests.iter().collect(), planned), || plans.collect())?;
             return Ok(ExitCode::SUCCESS);
         }
         let stream = if form == Form::Bare { Stream::Stderr } else { Stream::Stdout };
         let collected = collector.run(|capture| summary::print(capture, output, stream))?;
         let manifests = collected.captures.iter().map(|capture| &capture.manifest).collect();
-        output.result(&Manifests::new(manifests, &settings), String::new)?;
+        output.result(&Manifests::new(manifests, planned), String::new)?;
         Ok(collected.exit_status().into())
     }
 

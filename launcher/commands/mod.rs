@@ -8,6 +8,7 @@ mod diff;
 mod env;
 mod export;
 mod kernels;
+mod list;
 mod man;
 mod package;
 mod probe;
@@ -65,6 +66,9 @@ pub enum Command {
     /// Show this machine's ROCm libraries and GPUs, and which are idle
     #[command(after_help = probe::EXAMPLES)]
     Probe(probe::Probe),
+    /// List each GPU's counters, methods of PC sampling and SPM
+    #[command(after_help = list::EXAMPLES)]
+    List(Box<list::ListCommand>),
     /// Play a recorded capture as an application would, with no GPU
     #[command(after_help = replay::EXAMPLES)]
     Replay(Box<replay::Replay>),
@@ -105,6 +109,7 @@ impl Command {
             Self::Env(command) => command.run(output),
             Self::Trigger(command) => command.run(output),
             Self::Probe(command) => command.run(output),
+            Self::List(command) => command.run(output),
             Self::Replay(command) => command.run(output),
             Self::Demo(command) => command.run(output),
             Self::Completions(command) => command.run(definition(), output),

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use att_model::names;
-use att_model::{Result, counted, printable};
+use att_model::{IoContext, Result, counted, printable};
 use att_replay_app::{Played, Settings};
+use att_workflow::question::Question;
 
 use self::flags::{ApplicationFlags, MachineFlags};
 use crate::libraries::REPLAY;
@@ -47,6 +48,11 @@ impl Replay {
             missed: self.machine.missed.zip(self.machine.unless_target_cu),
         };
         let replay = att_replay_app::Replay::prepare(&settings, REPLAY.path()?, warn)?;
+        if Question::pending().is_some() {
+            // A launcher wants to know what this runtime offers, before it starts the application.
+            let own_path = std::env::current_exe().at("find", "att-launch itself")?;
+            return Err(replay.become_program(own_path.as_os_str(), &["list".into()]));
+        }
         if let Some((program, arguments)) = self.program.split_first() {
             return Err(replay.become_program(program, arguments));
         }

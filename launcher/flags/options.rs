@@ -106,6 +106,12 @@ impl<const INJECTED: bool> clap::Args for OptionFlags<INJECTED> {
 impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |option: &'static Definition| {
+            if let Shape::Sets(_) = option.shape {
+                let uses = matches.get_raw_occurrences(option.key)?;
+                let sets: Vec<_> =
+                    uses.map(|names| names.collect::<Vec<_>>().join(OsStr::new(","))).collect();
+                return Some((option, sets.join(OsStr::new(";"))));
+            }
             let by_file_flag = || matches.get_raw(file_flag(option)?.get_id().as_str());
             let values: Vec<&OsStr> = matches.get_raw(option.key).or_else(by_file_flag)?.collect();
             let separator = if let Shape::List(_, separator) = option.shape { separator } else { "" };
@@ -161,7 +167,7 @@ fn flag(option: &'static Definition) -> Arg {
         Shape::List(name, _) if option.key == "preload" => {
             flag.value_name(name).num_args(0..).action(ArgAction::Append)
         }
-        Shape::List(name, _) => {
+        Shape::List(name, _) | Shape::Sets(name) => {
             flag.value_name(name).num_args(1..).action(ArgAction::Append).allow_negative_numbers(true)
         }
     }
@@ -221,13 +227,7 @@ impl TypedValueParser for Suggested {
 
 /// The refusal of a flag of rocprofv3 that is not supported; `None` for any other word.
 pub fn unsupported_flag(word: &str) -> Option<Error> {
-    let letters = [
-        ("-p", "--attach"),
-        ("-E", "--extra-counters"),
-        ("-L", "--list-avail"),
-        ("-S", "--summary"),
-        ("-D", "--summary-per-domain"),
-    ];
+    let letters = [("-p", "--attach"), ("-S", "--summary"), ("-D", "--summary-per-domain")];
     let long = letters.iter().find(|(letter, _)| *letter == word).map_or(word, |(_, long)| long);
     let long = long.split('=').next().filter(|long| long.starts_with("--"))?;
     Definition::find(long).err().filter(|refusal| refusal.code == Code::UnsupportedOption)

@@ -13,7 +13,7 @@ from ._report import report
 from ._results import Instruction, Trace, finished
 from ._stack import adapt
 
-OptionValue = str | float | os.PathLike[str] | Iterable[str | int] | None
+OptionValue = str | float | os.PathLike[str] | Iterable[str | int | Iterable[str]] | None
 
 _TIMED_OUT = 7
 # Python handles Ctrl-C only between calls into C.
@@ -43,7 +43,12 @@ def _option_text(value: OptionValue) -> bytes | None:
         return None
     if isinstance(value, str | os.PathLike):
         return _whole(os.fsencode(value))
-    return _whole((",".join(map(str, value)) if isinstance(value, Iterable) else str(value)).encode())
+    if not isinstance(value, Iterable):
+        return _whole(str(value).encode())
+    items = list(value)
+    # Inner lists are the sets of `pmc_groups`.
+    has_sets = any(isinstance(item, Iterable) and not isinstance(item, str) for item in items)
+    return (b";" if has_sets else b",").join(_option_text(item) or b"" for item in items)
 
 
 def _whole(text: bytes) -> bytes:

@@ -16,6 +16,7 @@ typedef enum rocprofiler_status_t {
   ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND = 7,
   ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND = 8,
   ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID = 10,
+  ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_STARTED = 11,
   ROCPROFILER_STATUS_ERROR_CONTEXT_CONFLICT = 12,
   ROCPROFILER_STATUS_ERROR_CONTEXT_ID_NOT_ZERO = 13,
   ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED = 15,
@@ -23,9 +24,17 @@ typedef enum rocprofiler_status_t {
   ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED = 17,
   ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI = 18,
   ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT = 19,
+  ROCPROFILER_STATUS_ERROR_METRIC_NOT_VALID_FOR_AGENT = 20,
   ROCPROFILER_STATUS_ERROR_FINALIZED = 21,
   ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED = 22,
+  ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_KERNEL = 28,
+  ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES = 29,
+  ROCPROFILER_STATUS_ERROR_PROFILE_NOT_FOUND = 30,
+  ROCPROFILER_STATUS_ERROR_AGENT_DISPATCH_CONFLICT = 31,
+  ROCPROFILER_STATUS_ERROR_AGENT_MISMATCH = 36,
   ROCPROFILER_STATUS_ERROR_NOT_AVAILABLE = 37,
+  ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT = 38,
+  ROCPROFILER_STATUS_ERROR_AGENT_ARCH_NOT_SUPPORTED = 39,
   ROCPROFILER_STATUS_ERROR_PERMISSION_DENIED = 40,
 } rocprofiler_status_t;
 
@@ -480,6 +489,202 @@ rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
     rocprofiler_agent_id_t agent, rocprofiler_available_counters_cb_t callback, void* data);
 rocprofiler_status_t rocprofiler_query_counter_info(
     rocprofiler_counter_id_t counter, rocprofiler_counter_info_version_id_t version, void* info);
+
+typedef enum rocprofiler_counter_flag_t {
+  ROCPROFILER_COUNTER_FLAG_NONE = 0,
+  ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION = 2,
+} rocprofiler_counter_flag_t;
+
+rocprofiler_status_t rocprofiler_load_counter_definition(
+    const char* yaml, size_t size, rocprofiler_counter_flag_t flags);
+
+typedef struct rocprofiler_counter_config_id_t { uint64_t handle; } rocprofiler_counter_config_id_t;
+
+rocprofiler_status_t rocprofiler_create_counter_config(
+    rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* counters, size_t count,
+    rocprofiler_counter_config_id_t* config);
+rocprofiler_status_t rocprofiler_destroy_counter_config(rocprofiler_counter_config_id_t config);
+
+/* The id names one instance of a counter. */
+typedef struct rocprofiler_counter_record_t {
+  uint64_t id;
+  double counter_value;
+  uint64_t dispatch_id;
+  rocprofiler_user_data_t user_data;
+  rocprofiler_agent_id_t agent_id;
+} rocprofiler_counter_record_t;
+
+/* The dimensions of an instance, which no public header names. */
+static const uint64_t ATT_DIMENSION_XCC = 1;
+static const uint64_t ATT_DIMENSION_AID = 2;
+static const uint64_t ATT_DIMENSION_SHADER_ENGINE = 3;
+static const uint64_t ATT_DIMENSION_SHADER_ARRAY = 5;
+static const uint64_t ATT_DIMENSION_WGP = 6;
+static const uint64_t ATT_DIMENSION_INSTANCE = 7;
+
+rocprofiler_status_t rocprofiler_query_record_counter_id(uint64_t instance, rocprofiler_counter_id_t* counter);
+rocprofiler_status_t rocprofiler_query_record_dimension_position(
+    uint64_t instance, uint64_t dimension, size_t* position);
+
+/* The counters of each dispatch */
+
+typedef struct rocprofiler_dispatch_counting_service_data_t {
+  uint64_t size;
+  rocprofiler_async_correlation_id_t correlation_id;
+  uint64_t start_timestamp, end_timestamp;
+  rocprofiler_kernel_dispatch_info_t dispatch_info;
+} rocprofiler_dispatch_counting_service_data_t;
+
+typedef void (*rocprofiler_dispatch_counting_service_cb_t)(
+    rocprofiler_dispatch_counting_service_data_t dispatch, rocprofiler_counter_config_id_t* config,
+    rocprofiler_user_data_t* user, void* data);
+typedef void (*rocprofiler_dispatch_counting_record_cb_t)(
+    rocprofiler_dispatch_counting_service_data_t dispatch, rocprofiler_counter_record_t* records, size_t count,
+    rocprofiler_user_data_t user, void* data);
+rocprofiler_status_t rocprofiler_configure_callback_dispatch_counting_service(
+    rocprofiler_context_id_t context, rocprofiler_dispatch_counting_service_cb_t on_dispatch, void* dispatch_data,
+    rocprofiler_dispatch_counting_record_cb_t on_records, void* record_data);
+
+/* The counters of a whole device */
+
+typedef rocprofiler_status_t (*rocprofiler_device_counting_agent_cb_t)(
+    rocprofiler_context_id_t context, rocprofiler_counter_config_id_t config);
+typedef void (*rocprofiler_device_counting_service_cb_t)(
+    rocprofiler_context_id_t context, rocprofiler_agent_id_t agent,
+    rocprofiler_device_counting_agent_cb_t set_config, void* data);
+rocprofiler_status_t rocprofiler_configure_device_counting_service(
+    rocprofiler_context_id_t context, rocprofiler_buffer_id_t buffer, rocprofiler_agent_id_t agent,
+    rocprofiler_device_counting_service_cb_t on_start, void* data);
+rocprofiler_status_t rocprofiler_sample_device_counting_service(
+    rocprofiler_context_id_t context, rocprofiler_user_data_t user, rocprofiler_counter_flag_t flags,
+    rocprofiler_counter_record_t* records, size_t* count);
+
+/* SPM, from ROCm 7.14 */
+
+typedef enum rocprofiler_spm_parameter_type_t {
+  ROCPROFILER_SPM_PARAMETER_TYPE_SAMPLE_INTERVAL_SCLK_CYCLES = 1
+} rocprofiler_spm_parameter_type_t;
+
+typedef struct att_spm_interval_t { uint64_t min_interval, max_interval; } att_spm_interval_t;
+
+typedef struct rocprofiler_spm_available_configuration_t {
+  uint64_t size;
+  rocprofiler_spm_parameter_type_t type;
+  att_spm_interval_t interval;
+} rocprofiler_spm_available_configuration_t;
+
+typedef rocprofiler_status_t (*rocprofiler_spm_available_configurations_cb_t)(
+    const rocprofiler_spm_available_configuration_t** configurations, size_t count, void* data);
+rocprofiler_status_t rocprofiler_spm_query_agent_configurations(
+    rocprofiler_agent_id_t agent, rocprofiler_spm_available_configurations_cb_t callback, void* data);
+rocprofiler_status_t rocprofiler_spm_iterate_agent_supported_counters(
+    rocprofiler_agent_id_t agent, rocprofiler_available_counters_cb_t callback, void* data);
+
+typedef struct rocprofiler_spm_parameters_t {
+  uint64_t size;
+  rocprofiler_spm_parameter_type_t type;
+  uint64_t value;
+} rocprofiler_spm_parameters_t;
+
+rocprofiler_status_t rocprofiler_spm_create_counter_config(
+    rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* counters, size_t count,
+    rocprofiler_spm_parameters_t** parameters, size_t parameter_count, rocprofiler_counter_config_id_t* config);
+rocprofiler_status_t rocprofiler_spm_destroy_counter_config(rocprofiler_counter_config_id_t config);
+
+typedef enum rocprofiler_spm_record_flag_t {
+  ROCPROFILER_SPM_RECORD_FLAG_DATA = 1,
+  ROCPROFILER_SPM_RECORD_FLAG_DATA_LOSS = 2,
+  ROCPROFILER_SPM_RECORD_FLAG_DISPATCH_END = 4,
+} rocprofiler_spm_record_flag_t;
+
+typedef struct rocprofiler_spm_dispatch_counting_service_data_t {
+  uint64_t size;
+  rocprofiler_async_correlation_id_t correlation_id;
+  rocprofiler_kernel_dispatch_info_t dispatch_info;
+} rocprofiler_spm_dispatch_counting_service_data_t;
+
+typedef struct rocprofiler_spm_counter_record_t {
+  uint64_t size, dispatch_id, id;
+  rocprofiler_agent_id_t agent_id;
+  uint64_t timestamp;
+  double value;
+} rocprofiler_spm_counter_record_t;
+
+typedef void (*rocprofiler_spm_dispatch_counting_service_cb_t)(
+    const rocprofiler_spm_dispatch_counting_service_data_t* dispatch, rocprofiler_counter_config_id_t* config,
+    rocprofiler_user_data_t* user, void* data);
+typedef void (*rocprofiler_spm_dispatch_counting_record_cb_t)(
+    const rocprofiler_spm_dispatch_counting_service_data_t* dispatch,
+    const rocprofiler_spm_counter_record_t** records, size_t count, rocprofiler_spm_record_flag_t flags,
+    rocprofiler_user_data_t user, void* data);
+rocprofiler_status_t rocprofiler_spm_configure_callback_dispatch_service(
+    rocprofiler_context_id_t context, rocprofiler_spm_dispatch_counting_service_cb_t on_dispatch,
+    void* dispatch_data, rocprofiler_spm_dispatch_counting_record_cb_t on_records, void* record_data);
+
+/* PC sampling */
+
+typedef enum rocprofiler_pc_sampling_method_t {
+  ROCPROFILER_PC_SAMPLING_METHOD_STOCHASTIC = 1,
+  ROCPROFILER_PC_SAMPLING_METHOD_HOST_TRAP = 2,
+} rocprofiler_pc_sampling_method_t;
+
+typedef enum rocprofiler_pc_sampling_unit_t {
+  ROCPROFILER_PC_SAMPLING_UNIT_INSTRUCTIONS = 1,
+  ROCPROFILER_PC_SAMPLING_UNIT_CYCLES = 2,
+  ROCPROFILER_PC_SAMPLING_UNIT_TIME = 3,
+} rocprofiler_pc_sampling_unit_t;
+
+static const uint64_t ROCPROFILER_PC_SAMPLING_CONFIGURATION_FLAGS_INTERVAL_POW2 = 1;
+
+typedef struct rocprofiler_pc_sampling_configuration_t {
+  uint64_t size;
+  rocprofiler_pc_sampling_method_t method;
+  rocprofiler_pc_sampling_unit_t unit;
+  uint64_t min_interval, max_interval, flags;
+} rocprofiler_pc_sampling_configuration_t;
+
+typedef rocprofiler_status_t (*rocprofiler_available_pc_sampling_configurations_cb_t)(
+    const rocprofiler_pc_sampling_configuration_t* configurations, size_t count, void* data);
+rocprofiler_status_t rocprofiler_query_pc_sampling_agent_configurations(
+    rocprofiler_agent_id_t agent, rocprofiler_available_pc_sampling_configurations_cb_t callback, void* data);
+rocprofiler_status_t rocprofiler_configure_pc_sampling_service(
+    rocprofiler_context_id_t context, rocprofiler_agent_id_t agent, rocprofiler_pc_sampling_method_t method,
+    rocprofiler_pc_sampling_unit_t unit, uint64_t interval, rocprofiler_buffer_id_t buffer, int flags);
+
+static const uint32_t ROCPROFILER_PC_SAMPLING_RECORD_INVALID_SAMPLE = 1;
+static const uint32_t ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE = 2;
+static const uint32_t ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE = 3;
+
+typedef struct rocprofiler_pc_t { uint64_t code_object_id, code_object_offset; } rocprofiler_pc_t;
+
+typedef struct rocprofiler_pc_sampling_record_host_trap_v0_t {
+  uint64_t size, hw_id;
+  rocprofiler_pc_t pc;
+  uint64_t exec_mask, timestamp, dispatch_id;
+  rocprofiler_async_correlation_id_t correlation_id;
+  rocprofiler_dim3_t workgroup_id;
+  uint8_t att_wave_in_group;
+} rocprofiler_pc_sampling_record_host_trap_v0_t;
+
+/* Bits of flags, of att_issue and of snapshot. */
+static const uint8_t ATT_SAMPLE_HAS_MEMORY_COUNTERS = 1;
+static const uint8_t ATT_SAMPLE_ISSUED = 1;
+static const uint8_t ATT_SAMPLE_INSTRUCTION_TYPE = 0x3E;
+static const uint32_t ATT_SAMPLE_STALL_REASON = 0xF;
+
+/* The 104 bytes of older releases. From 112 on, the memory counters are a word of 64 bits after these. */
+typedef struct rocprofiler_pc_sampling_record_stochastic_v0_t {
+  uint64_t size;
+  uint8_t flags, wave_in_group, att_issue;
+  uint64_t hw_id;
+  rocprofiler_pc_t pc;
+  uint64_t exec_mask;
+  rocprofiler_dim3_t workgroup_id;
+  uint32_t wave_count;
+  uint64_t timestamp, dispatch_id;
+  rocprofiler_async_correlation_id_t correlation_id;
+  uint32_t snapshot, att_narrow_memory_counters;
+} rocprofiler_pc_sampling_record_stochastic_v0_t;
 
 /* Thread trace */
 

@@ -42,6 +42,8 @@ function_table! {
         query_counter_info = rocprofiler_query_counter_info(
             rocprofiler_counter_id_t, rocprofiler_counter_info_version_id_t, *mut c_void
         ) -> Status;
+        query_record_counter_id = rocprofiler_query_record_counter_id(u64, *mut rocprofiler_counter_id_t) -> Status;
+        query_record_dimension_position = rocprofiler_query_record_dimension_position(u64, u64, *mut usize) -> Status;
     }
     // The SDKs of ROCm 6 have no thread trace, and no service needs another's functions.
     optional {
@@ -81,6 +83,49 @@ function_table! {
         configure_device_thread_trace_service = rocprofiler_configure_device_thread_trace_service(
             rocprofiler_context_id_t, rocprofiler_agent_id_t, *mut rocprofiler_thread_trace_parameter_t, usize,
             rocprofiler_thread_trace_shader_data_callback_t, rocprofiler_user_data_t
+        ) -> Status;
+        load_counter_definition = rocprofiler_load_counter_definition(
+            *const c_char, usize, rocprofiler_counter_flag_t
+        ) -> Status;
+        create_counter_config = rocprofiler_create_counter_config(
+            rocprofiler_agent_id_t, *mut rocprofiler_counter_id_t, usize, *mut rocprofiler_counter_config_id_t
+        ) -> Status;
+        destroy_counter_config = rocprofiler_destroy_counter_config(rocprofiler_counter_config_id_t) -> Status;
+        configure_callback_dispatch_counting_service = rocprofiler_configure_callback_dispatch_counting_service(
+            rocprofiler_context_id_t, rocprofiler_dispatch_counting_service_cb_t, *mut c_void,
+            rocprofiler_dispatch_counting_record_cb_t, *mut c_void
+        ) -> Status;
+        configure_device_counting_service = rocprofiler_configure_device_counting_service(
+            rocprofiler_context_id_t, rocprofiler_buffer_id_t, rocprofiler_agent_id_t,
+            rocprofiler_device_counting_service_cb_t, *mut c_void
+        ) -> Status;
+        sample_device_counting_service = rocprofiler_sample_device_counting_service(
+            rocprofiler_context_id_t, rocprofiler_user_data_t, rocprofiler_counter_flag_t,
+            *mut rocprofiler_counter_record_t, *mut usize
+        ) -> Status;
+        spm_query_agent_configurations = rocprofiler_spm_query_agent_configurations(
+            rocprofiler_agent_id_t, rocprofiler_spm_available_configurations_cb_t, *mut c_void
+        ) -> Status;
+        spm_iterate_agent_supported_counters = rocprofiler_spm_iterate_agent_supported_counters(
+            rocprofiler_agent_id_t, rocprofiler_available_counters_cb_t, *mut c_void
+        ) -> Status;
+        spm_create_counter_config = rocprofiler_spm_create_counter_config(
+            rocprofiler_agent_id_t, *mut rocprofiler_counter_id_t, usize, *mut *mut rocprofiler_spm_parameters_t,
+            usize, *mut rocprofiler_counter_config_id_t
+        ) -> Status;
+        spm_destroy_counter_config = rocprofiler_spm_destroy_counter_config(
+            rocprofiler_counter_config_id_t
+        ) -> Status;
+        spm_configure_callback_dispatch_service = rocprofiler_spm_configure_callback_dispatch_service(
+            rocprofiler_context_id_t, rocprofiler_spm_dispatch_counting_service_cb_t, *mut c_void,
+            rocprofiler_spm_dispatch_counting_record_cb_t, *mut c_void
+        ) -> Status;
+        query_pc_sampling_agent_configurations = rocprofiler_query_pc_sampling_agent_configurations(
+            rocprofiler_agent_id_t, rocprofiler_available_pc_sampling_configurations_cb_t, *mut c_void
+        ) -> Status;
+        configure_pc_sampling_service = rocprofiler_configure_pc_sampling_service(
+            rocprofiler_context_id_t, rocprofiler_agent_id_t, rocprofiler_pc_sampling_method_t,
+            rocprofiler_pc_sampling_unit_t, u64, rocprofiler_buffer_id_t, c_int
         ) -> Status;
     }
 }

@@ -2,6 +2,7 @@
 
 mod bare_form;
 mod collect;
+mod counters;
 mod failures;
 mod gpus;
 mod in_place;

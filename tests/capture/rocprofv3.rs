@@ -28,7 +28,7 @@ fn its_command_line_works() {
 fn an_unsupported_flag_is_named() {
     let site = Site::new();
     for (flags, name) in [
-        ("--pmc SQ_WAVES", "--pmc"),
+        ("--replay-mode kernel", "--replay-mode"),
         ("collect --attach=7", "--attach"),
         ("--kokkos-trace", "--kokkos-trace"),
     ] {
@@ -74,14 +74,14 @@ fn several_jobs_are_passes() {
 #[test]
 fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
     let site = Site::new();
-    site.write("att.yaml", "jobs:\n  - kokkos_trace: true\n    pmc: [SQ_WAVES]\n");
+    site.write("att.yaml", "jobs:\n  - kokkos_trace: true\n    replay_mode: kernel\n");
     says(
         &site.launcher("-i att.yaml -- true").exits(2).stderr,
-        &["att.yaml", "`kokkos_trace`", "`pmc`", "--skip-unsupported"],
+        &["att.yaml", "`kokkos_trace`", "`replay_mode`", "--skip-unsupported"],
     );
     says(
         &site.launcher("-i att.yaml --skip-unsupported --dry-run -- true").succeeds().stderr,
-        &["`kokkos_trace`", "`pmc`"],
+        &["`kokkos_trace`", "`replay_mode`"],
     );
 }
 

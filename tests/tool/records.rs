@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use att_capture::layout::{RECORDS, process_folders};
-use att_model::service::{Call, ServiceRecord, TimedLaunch};
+use att_model::service::{
+    Call, DeviceCounters, LaunchCounters, PcSample, ServiceRecord, SpmSamples, TimedLaunch,
+};
 
 /// The records of one process, in the order of the file.
 #[derive(Debug, Default)]
@@ -47,6 +49,38 @@ impl Records {
         self.0
             .iter()
             .filter_map(|it| if let ServiceRecord::Call(it) = it { Some(it) } else { None })
+            .collect()
+    }
+
+    pub fn counters(&self) -> Vec<&LaunchCounters> {
+        self.0
+            .iter()
+            .filter_map(|it| if let ServiceRecord::Counters(it) = it { Some(it) } else { None })
+            .collect()
+    }
+
+    pub fn device_counters(&self) -> Vec<&DeviceCounters> {
+        self.0
+            .iter()
+            .filter_map(|it| if let ServiceRecord::DeviceCounters(it) = it { Some(it) } else { None })
+            .collect()
+    }
+
+    pub fn spm(&self) -> Vec<&SpmSamples> {
+        self.0.iter().filter_map(|it| if let ServiceRecord::Spm(it) = it { Some(it) } else { None }).collect()
+    }
+
+    pub fn samples(&self) -> Vec<&PcSample<'static>> {
+        self.0
+            .iter()
+            .filter_map(|it| if let ServiceRecord::Sample(it) = it { Some(it) } else { None })
+            .collect()
+    }
+
+    pub fn invalid_samples(&self) -> Vec<&u64> {
+        self.0
+            .iter()
+            .filter_map(|it| if let ServiceRecord::InvalidSamples(it) = it { Some(it) } else { None })
             .collect()
     }
 

@@ -40,6 +40,8 @@ pub struct Journal {
     pub problems: Vec<Error>,
     /// The limit on traces, if it kept a launch from being traced.
     pub max_traces_hit: Option<u64>,
+    /// Counters that did not fit this run, in sets that each fit another.
+    pub counters_left: Vec<Vec<String>>,
     /// Whether the SDK finalised the tool, as it does at a normal exit.
     pub finalised: bool,
     /// Lines that could not be read, a torn last one apart.

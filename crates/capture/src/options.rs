@@ -3,11 +3,13 @@
 //! Each is defined once, in [`DEFINITIONS`]. Its flag, its `ROCP_ATT_*` variable, its key in input
 //! files and in the C API, and its row in the manual all come from there.
 
+mod counting;
 mod definitions;
 mod fields;
 mod job;
 pub mod keys;
 mod limits;
+mod passes;
 mod periods;
 mod ranges;
 mod services;
@@ -18,6 +20,7 @@ use std::ffi::{OsStr, OsString};
 
 use att_model::Result;
 
+pub use counting::{CounterService, PC_SAMPLING_VARIABLE, SPM_VARIABLE, Sampling, split_device};
 pub use definitions::{
     DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape, VARIABLE_PREFIX, unsupported,
 };
@@ -28,8 +31,8 @@ pub use periods::{Period, Phase};
 pub use ranges::Ranges;
 pub use tracing::Traced;
 pub use values::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, TimeUnit, format_size,
-    parse_duration, parse_size, parse_switch,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, SamplingMethod, SamplingUnit,
+    SpmUnit, TimeUnit, format_size, parse_duration, parse_size, parse_switch,
 };
 
 impl Options {
@@ -43,6 +46,7 @@ impl Options {
     pub fn from_env() -> Result<Self> {
         let options = Self::from_variables(std::env::vars_os())?;
         options.validate()?;
+        options.check_one_pass()?;
         Ok(options)
     }
 

@@ -108,7 +108,13 @@ codes! {
         GpuLimit = "gpu_limit",
             "This GPU cannot work with a value, so it is not traced.", "give a value within the GPU's limit";
         UnknownCounter = "unknown_counter",
-            "This GPU has no counter of that name, so it is not traced.", "check the names after --counters";
+            "The GPU has no counter of that name for this service. A warning if another GPU has.",
+            "take a name from att-launch list";
+        CountersDoNotFit = "counters_do_not_fit",
+            "A hardware block has too few counters for the set, and no launcher can run the application again.",
+            "collect the sets that the message names in separate runs";
+        ExtraCountersInvalid = "extra_counters_invalid",
+            "The file after `-E` is broken, or a formula in it names no counter.", "correct the file";
         InputFileInvalid = "input_file_invalid",
             "The file after `-i` is broken, or has more than 1 MiB or 256 jobs.", "correct the file";
     }
@@ -136,6 +142,9 @@ codes! {
         NoCounterList = "no_counter_list",
             "Counters were asked for, and the SDK has no list of them.",
             "set ROCPROFILER_METRICS_PATH to a matching ROCm's share/rocprofiler-sdk folder";
+        ServiceUnavailable = "service_unavailable",
+            "The SDK, the driver or the GPU lacks counters, SPM or that method of PC sampling.",
+            "see what att-launch list offers";
         UnknownCallbackAbi = "unknown_callback_abi",
             "The SDK delivered data in a form that this release does not know.",
             "update att-launch, or report the SDK's version";
@@ -252,6 +261,15 @@ codes! {
         PowerLevel = "power_level",
             "Warning: an RDNA 3 or 4 GPU gave only empty traces, at a power level such as `auto`.",
             "try the level profile_standard";
+        CountersSuspect = "counters_suspect",
+            "Warning: counters are zero or wrong for a known reason, which the message gives.",
+            "remove that reason, and collect them again";
+        SpmDataLost = "spm_data_lost",
+            "Warning: SPM made data faster than it was read, so its intervals have gaps.",
+            "raise --spm-sample-interval, or stream fewer counters";
+        SamplesInvalid = "samples_invalid",
+            "Warning: the hardware marked more than half of the PC samples invalid.",
+            "raise --pc-sampling-interval";
         AtypicalLaunch = "atypical_launch",
             "Warning: the traced launch's time is far off that of the kernel's other launches.",
             "trace the launch that the message names, or use --after";

@@ -8,6 +8,7 @@ mod code;
 mod codes;
 mod dispatch;
 mod error;
+pub mod formula;
 mod health;
 mod marker;
 pub mod names;

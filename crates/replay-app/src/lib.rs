@@ -6,6 +6,7 @@
 mod application;
 mod plan;
 mod runtime;
+mod sample_sites;
 mod script;
 
 use std::ffi::{OsStr, OsString};

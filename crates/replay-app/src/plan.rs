@@ -11,6 +11,8 @@ use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Scenario,
 use att_rocm::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
 
+use crate::sample_sites;
+
 const KERNEL_NS: u64 = 100_000;
 const RUNTIME_KERNEL_NS: u64 = 5_000;
 const RUNTIME_KERNELS: [&str; 2] = ["__amd_rocclr_fillBufferAligned", "__amd_rocclr_copyBuffer"];
@@ -52,6 +54,9 @@ pub fn write(settings: &Settings, warn: fn(&Error)) -> Result<(Plan, File)> {
         let recording =
             with_first_process(path, &[], warn, |process| builder.recording(&process.dispatches[0]))?;
         builder.plan.scenario.unless_target_cu = Some((*cu, recording));
+    }
+    if sample_sites::may_be_needed() {
+        sample_sites::add(&mut builder.plan, path);
     }
     builder.add_invented_kernels(settings)?;
     let file = builder.writer.finish(&builder.plan).at("write", PLAN_FILE)?;
@@ -183,6 +188,7 @@ impl Builder {
             lds_bytes: info.resources.lds_bytes.unwrap_or(0),
             duration_ns: KERNEL_NS * (kernels.len() as u64 + 1),
             recordings: vec![recording],
+            sample_sites: Vec::new(),
         });
         Ok(())
     }

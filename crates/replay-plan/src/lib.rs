@@ -110,6 +110,45 @@ pub struct Kernel {
     pub duration_ns: u64,
     /// What its launches deliver, in turn.
     pub recordings: Vec<Recording>,
+    /// Where its PC samples fall. With none, all fall on its first instruction.
+    pub sample_sites: Vec<SampleSite>,
+}
+
+/// An instruction, and a state in which waves are sampled there.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct SampleSite {
+    /// Its ELF address.
+    pub address: u64,
+    /// The SDK's number for its type.
+    pub instruction_type: u8,
+    /// The SDK's number for why it did not issue; `None` if it did.
+    pub stall_reason: Option<u8>,
+    /// Its weight, and that of the sites before it.
+    pub weight_so_far: u64,
+}
+
+impl SampleSite {
+    /// The reason of a wave that waits for its instruction.
+    pub const NO_INSTRUCTION: u8 = 1;
+    /// That of one in `s_waitcnt`.
+    pub const WAITCNT: u8 = 3;
+    /// That of one in an instruction that needs no pipe.
+    pub const INTERNAL_INSTRUCTION: u8 = 4;
+    /// That of one in a barrier.
+    pub const BARRIER_WAIT: u8 = 5;
+    /// That of one whose pipe refuses it.
+    pub const PIPE_STALL: u8 = 7;
+    /// That of any other.
+    pub const OTHER_WAIT: u8 = 8;
+
+    /// A wave that has just started, but for the address.
+    pub const ENTRY: Self =
+        Self { address: 0, instruction_type: 0, stall_reason: Some(Self::NO_INSTRUCTION), weight_so_far: 1 };
+
+    /// Modelled: one while the wave waits for memory.
+    pub fn loads_in_flight(&self) -> u32 {
+        (self.stall_reason == Some(Self::WAITCNT)).into()
+    }
 }
 
 /// One traced dispatch: each shader engine with its bytes.
@@ -157,6 +196,8 @@ pub struct Scenario {
     pub shared_gpu_id: bool,
     /// How many GPUs there are; `None` for as many as the visibility variables need.
     pub gpus: Option<u32>,
+    /// Another process samples the GPUs by host trap, at this interval.
+    pub sampled_elsewhere: Option<u64>,
     /// The GPUs' names are empty.
     pub nameless_gpus: bool,
     /// The launch of each kernel, from 1, that takes ten times as long.

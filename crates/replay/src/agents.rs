@@ -11,6 +11,7 @@ use crate::status::random_base;
 
 /// Modelled: a capture does not say.
 pub const GPU_MEMORY: u64 = 64 << 30;
+pub const CUS_PER_ENGINE: u32 = 16;
 
 static MEMORY_BANK: rocprofiler_agent_mem_bank_t = rocprofiler_agent_mem_bank_t {
     heap_type: HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC,
@@ -128,7 +129,6 @@ fn node(number: usize, name: &str, product: &str) -> rocprofiler_agent_v0_t {
 }
 
 fn gpu(index: usize) -> rocprofiler_agent_v0_t {
-    const CUS_PER_ENGINE: u32 = 16;
     let chip = &plan().chip;
     let (name, product) =
         if plan().scenario.nameless_gpus { ("", "") } else { (&*chip.gfx_target, &*chip.product) };

@@ -6,12 +6,12 @@ use std::sync::Mutex;
 use att_model::lock;
 use att_sys::sdk::*;
 
-use crate::delivery;
 use crate::fatal::{Callback, die, warn};
 use crate::state::contexts::{Context, id};
 use crate::state::registry::Progress;
 use crate::state::tracer::{Mode, Played, Tracer};
 use crate::state::{State, state};
+use crate::{delivery, measuring_start};
 
 /// The SDK's context lock, which it holds while a device trace is read back.
 static SWITCHING: Mutex<()> = Mutex::new(());
@@ -51,7 +51,8 @@ pub unsafe extern "C" fn rocprofiler_create_context(context: *mut rocprofiler_co
 pub extern "C" fn rocprofiler_start_context(id: rocprofiler_context_id_t) -> Status {
     Callback::forbid("start_context", &[Callback::Dispatch, Callback::ShaderData]);
     let _switching = lock(&SWITCHING);
-    status_of(start(&mut state(), id))
+    let started = start(&mut state(), id);
+    status_of(started.and_then(|()| measuring_start::start_devices(id)))
 }
 
 fn start(state: &mut State, id: rocprofiler_context_id_t) -> Result<(), Status> {
@@ -59,6 +60,7 @@ fn start(state: &mut State, id: rocprofiler_context_id_t) -> Result<(), Status> 
         return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);
     }
     let index = state.contexts.index(id)?;
+    measuring_start::check_company(&state.contexts, index)?;
     let context = &mut state.contexts.all[index];
     if !state.registry.clients.iter().any(|client| client.handle == context.client) {
         return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);

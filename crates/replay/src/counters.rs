@@ -1,57 +1,73 @@
-//! The counters that the GPU offers by name, usable in a trace or not.
+//! Asking about counters, and making sets of them.
 
-use std::ffi::{CString, c_void};
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::ffi::{c_char, c_void};
 use std::sync::LazyLock;
 
-use att_replay_plan::CallbackForm;
 use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
-use crate::capture::{c_string, plan};
-use crate::fatal::die;
-use crate::status::random_base;
+use crate::catalogue::{self, COUNTERS, Counter, Kind};
+use crate::contexts::status_of;
+use crate::counter_values::{COUNTER_SHIFT, DIMENSIONS};
+use crate::state::measuring::Config;
+use crate::state::state;
+use crate::tracing::items;
 
-/// The end of a derived counter's name.
-const DERIVED: &str = "_sum";
-
-const EVERYWHERE: &str = "GRBM_COUNT SQ_WAVES_sum SQ_WAVES SQ_WAVE_CYCLES SQ_BUSY_CYCLES SQ_INSTS_VALU \
-    SQ_INSTS_SALU SQ_INSTS_SMEM SQ_INSTS_LDS SQ_INSTS_FLAT SQ_WAIT_ANY SQ_WAIT_INST_ANY SQ_WAIT_INST_LDS";
-
-const ON_GFX9: &str = "SQ_CYCLES SQ_BUSY_CU_CYCLES SQ_VALU_MFMA_BUSY_CYCLES SQ_ACTIVE_INST_ANY \
-    SQ_ACTIVE_INST_VALU SQ_ACTIVE_INST_LDS SQ_ACTIVE_INST_VMEM SQ_ACTIVE_INST_FLAT SQ_ACTIVE_INST_SCA \
-    SQ_ACTIVE_INST_MISC SQ_INSTS SQ_INSTS_MFMA SQ_INSTS_VMEM SQ_INSTS_VMEM_RD SQ_INSTS_VMEM_WR SQ_INSTS_BRANCH \
-    SQ_INST_LEVEL_VMEM SQ_INST_LEVEL_LDS SQ_INST_LEVEL_SMEM SQ_LEVEL_WAVES SQ_IFETCH SQ_LDS_BANK_CONFLICT \
-    SQ_LDS_IDX_ACTIVE SQ_LDS_ADDR_CONFLICT SQ_LDS_UNALIGNED_STALL";
-
-/// The first id, and the names in the order of their ids.
-static COUNTERS: LazyLock<(u64, Vec<CString>)> = LazyLock::new(|| {
-    let own = if plan().chip.generation() == 9 { ON_GFX9 } else { "" };
-    let recorded = plan().counter_names.iter().filter_map(|name| name.split(':').next());
-    let mut names: Vec<_> =
-        EVERYWHERE.split_whitespace().chain(own.split_whitespace()).chain(recorded).collect();
-    if plan().scenario.wheel_sdk {
-        let list = read_list();
-        names.retain(|name| list.split_whitespace().any(|word| word == *name));
+/// How many counters of a block the hardware can collect at once.
+fn limit_of(block: &str) -> usize {
+    match block {
+        "SQ" | "SQG" => 8,
+        "SPI" => 6,
+        "TCC" | "TCA" | "TCP" | "GL2C" | "GL2A" | "GL1C" | "GL1A" => 4,
+        _ => 2,
     }
-    names.sort_unstable();
-    names.dedup();
-    (random_base(), names.into_iter().map(c_string).collect())
-});
+}
 
-/// The file of counters, for an SDK that has none of its own.
-fn read_list() -> String {
-    let name =
-        if plan().scenario.callback_form == CallbackForm::A { "counter_defs.yaml" } else { "config.yaml" };
-    let folder = std::env::var_os("ROCPROFILER_METRICS_PATH");
-    let Some(list) = folder.and_then(|folder| std::fs::read_to_string(Path::new(&folder).join(name)).ok())
-    else {
-        die(&format!("there is no {name} in ROCPROFILER_METRICS_PATH: the SDK would abort"));
-    };
-    if !(list.contains("rocprofiler-sdk:") && list.contains("counters:")) {
-        die(&format!("{name} is no list of counters: the SDK could abort"));
+/// Lists the counters that `is_offered` lets through.
+///
+/// # Safety
+/// The callback and the data are a tool's.
+pub unsafe fn list(
+    agent: rocprofiler_agent_id_t,
+    is_offered: impl Fn(&Counter) -> bool,
+    callback: rocprofiler_available_counters_cb_t,
+    data: *mut c_void,
+) -> Status {
+    let Some(callback) = callback else { return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT };
+    if MACHINE.gpu(agent).is_none() {
+        return ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND;
     }
-    list
+    let offered = COUNTERS.iter().filter(|counter| is_offered(counter));
+    let mut ids: Vec<_> = offered.map(|counter| rocprofiler_counter_id_t { handle: counter.id }).collect();
+    if ids.is_empty() {
+        return ROCPROFILER_STATUS_ERROR_AGENT_ARCH_NOT_SUPPORTED;
+    }
+    // SAFETY: the caller's promise, with that many ids.
+    unsafe { callback(agent, ids.as_mut_ptr(), ids.len(), data) }
+}
+
+/// A set of those counters, and of the `earlier` set's.
+pub fn config_of(
+    agent: rocprofiler_agent_id_t,
+    ids: &[rocprofiler_counter_id_t],
+    earlier: Option<&Config>,
+) -> Result<Config, Status> {
+    let gpu = MACHINE.gpu(agent).ok_or(ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND)?;
+    let mut counters = earlier.map_or_else(Vec::new, |earlier| earlier.counters.clone());
+    for id in ids {
+        let counter = Counter::with_id(id.handle).ok_or(ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND)?;
+        if counters.iter().all(|known| known.id != counter.id) {
+            counters.push(counter);
+        }
+    }
+    let mut needs = BTreeSet::new();
+    counters.iter().for_each(|counter| counter.add_needs(&mut needs));
+    let blocks: Vec<_> = needs.into_iter().map(|(block, _)| block).collect();
+    if blocks.chunk_by(PartialEq::eq).any(|same| same.len() > limit_of(same[0])) {
+        return Err(ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT);
+    }
+    Ok(Config { gpu, counters, spm_interval: 0 })
 }
 
 /// The SDK reads its list once, at the latest when a trace is configured.
@@ -59,15 +75,19 @@ pub fn load() {
     LazyLock::force(&COUNTERS);
 }
 
-fn name(id: u64) -> Option<&'static CString> {
-    let (first, names) = &*COUNTERS;
-    names.get(id.checked_sub(*first)? as usize)
-}
-
-/// The counter's name, if a trace on this GPU can hold it.
-pub fn traceable(id: u64) -> Option<&'static str> {
-    let name = name(id)?.to_str().ok()?;
-    (plan().chip.generation() == 9 && name.starts_with("SQ_") && !name.ends_with(DERIVED)).then_some(name)
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_load_counter_definition(
+    yaml: *const c_char,
+    size: usize,
+    flags: rocprofiler_counter_flag_t,
+) -> Status {
+    // Any other flag would replace the whole list.
+    if flags != ROCPROFILER_COUNTER_FLAG_APPEND_DEFINITION {
+        return ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED;
+    }
+    // SAFETY: the SDK's contract.
+    let text = String::from_utf8_lossy(unsafe { items(yaml.cast::<u8>(), size) });
+    if catalogue::append(text.into_owned()) { ROCPROFILER_STATUS_SUCCESS } else { ROCPROFILER_STATUS_ERROR }
 }
 
 #[unsafe(no_mangle)]
@@ -76,15 +96,8 @@ pub unsafe extern "C" fn rocprofiler_iterate_agent_supported_counters(
     callback: rocprofiler_available_counters_cb_t,
     data: *mut c_void,
 ) -> Status {
-    let Some(callback) = callback else { return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT };
-    if MACHINE.gpu(agent).is_none() {
-        return ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND;
-    }
-    let (first, names) = &*COUNTERS;
-    let mut ids: Vec<_> =
-        (*first..).take(names.len()).map(|handle| rocprofiler_counter_id_t { handle }).collect();
-    // SAFETY: the tool's own callback, with that many ids.
-    unsafe { callback(agent, ids.as_mut_ptr(), ids.len(), data) }
+    // SAFETY: the SDK's contract.
+    unsafe { list(agent, |_| true, callback, data) }
 }
 
 #[unsafe(no_mangle)]
@@ -97,18 +110,62 @@ pub unsafe extern "C" fn rocprofiler_query_counter_info(
     if version != ROCPROFILER_COUNTER_INFO_VERSION_0 {
         return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI;
     }
-    let Some(name) = name(id.handle) else { return ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND };
-    let derived = name.to_bytes().ends_with(DERIVED.as_bytes());
-    let block = if name.to_bytes().starts_with(b"SQ_") { c"SQ" } else { c"GRBM" };
-    let found = rocprofiler_counter_info_v0_t {
-        id,
-        name: name.as_ptr(),
-        description: c"".as_ptr(),
-        block: if derived { c"" } else { block }.as_ptr(),
-        expression: if derived { c"reduce(SQ_WAVES,sum)" } else { c"" }.as_ptr(),
-        att_flags: if derived { ATT_COUNTER_IS_DERIVED } else { 0 },
+    let Some(counter) = Counter::with_id(id.handle) else {
+        return ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND;
     };
+    let [name, description, block, expression] = counter.texts.each_ref().map(|text| text.as_ptr());
+    let att_flags = match counter.kind {
+        Kind::Basic(_) => 0,
+        Kind::Derived(_) => ATT_COUNTER_IS_DERIVED,
+        Kind::Constant => ATT_COUNTER_IS_CONSTANT,
+    };
+    let found = rocprofiler_counter_info_v0_t { id, name, description, block, expression, att_flags };
     // SAFETY: version 0 means that `info` has room for this struct.
     unsafe { info.cast::<rocprofiler_counter_info_v0_t>().write(found) };
+    ROCPROFILER_STATUS_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_create_counter_config(
+    agent: rocprofiler_agent_id_t,
+    ids: *mut rocprofiler_counter_id_t,
+    count: usize,
+    id: *mut rocprofiler_counter_config_id_t,
+) -> Status {
+    // SAFETY: the SDK's contract.
+    let (ids, id) = unsafe { (items(ids, count), &mut *id) };
+    let earlier = state().counter_configs.get(*id);
+    status_of(
+        config_of(agent, ids, earlier.as_deref()).map(|config| *id = state().counter_configs.add(config)),
+    )
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn rocprofiler_destroy_counter_config(id: rocprofiler_counter_config_id_t) -> Status {
+    state().counter_configs.remove(id);
+    ROCPROFILER_STATUS_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_query_record_counter_id(
+    instance: u64,
+    counter: *mut rocprofiler_counter_id_t,
+) -> Status {
+    // SAFETY: writable, by the SDK's contract.
+    unsafe { counter.write(rocprofiler_counter_id_t { handle: instance >> COUNTER_SHIFT }) };
+    ROCPROFILER_STATUS_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_query_record_dimension_position(
+    instance: u64,
+    dimension: u64,
+    position: *mut usize,
+) -> Status {
+    let field = DIMENSIONS.iter().find(|(number, ..)| *number == dimension);
+    // SAFETY: writable, by the SDK's contract.
+    unsafe {
+        position.write(field.map_or(0, |(_, shift, bits)| instance >> shift & ((1 << bits) - 1)) as usize)
+    };
     ROCPROFILER_STATUS_SUCCESS
 }

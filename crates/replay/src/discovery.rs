@@ -35,7 +35,7 @@ impl Tool {
     }
 }
 
-fn switch(name: &str) -> Option<bool> {
+pub fn switch(name: &str) -> Option<bool> {
     let value = env::var(name).ok().filter(|value| !value.is_empty())?.to_lowercase();
     Some(!["0", "off", "false", "no", "n", "f"].contains(&value.as_str()))
 }

@@ -11,18 +11,25 @@ mod buffered;
 mod buffers;
 mod calls;
 mod capture;
+mod catalogue;
 mod code_objects;
 mod contexts;
 mod correlation;
+mod counter_values;
 mod counters;
 mod delivery;
+mod device_counters;
 mod discovery;
 mod fatal;
 mod hsa;
 mod kinds;
+mod launch_counters;
 mod markers;
+mod measuring_start;
+mod pc_sampling;
 mod queue;
 mod registration;
+mod spm;
 mod state;
 mod status;
 mod synthetic_calls;
@@ -47,6 +54,25 @@ const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
     configure_callback_tracing_service: tracing::rocprofiler_configure_callback_tracing_service,
     iterate_agent_supported_counters: counters::rocprofiler_iterate_agent_supported_counters,
     query_counter_info: counters::rocprofiler_query_counter_info,
+    query_record_counter_id: counters::rocprofiler_query_record_counter_id,
+    query_record_dimension_position: counters::rocprofiler_query_record_dimension_position,
+    load_counter_definition: Some(counters::rocprofiler_load_counter_definition),
+    create_counter_config: Some(counters::rocprofiler_create_counter_config),
+    destroy_counter_config: Some(counters::rocprofiler_destroy_counter_config),
+    configure_callback_dispatch_counting_service: Some(
+        launch_counters::rocprofiler_configure_callback_dispatch_counting_service,
+    ),
+    configure_device_counting_service: Some(device_counters::rocprofiler_configure_device_counting_service),
+    sample_device_counting_service: Some(device_counters::rocprofiler_sample_device_counting_service),
+    spm_query_agent_configurations: Some(spm::rocprofiler_spm_query_agent_configurations),
+    spm_iterate_agent_supported_counters: Some(spm::rocprofiler_spm_iterate_agent_supported_counters),
+    spm_create_counter_config: Some(spm::rocprofiler_spm_create_counter_config),
+    spm_destroy_counter_config: Some(spm::rocprofiler_spm_destroy_counter_config),
+    spm_configure_callback_dispatch_service: Some(spm::rocprofiler_spm_configure_callback_dispatch_service),
+    query_pc_sampling_agent_configurations: Some(
+        pc_sampling::rocprofiler_query_pc_sampling_agent_configurations,
+    ),
+    configure_pc_sampling_service: Some(pc_sampling::rocprofiler_configure_pc_sampling_service),
     at_intercept_table_registration: Some(hsa::rocprofiler_at_intercept_table_registration),
     configure_external_correlation_id_request_service: Some(
         correlation::rocprofiler_configure_external_correlation_id_request_service,

@@ -13,11 +13,12 @@ use crate::agents::MACHINE;
 use crate::capture::{log, plan};
 use crate::fatal::{Callback, die};
 use crate::state::contexts::Event;
+use crate::state::measuring::Measuring;
 use crate::state::queue::{DispatchTrace, Launch, Queue};
 use crate::state::tracer::{Played, Tracer};
 use crate::state::{Guard, State, state};
 use crate::tracing::emit;
-use crate::{code_objects, correlation, delivery, status};
+use crate::{code_objects, correlation, delivery, device_counters, launch_counters, pc_sampling, status};
 
 /// A launch waits while this many are ahead of it, as on a full hardware queue.
 const DEPTH: usize = 4096;
@@ -70,6 +71,7 @@ fn enqueue(index: usize, gpu: usize, batch: Option<Event>) -> Launch {
     }
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER, 0, 0);
     launch.dispatch_trace = launch.dispatch_trace.take().and_then(|offer| launch.ask(offer));
+    launch_counters::offer(&mut launch);
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_EXIT, 0, 0);
     launch
 }
@@ -100,7 +102,9 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
     listeners.retain(|_| registry.intercepting);
     let dispatching = contexts.dispatching.filter(|_| registry.intercepting);
     // Ids advance only while some dispatch-level service is active.
-    let seen = u64::from(dispatching.is_some() || !listeners.is_empty());
+    let is_measured = contexts.measuring().any(|service| !matches!(service, Measuring::Devices(_)));
+    let seen =
+        u64::from(dispatching.is_some() || !listeners.is_empty() || (is_measured && registry.intercepting));
     queue.dispatch_ids += seen;
     queue.intercepted += seen;
     let dispatch_id = queue.dispatch_ids * seen;
@@ -119,6 +123,8 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
         listeners,
         played: turn.map(|turn| Played { dispatch_id, recording: &kernel.recordings[turn] }),
         dispatch_trace: offer,
+        measurement: None,
+        code: (kernel, kernel.symbol.and_then(|(object, _)| loader.object_id(object, gpu)).unwrap_or(0)),
         batched: false,
     }
 }
@@ -161,8 +167,7 @@ impl Launch {
     fn ask(&self, offer: DispatchTrace) -> Option<DispatchTrace> {
         let (callback, data) = (offer.tracer.on_dispatch?, offer.tracer.data as *mut c_void);
         let rocprofiler_kernel_dispatch_info_t { agent_id, queue_id, kernel_id, dispatch_id, .. } = self.info;
-        let correlation =
-            rocprofiler_async_correlation_id_t { internal: self.event.correlation, ..Default::default() };
+        let correlation = self.correlation_id();
         let mut user = rocprofiler_user_data_t::default();
         // SAFETY: the tool's own callback and data.
         let ask =
@@ -215,6 +220,7 @@ fn run_next() -> Launch {
             tracer.played = tracer.played.or(launch.played);
         }
     }
+    device_counters::count(&mut guard.contexts, &launch);
     guard.queue.finished += 1;
     guard.queue.report_progress();
     launch
@@ -226,7 +232,9 @@ fn retire(mut launch: Launch, start: u64) {
         thread::sleep(Duration::from_millis(plan().scenario.delivery_delay_ms).max(SHORTEST_DELIVERY_DELAY));
     }
     let end = start + launch.duration_ns;
+    pc_sampling::sample(&launch, start);
     launch.emit(ROCPROFILER_KERNEL_DISPATCH_COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, start, end);
+    launch_counters::deliver(&launch, start);
     if let Some(DispatchTrace { tracer, context, stops, user }) = &launch.dispatch_trace {
         let still_listening = {
             let contexts = &state().contexts;

@@ -27,6 +27,7 @@ pub fn options() -> Result<Options> {
 /// tool has started, any other options than its own are `too_late`.
 pub fn prepare(options: Options) -> Result<()> {
     options.validate()?;
+    options.check_one_pass()?;
     match STARTED.get() {
         None => *lock(&PREPARED) = Some(Start::embedded(options)),
         Some(started) if started.as_ref().map_err(Error::clone)?.options == options => {}
@@ -76,8 +77,8 @@ fn check_able() -> Result<()> {
 /// `max_traces` do not apply.
 pub fn trace_next(kernel_regex: Option<&str>, count: u64, label: Option<&str>) -> Result<RequestId> {
     requests::check_count(count)?;
-    if options()?.wants_only_tracing() {
-        let hint = "set the option thread_trace beside those of tracing";
+    if options()?.takes_only_records() {
+        let hint = "set the option thread_trace beside those of the other services";
         return Err(Code::ConflictingOptions.error("thread traces are off").hint(hint));
     }
     request(kernel_regex, Some(count), label)
@@ -127,9 +128,11 @@ fn tracing_regions() -> Option<&'static Recorder> {
 /// disk. With `None`, waits for the traces that have begun. Returns the finished ones, as [`traces`].
 /// The records that the other services have made by then are on disk too.
 pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>> {
-    if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout) {
+    if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout)
+        || !Recorder::current().is_none_or(|recorder| recorder.await_counters(timeout))
+    {
         return Err(Code::Timeout
-            .error(format!("the traces were not on disk after {timeout:?}"))
+            .error(format!("the traces or counters were not on disk after {timeout:?}"))
             .hint("launch the kernels first, or cancel the request; its regex may match none"));
     }
     if let Some(recorder) = Recorder::current() {

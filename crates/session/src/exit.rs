@@ -56,6 +56,7 @@ extern "C" fn leave_sdk() {
             recorder.await_launches(if waits_for_ever { Duration::MAX } else { PATIENCE });
             recorder.ledger.wait_for_data(PATIENCE);
         }
+        recorder.finish_measuring(PATIENCE);
         recorder.tool.setup.stop();
         // A launch that found them running must get as far as the SDK's count, for the SDK to wait for it.
         other_threads::let_them_move_on();

@@ -7,6 +7,8 @@ use att_capture::options::Options;
 use att_model::{Code, Error, GfxVersion, Gpu, Result, known};
 use att_sys::sdk::*;
 
+use crate::counter_setup::CounterSetup;
+
 /// A GPU as the SDK lists it, traced or not.
 pub(crate) struct SdkGpu {
     pub agent: Agent,
@@ -19,6 +21,7 @@ pub(crate) struct SdkGpu {
     pub trace_options: Option<Options>,
     /// In the device modes, the context that traces this GPU alone.
     pub device_context: Option<rocprofiler_context_id_t>,
+    pub counters: CounterSetup,
 }
 
 /// The GPUs among the agents. None is selected yet.
@@ -126,6 +129,7 @@ impl SdkGpu {
             capacity: 0,
             trace_options: None,
             device_context: None,
+            counters: CounterSetup::default(),
         }
     }
 

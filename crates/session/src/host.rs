@@ -64,6 +64,13 @@ pub(crate) fn set_variable(name: &OsStr, value: Option<&OsStr>) {
     }
 }
 
+/// Sets one of the SDK's switches, unless a launcher has.
+pub(crate) fn switch_on(name: &str) {
+    if env::var_os(name).is_none_or(|value| value != "1") {
+        set_variable(name.as_ref(), Some("1".as_ref()));
+    }
+}
+
 /// Writes one line to the application's stderr.
 pub(crate) fn say(text: &impl ToString) {
     let line = format!("att-launch: {}\n", printable(&text.to_string().replace('\n', "; ")));

@@ -11,6 +11,8 @@ pub(crate) struct KernelState {
     pub symbol: String,
     /// The options' include and exclude filters let it through.
     pub matched: bool,
+    /// The same for counters, SPM and PC sampling, which also cover the runtime's own kernels.
+    pub is_measured: OnceLock<bool>,
     pub launches: AtomicU64,
     /// Those that the gate admitted.
     pub counted: AtomicU64,
@@ -20,7 +22,15 @@ pub(crate) struct KernelState {
 
 impl KernelState {
     pub fn new(id: u64, symbol: String, matched: bool) -> Self {
-        Self { id, symbol, matched, launches: 0.into(), counted: 0.into(), unwanted_through: 0.into() }
+        Self {
+            id,
+            symbol,
+            matched,
+            is_measured: OnceLock::new(),
+            launches: 0.into(),
+            counted: 0.into(),
+            unwanted_through: 0.into(),
+        }
     }
 
     /// Its row of the journal's `counts` entry.

@@ -23,6 +23,8 @@ pub(crate) struct Counted {
     pub number: Option<u64>,
     /// Its trace, if the dispatch service is to take one.
     pub trace: Option<NonZeroU32>,
+    /// Whether counters, SPM or PC sampling cover it.
+    pub is_measured: bool,
 }
 
 impl Recorder {
@@ -53,7 +55,7 @@ impl Recorder {
                 None
             }
         };
-        Some(Counted { number, trace })
+        Some(Counted { number, trace, is_measured: self.measure(gpu, kernel, &launch) })
     }
 
     /// At the first launch the runtime has loaded its libraries.

@@ -16,12 +16,13 @@ use crate::backlog::Backlog;
 use crate::host::{self, PerProcess};
 use crate::kernels::{KernelState, KernelTable};
 use crate::ledger::Ledger;
+use crate::measuring::Measuring;
 use crate::records::RecordQueue;
 use crate::store::Store;
 use crate::tool::{SdkCopy, Tool};
 use crate::triggers::{POLL_PERIOD, Triggers};
 use crate::window_state::Windows;
-use crate::{neighbours, requests};
+use crate::{counter_faults, neighbours, requests};
 
 /// How often the counts are journalled once launches are too many to list.
 const COUNTS_PERIOD: Duration = Duration::from_secs(10);
@@ -40,6 +41,8 @@ pub(crate) struct Recorder {
     pub store: Store,
     pub backlog: Backlog,
     pub records: RecordQueue,
+    /// `None` without counters, SPM and PC sampling.
+    pub measuring: Option<Measuring>,
     pub kernels: KernelTable,
     pub kernel_filter: KernelFilter,
     pub launch_filter: LaunchFilter,
@@ -148,6 +151,7 @@ impl Recorder {
             prefix,
             backlog: Backlog::new(),
             records: RecordQueue::new(),
+            measuring: options.measures().then(|| Measuring::new(&options, &tool.setup.gpus)).transpose()?,
             kernels: KernelTable::new(),
             kernel_filter: KernelFilter::new(&options)?,
             launch_filter: LaunchFilter::new(&options),
@@ -175,6 +179,10 @@ impl Recorder {
         let (tool, options) = (self.tool, &self.options);
         let mut entries: Vec<_> = tool.setup.gpus.iter().map(|gpu| Entry::Agent(gpu.agent.clone())).collect();
         entries.extend(tool.setup.agents.iter().cloned().map(Entry::AgentProperties));
+        entries.extend(tool.setup.counters().into_iter().cloned().map(Entry::Counter));
+        if !tool.setup.counters_left.is_empty() {
+            entries.push(Entry::CountersLeft(tool.setup.counters_left.clone()));
+        }
         if tool.setup.is_configured() {
             let fitted = tool.setup.gpus.iter().filter_map(|gpu| gpu.trace_options.as_ref());
             let options = fitted.max_by_key(|fitted| fitted.sampled_counters().len()).unwrap_or(options);
@@ -253,6 +261,13 @@ impl Recorder {
         }
     }
 
+    /// Journals what is known to be wrong with the counters and samples.
+    fn record_doubts(&self) {
+        let (Some(measuring), setup) = (&self.measuring, &self.tool.setup) else { return };
+        let zeros = setup.gpus.iter().filter_map(|gpu| counter_faults::zeros(setup, gpu));
+        zeros.chain(measuring.too_many_invalid_samples()).for_each(|doubt| self.store.problem(doubt));
+    }
+
     fn record_counts(&self) {
         let counts = self.kernels.iter().map(KernelState::counts).filter(|&(_, launches, _)| launches > 0);
         self.store.record(&[Entry::Counts(counts.collect())]);
@@ -303,6 +318,7 @@ impl Recorder {
         }
         self.records.flush(&self.store);
         self.backlog.flush(&self.store);
+        self.record_doubts();
         self.record_counts();
         self.store.record(&[Entry::End(host::now_ns())]);
         if let Some(triggers) = &self.triggers {

@@ -148,7 +148,8 @@ fn configure_services(
             format!("the process runs under rocprofv3 --att ({path}), and two tools cannot trace one GPU");
         return Err(Code::UnderRocprofv3.error(message).hint("run it with only one of them"));
     }
-    let needs_no_list = options.list_only || options.wants_only_tracing();
+    let reads_counters = options.counter_service().is_some() || options.extra_counters.is_some();
+    let needs_no_list = !options.wants_thread_trace() && !reads_counters;
     let lent_list =
         if needs_no_list { None } else { LentList::for_sdk(&sdk_copy.path, &sdk_copy.version, store)? };
     setup.lacks_counter_list = lent_list.as_ref().is_some_and(|list| list.is_empty);
@@ -242,7 +243,16 @@ fn reattach(earlier: &Recorder) -> Result<Recorder> {
             options.uses_device_service(),
             options.roctx_range.is_some(),
         ];
-        (options.settings(), options.sampled_counters(), gpus, switches, options.traced().collect::<Vec<_>>())
+        let counters = options.counter_service().map(|(service, sets)| (service, sets.to_vec()));
+        let measuring = (counters, options.spm_sample_interval, options.sampling());
+        (
+            options.settings(),
+            options.sampled_counters(),
+            gpus,
+            switches,
+            measuring,
+            options.traced().collect::<Vec<_>>(),
+        )
     };
     if fixed(&options) != fixed(&earlier.options) {
         let message =

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use att_model::{AgentProperties, Code, Result};
+use att_model::{AgentProperties, Code, CounterInfo, Error, Result};
 use att_sys::sdk::*;
 
 use crate::agents;
@@ -27,6 +27,8 @@ pub(crate) struct Setup {
     pub gpus: Vec<SdkGpu>,
     /// The SDK has been given an empty list of counters, for want of its own.
     pub lacks_counter_list: bool,
+    /// Counters that did not fit this run, in sets that each fit another.
+    pub counters_left: Vec<Vec<String>>,
     /// The contexts that run all the time, in the order in which they must start.
     pub standing: Vec<rocprofiler_context_id_t>,
     /// Those that run except in a pause. None of them watches launches.
@@ -43,6 +45,7 @@ impl Setup {
             agents: agents.iter().map(agents::properties).collect(),
             gpus: gpus::list(&agents),
             lacks_counter_list: false,
+            counters_left: Vec::new(),
             standing: Vec::new(),
             pausable: Vec::new(),
             buffers: Buffers::default(),
@@ -51,6 +54,38 @@ impl Setup {
 
     pub fn gpu(&self, handle: u64) -> Option<&SdkGpu> {
         self.gpus.iter().find(|gpu| gpu.agent.spec.handle == handle)
+    }
+
+    /// The counters that any GPU collects. Like GPUs share their ids.
+    pub fn counters(&self) -> Vec<&CounterInfo> {
+        let mut counters: Vec<_> = self.gpus.iter().flat_map(|gpu| gpu.counters.counters()).collect();
+        counters.sort_by_key(|counter| counter.id);
+        counters.dedup_by_key(|counter| counter.id);
+        counters
+    }
+
+    /// Tries something on the GPUs at those positions, and fails only if it works on none. Returns its
+    /// results, and the refusals of the other GPUs.
+    pub fn on_any_gpu<T>(
+        &self,
+        positions: &[usize],
+        mut attempt: impl FnMut(usize) -> Result<T>,
+    ) -> Result<(Vec<T>, Vec<Error>)> {
+        let (mut results, mut refusals) = (Vec::new(), Vec::new());
+        for &position in positions {
+            match attempt(position) {
+                Ok(result) => results.push(result),
+                Err(refusal) => {
+                    let message = format!("{}: {}", self.gpus[position].describe(), refusal.message);
+                    refusals.push(Error { message, ..refusal });
+                }
+            }
+        }
+        if results.is_empty() && !refusals.is_empty() {
+            Err(refusals.remove(0))
+        } else {
+            Ok((results, refusals))
+        }
     }
 
     /// Whether any callback will come.

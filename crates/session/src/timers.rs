@@ -13,6 +13,9 @@ use crate::recorder::Recorder;
 /// A period of nanoseconds must not cost the application a core.
 const SHORTEST_PHASE: Duration = Duration::from_micros(100);
 
+/// Flushing PC samples reaches into the driver, and has been known to hang there, so it is done seldom.
+const SAMPLES_PERIOD: Duration = Duration::from_millis(500);
+
 impl Recorder {
     /// Starts those that the options need, once. It waits for neither.
     pub fn start_timers(&'static self) {
@@ -37,9 +40,16 @@ impl Recorder {
     }
 
     fn keep_records(&self) {
+        let buffers_period = if self.options.sampling().is_some() { SAMPLES_PERIOD } else { Duration::ZERO };
+        let mut flushed_at = Instant::now();
         while !self.has_ended() {
             thread::sleep(FLUSH_PERIOD);
-            self.flush_records();
+            if flushed_at.elapsed() < buffers_period {
+                self.records.flush(&self.store);
+            } else {
+                self.flush_records();
+                flushed_at = Instant::now();
+            }
         }
     }
 

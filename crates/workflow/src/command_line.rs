@@ -10,6 +10,7 @@ pub fn flag(option: &Definition, value: &OsStr) -> Vec<String> {
     let (flag, value) = (format!("--{}", option.flag()), value.to_string_lossy());
     match option.shape {
         Shape::Switch if value == "true" => vec![flag],
+        Shape::Sets(_) => value.split(';').flat_map(|set| [flag.clone(), set.to_owned()]).collect(),
         _ if value.starts_with('-') => vec![format!("{flag}={value}")],
         _ => vec![flag, value.into_owned()],
     }

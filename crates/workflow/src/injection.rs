@@ -30,6 +30,7 @@ impl Injection {
             let refusal = Code::UnsupportedOption.error("only a launcher can put files where rocprofv3 does");
             return Err(refusal.hint("leave out --layout, or run the application under att-launch"));
         }
+        options.check_one_pass()?;
         // The variables must mean the same wherever the application starts.
         let here = absolute(".".as_ref())?;
         options.output = options.output.map(|pattern| anchored(pattern, &here));
@@ -61,7 +62,14 @@ pub(crate) fn tool_variables(options: &Options, tool: &Path, stack: &Stack) -> R
     let listed = env::var_os(TOOL_LIBRARIES).unwrap_or_default();
     let mut variables = vec![(TOOL_LIBRARIES.to_owned(), Some(with_tool(&listed, tool)?))];
     variables.extend(stack.variables(options));
-    let set = options.to_env();
+    variables.extend(option_variables(options)?);
+    Ok(variables)
+}
+
+/// Those that give a child these options, wherever it starts.
+pub(crate) fn option_variables(options: &Options) -> Result<Variables> {
+    let extra_counters = options.extra_counters.as_deref().map(absolute).transpose()?;
+    let (set, mut variables) = (Options { extra_counters, ..options.clone() }.to_env(), Variables::new());
     // An inherited value would come back where a flag has restored the default.
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if is_option_variable(&name) && set.iter().all(|(own, _)| *own != name) {

@@ -38,7 +38,7 @@ pub struct Listing {
 impl Listing {
     /// Runs the application, and keeps the `top` costliest kernels.
     pub fn take(run: &RunSettings, options: &Options, top: usize, console: &dyn Console) -> Result<Self> {
-        let listing_only = Options { list_only: true, ..options.clone() };
+        let listing_only = Options { list_only: true, ..options.without_measuring() };
         let mut runner = Runner::prepare(run, std::slice::from_ref(&listing_only), console)?;
         let scratch =
             tempfile::Builder::new().prefix("att-kernels-").tempdir().at("write to", std::env::temp_dir())?;

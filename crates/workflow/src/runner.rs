@@ -12,7 +12,9 @@ use att_rocm::{GpuChoice, System};
 use crate::application::{Application, Ending, Supervisor};
 use crate::console::Console;
 use crate::injection::tool_variables;
+use crate::passes::Plan;
 use crate::probe::ask_sdk_version;
+use crate::question::Surroundings;
 use crate::stack::Stack;
 use crate::{environment, gpu_choice, spelling};
 
@@ -67,6 +69,30 @@ impl<'a> Runner<'a> {
         warnings.extend(spelling::unread_variables(&jobs[0]));
         warnings.iter().for_each(|warning| console.warn(warning));
         Ok(Self { settings, console, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
+    }
+
+    /// The options of each run that `jobs` take. It asks the SDK, and refuses what that would.
+    pub fn plan_passes(&mut self, jobs: &[Options]) -> Result<Vec<Options>> {
+        let surroundings = Surroundings {
+            application: &self.settings.application,
+            directory: &self.directory,
+            stack: &self.stack,
+            gpu_variables: self
+                .gpu
+                .iter()
+                .flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime))
+                .collect(),
+        };
+        let Plan { passes, warnings } = Plan::new(jobs, &surroundings)?;
+        warnings.iter().for_each(|warning| self.console.warn(warning));
+        self.warnings.extend(warnings);
+        if passes.len() > jobs.len() {
+            self.console.note(&format!("att-launch: the application is run {} times, for:", passes.len()));
+            (1..)
+                .zip(&passes)
+                .for_each(|(number, pass)| self.console.note(&format!("  {number}. {}", pass.subject())));
+        }
+        Ok(passes)
     }
 
     /// What `%pid%`-style keys stand for.

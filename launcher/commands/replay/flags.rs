@@ -127,6 +127,9 @@ pub struct MachineFlags {
     /// How many GPUs the machine has [default: as many as ROCR_VISIBLE_DEVICES needs]
     #[arg(long, value_name = "N", value_parser = within(0..=MAX_GPUS.into()))]
     gpus: Option<u64>,
+    /// Another process samples the GPUs by host trap, every N microseconds
+    #[arg(long, value_name = "N", value_parser = parse_integer)]
+    sampled_elsewhere: Option<u64>,
     /// Report empty chip and product names
     #[arg(long)]
     nameless_gpus: bool,
@@ -174,6 +177,7 @@ impl MachineFlags {
             split_graph_ids: self.split_graph_ids,
             shared_gpu_id: self.shared_gpu_id,
             gpus: self.gpus.map(|count| count as u32),
+            sampled_elsewhere: self.sampled_elsewhere,
             nameless_gpus: self.nameless_gpus,
             slow_launch: self.slow_launch,
             fault: self.fault,

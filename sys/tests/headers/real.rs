@@ -7,27 +7,39 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
-use att_sys::sdk::{ATT_COUNTER_IS_CONSTANT, ATT_COUNTER_IS_DERIVED, ATT_VISIBLE_TO_HIP, ATT_VISIBLE_TO_HSA};
+use att_sys::sdk::{
+    ATT_COUNTER_IS_CONSTANT, ATT_COUNTER_IS_DERIVED, ATT_SAMPLE_HAS_MEMORY_COUNTERS,
+    ATT_SAMPLE_INSTRUCTION_TYPE, ATT_SAMPLE_ISSUED, ATT_SAMPLE_STALL_REASON, ATT_VISIBLE_TO_HIP,
+    ATT_VISIBLE_TO_HSA,
+};
 
 use crate::{bindings_path, header_path, read};
 
 /// What the SDK gained after 1.0.0: the header or constant that tells, and parts of the names.
-const LATER: [(&str, &[&str]); 4] = [
+const LATER: [(&str, &[&str]); 5] = [
     ("rocprofiler_tool_attach_t", &["attach", "detach"]),
     ("PARAMETER_NO_DETAIL", &["PARAMETER_NO_DETAIL", "PARAMETER_PERFCOUNTER_EXCLUDE_MASK"]),
     ("PARAMETER_BUFFERING_MODE", &["PARAMETER_BUFFERING_MODE"]),
     ("SHADER_DATA_FLAGS_END", &["SHADER_DATA_FLAGS"]),
+    ("rocprofiler_spm_parameters_t", &["_spm_", "_SPM_"]),
 ];
 
 /// A real bit field, and the word and bits in which we read it.
 type BitField = (&'static str, &'static str, &'static str, u64);
 
-const SDK_BITS: [BitField; 5] = [
+const STOCHASTIC: &str = "rocprofiler_pc_sampling_record_stochastic_v0_t";
+
+const SDK_BITS: [BitField; 10] = [
     ("rocprofiler_agent_v0_t", "runtime_visibility.hsa", "runtime_visibility", ATT_VISIBLE_TO_HSA as u64),
     ("rocprofiler_agent_v0_t", "runtime_visibility.hip", "runtime_visibility", ATT_VISIBLE_TO_HIP as u64),
     ("rocprofiler_counter_info_v0_t", "is_constant", "att_flags", ATT_COUNTER_IS_CONSTANT as u64),
     ("rocprofiler_counter_info_v0_t", "is_derived", "att_flags", ATT_COUNTER_IS_DERIVED as u64),
     ("rocprofiler_thread_trace_parameter_t", "simd_mask", "att_simd_mask", 0xF),
+    ("rocprofiler_pc_sampling_record_host_trap_v0_t", "wave_in_group", "att_wave_in_group", 0xFF),
+    (STOCHASTIC, "flags.has_memory_counter", "flags", ATT_SAMPLE_HAS_MEMORY_COUNTERS as u64),
+    (STOCHASTIC, "wave_issued", "att_issue", ATT_SAMPLE_ISSUED as u64),
+    (STOCHASTIC, "inst_type", "att_issue", ATT_SAMPLE_INSTRUCTION_TYPE as u64),
+    (STOCHASTIC, "snapshot.reason_not_issued", "snapshot", ATT_SAMPLE_STALL_REASON as u64),
 ];
 
 const DECODER_BITS: [BitField; 8] = [
@@ -171,14 +183,21 @@ fn the_sdk_header_agrees_with_the_real_thread_trace_h() {
         "rocprofiler-sdk/registration.h",
     ];
     let attach = "rocprofiler-sdk/experimental/registration.h";
-    headers.extend(folder.join(attach).exists().then_some(attach));
-    let telling = [attach, "rocprofiler-sdk/experimental/thread-trace/core.h"];
+    let spm = "rocprofiler-sdk/experimental/spm.h";
+    let optional = [attach, spm, "rocprofiler-sdk/experimental/counters.h"];
+    headers.extend(optional.into_iter().filter(|header| folder.join(header).exists()));
+    let telling = [attach, spm, "rocprofiler-sdk/experimental/thread-trace/core.h"];
     let text: String =
         telling.iter().filter_map(|name| std::fs::read_to_string(folder.join(name)).ok()).collect();
     let later =
         LATER.iter().filter(|(sign, _)| !text.contains(sign)).flat_map(|(_, names)| names.iter().copied());
     // Ours stops inside the uuid, and stands for every form of the callback.
-    let by_design = ["sizeof(rocprofiler_agent_v0_t)", "(*rocprofiler_thread_trace_shader_data_callback_t)"];
+    // The stochastic sample grew at its end, and is read by its `size`.
+    let by_design = [
+        "sizeof(rocprofiler_agent_v0_t)",
+        "sizeof(rocprofiler_pc_sampling_record_stochastic_v0_t)",
+        "(*rocprofiler_thread_trace_shader_data_callback_t)",
+    ];
     let real =
         Real { library: "sdk", includes: includes(&headers), absent: later.chain(by_design).collect() };
     real.compare_layouts();

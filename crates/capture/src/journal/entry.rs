@@ -1,7 +1,8 @@
 //! The lines of a journal. Times are nanoseconds of `CLOCK_BOOTTIME`, the SDK's clock.
 
 use att_model::{
-    AgentProperties, CodeObject, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings, blank_is_unknown,
+    AgentProperties, CodeObject, CounterInfo, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings,
+    blank_is_unknown,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,10 @@ pub enum Entry {
     CodeObject(CodeObject),
     /// A kernel was loaded.
     Kernel(Kernel),
+    /// A counter that the process collects.
+    Counter(CounterInfo),
+    /// Counters that did not fit this run, in sets that each fit another.
+    CountersLeft(Vec<Vec<String>>),
     /// Kernels were launched, or completed.
     Launches(LaunchBatch),
     /// How often kernels have been launched so far: kernel id, all launches, the counted ones.

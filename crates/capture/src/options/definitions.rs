@@ -30,6 +30,8 @@ pub enum Group {
     Hardware,
     /// The calls, launches and memory operations that are recorded.
     Tracing,
+    /// Counters, SPM and PC sampling.
+    Counting,
     /// The tool library's own conduct.
     Tool,
     /// What the application runs with.
@@ -48,6 +50,7 @@ impl Group {
             Self::Selection => "What to trace",
             Self::Hardware => "How to trace",
             Self::Tracing => "Calls, launches and memory",
+            Self::Counting => "Counters and PC samples",
             Self::Tool => "Tool library",
             Self::Application => "Running the application",
             Self::Injection => "Without the launcher",
@@ -69,6 +72,9 @@ pub enum Shape {
     Choice(&'static [&'static str]),
     /// Several values, which are joined by the separator.
     List(&'static str, &'static str),
+    /// Sets of values: one for each use of the flag, or for each inner list in a file. In text, `,` joins
+    /// the values and `;` the sets.
+    Sets(&'static str),
 }
 
 /// Reads or writes one field as text. Empty text stands for no value.

@@ -7,7 +7,9 @@ use att_model::{Gpu, TraceSettings};
 
 use super::periods::Period;
 use super::ranges::Ranges;
-use super::values::{Counter, DecodeMode, DecoderChoice, Layout, LogLevel, TimeUnit};
+use super::values::{
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, SamplingMethod, SamplingUnit, SpmUnit, TimeUnit,
+};
 
 /// The counters of `--activity`, in the order that the viewer expects.
 const ACTIVITY_COUNTERS: [&str; 8] = [
@@ -143,6 +145,34 @@ pub struct Options {
     pub rocjpeg_trace: Option<bool>,
     /// See [`Self::renames_kernels`].
     pub kernel_rename: bool,
+    /// The counters of each launch: a set for each pass.
+    pub pmc: Vec<Vec<String>>,
+    /// Sets of counters that take turns within one run.
+    pub pmc_groups: Vec<Vec<String>>,
+    /// The launches for which each of those keeps its turn.
+    pub pmc_group_interval: u64,
+    /// A file that defines further counters.
+    pub extra_counters: Option<PathBuf>,
+    /// The counters of the whole GPU, over time.
+    pub device_counters: Vec<String>,
+    /// The time from one reading of those to the next.
+    pub device_counter_interval: Duration,
+    /// SPM is allowed.
+    pub spm_beta_enabled: bool,
+    /// The counters to stream during each launch.
+    pub spm: Vec<String>,
+    /// The shader cycles that each streamed value covers.
+    pub spm_sample_interval: u64,
+    /// It has no effect, as there is one unit.
+    pub spm_sample_interval_unit: Option<SpmUnit>,
+    /// PC sampling is allowed.
+    pub pc_sampling_beta_enabled: bool,
+    /// See [`Self::sampling`].
+    pub pc_sampling_method: Option<SamplingMethod>,
+    /// See [`Self::sampling`].
+    pub pc_sampling_unit: Option<SamplingUnit>,
+    /// See [`Self::sampling`].
+    pub pc_sampling_interval: Option<u64>,
     /// Journal the kernels and launches, and trace nothing.
     pub list_only: bool,
     /// Trace nothing until a trigger comes.
@@ -228,6 +258,20 @@ impl Default for Options {
             rocdecode_trace: None,
             rocjpeg_trace: None,
             kernel_rename: false,
+            pmc: Vec::new(),
+            pmc_groups: Vec::new(),
+            pmc_group_interval: 1,
+            extra_counters: None,
+            device_counters: Vec::new(),
+            device_counter_interval: Duration::from_millis(10),
+            spm_beta_enabled: false,
+            spm: Vec::new(),
+            spm_sample_interval: 4096,
+            spm_sample_interval_unit: None,
+            pc_sampling_beta_enabled: false,
+            pc_sampling_method: None,
+            pc_sampling_unit: None,
+            pc_sampling_interval: None,
             list_only: false,
             on_trigger: false,
             decode: DecodeMode::Auto,

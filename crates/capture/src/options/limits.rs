@@ -57,6 +57,7 @@ impl Options {
         }
         self.check_upper_capacity(None, self.shader_engine_mask.count_ones(), Code::InvalidOption)?;
         self.check_counters()?;
+        self.check_counting()?;
         self.check_modes()
     }
 
@@ -96,7 +97,7 @@ impl Options {
             let message = "--selected-regions and --collection-period each decide when to record";
             return Err(conflict(message, "choose one"));
         }
-        if self.on_trigger && self.wants_only_tracing() {
+        if self.on_trigger && self.takes_only_records() {
             let hint = "add --thread-trace, or choose when to record with --collection-period";
             return Err(conflict("--on-trigger waits to be asked for thread traces, which are off", hint));
         }

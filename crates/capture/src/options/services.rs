@@ -5,7 +5,7 @@ use super::Options;
 impl Options {
     /// How many services are asked for, thread trace aside.
     fn other_services(&self) -> usize {
-        [self.wants_tracing()].into_iter().filter(|&is_wanted| is_wanted).count()
+        [self.wants_tracing(), self.measures()].into_iter().filter(|&is_wanted| is_wanted).count()
     }
 
     /// Whether any is. They all write to the file of records.
@@ -16,6 +16,11 @@ impl Options {
     /// Whether thread traces are taken: on request, or if nothing else is asked for.
     pub fn wants_thread_trace(&self) -> bool {
         !self.list_only && self.thread_trace.unwrap_or_else(|| !self.wants_other_service())
+    }
+
+    /// Whether other services are on and thread traces are off.
+    pub fn takes_only_records(&self) -> bool {
+        self.wants_other_service() && !self.wants_thread_trace()
     }
 
     /// Whether the SDK's device service takes them, instead of its dispatch service.

@@ -83,7 +83,8 @@ impl Options {
     /// What its own switch says, or else its family's.
     pub fn switch_of(&self, what: Traced) -> Option<bool> {
         match what {
-            Traced::Kernels => self.kernel_trace,
+            // A sample names only its launch, whose record names the kernel.
+            Traced::Kernels => self.kernel_trace.or(self.sampling().map(|_| true)),
             Traced::HipRuntime => self.hip_runtime_trace.or(self.hip_trace),
             Traced::HipCompiler => self.hip_compiler_trace.or(self.hip_trace),
             Traced::HsaCore => self.hsa_core_trace.or(self.hsa_trace),

@@ -127,6 +127,36 @@ impl TimeUnit {
     }
 }
 
+choice! {
+    /// How PC samples are taken.
+    SamplingMethod {
+        /// By the hardware, with what the wave was waiting for.
+        Stochastic = "stochastic",
+        /// By interrupts from the driver.
+        HostTrap = "host_trap" | "host-trap",
+    }
+}
+
+choice! {
+    /// What the interval between PC samples counts.
+    SamplingUnit {
+        /// Instructions, which no GPU offers yet.
+        Instructions = "instructions",
+        /// Shader cycles.
+        Cycles = "cycles",
+        /// Microseconds.
+        Time = "time",
+    }
+}
+
+choice! {
+    /// What SPM's interval counts.
+    SpmUnit {
+        /// Shader cycles.
+        Cycles = "sclk_cycles" | "sclk-cycles",
+    }
+}
+
 /// A hardware counter that is sampled into the trace.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Counter {

@@ -1,5 +1,6 @@
 //! The capture options: their spellings, values, limits and manual.
 
+mod counting;
 mod keys;
 mod limits;
 mod manual;

@@ -13,7 +13,7 @@ fn row(option: &Definition) -> String {
         Shape::Switch => String::new(),
         Shape::Value(name) | Shape::Path(name) => format!(" {name}"),
         Shape::Choice(words) => format!(" {}", words.join("\\|")),
-        Shape::List(name, _) => format!(" {name}..."),
+        Shape::List(name, _) | Shape::Sets(name) => format!(" {name}..."),
     };
     let short = option.short.map(|letter| format!("`-{letter}`"));
     let spellings: Vec<_> =

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use att_sys::sdk::*;
 
+use super::measuring::{LaunchService, Measuring};
 use super::tracer::{Mode, Tracer};
 use crate::status::random_base;
 
@@ -82,6 +83,7 @@ pub struct Context {
     pub services: Vec<Service>,
     pub buffered: Vec<BufferedService>,
     pub external_ids: Option<ExternalIds>,
+    pub measuring: Option<Measuring>,
     /// Set by the first thread-trace call, even one that failed.
     pub mode: Option<Mode>,
     pub tracers: Vec<Tracer>,
@@ -89,6 +91,16 @@ pub struct Context {
     pub recording: bool,
     /// The code objects below this position have been announced to it.
     pub objects_heard: u64,
+}
+
+impl Context {
+    /// Gives it that service, or leaves it the one of the same kind that it has for other GPUs.
+    pub fn measure_by(&mut self, service: Measuring) -> Result<&mut Measuring, Status> {
+        match self.measuring.as_ref().and_then(|own| service.conflict_with(own)) {
+            Some(status) => Err(status),
+            None => Ok(self.measuring.get_or_insert(service)),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -116,6 +128,16 @@ impl Contexts {
 
     pub fn traces(&self, kind: Kind, operation: i32) -> bool {
         self.listeners(kind).iter().any(|listener| listener.service.covers(operation))
+    }
+
+    /// The services of counters and samples that are running.
+    pub fn measuring(&mut self) -> impl Iterator<Item = &mut Measuring> {
+        self.all.iter_mut().filter(|context| context.active).filter_map(|context| context.measuring.as_mut())
+    }
+
+    pub fn launch_service(&mut self) -> Option<LaunchService> {
+        self.measuring()
+            .find_map(|it| if let Measuring::EachLaunch(service) = it { Some(*service) } else { None })
     }
 
     pub fn listeners(&self, kind: Kind) -> Vec<Listener> {

@@ -39,6 +39,11 @@ impl Loader {
         Some(self.loaded.get(self.positions.get(&(object, gpu))?)?.first_kernel_id + symbol as u64)
     }
 
+    /// The id of one of the plan's objects, if that is loaded on the GPU.
+    pub fn object_id(&self, object: usize, gpu: usize) -> Option<u64> {
+        Some(self.loaded.get(self.positions.get(&(object, gpu))?)?.id)
+    }
+
     pub fn add(&mut self, index: usize, gpu: usize, may_be_traced: bool) {
         let object = &plan().code_objects[index];
         // The recordings name one id and one address, so those go to a GPU that will play them.

@@ -3,6 +3,7 @@
 pub mod buffers;
 pub mod contexts;
 pub mod loader;
+pub mod measuring;
 pub mod queue;
 pub mod ranges;
 pub mod registry;
@@ -17,6 +18,7 @@ use att_model::lock;
 use self::buffers::Buffer;
 use self::contexts::Contexts;
 use self::loader::Loader;
+use self::measuring::Configs;
 use self::queue::Queue;
 use self::ranges::Ranges;
 use self::registry::Registry;
@@ -26,6 +28,8 @@ pub struct State {
     pub registry: Registry,
     pub contexts: Contexts,
     pub buffers: Vec<Buffer>,
+    pub counter_configs: Configs,
+    pub spm_configs: Configs,
     pub loader: Loader,
     pub queue: Queue,
     pub ranges: Ranges,

@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use att_sys::sdk::rocprofiler_kernel_dispatch_info_t;
+use att_replay_plan::Kernel;
+use att_sys::sdk::{rocprofiler_async_correlation_id_t, rocprofiler_kernel_dispatch_info_t};
 
 use super::contexts::{Event, Listener};
+use super::measuring::Measurement;
 use super::tracer::{Played, Tracer};
 
 #[derive(Default)]
@@ -33,8 +35,17 @@ pub struct Launch {
     pub listeners: Vec<Listener>,
     pub played: Option<Played>,
     pub dispatch_trace: Option<DispatchTrace>,
+    pub measurement: Option<Measurement>,
+    /// Its kernel, and the id of that one's code object on this GPU.
+    pub code: (&'static Kernel, u64),
     /// Its COMPLETE waits for the end of the next kernel.
     pub batched: bool,
+}
+
+impl Launch {
+    pub fn correlation_id(&self) -> rocprofiler_async_correlation_id_t {
+        rocprofiler_async_correlation_id_t { internal: self.event.correlation, ..Default::default() }
+    }
 }
 
 pub struct DispatchTrace {

@@ -5,7 +5,7 @@ use att_sys::sdk::*;
 
 use crate::agents::GPU_MEMORY;
 use crate::capture::plan;
-use crate::counters;
+use crate::catalogue::Counter;
 
 pub const INVALID: Status = ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
 const PAGE: u64 = 4096;
@@ -85,11 +85,13 @@ impl Parameters {
             ROCPROFILER_THREAD_TRACE_PARAMETER_BUFFER_SIZE => self.buffer_size = value,
             ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT => self.simd_select = value as u8,
             ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTERS_CTRL => self.counter_period = value as u8,
-            ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER => match counters::traceable(value) {
-                Some(name) => self.counters.push((name, parameter.att_simd_mask & 0xF)),
-                None if refuses_unknown_ids() => return Err(INVALID),
-                None => {}
-            },
+            ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER => {
+                match Counter::with_id(value).filter(|it| it.is_traceable()) {
+                    Some(counter) => self.counters.push((counter.name, parameter.att_simd_mask & 0xF)),
+                    None if refuses_unknown_ids() => return Err(INVALID),
+                    None => {}
+                }
+            }
             ROCPROFILER_THREAD_TRACE_PARAMETER_SERIALIZE_ALL => self.serialize_all = value != 0,
             _ if scenario.rocm_7_0 => return Err(INVALID),
             ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER_EXCLUDE_MASK => self.counter_exclude_mask = value,

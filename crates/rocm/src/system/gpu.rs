@@ -97,6 +97,12 @@ impl LocalGpu {
         self.power_level.as_deref().filter(|level| is_affected && !level.starts_with("profile_"))
     }
 
+    /// How to leave such a level.
+    pub fn power_level_advice(&self) -> String {
+        let name = self.pci.clone().unwrap_or_else(|| self.index().to_string());
+        format!("as root, try profile_standard: amd-smi set --gpu {name} --perf-level STABLE_STD")
+    }
+
     /// Whether nothing is seen to use it.
     pub fn is_idle(&self) -> bool {
         self.holders.is_empty() && self.busy_percent.is_none_or(|percent| percent < BUSY_PERCENT)

@@ -45,7 +45,12 @@ unsafe extern "C" fn on_hsa_table(
 }
 
 unsafe extern "C" fn save_traces_and_shut_down() -> u32 {
-    shielded(|| Recorder::running().map(|recorder| recorder.finish_open_traces(exit::PATIENCE)));
+    shielded(|| {
+        let recorder = Recorder::running()?;
+        recorder.finish_open_traces(exit::PATIENCE);
+        recorder.finish_measuring(exit::PATIENCE);
+        Some(())
+    });
     // SAFETY: it is the function that the application called, and was set before this one was installed.
     unsafe { SHUT_DOWN.wait()() }
 }

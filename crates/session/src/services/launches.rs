@@ -80,24 +80,24 @@ unsafe extern "C" fn on_record_to_keep(
             (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
                 kernel_trace::on_enqueue(&data.dispatch_info, LATEST.get().1?.number, scratch)
             }
-            (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => {
-                kernel_trace::on_complete(&record, data, shape_of(&record, &data.dispatch_info), *scratch)
-            }
+            (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => kernel_trace::on_complete(
+                &record,
+                data,
+                shape_of(&data.dispatch_info, record.thread_id),
+                *scratch,
+            ),
             _ => None,
         }
     });
 }
 
-fn shape_of(
-    record: &rocprofiler_callback_tracing_record_t,
-    info: &rocprofiler_kernel_dispatch_info_t,
-) -> Shape {
+pub(super) fn shape_of(info: &rocprofiler_kernel_dispatch_info_t, thread: u64) -> Shape {
     let sizes = |size: rocprofiler_dim3_t| known([size.x, size.y, size.z]);
     Shape {
         kernel_id: info.kernel_id,
         agent: info.agent_id.handle,
         queue: info.queue_id.handle,
-        thread: known(record.thread_id),
+        thread: known(thread),
         grid: sizes(info.grid_size),
         workgroup: sizes(info.workgroup_size),
         lds_bytes: Some(info.group_segment_size),
@@ -112,7 +112,7 @@ fn on_kernel(
     let info = &data.dispatch_info;
     match (record.operation, record.phase) {
         (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
-            let shape = shape_of(record, info);
+            let shape = shape_of(info, record.thread_id);
             if let Some(queue) = Recorder::current_or_forked()?.watched_queue(shape.queue) {
                 queue.enqueue(record.correlation_id.internal);
             }

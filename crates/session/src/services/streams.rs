@@ -34,6 +34,11 @@ pub(super) fn attach(
     setup.check("to attach streams to records", status)
 }
 
+/// The stream of the call that this thread is in, if streams are followed.
+pub(super) fn current() -> Option<u64> {
+    stream_of(rocprofiler_user_data_t { value: WORD.get() })
+}
+
 /// The stream in a record's external id.
 pub(super) fn stream_of(external: rocprofiler_user_data_t) -> Option<u64> {
     external.value.checked_sub(1)

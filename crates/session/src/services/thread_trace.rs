@@ -1,8 +1,7 @@
 //! Thread trace: of single dispatches, or of a whole device for a while.
 
-use std::collections::HashMap;
 use std::ffi::c_void;
-use std::{ptr, slice};
+use std::ptr;
 
 use att_capture::options::{Layout, Options};
 use att_model::{Code, Error, Result, Shape};
@@ -10,6 +9,7 @@ use att_sys::sdk::*;
 
 use super::launches::launch;
 use super::shader_data;
+use crate::counter_catalogue::{self, Catalogue};
 use crate::counter_list::no_counter_list;
 use crate::gpus::SdkGpu;
 use crate::host::shielded;
@@ -121,7 +121,7 @@ fn plan(
     let mut parameters: Vec<_> =
         values.into_iter().filter_map(|(kind, value)| Some(parameter(kind, value?, 0))).collect();
     let counters = options.sampled_counters();
-    let usable = if counters.is_empty() { HashMap::new() } else { traceable_counters(gpu, sdk) };
+    let usable = if counters.is_empty() { Catalogue::new() } else { traceable_counters(gpu, sdk) };
     if !counters.is_empty() && usable.is_empty() && lacks_counter_list {
         return Err(no_counter_list(
             "--counters and --activity need the SDK's list of counters, and this SDK came without it, \
@@ -129,41 +129,17 @@ fn plan(
         ));
     }
     for counter in counters {
-        let id = usable.get(&counter.name).ok_or_else(|| unknown_counter(&counter.name, &usable))?;
-        parameters.push(parameter(ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER, *id, counter.simd_mask));
+        let id = usable.get(&counter.name).ok_or_else(|| unknown_counter(&counter.name, &usable))?.id;
+        parameters.push(parameter(ROCPROFILER_THREAD_TRACE_PARAMETER_PERFCOUNTER, id, counter.simd_mask));
     }
     Ok(parameters)
 }
 
-/// The ids of the counters that a trace can sample. Older SDKs drop any other in silence.
-fn traceable_counters(gpu: &SdkGpu, sdk: &Sdk) -> HashMap<String, u64> {
-    unsafe extern "C" fn collect(
-        _: rocprofiler_agent_id_t,
-        ids: *mut rocprofiler_counter_id_t,
-        count: usize,
-        found: *mut c_void,
-    ) -> Status {
-        if count > 0 {
-            // SAFETY: `found` is the vector below, and the SDK passes `count` ids.
-            unsafe {
-                (*found.cast::<Vec<rocprofiler_counter_id_t>>()).extend(slice::from_raw_parts(ids, count))
-            };
-        }
-        ROCPROFILER_STATUS_SUCCESS
-    }
-    let mut ids = Vec::<rocprofiler_counter_id_t>::new();
-    // SAFETY: the callback runs before this returns.
-    unsafe { (sdk.iterate_agent_supported_counters)(gpu.id(), Some(collect), (&raw mut ids).cast()) };
-    let traceable = |id: rocprofiler_counter_id_t| {
-        let mut info = rocprofiler_counter_info_v0_t::default();
-        // SAFETY: the struct is that of the version asked for; its name stays null on failure.
-        let name = unsafe {
-            (sdk.query_counter_info)(id, ROCPROFILER_COUNTER_INFO_VERSION_0, (&raw mut info).cast());
-            att_sys::text(info.name)?
-        };
-        (name.starts_with("SQ_") && info.att_flags & ATT_COUNTER_IS_DERIVED == 0).then_some((name, id.handle))
-    };
-    ids.into_iter().filter_map(traceable).collect()
+/// The counters that a trace can sample. Older SDKs drop any other in silence.
+fn traceable_counters(gpu: &SdkGpu, sdk: &Sdk) -> Catalogue {
+    let mut counters = counter_catalogue::list(sdk, sdk.iterate_agent_supported_counters, gpu.id());
+    counters.retain(|name, counter| name.starts_with("SQ_") && counter.expression.is_none());
+    counters
 }
 
 fn parameter(
@@ -174,10 +150,8 @@ fn parameter(
     rocprofiler_thread_trace_parameter_t { type_: kind, value, att_simd_mask: simd_mask.into() }
 }
 
-fn unknown_counter(name: &str, usable: &HashMap<String, u64>) -> Error {
-    let mut names: Vec<_> = usable.keys().map(String::as_str).collect();
-    names.sort_by_cached_key(|&other| (strsim::levenshtein(name, other), other));
-    names.truncate(3);
+fn unknown_counter(name: &str, usable: &Catalogue) -> Error {
+    let names = counter_catalogue::closest(name, usable.keys());
     let message =
         format!("a trace cannot sample `{name}`; it takes only plain SQ_ counters that the GPU has");
     let hint = match names.as_slice() {

@@ -69,8 +69,8 @@ impl Collected {
 impl<'a> Collector<'a> {
     /// Checks every pass, so that a bad one is refused before the first runs.
     pub fn prepare(settings: &'a Settings, console: &'a dyn Console) -> Result<Self> {
-        let jobs = &settings.jobs;
-        let runner = Runner::prepare(&settings.run, jobs, console)?;
+        let mut runner = Runner::prepare(&settings.run, &settings.jobs, console)?;
+        let jobs = &runner.plan_passes(&settings.jobs)?;
         let process = runner.keys(&jobs[0]);
         let mut passes = Vec::new();
         for (number, options) in (1..).zip(jobs) {
@@ -85,6 +85,11 @@ impl<'a> Collector<'a> {
         let command = (options, secrets::redacted(&settings.run.application), &runner.directory);
         let mark = Mark::new(command, Membership::detect(&jobs[0]).as_ref());
         Ok(Self { settings, passes, runner, mark, runs: 0, console })
+    }
+
+    /// The options of each pass. One job can take several.
+    pub fn passes(&self) -> impl Iterator<Item = &Options> {
+        self.passes.iter().map(|pass| &pass.options)
     }
 
     /// The manifest that each pass would start with. Nothing is created or run.

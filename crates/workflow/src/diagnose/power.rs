@@ -16,11 +16,7 @@ pub fn findings(evidence: &Evidence) -> Vec<Finding> {
                 "GPU {} has power_dpm_force_performance_level={level}, which may leave a trace on RDNA 3 and 4 empty",
                 gpu.number()
             );
-            let hint = format!(
-                "as root, try profile_standard: amd-smi set --gpu {} --perf-level STABLE_STD",
-                gpu.pci.clone().unwrap_or_else(|| gpu.index().to_string())
-            );
-            findings.push(Finding::new(Code::PowerLevel, message, hint));
+            findings.push(Finding::new(Code::PowerLevel, message, gpu.power_level_advice()));
         }
     }
     findings

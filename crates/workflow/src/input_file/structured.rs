@@ -116,6 +116,11 @@ fn value(option: &Definition, key: &str, node: &Node) -> Result<String> {
             let is_taken = |text: &&String| option.set(&mut Options::default(), key, text.as_ref()).is_ok();
             Ok(scalar.spelling.as_ref().filter(is_taken).unwrap_or(&scalar.meaning).clone())
         }
+        (Shape::Sets(_), Node::List(items)) if !node.holds_map() => {
+            let has_sets = items.iter().any(|item| matches!(item, Node::List(_)));
+            let sets: Vec<_> = items.iter().map(|item| item.words().join(",")).collect();
+            Ok(sets.join(if has_sets { ";" } else { "," }))
+        }
         (Shape::List(_, separator), Node::List(_)) if !node.holds_map() => Ok(node.words().join(separator)),
         _ => Err(Code::InputFileInvalid
             .error(format!("{key} takes one value, not a list or a set of keys"))

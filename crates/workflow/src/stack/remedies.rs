@@ -3,6 +3,7 @@
 use std::env;
 
 use att_capture::Options;
+use att_capture::options::{PC_SAMPLING_VARIABLE, SPM_VARIABLE};
 use att_model::Error;
 
 use super::{Stack, libraries, queues, roctx, sdk};
@@ -18,6 +19,8 @@ impl Stack {
             (sdk::REGISTER_LIBRARY, self.sdk_to_name()),
             (queues::INTERPOSITION, self.inline_queues_can_hang(options).then(|| "0".into())),
             (FORCE_HSA, self.old_driver(options).map(|_| "1".into())),
+            (PC_SAMPLING_VARIABLE, options.sampling().map(|_| "1".into())),
+            (SPM_VARIABLE, (!options.spm.is_empty()).then(|| "1".into())),
             (DISABLE_REGISTER, self.driver.wsl.then(|| "0".into())),
         ];
         let unset =

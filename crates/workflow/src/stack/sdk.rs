@@ -26,7 +26,8 @@ impl Stack {
         sdk_to_name(candidates, &self.folders)
     }
 
-    fn sdk_file(&self) -> Option<PathBuf> {
+    /// The file that it is expected to load.
+    pub(crate) fn sdk_file(&self) -> Option<PathBuf> {
         let named = env::var_os(REGISTER_LIBRARY).map(PathBuf::from).filter(|path| path.is_absolute());
         named.or_else(|| self.folders.iter().flat_map(|folder| library_files(folder, SDK)).next())
     }

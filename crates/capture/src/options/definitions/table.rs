@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use super::text::*;
 use super::{Definition, Field, Group, Shape};
+use crate::options::counting::{parse_names, parse_sets};
 use crate::options::periods::parse_periods;
 use crate::options::values::parse_counters;
 use crate::options::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, Period, TimeUnit, format_size,
-    parse_duration, parse_size,
+    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, Period, SamplingMethod, SamplingUnit,
+    SpmUnit, TimeUnit, format_size, parse_duration, parse_size,
 };
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
@@ -220,6 +221,48 @@ pub static DEFINITIONS: &[Definition] = table! {
     kernel_rename [] Tracing Switch,
         "Name each recorded launch after the innermost pushed ROCTx range around it",
         switch, shown;
+    pmc [] Counting Sets("NAME"),
+        "Collect these counters for each launch. A set that does not fit the hardware, and each further --pmc, takes another run",
+        |value| parse_sets(text(value)?), |sets: &[Vec<String>]| shown_sets(sets);
+    pmc_groups [] Counting Sets("NAME"),
+        "Collect sets of counters in one run, by turns from launch to launch",
+        |value| parse_sets(text(value)?), |sets: &[Vec<String>]| shown_sets(sets);
+    pmc_group_interval [] Counting Value("N"),
+        "The launches for which each of those sets keeps its turn",
+        |value| number(value, 1..=u64::MAX, "it must be 1 or more"), shown;
+    extra_counters -'E' [] Counting Path("FILE"),
+        "Define further counters, in the YAML of the SDK's own list",
+        some_file, shown_path;
+    device_counters [] Counting List("NAME", ","),
+        "Read these basic counters of the whole GPU over time, without serialising its kernels",
+        |value| parse_names(text(value)?), |names: &[String]| names.join(",").into();
+    device_counter_interval [] Counting Value("SECONDS"),
+        "The time from one such reading to the next, 1ms or more",
+        reading_interval, |time: &Duration| shown(&time.as_secs_f64());
+    spm_beta_enabled [] Counting Switch,
+        "Allow SPM, which the SDK offers as a beta",
+        switch, shown;
+    spm [] Counting List("NAME", ","),
+        "Stream these basic counters during each launch (gfx942 and gfx950, from ROCm 7.14)",
+        |value| parse_names(text(value)?), |names: &[String]| names.join(",").into();
+    spm_sample_interval [] Counting Value("N"),
+        "The shader cycles that each streamed value covers, a multiple of 32",
+        |value| number(value, 1..=u64::MAX, "it must be 32 to 65504"), shown;
+    spm_sample_interval_unit [] Counting Choice(SpmUnit::WORDS),
+        "That interval's unit, of which there is only one",
+        |value| text(value)?.parse().map(Some), shown_if_set;
+    pc_sampling_beta_enabled [] Counting Switch,
+        "Allow PC sampling, which can hang a GPU until the machine is restarted",
+        switch, shown;
+    pc_sampling_method [] Counting Choice(SamplingMethod::WORDS),
+        "Sample where the waves of all CUs are; stochastic samples also say why a wave stalls",
+        |value| text(value)?.parse().map(Some), shown_if_set;
+    pc_sampling_unit [] Counting Choice(SamplingUnit::WORDS),
+        "What the interval counts. Without it, cycles for stochastic and time, in microseconds, for host_trap",
+        |value| text(value)?.parse().map(Some), shown_if_set;
+    pc_sampling_interval [] Counting Value("N"),
+        "The interval between samples. Without it, 1048576 cycles or 500 microseconds",
+        |value| number(value, 1..=u64::MAX, "it must be 1 or more").map(Some), shown_if_set;
     log ["log-level"] Tool Choice(LogLevel::WORDS),
         "How much the tool library logs to standard error; env lists the variables that the launcher sets",
         |value| text(value)?.parse(), shown;
@@ -258,4 +301,13 @@ fn activity(value: &OsStr) -> Result<u32, String> {
         return Ok(0);
     }
     number(value, 0..=32, "it must be 1 to 32, or 0 for off")
+}
+
+fn shown_sets(sets: &[Vec<String>]) -> std::ffi::OsString {
+    sets.iter().map(|names| names.join(",")).collect::<Vec<_>>().join(";").into()
+}
+
+fn reading_interval(value: &OsStr) -> Result<Duration, String> {
+    let interval = parse_duration(text(value)?)?;
+    if interval < Duration::from_millis(1) { Err("it must be 1ms or more".to_owned()) } else { Ok(interval) }
 }

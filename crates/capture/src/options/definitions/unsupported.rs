@@ -2,10 +2,7 @@
 
 /// Flags without their leading dashes, and what to do instead.
 const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (
-        &["pmc", "pmc-groups", "pmc-group-interval", "extra-counters", "list-avail", "replay-mode"],
-        "collect dispatch counters with rocprofv3 in a run of their own; --counters samples SQ_* into the trace",
-    ),
+    (&["replay-mode"], "leave it out; counters that do not fit one run take further runs of the application"),
     (
         &["kokkos-trace"],
         "set KOKKOS_TOOLS_LIBS to ROCm's librocprofiler-sdk-tool-kokkosp.so, and use --marker-trace --kernel-rename",
@@ -25,7 +22,5 @@ const UNSUPPORTED: &[(&[&str], &str)] = &[
 /// What to do instead of a rocprofv3 option that is not supported; `None` for any other word.
 /// `flag` is in lower case, without its leading dashes.
 pub fn unsupported(flag: &str) -> Option<&'static str> {
-    let listed = UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice);
-    let other_service = ["pc-sampling", "spm"].iter().any(|start| flag.starts_with(start));
-    listed.or(other_service.then_some("run rocprofv3 separately for that"))
+    UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice)
 }

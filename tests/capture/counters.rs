@@ -1,0 +1,77 @@
+//! Planning the passes before the application starts, and `list`.
+
+use serde_json::{Value, json};
+
+use crate::capture::site::{Site, column, says};
+use crate::support::Run;
+
+/// Seven TCC counters on gfx942, of which a pass holds four.
+const MEMORY: &str = "FETCH_SIZE SQ_WAVES WRITE_SIZE L2CacheHit";
+
+/// That option of each pass.
+fn planned(site: &Site, flags: &str, key: &str) -> Value {
+    let plan = site.launcher(&format!("--dry-run --json --output out {flags} -- REPLAY")).succeeds().json();
+    column(&column(&plan["passes"], "options"), key)
+}
+
+#[test]
+fn a_set_that_does_not_fit_is_split_and_each_flag_is_a_pass() {
+    let site = Site::new();
+    let expected = json!(["FETCH_SIZE,SQ_WAVES", "WRITE_SIZE,L2CacheHit", "GRBM_COUNT,SQ_WAVES"]);
+    assert_eq!(planned(&site, &format!("--pmc {MEMORY} --pmc GRBM_COUNT,SQ_WAVES"), "pmc"), expected);
+    assert_eq!(planned(&site, &format!("--att --pmc {MEMORY}"), "thread_trace"), json!(["true", "false"]));
+    site.write(
+        "job.yaml",
+        "jobs:\n  - pmc_groups: [[SQ_WAVES, GRBM_COUNT], [TCC_HIT]]\n    pmc: [SQ_WAVES, TCC_HIT]\n",
+    );
+    assert_eq!(planned(&site, "-i job.yaml", "pmc_groups"), json!([null, "SQ_WAVES,GRBM_COUNT;TCC_HIT"]));
+}
+
+#[test]
+fn what_the_gpu_lacks_is_refused_before_the_application_starts() {
+    let site = Site::new();
+    site.write("extra.yaml", "rocprofiler-sdk:\n  counters:\n  - name: A\n");
+    let sampling = "--pc-sampling-beta-enabled --pc-sampling-method stochastic";
+    for (flags, scenario, status, words) in [
+        ("--pmc SQ_WAVES --pmc FETCH_SIZ", "", 2, &["unknown_counter", "FETCH_SIZE"]),
+        ("--pmc A -E extra.yaml", "", 1, &["extra_counters_invalid", "description"]),
+        (sampling, "--sampled-elsewhere 7", 1, &["service_unavailable", "--pc-sampling-interval 7"]),
+    ] {
+        let command =
+            format!("--json --output out {flags} -- sh -c 'touch started; \"$@\"' sh REPLAY {scenario}");
+        says(&site.launcher(&command).exits(status).stdout, words);
+        assert!(!site.path("started").exists() && !site.path("out").exists());
+    }
+    says(&site.launcher("env --pmc SQ_WAVES --pmc TCC_HIT").exits(2).stderr, &["a run each"]);
+}
+
+#[test]
+fn list_gives_each_gpus_counters_and_methods() {
+    let site = Site::new();
+    let list = site.launcher("list --json tcc_hit -- REPLAY --gpus 2").succeeds().json();
+    assert_eq!((&list["origin"], column(&list["gpus"], "index")), (&json!("synthetic"), json!([0, 1])));
+    let gpu = &list["gpus"][1];
+    assert_eq!(column(&gpu["counters"], "name"), json!(["TCC_HIT", "TCC_HIT_sum"]));
+    assert_eq!(column(&gpu["counters"], "spm"), json!([true, false]));
+    assert_eq!(column(&gpu["pc_sampling"], "min_interval"), json!([1, 256]));
+    assert_eq!(gpu["spm"], json!({"min_interval": 32, "max_interval": 65504, "step": "multiple_of_32"}));
+
+    let text = site.launcher("replay recording --rocm-7-0 -- $ATT_LAUNCH list").succeeds().stdout;
+    says(&text, &["(synthetic", "stochastic, by cycles: a power of two from 256", "no SPM", "\n  SQ_WAVES "]);
+    says(
+        &site.launcher("-L -- REPLAY").succeeds().stdout,
+        &["Counter_Name        :\tSQ_WAVES\n", "host_trap"],
+    );
+    assert_eq!(site.launcher("list --json").exits(1).json()["error"]["code"], "sdk_not_found");
+}
+
+#[test]
+fn list_says_whether_a_set_fits_one_pass() {
+    let site = Site::new();
+    says(&site.launcher("list --pmc SQ_WAVES TCC_HIT -- REPLAY").succeeds().stdout, &["fits one pass"]);
+    let set = &site.launcher(&format!("list --json --pmc {MEMORY} -- REPLAY")).succeeds().json()["sets"][0];
+    assert_eq!(
+        (&set["fits_one_pass"], &set["passes"][1]),
+        (&json!(false), &json!(["WRITE_SIZE", "L2CacheHit"]))
+    );
+}
