@@ -42,8 +42,6 @@ function_table! {
         query_counter_info = rocprofiler_query_counter_info(
             rocprofiler_counter_id_t, rocprofiler_counter_info_version_id_t, *mut c_void
         ) -> Status;
-        query_record_counter_id = rocprofiler_query_record_counter_id(u64, *mut rocprofiler_counter_id_t) -> Status;
-        query_record_dimension_position = rocprofiler_query_record_dimension_position(u64, u64, *mut usize) -> Status;
     }
     // The SDKs of ROCm 6 have no thread trace, and no service needs another's functions.
     optional {
@@ -91,6 +89,8 @@ function_table! {
             rocprofiler_agent_id_t, *mut rocprofiler_counter_id_t, usize, *mut rocprofiler_counter_config_id_t
         ) -> Status;
         destroy_counter_config = rocprofiler_destroy_counter_config(rocprofiler_counter_config_id_t) -> Status;
+        query_record_counter_id = rocprofiler_query_record_counter_id(u64, *mut rocprofiler_counter_id_t) -> Status;
+        query_record_dimension_position = rocprofiler_query_record_dimension_position(u64, u64, *mut usize) -> Status;
         configure_callback_dispatch_counting_service = rocprofiler_configure_callback_dispatch_counting_service(
             rocprofiler_context_id_t, rocprofiler_dispatch_counting_service_cb_t, *mut c_void,
             rocprofiler_dispatch_counting_record_cb_t, *mut c_void

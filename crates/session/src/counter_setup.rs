@@ -63,9 +63,11 @@ impl CounterSetup {
 
     /// The value of the counter's instance with that id.
     pub fn value(&self, sdk: &Sdk, instance: u64, value: f64) -> Option<CounterValue> {
+        let (query_counter, query_position) =
+            sdk.query_record_counter_id.zip(sdk.query_record_dimension_position)?;
         let mut id = rocprofiler_counter_id_t::default();
         // SAFETY: it only takes the id apart.
-        unsafe { (sdk.query_record_counter_id)(instance, &mut id) };
+        unsafe { query_counter(instance, &mut id) };
         // A counter's own id has 16 bits. ROCm 7.10 and 7.11 put the GPU above them.
         let counter = self.counters.iter().find(|counter| counter.info.id as u16 == id.handle as u16)?;
         counter.has_value.store(true, Relaxed);
@@ -75,7 +77,7 @@ impl CounterSetup {
         let place = DIMENSIONS.map(|dimension| {
             let mut position = 0;
             // SAFETY: as above.
-            unsafe { (sdk.query_record_dimension_position)(instance, dimension, &mut position) };
+            unsafe { query_position(instance, dimension, &mut position) };
             position as u16
         });
         Some(CounterValue { counter: counter.info.id, value, place: Some(place) })
