@@ -53,7 +53,8 @@ pub fn otf2(anchor: &Path) -> Option<Otf2> {
     let printed = Command::new("otf2-print").args(["-Werror", "-A"]).arg(anchor).succeeds();
     assert_eq!(printed.stderr, "");
     let (text, events) = printed.stdout.split_once("=== Events").unwrap();
-    let quoted = |line: &str| line.split_once('"').unwrap().1.split_once("\" <").unwrap().0.to_owned();
+    // A name with a line break in it is cut there.
+    let quoted = |line: &str| line.split_once('"').unwrap().1.split("\" <").next().unwrap().to_owned();
     let locations = text.lines().filter(|line| line.starts_with("LOCATION "));
     let names: BTreeMap<_, _> =
         locations.map(|line| (line.split_whitespace().nth(1).unwrap(), quoted(line))).collect();

@@ -25,7 +25,7 @@ impl Input {
     }
 
     /// Whether a service other than thread trace was used, as far as can be told without reading the files.
-    pub(crate) fn has_records(&self) -> bool {
+    pub fn has_records(&self) -> bool {
         // Every thread trace of ours has a database with its launches.
         let has_journal = self.scan.has(Role::Journal);
         self.result_files().iter().any(|file| match file.format {

@@ -18,6 +18,20 @@ pub enum Origin {
 }
 
 impl Origin {
+    /// The word by which files state it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Replayed => "replayed",
+            Self::Synthetic => "synthetic",
+        }
+    }
+
+    /// What a file states. rocprofv3's state nothing.
+    pub fn from_name(name: &str) -> Self {
+        [Self::Replayed, Self::Synthetic].into_iter().find(|origin| origin.name() == name).unwrap_or_default()
+    }
+
     /// The label that every output must carry, unless the trace is straight from a GPU.
     pub fn label(self) -> Option<&'static str> {
         match self {

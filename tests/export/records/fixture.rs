@@ -110,7 +110,6 @@ pub fn records() -> MemoryRecords {
             correlation,
             stream,
             values: vec![count(0, 10.0), count(1, 22.0)],
-            ..LaunchCounters::default()
         }),
         timed(launch(1, 1200, 1300), None),
         timed(launch(2, 1250, 1450), Some(RANGE)),

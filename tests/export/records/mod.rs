@@ -1,6 +1,8 @@
 //! The records of the other services, as rocprofv3's files.
 
+mod command;
 mod fixture;
+mod recordings;
 mod tables;
 mod timelines;
 

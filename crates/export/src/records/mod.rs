@@ -88,7 +88,7 @@ pub fn summary(source: &dyn RecordSource, settings: &Settings, tables: &SummaryS
 /// Where an [`export`] goes, by its name in the output's folder.
 #[derive(Debug, Clone, Copy)]
 pub enum Target<'a> {
-    /// One file of any format. For CSV it holds the first table that has rows.
+    /// One file of any format. For CSV it holds the main table: counters, samples, launches, or else the first.
     File(Format, &'a Path),
     /// One CSV file with that table.
     Table(Table, &'a Path),
@@ -113,11 +113,16 @@ pub fn export(
         Target::Tables(folder) => {
             let mut files = Vec::new();
             for (subject, prefix) in subjects.iter().zip(subject::prefixes(&subjects)) {
-                files.extend(csv::write_all(subject, &output, folder, &prefix)?);
+                // Readers know a pass by its folder, and would otherwise add up the passes' launches.
+                let folder = folder.join(subject.pass.map(|pass| format!("pass_{pass}")).unwrap_or_default());
+                files.extend(csv::write_all(subject, &output, &folder, &prefix)?);
             }
             Written::new(&subjects, &[Format::Csv], files)
         }
     };
+    if written.processes.iter().all(|process| process.records == 0) {
+        return Err(outcome::no_records());
+    }
     output.publish()?;
     Ok(written)
 }

@@ -53,6 +53,12 @@ impl Written {
     }
 }
 
+pub(super) fn no_records() -> Error {
+    Code::NothingSelected.error("the run has no record to export").hint(
+        "give the traces that its statistics were made from; `att-launch report` reads statistics alone",
+    )
+}
+
 fn left_out(subjects: &[Subject<'_>], formats: &[Format]) -> Option<Error> {
     if formats.contains(&Format::Csv) || formats.contains(&Format::Json) {
         return None;

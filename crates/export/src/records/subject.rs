@@ -40,6 +40,7 @@ pub struct Subject<'a> {
     source: &'a dyn RecordSource,
     pub process: &'a Process,
     pub origin: Origin,
+    pub pass: Option<u32>,
     pub settings: Settings,
     pub agents: Agents,
     /// Each is made on first use, as a framework loads thousands of kernels and launches few.
@@ -55,6 +56,7 @@ impl<'a> Subject<'a> {
             source,
             process,
             origin: source.origin(),
+            pass: source.pass(),
             settings: *settings,
             agents: Agents::new(process, settings.agent_index),
             kernel_names: process.kernels.keys().map(|&id| (id, OnceCell::new())).collect(),
@@ -148,21 +150,15 @@ impl<'a> Subject<'a> {
         if let Some(rank) = self.process.rank {
             title += &format!(", rank {rank}");
         }
+        if let Some(pass) = self.pass {
+            title += &format!(", pass {pass}");
+        }
         self.labelled(&title)
     }
 
     /// `text`, with the label of records that are not straight from a GPU.
     pub fn labelled(&self, text: &str) -> String {
         self.origin.label().map_or_else(|| text.to_owned(), |label| format!("{text} [{label}]"))
-    }
-
-    /// The word by which files name the origin.
-    pub fn origin_name(&self) -> &'static str {
-        match self.origin {
-            Origin::Hardware => "hardware",
-            Origin::Replayed => "replayed",
-            Origin::Synthetic => "synthetic",
-        }
     }
 }
 

@@ -1,22 +1,11 @@
 //! The SDK's description of an agent, as rocprofv3's files carry it.
 
+use att_model::service::bit_fields::{CAPABILITY, FIRMWARE, SDMA_FIRMWARE, packed};
 use att_model::{AgentProperties, Gpu, Process, Property, known};
 use serde_json::Value;
 
 /// The SDK's number for an agent that is a GPU.
 pub(super) const GPU: u64 = 2;
-
-/// The bit fields of an agent's capabilities from the lowest, each with its width.
-#[rustfmt::skip]
-const CAPABILITIES: [(&str, u32); 25] = [
-    ("HotPluggable", 1), ("HSAMMUPresent", 1), ("SharedWithGraphics", 1), ("QueueSizePowerOfTwo", 1),
-    ("QueueSize32bit", 1), ("QueueIdleEvent", 1), ("VALimit", 1), ("WatchPointsSupported", 1),
-    ("WatchPointsTotalBits", 4), ("DoorbellType", 2), ("AQLQueueDoubleMap", 1), ("DebugTrapSupported", 1),
-    ("WaveLaunchTrapOverrideSupported", 1), ("WaveLaunchModeSupported", 1), ("PreciseMemoryOperationsSupported", 1),
-    ("DEPRECATED_SRAM_EDCSupport", 1), ("Mem_EDCSupport", 1), ("RASEventNotify", 1), ("ASICRevision", 4),
-    ("SRAM_EDCSupport", 1), ("SVMAPISupported", 1), ("CoherentHostAccess", 1), ("DebugSupportedFirmware", 1),
-    ("PreciseALUOperationsSupported", 1), ("PerQueueResetSupported", 1),
-];
 
 /// Adds an agent from its JSON, unless that has no handle.
 pub(super) fn add_record(process: &mut Process, record: &Value) {
@@ -24,9 +13,9 @@ pub(super) fn add_record(process: &mut Process, record: &Value) {
     let mut agent = AgentProperties { handle, ..AgentProperties::default() };
     for (name, value) in fields {
         let number = match name.as_str() {
-            "capability" => Some(packed(&CAPABILITIES, |field| value[field].as_u64())),
-            "fw_version" => value["uCode"].as_u64(),
-            "sdma_fw_version" => value["uCodeSDMA"].as_u64(),
+            "capability" => Some(packed(CAPABILITY, |field| value[field].as_u64())),
+            "fw_version" => Some(packed(FIRMWARE, |field| value[field].as_u64())),
+            "sdma_fw_version" => Some(packed(SDMA_FIRMWARE, |field| value[field].as_u64())),
             _ => None,
         };
         let text = || Some(Property::Text(value.as_str()?.to_owned()));
@@ -76,14 +65,4 @@ pub(super) fn number(agent: &AgentProperties, name: &str) -> Option<u64> {
         Property::Number(number) => Some(*number),
         Property::Text(_) => None,
     }
-}
-
-/// Joins bit fields, which are listed from the lowest with their widths.
-pub(super) fn packed(fields: &[(&str, u32)], value_of: impl Fn(&str) -> Option<u64>) -> u64 {
-    let (mut word, mut shift) = (0, 0);
-    for &(field, width) in fields {
-        word |= (value_of(field).unwrap_or(0) & ((1 << width) - 1)) << shift;
-        shift += width;
-    }
-    word
 }

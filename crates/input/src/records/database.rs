@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use att_formats::rocpd::Reader;
-use att_model::Result;
+use att_model::{Origin, Result};
 
 use super::agents;
 use super::intake::Intake;
@@ -17,6 +17,7 @@ pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
             continue;
         }
         let mut source = intake.begin(partition.process()?);
+        source.origin = Origin::from_name(&partition.metadata("att_origin").unwrap_or_default());
         for json in partition.agent_records()? {
             agents::add_record(&mut source.process, &serde_json::from_str(&json).unwrap_or_default());
         }

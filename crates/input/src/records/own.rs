@@ -83,7 +83,7 @@ fn identity(folder: &Path) -> Option<Process> {
 
 fn read_folder(intake: &mut Intake, folder: &Path, taken_here: bool) -> Result<Recorded> {
     let Journal { header, process, traces, .. } = Journal::read_without_launches(folder)?;
-    let mut source = Recorded { origin: header.origin, ..intake.begin(process) };
+    let mut source = Recorded { origin: header.records_origin, ..intake.begin(process) };
     let path = folder.join(RECORDS);
     let has_file = has_bytes(&path);
     if has_file {
@@ -91,6 +91,8 @@ fn read_folder(intake: &mut Intake, folder: &Path, taken_here: bool) -> Result<R
     }
     if source.seen.launches.is_empty() && (!has_file || !traces.is_empty() || !source.code.is_empty()) {
         source.process = Journal::read(folder)?.process;
+        // A journal of an earlier release states only this one.
+        source.origin = source.origin.max(header.origin);
         let Recorded { process, seen, parts, .. } = &mut source;
         for &launch in &process.launches {
             let record = ServiceRecord::Launch(TimedLaunch { launch, ..Default::default() });

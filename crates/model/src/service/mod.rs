@@ -5,6 +5,7 @@
 //!
 //! A capture stores each record's fields by position. A new field goes last, and none is ever removed.
 
+pub mod bit_fields;
 mod counters;
 mod sample;
 mod total;

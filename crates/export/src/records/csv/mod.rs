@@ -60,20 +60,18 @@ pub fn choose(subjects: &[Subject<'_>], wanted: Option<Table>) -> Result<(Table,
             Ok(())
         })?;
     }
-    // Counters and samples sort first: whoever asked for those wants them more than the launches beside them.
-    let launches = Some(Table::Trace(Domain::Kernel)).filter(|launches| tables.contains(launches));
-    let first = tables
-        .first()
-        .map(|&first| if let Table::Trace(_) = first { launches.unwrap_or(first) } else { first });
-    match wanted.or(first) {
-        Some(table) if tables.remove(&table) => Ok((table, tables.into_iter().collect())),
-        Some(table) => {
-            let names: Vec<_> = tables.iter().map(Table::to_string).collect();
-            let error = Code::NothingSelected.error(format!("the run has no rows for {table}"));
-            Err(error.hint(format!("give --table one of {}", names.join(", "))))
-        }
-        None => Err(Code::NothingSelected.error("the run has no records")),
+    // Whoever asked for counters or samples wants them more than the launches beside them.
+    let sampled = [Table::Counters, Table::Stochastic, Table::HostTrap, Table::Spm, Table::DeviceCounters];
+    let mut by_interest = sampled.into_iter().chain([Table::Trace(Domain::Kernel)]).chain(Table::all());
+    let main = by_interest.find(|table| tables.contains(table));
+    // Without any, the file has only its header.
+    let table = wanted.or(main).unwrap_or(Table::Trace(Domain::Kernel));
+    if tables.remove(&table) || tables.is_empty() {
+        return Ok((table, tables.into_iter().collect()));
     }
+    let names: Vec<_> = tables.iter().map(Table::to_string).collect();
+    let error = Code::NothingSelected.error(format!("the run has no rows for {table}"));
+    Err(error.hint(format!("give --table one of {}", names.join(", "))))
 }
 
 /// Gives some rows of a table to its argument. Rows that nobody wants are so never made.
@@ -125,7 +123,7 @@ impl File {
     }
 
     fn add(&mut self, subject: &Subject<'_>, rows: &Rows<'_>) -> Result<()> {
-        let both = cells![subject.process.pid, subject.origin_name()];
+        let both = cells![subject.process.pid, subject.origin.name()];
         let own = &both[usize::from(!self.adds_process)..1 + usize::from(self.adds_origin)];
         let mut add = |parts: &[&[Cell<'_>]]| match own {
             [] => self.rows.add(parts),

@@ -135,7 +135,7 @@ fn spm(subject: &Subject<'_>, samples: &SpmSamples, add: &mut AddRow<'_>) -> io:
         let (name, value) = (subject.counter_name(count.counter), numbers::counter_value(count.value));
         add(&[
             &cells![id(samples.correlation), launch.dispatch_id, &*agent, pid, launch.shape.kernel_id],
-            &cells![&*name, Digits(&value), *time],
+            &cells![subject.kernel_name(launch.shape.kernel_id), &*name, Digits(&value), *time],
             &each_of(count.place),
             &cells![u8::from(samples.is_after_loss)],
         ])?;

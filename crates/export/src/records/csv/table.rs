@@ -22,7 +22,8 @@ const COUNTERS: &str = "Correlation_Id Dispatch_Id Agent_Id Queue_Id Process_Id 
     Kernel_Name Workgroup_Size LDS_Block_Size Scratch_Size VGPR_Count Accum_VGPR_Count SGPR_Count Counter_Name
     Counter_Value Start_Timestamp End_Timestamp";
 const DEVICE_COUNTERS: &str = "Agent_Id Process_Id Counter_Name Counter_Value Start_Timestamp End_Timestamp";
-const SPM: &str = "Correlation_Id Dispatch_Id Agent_Id Process_Id Kernel_Id Counter_Name Counter_Value
+const SPM: &str =
+    "Correlation_Id Dispatch_Id Agent_Id Process_Id Kernel_Id Kernel_Name Counter_Name Counter_Value
     Gpu_Timestamp XCC AID Shader_Engine Shader_Array WGP Instance After_Loss";
 const SAMPLE: &str = "Sample_Timestamp Exec_Mask Dispatch_Id Instruction Instruction_Comment Correlation_Id";
 const SAMPLE_STATE: &str = "Wave_Issued_Instruction Instruction_Type Stall_Reason Wave_Count";

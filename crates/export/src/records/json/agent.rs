@@ -1,9 +1,9 @@
 //! The SDK's record of an agent, as JSON.
 
 use att_model::Property;
+use att_model::service::bit_fields::{self, CAPABILITY, FIRMWARE, Layout, SDMA_FIRMWARE};
 use serde_json::{Value, json};
 
-use super::bit_fields::{self, CAPABILITY, FIRMWARE, SDMA_FIRMWARE};
 use crate::records::agents::{Agent, COLUMNS};
 
 /// What is unknown is left out. The lists of memory banks, caches and links are never kept, and so are empty.
@@ -20,16 +20,18 @@ pub fn agent(agent: &Agent) -> Value {
         let Some(value) = agent.values.get(&name) else { continue };
         match (name.as_str(), value, name.split_once("_dim_")) {
             ("agent_type", ..) => {}
-            ("capability", &Property::Number(word), _) => {
-                record[&name] = bit_fields::object(CAPABILITY, word)
-            }
-            ("fw_version", &Property::Number(word), _) => record[&name] = bit_fields::object(FIRMWARE, word),
+            ("capability", &Property::Number(word), _) => record[&name] = spelled_out(CAPABILITY, word),
+            ("fw_version", &Property::Number(word), _) => record[&name] = spelled_out(FIRMWARE, word),
             ("sdma_fw_version", &Property::Number(word), _) => {
-                record[&name] = bit_fields::object(SDMA_FIRMWARE, word)
+                record[&name] = spelled_out(SDMA_FIRMWARE, word)
             }
             (_, _, Some((size, axis))) => record[format!("{size}_dim")][axis] = json!(value),
             _ => record[&name] = json!(value),
         }
     }
     record
+}
+
+fn spelled_out(layout: Layout, word: u64) -> Value {
+    bit_fields::fields(layout, word).collect()
 }

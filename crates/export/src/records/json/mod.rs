@@ -4,7 +4,6 @@
 //! on disk.
 
 mod agent;
-mod bit_fields;
 mod lists;
 mod records;
 mod strings;

@@ -6,13 +6,13 @@ use std::io::{self, Write};
 
 use att_formats::{OutputSet, TextIds};
 use att_model::Launch;
+use att_model::service::bit_fields::{self, HARDWARE_ID, Layout, MEMORY_COUNTERS, SNAPSHOT};
 use att_model::service::{
     Allocation, Call, CounterValue, DeviceCounters, LaunchCounters, MemoryCopy, PcSample, SampleState,
     ScratchUse, ServiceRecord, SpmSamples, TimedLaunch,
 };
 use serde_json::Value;
 
-use super::bit_fields::{self, HARDWARE_ID, Layout, MEMORY_COUNTERS, SNAPSHOT};
 use super::lists::{List, Lists};
 use super::strings::Strings;
 use crate::records::domain::Domain;

@@ -20,7 +20,7 @@ pub fn metadata(subject: &Subject<'_>, invalid_samples: u64) -> Value {
         "command": subject.command(),
     });
     if subject.origin.label().is_some() {
-        metadata["origin"] = subject.origin_name().into();
+        metadata["origin"] = subject.origin.name().into();
     }
     if invalid_samples > 0 {
         metadata["invalid_pc_samples"] = invalid_samples.into();

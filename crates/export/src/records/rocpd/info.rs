@@ -49,7 +49,7 @@ impl<'a, 'b> Partition<'a, 'b> {
         };
         partition.writer.node_row(subject.process.host.as_deref().unwrap_or(UNKNOWN))?;
         if subject.origin.label().is_some() {
-            partition.writer.metadata("att_origin", subject.origin_name())?;
+            partition.writer.metadata("att_origin", subject.origin.name())?;
         }
         partition.thread(None)?;
         partition.queue(0)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use att_model::service::{LaunchCounters, ServiceRecord};
-use att_model::{Code, Process, Result};
+use att_model::{Code, Origin, Process, Result};
 use rustc_hash::FxHashMap;
 
 use super::agents::Machine;
@@ -74,6 +74,7 @@ impl Family {
                 self.close(earlier, waiting.take(), intake)?;
             }
             let source = &mut self.members[member].0;
+            source.origin = source.origin.max(Origin::from_name(cells.text(Column::Origin)));
             match record {
                 Some(ServiceRecord::Counters(counters)) => {
                     if let Some(whole) = gather(&mut waiting, counters) {

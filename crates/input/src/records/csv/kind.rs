@@ -10,6 +10,10 @@ pub(crate) enum Kind {
     Counters,
     /// The Compute Profiler's older form: a row for each launch, and a column for each counter.
     CounterColumns,
+    /// Our table of streamed counters.
+    Spm,
+    /// Our table of the counters of whole GPUs.
+    DeviceCounters,
     Calls,
     Copies,
     Allocations,
@@ -29,6 +33,10 @@ impl Kind {
         let is_timed = header.has("Start_Timestamp") || header.has("End_Timestamp");
         Some(match () {
             () if has(&["Sample_Timestamp", "Dispatch_Id"]) => Self::Samples,
+            () if has(&["Gpu_Timestamp", "Counter_Name"]) => Self::Spm,
+            () if is_timed && has(&["Counter_Name", "Agent_Id"]) && !has(&["Dispatch_Id"]) => {
+                Self::DeviceCounters
+            }
             () if has(&["Dispatch_Id"]) && (has(&["Counter_Name"]) || has(&["Counter_Value"])) => {
                 Self::Counters
             }
@@ -50,6 +58,7 @@ impl Kind {
         match self {
             Self::Kernels => &["Kernel_Name", "Start_Timestamp", "End_Timestamp"],
             Self::Counters => &["Kernel_Name", "Counter_Name", "Counter_Value"],
+            Self::Spm | Self::DeviceCounters => &["Counter_Value"],
             Self::CounterColumns => &["Dispatch_Id"],
             Self::Calls => &["Function", "Start_Timestamp", "End_Timestamp"],
             Self::Copies | Self::Allocations | Self::Scratch => &["Start_Timestamp", "End_Timestamp"],
@@ -64,6 +73,8 @@ impl Kind {
         match self {
             Self::Kernels => &["kernel_trace"],
             Self::Counters => &["counter_collection_trace", "counter_collection"],
+            Self::Spm => &["spm_counter_collection"],
+            Self::DeviceCounters => &["device_counter_collection"],
             Self::Calls => &[
                 "hip_api_trace", "hsa_api_trace", "marker_api_trace", "rccl_api_trace", "rocdecode_api_trace",
                 "rocjpeg_api_trace", "ompt_trace", "kfd_trace", "regions_trace",

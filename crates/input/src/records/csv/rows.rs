@@ -1,8 +1,8 @@
 //! Turns a row into a record, and fills the process's tables from what the rows name.
 
 use att_model::service::{
-    Allocation, Call, CounterValue, LaunchCounters, MemoryCopy, PcSample, SampleState, ScratchUse,
-    ServiceRecord, TimedLaunch,
+    Allocation, Call, CounterValue, DeviceCounters, LaunchCounters, MemoryCopy, PcSample, SampleState,
+    ScratchUse, ServiceRecord, SpmSamples, TimedLaunch,
 };
 use att_model::{CounterInfo, Kernel, Launch, Process, Result, Shape, known};
 use rustc_hash::FxHashMap;
@@ -62,6 +62,13 @@ impl RowReader<'_> {
             Kind::Counters | Kind::CounterColumns if names(&[Column::KernelName, Column::CounterName]) => {
                 ServiceRecord::Counters(self.counters(cells)?)
             }
+            Kind::Spm if names(&[Column::CounterName]) => ServiceRecord::Spm(self.spm(cells)?),
+            Kind::DeviceCounters if names(&[Column::CounterName]) => {
+                let (agent, (start_ns, end_ns)) =
+                    (self.machine.handle(cells, Column::Agent)?.unwrap_or(0), times(cells)?);
+                let values = vec![self.named_value(cells)?];
+                ServiceRecord::DeviceCounters(DeviceCounters { agent, start_ns, end_ns, values })
+            }
             Kind::Calls if names(&[Column::Function, Column::Domain]) => ServiceRecord::Call(call(cells)?),
             Kind::Copies | Kind::Allocations | Kind::Scratch if names(&[Column::Operation]) => {
                 self.memory(cells)?
@@ -75,7 +82,8 @@ impl RowReader<'_> {
     fn launch(&mut self, cells: Cells<'_>) -> Result<Launch> {
         let size = |[x, y, z]: [Column; 3]| -> Result<Option<[u32; 3]>> {
             let [y, z] = [cells.small_number(y)?, cells.small_number(z)?].map(|size| size.unwrap_or(1));
-            Ok(cells.small_number(x)?.map(|x| [x, y, z]))
+            // The product of all three can pass 32 bits, and then tells no shape.
+            Ok(cells.number(x)?.and_then(|x| Some([x.try_into().ok()?, y, z])))
         };
         let shape = Shape {
             kernel_id: self.kernel_id(cells)?,
@@ -125,14 +133,37 @@ impl RowReader<'_> {
         }
         let mut values = Vec::new();
         if cells.layout.kind == Kind::Counters {
-            let value = cells.fraction(cells.layout.position(Column::CounterValue))?;
-            values.push(self.value(cells.text(Column::CounterName), value));
+            values.push(self.named_value(cells)?);
         }
         for &column in self.counter_columns.iter().filter(|&&column| !cells.row.text(Some(column)).is_empty())
         {
             values.push(self.value(&cells.layout.header.titles[column], cells.fraction(Some(column))?));
         }
         Ok(LaunchCounters { launch, correlation: cells.number(Column::Correlation)?, stream: None, values })
+    }
+
+    fn spm(&mut self, cells: Cells<'_>) -> Result<SpmSamples> {
+        use Column::{Aid, Instance, ShaderArray, ShaderEngine, Wgp, Xcc};
+        let mut place = [0; 6];
+        for (part, column) in place.iter_mut().zip([Xcc, Aid, ShaderEngine, ShaderArray, Wgp, Instance]) {
+            *part = cells.number(column)?.unwrap_or(0).try_into().unwrap_or(u16::MAX);
+        }
+        let value = CounterValue {
+            place: (!cells.text(Xcc).is_empty()).then_some(place),
+            ..self.named_value(cells)?
+        };
+        Ok(SpmSamples {
+            launch: self.launch(cells)?,
+            correlation: cells.number(Column::Correlation)?,
+            is_after_loss: cells.number(Column::AfterLoss)? == Some(1),
+            values: vec![(cells.needed_number(Column::GpuTime)?, value)],
+        })
+    }
+
+    /// The value of a row that names its counter.
+    fn named_value(&mut self, cells: Cells<'_>) -> Result<CounterValue> {
+        let value = cells.fraction(cells.layout.position(Column::CounterValue))?;
+        Ok(self.value(cells.text(Column::CounterName), value))
     }
 
     fn value(&mut self, name: &str, value: f64) -> CounterValue {

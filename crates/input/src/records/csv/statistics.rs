@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use att_model::service::{Total, TotalOf};
-use att_model::{Process, Result};
+use att_model::{Origin, Process, Result};
 
 use super::table::{Column, Table};
 use crate::records::intake::Intake;
@@ -25,7 +25,9 @@ const KINDS: [(TotalOf, &str, &[&str]); 10] = [
 
 pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
     let (mut table, mut totals) = (Table::open(path)?, Vec::new());
+    let mut origin = Origin::Hardware;
     while let Some(cells) = table.next_row()? {
+        origin = origin.max(Origin::from_name(cells.text(Column::Origin)));
         let deviation =
             cells.layout.position(Column::Deviation).filter(|_| !cells.text(Column::Deviation).is_empty());
         if !cells.text(Column::Name).is_empty() {
@@ -42,7 +44,7 @@ pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
     }
     let Some(of) = subject(path, &totals) else { return Ok(()) };
     totals.iter_mut().for_each(|total| total.of = of);
-    let source = Recorded { totals, ..intake.begin(Process::default()) };
+    let source = Recorded { totals, origin, ..intake.begin(Process::default()) };
     let mut of_its_pass = intake.sources.iter().filter(|known| known.pass == source.pass);
     if !of_its_pass.any(|known| has_records_of(known, of) || known.totals == source.totals) {
         intake.sources.push(source);

@@ -25,6 +25,7 @@ macro_rules! columns {
 
 columns! {
     Guid: "Guid";
+    Origin: "Origin";
     RecordKind: "Kind";
     Start: "Start_Timestamp", "Sample_Timestamp";
     End: "End_Timestamp";
@@ -50,6 +51,14 @@ columns! {
     WorkgroupZ: "Workgroup_Size_Z";
     CounterName: "Counter_Name";
     CounterValue: "Counter_Value";
+    GpuTime: "Gpu_Timestamp";
+    AfterLoss: "After_Loss";
+    Xcc: "XCC";
+    Aid: "AID";
+    ShaderEngine: "Shader_Engine";
+    ShaderArray: "Shader_Array";
+    Wgp: "WGP";
+    Instance: "Instance";
     Domain: "Domain";
     Function: "Function";
     Operation: "Operation", "Direction";

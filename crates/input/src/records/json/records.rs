@@ -3,27 +3,16 @@
 use std::io;
 
 use att_model::known;
+use att_model::service::bit_fields::{HARDWARE_ID, MEMORY_COUNTERS, SNAPSHOT, packed};
 use att_model::service::{
-    Allocation, Argument, Call, CounterValue, LaunchCounters, MemoryCopy, PcSample, SampleState, ScratchUse,
-    ServiceRecord, SpmSamples, TimedLaunch,
+    Allocation, Argument, Call, CounterValue, DeviceCounters, LaunchCounters, MemoryCopy, PcSample,
+    SampleState, ScratchUse, ServiceRecord, SpmSamples, TimedLaunch,
 };
 
 use super::cursor::parse;
 use super::shapes::{Address, Count, Counted, Sample, Sampled, Traced};
 use super::tables::Tables;
-use crate::records::agents::packed;
 use crate::records::sample_names;
-
-/// The bit fields of a sample, from the lowest, each with its width. One key does end in a blank.
-#[rustfmt::skip]
-const HARDWARE_ID: [(&str, u32); 11] = [
-    ("chiplet", 6), ("wave_id", 7), ("simd_id", 2), ("pipe_id", 4), ("cu_or_wgp_id", 4), ("shader_array_id", 1),
-    ("shader_engine_id", 5), ("workgroup_id ", 7), ("vm_id", 6), ("queue_id", 4), ("microengine_id", 2),
-];
-const MEMORY_COUNTERS: [(&str, u32); 6] =
-    [("load_cnt", 6), ("store_cnt", 6), ("bvh_cnt", 3), ("sample_cnt", 6), ("ds_cnt", 6), ("km_cnt", 5)];
-const PIPES: [&str; 10] =
-    ["valu", "matrix", "lds", "lds_direct", "scalar", "vmem_tex", "flat", "exp", "misc", "brmsg"];
 
 /// Reads one item of the list with that key.
 pub(super) fn read(
@@ -33,7 +22,7 @@ pub(super) fn read(
     take: &mut dyn FnMut(&ServiceRecord<'_>),
 ) -> io::Result<()> {
     match list {
-        "counter_collection" | "spm_counter_collection" => {
+        "counter_collection" | "spm_counter_collection" | "device_counter_collection" => {
             // A derived counter can be one of these, which JSON has no words for.
             let finite;
             let counted = match parse(text) {
@@ -44,7 +33,7 @@ pub(super) fn read(
                     parse(&finite)?
                 }
             };
-            take(&counters(&counted, list.starts_with("spm"), tables));
+            take(&counters(&counted, list, tables));
         }
         "pc_sample_host_trap" | "pc_sample_stochastic" => take(&sample(&parse(text)?, tables)),
         "kernel_dispatch" | "memory_copy" | "memory_allocation" | "scratch_memory" => {
@@ -138,7 +127,7 @@ fn on_device<'a>(list: &str, traced: &Traced<'_>, tables: &'a Tables) -> Service
     }
 }
 
-fn counters(counted: &Counted<'_>, is_streamed: bool, tables: &Tables) -> ServiceRecord<'static> {
+fn counters(counted: &Counted<'_>, list: &str, tables: &Tables) -> ServiceRecord<'static> {
     let launch = counted.dispatch_data.launch(counted.thread_id);
     let correlation = known(counted.dispatch_data.correlation_id.internal);
     let value = |count: &Count| CounterValue {
@@ -146,12 +135,22 @@ fn counters(counted: &Counted<'_>, is_streamed: bool, tables: &Tables) -> Servic
         value: count.value.unwrap_or(f64::NAN),
         place: count.instance_id.and_then(|instance| tables.places.get(&instance).copied()),
     };
-    if is_streamed {
+    if list.starts_with("spm") {
         let values = counted.records.iter().map(|count| (count.timestamp, value(count))).collect();
-        return ServiceRecord::Spm(SpmSamples { launch, correlation, is_after_loss: false, values });
+        return ServiceRecord::Spm(SpmSamples {
+            launch,
+            correlation,
+            is_after_loss: counted.data_lost,
+            values,
+        });
     }
     let (stream, values) =
         (counted.stream_id.map(|id| id.handle), counted.records.iter().map(value).collect());
+    if list.starts_with("device") {
+        let (agent, start_ns, end_ns) =
+            (counted.agent_id.handle, counted.start_timestamp, counted.end_timestamp);
+        return ServiceRecord::DeviceCounters(DeviceCounters { agent, start_ns, end_ns, values });
+    }
     ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, values })
 }
 
@@ -169,7 +168,7 @@ fn sample<'a>(Sampled { record, inst_index }: &Sampled<'_>, tables: &'a Tables) 
         hardware_id: record
             .hw_id
             .as_ref()
-            .map(|fields| packed(&HARDWARE_ID, |name| fields.get(name).copied())),
+            .map(|fields| packed(HARDWARE_ID, |name| fields.get(name).copied())),
         workgroup: record.wrkgrp_id.map(Into::into),
         wave_in_workgroup: record.wave_in_grp,
         state: record.wave_issued.map(|issued| state(record, issued != 0)),
@@ -179,8 +178,7 @@ fn sample<'a>(Sampled { record, inst_index }: &Sampled<'_>, tables: &'a Tables) 
 fn state(record: &Sample<'_>, issued: bool) -> SampleState {
     let reason = record.snapshot.get("stall_reason").map_or("", |name| name.get().trim_matches('"'));
     let stall_reason = sample_names::stall_reason(reason);
-    let set = record.snapshot.iter().filter(|(_, value)| value.get() == "1");
-    let bits = set.filter_map(|(name, _)| snapshot_bit(name)).fold(0, |bits, bit| bits | 1 << bit);
+    let bits = packed(SNAPSHOT, |name| record.snapshot.get(name)?.get().parse().ok()) as u32;
     SampleState {
         issued,
         instruction_type: sample_names::instruction_type(record.inst_type),
@@ -190,16 +188,6 @@ fn state(record: &Sample<'_>, issued: bool) -> SampleState {
         memory_counters: record
             .memory_counters
             .as_ref()
-            .map(|it| packed(&MEMORY_COUNTERS, |name| it.get(name).copied())),
-    }
-}
-
-fn snapshot_bit(name: &str) -> Option<usize> {
-    let pipe =
-        |start: &str| name.strip_prefix(start).and_then(|pipe| PIPES.iter().position(|&it| it == pipe));
-    match name {
-        "dual_issue_valu" => Some(27),
-        "lck_err" => Some(28),
-        _ => pipe("arb_state_issue_").map(|pipe| 5 + pipe).or_else(|| Some(16 + pipe("arb_state_stall_")?)),
+            .map(|it| packed(MEMORY_COUNTERS, |name| it.get(name).copied())),
     }
 }

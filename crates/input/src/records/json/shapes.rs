@@ -121,7 +121,7 @@ pub(super) struct Argument<'a> {
     pub value: Cow<'a, str>,
 }
 
-/// The counters of a launch, summed or streamed.
+/// The counters of a launch, summed or streamed, or those of a device.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Counted<'a> {
@@ -129,6 +129,11 @@ pub(super) struct Counted<'a> {
     #[serde(borrow)]
     pub dispatch_data: Traced<'a>,
     pub records: Vec<Count>,
+    /// Only our files have these: the first for SPM, and the others for the counters of a device.
+    pub data_lost: bool,
+    pub agent_id: Id,
+    pub start_timestamp: u64,
+    pub end_timestamp: u64,
     pub stream_id: Option<Id>,
 }
 
@@ -187,6 +192,8 @@ pub(super) struct Metadata {
     pub init_time: u64,
     pub fini_time: u64,
     pub command: Vec<String>,
+    /// Only in our files.
+    pub origin: String,
 }
 
 #[derive(Default, Deserialize)]

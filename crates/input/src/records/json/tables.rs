@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use att_model::{CodeObject, CounterInfo, Kernel, Process, known, shell_quoted};
+use att_model::{CodeObject, CounterInfo, Kernel, Origin, Process, known, shell_quoted};
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, parse};
@@ -46,7 +46,7 @@ impl Tables {
             *is_read |= key == needed;
         }
         match key {
-            "metadata" => parse(&cursor.text()?).map(|metadata| introduce(process, metadata)),
+            "metadata" => parse(&cursor.text()?).map(|metadata| introduce(source, metadata)),
             "agents" => cursor.texts(|text| parse(text).map(|agent| agents::add_record(process, &agent))),
             "counters" => cursor.texts(|text| parse(text).map(|counter| self.add_counter(process, counter))),
             "code_objects" => cursor.texts(|text| parse(text).map(|object| add_code_object(process, object))),
@@ -89,7 +89,8 @@ impl Tables {
     }
 }
 
-fn introduce(process: &mut Process, metadata: shapes::Metadata) {
+fn introduce(Recorded { process, origin, .. }: &mut Recorded, metadata: shapes::Metadata) {
+    *origin = Origin::from_name(&metadata.origin);
     process.host = known(metadata.node.hostname);
     process.pid = metadata.pid;
     process.command = shell_quoted(&metadata.command);
