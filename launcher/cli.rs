@@ -65,6 +65,7 @@ Exit status: 0 on success; the application's own if it failed (128 + the signal 
 #[command(
     name = "att-launch",
     version,
+    disable_version_flag = true,
     override_usage = "att-launch [OPTIONS] -- APP [ARGS]...\n       att-launch COMMAND ...",
     after_help = AFTER_HELP,
     max_term_width = 120,
@@ -75,6 +76,9 @@ pub struct Cli {
     capture: Collect,
     #[command(flatten)]
     format: FormatFlags,
+    /// Print version
+    #[arg(short = 'V', short_alias = 'v', long, action = clap::ArgAction::Version, help_heading = None)]
+    version: (),
     #[command(subcommand)]
     command: Option<Command>,
 }

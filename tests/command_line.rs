@@ -40,6 +40,8 @@ fn the_long_help_groups_the_flags_by_task() {
         ("Running the application:", "--retry"),
         ("Calls, launches and memory:", "--kernel-trace"),
         ("Coming from rocprofv3:", "--skip-unsupported"),
+        ("Coming from rocprofv3:", "--output-directory"),
+        ("Result files and the summary:", "--output-format"),
         ("Decoding:", "--stats-only"),
     ] {
         let section = help.split("\n\n").find(|section| section.starts_with(heading));

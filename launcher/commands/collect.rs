@@ -62,7 +62,7 @@ pub enum Form {
 #[serde(untagged)]
 enum Manifests<'a> {
     One(&'a Manifest),
-    /// For an input file with several jobs, even if only the first has run.
+    /// For a command with several passes, even if only the first has run.
     Several {
         passes: Vec<&'a Manifest>,
         /// The first failure.
@@ -84,7 +84,7 @@ impl<'a> Manifests<'a> {
 impl Collect {
     pub fn run(self, output: Output, form: Form) -> Result<ExitCode> {
         if self.list_avail {
-            let options = self.options.jobs()?.remove(0);
+            let options = self.options.tasks()?.remove(0).options;
             super::list::as_rocprofv3(&options, &self.run.application, output)?;
             let names_service = options.wants_other_service() || options.thread_trace == Some(true);
             if self.run.application.is_empty() || !names_service || output.json {
@@ -110,10 +110,10 @@ impl Collect {
 
     fn settings(&self, form: Form) -> Result<Settings> {
         let run = self.run.settings()?;
-        let mut jobs = self.options.jobs()?;
-        jobs.iter_mut().for_each(|options| self.add_decoder_flags(options));
+        let mut tasks = self.options.tasks()?;
+        tasks.iter_mut().for_each(|task| self.add_decoder_flags(&mut task.options));
         Ok(Settings {
-            jobs,
+            tasks,
             run,
             decoding: DecodeOptions { wave_files: self.waves.wave_files(), ..self.decode.options() },
             retry: self.retry,

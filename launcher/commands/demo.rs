@@ -104,7 +104,7 @@ fn collect(recording: &Path, root: &Path, output: Output) -> Result<Collected> {
         ..Options::default()
     };
     let settings = Settings {
-        jobs: vec![options],
+        tasks: vec![options.into()],
         // The line info names the source relative to the recording.
         run: RunFlags { application, cwd: Some(recording.into()), ..RunFlags::default() }.settings()?,
         decoding: DecodeOptions { source_dirs: vec![recording.into()], ..DecodeOptions::default() },

@@ -18,6 +18,7 @@ mod trigger;
 mod validate;
 mod view;
 mod window;
+mod write_results;
 
 use std::process::ExitCode;
 
@@ -81,6 +82,9 @@ pub enum Command {
     /// Print the man page
     #[command(after_help = man::EXAMPLES)]
     Man(man::Man),
+    /// Write a process's results; the tool library runs this when the application exits
+    #[command(hide = true)]
+    WriteResults(write_results::WriteResults),
 }
 
 impl Command {
@@ -113,6 +117,7 @@ impl Command {
             Self::Replay(command) => command.run(output),
             Self::Demo(command) => command.run(output),
             Self::Completions(command) => command.run(definition(), output),
+            Self::WriteResults(command) => command.run(),
             Self::Man(command) => command.run(definition(), output),
         }
     }

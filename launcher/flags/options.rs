@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape};
 use att_model::{Code, Error, Result};
-use att_workflow::input_file;
-use att_workflow::spelling::Spelling;
+use att_workflow::spelling::{Spelling, Task};
 use clap::builder::{OsStringValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
@@ -34,33 +33,28 @@ const ROCPROFV3: &str = "Coming from rocprofv3";
 pub struct OptionFlags<const INJECTED: bool> {
     spelling: Spelling,
     ignored: Vec<(&'static Ignored, String)>,
-    input: InputFlags,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = ROCPROFV3, about = None, long_about = None)]
 struct InputFlags {
-    /// Take options from rocprofv3's JSON or YAML, or rocprofv2's input.txt; flags override them
+    /// Take options from rocprofv3's JSON, YAML or pmc: lines, or rocprofv2's input.txt; flags override them
     #[arg(short, long, value_name = "FILE")]
     input: Option<PathBuf>,
     /// Name the input file's unsupported options in warnings, and run without them
     #[arg(long)]
     skip_unsupported: bool,
-    /// Only rocpd is written; any other format is named in a warning
-    #[arg(short = 'f', long, hide_short_help = true, value_name = "FORMAT", num_args = 1..)]
-    output_format: Vec<String>,
 }
 
 impl<const INJECTED: bool> OptionFlags<INJECTED> {
-    /// The options of each job of a capture.
-    pub fn jobs(&self) -> Result<Vec<Options>> {
+    /// The jobs of a capture.
+    pub fn tasks(&self) -> Result<Vec<Task>> {
         self.read(true)
     }
 
-    fn read(&self, may_stand_in: bool) -> Result<Vec<Options>> {
-        input_file::other_formats(&self.input.output_format.join(",")).iter().for_each(warn);
+    fn read(&self, may_stand_in: bool) -> Result<Vec<Task>> {
         self.ignored.iter().filter_map(|(option, value)| option.warning(value)).for_each(|it| warn(&it));
-        Spelling { may_stand_in, ..self.spelling.clone() }.jobs(&Stderr)
+        Spelling { may_stand_in, ..self.spelling.clone() }.tasks(&Stderr)
     }
 
     /// The options, for a command that can do only one job.
@@ -72,7 +66,7 @@ impl<const INJECTED: bool> OptionFlags<INJECTED> {
                 .error(message)
                 .hint("keep one job, or run them all with att-launch collect"));
         }
-        Ok(jobs.remove(0))
+        Ok(jobs.remove(0).options)
     }
 
     /// The value of each flag as it was typed, by its option's key.
@@ -114,34 +108,27 @@ impl<const INJECTED: bool> clap::FromArgMatches for OptionFlags<INJECTED> {
             }
             let by_file_flag = || matches.get_raw(file_flag(option)?.get_id().as_str());
             let values: Vec<&OsStr> = matches.get_raw(option.key).or_else(by_file_flag)?.collect();
-            let separator = if let Shape::List(_, separator) = option.shape { separator } else { "" };
+            let separator = if let Shape::List(_, separator) = option.shape { separator } else { " " };
             Some((option, values.join(separator.as_ref())))
         };
         let input = InputFlags::from_arg_matches(matches)?;
         let mut file_flags = Self::definitions().filter_map(file_flag);
         let spelling = Spelling {
             flags: Self::definitions().filter_map(given).collect(),
-            input: input.input.clone(),
+            input: input.input,
             skip_unsupported: input.skip_unsupported,
             names_root: matches.contains_id("output"),
-            names_files_as_rocprofv3: file_flags.any(|flag| matches.contains_id(flag.get_id().as_str()))
-                || Self::definitions()
-                    .any(|option| is_service_flag(option) && matches.contains_id(option.key)),
+            names_files_as_rocprofv3: file_flags.any(|flag| matches.contains_id(flag.get_id().as_str())),
             may_stand_in: false,
         };
         let ignored =
             |option: &'static Ignored| Some((option, matches.get_one::<String>(option.flag)?.clone()));
-        Ok(Self { spelling, ignored: IGNORED.iter().filter_map(ignored).collect(), input })
+        Ok(Self { spelling, ignored: IGNORED.iter().filter_map(ignored).collect() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
-}
-
-/// Whether the option asks for a service, which is how rocprofv3's commands start.
-fn is_service_flag(option: &Definition) -> bool {
-    option.key == "thread_trace" || option.group == Group::Tracing
 }
 
 fn flag(option: &'static Definition) -> Arg {
@@ -159,6 +146,9 @@ fn flag(option: &'static Definition) -> Arg {
         .help_heading(heading(option))
         .value_parser(OsStringValueParser::new());
     match option.shape {
+        Shape::Switch if option.key == "ompt_trace" => {
+            flag.value_name("BOOL").num_args(0..).default_missing_value("true")
+        }
         Shape::Switch => flag.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
         Shape::Value(name) => flag.value_name(name).allow_negative_numbers(true).value_hint(ValueHint::Other),
         Shape::Path(name) => flag.value_name(name).value_hint(ValueHint::AnyPath),
@@ -227,8 +217,7 @@ impl TypedValueParser for Suggested {
 
 /// The refusal of a flag of rocprofv3 that is not supported; `None` for any other word.
 pub fn unsupported_flag(word: &str) -> Option<Error> {
-    let letters = [("-p", "--attach"), ("-S", "--summary"), ("-D", "--summary-per-domain")];
-    let long = letters.iter().find(|(letter, _)| *letter == word).map_or(word, |(_, long)| long);
+    let long = if word == "-p" { "--attach" } else { word };
     let long = long.split('=').next().filter(|long| long.starts_with("--"))?;
     Definition::find(long).err().filter(|refusal| refusal.code == Code::UnsupportedOption)
 }

@@ -1,6 +1,7 @@
 //! The lines that end a capture, and those of a dry run.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 use att_analysis::Report;
 use att_capture::Options;
@@ -9,6 +10,7 @@ use att_decode::{Decoded, DecodedDispatch};
 use att_model::{Result, printable};
 use att_workflow::collect::Capture;
 use att_workflow::manifest::Manifest;
+use att_workflow::results;
 
 use super::decode::{self, Hottest};
 use crate::output::{self, Output};
@@ -25,7 +27,12 @@ pub enum Stream {
 
 /// Prints what came of a run: the summary, and last the failure.
 pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
-    if !capture.decoded.dispatches.is_empty() && capture.diagnosis.failure.is_none() && !output.json {
+    tables(&capture.summary, &capture.options)?;
+    let has_records = capture.manifest.processes.iter().any(|process| !process.records.is_empty());
+    if (has_records || !capture.decoded.dispatches.is_empty())
+        && capture.diagnosis.failure.is_none()
+        && !output.json
+    {
         match stream {
             Stream::Stderr => output::note(&summary(capture)),
             Stream::Stdout => output::print(&summary(capture))?,
@@ -38,19 +45,39 @@ pub fn print(capture: &Capture, output: Output, stream: Stream) -> Result<()> {
     Ok(())
 }
 
+/// Prints the tables of `--summary` where they were asked for.
+pub fn tables(text: &str, options: &Options) -> Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    if results::summary_goes_to_stdout(options) {
+        return output::print(text);
+    }
+    output::note(text);
+    Ok(())
+}
+
 fn summary(capture: &Capture) -> String {
     let manifest = &capture.manifest;
     let sdk = manifest.sdk.as_ref().map_or("unknown", |sdk| &sdk.version);
+    let files = lines(&super::records::lines(capture)) + &lines(&[format!("Root: {}", manifest.root)]);
+    if !capture.options.wants_thread_trace() {
+        let next = att_model::shell_quoted(&["att-launch", "report", &what_to_report(capture)]);
+        return files + &printable(&format!("Next: {next}"));
+    }
     let opening = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
-    let root = lines(&[format!("Root: {}", manifest.root)]);
-    opening + &findings(&capture.decoded, &root, &what_to_report(capture))
+    opening + &findings(&capture.decoded, &files, &what_to_report(capture))
 }
 
 /// In rocprofv3's layout the root may hold other runs too, so a lone result is named by itself.
 fn what_to_report(capture: &Capture) -> String {
-    match &capture.decoded.dispatches[..] {
-        [only] if capture.options.layout == Layout::Rocprofv3 => only.folder.display().to_string(),
-        _ => capture.manifest.root.clone(),
+    let Manifest { root, processes, .. } = &capture.manifest;
+    let recorded: Vec<_> = processes.iter().filter(|process| !process.records.is_empty()).collect();
+    match (&capture.decoded.dispatches[..], &recorded[..]) {
+        _ if capture.options.layout == Layout::Own => root.clone(),
+        ([only], []) => only.folder.display().to_string(),
+        ([], [only]) => Path::new(root).join(&only.folder).display().to_string(),
+        _ => root.clone(),
     }
 }
 
@@ -103,12 +130,21 @@ fn quick_report(dispatch: &DecodedDispatch) -> Option<Report> {
 /// What a dry run would do.
 pub fn plan(options: &Options, manifest: &Manifest) -> String {
     lines(&[
-        format!("Dry run: would trace {}", selection(options)),
+        format!("Dry run: would {}", purpose(options)),
         format!("  command:   {}", manifest.command_display),
         format!("  directory: {}", manifest.working_directory),
         format!("  root:      {}", manifest.root),
         format!("  GPU:       {}", manifest.gpu.as_deref().unwrap_or("as the application chooses")),
     ])
+}
+
+fn purpose(options: &Options) -> String {
+    let parts = [
+        options.wants_thread_trace().then(|| format!("trace {}", selection(options))),
+        options.measures().then(|| format!("collect {}", options.subject())),
+        options.wants_tracing().then(|| "record what the --*-trace flags ask for".to_owned()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
 }
 
 /// The mode and the main filters, in words.

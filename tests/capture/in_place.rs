@@ -163,3 +163,16 @@ fn a_retry_moves_only_its_own_attempt() {
     assert!(attempt.join("run_capture/journal.jsonl").is_file());
     assert!(site.path("recording").is_dir() && site.path("run_results.db").is_file());
 }
+
+#[test]
+fn a_process_that_outlives_the_application_keeps_its_folder() {
+    let site = Site::new();
+    let script =
+        "REPLAY --launches 1000 --interval 100 >/dev/null 2>&1 & until ls out/*/*.att; do sleep 0.1; done";
+    site.launcher(&format!("--att -d out -o run -- sh -c '{script}'")).succeeds();
+    let manifest = site.manifest("out");
+    let process = &manifest["processes"][0];
+    std::process::Command::new("sh").arg("-c").arg(format!("kill {}", process["pid"])).succeeds();
+    remark(&manifest, "unfinished_work");
+    assert_eq!(process["folder"], format!("{}-{}", host_name(), process["pid"]));
+}

@@ -13,7 +13,7 @@ fn its_command_line_works() {
          -d 'out/%env{LABEL}%-%rank%' -o 'run-%pid%' --output-format csv rocpd -- REPLAY",
     );
     let finished = command.env("LABEL", "a b").env("ROCPROF_ATT_PARAM_TARGET_CU", "3").succeeds();
-    says(&finished.stderr, &["output_format csv"]);
+    says(&finished.stdout, &["_kernel_trace.csv"]);
     let manifest = site.manifest("out/a_b-0");
     assert_eq!(column(&manifest["dispatches"], "launch"), json!([2, 4]));
     let settings = &manifest["dispatches"][0]["settings"];
@@ -27,11 +27,9 @@ fn its_command_line_works() {
 #[test]
 fn an_unsupported_flag_is_named() {
     let site = Site::new();
-    for (flags, name) in [
-        ("--replay-mode kernel", "--replay-mode"),
-        ("collect --attach=7", "--attach"),
-        ("--kokkos-trace", "--kokkos-trace"),
-    ] {
+    for (flags, name) in
+        [("--replay-mode kernel", "--replay-mode"), ("collect --attach=7", "--attach"), ("-p 7", "--attach")]
+    {
         says(
             &site.launcher(&format!("{flags} --json -- true")).exits(2).stdout,
             &["unsupported_option", name],
@@ -74,14 +72,14 @@ fn several_jobs_are_passes() {
 #[test]
 fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
     let site = Site::new();
-    site.write("att.yaml", "jobs:\n  - kokkos_trace: true\n    replay_mode: kernel\n");
+    site.write("att.yaml", "jobs:\n  - benchmark_mode: execution-profile\n    replay_mode: kernel\n");
     says(
         &site.launcher("-i att.yaml -- true").exits(2).stderr,
-        &["att.yaml", "`kokkos_trace`", "`replay_mode`", "--skip-unsupported"],
+        &["att.yaml", "`benchmark_mode`", "`replay_mode`", "--skip-unsupported"],
     );
     says(
         &site.launcher("-i att.yaml --skip-unsupported --dry-run -- true").succeeds().stderr,
-        &["`kokkos_trace`", "`replay_mode`"],
+        &["`benchmark_mode`", "`replay_mode`"],
     );
 }
 
@@ -122,7 +120,7 @@ fn its_other_flags_are_accepted_and_the_libraries_reach_the_application() {
     let site = Site::new();
     let mut command = site.launcher(
         "--att --disable-signal-handlers --process-sync true --perfetto-buffer-size 9 --att-resource-mode hsa \
-         --log-level env --preload libm.so.6 libdl.so.2 --rocm-root rocm \
+         --ompt-trace parallel task --log-level env --preload libm.so.6 libdl.so.2 --rocm-root rocm \
          -- sh -c 'echo $LD_PRELOAD $LD_LIBRARY_PATH; REPLAY'",
     );
     let finished = command.env("LD_PRELOAD", "libc.so.6").env("LD_LIBRARY_PATH", "/first").succeeds();
@@ -152,4 +150,17 @@ fn neither_our_limit_nor_our_regexes_lose_a_kernel() {
     assert_eq!(traced("", &kernels), 33);
     assert_eq!(traced("--kernel-include-regex '^k(?!1)'", "--kernel k1 --kernel k2 --kernel k12"), 1);
     assert_eq!(traced("--kernel-include-regex gemmIDF16_", "--kernel _Z4gemmIDF16_EvPT_"), 1);
+}
+
+#[test]
+fn kokkos_gets_the_tool_of_the_named_rocm() {
+    let site = Site::new();
+    let command = "--kokkos-trace --rocm-root rocm -f csv -o run -- sh -c 'echo $KOKKOS_TOOLS_LIBS; REPLAY --range fill=1-2'";
+    says(&site.launcher(command).succeeds().stderr, &["--kokkos-trace needs"]);
+    assert!(site.path("run_marker_api_trace.csv").is_file());
+
+    let tool = "rocm/lib/rocprofiler-sdk/librocprofiler-sdk-tool-kokkosp.so";
+    std::fs::create_dir_all(site.path("rocm/lib/rocprofiler-sdk")).unwrap();
+    [tool, "rocm/lib/libroctx64.so"].iter().for_each(|library| site.write(library, ""));
+    says(&site.launcher(command).succeeds().stdout, &[site.path(tool).to_str().unwrap()]);
 }

@@ -31,8 +31,9 @@ pub use periods::{Period, Phase};
 pub use ranges::Ranges;
 pub use tracing::Traced;
 pub use values::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, SamplingMethod, SamplingUnit,
-    SpmUnit, TimeUnit, format_size, parse_duration, parse_size, parse_switch,
+    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, OutputFormat,
+    SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration, parse_size,
+    parse_switch,
 };
 
 impl Options {

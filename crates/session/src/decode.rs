@@ -1,29 +1,26 @@
 //! Turns this process's traces into bundles: through a launcher where one is known, which keeps a
 //! second LLVM out of the application, or else in the process.
 
-use std::env;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 
 use att_bundle::names::BundleName;
 use att_capture::layout;
-use att_capture::options::{DecodeMode, Options, VARIABLE_PREFIX};
+use att_capture::options::{DecodeMode, Options};
 use att_decode::{DecodeOptions, Existing, Isolation, RawCapture};
 use att_model::{Code, Error, IoContext, Result, lock};
 use serde::Deserialize;
 
 use crate::host::{self, PerProcess};
+use crate::launcher::{self, LAUNCHER};
 use crate::ledger::{RequestId, Trace};
-use crate::neighbours;
 use crate::recorder::Recorder;
 
-const LAUNCHER: &str = "att-launch";
-
-/// Decodes what is left when the application exits or the tool is detached.
+/// Has the results written, and decodes what is left, when the application exits or the tool is detached.
 pub(crate) fn at_end(recorder: &Recorder) {
+    crate::results::at_end(recorder);
     let (store, options) = (&recorder.store, &recorder.options);
     let traced =
         recorder.ledger.with_finished(|traces| traces.iter().any(|trace| trace.folder == store.folder));
@@ -97,8 +94,7 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn run(&self) -> Result<()> {
-        let launcher =
-            (self.options.decode != DecodeMode::InProcess).then(|| find_launcher(self.options)).flatten();
+        let launcher = launcher::find(self.options);
         tracing::info!(?launcher, output = %self.output.display(), "decoding");
         launcher.map_or_else(|| self.run_here(), |launcher| self.run_child(&launcher))
     }
@@ -129,7 +125,7 @@ impl Job<'_> {
             error: Option<Error>,
         }
         let ids: Vec<_> = self.dispatch_ids.iter().map(u64::to_string).collect();
-        let mut command = Command::new(launcher);
+        let mut command = launcher::command(launcher);
         command.arg("decode").arg(self.folder).arg("--output").arg(self.output);
         command.args([
             "--json",
@@ -142,15 +138,9 @@ impl Job<'_> {
         for folder in &self.options.decoder_dir {
             command.arg("--decoder-dir").arg(folder);
         }
-        // The application's preloaded libraries were not made for the launcher.
-        for (name, _) in
-            env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(VARIABLE_PREFIX))
-        {
-            command.env_remove(name);
-        }
         // A variable, since the launcher on `PATH` may be too old to know a flag.
         command.env(att_decode::TAKEN_HERE_VARIABLE, "true");
-        command.env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().at("run", launcher)?;
         let mut text = Vec::new();
         child.stdout.take().map(|mut pipe| pipe.read_to_end(&mut text));
@@ -163,19 +153,4 @@ impl Job<'_> {
         })?;
         answer.error.map_or(Ok(()), Err)
     }
-}
-
-/// The launcher that the options name, or one beside the tool library, or one on `PATH`.
-fn find_launcher(options: &Options) -> Option<PathBuf> {
-    let own = neighbours::own_file().and_then(|file| file.canonicalize().ok());
-    let beside = own
-        .iter()
-        .flat_map(|file| [file.with_file_name(LAUNCHER), file.with_file_name("../bin").join(LAUNCHER)]);
-    let path = env::var_os("PATH").unwrap_or_default();
-    let on_path =
-        env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(LAUNCHER));
-    let runs = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    options.launcher.clone().into_iter().chain(beside).chain(on_path).find(runs)
 }

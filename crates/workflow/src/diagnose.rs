@@ -5,6 +5,7 @@ mod engines;
 mod evidence;
 mod finding;
 mod no_match;
+mod nothing_recorded;
 mod nothing_traced;
 mod power;
 mod quality;
@@ -20,7 +21,9 @@ use att_model::Code;
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     let mut in_process = process_problems(evidence.processes);
     let mut in_traces = engines::findings(evidence);
-    let failure = if evidence.dispatches.is_empty() {
+    let failure = if !evidence.options.wants_thread_trace() && evidence.options.wants_other_service() {
+        nothing_recorded::explain(evidence, &mut in_process)
+    } else if evidence.dispatches.is_empty() {
         Some(nothing_traced::explain(evidence, &mut in_process))
     } else if evidence.dispatches.iter().any(|dispatch| has_content(dispatch, evidence.options)) {
         in_traces.extend(nothing_traced::missed_launches(evidence));
@@ -31,8 +34,9 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     } else {
         Some(in_traces.remove(0))
     };
+    let in_records = if failure.is_none() { nothing_recorded::warnings(evidence) } else { Vec::new() };
     let mut warnings =
-        [in_process, in_traces, power::findings(evidence), quality::findings(evidence)].concat();
+        [in_process, in_traces, in_records, power::findings(evidence), quality::findings(evidence)].concat();
     fold_repeats(&mut warnings);
     Diagnosis { failure, warnings }
 }

@@ -1,5 +1,6 @@
-//! Input files: rocprofv3's JSON and YAML, and the `input.txt` of rocprofv2.
+//! Input files: rocprofv3's JSON, YAML and `pmc:` lines, and the `input.txt` of rocprofv2.
 
+mod counter_lines;
 mod job;
 mod legacy;
 mod node;
@@ -11,8 +12,8 @@ use std::path::Path;
 
 use att_model::{Code, IoContext, Result};
 
+pub use self::job::Job;
 use self::job::located;
-pub use self::job::{Job, other_formats};
 
 /// Larger files are refused.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -51,6 +52,7 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Job>> {
             structured::parse_json(&text)
                 .or_else(|refusal| structured::parse_yaml(&text).map_err(|_| refusal))
         }
+        Some(_) if counter_lines::recognises(&text) => counter_lines::parse(&text),
         Some(_) if legacy::recognises(&text) => legacy::parse(&text).map(|job| vec![job]),
         Some(_) => structured::parse_yaml(&text),
     }

@@ -18,6 +18,7 @@ mod passes;
 pub mod probe;
 pub mod processes;
 pub mod question;
+pub mod results;
 pub mod root;
 pub mod runner;
 pub mod spelling;

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnose::{self, Finding};
 use crate::probe::capability::Capability;
 use crate::processes::TracedProcess;
+use crate::results::RecordCounts;
 use crate::root::Root;
 
 /// The version of the format. Within it, keys are only added.
@@ -115,7 +116,7 @@ impl Launches {
                 Some(launches.single().map_or_else(|| Self::Several(launches.to_string()), Self::One))
             }
             None if options.dispatch_id.is_some() || options.selected_regions || options.on_trigger => None,
-            None => Some(Self::One(1)),
+            None => options.wants_thread_trace().then_some(Self::One(1)),
         }
     }
 }
@@ -160,6 +161,12 @@ pub struct ProcessEntry {
     pub folder: String,
     /// The kernels that it launched, traced or not.
     pub launches: u64,
+    /// How many records of each kind the other services gave.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub records: RecordCounts,
+    /// The files of its results, relative to the root.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<String>,
 }
 
 /// A trace.
@@ -239,6 +246,8 @@ impl Manifest {
                     rank: own.rank,
                     folder: relative(&process.folder),
                     launches: process.launched_kernels().map(|kernel| kernel.launches).sum(),
+                    records: process.results.counts.clone(),
+                    results: process.results.files.iter().map(|file| relative(file)).collect(),
                 }],
                 ..Self::default()
             });
@@ -307,10 +316,10 @@ impl Manifest {
             }
         }
         let all_done = parts.values().all(|part| part.as_ref().is_some_and(|part| part.returncode.is_some()));
-        let some_traced = parts.values().flatten().any(|part| !part.dispatches.is_empty());
+        let some_traced = parts.values().flatten().any(Self::has_data);
         let mut parts = parts.into_values().flatten().map(|mut part| {
             // Not every rank need launch the kernel.
-            if some_traced && part.dispatches.is_empty() && part.returncode == Some(0) {
+            if some_traced && !part.has_data() && part.returncode == Some(0) {
                 part.warnings.extend(part.error.take());
             }
             part
@@ -318,6 +327,10 @@ impl Manifest {
         let mut whole = parts.next().unwrap_or_default();
         parts.for_each(|part| whole.absorb(part));
         Ok(Self { returncode: whole.returncode.filter(|_| all_done), ..whole })
+    }
+
+    fn has_data(&self) -> bool {
+        !self.dispatches.is_empty() || self.processes.iter().any(|process| !process.records.is_empty())
     }
 
     /// The manifest in a file, if it holds one.

@@ -14,7 +14,8 @@ const UNANSWERED: [Code; 3] = [Code::SdkNotFound, Code::SdkUnusable, Code::NoGpu
 /// The options of each run, and what is known to spoil their values.
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
-    pub passes: Vec<Options>,
+    /// Each after the position of its job.
+    pub passes: Vec<(usize, Options)>,
     pub warnings: Vec<Error>,
 }
 
@@ -22,27 +23,27 @@ impl Plan {
     /// Refuses a counter, an interval or a method that the GPUs lack.
     pub fn new(jobs: &[Options], surroundings: &Surroundings) -> Result<Self> {
         let mut plan = Self::default();
-        for job in jobs {
+        for (position, job) in jobs.iter().enumerate() {
             job.extra_counters.as_deref().map(ExtraCounters::read).transpose()?;
             let needs_sdk = job.measures() || job.extra_counters.is_some();
-            match needs_sdk.then(|| surroundings.ask(job, false)) {
-                Some(Ok(offer)) => plan.add(job, offer),
+            let passes = match needs_sdk.then(|| surroundings.ask(job, false)) {
+                Some(Ok(offer)) => plan.follow(job, offer),
                 Some(Err(refusal)) if !refusal.is_any(&UNANSWERED) => return Err(refusal),
-                _ => plan.passes.extend(job.passes()),
-            }
+                _ => job.passes(),
+            };
+            plan.passes.extend(passes.into_iter().map(|pass| (position, pass)));
         }
         Ok(plan)
     }
 
-    fn add(&mut self, job: &Options, offer: Offer) {
-        for (pass, parts) in job.passes().into_iter().zip(&offer.parts) {
-            self.passes.extend(split(pass, parts));
-        }
+    /// Takes the offer's warnings, and gives the job's passes as the offer splits them.
+    fn follow(&mut self, job: &Options, offer: Offer) -> Vec<Options> {
         for warning in offer.warnings {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
         }
+        job.passes().into_iter().zip(&offer.parts).flat_map(|(pass, parts)| split(pass, parts)).collect()
     }
 }
 

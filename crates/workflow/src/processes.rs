@@ -9,6 +9,8 @@ use att_capture::layout::process_folders;
 use att_capture::options::NameForm;
 use att_model::{Error, Kernel, Launch, Result, names};
 
+use crate::results::Results;
+
 /// A process that loaded the tool.
 #[derive(Debug, Clone, Default)]
 pub struct TracedProcess {
@@ -16,6 +18,8 @@ pub struct TracedProcess {
     pub folder: PathBuf,
     /// What it recorded.
     pub journal: Journal,
+    /// What was made of that, once it has been.
+    pub results: Results,
 }
 
 impl TracedProcess {
@@ -31,6 +35,22 @@ impl TracedProcess {
             by_kernel.entry(launch.shape.kernel_id).or_default().push(launch);
         }
         by_kernel
+    }
+
+    /// Whether it has outlived the application that started it, on this machine.
+    pub fn is_still_running(&self) -> bool {
+        // A pid may be another's by now, or another namespace's. Only the process itself has its journal open.
+        let journal = self.folder.join(att_capture::layout::JOURNAL);
+        let open_files = std::fs::read_dir(format!("/proc/{}/fd", self.journal.header.pid));
+        let is_journal =
+            |entry: std::fs::DirEntry| entry.path().read_link().is_ok_and(|file| file == journal);
+        !self.journal.finalised && open_files.into_iter().flatten().flatten().any(is_journal)
+    }
+
+    /// Whether a service other than thread trace has written a record.
+    pub fn has_records(&self) -> bool {
+        let file = self.folder.join(att_capture::layout::RECORDS).metadata();
+        file.is_ok_and(|file| file.len() > att_capture::records::HEADER.len() as u64)
     }
 
     /// Whether any trace of it reached the disk.
@@ -52,7 +72,7 @@ pub fn read(root: &Path, run_id: Option<&str>) -> Result<(Vec<TracedProcess>, Ve
         };
         if run_id.is_none_or(is_own) {
             match Journal::read(&folder) {
-                Ok(journal) => processes.push(TracedProcess { folder, journal }),
+                Ok(journal) => processes.push(TracedProcess { folder, journal, results: Results::default() }),
                 Err(cause) => unreadable.push(cause),
             }
         }

@@ -71,8 +71,8 @@ impl<'a> Runner<'a> {
         Ok(Self { settings, console, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
     }
 
-    /// The options of each run that `jobs` take. It asks the SDK, and refuses what that would.
-    pub fn plan_passes(&mut self, jobs: &[Options]) -> Result<Vec<Options>> {
+    /// The options of each run that `jobs` take, after the position of its job. It asks the SDK, and refuses what that would.
+    pub fn plan_passes(&mut self, jobs: &[Options]) -> Result<Vec<(usize, Options)>> {
         let surroundings = Surroundings {
             application: &self.settings.application,
             directory: &self.directory,
@@ -88,9 +88,9 @@ impl<'a> Runner<'a> {
         self.warnings.extend(warnings);
         if passes.len() > jobs.len() {
             self.console.note(&format!("att-launch: the application is run {} times, for:", passes.len()));
-            (1..)
-                .zip(&passes)
-                .for_each(|(number, pass)| self.console.note(&format!("  {number}. {}", pass.subject())));
+            (1..).zip(&passes).for_each(|(number, (_, pass))| {
+                self.console.note(&format!("  {number}. {}", pass.subject()))
+            });
         }
         Ok(passes)
     }

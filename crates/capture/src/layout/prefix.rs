@@ -7,40 +7,6 @@ use super::{CodeObjectFile, JOURNAL, TraceFile};
 /// Ends the name of the process's own folder, which holds its journal and its records.
 const OWN_FOLDER: &str = "_capture";
 
-/// How the names of the files that cover a whole process end. OTF2 has a folder too.
-const RESULTS: [&str; 10] = [
-    "results.db",
-    "results.json",
-    "results.pftrace",
-    "results.otf2",
-    "results.def",
-    "results",
-    "agent_info.csv",
-    "counter_collection.csv",
-    "pc_sampling_host_trap.csv",
-    "pc_sampling_stochastic.csv",
-];
-
-/// What has a `_trace.csv`, a `_stats.csv`, or both.
-const DOMAINS: [&str; 16] = [
-    "kernel",
-    "hip_api",
-    "hsa_api",
-    "marker_api",
-    "rccl_api",
-    "rocdecode_api",
-    "rocjpeg_api",
-    "ompt",
-    "kfd",
-    "memory_copy",
-    "memory_allocation",
-    "scratch_memory",
-    "counter_collection",
-    "pc_sampling_host_trap",
-    "pc_sampling_stochastic",
-    "domain",
-];
-
 /// Where the files of one process lie, and what their names start with.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Prefix {
@@ -83,15 +49,9 @@ impl Prefix {
         [self.own_folder(), self.folder.clone()].into_iter().find(|folder| folder.join(JOURNAL).is_file())
     }
 
-    /// Whether rocprofv3 would write a file of that name under this prefix, and under no other.
-    pub fn covers(&self, file_name: &str) -> bool {
-        let Some(rest) = file_name.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix('_')) else {
-            return false;
-        };
-        let domain = rest.strip_suffix("_trace.csv").or(rest.strip_suffix("_stats.csv"));
-        RESULTS.contains(&rest)
-            || domain.is_some_and(|domain| DOMAINS.contains(&domain))
-            || TraceFile::parse(file_name).is_some_and(|trace| trace.prefix == self.name)
+    /// Whether a file of that name is a trace or a code object with this very prefix.
+    pub fn has_raw_file(&self, file_name: &str) -> bool {
+        TraceFile::parse(file_name).is_some_and(|trace| trace.prefix == self.name)
             || CodeObjectFile::parse(file_name).is_some_and(|object| object.prefix == self.name)
     }
 }
@@ -115,10 +75,10 @@ mod tests {
     }
 
     #[test]
-    fn a_prefix_covers_neither_a_longer_one_nor_the_users_files() {
-        let covers = |name| Prefix::new(".".as_ref(), "run").covers(name);
-        let own = ["run_hip_api_trace.csv", "run_7_shader_engine_0_1.att", "run_gfx942_code_object_id_1.out"];
-        let others = ["run_2_kernel_trace.csv", "run_2_7_shader_engine_0_1.att", "run_notes.txt", "run.sh"];
-        assert_eq!((own.map(covers), others.map(covers)), ([true; 3], [false; 4]));
+    fn a_prefix_has_no_files_of_a_longer_one() {
+        let has = |name| Prefix::new(".".as_ref(), "run").has_raw_file(name);
+        let own = ["run_7_shader_engine_0_1.att", "run_gfx942_code_object_id_1.out"];
+        let others = ["run_2_7_shader_engine_0_1.att", "run_2_gfx942_code_object_id_1.out", "run_notes.txt"];
+        assert_eq!((own.map(has), others.map(has)), ([true; 2], [false; 3]));
     }
 }

@@ -32,6 +32,8 @@ pub enum Group {
     Tracing,
     /// Counters, SPM and PC sampling.
     Counting,
+    /// The files that are written from the records.
+    Results,
     /// The tool library's own conduct.
     Tool,
     /// What the application runs with.
@@ -51,6 +53,7 @@ impl Group {
             Self::Hardware => "How to trace",
             Self::Tracing => "Calls, launches and memory",
             Self::Counting => "Counters and PC samples",
+            Self::Results => "Result files and the summary",
             Self::Tool => "Tool library",
             Self::Application => "Running the application",
             Self::Injection => "Without the launcher",

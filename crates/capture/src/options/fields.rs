@@ -8,7 +8,8 @@ use att_model::{Gpu, TraceSettings};
 use super::periods::Period;
 use super::ranges::Ranges;
 use super::values::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, SamplingMethod, SamplingUnit, SpmUnit, TimeUnit,
+    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, OutputFormat, SamplingMethod,
+    SamplingUnit, SpmUnit, SummaryUnit, TimeUnit,
 };
 
 /// The counters of `--activity`, in the order that the viewer expects.
@@ -173,6 +174,24 @@ pub struct Options {
     pub pc_sampling_unit: Option<SamplingUnit>,
     /// See [`Self::sampling`].
     pub pc_sampling_interval: Option<u64>,
+    /// The formats of each process's results. Without any, rocpd.
+    pub output_format: Vec<OutputFormat>,
+    /// Add statistics to CSV and JSON.
+    pub stats: bool,
+    /// Give one table of all that was timed.
+    pub summary: bool,
+    /// Give one for each domain.
+    pub summary_per_domain: bool,
+    /// Give one for the domains that each of these regexes matches.
+    pub summary_groups: Vec<String>,
+    /// Where those tables go: `stderr`, `stdout`, or the name of a text file after the prefix.
+    pub summary_output_file: Option<String>,
+    /// The unit of their times.
+    pub summary_units: SummaryUnit,
+    /// Give Perfetto a track for each queue, in place of each stream.
+    pub group_by_queue: bool,
+    /// How the results number GPUs and CPUs.
+    pub agent_index: AgentIndex,
     /// Journal the kernels and launches, and trace nothing.
     pub list_only: bool,
     /// Trace nothing until a trigger comes.
@@ -187,6 +206,8 @@ pub struct Options {
     pub destination: Option<PathBuf>,
     /// Libraries to load into the application before all others.
     pub preload: Vec<PathBuf>,
+    /// Have Kokkos name its kernels through ROCTx, and record them under those names.
+    pub kokkos_trace: bool,
     /// A ROCm whose libraries the application gets where it finds no others.
     pub rocm_root: Option<PathBuf>,
     /// Which decoder runs.
@@ -272,6 +293,15 @@ impl Default for Options {
             pc_sampling_method: None,
             pc_sampling_unit: None,
             pc_sampling_interval: None,
+            output_format: Vec::new(),
+            stats: false,
+            summary: false,
+            summary_per_domain: false,
+            summary_groups: Vec::new(),
+            summary_output_file: None,
+            summary_units: SummaryUnit::Nanoseconds,
+            group_by_queue: false,
+            agent_index: AgentIndex::Relative,
             list_only: false,
             on_trigger: false,
             decode: DecodeMode::Auto,
@@ -279,6 +309,7 @@ impl Default for Options {
             run_id: None,
             destination: None,
             preload: Vec::new(),
+            kokkos_trace: false,
             rocm_root: None,
             decoder: DecoderChoice::Auto,
             decoder_dir: Vec::new(),
@@ -306,6 +337,11 @@ impl Options {
             (false, true) => NameForm::Mangled,
             (false, false) => NameForm::Demangled,
         }
+    }
+
+    /// Whether any table of the summary is asked for.
+    pub fn wants_summary(&self) -> bool {
+        self.summary || self.summary_per_domain || !self.summary_groups.is_empty()
     }
 
     /// The most traces that one process takes; 0 is no limit. Our own is for a choice that has no end.

@@ -91,7 +91,7 @@ impl Options {
             Traced::HsaAmd => self.hsa_amd_trace.or(self.hsa_trace),
             Traced::HsaImage => self.hsa_image_trace.or(self.hsa_trace),
             Traced::HsaFinalizer => self.hsa_finalizer_trace.or(self.hsa_trace),
-            Traced::Markers => self.marker_trace,
+            Traced::Markers => self.marker_trace.or(self.kokkos_trace.then_some(true)),
             Traced::Rccl => self.rccl_trace,
             Traced::Ompt => self.ompt_trace,
             Traced::Rocdecode => self.rocdecode_trace,
@@ -118,7 +118,7 @@ impl Options {
 
     /// Whether kernels are recorded under the name of the ROCTx range around their launch.
     pub fn renames_kernels(&self) -> bool {
-        self.kernel_rename && self.traces(Traced::Kernels)
+        (self.kernel_rename || self.kokkos_trace) && self.traces(Traced::Kernels)
     }
 
     /// Whether the tool follows every ROCTx range from its start to its end.

@@ -77,6 +77,48 @@ choice! {
 }
 
 choice! {
+    /// A format of a process's results.
+    OutputFormat {
+        /// A table for each kind of record.
+        Csv = "csv",
+        /// rocprofv3's `results.json`.
+        Json = "json",
+        /// A timeline for Perfetto.
+        Perfetto = "pftrace" | "perfetto",
+        /// A timeline for Vampir.
+        Otf2 = "otf2",
+        /// An SQLite database.
+        Rocpd = "rocpd",
+    }
+}
+
+choice! {
+    /// The unit of a summary's times.
+    SummaryUnit {
+        /// Nanoseconds.
+        Nanoseconds = "nsec",
+        /// Microseconds.
+        Microseconds = "usec",
+        /// Milliseconds.
+        Milliseconds = "msec",
+        /// Seconds.
+        Seconds = "sec",
+    }
+}
+
+choice! {
+    /// The number that result files call a GPU or a CPU by.
+    AgentIndex {
+        /// Its place among the agents that the process could see.
+        Relative = "relative",
+        /// The driver's node.
+        Absolute = "absolute",
+        /// Its place among the GPUs, or among the CPUs.
+        TypeRelative = "type-relative",
+    }
+}
+
+choice! {
     /// How much the tool logs.
     LogLevel {
         /// Nothing.

@@ -25,6 +25,7 @@ fn every_option_survives_the_way_through_its_variable() {
             Shape::Choice(words) => words.get(1).unwrap_or(&words[0]),
             _ if definition.key == "counters" => "sq_waves:3 SQ_INSTS_VALU",
             _ if definition.key == "collection_period" => "0.5:2:3 10:1e3:0",
+            _ if definition.key == "output_format" => "JSON, csv",
             _ => "7",
         };
         let mut changed = options(&[(definition.key, value)]);
@@ -65,7 +66,7 @@ fn unknown_and_unsupported_options_are_named() {
     let refusal = |key| Options::default().set(key, "1").unwrap_err();
     assert_eq!(refusal("ROCP_ATT_TARGETCU").hint.unwrap(), "did you mean ROCP_ATT_TARGET_CU?");
     assert_eq!(refusal("kernel_include_regexp").hint.unwrap(), "did you mean kernel_regex?");
-    for key in ["replay_mode", "kokkos_trace", "--attach"] {
+    for key in ["replay_mode", "benchmark_mode", "--attach"] {
         assert_eq!(refusal(key).code, "unsupported_option");
         assert!(refusal(key).message.contains(key));
     }

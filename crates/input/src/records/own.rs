@@ -1,13 +1,15 @@
 //! One of our process folders: its journal, and the records beside it.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_capture::journal::Journal;
-use att_capture::layout::{JOURNAL, RECORDS};
+use att_capture::layout::prefix::Prefix;
+use att_capture::layout::{CodeObjectFile, JOURNAL, RECORDS};
 use att_capture::scan::has_bytes;
 use att_model::service::{RecordSource, ServiceRecord, TimedLaunch};
 use att_model::{Code, Error, IoContext, Pc, Process, Result, counted, known};
@@ -142,11 +144,21 @@ fn survey(intake: &mut Intake, source: &mut Recorded, path: &Path) -> Result<()>
 /// The saved code objects by id. A journal may come from anyone, so it can only name files beside it.
 fn code_files(process: &Process, folder: &Path) -> Vec<(u64, CodeFile)> {
     let saved = process.code_objects.values().filter_map(|object| {
-        let path = folder.join(Path::new(object.file.as_ref()?).file_name()?);
+        let path = code_path(folder, Path::new(object.file.as_ref()?).file_name()?);
         let gfx_target = object.agent.and_then(|agent| process.gpu(agent)?.gfx_target.clone());
         Some((object.id, CodeFile { path, gfx_target }))
     });
     saved.collect()
+}
+
+/// In rocprofv3's layout, the code of a process with thread traces lies beside those, under their prefix.
+fn code_path(folder: &Path, name: &OsStr) -> PathBuf {
+    let inside = folder.join(name);
+    let placed = || {
+        let (prefix, object) = (Prefix::of_own_folder(folder)?, CodeObjectFile::parse(name.to_str()?)?);
+        Some(prefix.folder.join(CodeObjectFile { prefix: prefix.name, ..object }.name()))
+    };
+    if inside.exists() { inside } else { placed().unwrap_or(inside) }
 }
 
 /// Looks up each sampled PC. Returns why some have no instruction.

@@ -17,7 +17,8 @@ use crate::manifest::Manifest;
 use crate::probe::Capability;
 use crate::root::{Membership, Root};
 use crate::runner::{RunSettings, Runner};
-use crate::{command_line, diagnose};
+use crate::spelling::Task;
+use crate::{command_line, diagnose, results};
 
 /// How often `--retry` runs the application again: one fix can uncover the next fault.
 const MAX_RETRIES: usize = 3;
@@ -25,8 +26,8 @@ const MAX_RETRIES: usize = 3;
 /// What to capture, and how.
 #[derive(Debug)]
 pub struct Settings {
-    /// The options of each pass. There is at least one.
-    pub jobs: Vec<Options>,
+    /// There is at least one.
+    pub tasks: Vec<Task>,
     /// The application.
     pub run: RunSettings,
     /// How to decode. The choice of decoder is each job's own.
@@ -69,15 +70,19 @@ impl Collected {
 impl<'a> Collector<'a> {
     /// Checks every pass, so that a bad one is refused before the first runs.
     pub fn prepare(settings: &'a Settings, console: &'a dyn Console) -> Result<Self> {
-        let mut runner = Runner::prepare(&settings.run, &settings.jobs, console)?;
-        let jobs = &runner.plan_passes(&settings.jobs)?;
+        let jobs: Vec<_> = settings.tasks.iter().map(|task| task.options.clone()).collect();
+        jobs.iter().try_for_each(results::check)?;
+        let mut runner = Runner::prepare(&settings.run, &jobs, console)?;
+        let planned = runner.plan_passes(&jobs)?;
         let process = runner.keys(&jobs[0]);
+        let usual_folder = (planned.len() > 1).then_some("pass_");
         let mut passes = Vec::new();
-        for (number, options) in (1..).zip(jobs) {
-            let mut pass = Pass::new(options.clone(), (jobs.len() > 1).then_some(number), &process)?;
+        for (number, (job, options)) in (1..).zip(planned) {
+            let folder = settings.tasks[job].pass_folder.or(usual_folder);
+            let mut pass = Pass::new(options, folder.map(|start| format!("{start}{number}")), &process)?;
             if settings.probe {
                 let rocm_folder = runner.stack.rocm.as_ref().map(|rocm| &*rocm.folder);
-                pass.capability = Some(Capability::find(rocm_folder, &options.decoder_dir));
+                pass.capability = Some(Capability::find(rocm_folder, &pass.options.decoder_dir));
             }
             passes.push(pass);
         }

@@ -1,10 +1,9 @@
 //! After the application: decode what arrived, diagnose it, and record it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use att_capture::Options;
 use att_decode::{DecodeOptions, Decoded};
-use att_formats::rocpd;
 use att_model::{Code, Error, Result};
 
 use super::site::{Placement, Site};
@@ -14,6 +13,7 @@ use crate::decoding::decode_run;
 use crate::diagnose::{Diagnosis, Evidence, diagnose};
 use crate::manifest::{Manifest, Remark};
 use crate::processes::{self, TracedProcess};
+use crate::results;
 use crate::root::{Membership, Root};
 use crate::stack::Stack;
 
@@ -26,6 +26,8 @@ pub struct Capture {
     pub ending: Ending,
     /// Its bundles.
     pub decoded: Decoded,
+    /// The tables of `--summary`, unless they went to files.
+    pub summary: String,
     /// What is wrong with its traces.
     pub diagnosis: Diagnosis,
     /// Its record, which holds whatever failed on the way.
@@ -42,6 +44,7 @@ impl Capture {
             options: options.clone(),
             ending,
             decoded: Decoded::default(),
+            summary: String::new(),
             diagnosis: Diagnosis::default(),
             manifest: Manifest { returncode: Some(ending.exit_code()), ..manifest },
             failed: false,
@@ -140,7 +143,7 @@ impl Capture {
         let verdict = if processes.is_empty() && Membership::detect(&self.options).is_some_and(is_left_out) {
             Ok(None)
         } else {
-            self.make_results(decoding, stack, site, &processes, console)
+            self.make_results(decoding, stack, site, &mut processes, console)
         };
         // Whatever failed, the raw files belong in their places.
         let placement = site.place(&mut processes);
@@ -176,7 +179,7 @@ impl Capture {
         decoding: &DecodeOptions,
         stack: &Stack,
         site: &Site,
-        processes: &[TracedProcess],
+        processes: &mut [TracedProcess],
         console: &dyn Console,
     ) -> Result<Option<Remark>> {
         let root = &site.root;
@@ -186,11 +189,8 @@ impl Capture {
             cause.hint(hints.join("; "))
         })?;
 
-        let writing = console.working("writing the results database");
-        for process in processes.iter().filter(|process| !process.journal.process.launches.is_empty()) {
-            let name = process.journal.header.prefix.replace('/', "-") + rocpd::FILE_SUFFIX;
-            self.warn(rocpd::write(&folders.results_of(process).join(name), &process.journal.process).err());
-        }
+        let writing = console.working("writing the results");
+        let unwritten = self.write_results(&folders, processes);
         self.diagnosis = diagnose(&Evidence {
             options: &self.options,
             processes,
@@ -206,7 +206,26 @@ impl Capture {
         if let Some(failure) = &self.diagnosis.failure {
             return Ok(Some(failure.clone().into()));
         }
-        Ok(invalid.map(|error| self.with_advice(error)))
+        Ok(invalid.map(|error| self.with_advice(error)).or(unwritten.map(Remark::from)))
+    }
+
+    /// Returns the first failure to write what was asked for.
+    fn write_results(&mut self, folders: &ResultFolders, processes: &mut [TracedProcess]) -> Option<Error> {
+        let mut failures = Vec::new();
+        for process in processes {
+            match results::write(&process.folder, folders.results_of(process), &self.options) {
+                Ok(results) => process.results = results,
+                Err(cause) => failures.push(cause),
+            }
+            self.warn(std::mem::take(&mut process.results.warnings));
+            self.summary += &process.results.summary;
+        }
+        // The database that a thread trace gets unasked can be done without.
+        let is_wanted = self.options.wants_other_service() || !self.options.output_format.is_empty();
+        let mut failures = failures.into_iter();
+        let first = is_wanted.then(|| failures.next()).flatten();
+        self.warn(failures);
+        first
     }
 
     fn decode(
@@ -215,7 +234,7 @@ impl Capture {
         folders: &ResultFolders,
         console: &dyn Console,
     ) -> Result<()> {
-        for &(raw, results) in &folders.parts {
+        for (raw, results) in &folders.parts {
             let decoded = decode_run(raw, Some(results), decoding, console)?;
             self.warn(decoded.warnings);
             self.decoded.dispatches.extend(decoded.dispatches);
@@ -254,33 +273,37 @@ impl Capture {
 }
 
 /// Where in the root a launcher's work lies.
-struct ResultFolders<'a> {
-    root: &'a Path,
-    /// The folder of the only process that traced, whose results lie at the top.
-    only: Option<&'a Path>,
+struct ResultFolders {
+    root: PathBuf,
+    /// The folder of the only process that traced or recorded, whose results lie at the top.
+    only: Option<PathBuf>,
     /// The folders with raw traces to decode, each with the folder for its results.
-    parts: Vec<(&'a Path, &'a Path)>,
+    parts: Vec<(PathBuf, PathBuf)>,
 }
 
-impl<'a> ResultFolders<'a> {
-    fn of(site: &'a Site, options: &Options, processes: &'a [TracedProcess]) -> Self {
+impl ResultFolders {
+    fn of(site: &Site, options: &Options, processes: &[TracedProcess]) -> Self {
         // In rocprofv3's layout the root may hold anything, so all work stays in the processes' folders.
         let (root, is_own) = (&site.root, site.visit.is_none());
         let traced: Vec<_> = processes.iter().filter(|process| process.has_traces()).collect();
+        let recorded: Vec<_> = processes.iter().filter(|process| process.has_records()).collect();
         // A launcher cannot know what other ranks will trace, unless --ranks names its own alone.
         let knows_all =
             root.shared.is_none() || options.ranks.as_ref().is_some_and(|ranks| ranks.single().is_some());
-        let only = (is_own && knows_all && traced.len() == 1).then(|| &*traced[0].folder);
-        let mut folders = Self { root: &root.path, only, parts: Vec::new() };
+        let only = match if traced.is_empty() { &recorded[..] } else { &traced[..] } {
+            [only] if is_own && knows_all => Some(only.folder.clone()),
+            _ => None,
+        };
+        let mut folders = Self { root: root.path.clone(), only, parts: Vec::new() };
         folders.parts = match root.shared {
-            None if is_own && !traced.is_empty() => vec![(folders.root, folders.root)],
-            _ => traced.into_iter().map(|process| (&*process.folder, folders.results_of(process))).collect(),
+            None if is_own && !traced.is_empty() => vec![(root.path.clone(), root.path.clone())],
+            _ => traced.iter().map(|it| (it.folder.clone(), folders.results_of(it).to_owned())).collect(),
         };
         folders
     }
 
-    fn results_of(&self, process: &'a TracedProcess) -> &'a Path {
-        if self.only == Some(&process.folder) { self.root } else { &process.folder }
+    fn results_of<'a>(&'a self, process: &'a TracedProcess) -> &'a Path {
+        if self.only.as_ref() == Some(&process.folder) { &self.root } else { &process.folder }
     }
 }
 

@@ -23,11 +23,11 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// Gives a job its root, and refuses one that is in use. `number` is set if it is one of several jobs.
-    pub fn new(mut options: Options, number: Option<usize>, process: &keys::Process) -> Result<Self> {
+    /// Gives a job its root, and refuses one that is in use. `subfolder` is its folder in the output, if it has one.
+    pub fn new(mut options: Options, subfolder: Option<String>, process: &keys::Process) -> Result<Self> {
         let is_in_place = options.layout == Layout::Rocprofv3;
         if is_in_place {
-            options.output.get_or_insert_with(|| ".".into());
+            choose_output(&mut options, subfolder.is_some());
         }
         let pattern = options.output.as_ref().map(|pattern| pattern.as_os_str());
         // With a key such as %rank% in the path, each rank has a root to itself.
@@ -37,7 +37,6 @@ impl Pass {
             Some(pattern) => PathBuf::from(process.expand(pattern)),
             None => root::default_path(process, shared.as_ref()),
         };
-        let subfolder = number.map(|number| format!("pass_{number}"));
         let path = base.join(subfolder.as_deref().unwrap_or_default()).components().collect::<PathBuf>();
         let mut destination = None;
         if is_in_place {
@@ -60,4 +59,19 @@ impl Pass {
             None => Root::take_new(&self.path, self.shared.clone()),
         }
     }
+}
+
+/// Without `-d`, the output folder is the current one.
+fn choose_output(options: &mut Options, has_subfolder: bool) {
+    if options.output.is_some() {
+        return;
+    }
+    // Where `-o` leads all other files elsewhere, ours go there too: the current folder may be read-only.
+    let split = options.name.as_deref().and_then(|name| name.rsplit_once('/'));
+    (options.output, options.name) = match split {
+        Some((folder, name)) if !name.is_empty() && !has_subfolder && !options.wants_thread_trace() => {
+            (Some(format!("{folder}/").into()), Some(name.to_owned()))
+        }
+        _ => (Some(".".into()), options.name.clone()),
+    };
 }

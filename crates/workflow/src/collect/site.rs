@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use att_capture::Options;
-use att_model::{Error, Result, printable};
+use att_model::{Code, Error, Result, printable};
 
 use crate::console::Console;
 use crate::in_place::{Placed, Running, Visit};
@@ -63,20 +63,25 @@ impl Site {
         let mut placement = Placement::default();
         let Some((visit, running)) = self.visit.as_mut().zip(self.running.as_ref()) else { return placement };
         // Of processes with one prefix, a helper that did nothing must not be the one that keeps it.
-        let mut in_order: Vec<_> = processes.iter_mut().collect();
-        in_order.sort_by_cached_key(|it| (!it.has_traces(), it.launched_kernels().next().is_none()));
+        let (busy, mut in_order): (Vec<_>, Vec<_>) =
+            processes.iter_mut().partition(|it| it.is_still_running());
+        placement.warnings.extend(busy.iter().map(|process| still_running(process)));
+        in_order.sort_by_cached_key(|it| {
+            (!it.has_traces(), it.launched_kernels().next().is_none(), !it.has_records())
+        });
         for process in in_order {
             match visit.place(process, running) {
                 Ok(mut placed) => {
                     process.folder = placed.prefix.own_folder();
                     placement.moves.extend(placed.moves.drain());
+                    process.results.files.iter_mut().for_each(|file| placement.follow(file));
                     placement.warnings.extend(placed.warning.take());
                     self.placed.push(placed);
                 }
                 Err(cause) => drop(placement.failure.get_or_insert(cause)),
             }
         }
-        if placement.failure.is_none() {
+        if placement.failure.is_none() && busy.is_empty() {
             self.running = None;
             self.follow_processes();
         }
@@ -118,6 +123,14 @@ impl Site {
     pub fn relative(&self, path: &Path) -> String {
         path.strip_prefix(&self.root.path).unwrap_or(path).to_string_lossy().into_owned()
     }
+}
+
+/// Moving its folder would cost it the traces that are yet to come.
+fn still_running(process: &TracedProcess) -> Error {
+    let (pid, folder) = (process.journal.header.pid, process.folder.display());
+    Code::UnfinishedWork
+        .error(format!("process {pid} outlives the application, so its files stay in {folder}"))
+        .hint("let the application wait for it; att-launch report reads them where they are")
 }
 
 /// Tells the user where earlier results went, and returns those folders.

@@ -47,7 +47,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
 }
 
 /// Why the filters chose no launch of the kernels that ran.
-fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
+pub fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
     let Evidence { options, processes, .. } = *evidence;
     if launched.is_empty() {
         let message = "the application started the GPU runtime, but launched no kernel".to_owned();
@@ -64,7 +64,7 @@ fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
 }
 
 /// The finding for a run in which no process loaded the tool.
-fn not_loaded(evidence: &Evidence) -> Finding {
+pub fn not_loaded(evidence: &Evidence) -> Finding {
     if let Some(obstacle) = evidence.obstacle {
         let mut error = obstacle.clone();
         if let Some(ranks) = &evidence.options.ranks {

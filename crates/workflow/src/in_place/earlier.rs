@@ -52,7 +52,12 @@ pub(super) fn take_all(output: &Path, expected: &Prefix, mark: &Mark, aside: &mu
 /// finishes what a kill interrupts.
 pub(super) fn take_results(prefix: &Prefix, output: &Path, aside: &mut Aside) -> Result<()> {
     let mut names = names_in(&prefix.folder);
-    names.retain(|name| prefix.covers(name));
+    let results = crate::results::possible_names(&prefix.name);
+    names.retain(|name| prefix.has_raw_file(name) || results.contains(name));
+    // Without the anchor of an OTF2 archive, a folder of its name is the user's.
+    if !prefix.file("results.otf2").exists() {
+        names.retain(|name| !prefix.folder.join(name).is_dir());
+    }
     let traces = names.iter().filter_map(|name| TraceFile::parse(name));
     let bundles: BTreeSet<_> =
         traces.map(|it| BundleName { agent: it.agent, dispatch: it.dispatch_id }).collect();

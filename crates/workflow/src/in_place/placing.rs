@@ -39,9 +39,6 @@ pub(super) fn place(
     since: SystemTime,
     aside: &mut Aside,
 ) -> Result<Placed> {
-    let holder = Mark::of(wanted);
-    // Where rocprofv3 would run the application once, our passes share its names as far as they can.
-    let follows_a_pass = holder.is_some_and(|it| it.launcher == mark.launcher && it.run_id != mark.run_id);
     let prefix = claim(process, &output, wanted, mark, aside)?;
     let (folder, mut moves) = (prefix.own_folder(), HashMap::new());
     let mut relocate = |name: &str, target: PathBuf| {
@@ -58,9 +55,7 @@ pub(super) fn place(
         if is_code && !has_traces || BundleName::of_companion(name.as_ref()).is_some() {
             continue;
         }
-        let is_raw = is_code || TraceFile::parse(name).is_some();
-        let shares = follows_a_pass && !is_raw && wanted.file(rest).symlink_metadata().is_err();
-        let target = if shares { wanted } else { &prefix }.file(rest);
+        let target = prefix.file(rest);
         aside.take(&target)?;
         relocate(name, target)?;
     }
@@ -72,7 +67,7 @@ pub(super) fn place(
         }
     }
     let has_results = !moves.is_empty();
-    let warning = (prefix != *wanted && !follows_a_pass && has_results).then(|| renamed(wanted, &prefix));
+    let warning = (prefix != *wanted && has_results).then(|| renamed(wanted, &prefix));
     Ok(Placed { output, prefix, moves, warning })
 }
 

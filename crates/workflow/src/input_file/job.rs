@@ -15,6 +15,8 @@ pub struct Job {
     pub notes: Vec<Error>,
     /// It names its folder by our own key, `output`.
     pub names_root: bool,
+    /// It is a `pmc:` line of a text file.
+    pub is_counter_line: bool,
 }
 
 impl Job {
@@ -57,16 +59,14 @@ impl Job {
     }
 }
 
-/// The remark on an `--output-format` other than the one that is written, if `formats` holds any.
-pub fn other_formats(formats: &str) -> Option<Error> {
-    let others: Vec<_> = formats
-        .split([',', ' '])
-        .filter(|format| !format.is_empty() && !format.eq_ignore_ascii_case("rocpd"))
-        .collect();
-    let message =
-        format!("output_format {} is not supported: the dispatches are written as rocpd", others.join(", "));
-    let hint = "the traces and bundles are the same in every format; att-launch export writes others";
-    (!others.is_empty()).then(|| Code::UnsupportedOption.error(message).hint(hint))
+/// Refuses a file with too many jobs, each of which is a run of the application.
+pub fn check_count(jobs: usize) -> Result<()> {
+    const MOST: usize = 256;
+    if jobs > MOST {
+        let message = format!("it has {jobs} jobs, and the limit is {MOST}");
+        return Err(Code::InputFileInvalid.error(message).hint("split the file"));
+    }
+    Ok(())
 }
 
 /// Puts `place` before the message.

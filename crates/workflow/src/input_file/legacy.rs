@@ -14,7 +14,7 @@ const DEFAULT_PERIOD: u64 = 8;
 pub fn recognises(text: &str) -> bool {
     let word = |line: &str| line.split([':', '=']).next().unwrap_or_default().trim().to_lowercase();
     let has_jobs = text.lines().any(|line| word(line).trim_matches(['"', '\'']) == "jobs");
-    !has_jobs && text.lines().any(|line| line.contains('=') || word(line) == "pmc")
+    !has_jobs && text.lines().any(|line| line.contains('='))
 }
 
 pub fn parse(text: &str) -> Result<Job> {
@@ -56,7 +56,7 @@ impl Legacy {
             Some((section, _)) => {
                 self.refuse(
                     &format!("{}:", section.trim()),
-                    "only the `att:` part is read; use rocprofv3 for counters",
+                    "only the `att:` part is read; put `pmc:` lines in a file of their own",
                 );
                 return Ok(());
             }

@@ -4,13 +4,10 @@ use att_capture::Options;
 use att_capture::options::{Definition, Ignored, Shape, parse_switch};
 use att_model::{Code, Error, Result};
 
-use super::job::{Job, located, other_formats};
+use super::job::{Job, check_count, located};
 use super::node::Node;
 
 pub const SHAPE: &str = r#"write it like {"jobs": [{"kernel_include_regex": "gemm"}]}, as JSON or YAML"#;
-
-/// Each job is a run of the application.
-const MAX_JOBS: usize = 256;
 
 pub fn parse_json(text: &str) -> Result<Vec<Job>> {
     let invalid = |cause| Code::InputFileInvalid.error(format!("it is not valid JSON: {cause}"));
@@ -55,10 +52,7 @@ fn jobs(document: Node) -> Result<Vec<Job>> {
         only @ Node::Map(_) => vec![only],
         _ => return Err(misshapen("`jobs` lists no job")),
     };
-    if jobs.len() > MAX_JOBS {
-        let message = format!("it has {} jobs, and the limit is {MAX_JOBS}", jobs.len());
-        return Err(Code::InputFileInvalid.error(message).hint("split the file"));
-    }
+    check_count(jobs.len())?;
     let several = jobs.len() > 1;
     let read = |(index, node): (usize, Node)| {
         let place = format!("job {}", index + 1);
@@ -87,21 +81,17 @@ fn job(keys: Vec<(String, Node)>) -> Result<Job> {
             continue;
         }
         job.names_root |= key.trim().eq_ignore_ascii_case("output");
-        match key.trim().to_lowercase().replace('-', "_").as_str() {
-            "output_format" => job.notes.extend(other_formats(&words.join(","))),
-            _ => match Definition::find(&key) {
-                Ok(option) => job.set(option, &key, value(option, &key, &node)?)?,
-                // An option that is turned off asks for nothing.
-                Err(refusal) if refusal.code == Code::UnsupportedOption => {
-                    let off = words.iter().all(|word| word.is_empty() || parse_switch(word) == Ok(false));
-                    job.unsupported.extend((!off).then_some(refusal));
-                }
-                // rocprofv3 passes over keys that it does not know, so real files have them.
-                Err(Error { message, hint, .. }) => {
-                    job.notes
-                        .push(Error { hint, ..Code::OptionDropped.error(message + ", and is passed over") });
-                }
-            },
+        match Definition::find(&key) {
+            Ok(option) => job.set(option, &key, value(option, &key, &node)?)?,
+            // An option that is turned off asks for nothing.
+            Err(refusal) if refusal.code == Code::UnsupportedOption => {
+                let off = words.iter().all(|word| word.is_empty() || parse_switch(word) == Ok(false));
+                job.unsupported.extend((!off).then_some(refusal));
+            }
+            // rocprofv3 passes over keys that it does not know, so real files have them.
+            Err(Error { message, hint, .. }) => {
+                job.notes.push(Error { hint, ..Code::OptionDropped.error(message + ", and is passed over") });
+            }
         }
     }
     Ok(job)

@@ -31,6 +31,39 @@ const VARIABLES: &[(&str, &str)] = &[
     ("ATT_PARAM_TARGET_ONLY", "counters_target_only"),
     ("ATT_PARAM_GPU_INDEX", "gpu_index"),
     ("ATT_PARAM_NO_DETAIL", "occupancy_only"),
+    ("ADVANCED_THREAD_TRACE", "thread_trace"),
+    ("KERNEL_TRACE", "kernel_trace"),
+    ("HIP_RUNTIME_API_TRACE", "hip_runtime_trace"),
+    ("HIP_COMPILER_API_TRACE", "hip_compiler_trace"),
+    ("HSA_CORE_API_TRACE", "hsa_core_trace"),
+    ("HSA_AMD_EXT_API_TRACE", "hsa_amd_trace"),
+    ("HSA_IMAGE_EXT_API_TRACE", "hsa_image_trace"),
+    ("HSA_FINALIZER_EXT_API_TRACE", "hsa_finalizer_trace"),
+    ("MARKER_API_TRACE", "marker_trace"),
+    ("RCCL_API_TRACE", "rccl_trace"),
+    ("ROCDECODE_API_TRACE", "rocdecode_trace"),
+    ("ROCJPEG_API_TRACE", "rocjpeg_trace"),
+    ("OMPT_TRACE", "ompt_trace"),
+    ("MEMORY_COPY_TRACE", "memory_copy_trace"),
+    ("MEMORY_ALLOCATION_TRACE", "memory_allocation_trace"),
+    ("SCRATCH_MEMORY_TRACE", "scratch_memory_trace"),
+    ("KFD_PAGE_MIGRATION_TRACE", "kfd_page_migration_trace"),
+    ("KFD_PAGE_MAPPING_TRACE", "kfd_page_mapping_trace"),
+    ("KFD_QUEUE_TRACE", "kfd_queue_trace"),
+    ("KFD_DROPPED_EVENTS_TRACE", "kfd_dropped_events_trace"),
+    ("KERNEL_RENAME", "kernel_rename"),
+    ("PC_SAMPLING_METHOD", "pc_sampling_method"),
+    ("PC_SAMPLING_UNIT", "pc_sampling_unit"),
+    ("PC_SAMPLING_INTERVAL", "pc_sampling_interval"),
+    ("COUNTER_GROUPS_INTERVAL", "pmc_group_interval"),
+    ("STATS", "stats"),
+    ("STATS_SUMMARY", "summary"),
+    ("STATS_SUMMARY_PER_DOMAIN", "summary_per_domain"),
+    ("STATS_SUMMARY_GROUPS", "summary_groups"),
+    ("STATS_SUMMARY_OUTPUT", "summary_output_file"),
+    ("STATS_SUMMARY_UNITS", "summary_units"),
+    ("GROUP_BY_QUEUE", "group_by_queue"),
+    ("AGENT_INDEX", "agent_index"),
 ];
 
 /// Sets the options whose variables are set.
@@ -43,6 +76,16 @@ pub(super) fn apply(options: &mut Options) -> Result<()> {
     }
     options.mangled_kernels = crate::environment::switch("ROCPROF_DEMANGLE_KERNELS") == Some(false);
     Ok(())
+}
+
+/// This variable adds to the formats of the flag, or to its default.
+pub(super) fn add_formats(options: &mut Options) -> Result<()> {
+    const NAME: &str = "ROCPROF_OUTPUT_FORMAT";
+    let Some(mut formats) = env::var_os(NAME) else { return Ok(()) };
+    let option = Definition::find("output_format")?;
+    formats.push(",");
+    formats.push(if options.output_format.is_empty() { "rocpd".into() } else { option.get(options) });
+    option.set(options, NAME, &formats)
 }
 
 /// Names the variables that are set for a thread trace, if the command is in our own spelling.

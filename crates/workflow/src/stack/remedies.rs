@@ -28,6 +28,7 @@ impl Stack {
         let mut variables: Variables = unset.map(|(name, value)| (name.to_owned(), value)).collect();
         let lists = [
             (roctx::PRELOAD, libraries::preload(options, self.preload_for_ranges(options).ok().flatten())),
+            (libraries::KOKKOS_TOOLS, self.kokkos_tools(options).ok().flatten()),
             ("LD_LIBRARY_PATH", libraries::library_path(options)),
         ];
         variables.extend(lists.into_iter().filter_map(|(name, list)| Some((name.to_owned(), Some(list?)))));
@@ -40,6 +41,7 @@ impl Stack {
         let warnings = [
             self.missing_sdk(),
             self.preload_for_ranges(options).err(),
+            self.kokkos_tools(options).err(),
             self.no_sound_queue(options),
             declined_hsa.then(|| self.old_driver(options)).flatten(),
         ];

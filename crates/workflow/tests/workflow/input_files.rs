@@ -26,6 +26,7 @@ jobs:
     att_perfcounters: [SQ_WAVES, 'SQ_INSTS_VALU:3']
     att_perfcounter_ctrl: 4
     kernel_trace: on
+    output_format: ROCPD
 ";
 
 const LEGACY: &str = "\
@@ -62,7 +63,7 @@ fn changes(bytes: impl AsRef<[u8]>) -> String {
 fn json_and_yaml_give_the_same_options() {
     let expected = "kernel_regex=gemm dispatch=1,3-4 thread_trace=true target_cu=0 shader_engine_mask=0xF \
                     simd_select=0x3 buffer_size=96M counters=SQ_WAVES,SQ_INSTS_VALU:3 counter_period=4 \
-                    serialize_all=true kernel_trace=true";
+                    serialize_all=true kernel_trace=true output_format=rocpd";
     for text in [JSON, YAML] {
         assert_eq!(changes(text), expected);
         let job = only_job(text.as_bytes());
@@ -86,6 +87,20 @@ fn a_legacy_file_keeps_its_meaning() {
         "dispatch_id=8 max_traces=1 ranks=2 occupancy_only=true"
     );
     assert_eq!(changes("att: TARGET_CU=1\nDISPATCH_RANGE=2,4"), "dispatch_id=3 consecutive_kernels=3");
+}
+
+#[test]
+fn each_line_of_counters_is_a_job() {
+    let jobs =
+        parse(b"# a=b\r\npmc: SQ_WAVES\tGRBM_COUNT # both\r\nkernel:\r\nrange: 0:1\r\nPMC : TCC_HIT_sum")
+            .unwrap();
+    let counters = |job: &Job| {
+        let mut options = Options::default();
+        job.apply(&mut options).unwrap();
+        options.pmc.concat().join(" ")
+    };
+    assert_eq!(jobs.iter().map(counters).collect::<Vec<_>>(), ["SQ_WAVES GRBM_COUNT", "TCC_HIT_sum"]);
+    assert_eq!(jobs[0].notes.iter().map(|note| &note.message).collect::<Vec<_>>(), ["line 4 is passed over"]);
 }
 
 #[test]
@@ -115,13 +130,13 @@ fn yaml_keeps_words_and_may_look_like_json() {
 #[test]
 fn what_is_not_supported_is_named_with_its_place() {
     let jobs = parse(
-        b"jobs:\n- att_target_cu: 2\n- replay_mode: kernel\n  output_format: [csv, rocpd]\n  kokkos_trace: true",
+        b"jobs:\n- att_target_cu: 2\n- replay_mode: kernel\n  output_format: [csv, rocpd]\n  attach: 7",
     )
     .unwrap();
     assert!(jobs[0].unsupported.is_empty());
     assert_eq!(jobs[1].unsupported[0].message, "job 2: rocprofv3's option `replay_mode` is not supported");
-    assert!(jobs[1].unsupported[1].message.contains("kokkos_trace"));
-    assert!(jobs[1].notes[0].message.starts_with("job 2: output_format csv is"));
+    assert!(jobs[1].unsupported[1].message.contains("attach"));
+    assert!(jobs[1].notes.is_empty() && jobs[1].sets("output_format"));
 
     let legacy = only_job(b"pmc: SQ_WAVES\natt: TARGET_CU=1\nVMID_MASK=1");
     let named: Vec<_> = legacy.unsupported.iter().map(|refusal| &refusal.message).collect();
@@ -157,7 +172,7 @@ fn a_broken_file_is_refused_with_the_cause() {
         (r#"{"jobs": [{"att_target_cu": [1, 2]}]}"#, "one value"),
         ("jobs:\n- {}\n- att_target_cu: 99", "job 2: att_target_cu"),
         ("jobs:\n\t- a: [", "YAML"),
-        ("pmc: SQ_WAVES", "pmc:"),
+        ("pmc: SQ_WAVES\npmc:", "line 2: `pmc:` names no counter"),
         ("SE_MASK=1", "no line asks"),
         ("att: TARGET_CU=1\nSE_MASK=", "line 2: SE_MASK"),
         ("att: TARGET_CU=1\nDISPATCH_RANGE=4,2", "backwards"),

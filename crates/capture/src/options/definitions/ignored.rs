@@ -40,6 +40,7 @@ pub static IGNORED: &[Ignored] = &[
     value("sdk-version", Some("the application's own SDK is used")),
     switch("suppress-marker-preload", Some("ROCTx is preloaded wherever its ranges are needed")),
     switch("output-config", Some("att_manifest.json holds the options")),
+    value("minimum-output-data", Some("each process that recorded anything gets its files")),
     switch("att-no-intercept", Some("each chosen launch is traced by itself")),
     value("att-resource-mode", Some("the SDK's default applies")),
     // Job files of 2025 have this one, which rocprofv3 passes over too.

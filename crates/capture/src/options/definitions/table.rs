@@ -9,9 +9,12 @@ use crate::options::counting::{parse_names, parse_sets};
 use crate::options::periods::parse_periods;
 use crate::options::values::parse_counters;
 use crate::options::{
-    Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, Period, SamplingMethod, SamplingUnit,
-    SpmUnit, TimeUnit, format_size, parse_duration, parse_size,
+    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, OutputFormat, Period,
+    SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration, parse_size,
 };
+
+/// Stands between regexes, as in rocprofv3's variable, since any single character may be part of one.
+const GROUP_SEPARATOR: &str = "##@@##";
 
 /// Builds the table. A row names a field of [`Options`], and how its text is read and written.
 macro_rules! table {
@@ -210,8 +213,8 @@ pub static DEFINITIONS: &[Definition] = table! {
         "Record how many of its events the driver lost",
         some_switch, shown_if_set;
     ompt_trace [] Tracing Switch,
-        "Record OpenMP's events",
-        some_switch, shown_if_set;
+        "Record OpenMP's events. rocprofv3's categories may follow, but all are recorded",
+        ompt, shown_if_set;
     rocdecode_trace [] Tracing Switch,
         "Record rocDecode calls with their arguments",
         some_switch, shown_if_set;
@@ -263,12 +266,42 @@ pub static DEFINITIONS: &[Definition] = table! {
     pc_sampling_interval [] Counting Value("N"),
         "The interval between samples. Without it, 1048576 cycles or 500 microseconds",
         |value| number(value, 1..=u64::MAX, "it must be 1 or more").map(Some), shown_if_set;
+    output_format -'f' [] Results List("FORMAT", ","),
+        "Write each process's results as csv, json, pftrace, otf2 or rocpd. Without it, rocpd",
+        formats, |formats: &[OutputFormat]| formats.iter().map(shown).collect::<Vec<_>>().join(OsStr::new(","));
+    stats [] Results Switch,
+        "Add each name's calls and times: as files of their own to csv, and as a summary to json",
+        switch, shown;
+    summary -'S' [] Results Switch,
+        "Print one table of all that was timed",
+        switch, shown;
+    summary_per_domain -'D' [] Results Switch,
+        "Print such a table for each domain, such as HIP_API",
+        switch, shown;
+    summary_groups [] Results List("RE", GROUP_SEPARATOR),
+        "Print one for the domains that each regex matches whole, such as .*_API",
+        regexes, |groups: &[String]| groups.join(GROUP_SEPARATOR).into();
+    summary_output_file [] Results Value("NAME"),
+        "Where those tables go: stdout, or a file PREFIX_NAME.txt among the results. Without it, stderr",
+        some_text, shown_if_set;
+    summary_units -'u' [] Results Choice(SummaryUnit::WORDS),
+        "The unit of their times",
+        |value| text(value)?.parse(), shown;
+    group_by_queue [] Results Switch,
+        "Give pftrace a track for each queue, in place of each stream",
+        switch, shown;
+    agent_index -'A' [] Results Choice(AgentIndex::WORDS),
+        "How the results number agents: among those that the process sees, by the driver's node, or GPUs and CPUs apart",
+        |value| text(value)?.parse(), shown;
     log ["log-level"] Tool Choice(LogLevel::WORDS),
         "How much the tool library logs to standard error; env lists the variables that the launcher sets",
         |value| text(value)?.parse(), shown;
     preload [] Application List("LIBRARY", ":"),
         "Put these libraries first in the application's LD_PRELOAD",
         paths, shown_paths;
+    kokkos_trace [] Application Switch,
+        "Load ROCm's tool for Kokkos, which names kernels and regions; implies --marker-trace and --kernel-rename",
+        switch, shown;
     rocm_root [] Application Path("DIR"),
         "A ROCm to fall back on: its lib goes last in the application's LD_LIBRARY_PATH",
         some_file, shown_path;
@@ -310,4 +343,22 @@ fn shown_sets(sets: &[Vec<String>]) -> std::ffi::OsString {
 fn reading_interval(value: &OsStr) -> Result<Duration, String> {
     let interval = parse_duration(text(value)?)?;
     if interval < Duration::from_millis(1) { Err("it must be 1ms or more".to_owned()) } else { Ok(interval) }
+}
+
+fn formats(value: &OsStr) -> Result<Vec<OutputFormat>, String> {
+    let words = text(value)?.split([',', ';', ' ']).filter(|word| !word.is_empty());
+    let mut formats = words.map(str::parse).collect::<Result<Vec<_>, _>>()?;
+    formats.sort();
+    formats.dedup();
+    Ok(formats)
+}
+
+fn regexes(value: &OsStr) -> Result<Vec<String>, String> {
+    text(value)?.split(GROUP_SEPARATOR).filter_map(|pattern| regex(pattern.as_ref()).transpose()).collect()
+}
+
+fn ompt(value: &OsStr) -> Result<Option<bool>, String> {
+    let categories = ["all", "thread", "parallel", "task", "sync", "mutex", "target", "device", "error"];
+    let is_category = |word: &str| categories.contains(&word.to_lowercase().as_str());
+    if text(value)?.split([' ', ',']).all(is_category) { Ok(Some(true)) } else { some_switch(value) }
 }

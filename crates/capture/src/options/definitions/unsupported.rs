@@ -4,19 +4,11 @@
 const UNSUPPORTED: &[(&[&str], &str)] = &[
     (&["replay-mode"], "leave it out; counters that do not fit one run take further runs of the application"),
     (
-        &["kokkos-trace"],
-        "set KOKKOS_TOOLS_LIBS to ROCm's librocprofiler-sdk-tool-kokkosp.so, and use --marker-trace --kernel-rename",
-    ),
-    (
         &["attach", "pid", "attach-duration-msec", "attach-children", "attach-sync-output"],
         "see docs/embedding.md for attaching, or use --on-trigger",
     ),
     (&["benchmark-mode"], "leave it out; it measures rocprofv3 itself"),
     (&["doctor"], "run att-launch probe"),
-    (
-        &["stats", "summary", "summary-per-domain", "summary-groups", "summary-output-file", "summary-units"],
-        "att-launch kernels -- APP lists each kernel's launches and time",
-    ),
 ];
 
 /// What to do instead of a rocprofv3 option that is not supported; `None` for any other word.
