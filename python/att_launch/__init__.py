@@ -13,7 +13,7 @@ from ._library import Error
 from ._library import version as _version
 from ._report import report
 from ._results import Instruction, Trace, read_instructions
-from ._tracing import Tracing, configure, region, trace, traces
+from ._tracing import Tracing, configure, record, region, trace, traces
 
 __version__ = _version()
 
@@ -24,6 +24,7 @@ __all__ = [
     "Tracing",
     "configure",
     "read_instructions",
+    "record",
     "region",
     "report",
     "trace",

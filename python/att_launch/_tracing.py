@@ -18,8 +18,8 @@ OptionValue = str | float | os.PathLike[str] | Iterable[str | int | Iterable[str
 _TIMED_OUT = 7
 # Python handles Ctrl-C only between calls into C.
 _WAIT_SLICE_MS = 100
-# These change what the application's ROCm needs.
-_STACK_OPTIONS = ("consecutive_kernels", "roctx_range", "selected_regions")
+# These change what the application's ROCm needs, and so do the switches of tracing.
+_STACK_OPTIONS = ("att", "consecutive_kernels", "kernel_rename", "roctx_range", "selected_regions")
 
 
 def configure(**options: OptionValue) -> None:
@@ -31,7 +31,7 @@ def configure(**options: OptionValue) -> None:
     for key, value in options.items():
         text = _option_text(value)
         check(library.att_set_option(key.encode(), text))
-        if key in _STACK_OPTIONS and text is not None:
+        if (key in _STACK_OPTIONS or key.endswith("_trace")) and text is not None:
             flags.append(f"--{key.replace('_', '-')}={os.fsdecode(text)}")
     check(library.att_configure())
     if flags:
@@ -128,6 +128,23 @@ def region(
     After configure(selected_regions=True), the block gives one trace for each GPU instead.
     """
     return _block(kernel_regex, None, label, decode, timeout)
+
+
+@contextmanager
+def record(*, timeout: float = 60.0) -> Iterator[None]:
+    """A block for the other services, which needs no thread trace. Leaving it writes their records to disk.
+
+    After configure(selected_regions=True) they record only inside such blocks. Synchronise before the
+    block ends, or the launches in flight are written later.
+    """
+    configure()
+    request = ctypes.c_uint64()
+    check(library.att_region_begin(None, None, request))
+    try:
+        yield
+    finally:
+        check(library.att_region_end(request))
+    _wait(request.value, timeout)
 
 
 def traces() -> list[Trace]:

@@ -149,3 +149,17 @@ def test_configure_keeps_off_the_inline_queues_and_loads_the_wheels_roctx(
         assert os.environ["ROCPROFILER_QUEUE_INTERPOSITION"] == "0"
         assert ctypes.c_int.in_dll(ctypes.CDLL(None), "wheels_roctx").value == 7
     """)
+
+
+def test_a_block_of_the_other_services_is_on_disk_when_it_ends(script):
+    script("""
+        import pathlib, att_launch
+        att_launch.configure(output="root", hip_trace=True, selected_regions=True)
+        run(2)
+        with att_launch.record():
+            run(3)
+        run(2)
+        [records] = pathlib.Path("root").glob("*/records.bin")
+        assert records.read_bytes().count(b"hipLaunchKernel") == 3
+        refused("conflicting_options", block)
+    """)

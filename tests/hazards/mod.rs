@@ -6,6 +6,7 @@
 mod disk;
 mod interruptions;
 mod process;
+mod records;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;

@@ -115,7 +115,7 @@ fn work_is_joined_to_its_call_and_stream_and_a_call_to_its_arguments() {
     let size = &hip.arguments[2];
     assert_eq!(
         (hip.arguments.len(), size.type_name, size.name, size.value),
-        (4, "size_t", "sizeBytes", "1048576")
+        (4, "unsigned long", "sizeBytes", "1048576")
     );
 
     let [cpu, gpu] = [0, 1].map(|position| Some(journal.process.agents[position].handle));
@@ -135,6 +135,14 @@ fn work_is_joined_to_its_call_and_stream_and_a_call_to_its_arguments() {
     let migration = records.calls_of("ROCPROFILER_KFD_PAGE_MIGRATE_PREFETCH")[0];
     let values: Vec<_> = migration.arguments.iter().map(|argument| argument.value).collect();
     assert_eq!(values, ["0x7f0000000000", "0x7f0000100000", "0", "1", "1", "unknown", "0"]);
+}
+
+#[test]
+fn a_text_argument_is_never_read_after_its_call() {
+    let (_, records) = trace(&[HIP], "");
+    let arguments = &records.calls_of("hipModuleGetFunction")[0].arguments;
+    let shown: Vec<_> = arguments.iter().map(|it| [it.type_name, it.name, it.value]).collect();
+    assert_eq!(shown, [["void*", "module", "(null)"], ["char const*", "kname", "0x550000000000"]]);
 }
 
 #[test]

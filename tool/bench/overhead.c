@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,7 +22,9 @@ enum { TRACED_KERNEL = 1, OTHER_KERNELS = 16, ROUNDS = 21 };
 static const rocprofiler_agent_v0_t gpu = {
     .size = sizeof gpu, .id = {300}, .type = ROCPROFILER_AGENT_TYPE_GPU, .name = "gfx942",
     .gfx_target_version = 90402, .num_shader_banks = 32, .runtime_visibility = 3};
-static rocprofiler_callback_tracing_cb_t on_record;
+static rocprofiler_callback_tracing_cb_t on_record[32];
+static rocprofiler_buffer_tracing_cb_t on_buffer;
+static rocprofiler_external_correlation_id_request_cb_t on_request;
 static rocprofiler_thread_trace_dispatch_callback_t on_dispatch;
 static att_shader_callback_a_t on_shader_data;
 
@@ -35,7 +39,65 @@ rocprofiler_status_t rocprofiler_query_available_agents(
 rocprofiler_status_t rocprofiler_configure_callback_tracing_service(
     rocprofiler_context_id_t context, rocprofiler_callback_tracing_kind_t kind, const int32_t* operations,
     size_t count, rocprofiler_callback_tracing_cb_t callback, void* data) {
-  on_record = callback;
+  on_record[kind] = callback;
+  return OK;
+}
+
+rocprofiler_status_t rocprofiler_configure_external_correlation_id_request_service(
+    rocprofiler_context_id_t context, const rocprofiler_external_correlation_id_request_kind_t* kinds, size_t count,
+    rocprofiler_external_correlation_id_request_cb_t callback, void* data) {
+  on_request = callback;
+  return OK;
+}
+
+rocprofiler_status_t rocprofiler_create_buffer(
+    rocprofiler_context_id_t context, size_t size, size_t watermark, rocprofiler_buffer_policy_t policy,
+    rocprofiler_buffer_tracing_cb_t callback, void* data, rocprofiler_buffer_id_t* buffer) {
+  on_buffer = callback;
+  return OK;
+}
+
+enum { HSA_CALL = 1, HIP_CALL, COPY, ALLOCATION, SCRATCH, KINDS = SCRATCH + 3 };
+
+rocprofiler_status_t rocprofiler_query_buffer_tracing_kind_name(
+    rocprofiler_buffer_tracing_kind_t kind, const char** name, uint64_t* length) {
+  static const char* names[KINDS] = {"NONE", "HSA_CORE_API", "HIP_RUNTIME_API_EXT", "MEMORY_COPY", "MEMORY_ALLOCATION",
+                                     "SCRATCH_MEMORY", "HIP_STREAM", "MARKER_CORE_RANGE_API"};
+  *name = (int)kind < KINDS ? names[kind] : NULL;
+  return OK;
+}
+
+rocprofiler_status_t rocprofiler_iterate_buffer_tracing_kind_operations(
+    rocprofiler_buffer_tracing_kind_t kind, rocprofiler_buffer_tracing_kind_operation_cb_t callback, void* data) {
+  return callback(kind, 0, data);
+}
+
+rocprofiler_status_t rocprofiler_query_buffer_tracing_kind_operation_name(
+    rocprofiler_buffer_tracing_kind_t kind, int32_t operation, const char** name, uint64_t* length) {
+  *name = "a_name_of_the_usual_length";
+  return OK;
+}
+
+/* Those of hipLaunchKernel, ready printed: printing them is the SDK's cost. */
+rocprofiler_status_t rocprofiler_iterate_buffer_tracing_record_args(
+    rocprofiler_record_header_t record, rocprofiler_buffer_tracing_operation_args_cb_t callback, void* data) {
+  static const char* all[6][3] = {
+      {"PKv", "function_address", "0x55d1c0a01d40"}, {"18rocprofiler_dim3_t", "numBlocks", "{z=1, y=1, x=4096}"},
+      {"18rocprofiler_dim3_t", "dimBlocks", "{z=1, y=1, x=256}"}, {"PPv", "args", "0x7ffd3c6e81a0"},
+      {"m", "sharedMemBytes", "0"}, {"P12ihipStream_t", "stream", "0x55d1c2b7e6c0"}};
+  for (int each = 0; each < 6; each++)
+    callback(record.kind, 0, each, all[each], 0, all[each][0], all[each][1], all[each][2], data);
+  return OK;
+}
+
+static double nanoseconds(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+rocprofiler_status_t rocprofiler_get_timestamp(uint64_t* time) {
+  *time = nanoseconds(CLOCK_BOOTTIME);
   return OK;
 }
 
@@ -52,14 +114,18 @@ rocprofiler_status_t rocprofiler_create_context(rocprofiler_context_id_t* contex
 
 /* The tool needs these to exist, and here asks nothing of them. */
 #define SAME(name) ".globl rocprofiler_" #name "\n.set rocprofiler_" #name ", rocprofiler_create_context\n"
-__asm__(SAME(get_version) SAME(get_timestamp) SAME(get_status_name) SAME(get_status_string) SAME(force_configure)
+__asm__(SAME(get_version) SAME(get_status_name) SAME(get_status_string) SAME(force_configure)
         SAME(is_initialized) SAME(is_finalized) SAME(start_context) SAME(stop_context) SAME(context_is_active)
-        SAME(context_is_valid) SAME(iterate_agent_supported_counters) SAME(query_counter_info));
+        SAME(context_is_valid) SAME(iterate_agent_supported_counters) SAME(query_counter_info)
+        SAME(flush_buffer) SAME(configure_buffer_tracing_service));
+
+/* The tool's word, which the SDK keeps through the callbacks of one event. */
+static rocprofiler_user_data_t scratch;
 
 static void record(rocprofiler_callback_tracing_kind_t kind, int32_t operation, int phase, void* payload) {
-  rocprofiler_user_data_t scratch = {0};
-  on_record((rocprofiler_callback_tracing_record_t){.kind = kind, .operation = operation, .phase = phase, .payload = payload},
-            &scratch, NULL);
+  on_record[kind](
+      (rocprofiler_callback_tracing_record_t){.kind = kind, .operation = operation, .phase = phase, .payload = payload},
+      &scratch, NULL);
 }
 
 static void load_kernel(uint64_t id, const char* name) {
@@ -84,12 +150,6 @@ static rocprofiler_user_data_t launch(uint64_t kernel) {
 
 /* The measurements. */
 
-static double nanoseconds(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return time.tv_sec * 1e9 + time.tv_nsec;
-}
-
 static void require(int condition, const char* what) {
   if (condition) return;
   fprintf(stderr, "overhead: %s\n", what);
@@ -103,15 +163,52 @@ static double median(double* values) {
   return values[ROUNDS / 2];
 }
 
-/* CPU time: of the launching thread, and of all threads until the journal has caught up. */
-static void time_launches(long count) {
-  double thread = nanoseconds(CLOCK_THREAD_CPUTIME_ID), all = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
-  for (long each = 0; each < count; each++) launch(TRACED_KERNEL + 1 + each % OTHER_KERNELS);
-  thread = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - thread;
-  /* A traced launch flushes the journal. */
-  on_shader_data(gpu.id, 0, NULL, 0, launch(TRACED_KERNEL));
-  all = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - all;
-  printf("\"launches\": %ld, \"launch_ns\": %.0f, \"launching_thread_ns\": %.0f", count, all / count, thread / count);
+/* CPU time for one event: of its own thread, and of all until the tool's threads have caught up. */
+typedef struct { double thread, all; } cost;
+
+static cost time_each(long count, void (*event)(long)) {
+  cost before = {nanoseconds(CLOCK_THREAD_CPUTIME_ID), nanoseconds(CLOCK_PROCESS_CPUTIME_ID)};
+  for (long each = 0; each < count; each++) event(each);
+  double thread = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before.thread, busy;
+  do {
+    busy = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+    usleep(50000);
+  } while (nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - busy > 1e6);
+  return (cost){thread / count, (busy - before.all) / count};
+}
+
+static void untraced_launch(long each) { launch(TRACED_KERNEL + 1 + each % OTHER_KERNELS); }
+
+static void recorded_launch(long each) {
+  rocprofiler_callback_tracing_hip_stream_data_t stream = {.stream_id = 1};
+  rocprofiler_user_data_t external;
+  record(ROCPROFILER_CALLBACK_TRACING_HIP_STREAM, ROCPROFILER_HIP_STREAM_SET, 1, &stream);
+  on_request(0, (rocprofiler_context_id_t){0}, ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_KERNEL_DISPATCH, 1, 0, &external, NULL);
+  untraced_launch(each);
+  record(ROCPROFILER_CALLBACK_TRACING_HIP_STREAM, ROCPROFILER_HIP_STREAM_SET, 2, &stream);
+}
+
+static void range(long each) {
+  rocprofiler_callback_tracing_marker_api_data_t data = {.args = {(uint64_t) "aten::addmm, seq = 4711"}};
+  for (int phase = 1; phase <= 2; phase++)
+    record(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA, phase, &data);
+}
+
+/* A buffer's worth of records of one kind. Their fields are as long as times and addresses, the dearest to write. */
+enum { PER_BUFFER = 340 };
+static rocprofiler_record_header_t header, *headers[PER_BUFFER];
+
+static void full_buffer(long each) {
+  on_buffer((rocprofiler_context_id_t){0}, (rocprofiler_buffer_id_t){0}, headers, PER_BUFFER, NULL, 0);
+}
+
+static double time_buffered(long count, uint32_t kind, uint64_t size) {
+  static uint64_t words[22];
+  for (int each = 2; each < 22; each++) words[each] = 1000000000000 + each;
+  words[0] = size, words[1] = kind;
+  header = (rocprofiler_record_header_t){ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, words};
+  for (int each = 0; each < PER_BUFFER; each++) headers[each] = &header;
+  return time_each(count / PER_BUFFER + 1, full_buffer).all / PER_BUFFER;
 }
 
 static double time_callback(char* bytes, size_t size) {
@@ -145,23 +242,59 @@ static void time_writes(const char* folder, size_t size) {
          median(callback) / 1e3, median(plain) / 1e3, median(callback) / median(plain));
 }
 
+static rocprofiler_tool_configure_result_t* start_tool(const char* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  require(library != NULL, dlerror());
+  rocprofiler_configure_func_t configure = (rocprofiler_configure_func_t)dlsym(library, "rocprofiler_configure");
+  rocprofiler_tool_configure_result_t* tool = configure(10000, "1.0.0", 0, NULL);
+  require(tool && tool->initialize(NULL, NULL) == 0 && on_dispatch, "the tool did not start");
+  load_kernel(TRACED_KERNEL, "traced.kd");
+  for (int other = 1; other <= OTHER_KERNELS; other++) load_kernel(TRACED_KERNEL + other, "other.kd");
+  return tool;
+}
+
+enum { RECORDS = 7 };
+static const char* record_names[RECORDS] = {"launch", "range", "hsa_call", "hip_call", "copy", "allocation", "scratch"};
+
+/* A tool is configured once, so a child times the records. The first figure includes the launch itself. */
+static double* time_records(const char* library, long count) {
+  static const char* switches[] = {
+      "ROCP_ATT_THREAD_TRACE", "ROCP_ATT_KERNEL_TRACE", "ROCP_ATT_MARKER_TRACE", "ROCP_ATT_HSA_CORE_TRACE",
+      "ROCP_ATT_HIP_RUNTIME_TRACE", "ROCP_ATT_MEMORY_COPY_TRACE", "ROCP_ATT_MEMORY_ALLOCATION_TRACE",
+      "ROCP_ATT_SCRATCH_MEMORY_TRACE", NULL};
+  double* costs = mmap(NULL, RECORDS * sizeof *costs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  int status = 1;
+  if (fork()) {
+    require(wait(&status) > 0 && status == 0, "the records could not be timed");
+    return costs;
+  }
+  for (const char** name = switches; *name; name++) setenv(*name, "1", 1);
+  start_tool(library);
+  costs[0] = time_each(count, recorded_launch).all;
+  costs[1] = time_each(count, range).all;
+  const uint64_t sizes[] = {[HSA_CALL] = 64, [HIP_CALL] = 176, [COPY] = 96, [ALLOCATION] = 88, [SCRATCH] = 96};
+  for (int kind = HSA_CALL; kind <= SCRATCH; kind++) costs[1 + kind] = time_buffered(count, kind, sizes[kind]);
+  _exit(0);
+}
+
 int main(int count, char** arguments) {
   require(count >= 3, "usage: overhead LIBRARY FOLDER [LAUNCHES]");
+  long launches = count > 3 ? atol(arguments[3]) : 1000000;
   setenv("ROCP_ATT_OUTPUT", arguments[2], 1);
   setenv("ROCP_ATT_KERNEL_REGEX", "traced", 1);
   setenv("ROCP_ATT_DISPATCH", "all", 1);
   setenv("ROCP_ATT_MAX_TRACES", "0", 1);
   setenv("ROCP_ATT_DECODE", "off", 1);
-  void* library = dlopen(arguments[1], RTLD_NOW);
-  require(library != NULL, dlerror());
-  rocprofiler_configure_func_t configure = (rocprofiler_configure_func_t)dlsym(library, "rocprofiler_configure");
-  rocprofiler_tool_configure_result_t* tool = configure(10000, "1.0.0", 0, NULL);
-  require(tool && tool->initialize(NULL, NULL) == 0 && on_record, "the tool did not start");
-  load_kernel(TRACED_KERNEL, "traced.kd");
-  for (int other = 1; other <= OTHER_KERNELS; other++) load_kernel(TRACED_KERNEL + other, "other.kd");
+  double* records = time_records(arguments[1], launches);
+  rocprofiler_tool_configure_result_t* tool = start_tool(arguments[1]);
 
-  printf("{");
-  time_launches(count > 3 ? atol(arguments[3]) : 1000000);
+  cost untraced = time_each(launches, untraced_launch);
+  printf("{\"launches\": %ld, \"launch_ns\": %.0f, \"launching_thread_ns\": %.0f", launches, untraced.all, untraced.thread);
+  records[0] -= untraced.all;
+  printf(", \"records\": [");
+  for (int each = 0; each < RECORDS; each++)
+    printf("{\"kind\": \"%s\", \"ns\": %.0f, \"ratio\": %.2f}%s", record_names[each], records[each],
+           records[each] / untraced.all, each + 1 < RECORDS ? ", " : "]");
   printf(", \"shader_callback\": [");
   for (size_t size = 1 << 10; size <= 4 << 20; size *= 4) {
     time_writes(arguments[2], size);

@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString, c_void};
 use att_sys::sdk::*;
 
 use crate::buffered::Takers;
+use crate::fatal::segfault;
 use crate::kinds::{self, Operation};
 use crate::state::contexts::Event;
 use crate::state::state;
@@ -16,21 +17,35 @@ use crate::{correlation, status};
 #[derive(Clone, Copy)]
 struct WithArguments(rocprofiler_buffer_tracing_hsa_api_record_t, [u64; 14]);
 
+/// Types as the SDK gives them: mangled.
+const ADDRESS: &CStr = c"Pv";
+const SIZE: &CStr = c"m";
+const STREAM: &CStr = c"P12ihipStream_t";
+const TEXT: &CStr = c"PKc";
+
 /// The type and the name of each argument.
 fn parameters(function: &CStr) -> &'static [(&'static CStr, &'static CStr)] {
     match function.to_bytes() {
-        b"hipFree" => &[(c"void*", c"ptr")],
-        b"hipGraphLaunch" => &[(c"hipStream_t", c"stream")],
-        b"hipLaunchKernel" => &[(c"const void*", c"function_address"), (c"hipStream_t", c"stream")],
-        b"hipMalloc" => &[(c"size_t", c"size")],
-        b"hipMemcpyAsync" => &[
-            (c"void*", c"dst"),
-            (c"const void*", c"src"),
-            (c"size_t", c"sizeBytes"),
-            (c"hipStream_t", c"stream"),
-        ],
+        b"hipFree" => &[(ADDRESS, c"ptr")],
+        b"hipGraphLaunch" => &[(STREAM, c"stream")],
+        b"hipLaunchKernel" => &[(ADDRESS, c"function_address"), (STREAM, c"stream")],
+        b"hipMalloc" => &[(SIZE, c"size")],
+        b"hipMemcpyAsync" => {
+            &[(ADDRESS, c"dst"), (ADDRESS, c"src"), (SIZE, c"sizeBytes"), (STREAM, c"stream")]
+        }
+        b"hipModuleGetFunction" => &[(ADDRESS, c"module"), (TEXT, c"kname")],
         _ => &[],
     }
+}
+
+fn print(type_name: &CStr, word: u64) -> CString {
+    let text = match word {
+        _ if type_name == SIZE => word.to_string(),
+        0 => "(null)".to_owned(),
+        _ if type_name == TEXT => segfault("a text argument is printed after the application has freed it"),
+        _ => format!("{word:#x}"),
+    };
+    CString::new(text).unwrap_or_default()
 }
 
 fn has_arguments(kind: kinds::Kind) -> bool {
@@ -101,13 +116,12 @@ pub unsafe extern "C" fn rocprofiler_iterate_buffer_tracing_record_args(
     let Some(callback) = callback.filter(|_| has_arguments(header.kind)) else {
         return ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED;
     };
-    // SAFETY: the header is one that the buffer callback was given, and its kind has this struct.
-    let WithArguments(call, words) = unsafe { &*header.payload.cast() };
+    // SAFETY: its kind has this struct. As in the SDK, the addresses will be those of a copy.
+    let WithArguments(call, words) = &unsafe { header.payload.cast::<WithArguments>().read() };
     let function = Operation { kind: call.kind, number: call.operation }.name().unwrap_or_default();
     for (position, ((type_name, name), word)) in (0..).zip(parameters(function).iter().zip(words)) {
-        let text = if *type_name == c"size_t" { word.to_string() } else { format!("{word:#x}") };
         // It lives only through the callback.
-        let value = CString::new(text).unwrap_or_default();
+        let value = print(type_name, *word);
         let (address, texts) =
             (std::ptr::from_ref(word).cast(), [*type_name, *name, &value].map(CStr::as_ptr));
         // SAFETY: the tool's own callback and data.

@@ -81,6 +81,7 @@ const HIP_RUNTIME: &[&CStr] = &[
     c"hipLaunchKernel",
     c"hipMalloc",
     c"hipMemcpyAsync",
+    c"hipModuleGetFunction",
 ];
 const HIP_COMPILER: &[&CStr] = &[c"__hipPopCallConfiguration", c"__hipPushCallConfiguration"];
 

@@ -87,6 +87,7 @@ fn prepare_once(gpu: usize) {
     }
     let (agent, stream) = (MACHINE.handle(gpu), stream_of(gpu));
     let in_hsa = |function, work: &dyn Fn()| call("HSA_AMD_EXT_API", function, &[], work);
+    call(HIP, "hipModuleGetFunction", &[0, HOST_ADDRESS], || ());
     call(HIP, "hipMalloc", &[BYTES], || {
         in_hsa("hsa_amd_memory_pool_allocate", &|| allocation("MEMORY_ALLOCATION_ALLOCATE", agent, BYTES));
     });

@@ -2,17 +2,25 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 
 use att_model::{Code, Result};
 use att_sys::sdk::*;
 
+use super::arguments::Parameter;
 use crate::setup::needed;
 
 pub(super) struct Kind {
     pub number: rocprofiler_buffer_tracing_kind_t,
     pub name: &'static str,
-    /// The names of its operations, by number.
-    operations: Vec<Option<String>>,
+    /// By number.
+    operations: Vec<Option<Operation>>,
+}
+
+struct Operation {
+    name: String,
+    /// Learnt at the first call, for a kind that has arguments.
+    parameters: OnceLock<Vec<Parameter>>,
 }
 
 impl Kind {
@@ -35,14 +43,22 @@ impl Kind {
         Ok(Self { number, name, operations: operations(sdk, number)? })
     }
 
+    /// The name of one of its operations.
     pub fn operation(&self, number: i32) -> &str {
-        let name = usize::try_from(number).ok().and_then(|index| self.operations.get(index)?.as_deref());
-        name.unwrap_or("unknown")
+        self.listed(number).map_or("unknown", |operation| &operation.name)
+    }
+
+    pub fn parameters(&self, number: i32) -> Option<&OnceLock<Vec<Parameter>>> {
+        self.listed(number).map(|operation| &operation.parameters)
+    }
+
+    fn listed(&self, number: i32) -> Option<&Operation> {
+        self.operations.get(usize::try_from(number).ok()?)?.as_ref()
     }
 }
 
 /// The SDK searches its list for each name, so they are all asked for at once.
-fn operations(sdk: &Sdk, kind: rocprofiler_buffer_tracing_kind_t) -> Result<Vec<Option<String>>> {
+fn operations(sdk: &Sdk, kind: rocprofiler_buffer_tracing_kind_t) -> Result<Vec<Option<Operation>>> {
     unsafe extern "C" fn raise(
         _: rocprofiler_buffer_tracing_kind_t,
         operation: i32,
@@ -66,5 +82,6 @@ fn operations(sdk: &Sdk, kind: rocprofiler_buffer_tracing_kind_t) -> Result<Vec<
             att_sys::text(text)
         }
     };
-    Ok((0..=highest).map(name_of).collect())
+    let operation = |number| Some(Operation { name: name_of(number)?, parameters: OnceLock::new() });
+    Ok((0..=highest).map(operation).collect())
 }

@@ -13,7 +13,7 @@ use att_model::{Result, known};
 use att_sys::sdk::*;
 
 use super::payload::payload;
-use crate::host::{self, shielded};
+use crate::host::shielded;
 use crate::recorder::Recorder;
 use crate::setup::Setup;
 
@@ -98,7 +98,7 @@ unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Open> {
     } else {
         None
     };
-    Some(Open { start_ns: is_recorded.then(host::now_ns), message, outer })
+    Some(Open { start_ns: is_recorded.then(|| now_ns(recorder)), message, outer })
 }
 
 fn names_kernels(record: &rocprofiler_callback_tracing_record_t) -> bool {
@@ -113,15 +113,23 @@ fn close(
     if names_kernels(record) && !message.is_empty() {
         replace_innermost(outer);
     }
-    let start_ns = start_ns?;
+    let (start_ns, recorder) = (start_ns?, Recorder::current()?);
     let (function, end_ns) = match record.operation {
         ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA => ("roctxMarkA", start_ns),
-        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => ("roctxThreadRangeA", host::now_ns()),
-        _ => ("roctxProcessRangeA", host::now_ns()),
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => ("roctxThreadRangeA", now_ns(recorder)),
+        _ => ("roctxProcessRangeA", now_ns(recorder)),
     };
     let call = Call { domain: RANGES, function, start_ns, end_ns, ..call_of(record) };
-    Recorder::current()?.records.push_marker(call, message);
+    recorder.records.push_marker(call, message);
     Some(())
+}
+
+/// The SDK times the other records, so its clock is asked.
+fn now_ns(recorder: &Recorder) -> u64 {
+    let mut time = 0;
+    // SAFETY: it stores one number, in any phase.
+    unsafe { (recorder.tool.setup.sdk.get_timestamp)(&mut time) };
+    time
 }
 
 fn call_of(record: &rocprofiler_callback_tracing_record_t) -> Call<'static> {
@@ -142,8 +150,9 @@ unsafe extern "C" fn on_control(
     shielded(|| {
         // SAFETY: the SDK passes a word that lasts through the call.
         let start_ns = &mut unsafe { scratch.as_mut() }?.value;
+        let recorder = Recorder::current_or_forked()?;
         if record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER {
-            *start_ns = host::now_ns();
+            *start_ns = now_ns(recorder);
             return None;
         }
         let is_pause = record.operation == ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause;
@@ -152,10 +161,10 @@ unsafe extern "C" fn on_control(
             domain: CONTROL,
             function,
             start_ns: *start_ns,
-            end_ns: host::now_ns(),
+            end_ns: now_ns(recorder),
             ..call_of(&record)
         };
-        Recorder::current()?.records.push(ServiceRecord::Call(call));
+        recorder.records.push(ServiceRecord::Call(call));
         Some(())
     });
 }

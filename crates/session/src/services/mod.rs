@@ -1,6 +1,7 @@
 //! The SDK's services, one to a file. Each asks the SDK for its callbacks, and turns the SDK's structs
 //! into calls of the [`Recorder`](crate::recorder::Recorder).
 
+mod arguments;
 mod buffered;
 mod call_trace;
 mod code_objects;
