@@ -23,7 +23,7 @@ Examples:
 
 #[derive(Debug, clap::Args)]
 pub struct Replay {
-    /// A raw capture: a root, a rocprofv3 output folder, one .att file, or an archive
+    /// A raw capture: a root, a rocprofv3 output folder, one .att file, or an archive. Or else the files of a run without thread traces
     path: PathBuf,
     /// Where a code object was loaded, if the capture does not say; repeatable
     #[arg(long, value_name = "ID=ADDRESS", value_delimiter = ',', value_parser = crate::flags::load_address)]
@@ -69,11 +69,15 @@ impl Replay {
 }
 
 fn text(played: &Played) -> String {
+    let label = played.origin.label().unwrap_or_default();
+    if let Some(launches) = played.recorded_launches {
+        return format!("replay: played a run with {} ({label})", counted(launches, "launched kernel"));
+    }
     let kernels = match &played.kernels[..] {
         [Some(symbol)] => names::truncate(&names::demangle(symbol)).to_string(),
         [None] => "a kernel of unknown name".into(),
         several => format!("each of {} kernels", several.len()),
     };
-    let (times, label) = (counted(played.launches, "time"), played.origin.label().unwrap_or_default());
+    let times = counted(played.launches, "time");
     format!("replay: launched {kernels} {times} on {} ({label})", played.gfx_target)
 }

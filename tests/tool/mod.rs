@@ -6,6 +6,7 @@ mod embedding;
 mod injection;
 mod parameters;
 mod pc_sampling;
+mod recordings;
 pub mod records;
 mod selection;
 mod servers;

@@ -16,6 +16,8 @@ pub struct Application<'a> {
     pub runtime: &'a Runtime,
     pub script: &'a Script,
     pub kernels: u32,
+    /// A round plays a recorded run, instead of launching each kernel.
+    pub plays_run: bool,
     pub gpus: u32,
     /// Shows a line to the user.
     pub note: fn(&str),
@@ -80,15 +82,23 @@ impl Application<'_> {
         let Script { launches, forever, interval, .. } = *self.script;
         for round in 1..=if forever { u64::MAX } else { launches } {
             self.open_spans(round)?;
-            for gpu in 0..self.gpus {
-                (0..self.kernels).try_for_each(|kernel| self.runtime.launch(kernel, gpu))?;
-            }
+            self.launch_all()?;
             self.runtime.call(Call::Synchronize)?;
             self.close_spans(round)?;
             if forever && round == 1 {
                 (self.note)("replay: serving");
             }
             thread::sleep(interval);
+        }
+        Ok(())
+    }
+
+    fn launch_all(&self) -> Result<()> {
+        if self.plays_run {
+            return self.runtime.call(Call::Play);
+        }
+        for gpu in 0..self.gpus {
+            (0..self.kernels).try_for_each(|kernel| self.runtime.launch(kernel, gpu))?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 mod application;
 mod plan;
+mod recorded;
 mod runtime;
 mod sample_sites;
 mod script;
@@ -46,6 +47,9 @@ pub struct Played {
     pub kernels: Vec<Option<String>>,
     /// How often each was launched on each GPU.
     pub launches: u64,
+    /// For a recorded run, which is played once: how many launches it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_launches: Option<u64>,
     /// Replayed, or synthetic.
     pub origin: Origin,
 }
@@ -77,13 +81,20 @@ impl Replay {
         }
         let runtime = Runtime::open(&self.library)?;
         let (plan, gpus) = (&self.plan, runtime.gpu_count()?);
-        Application { runtime: &runtime, script, kernels: plan.kernels.len() as u32, gpus, note }.run()?;
+        let (kernels, plays_run) = (plan.kernels.len() as u32, plan.run.is_some());
+        let script = &if plays_run {
+            Script { launches: 1, threads: 1, forever: false, ..script.clone() }
+        } else {
+            script.clone()
+        };
+        Application { runtime: &runtime, script, kernels, plays_run, gpus, note }.run()?;
         let symbols = plan.kernels.iter().map(|kernel| plan.symbol_of(kernel));
         Ok(Played {
             gfx_target: plan.chip.gfx_target.clone(),
             gpus,
             kernels: symbols.map(|symbol| symbol.map(|symbol| symbol.name.clone())).collect(),
             launches: script.launches.saturating_mul(script.threads),
+            recorded_launches: plan.run.as_ref().map(|run| run.launches.len() as u64),
             origin: plan.origin.max(Origin::Replayed),
         })
     }

@@ -11,7 +11,7 @@ use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Scenario,
 use att_rocm::Mapping;
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use crate::sample_sites;
+use crate::{recorded, sample_sites};
 
 const KERNEL_NS: u64 = 100_000;
 const RUNTIME_KERNEL_NS: u64 = 5_000;
@@ -23,7 +23,7 @@ const PLAN_FILE: &str = "the replay's copy of the capture";
 /// What to replay, and on what kind of machine.
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// A raw capture. Its first process with traces is played.
+    /// A raw capture, or else the other services' records. Its first process that has any is played.
     pub path: PathBuf,
     /// Code object ids with their load addresses, where the capture does not give them.
     pub load_addresses: Vec<(u64, u64)>,
@@ -49,13 +49,18 @@ pub fn write(settings: &Settings, warn: fn(&Error)) -> Result<(Plan, File)> {
     let plan = Plan { scenario: settings.scenario.clone(), ..Plan::default() };
     let mut builder = Builder { writer: Writer::new(file.into()), plan, warn };
     let path = &settings.path;
-    with_first_process(path, &settings.load_addresses, warn, |process| builder.add_process(process, path))?;
+    let traced = with_first_process(path, &settings.load_addresses, warn, |process| {
+        builder.add_process(process, path)
+    });
+    if let Err(no_traces) = traced {
+        builder.add_recorded_run(path).unwrap_or(Err(no_traces))?;
+    }
     if let Some((path, cu)) = &settings.missed {
         let recording =
             with_first_process(path, &[], warn, |process| builder.recording(&process.dispatches[0]))?;
         builder.plan.scenario.unless_target_cu = Some((*cu, recording));
     }
-    if sample_sites::may_be_needed() {
+    if builder.plan.run.is_none() && sample_sites::may_be_needed() {
         sample_sites::add(&mut builder.plan, path);
     }
     builder.add_invented_kernels(settings)?;
@@ -139,6 +144,15 @@ impl Builder {
         Ok(())
     }
 
+    /// `None` unless the path has records of the other services, and no thread trace.
+    fn add_recorded_run(&mut self, path: &Path) -> Option<Result<()>> {
+        let input = Input::open(path, &DecodeOptions::default()).ok()?;
+        let run = input.run().ok().filter(|run| run.traces.is_empty())?;
+        let (first, others) = run.records.split_first()?;
+        input.warnings().iter().for_each(self.warn);
+        Some(recorded::add(&mut self.plan, &**first, others))
+    }
+
     /// Returns the position of each id in the plan.
     fn add_code_objects(&mut self, process: &RawProcess) -> Result<BTreeMap<u64, usize>> {
         for (id, file) in &process.code_objects {
@@ -199,7 +213,7 @@ impl Builder {
             return Ok(());
         }
         let Plan { kernels, code_objects, .. } = &mut self.plan;
-        let first = kernels[0].clone();
+        let first = kernels.first().cloned().unwrap_or_default();
         let (object, symbol) = first.symbol.ok_or_else(|| {
             nothing_to_replay(
                 "--kernel and --runtime-kernels need a capture whose first kernel is known".into(),

@@ -48,6 +48,7 @@ impl Runtime {
     pub fn call(&self, call: Call) -> Result<()> {
         let name = match call {
             Call::Start => "start",
+            Call::Play => "play",
             Call::Synchronize => "synchronize",
             Call::Drain => "drain",
             Call::RangePop => "range_pop",
@@ -92,6 +93,7 @@ impl Runtime {
 #[derive(Debug, Clone, Copy)]
 pub enum Call {
     Start,
+    Play,
     Synchronize,
     Drain,
     RangePop,

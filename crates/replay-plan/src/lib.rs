@@ -3,11 +3,17 @@
 //! It is one file: the bytes of the code objects and traces, the [`Plan`] as JSON, and the offset
 //! of that JSON. It passes between two halves of one release and is never stored.
 
+mod recorded;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use att_model::{GfxVersion, KernelResources, Origin};
 use serde::{Deserialize, Serialize};
+
+pub use self::recorded::{
+    MemoryWork, Occasion, Owner, RecordedEvent, RecordedLaunch, RecordedRun, RecordedSample,
+};
 
 /// The variable that names the plan's file.
 pub const PLAN_VARIABLE: &str = "ATT_REPLAY_PLAN";
@@ -33,6 +39,8 @@ pub struct Plan {
     pub kernels: Vec<Kernel>,
     /// Counters that the recordings hold, which the GPU must offer.
     pub counter_names: Vec<String>,
+    /// What the other services recorded, where that is played and not a thread trace.
+    pub run: Option<RecordedRun>,
     /// How the SDK and the machine behave.
     pub scenario: Scenario,
 }

@@ -48,7 +48,7 @@ ATT_REPLAY_FUNCTION(uint32_t, att_replay_kernel_count, (void), ())
 ATT_REPLAY_FUNCTION(const char*, att_replay_kernel_name, (uint32_t kernel), (kernel))
 /* 1 for a recording of a GPU, 2 for a synthetic capture. */
 ATT_REPLAY_FUNCTION(uint32_t, att_replay_origin, (void), ())
-/* The same for the records of the other services. A thread trace holds none, so they are synthetic. */
+/* The same for the records of the other services. Those made for a thread trace are synthetic. */
 ATT_REPLAY_FUNCTION(uint32_t, att_replay_records_origin, (void), ())
 
 /* Loads, or unloads, the code object of a kernel. Loading it again gives it new ids. */
@@ -59,6 +59,8 @@ ATT_REPLAY_FUNCTION(int, att_replay_unload, (uint32_t kernel, uint32_t gpu), (ke
 ATT_REPLAY_FUNCTION(int, att_replay_launch, (uint32_t kernel, uint32_t gpu), (kernel, gpu))
 /* Enqueues every kernel in one batch, as a HIP graph does: none runs until all are enqueued. */
 ATT_REPLAY_FUNCTION(int, att_replay_launch_graph, (uint32_t gpu), (gpu))
+/* Plays all of a recorded run. It fails if the capture is a thread trace. */
+ATT_REPLAY_FUNCTION(int, att_replay_play, (void), ())
 /* Waits for the kernels. As on a GPU, the last trace may not have reached the tool yet. */
 ATT_REPLAY_FUNCTION(int, att_replay_synchronize, (void), ())
 /* Waits until the tools' callbacks for those kernels have returned too. HIP has no such call. */

@@ -77,6 +77,11 @@ impl Machine {
         rocprofiler_agent_id_t { handle: self.cpu + 1 + gpu as u64 }
     }
 
+    /// The application's GPU at that position. With too few, they take turns.
+    pub fn hip_gpu(&self, position: usize) -> usize {
+        position.checked_rem(self.hip_gpus.len()).map_or(0, |position| self.hip_gpus[position])
+    }
+
     pub fn cpu(&self) -> rocprofiler_agent_id_t {
         rocprofiler_agent_id_t { handle: self.cpu }
     }

@@ -12,7 +12,7 @@ use crate::capture::{c_string, plan};
 use crate::fatal::warn;
 use crate::registration::start_runtime;
 use crate::state::state;
-use crate::{attach, code_objects, hsa, markers, queue, synthetic_calls};
+use crate::{attach, code_objects, hsa, markers, playback, queue, synthetic_calls};
 
 fn status(outcome: Result<(), String>) -> c_int {
     outcome.inspect_err(|cause| warn(cause)).is_err().into()
@@ -82,7 +82,7 @@ extern "C" fn att_replay_origin() -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_records_origin() -> u32 {
-    2
+    if plan().run.is_some() { att_replay_origin() } else { 2 }
 }
 
 #[unsafe(no_mangle)]
@@ -106,6 +106,11 @@ extern "C" fn att_replay_launch(kernel: u32, gpu: u32) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_launch_graph(gpu: u32) -> c_int {
     status(target(0, gpu).map(|(_, gpu)| synthetic_calls::launch_graph(gpu, || queue::launch_graph(gpu))))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_play() -> c_int {
+    status(start_runtime().and_then(|()| playback::play()))
 }
 
 #[unsafe(no_mangle)]

@@ -9,6 +9,14 @@ use crate::state::state;
 use crate::tracing::items;
 use crate::{buffers, contexts};
 
+/// A record of that struct with its size, kind and operation, and these fields.
+macro_rules! record {
+    ($operation:expr, $record:ident { $($fields:tt)* }) => {
+        $record { size: size_of::<$record>() as u64, kind: $operation.kind, operation: $operation.number, $($fields)* }
+    };
+}
+pub(crate) use record;
+
 /// The buffers that take a record, each with its context. As in the SDK they are chosen when the work
 /// begins, and a context that stops meanwhile still gets it.
 pub struct Takers {

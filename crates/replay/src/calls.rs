@@ -10,7 +10,7 @@ use crate::kinds::{self, Operation};
 use crate::state::contexts::Event;
 use crate::state::state;
 use crate::tracing::emit;
-use crate::{correlation, status};
+use crate::{correlation, recorded, status};
 
 /// The record of a call with its arguments, each of which is one word here.
 #[repr(C)]
@@ -26,6 +26,8 @@ const TEXT: &CStr = c"PKc";
 /// The type and the name of each argument.
 fn parameters(function: &CStr) -> &'static [(&'static CStr, &'static CStr)] {
     match function.to_bytes() {
+        // A recording's arguments are not played, and none are made up for it.
+        _ if recorded::run().is_some() => &[],
         b"hipFree" => &[(ADDRESS, c"ptr")],
         b"hipGraphLaunch" => &[(STREAM, c"stream")],
         b"hipLaunchKernel" => &[(ADDRESS, c"function_address"), (STREAM, c"stream")],
@@ -60,7 +62,7 @@ pub fn call(operation: Operation, arguments: &[u64], body: impl FnOnce()) {
     correlation::enter(event);
     body();
     correlation::leave(event);
-    record(&takers, operation, event, (start_timestamp, status::now()), arguments);
+    report(&takers, operation, event, (start_timestamp, status::now()), arguments);
 }
 
 /// Callback tracing of HIP gives a call an id, and here does nothing else.
@@ -73,7 +75,14 @@ fn has_listener(operation: Operation) -> bool {
     state().contexts.traces(ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, number)
 }
 
-fn record(takers: &Takers, operation: Operation, event: Event, (start, end): (u64, u64), arguments: &[u64]) {
+/// Gives the record of a call that has returned.
+pub fn report(
+    takers: &Takers,
+    operation: Operation,
+    event: Event,
+    (start, end): (u64, u64),
+    arguments: &[u64],
+) {
     let mut plain = rocprofiler_buffer_tracing_hsa_api_record_t {
         size: size_of::<rocprofiler_buffer_tracing_hsa_api_record_t>() as u64,
         kind: operation.kind,

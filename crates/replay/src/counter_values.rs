@@ -24,6 +24,8 @@ pub const COUNTER_SHIFT: u32 = 48;
 pub struct Work {
     pub waves: u64,
     pub cycles: u64,
+    /// The counters of a recorded launch.
+    pub recorded: &'static [(usize, f64)],
 }
 
 impl Work {
@@ -31,7 +33,7 @@ impl Work {
         let rocprofiler_dim3_t { x, y, z } = launch.grid_size;
         let items = u64::from(x).saturating_mul(y.into()).saturating_mul(z.into());
         let waves = if items == 0 { USUAL_WAVES } else { items.div_ceil(wave_size()).min(1 << 32) };
-        Self { waves, cycles: duration_ns * CLOCK_MHZ / 1000 }
+        Self { waves, cycles: duration_ns * CLOCK_MHZ / 1000, recorded: &[] }
     }
 }
 
@@ -41,12 +43,18 @@ fn wave_size() -> u64 {
 
 /// The id and the value of each of a counter's instances.
 pub fn instances(counter: &Counter, work: Work) -> Vec<(u64, f64)> {
-    let values = evaluate(counter, work).into_iter();
-    values.map(|(place, value)| (counter.id << COUNTER_SHIFT | place, value)).collect()
+    // Nothing made up may mix with a recorded run.
+    let values = if plan().run.is_some() { recorded(counter, work) } else { evaluate(counter, work) };
+    values.into_iter().map(|(place, value)| (counter.id << COUNTER_SHIFT | place, value)).collect()
 }
 
 /// Values, each after the dimensions' bits of its id.
 type Values = Vec<(u64, f64)>;
+
+fn recorded(counter: &Counter, work: Work) -> Values {
+    let sums = work.recorded.iter().filter(|&&(index, _)| plan().counter_names[index] == counter.name);
+    sums.map(|&(_, sum)| (0, sum)).collect()
+}
 
 fn evaluate(counter: &Counter, work: Work) -> Values {
     match &counter.kind {
@@ -85,7 +93,7 @@ fn basic(name: &str, block: &str, work: Work) -> Values {
 }
 
 /// The sum over all instances. The usual ratios come out in their usual ranges.
-fn total(name: &str, Work { waves, cycles }: Work, instances: u64) -> u64 {
+fn total(name: &str, Work { waves, cycles, .. }: Work, instances: u64) -> u64 {
     let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     // From 1 to 32, and the same in every run.
     let own_number = 1 + name.bytes().fold(0, |hash: u64, byte| (hash * 31 + u64::from(byte)) % 1021) % 32;

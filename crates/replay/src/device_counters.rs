@@ -48,7 +48,7 @@ pub fn count(contexts: &mut Contexts, launch: &Launch) {
     for device in services.flatten().filter(|device| MACHINE.gpu(launch.info.agent_id) == Some(device.gpu)) {
         let work = Work::of(&launch.info, launch.duration_ns);
         device.work =
-            Work { waves: device.work.waves + work.waves, cycles: device.work.cycles + work.cycles };
+            Work { waves: device.work.waves + work.waves, cycles: device.work.cycles + work.cycles, ..work };
     }
 }
 

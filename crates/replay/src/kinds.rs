@@ -1,10 +1,13 @@
 //! The kinds of buffered record, under SDK 1.3.2's numbers, and the operations that this runtime has of each.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
 
 use att_sys::sdk::*;
 
+use crate::capture::c_string;
 use crate::contexts::status_of;
+use crate::recorded;
 
 pub type Kind = rocprofiler_buffer_tracing_kind_t;
 
@@ -85,6 +88,21 @@ const HIP_RUNTIME: &[&CStr] = &[
 ];
 const HIP_COMPILER: &[&CStr] = &[c"__hipPopCallConfiguration", c"__hipPushCallConfiguration"];
 
+/// Each kind's operations, and after them those of a recorded run.
+static OPERATIONS: LazyLock<Vec<Vec<&CStr>>> = LazyLock::new(|| {
+    let mut all: Vec<_> = KINDS.iter().map(|(_, operations)| operations.to_vec()).collect();
+    for (kind, name) in recorded::run().iter().flat_map(|run| &run.operations) {
+        if let Some(position) = position_of(kind) {
+            all[position].push(Box::leak(c_string(name).into_boxed_c_str()));
+        }
+    }
+    all
+});
+
+fn position_of(kind: &str) -> Option<usize> {
+    KINDS.iter().position(|(own, _)| own.to_bytes() == kind.as_bytes())
+}
+
 /// A kind, and one of its operations.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Operation {
@@ -94,8 +112,8 @@ pub struct Operation {
 
 impl Operation {
     pub fn find(kind: &str, name: &str) -> Option<Self> {
-        let position = KINDS.iter().position(|(own, _)| own.to_bytes() == kind.as_bytes())?;
-        let number = KINDS[position].1.iter().position(|own| own.to_bytes() == name.as_bytes())?;
+        let position = position_of(kind)?;
+        let number = OPERATIONS[position].iter().position(|own| own.to_bytes() == name.as_bytes())?;
         Some(Self { kind: position as Kind, number: number as i32 })
     }
 
@@ -109,7 +127,7 @@ pub fn name(kind: Kind) -> Option<&'static CStr> {
 }
 
 fn operations(kind: Kind) -> Result<&'static [&'static CStr], Status> {
-    KINDS.get(kind as usize).map(|&(_, operations)| operations).ok_or(ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND)
+    OPERATIONS.get(kind as usize).map(Vec::as_slice).ok_or(ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND)
 }
 
 /// # Safety

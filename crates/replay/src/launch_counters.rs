@@ -66,8 +66,9 @@ pub fn offer(launch: &mut Launch) {
 pub fn deliver(launch: &Launch, start: u64) {
     match &launch.measurement {
         Some(Measurement { service: LaunchService::Counters(_, Some(take), [_, data]), config, user }) => {
-            let mut records =
-                records(config, launch.info.dispatch_id, Work::of(&launch.info, launch.duration_ns));
+            let recorded = launch.recorded.map_or(&[][..], |recorded| &recorded.counters);
+            let work = Work { recorded, ..Work::of(&launch.info, launch.duration_ns) };
+            let mut records = records(config, launch.info.dispatch_id, work);
             let dispatch = counted(launch, start, start + launch.duration_ns);
             // SAFETY: the tool's own callback and data, with that many records.
             Callback::Buffer.run(|| unsafe {

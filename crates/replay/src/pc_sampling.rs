@@ -1,12 +1,11 @@
-//! PC sampling. Its samples are synthetic: they fall on a kernel's instructions by the plan's weights.
+//! PC sampling. A recorded run has its own samples. Others are synthetic: they fall on a kernel's instructions by the plan's weights.
 
 use std::ffi::{c_int, c_void};
 
-use att_replay_plan::{CallbackForm, SampleSite};
+use att_replay_plan::{CallbackForm, RecordedSample, SampleSite};
 use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
-use crate::buffers;
 use crate::capture::plan;
 use crate::contexts::{self, status_of};
 use crate::counter_values::{CLOCK_MHZ, Work};
@@ -14,6 +13,7 @@ use crate::discovery::switch;
 use crate::state::measuring::{Measuring, Sampler};
 use crate::state::queue::Launch;
 use crate::state::state;
+use crate::{buffers, recorded};
 
 type Offer = rocprofiler_pc_sampling_configuration_t;
 
@@ -132,6 +132,9 @@ fn sampler(
 pub fn sample(launch: &Launch, start_ns: u64) {
     let cycles = Work::of(&launch.info, launch.duration_ns).cycles;
     let Some(sampler) = advance(launch, cycles) else { return };
+    if let Some(recorded) = launch.recorded {
+        return recorded.samples.iter().for_each(|sample| emplace_recorded(&sampler, launch, sample));
+    }
     let samplings = sampler.cycles.div_ceil(sampler.interval_cycles)
         ..(sampler.cycles + cycles).div_ceil(sampler.interval_cycles);
     let serials = samplings.start * WAVES_IN_A_SAMPLING..samplings.end * WAVES_IN_A_SAMPLING;
@@ -194,6 +197,40 @@ fn emplace(sampler: &Sampler, launch: &Launch, serial: u64, timestamp: u64) {
     }
     record.size = size_of::<WideStochastic>() as u64;
     buffers::emplace(buffer, category, kind, &WideStochastic(record, site.loads_in_flight().into()));
+}
+
+/// Only a sample of the method that was asked for arrives.
+fn emplace_recorded(sampler: &Sampler, launch: &Launch, sample: &RecordedSample) {
+    let pc = sample
+        .offset
+        .map(|code_object_offset| rocprofiler_pc_t { code_object_id: launch.code.1, code_object_offset });
+    let trap = rocprofiler_pc_sampling_record_host_trap_v0_t {
+        size: size_of::<rocprofiler_pc_sampling_record_host_trap_v0_t>() as u64,
+        hw_id: sample.hardware_id,
+        pc: pc.unwrap_or_default(),
+        exec_mask: sample.exec_mask,
+        timestamp: recorded::time(sample.time_ns),
+        dispatch_id: launch.info.dispatch_id,
+        correlation_id: launch.correlation_id(),
+        ..Default::default()
+    };
+    let (buffer, category) = (sampler.buffer, ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING);
+    match (sampler.method, sample.state) {
+        (ROCPROFILER_PC_SAMPLING_METHOD_HOST_TRAP, None) => {
+            buffers::emplace(buffer, category, ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE, &trap);
+        }
+        (ROCPROFILER_PC_SAMPLING_METHOD_STOCHASTIC, Some(state)) => {
+            let record = rocprofiler_pc_sampling_record_stochastic_v0_t {
+                flags: 0,
+                att_issue: state.instruction_type << 1 | u8::from(state.issued),
+                wave_count: state.resident_waves,
+                snapshot: state.snapshot.unwrap_or(state.stall_reason.into()),
+                ..stochastic(&trap, SampleSite::ENTRY)
+            };
+            buffers::emplace(buffer, category, ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE, &record);
+        }
+        _ => {}
+    }
 }
 
 /// Steps of the golden ratio spread any number of samples evenly over the weights.

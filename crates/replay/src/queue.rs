@@ -5,20 +5,21 @@ use std::sync::{Condvar, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use att_replay_plan::Kernel;
+use att_replay_plan::{Kernel, RecordedLaunch};
 use att_sys::sdk::*;
 use serde_json::json;
 
 use crate::agents::MACHINE;
 use crate::capture::{log, plan};
 use crate::fatal::{Callback, die};
-use crate::state::contexts::Event;
 use crate::state::measuring::Measuring;
 use crate::state::queue::{DispatchTrace, Launch, Queue};
 use crate::state::tracer::{Played, Tracer};
 use crate::state::{Guard, State, state};
 use crate::tracing::emit;
-use crate::{code_objects, correlation, delivery, device_counters, launch_counters, pc_sampling, status};
+use crate::{
+    code_objects, correlation, delivery, device_counters, launch_counters, pc_sampling, recorded, status,
+};
 
 /// A launch waits while this many are ahead of it, as on a full hardware queue.
 const DEPTH: usize = 4096;
@@ -34,7 +35,23 @@ static SUBMITTED: Condvar = Condvar::new();
 static PROGRESSED: Condvar = Condvar::new();
 
 pub fn launch(index: usize, gpu: usize) {
-    submit(enqueue(index, gpu, None));
+    submit(enqueue(admit(index, gpu)));
+}
+
+/// A launch with the shape, the ids and the times that were recorded.
+pub fn launch_recorded(recorded: &'static RecordedLaunch, gpu: usize) {
+    let (mut launch, shape) = (admit(recorded.kernel, gpu), recorded.shape);
+    launch.info = rocprofiler_kernel_dispatch_info_t {
+        queue_id: rocprofiler_queue_id_t { handle: shape.queue },
+        private_segment_size: shape.scratch_bytes.unwrap_or(launch.info.private_segment_size),
+        group_segment_size: shape.lds_bytes.unwrap_or(launch.info.group_segment_size),
+        workgroup_size: dimensions(shape.workgroup.unwrap_or_default()),
+        grid_size: dimensions(shape.grid.unwrap_or_default()),
+        ..launch.info
+    };
+    let duration_ns = recorded.occasion.end_ns.saturating_sub(recorded.occasion.start_ns);
+    let event = recorded::event(&recorded.occasion);
+    submit(enqueue(Launch { event, duration_ns, recorded: Some(recorded), ..launch }));
 }
 
 /// Every kernel in one batch. None runs until all are enqueued.
@@ -44,7 +61,9 @@ pub fn launch_graph(gpu: usize) {
     // Inside a traced call they share its id anyway.
     let shares_id = !plan().scenario.split_graph_ids;
     for index in 0..plan().kernels.len() {
-        let launch = enqueue(index, gpu, batch.first().filter(|_| shares_id).map(|first| first.event));
+        let mut launch = admit(index, gpu);
+        launch.event = batch.first().filter(|_| shares_id).map_or(launch.event, |first| first.event);
+        let launch = enqueue(launch);
         batch.push(Launch { batched: completes_as_one && index + 1 < plan().kernels.len(), ..launch });
     }
     let correlation_ids: Vec<_> = batch.iter().map(|launch| launch.event.correlation).collect();
@@ -52,8 +71,8 @@ pub fn launch_graph(gpu: usize) {
     batch.into_iter().for_each(submit);
 }
 
-/// The callbacks on the launching thread.
-fn enqueue(index: usize, gpu: usize, batch: Option<Event>) -> Launch {
+/// Loads the kernel, and waits for room in the queue.
+fn admit(index: usize, gpu: usize) -> Launch {
     let kernel = &plan().kernels[index];
     let loaded = |state: &State| {
         state.queue.counts.contains_key(&(index, gpu))
@@ -62,8 +81,11 @@ fn enqueue(index: usize, gpu: usize, batch: Option<Event>) -> Launch {
     if !loaded(&state()) {
         code_objects::load_for_launch(kernel.symbol.map(|(object, _)| object), gpu);
     }
-    let mut launch = prepare(&mut wait_until(|queue| queue.waiting.len() < DEPTH), index, gpu);
-    launch.event = batch.unwrap_or(launch.event);
+    prepare(&mut wait_until(|queue| queue.waiting.len() < DEPTH), index, gpu)
+}
+
+/// The callbacks on the launching thread.
+fn enqueue(mut launch: Launch) -> Launch {
     for listener in &mut launch.listeners {
         let (kind, operation) =
             (ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_KERNEL_DISPATCH, ROCPROFILER_KERNEL_DISPATCH_ENQUEUE);
@@ -126,7 +148,12 @@ fn prepare(state: &mut State, index: usize, gpu: usize) -> Launch {
         measurement: None,
         code: (kernel, kernel.symbol.and_then(|(object, _)| loader.object_id(object, gpu)).unwrap_or(0)),
         batched: false,
+        recorded: None,
     }
+}
+
+fn dimensions([x, y, z]: [u32; 3]) -> rocprofiler_dim3_t {
+    rocprofiler_dim3_t { x, y, z }
 }
 
 fn dispatch_info(
@@ -135,7 +162,6 @@ fn dispatch_info(
     kernel_id: u64,
     dispatch_id: u64,
 ) -> rocprofiler_kernel_dispatch_info_t {
-    let dimensions = |[x, y, z]: [u32; 3]| rocprofiler_dim3_t { x, y, z };
     let symbol = plan().symbol_of(kernel);
     rocprofiler_kernel_dispatch_info_t {
         // The SDK leaves the padding out.
@@ -185,7 +211,8 @@ pub fn start_signal_thread() -> Result<(), String> {
                 finished.push(run_next());
             }
             for launch in finished.drain(..) {
-                let start = status::now().max(free_at);
+                let as_recorded = launch.recorded.map(|it| recorded::time(it.occasion.start_ns));
+                let start = as_recorded.unwrap_or_else(|| status::now().max(free_at));
                 free_at = start + launch.duration_ns;
                 retire(launch, start);
             }

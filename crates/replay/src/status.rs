@@ -1,5 +1,6 @@
 //! The SDK's version, handles, clock and status names.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::hash::{BuildHasher, RandomState};
 
@@ -32,6 +33,16 @@ pub fn now() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
+// It has no destructor, so it outlives the start of `exit`.
+thread_local!(static SHOWN_TIME: Cell<Option<u64>> = const { Cell::new(None) });
+
+/// Runs `body` while tools on this thread are told that time.
+pub fn with_clock_at(time: u64, body: impl FnOnce()) {
+    SHOWN_TIME.set(Some(time));
+    body();
+    SHOWN_TIME.set(None);
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprofiler_get_version(
     major: *mut u32,
@@ -51,7 +62,7 @@ pub unsafe extern "C" fn rocprofiler_get_version(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocprofiler_get_timestamp(nanoseconds: *mut u64) -> Status {
     // SAFETY: writable, by the SDK's contract.
-    unsafe { nanoseconds.write(now()) };
+    unsafe { nanoseconds.write(SHOWN_TIME.get().unwrap_or_else(now)) };
     ROCPROFILER_STATUS_SUCCESS
 }
 

@@ -3,22 +3,21 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use att_replay_plan::{MemoryWork, Owner};
 use att_sys::sdk::*;
 
 use crate::agents::MACHINE;
-use crate::buffered::Takers;
+use crate::buffered::{Takers, record};
 use crate::calls::{self, on_stream};
-use crate::capture::plan;
 use crate::kinds::Operation;
-use crate::state::contexts::Event;
 use crate::state::state;
-use crate::{correlation, status};
+use crate::{correlation, memory, recorded, status};
 
 const HIP: &str = "HIP_RUNTIME_API_EXT";
 const BYTES: u64 = 1 << 20;
 const HOST_ADDRESS: u64 = 0x5500_0000_0000;
 const DEVICE_ADDRESS: u64 = 0x7F00_0000_0000;
-/// The modelled time of a copy, an allocation or a driver's event.
+/// The modelled time of a copy or a driver's event.
 const DURATION_NS: u64 = 20_000;
 
 /// Whether any context could hear of a call. Contexts are fixed by the time that the SDK intercepts.
@@ -31,7 +30,8 @@ fn is_watched() -> bool {
         })
     });
     let is_intercepting = state().registry.intercepting;
-    is_intercepting && *WATCHED
+    // Nothing made up may mix with a recorded run.
+    is_intercepting && *WATCHED && recorded::run().is_none()
 }
 
 fn operation(kind: &str, name: &str) -> Operation {
@@ -85,19 +85,31 @@ fn prepare_once(gpu: usize) {
     if PREPARED.fetch_or(1 << gpu, Relaxed) >> gpu & 1 == 1 {
         return;
     }
-    let (agent, stream) = (MACHINE.handle(gpu), stream_of(gpu));
-    let in_hsa = |function, work: &dyn Fn()| call("HSA_AMD_EXT_API", function, &[], work);
+    let position = MACHINE.hip_gpus.iter().position(|&visible| visible == gpu);
+    let (owner, stream) = (position.map_or(Owner::Nobody, Owner::Gpu), stream_of(gpu));
+    let in_hsa =
+        |function, kind, name, work| call("HSA_AMD_EXT_API", function, &[], || memory_work(kind, name, work));
     call(HIP, "hipModuleGetFunction", &[0, HOST_ADDRESS], || ());
     call(HIP, "hipMalloc", &[BYTES], || {
-        in_hsa("hsa_amd_memory_pool_allocate", &|| allocation("MEMORY_ALLOCATION_ALLOCATE", agent, BYTES));
+        let work = MemoryWork::Allocation { owner, address: DEVICE_ADDRESS, bytes: BYTES };
+        in_hsa("hsa_amd_memory_pool_allocate", "MEMORY_ALLOCATION", "MEMORY_ALLOCATION_ALLOCATE", work);
     });
     call(HIP, "hipMemcpyAsync", &[DEVICE_ADDRESS, HOST_ADDRESS, BYTES, stream], || {
-        on_stream(stream, || in_hsa("hsa_amd_memory_async_copy", &|| copy_to(agent)));
+        let work = MemoryWork::Copy {
+            source: (Owner::Cpu, HOST_ADDRESS),
+            destination: (owner, DEVICE_ADDRESS),
+            bytes: BYTES,
+        };
+        on_stream(stream, || {
+            in_hsa("hsa_amd_memory_async_copy", "MEMORY_COPY", "MEMORY_COPY_HOST_TO_DEVICE", work)
+        });
     });
     call(HIP, "hipFree", &[DEVICE_ADDRESS], || {
-        in_hsa("hsa_amd_memory_pool_free", &|| allocation("MEMORY_ALLOCATION_FREE", Default::default(), 0));
+        let work = MemoryWork::Allocation { owner: Owner::Nobody, address: DEVICE_ADDRESS, bytes: 0 };
+        in_hsa("hsa_amd_memory_pool_free", "MEMORY_ALLOCATION", "MEMORY_ALLOCATION_FREE", work);
     });
-    scratch(agent, rocprofiler_queue_id_t { handle: 1 + gpu as u64 });
+    let scratch = MemoryWork::Scratch { owner, queue: 1 + gpu as u64, flags: 0, bytes: Some(BYTES) };
+    memory_work("SCRATCH_MEMORY", "SCRATCH_MEMORY_ALLOC", scratch);
     for (kind, function) in [
         ("HSA_IMAGE_EXT_API", "hsa_ext_image_get_capability"),
         ("HSA_FINALIZE_EXT_API", "hsa_ext_program_create"),
@@ -108,109 +120,15 @@ fn prepare_once(gpu: usize) {
     ] {
         call(kind, function, &[], || ());
     }
-    driver_events(agent);
+    driver_events(MACHINE.handle(gpu));
 }
 
-/// What the records of the runtime's own work have in common.
-struct Work {
-    takers: Takers,
-    operation: Operation,
-    event: Event,
-    start_ns: u64,
-}
-
-impl Work {
-    fn begin(kind: &str, name: &str) -> Self {
-        let operation = operation(kind, name);
-        let takers = Takers::of(operation);
-        Self {
-            event: correlation::caused_event(takers.are_any()),
-            takers,
-            operation,
-            start_ns: status::now(),
-        }
-    }
-
-    fn ids(
-        &self,
-        context: usize,
-        kind: rocprofiler_external_correlation_id_request_kind_t,
-    ) -> rocprofiler_correlation_id_t {
-        let external = correlation::external_id(context, kind, self.operation.number, self.event);
-        rocprofiler_correlation_id_t { internal: self.event.correlation, external, ancestor: 0 }
-    }
-}
-
-/// A record of that struct with its size, kind and operation, and these fields.
-macro_rules! record {
-    ($operation:expr, $record:ident { $($fields:tt)* }) => {
-        $record { size: size_of::<$record>() as u64, kind: $operation.kind, operation: $operation.number, $($fields)* }
-    };
-}
-
-fn allocation(name: &str, agent_id: rocprofiler_agent_id_t, allocation_size: u64) {
-    let work = Work::begin("MEMORY_ALLOCATION", name);
-    work.takers.give(|context| {
-        record!(
-            work.operation,
-            rocprofiler_buffer_tracing_memory_allocation_record_t {
-                correlation_id: work.ids(context, ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_ALLOCATION),
-                thread_id: work.event.thread,
-                start_timestamp: work.start_ns,
-                end_timestamp: status::now(),
-                agent_id,
-                address: DEVICE_ADDRESS,
-                allocation_size,
-            }
-        )
-    });
-}
-
-fn copy_to(gpu: rocprofiler_agent_id_t) {
-    let work = Work::begin("MEMORY_COPY", "MEMORY_COPY_HOST_TO_DEVICE");
-    work.takers.give(|context| {
-        let rocprofiler_correlation_id_t { internal, external, .. } =
-            work.ids(context, ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_MEMORY_COPY);
-        record!(
-            work.operation,
-            rocprofiler_buffer_tracing_memory_copy_record_t {
-                correlation_id: rocprofiler_async_correlation_id_t { internal, external },
-                thread_id: work.event.thread,
-                start_timestamp: work.start_ns,
-                end_timestamp: work.start_ns + DURATION_NS,
-                dst_agent_id: gpu,
-                src_agent_id: MACHINE.cpu(),
-                bytes: BYTES,
-                dst_address: DEVICE_ADDRESS,
-                src_address: HOST_ADDRESS,
-            }
-        )
-    });
-}
-
-fn scratch(agent_id: rocprofiler_agent_id_t, queue_id: rocprofiler_queue_id_t) {
-    let work = Work::begin("SCRATCH_MEMORY", "SCRATCH_MEMORY_ALLOC");
-    let mut record = record!(
-        work.operation,
-        rocprofiler_buffer_tracing_scratch_memory_record_t {
-            correlation_id: rocprofiler_correlation_id_t {
-                internal: work.event.correlation,
-                ..Default::default()
-            },
-            agent_id,
-            queue_id,
-            thread_id: work.event.thread,
-            start_timestamp: work.start_ns,
-            end_timestamp: status::now(),
-            flags: 0,
-            allocation_size: BYTES,
-        }
-    );
-    if plan().scenario.rocm_7_0 {
-        // There the record is a word shorter, and the next one lies in that place.
-        (record.size, record.allocation_size) = (record.size - 8, u64::MAX);
-    }
-    work.takers.give(|_| record);
+fn memory_work(kind: &str, name: &str, work: MemoryWork) {
+    let operation = operation(kind, name);
+    let (takers, start_ns) = (Takers::of(operation), status::now());
+    // Only a copy goes on after its call.
+    let end_ns = if matches!(work, MemoryWork::Copy { .. }) { start_ns + DURATION_NS } else { status::now() };
+    memory::report(&takers, operation, correlation::caused_event(takers.are_any()), (start_ns, end_ns), work);
 }
 
 fn driver_events(agent_id: rocprofiler_agent_id_t) {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use att_replay_plan::Kernel;
+use att_replay_plan::{Kernel, RecordedLaunch};
 use att_sys::sdk::{rocprofiler_async_correlation_id_t, rocprofiler_kernel_dispatch_info_t};
 
 use super::contexts::{Event, Listener};
@@ -40,6 +40,7 @@ pub struct Launch {
     pub code: (&'static Kernel, u64),
     /// Its COMPLETE waits for the end of the next kernel.
     pub batched: bool,
+    pub recorded: Option<&'static RecordedLaunch>,
 }
 
 impl Launch {

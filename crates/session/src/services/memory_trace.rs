@@ -22,7 +22,7 @@ pub(super) unsafe fn copy(record: &Buffered<'_>, batch: &mut Batch<'_>) {
         direction: record.kind.operation(raw.operation),
         source: known(raw.src_agent_id.handle),
         destination: known(raw.dst_agent_id.handle),
-        bytes: Some(raw.bytes),
+        bytes: known(raw.bytes),
         source_address: known(raw.src_address),
         destination_address: known(raw.dst_address),
         thread: known(raw.thread_id),
