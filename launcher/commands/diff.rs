@@ -113,7 +113,7 @@ impl Diff {
             diffs.page = Some(written.output);
         }
         if output.json {
-            diffs.kernels.iter_mut().for_each(|diff| diff.bound(self.top.unwrap_or(TOP_IN_JSON)));
+            diffs.kernels.iter_mut().for_each(|diff| diff.keep_top(self.top.unwrap_or(TOP_IN_JSON)));
         }
         let text =
             || att_report::diff(&diffs, output::format(self.markdown), self.top.unwrap_or(TOP_IN_TEXT));

@@ -106,6 +106,7 @@ fn the_gate_has_its_own_exit_status() {
     };
     let fixed = run(&slow, &tuned, &["--fail-above", "2.5%"], 0).stdout;
     assert!(fixed.contains("\nFaster: ") && fixed.contains("synthetic: modelled"), "{fixed}");
+    assert!(fixed.contains("\nThe bound ") && fixed.contains("\nFindings that "), "{fixed}");
     let broken = run(&tuned, &slow, &["--fail-above", "5", "--json", "--top", "1"], 3).json();
     assert!(broken["regression"] == true && broken["kernels"][0]["groups"].as_array().unwrap().len() == 1);
     assert!(run(&tuned, &slow, &["--markdown"], 0).stdout.contains("\n### Slower: "));

@@ -69,7 +69,7 @@ impl<'a> Overview<'a> {
         let origin = reports.iter().find_map(|report| report.dispatch.origin.as_deref());
         let verdict = diff.into_iter().flat_map(att_report::verdict).collect();
         let mut diff = diff.cloned();
-        diff.iter_mut().for_each(|diff| diff.bound(TOP));
+        diff.iter_mut().for_each(|diff| diff.keep_top(TOP));
         Self {
             dispatches,
             kernels,

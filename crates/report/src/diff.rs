@@ -1,6 +1,6 @@
 //! Before and after, as a page.
 
-use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Interval, LAUNCH_NOISE, Side, Verdict};
+use att_analysis::{Basis, Change, Diff, Diffs, GroupChange, Interval, LAUNCH_NOISE, Rule, Side, Verdict};
 use att_model::thousands;
 
 use crate::headline::{kernel_name, title};
@@ -19,7 +19,12 @@ pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
             groups(page, diff, top);
         }
         loops(page, diff, top);
-        findings(page, diff);
+        if matches!(diff.verdict, Verdict::Faster | Verdict::Slower) {
+            page.gap();
+            page.sentence(
+                "Cycles are not time, as the clock can change: confirm with a benchmark that is not traced.",
+            );
+        }
     }
     for (names, side) in [(&diffs.only_before, "before"), (&diffs.only_after, "after")] {
         if !names.is_empty() {
@@ -80,9 +85,9 @@ fn heading(page: &mut Page, diff: &Diff) {
         page.sentence(&format!("{name} {place}{}; {measured}", other_dispatches(side)));
     }
     diff.warnings.iter().for_each(|warning| page.sentence(&format!("Warning: {}.", warning.message)));
-    let [verdict, sentences @ ..] = verdict(diff);
-    page.heading(&verdict);
-    sentences.iter().for_each(|sentence| page.sentence(sentence));
+    let sentences = verdict(diff);
+    page.heading(&sentences[0]);
+    sentences[1..].iter().for_each(|sentence| page.sentence(sentence));
 }
 
 /// What became of the kernel's other dispatches on that side.
@@ -123,8 +128,9 @@ fn reason(diff: &Diff) -> String {
     }
 }
 
-/// The verdict with its figures, the reason for it, and the change of the pipe and of a whole wave.
-pub fn verdict(diff: &Diff) -> [String; 3] {
+/// The verdict with its figures, the reason for it, the change of the pipe and of a whole wave, and that of
+/// the bound and the findings.
+pub fn verdict(diff: &Diff) -> Vec<String> {
     let (figures, sides) = (Figures(diff.basis), [&diff.before, &diff.after]);
     let word = match diff.verdict {
         Verdict::Faster => "Faster",
@@ -141,7 +147,10 @@ pub fn verdict(diff: &Diff) -> [String; 3] {
         format!("Matrix pipe busy {} to {} of that time. ", percent(before), percent(after))
     });
     let [before, after] = sides.map(|side| whole(side.cycles_per_wave));
-    [verdict, reason(diff), format!("{pipe}A whole wave: {before} to {after} cycles.")]
+    let mut sentences =
+        vec![verdict, reason(diff), format!("{pipe}A whole wave: {before} to {after} cycles.")];
+    sentences.extend(diagnosis(diff));
+    sentences
 }
 
 fn budget(page: &mut Page, diff: &Diff) {
@@ -221,21 +230,36 @@ fn loops(page: &mut Page, diff: &Diff, top: usize) {
     page.table(&table);
 }
 
-fn findings(page: &mut Page, diff: &Diff) {
-    let list = |side: &Side| match &side.findings[..] {
-        [] => "none".to_owned(),
-        findings => findings
-            .iter()
-            .map(|it| format!("{} ({})", it.rule.description(), whole(it.cycles)))
-            .collect::<Vec<_>>()
-            .join(", "),
-    };
-    page.gap();
-    page.sentence(&format!("Findings before: {}.", list(&diff.before)));
-    page.sentence(&format!("Findings after: {}.", list(&diff.after)));
-    if matches!(diff.verdict, Verdict::Faster | Verdict::Slower) {
-        page.sentence(
-            "Cycles are not time, as the clock can change: confirm with a benchmark that is not traced.",
-        );
+/// Whether the bound moved, and which findings went, stayed or are new.
+fn diagnosis(diff: &Diff) -> Vec<String> {
+    let Some(change) = &diff.diagnosis else { return Vec::new() };
+    let [was, is] = [&diff.before, &diff.after].map(|side| side.bound.kind.description());
+    let mut sentences = vec![match change.bound_moved {
+        Some(true) => format!("The bound moved from {was} to {is}."),
+        Some(false) => format!("The bound is still {is}."),
+        None => format!("The bound was {was}, and is {is}."),
+    }];
+    for (rules, words) in
+        [(&change.gone, "that went"), (&change.stayed, "that stayed"), (&change.new, "that are new")]
+    {
+        if !rules.is_empty() {
+            let listed: Vec<_> = rules.iter().map(|&rule| finding(diff, rule)).collect();
+            sentences.push(format!("Findings {words}: {}.", listed.join("; ")));
+        }
     }
+    sentences
+}
+
+/// A finding with its latest line, and its share of the time on each side that has it.
+fn finding(diff: &Diff, rule: Rule) -> String {
+    let on_sides = diff.before.findings.iter().chain(&diff.after.findings);
+    let found: Vec<_> = on_sides.filter(|finding| finding.rule == rule).collect();
+    // A finding about the launch has no cycles, and no line to change.
+    if found.iter().all(|finding| finding.cycles == 0.0) {
+        return rule.description().into();
+    }
+    let shares: Vec<_> = found.iter().map(|finding| format!("{:.0}%", 100.0 * finding.share)).collect();
+    let line = found.last().and_then(|finding| finding.site.source.as_ref());
+    let place = cell(line, |line| format!(" at {line}"));
+    format!("{}{place} ({} of the time)", rule.description(), shares.join(" to "))
 }

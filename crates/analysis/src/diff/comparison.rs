@@ -7,7 +7,7 @@ use super::kernels::Dispatches;
 use super::launches::{Launches, repeats};
 use super::pair::Pair;
 use super::{pairing, work};
-use crate::{Analysis, Class, ClassChange, Diff, Focus, LoopChange, Scope, analyse};
+use crate::{Analysis, Class, ClassChange, DiagnosisChange, Diff, Focus, LoopChange, Scope, analyse};
 
 /// The share of an iteration by which a class must grow or shrink for a stall to have moved.
 const MOVED: f64 = 0.02;
@@ -85,6 +85,7 @@ fn differences(pair: &Pair<'_>, loops: Vec<LoopChange>, traced_dispatches: [usiz
         interval,
         verdict,
         warnings,
+        diagnosis: Some(DiagnosisChange::between(&pair.sides[0].report, &pair.sides[1].report)),
         matrix: pair.piped.then_some(busy),
         moved_to: moved_to(&classes, MOVED * total.before.max(total.after)),
         classes,
@@ -98,7 +99,7 @@ fn differences(pair: &Pair<'_>, loops: Vec<LoopChange>, traced_dispatches: [usiz
     if DecoderEffect::of(pair.sides) != DecoderEffect::None {
         // These would show the change of decoder as one of the kernel.
         (diff.classes, diff.wave_classes, diff.moved_to) = Default::default();
-        (diff.lines, diff.groups) = Default::default();
+        (diff.lines, diff.groups, diff.diagnosis) = Default::default();
     }
     diff
 }

@@ -3,6 +3,7 @@
 mod captures;
 mod comparison;
 mod decoders;
+mod diagnosis;
 mod gate;
 mod groups;
 mod interval;

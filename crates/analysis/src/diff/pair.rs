@@ -105,6 +105,7 @@ impl<'a> Pair<'a> {
             cycles_per_wave: launches.cycles_per_wave(),
             waves_per_simd: last.report.occupancy.observed_peak,
             workgroup_means: WorkgroupMeans { min: means.min / unit, max: means.max / unit, ..means },
+            bound: last.report.bound.clone(),
             findings: last.report.findings.clone(),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Address, Finding, RunDiff, SourceLine, Subject, Warning, WorkgroupMeans};
+use super::{Address, Bound, Finding, Rule, RunDiff, SourceLine, Subject, Warning, WorkgroupMeans};
 use crate::Class;
 
 /// How often an [`Interval`] holds the true change.
@@ -53,6 +53,8 @@ pub struct Diff {
     pub verdict: Verdict,
     /// How the two sides differ in other ways than the change.
     pub warnings: Vec<Warning>,
+    /// How the bound and the findings changed. Null if the sides' decoders may have changed them.
+    pub diagnosis: Option<DiagnosisChange>,
     /// The cycles in which the matrix pipe is busy. If null, `classes` is the wave budget.
     pub matrix: Option<Change>,
     /// The main budget by class, the greatest fall first. With `matrix`, these sum to `total`.
@@ -75,7 +77,7 @@ pub struct Diff {
 
 impl Diff {
     /// Cuts each list that grows with the kernel to its `top` entries.
-    pub fn bound(&mut self, top: usize) {
+    pub fn keep_top(&mut self, top: usize) {
         let lengths = [self.lines.len(), self.groups.len(), self.loops.len()];
         self.omitted += lengths.iter().map(|length| length.saturating_sub(top)).sum::<usize>();
         self.lines.truncate(top);
@@ -88,7 +90,7 @@ impl Diff {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Side {
-    /// The dispatch; of several, the last. The code, the occupancy and the findings are its own.
+    /// The dispatch; of several, the last. The code, the occupancy, the bound and the findings are its own.
     pub dispatch: Subject,
     /// The dispatches that were measured: that one, and earlier ones that repeat it. Cycles are their mean.
     pub dispatch_ids: Vec<u64>,
@@ -112,8 +114,24 @@ pub struct Side {
     pub waves_per_simd: u32,
     /// The means of its workgroups, in the unit of `basis`.
     pub workgroup_means: WorkgroupMeans,
+    /// What limits the compared part.
+    pub bound: Bound,
     /// Its findings.
     pub findings: Vec<Finding>,
+}
+
+/// How the conclusions changed. Each side has its own `bound` and `findings` in full.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct DiagnosisChange {
+    /// Whether the kinds of the two bounds differ. Null if either is unknown.
+    pub bound_moved: Option<bool>,
+    /// The findings that only the first side has, in its order.
+    pub gone: Vec<Rule>,
+    /// Those that both have, in the second side's order.
+    pub stayed: Vec<Rule>,
+    /// Those that only the second side has, in its order.
+    pub new: Vec<Rule>,
 }
 
 /// The unit of a comparison.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use att_analysis::{Basis, CaptureComparison, Class, Diff, Gate, Scope, Verdict, compare};
+use att_analysis::{Basis, BoundKind, CaptureComparison, Class, Diff, Gate, Rule, Scope, Verdict, compare};
 use att_model::{EngineRecords, Kernel, MemorySource, Occupancy, Run, WaveSource};
 
 use crate::kernel::*;
@@ -122,6 +122,22 @@ fn a_stall_that_moves_is_named_by_class_and_line() {
     let lines: Vec<_> =
         diff.lines.iter().map(|line| (line.source.as_ref().unwrap().line, line.cycles.change)).collect();
     assert_eq!(lines[..2], [(3, -400.0), (4, 200.0)]);
+}
+
+#[test]
+fn the_bound_and_the_findings_are_followed_by_their_kind() {
+    let moved = diff(&gemm(400, 0, 4), &gemm(0, 200, 4));
+    assert_eq!(
+        [moved.before.bound.kind, moved.after.bound.kind],
+        [BoundKind::MemoryBandwidth, BoundKind::Lds]
+    );
+    let change = moved.diagnosis.unwrap();
+    assert_eq!(change.bound_moved, Some(true));
+    assert_eq!((change.gone, change.new), (vec![Rule::MemorySaturated], vec![Rule::LdsSaturated]));
+
+    let change = diff(&gemm(400, 0, 4), &gemm(300, 0, 4)).diagnosis.unwrap();
+    assert_eq!((change.bound_moved, change.stayed[0]), (Some(false), Rule::MemorySaturated));
+    assert!(change.gone.is_empty() && change.new.is_empty());
 }
 
 #[test]
@@ -261,6 +277,7 @@ fn an_old_decoder_costs_the_breakdown_or_the_verdict_only_where_it_differs() {
         let diff = diff(&before, &after);
         assert_eq!((diff.verdict, !diff.classes.is_empty()), (verdict, has_breakdown), "gfx{gfxip} {line}");
         assert_eq!(codes(&diff).contains(&"decoders_differ"), !has_breakdown);
+        assert_eq!(diff.diagnosis.is_some(), has_breakdown);
     }
 }
 
