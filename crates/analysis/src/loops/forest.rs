@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use att_model::CodeIndex;
 
-use super::Graph;
+use super::flow::Flow;
+use super::graph::Graph;
 use crate::isa::Program;
 
 const NONE: usize = usize::MAX;
@@ -39,59 +40,22 @@ pub(crate) struct Forest {
 impl Forest {
     pub fn new(graph: &Graph, program: &Program) -> Self {
         let flow = Flow::new(graph, program);
-        let dominators = flow.dominators();
-        let mut latches = BTreeMap::<usize, Vec<usize>>::new();
-        let mut irreducible = Vec::new();
-        for (target, sources) in flow.predecessors.iter().enumerate() {
-            for &source in sources.iter().filter(|&&source| source >= target) {
-                if common_dominator(&dominators, source, target) == target {
-                    latches.entry(target).or_default().push(source);
-                } else {
-                    irreducible.push(flow.rows[target]);
-                }
-            }
+        let (latches_by_header, irreducible) = back_edges(&flow);
+        let mut found = Vec::new();
+        for (&header, latches) in &latches_by_header {
+            let last_latch = latches.iter().map(|&node| flow.rows[node]).max_by_key(|&row| program.pc(row));
+            found.push(NaturalLoop {
+                header: flow.rows[header],
+                latch: last_latch.unwrap_or(flow.rows[header]),
+                body: flow.loop_body(header, latches),
+                parent: None,
+                descendants_end: 0,
+            });
         }
-        irreducible.dedup();
-        let loops = latches.iter().map(|(&header, latches)| flow.natural_loop(header, latches, program));
-        let nested = Self::nest(loops.collect(), program);
-        Self { irreducible, roots: flow.roots, ..nested }
-    }
-
-    /// Outer loops must come first in `found`.
-    fn nest(found: Vec<NaturalLoop>, program: &Program) -> Self {
-        let rows = found.iter().filter_map(|found| found.body.last()).max().map_or(0, |last| last + 1);
-        let mut innermost = vec![NONE; rows];
-        let mut paths: Vec<Vec<_>> = Vec::new();
-        for (index, found) in found.iter().enumerate() {
-            let mut path = paths.get(innermost[found.header]).cloned().unwrap_or_default();
-            path.push((program.pc(found.header), found.header));
-            paths.push(path);
-            found.body.iter().for_each(|&row| innermost[row] = index);
-        }
-        let mut ordered: Vec<_> = paths.into_iter().zip(found).collect();
-        ordered.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut loops: Vec<_> = ordered.into_iter().map(|(_, found)| found).collect();
-        innermost.fill(NONE);
-        for id in 0..loops.len() {
-            loops[id].parent = Some(innermost[loops[id].header]).filter(|&parent| parent != NONE);
-            loops[id].body.iter().for_each(|&row| innermost[row] = id);
-            let mut outer = Some(id);
-            while let Some(ancestor) = outer {
-                loops[ancestor].descendants_end = id + 1;
-                outer = loops[ancestor].parent;
-            }
-        }
-        let plain = |(row, &id): (usize, &usize)| {
-            let header = loops.get(id).is_some_and(|found| found.header == row);
-            let leaves = program.op(CodeIndex(row as u32)).leaves_function();
-            (!header && !leaves).then_some(id.wrapping_add(1) as u32)
-        };
-        Self {
-            plain_in: innermost.iter().enumerate().map(plain).collect(),
-            loops,
-            innermost,
-            ..Self::default()
-        }
+        let mut loops = in_preorder(found, program);
+        let innermost = nest(&mut loops);
+        let plain_in = plain_rows(&loops, &innermost, program);
+        Self { loops, irreducible, roots: flow.roots, innermost, plain_in }
     }
 
     #[inline]
@@ -116,87 +80,71 @@ impl Forest {
     }
 }
 
-/// The graph with its nodes numbered in reverse postorder. Node 0 is a root above the real ones.
-struct Flow {
-    rows: Vec<usize>,
-    roots: Vec<usize>,
-    predecessors: Vec<Vec<usize>>,
+/// The latches of each header, as nodes; and the rows that a cycle returns to without their dominating it.
+fn back_edges(flow: &Flow) -> (BTreeMap<usize, Vec<usize>>, Vec<usize>) {
+    let dominators = flow.dominators();
+    let (mut latches, mut irreducible) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for (target, sources) in flow.predecessors.iter().enumerate() {
+        for &source in sources.iter().filter(|&&source| source >= target) {
+            if dominators.dominates(target, source) {
+                latches.entry(target).or_default().push(source);
+            } else {
+                irreducible.push(flow.rows[target]);
+            }
+        }
+    }
+    irreducible.dedup();
+    (latches, irreducible)
 }
 
-impl Flow {
-    fn new(graph: &Graph, program: &Program) -> Self {
-        let root = program.len();
-        let mut edges: Vec<_> = graph.edges.iter().map(|&(from, to)| (from as usize, to as usize)).collect();
-        let mut has_predecessor = vec![false; root];
-        edges.iter().for_each(|&(_, to)| has_predecessor[to] = true);
-        edges.extend(graph.roots.iter().map(|&row| (root, row as usize)));
-        edges.sort_unstable_by_key(|&(from, to)| {
-            (from, from == root && has_predecessor[to], program.pc(to), to)
-        });
-        let first_edge = |row| edges.partition_point(|&(from, _)| from < row);
-
-        let mut seen = vec![false; root + 1];
-        let (mut rows, mut roots) = (Vec::new(), Vec::new());
-        let mut stack = vec![(root, first_edge(root))];
-        while let Some((row, edge)) = stack.last_mut() {
-            let Some(&(_, to)) = edges.get(*edge).filter(|(from, _)| from == row) else {
-                rows.push(*row);
-                stack.pop();
-                continue;
-            };
-            *edge += 1;
-            if !std::mem::replace(&mut seen[to], true) {
-                roots.extend((*row == root).then_some(to));
-                stack.push((to, first_edge(to)));
-            }
-        }
-        rows.reverse();
-
-        let mut nodes = vec![NONE; root + 1];
-        rows.iter().enumerate().for_each(|(node, &row)| nodes[row] = node);
-        let mut predecessors = vec![Vec::new(); rows.len()];
-        // A wave that resumes after a context switch begins in mid-code, which is no way into a loop.
-        roots.sort_unstable();
-        edges.retain(|(from, to)| *from != root || roots.binary_search(to).is_ok());
-        edges.iter().for_each(|&(from, to)| predecessors[nodes[to]].push(nodes[from]));
-        Self { rows, roots, predecessors }
-    }
-
-    /// Each node's immediate dominator, by the iteration of Cooper, Harvey and Kennedy.
-    fn dominators(&self) -> Vec<usize> {
-        let mut dominators = vec![NONE; self.rows.len()];
-        dominators[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for node in 1..self.rows.len() {
-                let settled =
-                    self.predecessors[node].iter().copied().filter(|&from| dominators[from] != NONE);
-                let dominator = settled.reduce(|a, b| common_dominator(&dominators, a, b)).unwrap_or(0);
-                changed |= std::mem::replace(&mut dominators[node], dominator) != dominator;
-            }
-        }
-        dominators
-    }
-
-    fn natural_loop(&self, header: usize, latches: &[usize], program: &Program) -> NaturalLoop {
-        let mut nodes = rustc_hash::FxHashSet::from_iter([header]);
-        let mut pending = latches.to_vec();
-        while let Some(node) = pending.pop() {
-            if nodes.insert(node) {
-                pending.extend(&self.predecessors[node]);
-            }
-        }
-        let mut body: Vec<_> = nodes.into_iter().map(|node| self.rows[node]).collect();
-        body.sort_unstable();
-        let header = self.rows[header];
-        let latch = latches.iter().map(|&node| self.rows[node]).max_by_key(|&row| program.pc(row));
-        NaturalLoop { header, latch: latch.unwrap_or(header), body, parent: None, descendants_end: 0 }
-    }
+/// A table with an entry for each row up to the last one in a loop.
+fn no_loop_in_any_row(loops: &[NaturalLoop]) -> Vec<usize> {
+    let last_row = loops.iter().filter_map(|found| found.body.last()).max();
+    vec![NONE; last_row.map_or(0, |last| last + 1)]
 }
 
-fn common_dominator(dominators: &[usize], mut a: usize, mut b: usize) -> usize {
-    while a != b {
-        if a > b { a = dominators[a] } else { b = dominators[b] }
+/// Sorts each loop before those inside it, and siblings by address. Outer loops must come first in `found`.
+fn in_preorder(found: Vec<NaturalLoop>, program: &Program) -> Vec<NaturalLoop> {
+    let mut innermost = no_loop_in_any_row(&found);
+    // For each loop, the headers from its outermost ancestor's down to its own.
+    let mut ancestries: Vec<Vec<_>> = Vec::new();
+    for (index, found) in found.iter().enumerate() {
+        let mut ancestry = ancestries.get(innermost[found.header]).cloned().unwrap_or_default();
+        ancestry.push((program.pc(found.header), found.header));
+        ancestries.push(ancestry);
+        for &row in &found.body {
+            innermost[row] = index;
+        }
     }
-    a
+    let mut ordered: Vec<_> = ancestries.into_iter().zip(found).collect();
+    ordered.sort_by(|a, b| a.0.cmp(&b.0));
+    ordered.into_iter().map(|(_, found)| found).collect()
+}
+
+/// Links each loop, in preorder, to those around and inside it. Gives the innermost loop of each row.
+fn nest(loops: &mut [NaturalLoop]) -> Vec<usize> {
+    let mut innermost = no_loop_in_any_row(loops);
+    for id in 0..loops.len() {
+        loops[id].parent = Some(innermost[loops[id].header]).filter(|&parent| parent != NONE);
+        for &row in &loops[id].body {
+            innermost[row] = id;
+        }
+        let mut outer = Some(id);
+        while let Some(ancestor) = outer {
+            loops[ancestor].descendants_end = id + 1;
+            outer = loops[ancestor].parent;
+        }
+    }
+    innermost
+}
+
+/// The table behind [`Forest::plain_in`].
+fn plain_rows(loops: &[NaturalLoop], innermost: &[usize], program: &Program) -> Vec<Option<u32>> {
+    let mut plain_in = Vec::with_capacity(innermost.len());
+    for (row, &id) in innermost.iter().enumerate() {
+        let is_header = loops.get(id).is_some_and(|found| found.header == row);
+        let leaves_function = program.op(CodeIndex(row as u32)).leaves_function();
+        plain_in.push((!is_header && !leaves_function).then_some(id.wrapping_add(1) as u32));
+    }
+    plain_in
 }

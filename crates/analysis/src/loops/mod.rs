@@ -1,5 +1,6 @@
 //! Loops, found from the control flow that the waves really took.
 
+mod flow;
 mod forest;
 mod graph;
 mod walk;

@@ -2,24 +2,33 @@
 
 use att_model::Category;
 
-use super::Forest;
+use super::forest::Forest;
 use crate::isa::{Op, Program};
 use crate::{Entry, Iteration, Span, Timeline};
 
+/// A wave's visit of a loop's header.
+#[derive(Clone, Copy)]
+struct Visit {
+    time: i64,
+    record: u32,
+    /// How often the wave had been there before.
+    number: u32,
+}
+
 /// A loop that the wave is in.
-struct Open {
+struct OpenLoop {
     loop_id: usize,
     entered: i64,
     trips: u32,
-    /// The time, record and number of the last visit of its header.
-    visit: (i64, u32, u32),
+    last_visit: Visit,
+    /// The wave's context was switched since then.
     switched: bool,
 }
 
 struct Walker<'a> {
     entries: &'a mut Vec<Entry>,
     iterations: &'a mut Vec<Iteration>,
-    open: Vec<Open>,
+    open: Vec<OpenLoop>,
     visits: Vec<u32>,
     time: i64,
     record: u32,
@@ -78,17 +87,16 @@ impl Forest {
 impl Walker<'_> {
     #[inline]
     fn step(&mut self, forest: &Forest, row: usize, callers_loops: usize) {
-        let current = |open: &[Open]| open[callers_loops..].last().map(|open| open.loop_id);
-        while current(&self.open).is_some_and(|id| !forest.contains(id, row)) {
+        while self.current_loop(callers_loops).is_some_and(|id| !forest.contains(id, row)) {
             self.leave(false);
         }
         let Some(loop_id) = forest.innermost(row).filter(|&id| forest.loops[id].header == row) else {
             return;
         };
-        let visit = (self.time, self.record, self.visits[loop_id]);
+        let last_visit = Visit { time: self.time, record: self.record, number: self.visits[loop_id] };
         self.visits[loop_id] += 1;
-        let mut next = Open { loop_id, entered: self.time, trips: 1, visit, switched: false };
-        if current(&self.open) == Some(loop_id)
+        let mut next = OpenLoop { loop_id, entered: self.time, trips: 1, last_visit, switched: false };
+        if self.current_loop(callers_loops) == Some(loop_id)
             && let Some(open) = self.open.pop()
         {
             self.end_pass(&open, !open.switched);
@@ -97,14 +105,20 @@ impl Walker<'_> {
         self.open.push(next);
     }
 
+    /// The innermost loop that the running function has entered. The first `callers_loops` are not its own.
+    #[inline]
+    fn current_loop(&self, callers_loops: usize) -> Option<usize> {
+        self.open[callers_loops..].last().map(|open| open.loop_id)
+    }
+
     fn cut_off(&mut self) {
         while !self.open.is_empty() {
             self.leave(true);
         }
     }
 
-    fn end_pass(&mut self, open: &Open, full: bool) {
-        let (start, first, number) = open.visit;
+    fn end_pass(&mut self, open: &OpenLoop, full: bool) {
+        let Visit { time: start, record: first, number } = open.last_visit;
         let span = Span::new(start, self.time);
         self.iterations.push(Iteration {
             loop_id: open.loop_id,
@@ -118,7 +132,7 @@ impl Walker<'_> {
     fn leave(&mut self, cut_short: bool) {
         let Some(open) = self.open.pop() else { return };
         self.end_pass(&open, false);
-        let Open { loop_id, entered, trips, .. } = open;
+        let OpenLoop { loop_id, entered, trips, .. } = open;
         let span = Span::new(entered, self.time);
         self.entries.push(Entry { loop_id, span, trips, outermost: self.open.is_empty(), cut_short });
     }

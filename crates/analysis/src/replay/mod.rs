@@ -24,7 +24,7 @@ use crate::{Class, Focus, Model, ReplayFigures};
 const LEAST_LATENCY: u64 = 100;
 const MOST_LATENCY: u64 = 8000;
 /// The fit ends when it is this close to the measured time, or after so many replays.
-const FIT_TOLERANCE: f64 = 0.005;
+const FIT_TOLERANCE: f64 = 0.01;
 const FIT_STEPS: usize = 8;
 /// Waves that stall on vector memory for less of their time say nothing about its latency.
 const LEAST_MEMORY_SHARE: f64 = 0.02;

@@ -7,7 +7,7 @@ use crate::{Span, Timeline};
 /// A wave is kept up to this visit of the loop's header. Longer windows give much the same results.
 const VISITS: usize = 23;
 /// The instructions of a whole window, which bound the replay's cost.
-pub(super) const MOST_INSTRUCTIONS: usize = 1 << 16;
+pub(super) const MOST_INSTRUCTIONS: usize = 48 * 1024;
 /// Those of one wave, so that a workgroup of four always fits.
 const MOST_PER_WAVE: usize = MOST_INSTRUCTIONS / 4;
 /// No CU holds more waves at once.

@@ -47,8 +47,8 @@ impl Worth {
             Self::Launch(weight)
             | Self::Ceiling(weight)
             | Self::Estimated(weight)
-            | Self::Elsewhere(weight) => weight,
-            Self::Secondary(weight) => weight,
+            | Self::Elsewhere(weight)
+            | Self::Secondary(weight) => weight,
             Self::Doubtful => 0.0,
             Self::Replayed { gain, at_least } => gain.max(at_least),
         }

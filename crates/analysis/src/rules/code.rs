@@ -2,7 +2,9 @@
 
 use super::candidate::{Candidate, Words, Worth};
 use super::causes::{Cause, is_lane_move};
-use super::evidence::{Ceiling, Evidence, Stall};
+use super::ceiling::Ceiling;
+use super::evidence::Evidence;
+use super::stall::Stall;
 use super::toolchain::Change;
 use super::words::{amount, named, place, sentences, whole};
 use crate::isa::memory::is_scratch;
@@ -112,14 +114,6 @@ impl Evidence<'_> {
             claim: self.claim(BoundKind::VectorIssue, "s_nop instructions", &all, remedy),
             worth: self.worth_of_less_work(&all),
         })
-    }
-
-    /// The gaps of a warm iteration, if the code overflows the instruction cache and they are long.
-    pub(super) fn fetch_gaps(&self) -> Option<f64> {
-        let overflows = self.focus.code_bytes > self.observed.hardware.chip.instruction_cache_bytes.into();
-        self.observed
-            .warm_gaps
-            .filter(|&gaps| overflows && gaps >= self.thresholds.large * self.focus.cycles.mean)
     }
 
     pub(super) fn instruction_cache(&self) -> Option<Candidate> {

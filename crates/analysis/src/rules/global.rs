@@ -2,12 +2,11 @@
 
 use super::candidate::{Candidate, Claim, Words, Worth};
 use super::causes::{Cause, Expenses};
-use super::evidence::{Ceiling, Evidence, Stall, memory_part};
-use super::toolchain::Change;
+use super::ceiling::{Ceiling, is_path_loaded, memory_part};
+use super::evidence::Evidence;
+use super::stall::Stall;
 use super::words::{amount, named, percent, place, sentences, whole};
-use crate::isa::Op;
-use crate::isa::memory::{Counter, Order, WIDEST_ACCESS, global_bytes_per_lane, is_scratch};
-use crate::{BoundKind, Class, Limiter, Rule, Site, Standing, Unit, WhatIf};
+use crate::{BoundKind, Class, Rule, Site, Standing, Unit, WhatIf};
 
 const FEWER_BYTES: &str = "Moving fewer bytes, or hitting the caches more, can help.";
 
@@ -86,7 +85,7 @@ impl<'a> Evidence<'a> {
         let best = self.best_change(None);
         let (advice, remedy) = if let Some(advice) = self.widening(site) {
             (advice, "Fewer, wider accesses can help.")
-        } else if self.is_worth_trying(best, WhatIf::AlternateWaves) {
+        } else if self.promising(best) == Some(WhatIf::AlternateWaves) {
             (self.alternating_advice(), "Overlapping the accesses with the matrix work can help.")
         } else if self.burst(is_global).is_some() {
             let advice =
@@ -175,7 +174,10 @@ impl<'a> Evidence<'a> {
             let advice = "It cannot go out earlier. Follow several such chains at once in each wave.";
             (advice.into(), "More loads in flight can help.")
         } else {
-            (self.scheduling_advice(stall, at_once, best), "More loads in flight, or earlier ones, can help.")
+            (
+                self.scheduling_advice(stall, at_once, self.promising(best)),
+                "More loads in flight, or earlier ones, can help.",
+            )
         };
         let rule = if at_once { Rule::LoadUsedAtOnce } else { Rule::SlowLoad };
         Some(Candidate {
@@ -209,125 +211,6 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    /// Advises only what the code does not do yet.
-    fn scheduling_advice(&self, stall: Stall<'_>, at_once: bool, best: Option<BestChange>) -> String {
-        if self.focus.loop_id.is_none() {
-            return self.advice_without_loop(stall);
-        }
-        if self.is_worth_trying(best, WhatIf::AlternateWaves) {
-            return self.alternating_advice();
-        }
-        if let Some(delay) = self.work_before_reloading(stall) {
-            let advice = format!(
-                "Issue them earlier in the iteration: after this wait, {} cycles of other work pass before the \
-                 last of them goes out. If that is not enough, add a stage.",
-                whole(delay)
-            );
-            return self.with_setting(&advice, Change::LoadAhead);
-        }
-        let advice = match (at_once, stall.wait.loop_carried) {
-            (true, true) => "Issue them earlier in the iteration, ahead of its work.",
-            (true, false) => "Load one iteration ahead, and wait only where the data is used.",
-            (false, true) => "They are ahead of their iteration already, so add a stage: load further ahead.",
-            (false, false) => "Load further ahead: in the iteration before.",
-        };
-        let is_one_wait = self.is_worth_trying(best, WhatIf::DropWait(stall.wait.wait.row));
-        let one_wait = is_one_wait
-            .then_some("If nothing needs the data there yet, raising that wait's count is enough.");
-        let no_room =
-            (!at_once && self.lds_is_full()).then_some("LDS has no room for it without a smaller tile.");
-        self.with_setting(&sentences([Some(advice), one_wait, no_room]), Change::LoadAhead)
-    }
-
-    /// For loads of the iteration before, the work between the wait and their next issue, if there is much.
-    fn work_before_reloading(&self, stall: Stall<'_>) -> Option<f64> {
-        let steps = self.steps();
-        let wait = steps.iter().position(|step| step.instruction.row == stall.wait.wait.row)?;
-        let load = steps.iter().position(|step| step.instruction.row == stall.culprit.row)?;
-        let between = steps.get(wait + 1..load).filter(|_| stall.wait.loop_carried)?;
-        let is_work = |site: &Site| !self.is_global(site) && self.op(site) != Op::Barrier;
-        let cycles: f64 =
-            between.iter().filter(|step| is_work(&step.instruction)).map(|step| step.mean).sum();
-        (cycles >= self.thresholds.at_once * (cycles + stall.distance as f64)).then_some(cycles)
-    }
-
-    fn advice_without_loop(&self, stall: Stall<'_>) -> String {
-        if let Some((wait, load)) = self.load_behind_a_wait() {
-            return format!(
-                "Issue more loads before the wait at {}: the address of {} needs no earlier one.",
-                wait.pc,
-                named(load)
-            );
-        }
-        self.widening(stall.culprit).unwrap_or_else(|| {
-            "No later load can go out sooner. Give each wave more elements, so that more bytes are in flight.".into()
-        })
-    }
-
-    /// The typical wave's first notable wait for memory, and a later load that needs nothing that was loaded.
-    fn load_behind_a_wait(&self) -> Option<(&'a Site, &'a Site)> {
-        /// Each takes a search backwards.
-        const MOST_TRIED: usize = 16;
-        let is_notable = |cycles| cycles >= self.thresholds.notable * self.focus.cycles.mean;
-        let waits =
-            self.expenses.of(Cause::GlobalMemory).only(|it| it.wait.is_some() && is_notable(it.cycles));
-        let mut sites = self.steps().iter().map(|step| &step.instruction);
-        let wait = sites.find(|site| waits.iter().any(|expense| expense.site.row == site.row))?;
-        let loads = sites.filter(|site| self.is_global(site) && site.mnemonic().contains("load"));
-        let is_independent = |load: &&Site| self.producer(load, |site| self.is_global(site)).is_none();
-        Some((wait, loads.take(MOST_TRIED).find(is_independent)?))
-    }
-
-    /// The advice to widen an access, if the ISA has a wider one and narrow ones are not the exception.
-    fn widening(&self, access: &Site) -> Option<String> {
-        let (name, width) = (access.mnemonic(), global_bytes_per_lane(access.mnemonic()));
-        let to_lds = name.contains("_lds_") || access.text.ends_with(" lds");
-        // Only gfx950 loads more than a dword straight to LDS.
-        let is_widest = width >= WIDEST_ACCESS
-            || (to_lds && self.report.dispatch.gfx_target.as_deref() != Some("gfx950"))
-            || name.contains("atomic")
-            || name.starts_with("image_");
-        let bytes = att_model::counted(width.into(), "byte");
-        let advice = format!(
-            "{name} moves only {bytes} per lane. Where the data is contiguous, move {WIDEST_ACCESS}."
-        );
-        let narrow =
-            self.count(|site| self.is_global(site) && global_bytes_per_lane(site.mnemonic()) < WIDEST_ACCESS);
-        let is_typical = 2.0 * narrow >= self.count(|site| self.is_global(site));
-        (self.is_global(access) && !is_widest && is_typical)
-            .then(|| self.with_setting(&advice, Change::WiderAccesses))
-    }
-
-    fn occupancy_advice(&self) -> String {
-        let occupancy = &self.report.occupancy;
-        let resource = match occupancy.limiter {
-            Some(Limiter::Lds) => "less LDS per workgroup",
-            _ => "fewer registers",
-        };
-        let limit = amount(occupancy.limit.unwrap_or_default());
-        format!(
-            "It cannot go out earlier, and a SIMD has room for only {limit} of these waves. Use {resource}."
-        )
-    }
-
-    /// Registers or LDS, and not the grid, keep the SIMDs nearly empty.
-    pub(super) fn has_low_occupancy(&self) -> bool {
-        let occupancy = &self.report.occupancy;
-        let few = self.thresholds.few_waves * f64::from(self.observed.hardware.chip.wave_slots);
-        let is_reached = |limit: f64| f64::from(occupancy.observed_peak) >= limit;
-        let more_are_waiting = self.observed.fill.is_none_or(|fill| fill.several_rounds);
-        more_are_waiting && occupancy.limit.is_some_and(|limit| limit <= few && is_reached(limit))
-    }
-
-    /// Whether even one workgroup could not have half as much LDS again, as a third stage takes.
-    fn lds_is_full(&self) -> bool {
-        let occupancy = &self.report.occupancy;
-        occupancy
-            .lds_bytes
-            .zip(occupancy.lds_capacity)
-            .is_some_and(|(bytes, all)| bytes / 2 > all.saturating_sub(bytes))
-    }
-
     fn best_change(&self, stall: Option<Stall<'_>>) -> Option<BestChange> {
         let replay = self.replay()?;
         let tried = |what_if| BestChange { what_if, gain: replay.gain(what_if) };
@@ -350,16 +233,18 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn is_worth_trying(&self, best: Option<BestChange>, what_if: WhatIf) -> bool {
-        best.is_some_and(|best| best.what_if == what_if && best.gain >= self.thresholds.large)
+    /// The change, if it is worth trying.
+    fn promising(&self, best: Option<BestChange>) -> Option<WhatIf> {
+        best.filter(|best| best.gain >= self.thresholds.large).map(|best| best.what_if)
     }
 
     /// Waits are a matter of bandwidth if the path is loaded and earlier loads gain little.
     fn kind_of_waits(&self, best: Option<BestChange>) -> BoundKind {
-        let schedule_helps = best.is_some_and(|best| best.gain >= self.thresholds.large);
-        match self.loaded_memory_path() {
-            Some(_) if !schedule_helps => BoundKind::MemoryBandwidth,
-            _ => BoundKind::MemoryLatency,
+        let is_loaded = |replay| is_path_loaded(replay, self.focus, &self.expenses, self.thresholds);
+        if self.promising(best).is_none() && self.replay().is_some_and(is_loaded) {
+            BoundKind::MemoryBandwidth
+        } else {
+            BoundKind::MemoryLatency
         }
     }
 
@@ -377,10 +262,5 @@ impl<'a> Evidence<'a> {
 
     fn comes_at_once(&self, stall: Stall<'_>) -> bool {
         (stall.distance as f64) < self.thresholds.at_once * stall.latency as f64
-    }
-
-    fn is_global(&self, site: &Site) -> bool {
-        let is_vector = matches!(self.op(site), Op::Memory(it) if it.counter != Counter::Lds && it.order != Order::Scalar);
-        is_vector && !is_scratch(site.mnemonic())
     }
 }

@@ -2,7 +2,8 @@
 
 use super::candidate::{Candidate, Words, Worth};
 use super::causes::{Cause, Expenses};
-use super::evidence::{Evidence, Stall};
+use super::evidence::Evidence;
+use super::stall::Stall;
 use super::toolchain::Change;
 use super::words::{amount, named, percent, sentences};
 use crate::isa::memory::{WIDEST_ACCESS, is_shuffle, lds_bytes_per_lane};

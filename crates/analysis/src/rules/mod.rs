@@ -7,18 +7,24 @@
 mod barriers;
 mod candidate;
 mod causes;
+mod ceiling;
 mod code;
 mod evidence;
 mod global;
+mod global_advice;
 mod launch;
 mod lds;
 mod observations;
+mod phrases;
 mod ranking;
 mod scalar_loads;
+mod schedule;
+mod stall;
 mod thresholds;
 mod toolchain;
 mod units;
 mod words;
+mod worth;
 
 use self::evidence::Evidence;
 pub(crate) use self::observations::Observations;

@@ -1,7 +1,8 @@
 //! Puts the findings in the order that is worth trying, and states the bound.
 
 use super::candidate::{Candidate, Claim, Worth};
-use super::evidence::{Ceiling, Evidence};
+use super::ceiling::Ceiling;
+use super::evidence::Evidence;
 use super::words::percent;
 use crate::{Bound, BoundEvidence, BoundKind, Finding, Outlook, Standing};
 

@@ -2,7 +2,8 @@
 
 use super::candidate::{Candidate, Words};
 use super::causes::Cause;
-use super::evidence::{Evidence, Stall};
+use super::evidence::Evidence;
+use super::stall::Stall;
 use super::words::{named, sentences};
 use crate::isa::Op;
 use crate::isa::memory::Order;

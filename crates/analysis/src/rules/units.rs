@@ -7,9 +7,9 @@ use super::causes::{Cause, Expenses, cause_of};
 use super::evidence::Evidence;
 use super::words::{amount, percent, place, sentences};
 use crate::isa::Op;
-use crate::{Class, Rule, Site, Unit, WhatIf};
+use crate::{Class, Rule, Site, Unit};
 
-impl<'a> Evidence<'a> {
+impl Evidence<'_> {
     pub(super) fn matrix_saturated(&self) -> Option<Candidate> {
         let load = self.saturated(Unit::Matrix)?;
         let site = self.commonest(|site| matches!(self.op(site), Op::Matrix(_)))?;
@@ -92,18 +92,6 @@ impl<'a> Evidence<'a> {
         let words =
             Words { title, evidence: sentences([Some(&counts), gaps.as_deref()]), advice: advice.into() };
         Some(Candidate { finding: self.finding(rule, &all, site, words), claim, worth })
-    }
-
-    /// The replay halves all ALU work at once, so its kinds share the gain by their cycles.
-    pub(super) fn worth_of_less_work(&self, part: &Expenses<'_>) -> Worth {
-        let discount = self.thresholds.discount;
-        let Some(replay) = self.replay() else {
-            return Worth::Secondary(discount * discount * self.share(part));
-        };
-        let is_alu =
-            |cause| matches!(cause, Cause::VectorWork | Cause::ScalarWork | Cause::Nops | Cause::AgprCopies);
-        let alu = self.expenses.only(|expense| is_alu(expense.cause));
-        Worth::Secondary(discount * replay.gain(WhatIf::HalveAlu) * part.cycles() / alu.cycles())
     }
 }
 
