@@ -177,6 +177,7 @@ fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
         .map(|name| if name == "counters" { "skipped" } else { "passed" });
     assert_eq!(each(&report["checks"], "verdict"), expected.collect::<Vec<_>>(), "{:#}", report["checks"]);
     assert_eq!(report["checks"][8]["name"], "decoders");
+    assert!(report["checks"][9]["detail"].as_str().unwrap().starts_with("8 launches, "), "{report:#}");
     assert_eq!((&report["origin"], &report["folder"]), (&json!("synthetic"), &Value::Null));
 }
 
@@ -184,7 +185,7 @@ fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
 fn the_self_test_fails_on_empty_traces_and_keeps_the_evidence() {
     let scene = Scene::new();
     let text = self_test(&scene, &[]).env("REPLAY_FLAGS", "--fault=empty").exits(1).stdout;
-    assert!(text.contains("failed  dispatch") && text.contains("7 of 9 checks failed"), "{text}");
+    assert!(text.contains("failed  dispatch") && text.contains("7 of 10 checks failed"), "{text}");
     let folder = PathBuf::from(text.trim_end().rsplit_once(" are in ").unwrap().1);
     assert!(folder.join("dispatch.log").is_file() && folder.join("dispatch/att_manifest.json").is_file());
 

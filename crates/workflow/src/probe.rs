@@ -7,6 +7,7 @@ mod report;
 mod self_test;
 mod test_results;
 mod text;
+mod traced_records;
 
 pub use capability::Capability;
 pub(crate) use libraries::ask_sdk_version;

@@ -8,6 +8,8 @@
 #else
 #define roctxProfilerResume(thread)
 #define roctxProfilerPause(thread)
+#define roctxRangePushA(text)
+#define roctxRangePop()
 #endif
 
 // Enough workgroups to reach every CU of the largest GPU several times.
@@ -38,7 +40,9 @@ int main(void) {
   if (failed(hipMemset(values, 0, bytes), "hipMemset")) return 1;
   for (int launch = 1; launch <= LAUNCHES; launch++) {
     if (launch == LAUNCHES - 1) roctxProfilerResume(0);
+    roctxRangePushA("self-test");
     hipLaunchKernelGGL(att_self_test, dim3(GROUPS), dim3(LANES), 0, 0, values);
+    roctxRangePop();
     if (failed(hipGetLastError(), "the launch") || failed(hipDeviceSynchronize(), "the kernel")) return 1;
     if (launch == LAUNCHES) roctxProfilerPause(0);
   }

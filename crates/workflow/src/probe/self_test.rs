@@ -11,6 +11,7 @@ use att_rocm::search_path;
 
 use super::report::Report;
 use super::test_results::{Check, TestResults, Verdict};
+use super::traced_records;
 use crate::console::Console;
 use crate::decoding::decode_run;
 use crate::environment;
@@ -36,6 +37,8 @@ const CONSECUTIVE: Mode =
 const REGIONS: Mode = Mode { name: "selected-regions", flags: &["--selected-regions"] };
 /// With the variables of `env`, and no launcher around the program.
 const INJECTED: Mode = Mode { name: "injected", flags: &["--launch=6"] };
+
+const TRACING: Mode = Mode { name: "tracing", flags: &["--sys-trace"] };
 
 /// [`DISPATCH`] comes first: it tells the others what the GPU is.
 const MODES: [Mode; 7] = [DISPATCH, SERIALIZE_ALL, COUNTERS, OCCUPANCY_ONLY, CONSECUTIVE, REGIONS, INJECTED];
@@ -75,6 +78,7 @@ impl SelfTest {
                 test.check(mode.name, |test| test.trace(mode));
             }
             test.check("decoders", |test| test.compare_decoders());
+            test.check(TRACING.name, |test| test.check_tracing());
         }
         let passed = test.checks.iter().all(|check| check.verdict != Verdict::Failed);
         let keep = !passed || self.output.is_some();
@@ -223,6 +227,11 @@ impl TestRun<'_> {
         };
         self.first.get_or_insert(dispatch);
         outcome
+    }
+
+    fn check_tracing(&self) -> Outcome {
+        self.execute(TRACING.name, &mut self.collected(TRACING)?)?;
+        Ok((Verdict::Passed, traced_records::check(&self.folder.join(TRACING.name), self.has_roctx)?))
     }
 
     /// The one trace of a mode: as it was decoded, or else decoded anew into `output`.
