@@ -28,6 +28,34 @@ fn a_set_that_does_not_fit_is_split_and_each_flag_is_a_pass() {
 }
 
 #[test]
+fn with_no_sdk_to_ask_the_tool_splits_the_set_and_the_launcher_goes_on() {
+    let site = Site::new();
+    // The launcher cannot see that this script is a replay.
+    let collect = |flags: &str| site.launcher(&format!("--json {flags} -- sh -c 'REPLAY'")).succeeds().json();
+    let roots = |result: &Value| column(&result["passes"], "root");
+    let result = collect(&format!("--output out --pmc {MEMORY}"));
+    assert_eq!(roots(&result), json!([site.path("out"), site.path("out/pass_2")]));
+    let report = site.launcher("report --json out").succeeds().json();
+    let kernel = &report["run"]["kernels"][0];
+    assert!(kernel["counters"].as_object().unwrap().keys().eq([
+        "FETCH_SIZE",
+        "L2CacheHit",
+        "SQ_WAVES",
+        "WRITE_SIZE"
+    ]));
+    assert_eq!(kernel["launches"], 8, "{report:#}");
+
+    for _ in 0..2 {
+        let result = collect(&format!("-d there -o run -f csv --pmc {MEMORY} --pmc GRBM_COUNT"));
+        assert_eq!(roots(&result), json!([1, 2, 3].map(|number| site.path(format!("there/pass_{number}")))));
+        says(
+            &std::fs::read_to_string(site.path("there/pass_3/run_counter_collection.csv")).unwrap(),
+            &["WRITE_SIZE"],
+        );
+    }
+}
+
+#[test]
 fn what_the_gpu_lacks_is_refused_before_the_application_starts() {
     let site = Site::new();
     site.write("extra.yaml", "rocprofiler-sdk:\n  counters:\n  - name: A\n");

@@ -1,6 +1,6 @@
 //! Runs the passes in turn, and each again where a diagnosis knows a fix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use att_capture::options::keys;
@@ -116,17 +116,44 @@ impl<'a> Collector<'a> {
         let passes = std::mem::take(&mut self.passes);
         // All at once, or a pass that is never reached would leave its earlier results among the new ones.
         let moved = passes.iter().map(|pass| self.clear(pass)).collect::<Result<Vec<_>>>()?;
-        for (pass, moved) in passes.iter().zip(moved) {
-            let capture = self.run_with_retries(pass, moved)?;
+        let mut waiting: VecDeque<_> = passes.into_iter().zip(moved).collect();
+        while let Some((pass, moved)) = waiting.pop_front() {
+            let capture = self.run_with_retries(&pass, moved)?;
             self.show_new_warnings(&capture);
             on_pass(&capture)?;
-            let ran_well = capture.ran_well();
-            captures.push(capture);
-            if !ran_well {
-                break;
+            if !capture.ran_well() {
+                waiting.clear();
+            } else {
+                for further in self.further_passes(&pass, &capture, captures.len() + 1 + waiting.len()) {
+                    let moved = self.clear(&further)?;
+                    waiting.push_back((further, moved));
+                }
             }
+            captures.push(capture);
         }
         Ok(Collected { captures })
+    }
+
+    /// The passes for counters that did not fit, where the SDK could not be asked beforehand. They are
+    /// numbered after the `known` ones.
+    fn further_passes(&self, pass: &Pass, capture: &Capture, known: usize) -> Vec<Pass> {
+        let mut passes = Vec::new();
+        for (number, names) in (known + 1..).zip(&capture.counters_left) {
+            let options = pass.options.with_counters(names, false);
+            // The ranks that collect nothing would not run again with this one.
+            if Membership::detect(&options).is_some() {
+                let warning =
+                    Code::CountersDoNotFit.error(format!("{} did not fit this run", options.subject()));
+                self.console.warn(
+                    &warning.hint("run the job again with those, or put att-launch before mpirun or srun"),
+                );
+                continue;
+            }
+            self.console
+                .note(&printable(&format!("att-launch: pass {number} is added, for {}", options.subject())));
+            passes.push(pass.further(options, &format!("pass_{number}"), capture.manifest.root.as_ref()));
+        }
+        passes
     }
 
     /// In rocprofv3's layout, moves aside the earlier results of a pass's names, and says where to.

@@ -34,6 +34,8 @@ pub struct Capture {
     pub manifest: Manifest,
     /// Whether the launcher's exit status is to say that the capture failed.
     pub failed: bool,
+    /// Counters that the tool found not to fit, in sets that each fit another run.
+    pub(super) counters_left: Vec<Vec<String>>,
     /// A known fault of ROCm that may have crashed the application.
     crash_hint: Option<String>,
 }
@@ -48,6 +50,7 @@ impl Capture {
             diagnosis: Diagnosis::default(),
             manifest: Manifest { returncode: Some(ending.exit_code()), ..manifest },
             failed: false,
+            counters_left: Vec::new(),
             crash_hint: None,
         }
     }
@@ -137,6 +140,8 @@ impl Capture {
         }
         let (mut processes, unreadable) = processes::read(&root.path, self.options.run_id.as_deref())?;
         self.warn(unreadable);
+        let left = processes.iter().map(|process| &process.journal.counters_left);
+        self.counters_left = left.max_by_key(|sets| sets.concat().len()).cloned().unwrap_or_default();
         self.crash_hint = stack.crash_hint(&self.ending, &self.options, &processes);
         // A rank that --ranks leaves out is meant to trace nothing.
         let is_left_out = |member: Membership| !self.options.selects_rank(Some(member.rank));

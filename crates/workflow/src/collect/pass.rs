@@ -1,6 +1,6 @@
 //! The runs of the application that one command asks for, each with its root.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use att_capture::Options;
 use att_capture::options::{Layout, keys};
@@ -10,6 +10,7 @@ use crate::probe::Capability;
 use crate::root::{self, Membership, Root};
 
 /// One job of the command line or the input file, ready to run.
+#[derive(Clone)]
 pub struct Pass {
     pub options: Options,
     /// Its root.
@@ -18,6 +19,8 @@ pub struct Pass {
     pub capability: Option<Capability>,
     /// In rocprofv3's layout, `-o` as the launcher expands it.
     pub path_prefix: Option<String>,
+    /// Whether `path` is a folder of its own below the output.
+    has_subfolder: bool,
     /// Set if the launchers of other ranks have the same path.
     shared: Option<Membership>,
 }
@@ -38,7 +41,7 @@ impl Pass {
             None => root::default_path(process, shared.as_ref()),
         };
         let path = base.join(subfolder.as_deref().unwrap_or_default()).components().collect::<PathBuf>();
-        let mut destination = None;
+        let (has_subfolder, mut destination) = (subfolder.is_some(), None);
         if is_in_place {
             [&base, &path].into_iter().try_for_each(|folder| root::refuse_file(folder))?;
             let with_keys = options.output.as_ref().filter(|pattern| **pattern != base);
@@ -48,7 +51,26 @@ impl Pass {
             root::check(if shared.is_some() { &path } else { &base }, shared.as_ref())?;
         }
         let path_prefix = is_in_place.then(|| options.path_prefix(process));
-        Ok(Self { options: Options { destination, ..options }, path, capability: None, path_prefix, shared })
+        Ok(Self {
+            options: Options { destination, ..options },
+            path,
+            capability: None,
+            path_prefix,
+            has_subfolder,
+            shared,
+        })
+    }
+
+    /// A pass that turns out to be needed after this one, which ran in `root`. Its `subfolder` lies beside
+    /// this one's, or else inside that root.
+    pub fn further(&self, options: Options, subfolder: &str, root: &Path) -> Self {
+        let place =
+            |own: &Path| if self.has_subfolder { own.with_file_name(subfolder) } else { own.join(subfolder) };
+        let (path, destination) = match &self.options.destination {
+            Some(pattern) => (place(&self.path), Some(place(pattern))),
+            None => (place(root), None),
+        };
+        Self { options: Options { destination, ..options }, path, has_subfolder: true, ..self.clone() }
     }
 
     /// Claims the root. Where the path was not the user's choice, another will do if it is taken.
