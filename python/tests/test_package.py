@@ -163,3 +163,16 @@ def test_a_block_of_the_other_services_is_on_disk_when_it_ends(script):
         assert records.read_bytes().count(b"hipLaunchKernel") == 3
         refused("conflicting_options", block)
     """)
+
+
+def test_inner_lists_are_sets_of_counters_that_take_turns(script):
+    script("""
+        import pathlib, att_launch
+        att_launch.configure(output="root", pmc_groups=[["SQ_WAVES", "TCC_HIT"], ["GRBM_COUNT"]])
+        with att_launch.record():
+            run(4)
+        [records] = pathlib.Path("root").glob("*/records.bin")
+        assert records.read_bytes().count(b"counters") == 4
+        [journal] = pathlib.Path("root").glob("*/journal.jsonl")
+        assert journal.read_text().count('{"counter":') == 3
+    """)

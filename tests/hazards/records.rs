@@ -31,6 +31,29 @@ fn the_application_is_unharmed_and_each_finished_launch_has_its_record() {
 }
 
 #[test]
+fn the_application_is_unharmed_by_counters_and_samples() {
+    let services: [&[&str]; 3] = [
+        &["--pmc=SQ_WAVES"],
+        &["--device-counters=SQ_WAVES", "--device-counter-interval=1ms"],
+        &["--pc-sampling-beta-enabled", "--pc-sampling-method=host_trap"],
+    ];
+    for options in services {
+        for program in ["exit_while_launching", "fork_busy", "shut_down"] {
+            let hazard = Hazard::new(program).options(options);
+            let root = hazard.root(Way::Injected);
+            assert_unharmed(
+                Way::Injected,
+                &hazard.traced(Way::Injected, &root).finish(),
+                &hazard.alone().finish(),
+            );
+            let records = Records::of_only_process(&root);
+            let count = records.counters().len() + records.device_counters().len() + records.samples().len();
+            assert!(count > 0, "{program} {options:?}");
+        }
+    }
+}
+
+#[test]
 fn a_limit_on_file_sizes_ends_the_records_and_not_the_application() {
     let hazard = traced("file_size_limit");
     let root = hazard.root(Way::Injected);

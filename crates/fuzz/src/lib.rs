@@ -4,6 +4,7 @@ mod archive;
 mod bundle_files;
 mod bundle_folder;
 mod code_object;
+mod extra_counters;
 mod gfx9_tokens;
 mod input_file;
 mod journal;
@@ -22,6 +23,7 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("bundle_files", bundle_files::run),
     ("bundle_folder", bundle_folder::run),
     ("code_object", code_object::run),
+    ("extra_counters", extra_counters::run),
     ("gfx9_tokens", gfx9_tokens::run),
     ("input_file", input_file::run),
     ("journal", journal::run),

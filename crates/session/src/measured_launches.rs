@@ -5,7 +5,6 @@ use std::time::Duration;
 use att_model::Launch;
 
 use crate::gpus::SdkGpu;
-use crate::host;
 use crate::kernels::KernelState;
 use crate::recorder::Recorder;
 
@@ -31,9 +30,7 @@ impl Recorder {
 
     /// Waits until the counters of the launches so far are on disk.
     pub fn await_counters(&self, patience: Duration) -> bool {
-        self.measuring
-            .as_ref()
-            .is_none_or(|measuring| host::poll_until(patience, || measuring.awaited.is_empty()))
+        self.measuring.as_ref().is_none_or(|measuring| measuring.awaited.wait(patience))
     }
 
     /// Lets the kernels in flight end under the services, and saves their data. The runtime is about to end.

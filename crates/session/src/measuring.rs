@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use att_capture::filter::{KernelFilter, LaunchFilter};
 use att_capture::options::Options;
@@ -11,6 +12,7 @@ use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 
 use crate::gpus::SdkGpu;
+use crate::host;
 use crate::kernels::KernelState;
 
 pub(crate) struct Measuring {
@@ -85,17 +87,18 @@ pub(crate) struct Expected {
 pub(crate) struct Awaited {
     sender: Sender<Expected>,
     received: Mutex<(Receiver<Expected>, FxHashMap<u64, Expected>)>,
-    count: AtomicU64,
+    added: AtomicU64,
+    removed: AtomicU64,
 }
 
 impl Awaited {
     fn new() -> Self {
         let (sender, receiver) = crossbeam_channel::unbounded();
-        Self { sender, received: (receiver, FxHashMap::default()).into(), count: 0.into() }
+        Self { sender, received: (receiver, FxHashMap::default()).into(), added: 0.into(), removed: 0.into() }
     }
 
     pub fn add(&self, expected: Expected) {
-        self.count.fetch_add(1, Relaxed);
+        self.added.fetch_add(1, Relaxed);
         // The receiver lives as long as the sender.
         let _ = self.sender.send(expected);
     }
@@ -109,12 +112,14 @@ impl Awaited {
     /// Call it once the launch's counters are on disk.
     pub fn remove(&self, dispatch_id: u64) {
         if lock(&self.received).1.remove(&dispatch_id).is_some() {
-            self.count.fetch_sub(1, Release);
+            self.removed.fetch_add(1, Release);
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.count.load(Acquire) == 0
+    /// Waits until as many have arrived as have been launched by now. Other threads may launch on.
+    pub fn wait(&self, patience: Duration) -> bool {
+        let added = self.added.load(Relaxed);
+        host::poll_until(patience, || self.removed.load(Acquire) >= added)
     }
 }
 
