@@ -44,6 +44,9 @@ struct SelfTestFlags {
     /// The GPU to test; `idle` picks one that nothing uses
     #[arg(long, value_name = "N|idle")]
     gpu: Option<String>,
+    /// Test PC sampling too, which can hang a GPU until the machine is restarted
+    #[arg(long)]
+    pc_sampling_beta_enabled: bool,
     /// Keep the program and the captures in this new folder [default: a temporary one, kept on failure]
     #[arg(long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -57,8 +60,9 @@ impl Probe {
         }
         let report = Report::take(self.profiler.as_deref(), &self.decoder_dir);
         if self.self_test {
-            let SelfTestFlags { hipcc, gpu, output: folder } = self.test;
-            let test = SelfTest { hipcc, gpu, output: folder, decoder_dirs: self.decoder_dir };
+            let SelfTestFlags { hipcc, gpu, pc_sampling_beta_enabled: pc_sampling, output: folder } =
+                self.test;
+            let test = SelfTest { hipcc, gpu, output: folder, decoder_dirs: self.decoder_dir, pc_sampling };
             let results = test.run(&report, &Stderr)?;
             output.result(&results.object(), || results.text())?;
             return Ok(if results.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE });

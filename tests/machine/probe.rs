@@ -169,23 +169,39 @@ fn self_test(scene: &Scene, flags: &[&str]) -> Command {
 fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
     let scene = Scene::new();
     let decoder = att_decoder_standin::install(&scene.path("decoder"), att_decoder_standin::Release::V0_2_0);
-    let report = self_test(&scene, &["--json", "--gpu=0", "--decoder-dir", decoder.to_str().unwrap()])
-        .succeeds()
-        .json();
+    let report = self_test(
+        &scene,
+        &["--json", "--gpu=0", "--pc-sampling-beta-enabled", "--decoder-dir", decoder.to_str().unwrap()],
+    )
+    .succeeds()
+    .json();
     let expected = each(&report["checks"], "name")
         .into_iter()
         .map(|name| if name == "counters" { "skipped" } else { "passed" });
     assert_eq!(each(&report["checks"], "verdict"), expected.collect::<Vec<_>>(), "{:#}", report["checks"]);
     assert_eq!(report["checks"][8]["name"], "decoders");
+    assert_eq!(
+        each(&report["checks"], "name")[10..],
+        ["pmc", "device-counters", "spm", "host-trap", "stochastic"]
+    );
     assert!(report["checks"][9]["detail"].as_str().unwrap().starts_with("8 launches, "), "{report:#}");
     assert_eq!((&report["origin"], &report["folder"]), (&json!("synthetic"), &Value::Null));
+}
+
+#[test]
+fn the_self_test_fails_on_counters_that_read_zero_and_skips_what_is_absent_or_not_allowed() {
+    let scene = Scene::new();
+    let flags = "--fault=empty --rocm-7-0";
+    let report = self_test(&scene, &["--json"]).env("REPLAY_FLAGS", flags).exits(1).json();
+    let verdicts = ["failed", "failed", "skipped", "skipped", "skipped"];
+    assert_eq!(each(&report["checks"], "verdict")[10..], verdicts, "{:#}", report["checks"]);
 }
 
 #[test]
 fn the_self_test_fails_on_empty_traces_and_keeps_the_evidence() {
     let scene = Scene::new();
     let text = self_test(&scene, &[]).env("REPLAY_FLAGS", "--fault=empty").exits(1).stdout;
-    assert!(text.contains("failed  dispatch") && text.contains("7 of 10 checks failed"), "{text}");
+    assert!(text.contains("failed  dispatch") && text.contains("10 of 15 checks failed"), "{text}");
     let folder = PathBuf::from(text.trim_end().rsplit_once(" are in ").unwrap().1);
     assert!(folder.join("dispatch.log").is_file() && folder.join("dispatch/att_manifest.json").is_file());
 

@@ -183,9 +183,9 @@ pub enum CallbackForm {
 pub enum Fault {
     /// Each engine fills its share of the buffer.
     Full,
-    /// Each engine's share comes back as zeros.
+    /// Each engine's share comes back as zeros, and counters read zero.
     Zeros,
-    /// No engine writes anything.
+    /// No engine writes anything, and counters read zero.
     Empty,
 }
 

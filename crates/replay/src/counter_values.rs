@@ -85,7 +85,8 @@ fn basic(name: &str, block: &str, work: Work) -> Values {
         _ => (1, 1),
     };
     let count = engines * in_each;
-    let total = if plan().scenario.fault == Some(Fault::Zeros) { 0 } else { total(name, work, count) };
+    let reads_zero = matches!(plan().scenario.fault, Some(Fault::Zeros | Fault::Empty));
+    let total = if reads_zero { 0 } else { total(name, work, count) };
     let [(_, engine_shift, _), (_, instance_shift, _)] = DIMENSIONS;
     let share = |index| total / count + u64::from(index < total % count);
     let place = |index| (index / in_each) << engine_shift | (index % in_each) << instance_shift;

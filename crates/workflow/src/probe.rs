@@ -2,8 +2,10 @@
 
 pub(crate) mod capability;
 mod libraries;
+mod measured_records;
 mod privacy;
 mod report;
+mod root_records;
 mod self_test;
 mod test_results;
 mod text;

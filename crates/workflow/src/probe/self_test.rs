@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, DecodedDispatch};
-use att_model::{Code, EngineHealth, IoContext, Origin, Result, thousands};
+use att_model::{Code, EngineHealth, Error, IoContext, Origin, Result, thousands};
 use att_rocm::search_path;
 
 use super::report::Report;
 use super::test_results::{Check, TestResults, Verdict};
-use super::traced_records;
+use super::{measured_records, traced_records};
 use crate::console::Console;
 use crate::decoding::decode_run;
 use crate::environment;
@@ -40,6 +40,28 @@ const INJECTED: Mode = Mode { name: "injected", flags: &["--launch=6"] };
 
 const TRACING: Mode = Mode { name: "tracing", flags: &["--sys-trace"] };
 
+const COUNTING: [Mode; 3] = [
+    Mode { name: "pmc", flags: &["--pmc=SQ_WAVES"] },
+    Mode { name: "device-counters", flags: &["--device-counters=SQ_WAVES"] },
+    Mode { name: "spm", flags: &["--spm-beta-enabled", "--spm=SQ_WAVES"] },
+];
+
+/// The kernel runs for well under a millisecond in all, so the intervals are short.
+const SAMPLING: [Mode; 2] = [
+    Mode {
+        name: "host-trap",
+        flags: &["--pc-sampling-beta-enabled", "--pc-sampling-method=host_trap", "--pc-sampling-interval=10"],
+    },
+    Mode {
+        name: "stochastic",
+        flags: &[
+            "--pc-sampling-beta-enabled",
+            "--pc-sampling-method=stochastic",
+            "--pc-sampling-interval=16384",
+        ],
+    },
+];
+
 /// [`DISPATCH`] comes first: it tells the others what the GPU is.
 const MODES: [Mode; 7] = [DISPATCH, SERIALIZE_ALL, COUNTERS, OCCUPANCY_ONLY, CONSECUTIVE, REGIONS, INJECTED];
 
@@ -57,6 +79,8 @@ pub struct SelfTest {
     pub output: Option<PathBuf>,
     /// Where to look first for AMD's decoder.
     pub decoder_dirs: Vec<PathBuf>,
+    /// Test PC sampling too, which can hang a GPU.
+    pub pc_sampling: bool,
 }
 
 impl SelfTest {
@@ -79,6 +103,13 @@ impl SelfTest {
             }
             test.check("decoders", |test| test.compare_decoders());
             test.check(TRACING.name, |test| test.check_tracing());
+            for mode in COUNTING {
+                test.check(mode.name, |test| test.measure(mode, measured_records::check_waves));
+            }
+            // Last, so that a hang costs no other check.
+            for mode in SAMPLING {
+                test.check(mode.name, |test| test.sample(mode));
+            }
         }
         let passed = test.checks.iter().all(|check| check.verdict != Verdict::Failed);
         let keep = !passed || self.output.is_some();
@@ -134,8 +165,13 @@ impl TestRun<'_> {
         verdict == Verdict::Passed
     }
 
-    /// Runs a command, and keeps its output in `<name>.log`. A failure is told by its last lines.
+    /// Runs a command that must succeed, and gives its standard output.
     fn execute(&self, name: &str, command: &mut Command) -> Result<String, String> {
+        output_of(&self.run_logged(name, command)?)
+    }
+
+    /// Runs a command, and keeps its output in `<name>.log`.
+    fn run_logged(&self, name: &str, command: &mut Command) -> Result<Output, String> {
         let program = command.get_program().display().to_string();
         let done = command
             .stdin(Stdio::null())
@@ -146,11 +182,7 @@ impl TestRun<'_> {
         fs::write(&log, format!("{command:?}\n{stdout}{stderr}"))
             .at("write", &log)
             .map_err(|it| it.message)?;
-        if done.status.success() {
-            return Ok(stdout.into());
-        }
-        let lines: Vec<_> = stderr.lines().collect();
-        Err(format!("{}\n{}", done.status, lines[lines.len().saturating_sub(6)..].join("\n")))
+        Ok(done)
     }
 
     fn build(&mut self, hipcc: &Path) -> Outcome {
@@ -190,13 +222,13 @@ impl TestRun<'_> {
         Ok(command)
     }
 
-    /// The program, under `collect`.
-    fn collected(&self, mode: Mode) -> Result<Command, String> {
+    /// The program, under `collect`. `format` is the flag for the form of its result.
+    fn collected(&self, mode: Mode, format: &str) -> Result<Command, String> {
         let mut command = self.launcher("collect", mode)?;
         if let Some(gpu) = &self.settings.gpu {
             command.args(["--gpu", gpu]);
         }
-        command.args(["--text", "--timeout", SECONDS_PER_MODE, "--"]).arg(self.folder.join(KERNEL));
+        command.args([format, "--timeout", SECONDS_PER_MODE, "--"]).arg(self.folder.join(KERNEL));
         Ok(command)
     }
 
@@ -218,7 +250,8 @@ impl TestRun<'_> {
         if let Some(reason) = self.reason_to_skip(mode) {
             return Ok((Verdict::Skipped, reason.into()));
         }
-        let mut command = if mode == INJECTED { self.injected(mode)? } else { self.collected(mode)? };
+        let mut command =
+            if mode == INJECTED { self.injected(mode)? } else { self.collected(mode, "--text")? };
         self.execute(mode.name, &mut command)?;
         let dispatch = self.only_dispatch(mode, DecoderChoice::Auto, None)?;
         let outcome = match check_waves(&dispatch, mode == OCCUPANCY_ONLY) {
@@ -230,8 +263,34 @@ impl TestRun<'_> {
     }
 
     fn check_tracing(&self) -> Outcome {
-        self.execute(TRACING.name, &mut self.collected(TRACING)?)?;
+        self.execute(TRACING.name, &mut self.collected(TRACING, "--text")?)?;
         Ok((Verdict::Passed, traced_records::check(&self.folder.join(TRACING.name), self.has_roctx)?))
+    }
+
+    /// A service that this SDK or GPU lacks is skipped.
+    fn measure(&self, mode: Mode, check: fn(&Path) -> Result<String, String>) -> Outcome {
+        #[derive(serde::Deserialize)]
+        struct Failure {
+            error: Error,
+        }
+        let done = self.run_logged(mode.name, &mut self.collected(mode, "--json")?)?;
+        if let Ok(Failure { error }) = serde_json::from_slice(&done.stdout)
+            && error.is_any(&[Code::ServiceUnavailable, Code::NoCounterList])
+        {
+            return Ok((Verdict::Skipped, error.message));
+        }
+        output_of(&done)?;
+        Ok((Verdict::Passed, check(&self.folder.join(mode.name))?))
+    }
+
+    fn sample(&self, mode: Mode) -> Outcome {
+        if !self.settings.pc_sampling {
+            return Ok((
+                Verdict::Skipped,
+                "it can hang a GPU; allow it with --pc-sampling-beta-enabled".into(),
+            ));
+        }
+        self.measure(mode, measured_records::check_samples)
     }
 
     /// The one trace of a mode: as it was decoded, or else decoded anew into `output`.
@@ -280,6 +339,16 @@ impl TestRun<'_> {
             _ => Err(detail),
         }
     }
+}
+
+/// A command's standard output. A failure is told by its last lines.
+fn output_of(done: &Output) -> Result<String, String> {
+    if done.status.success() {
+        return Ok(String::from_utf8_lossy(&done.stdout).into());
+    }
+    let stderr = String::from_utf8_lossy(&done.stderr);
+    let lines: Vec<_> = stderr.lines().collect();
+    Err(format!("{}\n{}", done.status, lines[lines.len().saturating_sub(6)..].join("\n")))
 }
 
 fn check_waves(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {

@@ -1,15 +1,12 @@
 //! The self-test's check of tracing: the records of its program, against what that program does.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::BufReader;
-use std::ops::ControlFlow;
 use std::path::Path;
 
-use att_capture::journal::Journal;
-use att_capture::layout::{RECORDS, process_folders};
 use att_model::service::ServiceRecord;
-use att_model::{Error, IoContext, Result};
+use att_model::{Error, Result};
+
+use super::root_records;
 
 /// How often the program launches its kernel, each time inside a range of this name.
 const LAUNCHES: usize = 8;
@@ -58,18 +55,8 @@ pub(super) fn check(root: &Path, has_roctx: bool) -> Result<String, String> {
 impl Seen {
     fn in_root(root: &Path) -> Result<Self> {
         let mut seen = Self::default();
-        for folder in process_folders(root)? {
-            seen.problems.extend(Journal::read_without_launches(&folder)?.problems);
-            let path = folder.join(RECORDS);
-            att_capture::records::read(
-                BufReader::new(File::open(&path).at("read", &path)?),
-                &path,
-                &mut |record| {
-                    seen.add(record);
-                    ControlFlow::Continue(())
-                },
-            )?;
-        }
+        let journals = root_records::read(root, |_, record| seen.add(record))?;
+        seen.problems = journals.into_iter().flat_map(|journal| journal.problems).collect();
         Ok(seen)
     }
 
