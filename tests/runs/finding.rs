@@ -43,6 +43,23 @@ fn ranks_add_up_and_passes_do_not() {
 }
 
 #[test]
+fn counters_of_a_later_run_with_the_same_prefix_are_another_pass() {
+    let folder = scratch();
+    write(folder.path(), "out_kernel_trace.csv", kernel_trace(&[("gemm", 0, 1000)]));
+    write(
+        folder.path(),
+        "out_counter_collection.csv",
+        counter_table("gemm", "SQ_WAVES", 5_000_000_000, &["8"]),
+    );
+    let run = run_of(folder.path(), "");
+    let gemm = &run["kernels"][0];
+    assert_eq!(
+        json!([run["passes"], gemm["total_ns"], gemm["serialised"], gemm["counters"]]),
+        json!([2, 1000, false, {"SQ_WAVES": 8.0}])
+    );
+}
+
+#[test]
 fn one_run_in_two_formats_counts_once_whatever_their_names() {
     let (shared, folder) = (shared_or_skip!(), scratch());
     let recording = shared.0.join("recordings/pcs-vcopy-gfx942");

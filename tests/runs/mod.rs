@@ -3,6 +3,7 @@
 mod comparing;
 mod finding;
 mod formats;
+mod own;
 mod recordings;
 mod saved;
 

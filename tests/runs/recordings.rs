@@ -231,7 +231,7 @@ fn counters_give_their_totals() {
         ),
         ("pmc-lds-gfx950/ds_write_b64", 241, None, &[("TCP_TOTAL_CACHE_ACCESSES_sum", 325_956_147_421.0)]),
         ("pmc-torch-gfx950", 360 + 2880 + 320, Some(20), &torch),
-        (&fetch, 34, Some(34), &[("FETCH_SIZE", 42_346.6875)]),
+        (&fetch, 34, Some(34), &[("FETCH_SIZE", 42_346.687_5)]),
         (&stall, 340, Some(34), &[("GRBM_GUI_ACTIVE", 1_295_813.0)]),
         ("pmc-vcopy-gfx90a", 2004, Some(3), &[]),
         ("pmc-vcopy-gfx950", 2873, Some(20), &[]),

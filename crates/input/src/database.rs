@@ -6,6 +6,9 @@ use att_capture::scan::{Role, Scan};
 use att_decode::{RawDispatch, RawProcess};
 use att_model::{Gpu, Kernel, Process, Result};
 
+/// The launches that are read beside the traced ones, to tell which kernels ran untraced.
+const FIRST_LAUNCHES: u32 = 20_000;
+
 /// Fills in what `raw` lacks from the database with its prefix. Our own journal says all of that itself.
 pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
     let name = format!("{}{}", raw.prefix, att_formats::rocpd::FILE_SUFFIX);
@@ -19,7 +22,8 @@ pub fn add_to(raw: &mut RawProcess, scan: &Scan) -> Result<()> {
     let path = Some(beside.as_path()).filter(|path| path.is_file()).or_else(elsewhere);
     let Some(path) = path.filter(|_| raw.journal_folder().is_none()) else { return Ok(()) };
 
-    let processes = att_formats::rocpd::read(path)?;
+    let traced: Vec<u64> = raw.dispatches.iter().map(|dispatch| dispatch.info.launch.dispatch_id).collect();
+    let processes = att_formats::rocpd::read_some(path, FIRST_LAUNCHES, &traced)?;
     let is_alone = processes.len() == 1;
     let Some(process) = processes.into_iter().find(|process| is_alone || Some(process.pid) == pid) else {
         return Ok(());

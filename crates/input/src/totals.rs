@@ -54,9 +54,9 @@ pub(crate) fn nothing_ran(path: &Path) -> Error {
 
 fn read_csv(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
     let invalid = |cause: String| {
-        Code::BundleInvalid
-            .error(format!("{} is no table of statistics: {cause}", path.display()))
-            .hint("give a stats_ui_output_*.csv as it was written, or the folder that holds it")
+        Code::BundleInvalid.error(format!("{} is no table of statistics: {cause}", path.display())).hint(
+            "give a stats_ui_output_*.csv or one of rocprofv3's tables as it was written, or its folder",
+        )
     };
     if fs::metadata(path).at("read", path)?.len() > LARGEST {
         return Err(invalid(format!("it has more than {} MiB", LARGEST >> 20)));

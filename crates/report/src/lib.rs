@@ -11,13 +11,12 @@ mod summary;
 mod typical;
 mod words;
 
-use att_analysis::{Diffs, Overview};
+use att_analysis::{Diffs, Overview, RunReport};
 
 pub use diff::verdict;
 pub use headline::{conclusion, headline};
 pub use page::Format;
 use page::Page;
-pub use run::run_report;
 pub use section::Section;
 
 /// How to present a result.
@@ -46,6 +45,13 @@ pub fn report(overview: &Overview, layout: Layout<'_>) -> String {
     for section in layout.sections {
         section.write(&mut page, &overview.report, &bounded.report);
     }
+    page.finish()
+}
+
+/// Writes the report of a run's records. Its lists must be whole too.
+pub fn run_report(report: &RunReport, layout: Layout<'_>) -> String {
+    let mut page = Page::new(layout.format);
+    run::write(&mut page, report, layout.top, layout.sections.contains(&Section::Counters));
     page.finish()
 }
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod fixture;
+mod reading_back;
 mod recordings;
 mod tables;
 mod timelines;

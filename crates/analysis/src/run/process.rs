@@ -105,7 +105,10 @@ impl Reader<'_, '_> {
         match record {
             ServiceRecord::Launch(timed) => _ = self.add_launch(&timed.launch, timed.renamed),
             ServiceRecord::Call(call) => {
-                let name = names.operations.number(call.message.unwrap_or(call.function));
+                let name = match call.message {
+                    Some(text) => names.operations.number_of_text(text),
+                    None => names.operations.number(call.function),
+                };
                 let times = tally.calls.entry((names.domains.number(call.domain), name)).or_default();
                 times.add(call.end_ns.checked_sub(call.start_ns));
             }
@@ -148,7 +151,7 @@ impl Reader<'_, '_> {
     fn add_launch(&mut self, launch: &Launch, renamed: Option<&str>) -> usize {
         let (own, names, id) = (&mut self.own, &mut self.shared.names.kernels, launch.shape.kernel_id);
         let name = match renamed {
-            Some(range) => names.number(range),
+            Some(range) => names.number_of_text(range),
             None => *own.names.entry(id).or_insert_with(|| {
                 let name = self.process.kernel_of(launch).map(|kernel| kernel.name()).and_then(known);
                 names.number(name.as_deref().unwrap_or(UNKNOWN_KERNEL))

@@ -21,10 +21,19 @@ pub(super) struct Names {
 
 impl Names {
     pub fn number(&mut self, name: &str) -> usize {
+        self.number_within(2 * MOST_NAMES, name)
+    }
+
+    /// For the text of a range or mark. These leave room for the names of functions and kernels.
+    pub fn number_of_text(&mut self, text: &str) -> usize {
+        self.number_within(MOST_NAMES, text)
+    }
+
+    fn number_within(&mut self, most: usize, name: &str) -> usize {
         if let Some(&number) = self.numbers.get(name) {
             return number;
         }
-        if self.names.len() >= MOST_NAMES && name != OTHER_NAMES {
+        if self.names.len() >= most && name != OTHER_NAMES {
             return self.number(OTHER_NAMES);
         }
         self.numbers.insert(name.to_owned(), self.names.len());

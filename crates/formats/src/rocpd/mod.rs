@@ -13,7 +13,7 @@ mod views;
 mod write;
 
 pub use process::write;
-pub use read::{Partition, Reader, check, read};
+pub use read::{Partition, Reader, check, read, read_some};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};
 pub use write::{Database, StringId, Writer, fill};

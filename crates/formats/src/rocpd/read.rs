@@ -14,11 +14,16 @@ use serde::Deserialize;
 
 /// Reads each process of a database. rocprofv3 writes one; a merged database has several.
 pub fn read(path: &Path) -> Result<Vec<Process>> {
+    read_some(path, u32::MAX, &[])
+}
+
+/// The same in a time that does not grow with the file: of the launches, only the `first` and those with these ids.
+pub fn read_some(path: &Path, first: u32, dispatch_ids: &[u64]) -> Result<Vec<Process>> {
     let database = Reader::open(path)?;
     if database.suffixes.is_empty() {
         return Err(invalid(path, "it has no rocpd tables"));
     }
-    let processes = database.partitions().map(|partition| partition.with_launches());
+    let processes = database.partitions().map(|partition| partition.with_launches(first, dispatch_ids));
     processes.collect::<rusqlite::Result<_>>().map_err(|cause| invalid(path, cause))
 }
 
@@ -153,12 +158,20 @@ impl Partition<'_> {
         Ok(process)
     }
 
-    fn with_launches(&self) -> rusqlite::Result<Process> {
+    fn with_launches(&self, first: u32, dispatch_ids: &[u64]) -> rusqlite::Result<Process> {
         let (mut process, handles) = (self.without_launches()?, self.handles()?);
-        let mut query =
-            self.prepare(&format!("SELECT {LAUNCH_COLUMNS} FROM {} T", self.table("kernel_dispatch")))?;
+        let all = format!("SELECT {LAUNCH_COLUMNS} FROM {} T", self.table("kernel_dispatch"));
+        let mut query = self.prepare(&format!("{all} LIMIT {first}"))?;
         process.launches =
             query.query_map([], |row| launch(row, &handles))?.collect::<rusqlite::Result<_>>()?;
+        let listed: BTreeSet<u64> = process.launches.iter().map(|launch| launch.dispatch_id).collect();
+        // A launch's row has its dispatch id.
+        let mut query = self.prepare(&format!("{all} WHERE T.id = ?1 AND T.dispatch_id = ?1"))?;
+        for id in dispatch_ids.iter().filter(|id| !listed.contains(id)) {
+            process.launches.extend(
+                query.query_map([id.cast_signed()], |row| launch(row, &handles))?.next().transpose()?,
+            );
+        }
         process.launches.sort_by_key(|launch| launch.dispatch_id);
         for launch in &process.launches {
             process.kernels.entry(launch.shape.kernel_id).and_modify(|kernel| kernel.launches += 1);

@@ -13,7 +13,7 @@ const OF_WAVES: &str = "att_time_unit";
 
 pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
     for partition in Reader::open(path)?.partitions() {
-        if partition.metadata(OF_WAVES).is_some() || intake.knows(&partition.identity()?) {
+        if partition.metadata(OF_WAVES).is_some() || intake.knows_overlapping(&partition.identity()?) {
             continue;
         }
         let mut source = intake.begin(partition.process()?);

@@ -8,8 +8,8 @@ use att_capture::layout::{DATABASE_SUFFIX, JOURNAL, RECORDS, is_compressed, unco
 use att_formats::archive::first_bytes;
 use att_formats::rocpd::Reader;
 
-use super::csv::Kind;
 use super::sample_listing;
+use super::table_kind::Kind;
 use crate::sheet::{Sheet, as_utf8};
 
 /// Enough for the header of any table, with the notes above it.
@@ -102,8 +102,8 @@ fn format_of(path: &Path) -> Option<Format> {
     }
     let mut text = Vec::new();
     as_utf8(&head[..]).read_to_end(&mut text).ok()?;
-    // A tar file has zeros after its first name, and may have a table after those.
-    if text.iter().take(128).any(|&byte| byte == 0) {
+    // An archive may start with a table.
+    if head.get(257..262) == Some(b"ustar") || head.starts_with(b"PK\x03\x04") {
         return None;
     }
     if let Some(first_key) = text.trim_ascii_start().strip_prefix(b"{").map(<[u8]>::trim_ascii_start) {

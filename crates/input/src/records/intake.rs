@@ -88,12 +88,22 @@ impl Intake {
 
     /// Whether that process has been read from another file. A pid comes again, as in each container.
     pub fn knows(&self, process: &Process) -> bool {
-        self.sources.iter().filter(|known| known.pass == self.pass).map(|known| &known.process).any(|known| {
-            let start = known.start_ns.zip(process.start_ns);
-            known.pid == process.pid
-                && known.host == process.host
-                && start.is_none_or(|(one, other)| one == other)
-        })
+        self.namesakes(process)
+            .any(|known| known.start_ns.zip(process.start_ns).is_none_or(|(one, other)| one == other))
+    }
+
+    /// The same for a database, whose process starts no later than its first record does.
+    pub fn knows_overlapping(&self, process: &Process) -> bool {
+        let lifetime = process.start_ns.unwrap_or(0)..=process.end_ns.unwrap_or(0);
+        self.knows(process)
+            || self.namesakes(process).any(|known| known.start_ns.is_some_and(|it| lifetime.contains(&it)))
+    }
+
+    fn namesakes(&self, process: &Process) -> impl Iterator<Item = &Process> {
+        let of_this_pass =
+            self.sources.iter().filter(|known| known.may_be_of(self.pass)).map(|known| &known.process);
+        of_this_pass
+            .filter(|known| known.pid == process.pid && (known.host == process.host || known.host.is_none()))
     }
 
     /// Keeps a record. All since the last [`Self::close`] must be of one process.

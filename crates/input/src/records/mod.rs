@@ -9,11 +9,13 @@ mod database;
 mod file;
 mod intake;
 mod json;
+mod listed_samples;
 mod own;
 mod recorded;
 mod sample_listing;
 mod sample_names;
 mod spool;
+mod table_kind;
 mod twins;
 
 use std::sync::Arc;
@@ -41,7 +43,7 @@ pub(crate) fn read(
                 Format::Journal => own::read(intake, path, journal_alone),
                 Format::Json => json::read(intake, path),
                 Format::Database => database::read(intake, path),
-                _ => sample_listing::read(intake, path),
+                _ => listed_samples::read(intake, path),
             });
         }
     }

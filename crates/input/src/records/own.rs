@@ -93,6 +93,10 @@ fn read_folder(intake: &mut Intake, folder: &Path, taken_here: bool) -> Result<R
     }
     if source.seen.launches.is_empty() && (!has_file || !traces.is_empty() || !source.code.is_empty()) {
         source.process = Journal::read(folder)?.process;
+        if source.process.launches.is_empty() {
+            source.process.launches.extend(traces.iter().map(|trace| trace.launch));
+            source.process.launches.sort_by_key(|launch| launch.dispatch_id);
+        }
         // A journal of an earlier release states only this one.
         source.origin = source.origin.max(header.origin);
         let Recorded { process, seen, parts, .. } = &mut source;

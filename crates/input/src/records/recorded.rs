@@ -75,7 +75,8 @@ impl Seen {
                 self.counters.extend(device.values.iter().map(|value| value.counter))
             }
             ServiceRecord::Call(call) => {
-                let word = call.domain.split('_').next().unwrap_or_default();
+                // The Systems Profiler's are named like `rocm_hip_api`.
+                let word = call.domain.trim_start_matches("rocm_").split('_').next().unwrap_or_default();
                 if !self.domains.contains(word) {
                     self.domains.insert(word.to_owned());
                 }
@@ -90,6 +91,11 @@ impl Seen {
 impl Recorded {
     pub fn is_empty(&self) -> bool {
         self.parts.is_empty() && self.totals.is_empty()
+    }
+
+    /// Only two different numbers tell passes apart: a copy of a file may lie outside its pass's folder.
+    pub fn may_be_of(&self, pass: Option<u32>) -> bool {
+        self.pass.zip(pass).is_none_or(|(own, other)| own == other)
     }
 
     /// Brings the tables in line with the records: files list every counter of a chip, and not always its GPUs.

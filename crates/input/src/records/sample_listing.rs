@@ -3,38 +3,34 @@
 use std::path::Path;
 
 use att_formats::archive::first_bytes;
-use att_model::service::{PcSample, SampleState, ServiceRecord};
-use att_model::{Code, Process, Result, known, without_bom};
+use att_model::service::SampleState;
+use att_model::without_bom;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::intake::Intake;
-
 /// No listing comes near this, and it is read whole.
 const LARGEST: u64 = 64 << 20;
-/// Each count becomes that many records, so a small file could stand for any number.
-const MOST_SAMPLES: u64 = 1 << 24;
 
 #[derive(Deserialize)]
-struct Listing {
+pub(super) struct Listing {
     header: Vec<String>,
-    code: Vec<Vec<Value>>,
+    pub code: Vec<Vec<Value>>,
 }
 
 impl Listing {
-    fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         let bytes = first_bytes(path, LARGEST);
         memchr::memmem::find(&bytes, b"\"PC_Issued\"")?;
         serde_json::from_slice(without_bom(&bytes)).ok()
     }
 
-    fn cell<'a>(&self, row: &'a [Value], title: &str) -> &'a Value {
+    pub fn cell<'a>(&self, row: &'a [Value], title: &str) -> &'a Value {
         let column = self.header.iter().take(64).position(|it| it == title);
         column.and_then(|column| row.get(column)).unwrap_or(&Value::Null)
     }
 
     /// Each state in which an instruction was sampled, and how often.
-    fn counts(&self, row: &[Value]) -> Vec<(SampleState, u64)> {
+    pub fn counts(&self, row: &[Value]) -> Vec<(SampleState, u64)> {
         let issued = (SampleState { issued: true, ..SampleState::default() }, self.cell(row, "PC_Issued"));
         let reasons = self.cell(row, "Stall_Reasons").as_array().into_iter().flatten().zip(0..u8::MAX);
         let stalled = reasons
@@ -46,7 +42,7 @@ impl Listing {
             .collect()
     }
 
-    fn samples(&self) -> u64 {
+    pub fn samples(&self) -> u64 {
         self.code.iter().flat_map(|row| self.counts(row)).fold(0, |sum, (_, count)| sum.saturating_add(count))
     }
 }
@@ -57,24 +53,4 @@ pub(super) fn has_samples(path: &Path) -> bool {
         listing.samples() > 0
             && listing.code.iter().all(|row| listing.cell(row, "Hit").as_u64().unwrap_or(0) == 0)
     })
-}
-
-pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
-    let listing = Listing::of(path).filter(|listing| listing.samples() <= MOST_SAMPLES).ok_or_else(|| {
-        Code::RecordsInvalid.error(format!("{} counts more than {MOST_SAMPLES} samples", path.display()))
-    })?;
-    let mut source = intake.begin(Process::default());
-    for row in &listing.code {
-        let pc = listing.cell(row, "Codeobj").as_u64().zip(listing.cell(row, "Vaddr").as_u64());
-        let [text, line] = ["ISA", "Source"].map(|title| listing.cell(row, title).as_str().and_then(known));
-        // A function's label has the address of its first instruction, which follows it and so replaces it.
-        source.code.extend(pc.map(|pc| (pc, (text.map(Into::into), line.map(Into::into)))));
-        for (state, count) in listing.counts(row) {
-            let sample = ServiceRecord::Sample(PcSample { pc, state: Some(state), ..PcSample::default() });
-            (0..count).for_each(|_| intake.add(&mut source, &sample));
-        }
-    }
-    intake.close(&mut source)?;
-    intake.sources.push(source);
-    Ok(())
 }

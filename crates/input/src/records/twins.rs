@@ -54,8 +54,11 @@ fn key(record: &ServiceRecord<'_>) -> Option<Key> {
         ServiceRecord::Copy(copy) => ("copy", copy.correlation.unwrap_or(0), copy.start_ns),
         ServiceRecord::Allocation(it) => ("allocation", it.correlation.unwrap_or(0), it.start_ns),
         ServiceRecord::Scratch(scratch) => ("scratch", 0, scratch.start_ns),
+        ServiceRecord::Sample(it) if it.state.is_some() => ("stochastic sample", it.dispatch_id, it.time_ns),
         ServiceRecord::Sample(sample) => ("sample", sample.dispatch_id, sample.time_ns),
-        _ => return None,
+        ServiceRecord::DeviceCounters(device) => ("device", 0, device.start_ns),
+        ServiceRecord::Spm(spm) => ("spm", spm.launch.dispatch_id, spm.values.first()?.0.saturating_add(1)),
+        ServiceRecord::InvalidSamples(_) => return None,
     };
     (time != 0).then_some((kind, id, time / TIME_STEP_NS))
 }

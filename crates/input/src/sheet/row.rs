@@ -113,6 +113,11 @@ impl Row {
     }
 
     fn close_cell(&mut self, start: usize) {
+        // Spreadsheets and web pages put these in the place of blanks.
+        if !self.text[start..].is_ascii() {
+            let plain = self.text.split_off(start).replace('\u{a0}', " ");
+            self.text.push_str(&plain);
+        }
         let cell = &self.text[start..];
         let start = start + cell.len() - cell.trim_start_matches(' ').len();
         self.cells.push(start..start + cell.trim_matches(' ').len());

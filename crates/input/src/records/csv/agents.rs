@@ -4,9 +4,9 @@ use std::path::Path;
 
 use att_model::{AgentProperties, Gpu, Process, Property, Result};
 
-use super::kind::Kind;
 use super::table::{Cells, Column, Table};
 use crate::records::agents::{self, GPU, MOST_AGENTS};
+use crate::records::table_kind::Kind;
 use crate::sheet::whole_number;
 
 /// The SDK's number for an agent that is a CPU.

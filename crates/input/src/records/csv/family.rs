@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use att_model::service::{LaunchCounters, ServiceRecord};
+use att_model::service::ServiceRecord;
 use att_model::{Code, Origin, Process, Result};
 use rustc_hash::FxHashMap;
 
@@ -75,15 +75,16 @@ impl Family {
             }
             let source = &mut self.members[member].0;
             source.origin = source.origin.max(Origin::from_name(cells.text(Column::Origin)));
-            match record {
-                Some(ServiceRecord::Counters(counters)) => {
-                    if let Some(whole) = gather(&mut waiting, counters) {
-                        intake.add(source, &ServiceRecord::Counters(whole));
-                    }
+            let values = match record {
+                Some(ServiceRecord::Counters(counters)) => ServiceRecord::Counters(counters),
+                Some(ServiceRecord::Spm(samples)) => ServiceRecord::Spm(samples),
+                Some(ServiceRecord::DeviceCounters(counters)) => ServiceRecord::DeviceCounters(counters),
+                other => {
+                    other.iter().for_each(|record| intake.add(source, record));
+                    continue;
                 }
-                Some(record) => intake.add(source, &record),
-                None => {}
-            }
+            };
+            gather(&mut waiting, values).iter().for_each(|whole| intake.add(source, whole));
         }
         if let Some((time, line)) = &table.layout.rounded_time {
             let message = format!("{} has rounded times, such as `{time}` in line {line}", path.display());
@@ -92,11 +93,14 @@ impl Family {
         current.map_or(Ok(()), |member| self.close(member, waiting, intake))
     }
 
-    fn close(&mut self, member: usize, waiting: Option<LaunchCounters>, intake: &mut Intake) -> Result<()> {
+    fn close(
+        &mut self,
+        member: usize,
+        waiting: Option<ServiceRecord<'_>>,
+        intake: &mut Intake,
+    ) -> Result<()> {
         let source = &mut self.members[member].0;
-        if let Some(counters) = waiting {
-            intake.add(source, &ServiceRecord::Counters(counters));
-        }
+        waiting.iter().for_each(|whole| intake.add(source, whole));
         intake.close(source)
     }
 
@@ -108,7 +112,7 @@ impl Family {
             None if self.number.is_some() => {
                 cells.small_number(Column::Thread)?.filter(|&it| Some(it) == self.number)
             }
-            stated => stated,
+            stated => stated.and_then(att_model::known),
         };
         let is_unnamed = |member: usize| self.members.get(member).is_some_and(|it| it.0.process.pid == 0);
         let known = match pid {
@@ -138,13 +142,29 @@ impl Family {
     }
 }
 
-/// Adds a row's counters to those of its launch. Returns those of the launch before, once they are whole.
-fn gather(waiting: &mut Option<LaunchCounters>, row: LaunchCounters) -> Option<LaunchCounters> {
-    match waiting {
-        Some(earlier) if earlier.launch == row.launch && earlier.values.len() < MOST_VALUES => {
-            earlier.values.extend(row.values);
-            None
+/// Adds a row's values to the record that they belong to. Returns the record before, once that is whole.
+fn gather<'a>(waiting: &mut Option<ServiceRecord<'a>>, row: ServiceRecord<'a>) -> Option<ServiceRecord<'a>> {
+    use ServiceRecord::{Counters, DeviceCounters, Spm};
+    let size = match (waiting.as_mut(), &row) {
+        (Some(Counters(earlier)), Counters(row)) if earlier.launch == row.launch => {
+            append(&mut earlier.values, &row.values)
         }
-        _ => waiting.replace(row),
-    }
+        (Some(Spm(earlier)), Spm(row))
+            if (earlier.launch, earlier.is_after_loss) == (row.launch, row.is_after_loss) =>
+        {
+            append(&mut earlier.values, &row.values)
+        }
+        (Some(DeviceCounters(earlier)), DeviceCounters(row))
+            if (earlier.agent, earlier.start_ns) == (row.agent, row.start_ns) =>
+        {
+            append(&mut earlier.values, &row.values)
+        }
+        _ => return waiting.replace(row),
+    };
+    waiting.take_if(|_| size >= MOST_VALUES)
+}
+
+fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> usize {
+    values.extend(more);
+    values.len()
 }

@@ -8,12 +8,14 @@ use att_model::{CounterInfo, Kernel, Launch, Process, Result, Shape, known};
 use rustc_hash::FxHashMap;
 
 use super::agents::Machine;
-use super::kind::Kind;
 use super::table::{Cells, Column, Layout};
 use crate::records::sample_names;
+use crate::records::table_kind::Kind;
 
 /// The ids of kernels that have none of their own start here, beyond any of the SDK's.
 const FIRST_FREE_KERNEL_ID: u64 = 1 << 31;
+/// Streamed counters may join the process of a database, so their ids lie beyond any of its own.
+const FIRST_STREAMED_COUNTER_ID: u64 = 1 << 50;
 
 /// The ids that a process's kernels and counters have got.
 #[derive(Debug, Clone, Default)]
@@ -53,8 +55,13 @@ impl RowReader<'_> {
         let names = |columns: &[Column]| columns.iter().any(|&column| !cells.text(column).is_empty());
         Ok(Some(match cells.layout.kind {
             Kind::Kernels if names(&[Column::KernelName, Column::RecordKind]) => {
-                let (start_ns, end_ns) = times(cells)?;
-                let launch = Launch { start_ns: Some(start_ns), end_ns: Some(end_ns), ..self.launch(cells)? };
+                // We leave the times of a launch empty if it was never seen to complete.
+                let (start_ns, end_ns) =
+                    names(&[Column::Start, Column::End]).then(|| times(cells)).transpose()?.unzip();
+                if start_ns.is_none() && cells.row.width() < cells.layout.header.titles.len() {
+                    return Err(cells.wrong(cells.layout.position(Column::Start), "is missing"));
+                }
+                let launch = Launch { start_ns, end_ns, ..self.launch(cells)? };
                 let (correlation, stream) =
                     (cells.number(Column::Correlation)?, cells.number(Column::Stream)?);
                 ServiceRecord::Launch(TimedLaunch { launch, correlation, stream, renamed: None })
@@ -101,7 +108,8 @@ impl RowReader<'_> {
     fn kernel_id(&mut self, cells: Cells<'_>) -> Result<u64> {
         let (name, stated) = (cells.text(Column::KernelName), cells.number(Column::KernelId)?.unwrap_or(0));
         if name.is_empty() {
-            return Ok(0);
+            // A table without names may stand beside one that has them.
+            return Ok(if cells.layout.position(Column::KernelName).is_none() { stated } else { 0 });
         }
         if let Some(&id) = self.ids.kernels.get(name).and_then(|ids| ids.get(&stated)) {
             return Ok(id);
@@ -137,7 +145,7 @@ impl RowReader<'_> {
         }
         for &column in self.counter_columns.iter().filter(|&&column| !cells.row.text(Some(column)).is_empty())
         {
-            values.push(self.value(&cells.layout.header.titles[column], cells.fraction(Some(column))?));
+            values.push(self.value(&cells.layout.header.titles[column], 1, cells.fraction(Some(column))?));
         }
         Ok(LaunchCounters { launch, correlation: cells.number(Column::Correlation)?, stream: None, values })
     }
@@ -163,12 +171,13 @@ impl RowReader<'_> {
     /// The value of a row that names its counter.
     fn named_value(&mut self, cells: Cells<'_>) -> Result<CounterValue> {
         let value = cells.fraction(cells.layout.position(Column::CounterValue))?;
-        Ok(self.value(cells.text(Column::CounterName), value))
+        let first_id = if cells.layout.kind == Kind::Spm { FIRST_STREAMED_COUNTER_ID } else { 1 };
+        Ok(self.value(cells.text(Column::CounterName), first_id, value))
     }
 
-    fn value(&mut self, name: &str, value: f64) -> CounterValue {
+    fn value(&mut self, name: &str, first_id: u64, value: f64) -> CounterValue {
         let counter = self.ids.counters.get(name).copied().unwrap_or_else(|| {
-            let id = self.ids.counters.len() as u64 + 1;
+            let id = first_id + self.ids.counters.len() as u64;
             self.ids.counters.insert(name.to_owned(), id);
             self.process
                 .counters
@@ -263,7 +272,7 @@ fn sample(cells: Cells<'_>) -> Result<PcSample<'_>> {
         ..SampleState::default()
     });
     Ok(PcSample {
-        time_ns: cells.number(Column::Start)?.unwrap_or(0),
+        time_ns: cells.number(Column::Start)?.filter(|_| cells.layout.rounded_time.is_none()).unwrap_or(0),
         dispatch_id: cells.needed_number(Column::Dispatch)?,
         correlation: cells.number(Column::Correlation)?,
         instruction: known(cells.text(Column::Instruction)),

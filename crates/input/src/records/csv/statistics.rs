@@ -10,7 +10,7 @@ use crate::records::intake::Intake;
 use crate::records::recorded::Recorded;
 
 /// Each kind of table: a part of its usual name, and how the names in it start.
-const KINDS: [(TotalOf, &str, &[&str]); 10] = [
+const KINDS: [(TotalOf, &str, &[&str]); 13] = [
     (TotalOf::Launches, "kernel_stats", &[]),
     (TotalOf::Copies, "memory_copy_stats", &["MEMORY_COPY_"]),
     (TotalOf::Memory, "memory_allocation_stats", &["MEMORY_ALLOCATION_"]),
@@ -18,6 +18,9 @@ const KINDS: [(TotalOf, &str, &[&str]); 10] = [
     (TotalOf::Calls("HIP"), "hip_api_stats", &["hip", "__hip"]),
     (TotalOf::Calls("HSA"), "hsa_api_stats", &["hsa_"]),
     (TotalOf::Calls("MARKER"), "marker_api_stats", &[]),
+    (TotalOf::Calls("KFD"), "kfd_stats", &["KFD_", "ROCPROFILER_KFD_"]),
+    (TotalOf::Calls("OMPT"), "ompt_stats", &["omp_", "ompt_"]),
+    (TotalOf::Calls("OTHER"), "regions_stats", &[]),
     (TotalOf::Calls("RCCL"), "rccl_api_stats", &["nccl"]),
     (TotalOf::Calls("ROCDECODE"), "rocdecode_api_stats", &["rocDec"]),
     (TotalOf::Calls("ROCJPEG"), "rocjpeg_api_stats", &["rocJpeg"]),
@@ -45,7 +48,7 @@ pub(super) fn read(intake: &mut Intake, path: &Path) -> Result<()> {
     let Some(of) = subject(path, &totals) else { return Ok(()) };
     totals.iter_mut().for_each(|total| total.of = of);
     let source = Recorded { totals, origin, ..intake.begin(Process::default()) };
-    let mut of_its_pass = intake.sources.iter().filter(|known| known.pass == source.pass);
+    let mut of_its_pass = intake.sources.iter().filter(|known| known.may_be_of(source.pass));
     if !of_its_pass.any(|known| has_records_of(known, of) || known.totals == source.totals) {
         intake.sources.push(source);
     }
@@ -79,7 +82,8 @@ fn subject(path: &Path, totals: &[Total]) -> Option<TotalOf> {
 fn has_records_of(source: &Recorded, of: TotalOf) -> bool {
     match of {
         TotalOf::Launches => !source.seen.launches.is_empty(),
-        TotalOf::Calls(domain) => source.seen.domains.contains(domain),
+        TotalOf::Calls("OTHER") => !source.seen.domains.is_empty(),
+        TotalOf::Calls(domain) => source.seen.domains.iter().any(|seen| seen.eq_ignore_ascii_case(domain)),
         TotalOf::Copies => source.seen.has_copies,
         TotalOf::Memory => source.seen.has_memory,
     }

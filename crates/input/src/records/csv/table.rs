@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use att_model::{Code, Error, IoContext, Result, shortened};
 
-use super::kind::Kind;
+use crate::records::table_kind::Kind;
 use crate::sheet::{Decimals, Header, Row, Sheet, is_rounded, whole_number};
 
 /// How many rows are looked at to learn how the file writes numbers.

@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use att_model::service::ServiceRecord;
 use att_model::{Code, IoContext, Process, Result};
 
 use self::cursor::Cursor;
@@ -74,6 +75,12 @@ impl Reading {
                 records::read(list, text, &self.tables, &mut |record| intake.add(&mut self.source, record))
             })
         })?;
+        if self.tables.invalid_samples > 0 {
+            intake.add(
+                &mut self.source,
+                &ServiceRecord::InvalidSamples(std::mem::take(&mut self.tables.invalid_samples)),
+            );
+        }
         intake.close(&mut self.source).map_err(io::Error::other)
     }
 }

@@ -192,8 +192,9 @@ pub(super) struct Metadata {
     pub init_time: u64,
     pub fini_time: u64,
     pub command: Vec<String>,
-    /// Only in our files.
+    /// Only our files have these two.
     pub origin: String,
+    pub invalid_pc_samples: u64,
 }
 
 #[derive(Default, Deserialize)]

@@ -24,6 +24,7 @@ pub(super) struct Tables {
     pub comments: Vec<String>,
     /// By instance id.
     pub places: FxHashMap<u64, [u16; 6]>,
+    pub invalid_samples: u64,
     /// Whether the metadata, the strings and the counters have been read.
     read: [bool; 3],
 }
@@ -46,7 +47,10 @@ impl Tables {
             *is_read |= key == needed;
         }
         match key {
-            "metadata" => parse(&cursor.text()?).map(|metadata| introduce(source, metadata)),
+            "metadata" => parse(&cursor.text()?).map(|metadata: shapes::Metadata| {
+                self.invalid_samples = metadata.invalid_pc_samples;
+                introduce(source, metadata);
+            }),
             "agents" => cursor.texts(|text| parse(text).map(|agent| agents::add_record(process, &agent))),
             "counters" => cursor.texts(|text| parse(text).map(|counter| self.add_counter(process, counter))),
             "code_objects" => cursor.texts(|text| parse(text).map(|object| add_code_object(process, object))),

@@ -42,7 +42,7 @@ impl Kind {
             }
             () if has(&["Kernel_Name", "GPU_ID", "Arch_VGPR", "Grid_Size"]) => Self::CounterColumns,
             () if is_timed && (has(&["Kernel_Name"]) || has(&["Kernel_Id"])) => Self::Kernels,
-            () if is_timed && has(&["Function"]) || is_timed && has(&["Domain", "Thread_Id"]) => Self::Calls,
+            () if is_timed && (has(&["Function"]) || has(&["Domain", "Thread_Id"])) => Self::Calls,
             () if is_timed && has(&["Direction"]) => Self::Copies,
             () if is_timed && has(&["Operation", "Alloc_Flags"]) => Self::Scratch,
             () if is_timed && has(&["Operation", "Allocation_Size"]) => Self::Allocations,
