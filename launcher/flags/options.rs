@@ -154,7 +154,7 @@ fn flag(option: &'static Definition) -> Arg {
         Shape::Path(name) => flag.value_name(name).value_hint(ValueHint::AnyPath),
         Shape::Choice(words) => flag.value_name("WORD").value_parser(Suggested(words)),
         // As in rocprofv3, so that an empty shell variable may follow.
-        Shape::List(name, _) if option.key == "preload" => {
+        Shape::List(name, _) | Shape::Sets(name) if ["preload", "pmc", "spm"].contains(&option.key) => {
             flag.value_name(name).num_args(0..).action(ArgAction::Append)
         }
         Shape::List(name, _) | Shape::Sets(name) => {

@@ -164,3 +164,14 @@ fn kokkos_gets_the_tool_of_the_named_rocm() {
     [tool, "rocm/lib/libroctx64.so"].iter().for_each(|library| site.write(library, ""));
     says(&site.launcher(command).succeeds().stdout, &[site.path(tool).to_str().unwrap()]);
 }
+
+#[test]
+fn an_empty_list_and_an_unused_option_ask_for_nothing() {
+    let site = Site::new();
+    site.write("job.yaml", "jobs:\n  - collection_period_unit: [msec]\n    kernel_include_regex: []\n");
+    let command =
+        "--dry-run --json -i job.yaml --pmc --preload --kernel-trace --att-perfcounter-ctrl 3 -- true";
+    let options = &site.launcher(command).succeeds().json()["options"];
+    assert!(options["pmc"].is_null() && options["kernel_regex"].is_null());
+    assert_eq!(options["collection_period_unit"], "msec");
+}

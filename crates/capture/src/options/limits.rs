@@ -56,7 +56,10 @@ impl Options {
             return Err(Code::InvalidOption.error(message).hint("give a unit, as in --buffer-size 256M"));
         }
         self.check_upper_capacity(None, self.shader_engine_mask.count_ones(), Code::InvalidOption)?;
-        self.check_counters()?;
+        // Without --att, rocprofv3 does not look at the options of a thread trace.
+        if self.layout == Layout::Own || self.wants_thread_trace() {
+            self.check_counters()?;
+        }
         self.check_counting()?;
         self.check_modes()
     }

@@ -106,6 +106,9 @@ fn value(option: &Definition, key: &str, node: &Node) -> Result<String> {
             let is_taken = |text: &&String| option.set(&mut Options::default(), key, text.as_ref()).is_ok();
             Ok(scalar.spelling.as_ref().filter(is_taken).unwrap_or(&scalar.meaning).clone())
         }
+        (_, Node::List(items)) if items.is_empty() => Ok(String::new()),
+        // rocprofv3 wants some of these in a list of one.
+        (Shape::Choice(_), Node::List(items)) if items.len() == 1 => value(option, key, &items[0]),
         (Shape::Sets(_), Node::List(items)) if !node.holds_map() => {
             let has_sets = items.iter().any(|item| matches!(item, Node::List(_)));
             let sets: Vec<_> = items.iter().map(|item| item.words().join(",")).collect();
