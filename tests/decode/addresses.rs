@@ -54,7 +54,7 @@ fn by_results_db() {
             (id, att_model::CodeObject { id, load_delta, load_size: 0x4000, ..Default::default() })
         };
         let code_objects = capture.load_addresses().into_iter().map(object).collect();
-        att_formats::rocpd::write(
+        crate::support::write_database(
             &raw.join("1000_results.db"),
             &att_model::Process { pid: 1000, code_objects, ..Default::default() },
         )

@@ -1,6 +1,7 @@
 //! `att-launch export`, judged by readers that share no code with it.
 
 mod command;
+mod database;
 mod fixture;
 mod optiq;
 mod perfetto;

@@ -98,7 +98,7 @@ fn a_database_gives_its_counters_and_markers_and_takes_the_samples_that_it_canno
         launches: vec![launch(1), launch(2)],
         ..Process::default()
     };
-    att_formats::rocpd::write(&path, &process).unwrap();
+    crate::support::write_database(&path, &process).unwrap();
     let database = rusqlite::Connection::open(&path).unwrap();
     let suffix: String = database
         .query_row("SELECT value FROM rocpd_metadata WHERE tag = 'uuid'", [], |row| row.get(0))

@@ -114,3 +114,12 @@ pub fn files_holding(folder: &Path, text: &str) -> Vec<std::path::PathBuf> {
     }
     found
 }
+
+/// Writes the database of a process and the launches that it lists. Its name ends in `_results.db`.
+pub fn write_database(path: &Path, process: &att_model::Process) -> att_model::Result<()> {
+    let source = att_model::service::MemoryRecords { process: process.clone(), ..Default::default() };
+    let prefix = path.file_name().unwrap().to_str().unwrap().strip_suffix("_results.db").unwrap();
+    let formats = [att_export::Format::Rocpd];
+    att_export::records::write(&source, &formats, path.parent().unwrap(), prefix, &Default::default())
+        .map(drop)
+}

@@ -31,7 +31,9 @@ pub fn json(input: &[u8]) {
 pub fn rocpd(input: &[u8]) {
     let folder = crate::support::scratch();
     let path = folder.path().join("7_results.db");
-    att_formats::rocpd::write(&path, &att_model::Process::default()).unwrap();
+    let empty = att_model::service::MemoryRecords::default();
+    att_export::records::write(&empty, &[att_export::Format::Rocpd], folder.path(), "7", &Default::default())
+        .unwrap();
     fill(&rusqlite::Connection::open(&path).unwrap(), input).unwrap();
     explain(folder.path());
 }

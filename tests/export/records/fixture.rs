@@ -131,7 +131,7 @@ pub fn records() -> MemoryRecords {
             state: Some(state),
             ..sample.clone()
         }),
-        Record::Sample(sample),
+        Record::Sample(PcSample { dispatch_id: 2, ..sample }),
         Record::InvalidSamples(3),
         Record::Spm(SpmSamples {
             launch: launch(1, 1200, 1300),

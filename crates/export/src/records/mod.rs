@@ -57,7 +57,7 @@ pub fn write(
     Ok(Written::new(&subjects, formats, files))
 }
 
-/// The name of every file and folder that [`write`] may make.
+/// The name of every file and folder that [`write()`] may make.
 pub fn file_names(formats: &[Format], prefix: &str) -> Vec<String> {
     let mut names = Vec::new();
     for &format in formats {

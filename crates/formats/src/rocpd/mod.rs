@@ -1,9 +1,8 @@
 //! Reads and writes rocpd databases, the SQLite format of rocprofv3 and ROCm Optiq.
 //!
-//! [`read`] and [`check`] never change a database and leave no file beside it. [`write`] stores a
-//! process's launches; [`fill`] also takes timeline tracks.
+//! [`read`] and [`check`] never change a database and leave no file beside it. A [`Writer`] takes
+//! rows and timeline tracks.
 
-mod process;
 mod read;
 mod read_records;
 mod redact;
@@ -12,7 +11,6 @@ mod tracks;
 mod views;
 mod write;
 
-pub use process::write;
 pub use read::{Partition, Reader, check, read, read_some};
 pub use redact::{Redacted, copy_without_arguments};
 pub use tracks::{Counter, EventId, Thread};

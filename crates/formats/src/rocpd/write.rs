@@ -90,7 +90,7 @@ fn failed(cause: rusqlite::Error) -> Error {
     Error::io("write", Path::new("the database"), &cause)
 }
 
-pub(crate) fn hash(value: &impl Hash) -> u64 {
+fn hash(value: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -1,4 +1,3 @@
 //! The writers and readers, on files of their own.
 
 mod archive;
-mod database;

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use att_formats::rocpd::{check, read, write};
+use att_formats::rocpd::{check, read};
 use att_model::{Code, CodeObject, Gpu, Kernel, Launch, Process, Shape};
 use att_testkit::{Shared, entries, scratch, shared_or_skip};
 use rusqlite::{Connection, types::Value};
+
+use crate::support::write_database;
 
 const HOSTILE: &str = "=k<\"a\">('); DROP TABLE x; --\n</script>";
 
@@ -76,7 +78,7 @@ fn process() -> Process {
 
 fn written(folder: &Path, process: &Process) -> PathBuf {
     let path = folder.join("a ?#%20 é_results.db");
-    write(&path, process).unwrap();
+    write_database(&path, process).unwrap();
     path
 }
 
@@ -106,9 +108,9 @@ fn what_is_written_reads_back_and_passes_the_check() {
 #[test]
 fn an_existing_file_is_kept() {
     let folder = scratch();
-    let path = folder.path().join("results.db");
+    let path = folder.path().join("1_results.db");
     fs::write(&path, "mine").unwrap();
-    assert!(write(&path, &process()).is_err());
+    assert!(write_database(&path, &process()).is_err());
     assert_eq!(fs::read_to_string(&path).unwrap(), "mine");
     assert_eq!(entries(folder.path()), [path]);
 }
