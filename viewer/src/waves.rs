@@ -157,9 +157,14 @@ impl<'a> Packer<'a> {
                 }
                 owner += 1;
             }
+            // The wait at a wave's end is charged to an access that may lie well before it.
+            let earlier_access = match slice.class {
+                Class::Drain => records.iter().rposition(|record| record.code == slice.code),
+                _ => None,
+            };
             self.columns.slice.push(slice.class as u8);
             self.columns.slice_length.push(slice.span.end - slice.span.start);
-            self.columns.slice_owner.push_delta(owner as i64);
+            self.columns.slice_owner.push_delta(earlier_access.unwrap_or(owner) as i64);
             self.seen[slice.class as usize] = true;
             count += 1;
         }
