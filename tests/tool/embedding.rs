@@ -1,4 +1,4 @@
-//! The C API. The examples and the Python package run in `scripts/checks/50-embedding.sh`.
+//! The C API. The examples and the Python package run in `scripts/checks/3-embedding.sh`.
 
 use crate::support::Run;
 use crate::tool::stage::{Stage, bundles, traced};

@@ -8,6 +8,7 @@ mod units;
 
 use std::fs;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use att_model::{IoContext, Result};
 
@@ -34,6 +35,18 @@ impl Variant {
         }
     }
 
+    /// Its trace, and the address of its first instruction. The tests ask hundreds of times.
+    fn trace(self) -> &'static (Vec<u8>, u64) {
+        static TRACES: [OnceLock<(Vec<u8>, u64)>; 2] = [const { OnceLock::new() }; 2];
+        TRACES[self as usize].get_or_init(|| {
+            let program = Program::parse(self.listing());
+            let launch = journal::launch(program.entry);
+            let trace =
+                trace::encode(&timing::simulate(&program), journal::TARGET_CU, journal::LOAD, &launch);
+            (trace, launch.entry_address)
+        })
+    }
+
     fn listing(self) -> &'static str {
         match self {
             Self::Slow => include_str!("../kernel/slow.lst"),
@@ -45,13 +58,11 @@ impl Variant {
 /// Writes a raw capture into `folder`: one trace, its code object, a journal and [`SOURCE_FILE`].
 /// The bytes are the same every time.
 pub fn write_capture(folder: &Path, variant: Variant) -> Result<()> {
-    let program = Program::parse(variant.listing());
-    let launch = journal::launch(program.entry);
-    let trace = trace::encode(&timing::simulate(&program), journal::TARGET_CU, journal::LOAD, &launch);
+    let (trace, entry_address) = variant.trace();
     let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).at("write", folder.join(name));
     fs::create_dir_all(folder).at("create", folder)?;
-    write(&journal::trace_file(), &trace)?;
+    write(&journal::trace_file(), trace)?;
     write(&journal::code_object_file(), variant.code_object())?;
     write(SOURCE_FILE, include_bytes!("../kernel/synthetic_gemm.hip"))?;
-    write(att_capture::layout::JOURNAL, &journal::text(launch.entry_address, trace.len() as u64))
+    write(att_capture::layout::JOURNAL, &journal::text(*entry_address, trace.len() as u64))
 }
