@@ -14,7 +14,7 @@ use crate::capture::{c_string, plan};
 use crate::fatal::die;
 use crate::status::random_base;
 
-/// Paragraphs of `chips: names`.
+/// Paragraphs of `chips: names`. The names, and which chips have them, are as rocprofiler-sdk 1.3.2 lists them.
 const BASIC: &str = include_str!("catalogue/basic.txt");
 const DERIVED: &str = include_str!("catalogue/derived.txt");
 
