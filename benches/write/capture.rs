@@ -82,7 +82,13 @@ fn step(number: u64, add: &mut dyn FnMut(ServiceRecord<'_>)) {
         if position == 1 {
             let values =
                 (1..=4).map(|counter| CounterValue { counter, value: number as f64, place: None }).collect();
-            add(ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, values }));
+            add(ServiceRecord::Counters(LaunchCounters {
+                launch,
+                correlation,
+                stream,
+                values,
+                renamed: None,
+            }));
         }
     }
     add(ServiceRecord::Call(call("hipMemcpyAsync", 4)));

@@ -174,6 +174,11 @@ fn ranges_keep_their_text_and_name_the_kernels_inside_them() {
 
     let renamed_only = trace_program(&[KERNELS, ("kernel_rename", "1")], "tests/tool/programs/ranges.c");
     assert_eq!((renamed_only.calls().len(), renamed_only.launches()[1].renamed), (0, Some("inner")));
+    let for_kokkos = trace_program(&[KERNELS, ("kokkos_trace", "1")], "tests/tool/programs/ranges.c");
+    assert_eq!(for_kokkos.launches()[1].renamed, Some("inner"));
+    let counted =
+        trace_program(&[("pmc", "SQ_WAVES"), ("kernel_rename", "1")], "tests/tool/programs/ranges.c");
+    assert_eq!(Vec::from_iter(counted.counters().iter().map(|it| it.renamed.as_deref())), names);
 }
 
 #[test]

@@ -123,7 +123,7 @@ impl<'a> Candidates<'a> {
         let selection = self.selection;
         match record {
             ServiceRecord::Launch(timed) => self.add_launch(&timed.launch, timed.renamed),
-            ServiceRecord::Counters(counted) => self.add_launch(&counted.launch, None),
+            ServiceRecord::Counters(counted) => self.add_launch(&counted.launch, counted.renamed.as_deref()),
             ServiceRecord::Spm(spm) => self.add_launch(&spm.launch, None),
             ServiceRecord::Sample(sample) if selection.kernel.is_none() && selection.gpus.is_empty() => {
                 let id = sample.dispatch_id;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use att_capture::filter::{KernelFilter, LaunchFilter};
@@ -75,10 +75,11 @@ impl Measuring {
 }
 
 /// A launch whose counters have not arrived yet.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Expected {
     pub launch: Launch,
     pub stream: Option<u64>,
+    pub renamed: Option<Arc<str>>,
 }
 
 /// The way from a launching thread, which takes no lock, to the SDK's thread that delivers the counters.
@@ -106,7 +107,7 @@ impl Awaited {
     pub fn get(&self, dispatch_id: u64) -> Option<Expected> {
         let (receiver, by_id) = &mut *lock(&self.received);
         by_id.extend(receiver.try_iter().map(|expected| (expected.launch.dispatch_id, expected)));
-        by_id.get(&dispatch_id).copied()
+        by_id.get(&dispatch_id).cloned()
     }
 
     /// Call it once the launch's counters are on disk.

@@ -110,6 +110,7 @@ pub fn records() -> MemoryRecords {
             correlation,
             stream,
             values: vec![count(0, 10.0), count(1, 22.0)],
+            renamed: None,
         }),
         timed(launch(1, 1200, 1300), None),
         timed(launch(2, 1250, 1450), Some(RANGE)),

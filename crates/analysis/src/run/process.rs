@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use att_model::service::{CounterValue, RecordSource, ServiceRecord, Total, TotalOf};
+use att_model::service::{CounterValue, RecordSource, ServiceRecord, TimedLaunch, Total, TotalOf};
 use att_model::{Gpu, Launch, Process, Result, known};
 use rustc_hash::FxHashMap;
 
@@ -173,9 +173,9 @@ impl Reader<'_, '_> {
 
     fn add_to_launch(&mut self, record: &ServiceRecord<'_>) {
         match record {
-            ServiceRecord::Counters(counted) => self.add_counters(&counted.launch, &counted.values),
+            ServiceRecord::Counters(counted) => self.add_counters(&counted.timed(), &counted.values),
             ServiceRecord::Spm(spm) => {
-                let name = self.counted_kernel(&spm.launch);
+                let name = self.counted_kernel(&spm.launch, None);
                 self.tally.spm_losses += u64::from(spm.is_after_loss);
                 for (_, value) in spm.values.iter().filter(|(_, value)| value.value.is_finite()) {
                     self.own.spm.entry((name, value.counter)).or_default().add(value.value);
@@ -192,20 +192,20 @@ impl Reader<'_, '_> {
     }
 
     /// The name of a launch that has counters. If nothing else has told of the launch, this does.
-    fn counted_kernel(&mut self, launch: &Launch) -> usize {
+    fn counted_kernel(&mut self, launch: &Launch, renamed: Option<&str>) -> usize {
         let identity =
             self.own.launches.get(launch.dispatch_id).map(|position| self.own.identities[position]);
         let name = match identity {
             Some((kernel_id, name)) if kernel_id == launch.shape.kernel_id => name,
-            _ => self.add_launch(launch, None),
+            _ => self.add_launch(launch, renamed),
         };
         self.tally.kernels.entry(name).or_default().is_serialised = true;
         self.tally.is_serialised = true;
         name
     }
 
-    fn add_counters(&mut self, launch: &Launch, values: &[CounterValue]) {
-        let (name, agent) = (self.counted_kernel(launch), launch.shape.agent);
+    fn add_counters(&mut self, timed: &TimedLaunch<'_>, values: &[CounterValue]) {
+        let (name, agent) = (self.counted_kernel(&timed.launch, timed.renamed), timed.launch.shape.agent);
         self.own.gather(values);
         let hardware = self
             .own

@@ -118,7 +118,8 @@ impl Options {
 
     /// Whether kernels are recorded under the name of the ROCTx range around their launch.
     pub fn renames_kernels(&self) -> bool {
-        (self.kernel_rename || self.kokkos_trace) && self.traces(Traced::Kernels)
+        let counts_launches = !self.pmc.is_empty() || !self.pmc_groups.is_empty();
+        (self.kernel_rename || self.kokkos_trace) && (self.traces(Traced::Kernels) || counts_launches)
     }
 
     /// Whether the tool follows every ROCTx range from its start to its end.

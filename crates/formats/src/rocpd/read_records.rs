@@ -190,6 +190,7 @@ impl<'a> Stream<'a> {
                     correlation,
                     stream,
                     values,
+                    renamed: renamed.map(str::to_owned),
                 }));
             }
             Ok(())

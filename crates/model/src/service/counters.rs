@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tracing::TimedLaunch;
 use crate::Launch;
 
 /// The value of one instance of a counter, or of all together.
@@ -28,6 +29,16 @@ pub struct LaunchCounters {
     pub stream: Option<u64>,
     /// Their values.
     pub values: Vec<CounterValue>,
+    /// The ROCTx range that `--kernel-rename` names the launch after.
+    pub renamed: Option<String>,
+}
+
+impl LaunchCounters {
+    /// The launch's own record, for a run that did not trace kernels.
+    pub fn timed(&self) -> TimedLaunch<'_> {
+        let Self { launch, correlation, stream, .. } = *self;
+        TimedLaunch { launch, correlation, stream, renamed: self.renamed.as_deref() }
+    }
 }
 
 /// A whole GPU's counters over a stretch of time.

@@ -5,7 +5,7 @@ use att_model::{Code, Error, Launch, Result, counted};
 use att_sys::sdk::*;
 
 use super::launches::{launch, shape_of};
-use super::streams;
+use super::{marker_trace, streams};
 use crate::counter_faults;
 use crate::counter_plan::Planner;
 use crate::measuring::Expected;
@@ -56,6 +56,8 @@ pub(super) fn choose(info: &rocprofiler_kernel_dispatch_info_t) -> Option<rocpro
     // A kernel that was never announced goes by id 0, as in the journal.
     shape.kernel_id = recorder.kernels.get(shape.kernel_id).map_or(0, |kernel| kernel.id);
     let launch = Launch { dispatch_id: info.dispatch_id, number: counted.number, shape, ..Launch::default() };
-    recorder.measuring.as_ref()?.awaited.add(Expected { launch, stream: streams::current() });
+    let expected =
+        Expected { launch, stream: streams::current(), renamed: marker_trace::launch_name(recorder) };
+    recorder.measuring.as_ref()?.awaited.add(expected);
     Some(config)
 }

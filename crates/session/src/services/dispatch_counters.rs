@@ -55,7 +55,7 @@ fn save(
 ) -> Option<()> {
     let recorder = Recorder::current()?;
     let (setup, awaited) = (&recorder.tool.setup, &recorder.measuring.as_ref()?.awaited);
-    let Expected { launch, stream } = awaited.get(dispatch.dispatch_info.dispatch_id)?;
+    let Expected { launch, stream, renamed } = awaited.get(dispatch.dispatch_info.dispatch_id)?;
     let own = &setup.gpu(launch.shape.agent)?.counters;
     Batch::new(&recorder.store).push(&ServiceRecord::Counters(LaunchCounters {
         launch: Launch {
@@ -69,6 +69,7 @@ fn save(
             .iter()
             .filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value))
             .collect(),
+        renamed: renamed.as_deref().map(str::to_owned),
     }));
     awaited.remove(launch.dispatch_id);
     Some(())

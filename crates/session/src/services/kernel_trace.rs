@@ -25,8 +25,8 @@ pub(super) fn on_enqueue(
         !recorder.gate.is_paused()
     };
     scratch.value = if is_kept { number.unwrap_or(0) } else { LEFT_OUT };
-    if is_kept && recorder.options.kernel_rename {
-        recorder.records.rename(info.dispatch_id, marker_trace::innermost_range()?);
+    if is_kept {
+        recorder.records.rename(info.dispatch_id, marker_trace::launch_name(recorder)?);
     }
     Some(())
 }

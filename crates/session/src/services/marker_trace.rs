@@ -52,7 +52,11 @@ pub(super) fn configure(setup: &mut Setup, options: &Options) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn innermost_range() -> Option<Arc<str>> {
+/// The name that `--kernel-rename` gives a launch from this thread: that of its innermost range.
+pub(super) fn launch_name(recorder: &Recorder) -> Option<Arc<str>> {
+    if !recorder.options.kernel_rename && !recorder.options.kokkos_trace {
+        return None;
+    }
     let name = replace_innermost(None);
     replace_innermost(name.clone());
     name

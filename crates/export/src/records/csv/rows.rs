@@ -100,7 +100,8 @@ fn scratch(subject: &Subject<'_>, scratch: &ScratchUse<'_>, add: &mut AddRow<'_>
 
 fn counters(subject: &Subject<'_>, counters: &LaunchCounters, add: &mut AddRow<'_>) -> io::Result<()> {
     let (launch, shape) = (&counters.launch, &counters.launch.shape);
-    let (agent, kernel) = (subject.agents.label(shape.agent), subject.kernel_name(shape.kernel_id));
+    let (agent, kernel) =
+        (subject.agents.label(shape.agent), subject.launch_name(launch, counters.renamed.as_deref()));
     for (counter, sum) in sums(&counters.values) {
         let (name, value) = (subject.counter_name(counter), numbers::counter_value(sum));
         add(&[

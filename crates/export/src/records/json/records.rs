@@ -188,15 +188,16 @@ impl<'a> Records<'a> {
     }
 
     fn counters(&mut self, counters: &LaunchCounters) -> io::Result<()> {
+        let external = self.renamed(counters.renamed.as_deref())?;
         let (launch, out) = (&counters.launch, self.lists.next(List::Counters)?);
-        open_counted_launch(out, launch, counters.correlation, counters.stream)?;
+        open_counted_launch(out, launch, (counters.correlation, external), counters.stream)?;
         let values = counters.values.iter().map(|value| (None, value));
         close_with_values(out, &mut self.strings, launch.shape.agent, values)
     }
 
     fn spm(&mut self, samples: &SpmSamples) -> io::Result<()> {
         let (launch, out) = (&samples.launch, self.lists.next(List::Spm)?);
-        open_counted_launch(out, launch, samples.correlation, None)?;
+        open_counted_launch(out, launch, (samples.correlation, 0), None)?;
         if samples.is_after_loss {
             out.write_all(br#","data_lost":true"#)?;
         }
@@ -255,12 +256,12 @@ fn times(launch: &Launch) -> [u64; 2] {
 fn open_counted_launch(
     out: &mut impl Write,
     launch: &Launch,
-    correlation: Option<u64>,
+    (correlation, external): (Option<u64>, u64),
     stream: Option<u64>,
 ) -> io::Result<()> {
     let ([start, end], thread) = (times(launch), launch.shape.thread.unwrap_or(0));
     write!(out, r#"{{"thread_id":{thread},"dispatch_data":{{"size":168,"#)?;
-    write!(out, r#""correlation_id":{{"internal":{},"external":0}}"#, correlation.unwrap_or(0))?;
+    write!(out, r#""correlation_id":{{"internal":{},"external":{external}}}"#, correlation.unwrap_or(0))?;
     write!(out, r#","start_timestamp":{start},"end_timestamp":{end}"#)?;
     dispatch_info(out, launch)?;
     out.write_all(b"}")?;

@@ -135,10 +135,10 @@ impl Rows<'_, '_> {
     }
 
     fn counters(&mut self, counters: &LaunchCounters) -> Result<()> {
-        let LaunchCounters { launch, correlation, stream, .. } = *counters;
+        let launch = counters.launch;
         let event = match self.event_of_dispatch(launch.dispatch_id)? {
             Some(event) => event,
-            None => self.launch(&TimedLaunch { launch, correlation, stream, ..TimedLaunch::default() })?,
+            None => self.launch(&counters.timed())?,
         };
         let to = &mut self.partition;
         let gpu = to.agent(launch.shape.agent)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use att_formats::{OutputSet, TrackSpan};
-use att_model::service::{LaunchCounters, ServiceRecord, TimedLaunch};
+use att_model::service::{LaunchCounters, ServiceRecord};
 use att_model::{IoContext, Result};
 use rustc_hash::FxHashMap;
 
@@ -116,14 +116,9 @@ pub fn each(
         |bar: &Bar<'_>| bar.correlation.filter(|&id| id != 0 && calls.contains(id) && work.contains(id));
     let sorted = sorter.each(|record| {
         // Without a trace of kernels, their counters show when they ran.
-        let counted_launch = match *record {
-            ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, .. }) if !has_launches => {
-                Some(ServiceRecord::Launch(TimedLaunch {
-                    launch,
-                    correlation,
-                    stream,
-                    ..TimedLaunch::default()
-                }))
+        let counted_launch = match record {
+            ServiceRecord::Counters(counters) if !has_launches => {
+                Some(ServiceRecord::Launch(counters.timed()))
             }
             _ => None,
         };

@@ -147,7 +147,8 @@ impl RowReader<'_> {
         {
             values.push(self.value(&cells.layout.header.titles[column], 1, cells.fraction(Some(column))?));
         }
-        Ok(LaunchCounters { launch, correlation: cells.number(Column::Correlation)?, stream: None, values })
+        let correlation = cells.number(Column::Correlation)?;
+        Ok(LaunchCounters { launch, correlation, values, ..LaunchCounters::default() })
     }
 
     fn spm(&mut self, cells: Cells<'_>) -> Result<SpmSamples> {

@@ -151,7 +151,8 @@ fn counters(counted: &Counted<'_>, list: &str, tables: &Tables) -> ServiceRecord
             (counted.agent_id.handle, counted.start_timestamp, counted.end_timestamp);
         return ServiceRecord::DeviceCounters(DeviceCounters { agent, start_ns, end_ns, values });
     }
-    ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, values })
+    let renamed = tables.ranges.get(counted.dispatch_data.correlation_id.external).map(str::to_owned);
+    ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, values, renamed })
 }
 
 fn sample<'a>(Sampled { record, inst_index }: &Sampled<'_>, tables: &'a Tables) -> ServiceRecord<'a> {
