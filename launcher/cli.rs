@@ -10,7 +10,6 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::Command;
 use crate::commands::collect::{Collect, Form};
-use crate::flags::unsupported_flag;
 use crate::output::{FormatFlags, Output};
 
 /// A macro, since both kinds of help join it to other text.
@@ -159,14 +158,14 @@ fn refuse(refusal: &clap::Error, arguments: &[OsString]) -> ExitCode {
     ExitCode::from(if refusal.use_stderr() { 2 } else { 0 })
 }
 
-/// Names a flag of rocprofv3 that is not supported, or an application that lacks the `--` before it.
+/// Names an application that lacks the `--` before it.
 fn explain_unknown_word(refusal: &clap::Error) -> Option<Error> {
     let word =
         refusal.get(ContextKind::InvalidArg).filter(|_| refusal.kind() == ErrorKind::UnknownArgument)?;
     let word = word.to_string();
     let runs_applications = refusal.get(ContextKind::Usage)?.to_string().contains("APP");
     if word.starts_with('-') || !runs_applications {
-        return unsupported_flag(&word);
+        return None;
     }
     // Clap suggests no command where the word could be an argument too.
     let commands = Command::augment_subcommands(clap::Command::new("att-launch"));

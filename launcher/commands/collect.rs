@@ -10,7 +10,8 @@ use att_workflow::collect::{Collector, Settings};
 use att_workflow::manifest::{Manifest, Remark};
 use serde::Serialize;
 
-use crate::flags::{DecodeFlags, OptionFlags, RunFlags, WaveFlags};
+use super::probe::Probe;
+use crate::flags::{AttachFlags, DecodeFlags, OptionFlags, RunFlags, WaveFlags};
 use crate::output::{Output, Stderr, warn};
 use crate::summary::capture::{self as summary, Stream};
 
@@ -33,6 +34,9 @@ pub struct Collect {
     profiler: Option<PathBuf>,
     #[command(flatten)]
     run: RunFlags,
+    /// Check the machine, as `att-launch probe` does
+    #[arg(long, hide = true)]
+    doctor: bool,
     /// List the counters and the methods of sampling, as rocprofv3 does. The application runs only for a named service
     #[arg(short = 'L', long)]
     list_avail: bool,
@@ -42,6 +46,8 @@ pub struct Collect {
     /// If a flag would mend the capture, run the application again with it, up to 3 times
     #[arg(long)]
     retry: bool,
+    #[command(flatten)]
+    attach: AttachFlags,
     #[command(flatten)]
     decode: DecodeFlags,
     #[command(flatten)]
@@ -83,6 +89,9 @@ impl<'a> Manifests<'a> {
 
 impl Collect {
     pub fn run(self, output: Output, form: Form) -> Result<ExitCode> {
+        if self.doctor {
+            return Probe::default().run(output);
+        }
         if self.list_avail {
             let options = self.options.tasks()?.remove(0).options;
             super::list::as_rocprofv3(&options, &self.run.application, output)?;
@@ -109,7 +118,7 @@ impl Collect {
     }
 
     fn settings(&self, form: Form) -> Result<Settings> {
-        let run = self.run.settings()?;
+        let run = self.attach.settings(&self.run)?;
         let mut tasks = self.options.tasks()?;
         tasks.iter_mut().for_each(|task| self.add_decoder_flags(&mut task.options));
         Ok(Settings {

@@ -14,7 +14,7 @@ Examples:
   att-launch probe --decoder-dir ~/rocprof-trace-decoder/lib
   att-launch probe --self-test --gpu idle";
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub struct Probe {
     /// A rocprofv3, whose ROCm is searched first; it is never run
     #[arg(long, value_name = "PATH")]
@@ -34,7 +34,7 @@ pub struct Probe {
     library: Option<PathBuf>,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Self-test")]
 #[group(id = "self_test_flags", requires = "self_test")]
 struct SelfTestFlags {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use att_capture::Options;
 use att_capture::options::{DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape};
-use att_model::{Code, Error, Result};
+use att_model::{Code, Result};
 use att_workflow::spelling::{Spelling, Task};
 use clap::builder::{OsStringValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
@@ -213,11 +213,4 @@ impl TypedValueParser for Suggested {
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(self.0.iter().map(PossibleValue::new)))
     }
-}
-
-/// The refusal of a flag of rocprofv3 that is not supported; `None` for any other word.
-pub fn unsupported_flag(word: &str) -> Option<Error> {
-    let long = if word == "-p" { "--attach" } else { word };
-    let long = long.split('=').next().filter(|long| long.starts_with("--"))?;
-    Definition::find(long).err().filter(|refusal| refusal.code == Code::UnsupportedOption)
 }

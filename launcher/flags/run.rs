@@ -37,7 +37,14 @@ impl RunFlags {
             return Err(Code::Usage.error("no application was given").hint(hint));
         }
         let Self { gpu, cwd, timeout, application } = self.clone();
-        Ok(RunSettings { application, gpu, cwd, timeout, tool_library: || libraries::TOOL.path() })
+        Ok(RunSettings {
+            application,
+            attach: None,
+            gpu,
+            cwd,
+            timeout,
+            tool_library: || libraries::TOOL.path(),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The bare form, `collect` and `kernels`, end to end on the replay runtime.
 
+mod attach;
 mod bare_form;
 mod collect;
 mod counters;

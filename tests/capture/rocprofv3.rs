@@ -25,16 +25,15 @@ fn its_command_line_works() {
 }
 
 #[test]
-fn an_unsupported_flag_is_named() {
+fn flags_that_do_otherwise_here_are_accepted_and_say_so() {
     let site = Site::new();
-    for (flags, name) in
-        [("--replay-mode kernel", "--replay-mode"), ("collect --attach=7", "--attach"), ("-p 7", "--attach")]
-    {
-        says(
-            &site.launcher(&format!("{flags} --json -- true")).exits(2).stdout,
-            &["unsupported_option", name],
-        );
-    }
+    let run =
+        site.launcher("--replay-mode kernel --benchmark-mode execution-profile --dry-run -- true").succeeds();
+    says(&run.stderr, &["--replay-mode has no effect", "--benchmark-mode has no effect"]);
+    assert_eq!(
+        site.launcher("--doctor --json").succeeds().stdout,
+        site.launcher("probe --json").succeeds().stdout
+    );
 }
 
 #[test]
@@ -72,14 +71,14 @@ fn several_jobs_are_passes() {
 #[test]
 fn a_files_unsupported_options_are_all_named_and_skipped_only_on_request() {
     let site = Site::new();
-    site.write("att.yaml", "jobs:\n  - benchmark_mode: execution-profile\n    replay_mode: kernel\n");
+    site.write("att.yaml", "jobs:\n  - attach_duration_msec: 10\n    pid: 7\n");
     says(
         &site.launcher("-i att.yaml -- true").exits(2).stderr,
-        &["att.yaml", "`benchmark_mode`", "`replay_mode`", "--skip-unsupported"],
+        &["att.yaml", "`attach_duration_msec`", "`pid`", "--skip-unsupported"],
     );
     says(
         &site.launcher("-i att.yaml --skip-unsupported --dry-run -- true").succeeds().stderr,
-        &["`benchmark_mode`", "`replay_mode`"],
+        &["`attach_duration_msec`", "`pid`"],
     );
 }
 

@@ -179,6 +179,9 @@ codes! {
     Application "The application" {
         ApplicationNotStarted = "application_not_started",
             "The program was not found, or is not executable.", "check the command after --";
+        AttachImpossible = "attach_impossible",
+            "The process of `--attach` is not yours or was not started ready for it, or ROCm's attach program is missing.",
+            "start the process with ROCP_TOOL_ATTACH=1";
         ApplicationFailed = "application_failed",
             "The application failed. What arrived is decoded.",
             "see its own output, and whether it also fails untraced";

@@ -6,7 +6,7 @@
 mod descendants;
 
 use std::ffi::{OsString, c_int};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use att_model::{Code, Error, IoContext, Result};
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::process::Signal;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
@@ -38,6 +39,8 @@ pub struct Application<'a> {
     pub directory: Option<&'a Path>,
     /// When to end it.
     pub timeout: Option<Duration>,
+    /// It is ROCm's attach program, which takes the tool out of its process again only at SIGINT or at a line of input.
+    pub is_attacher: bool,
 }
 
 /// Why the application ended when it did.
@@ -128,7 +131,7 @@ impl Supervisor {
     ) -> Result<Ending> {
         self.idle.store(false, Ordering::SeqCst);
         let ending = spawn(application, variables).and_then(|mut child| {
-            self.wait(&mut child, application.timeout, on_interrupt).at("wait for", &application.command[0])
+            self.wait(&mut child, application, on_interrupt).at("wait for", &application.command[0])
         });
         self.idle.store(true, Ordering::SeqCst);
         ending
@@ -137,11 +140,11 @@ impl Supervisor {
     fn wait(
         &mut self,
         child: &mut Child,
-        timeout: Option<Duration>,
+        application: &Application,
         on_interrupt: &dyn Fn(),
     ) -> io::Result<Ending> {
         let mut family = Family::of(child.id());
-        let mut deadline = timeout.map(|timeout| Instant::now() + timeout);
+        let mut deadline = application.timeout.map(|timeout| Instant::now() + timeout);
         let (mut cause, mut interrupts) = (Cause::Itself, 0);
         loop {
             let status = child.try_wait()?;
@@ -151,7 +154,7 @@ impl Supervisor {
                 if status.is_none()
                     && (signal.si_code != libc::SI_KERNEL || ![SIGINT, SIGQUIT].contains(&number))
                 {
-                    descendants::send(child.id(), number);
+                    descendants::send(child.id(), if application.is_attacher { SIGINT } else { number });
                 }
                 if cause == Cause::Itself && [SIGHUP, SIGINT, SIGQUIT, SIGTERM].contains(&number) {
                     cause = Cause::Interrupted;
@@ -206,6 +209,16 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
+/// Input that gives an empty line when the launcher's own has a line or ends. At a bare end the attach program would fail, still attached.
+fn enter_at_end_of_input() -> io::Result<io::PipeReader> {
+    let (reader, mut writer) = io::pipe()?;
+    std::thread::spawn(move || {
+        let _ = io::stdin().read_line(&mut String::new());
+        let _ = writer.write_all(b"\n");
+    });
+    Ok(reader)
+}
+
 fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
     let program = &application.command[0];
     let mut command = Command::new(program);
@@ -214,9 +227,12 @@ fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
         command.current_dir(directory).env("PWD", directory);
     }
     environment::apply(variables, &mut command);
+    if application.is_attacher {
+        command.stdin(enter_at_end_of_input().at("make a pipe for", program)?);
+    }
     // SIGKILL cannot be passed on, yet whoever sends it means the application.
-    let follow_launcher =
-        || Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?);
+    let last_signal = if application.is_attacher { Signal::INT } else { Signal::KILL };
+    let follow_launcher = move || Ok(rustix::process::set_parent_process_death_signal(Some(last_signal))?);
     // SAFETY: the closure makes one system call, which is safe between `fork` and `exec`.
     unsafe { command.pre_exec(follow_launcher) };
     command.spawn().map_err(|cause| {

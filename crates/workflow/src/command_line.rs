@@ -19,9 +19,10 @@ pub fn flag(option: &Definition, value: &OsStr) -> Vec<String> {
 /// The command that traces `application` with these options. `extra` holds the launcher's own flags.
 pub fn command(options: &Options, extra: &[String], application: &[impl AsRef<OsStr>]) -> Vec<String> {
     let flags = options.changes().flat_map(|(option, value)| flag(option, &value));
+    let dashes = (!application.is_empty()).then(|| "--".to_owned());
     let application = application.iter().map(|word| word.as_ref().to_string_lossy().into_owned());
     let start = std::iter::once("att-launch".to_owned());
-    start.chain(flags).chain(extra.iter().cloned()).chain(["--".to_owned()]).chain(application).collect()
+    start.chain(flags).chain(extra.iter().cloned()).chain(dashes).chain(application).collect()
 }
 
 #[cfg(test)]

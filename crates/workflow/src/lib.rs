@@ -1,6 +1,7 @@
 //! Around a capture: passes, running the application, retry, trigger, probe and diagnoses.
 
 pub mod application;
+pub mod attach;
 pub mod collect;
 pub mod command_line;
 pub mod console;

@@ -10,19 +10,22 @@ use att_model::{Code, Error, IoContext, Result, printable};
 use att_rocm::{GpuChoice, System};
 
 use crate::application::{Application, Ending, Supervisor};
+use crate::attach::Attach;
 use crate::console::Console;
 use crate::injection::tool_variables;
 use crate::passes::Plan;
 use crate::probe::ask_sdk_version;
 use crate::question::Surroundings;
 use crate::stack::Stack;
-use crate::{environment, gpu_choice, spelling};
+use crate::{command_line, environment, gpu_choice, spelling};
 
 /// The application, and how to run it.
 #[derive(Debug, Clone)]
 pub struct RunSettings {
     /// The program and its arguments; not empty.
     pub application: Vec<OsString>,
+    /// The running process whose command that is, if nothing is to be started.
+    pub attach: Option<Attach>,
     /// The only GPUs that it is to see, as `--gpu` takes them.
     pub gpu: Option<String>,
     /// Its working directory.
@@ -57,7 +60,7 @@ impl<'a> Runner<'a> {
         // The dot makes a file fail here, and not when the application starts.
         let directory = directory.join(".").canonicalize().at("enter", directory)?;
         let mut stack = Stack::of(&settings.application, &directory, &System::current(), ask_sdk_version);
-        if let Some(root) = &jobs[0].rocm_root {
+        if let Some(root) = jobs[0].rocm_root.as_ref().or(settings.attach.as_ref().map(|it| &it.rocm)) {
             stack.fall_back_on(&std::path::absolute(root).at("find", root)?);
         }
         let (gpu, mut warnings) = gpu_choice::choose(settings.gpu.as_deref(), jobs, &stack.gpus)?;
@@ -84,6 +87,13 @@ impl<'a> Runner<'a> {
                 .collect(),
         };
         let Plan { passes, warnings } = Plan::new(jobs, &surroundings)?;
+        if passes.len() > 1 && self.settings.attach.is_some() {
+            let message =
+                format!("this takes {} runs of the application, and --attach gives one", passes.len());
+            return Err(Code::ConflictingOptions
+                .error(message)
+                .hint("ask for less; att-launch list --pmc shows what fits"));
+        }
         warnings.iter().for_each(|warning| self.console.warn(warning));
         self.warnings.extend(warnings);
         if passes.len() > jobs.len() {
@@ -102,6 +112,9 @@ impl<'a> Runner<'a> {
 
     /// The warning for a dry run whose program is not there.
     pub fn missing_program(&self) -> Option<Error> {
+        if self.settings.attach.is_some() {
+            return None;
+        }
         let program = self.settings.application[0].to_string_lossy();
         let found = if program.contains('/') {
             self.directory.join(&self.settings.application[0]).is_file()
@@ -109,6 +122,14 @@ impl<'a> Runner<'a> {
             att_rocm::search_path::find_program(&program).is_some()
         };
         (!found).then(|| Code::ApplicationNotStarted.error(format!("there is no program {program}")))
+    }
+
+    /// The command that repeats this run with `options`. `application` is its command without secrets.
+    pub fn command(&self, options: &Options, application: &[String]) -> Vec<String> {
+        match &self.settings.attach {
+            Some(attach) => command_line::command(options, &attach.flags(), &application[..0]),
+            None => command_line::command(options, &self.own_flags(), application),
+        }
     }
 
     /// The flags of this run that are no capture options.
@@ -134,13 +155,19 @@ impl<'a> Runner<'a> {
         let run_id = options.run_id.clone().or_else(|| Some(std::process::id().to_string()));
         let options =
             Options { output: Some(keys::escape(root)), decode: DecodeMode::Off, run_id, ..options.clone() };
-        let mut variables = tool_variables(&options, &(self.settings.tool_library)()?, &self.stack)?;
+        let (tool, attach) = ((self.settings.tool_library)()?, self.settings.attach.as_ref());
+        let mut variables = tool_variables(&options, &tool, &self.stack)?;
+        if let Some(attach) = attach {
+            variables = attach.variables(variables, &tool);
+        }
         variables.extend(self.gpu.iter().flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime)));
         if options.log == LogLevel::Env {
             self.list_variables(&variables);
         }
         let application = Application {
-            command: &self.settings.application,
+            command: attach
+                .map_or(&self.settings.application, |attach| std::slice::from_ref(&attach.program)),
+            is_attacher: attach.is_some(),
             directory: self.settings.cwd.as_ref().map(|_| &*self.directory),
             timeout: self.settings.timeout,
         };
@@ -149,9 +176,10 @@ impl<'a> Runner<'a> {
             self.console.note(&printable(&format!("att-launch: armed; to take a trace, run: {trigger}")));
         }
         let on_interrupt = || {
-            self.console.note(
-                "\natt-launch: ending the application and keeping its traces; Ctrl-C again ends everything",
-            )
+            self.console.note(match attach {
+                Some(_) => "\natt-launch: detaching; the process runs on",
+                None => "\natt-launch: ending the application and keeping its traces; Ctrl-C again ends everything",
+            })
         };
         self.supervisor.run(&application, &variables, &on_interrupt)
     }

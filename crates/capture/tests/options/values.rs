@@ -66,7 +66,7 @@ fn unknown_and_unsupported_options_are_named() {
     let refusal = |key| Options::default().set(key, "1").unwrap_err();
     assert_eq!(refusal("ROCP_ATT_TARGETCU").hint.unwrap(), "did you mean ROCP_ATT_TARGET_CU?");
     assert_eq!(refusal("kernel_include_regexp").hint.unwrap(), "did you mean kernel_regex?");
-    for key in ["replay_mode", "benchmark_mode", "--attach"] {
+    for key in ["pid", "attach_duration_msec", "--attach"] {
         assert_eq!(refusal(key).code, "unsupported_option");
         assert!(refusal(key).message.contains(key));
     }

@@ -18,7 +18,7 @@ use crate::probe::Capability;
 use crate::root::{Membership, Root};
 use crate::runner::{RunSettings, Runner};
 use crate::spelling::Task;
-use crate::{command_line, diagnose, results};
+use crate::{diagnose, results};
 
 /// How often `--retry` runs the application again: one fix can uncover the next fault.
 const MAX_RETRIES: usize = 3;
@@ -274,7 +274,7 @@ impl<'a> Collector<'a> {
         let options =
             Options { output: Some(keys::escape(root)), run_id: None, destination: None, ..options.clone() };
         let application = secrets::redacted(&self.settings.run.application);
-        let command = command_line::command(&options, &self.runner.own_flags(), &application);
+        let command = self.runner.command(&options, &application);
         let blank = Manifest::new(&options);
         Manifest {
             working_directory: self.runner.directory.display().to_string(),

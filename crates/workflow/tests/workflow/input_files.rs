@@ -129,12 +129,10 @@ fn yaml_keeps_words_and_may_look_like_json() {
 
 #[test]
 fn what_is_not_supported_is_named_with_its_place() {
-    let jobs = parse(
-        b"jobs:\n- att_target_cu: 2\n- replay_mode: kernel\n  output_format: [csv, rocpd]\n  attach: 7",
-    )
-    .unwrap();
+    let jobs =
+        parse(b"jobs:\n- att_target_cu: 2\n- pid: 7\n  output_format: [csv, rocpd]\n  attach: 7").unwrap();
     assert!(jobs[0].unsupported.is_empty());
-    assert_eq!(jobs[1].unsupported[0].message, "job 2: rocprofv3's option `replay_mode` is not supported");
+    assert_eq!(jobs[1].unsupported[0].message, "job 2: rocprofv3's option `pid` is not supported");
     assert!(jobs[1].unsupported[1].message.contains("attach"));
     assert!(jobs[1].notes.is_empty() && jobs[1].sets("output_format"));
 

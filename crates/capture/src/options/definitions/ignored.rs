@@ -28,6 +28,9 @@ pub static IGNORED: &[Ignored] = &[
     // The tool installs no signal handler, and each process writes its data as it arrives.
     switch("disable-signal-handlers", None),
     switch("process-sync", None),
+    switch("attach-sync-output", None),
+    value("replay-mode", Some("counters that do not fit one run take further runs of the application")),
+    value("benchmark-mode", Some("it measures rocprofv3 itself")),
     // Perfetto's file is written afterwards, so there is no buffer to fill.
     value("perfetto-buffer-size", None),
     value("perfetto-buffer-fill-policy", None),

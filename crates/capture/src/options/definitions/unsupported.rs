@@ -1,18 +1,10 @@
-//! rocprofv3's options that have no counterpart, so that each is refused by name.
+//! rocprofv3's options that only the launcher's command line can give, so that each is refused by name elsewhere.
 
-/// Flags without their leading dashes, and what to do instead.
-const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (&["replay-mode"], "leave it out; counters that do not fit one run take further runs of the application"),
-    (
-        &["attach", "pid", "attach-duration-msec", "attach-children", "attach-sync-output"],
-        "see docs/embedding.md for attaching, or use --on-trigger",
-    ),
-    (&["benchmark-mode"], "leave it out; it measures rocprofv3 itself"),
-    (&["doctor"], "run att-launch probe"),
-];
+/// Flags without their leading dashes.
+const ONLY_FLAGS: [&str; 5] = ["attach", "pid", "attach-duration-msec", "attach-children", "doctor"];
 
-/// What to do instead of a rocprofv3 option that is not supported; `None` for any other word.
+/// What to do instead of such an option; `None` for any other word.
 /// `flag` is in lower case, without its leading dashes.
-pub fn unsupported(flag: &str) -> Option<&'static str> {
-    UNSUPPORTED.iter().find(|(flags, _)| flags.contains(&flag)).map(|&(_, advice)| advice)
+pub fn unsupported(flag: &str) -> Option<String> {
+    ONLY_FLAGS.contains(&flag).then(|| format!("give --{flag} on att-launch's command line"))
 }
