@@ -56,6 +56,20 @@ impl Output {
         print(&format!("{object:#}"))
     }
 
+    /// Prints a result, which is worth reading even if the command ends in `failure`.
+    pub fn result_or_failure(
+        self,
+        object: &impl Serialize,
+        text: impl FnOnce() -> String,
+        failure: Option<Error>,
+    ) -> Result<ExitCode> {
+        match failure {
+            Some(error) if self.json => Ok(self.failure_with(&error, object)),
+            Some(error) => print(&text()).and(Err(error)),
+            None => self.result(object, text).map(|()| ExitCode::SUCCESS),
+        }
+    }
+
     /// Reports a failure on stderr, and in JSON mode on stdout too.
     pub fn failure(self, error: &Error) -> ExitCode {
         self.failure_with(error, &serde_json::Map::new())

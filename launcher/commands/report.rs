@@ -1,16 +1,14 @@
 //! `att-launch report`.
 
-mod run;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::{Overview, RunSettings};
-use att_model::{Error, Result};
-use att_report::{Layout, Section};
+use att_analysis::RunSettings;
+use att_input::Records;
+use att_model::Result;
+use att_report::Request;
 use clap::builder::PossibleValuesParser;
 
-use self::run::Records;
 use crate::flags::{DecodeFlags, SelectionFlags};
 use crate::output::{self, Output};
 
@@ -20,10 +18,6 @@ pub const EXAMPLES: &str = "Examples:
   att-launch report att-trace-gemm --show iteration --markdown
   att-launch report 4711_kernel_trace.csv
   att-launch report rocprofv3-output --kernel gemm --rank 3 --iterations 10-14 --json";
-
-const EVERY_SECTION: &str = "all";
-const RUN_SECTION: &str = "run";
-const TOP: usize = 20;
 
 /// The arguments of `report`.
 #[derive(Debug, clap::Args)]
@@ -37,7 +31,7 @@ pub struct Report {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// The peak of the GPU's memory in GB/s, for the counters' metrics [default: as published for the product]
-    #[arg(long, value_name = "GB/S", value_parser = run::parse_bandwidth)]
+    #[arg(long, value_name = "GB/S", value_parser = parse_bandwidth)]
     peak_bandwidth: Option<f64>,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with_all = ["json", "text"])]
@@ -49,57 +43,41 @@ pub struct Report {
 }
 
 fn sections() -> PossibleValuesParser {
-    PossibleValuesParser::new(
-        Section::ALL.map(|(name, _)| name).into_iter().chain([RUN_SECTION, EVERY_SECTION]),
-    )
+    PossibleValuesParser::new(Request::section_names())
 }
 
 impl Report {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let asked = |name: &str| self.show.iter().any(|word| word.eq_ignore_ascii_case(name));
-        let wanted = Section::ALL.into_iter().filter(|(name, _)| asked(name) || asked(EVERY_SECTION));
-        let sections: Vec<_> = wanted.map(|(_, section)| section).collect();
-        let layout = Layout {
-            format: output::format(self.markdown),
-            sections: &sections,
-            top: self.top.unwrap_or(TOP),
+        let request = Request::new(output::format(self.markdown), &self.show, self.top);
+        let records = match () {
+            () if request.asks_for_run_alone() => Records::Alone,
+            () if request.asks_for_run() => Records::All,
+            () if output.json || self.show.is_empty() => Records::IfFew,
+            () => Records::OfPasses,
         };
-        let records = Records::wanted(asked(RUN_SECTION), asked(EVERY_SECTION), &sections, output);
         let run =
-            self.selection.open_with(&self.path, &self.decode.options(), |input| records.read(input))?;
-        let settings = RunSettings {
-            gfx_target: self.selection.scope().gfx_target,
-            peak_bandwidth: self.peak_bandwidth,
-        };
-        let summary = run::summarise(&run, &settings, self.top.filter(|_| output.json))?;
-        if let Some(summary) = summary.as_ref().filter(|_| run.traces.is_empty()) {
+            self.selection.open_with(&self.path, &self.decode.options(), |input| input.run_with(records))?;
+        if run.traces.is_empty() {
             self.selection.require_no_waves()?;
-            return run::print_alone(summary, layout, asked(EVERY_SECTION), output);
+            request.require_no_waves()?;
         }
-        let mut overview = att_analysis::overview(&run, &self.selection.scope())?;
-        let failure = nothing_to_explain(&overview);
-        if !output.json {
-            output::print(&att_report::report(&overview, layout))?;
-            summary.iter().try_for_each(|summary| run::print_below(summary, layout, self.top))?;
-            return failure.map_or(Ok(ExitCode::SUCCESS), Err);
+        let scope = self.selection.scope();
+        let settings =
+            RunSettings { gfx_target: scope.gfx_target.clone(), peak_bandwidth: self.peak_bandwidth };
+        let mut explanation = att_analysis::explain(&run, &scope, &settings)?;
+        for warning in explanation.run().iter().flat_map(|run| &run.warnings) {
+            output::warn(&warning.clone().into());
         }
-        overview.run = summary;
-        overview.keep_top(layout.top);
-        overview.report.listing.take_if(|_| !sections.contains(&Section::Listing));
-        if let Some(typical) = overview.report.focus.as_mut().and_then(|focus| focus.typical.as_mut()) {
-            typical.steps.take_if(|_| !sections.contains(&Section::Iteration));
+        if output.json {
+            request.cut(&mut explanation);
         }
-        match failure {
-            Some(error) => Ok(output.failure_with(&error, &overview)),
-            None => output.result(&overview, String::new).map(|()| ExitCode::SUCCESS),
-        }
+        output.result_or_failure(&explanation, || request.text(&explanation), explanation.failure())
     }
 }
 
-/// A trace with no instruction that has a PC fails with the first warning, which is the nearest to the cause.
-fn nothing_to_explain(overview: &Overview) -> Option<Error> {
-    let coverage = &overview.report.coverage;
-    let cause =
-        coverage.warnings.first().filter(|_| coverage.instructions == coverage.unresolved_instructions)?;
-    Some(Error { code: cause.code.clone(), message: cause.message.clone(), hint: cause.hint.clone() })
+/// Reads GB/s as bytes per second.
+fn parse_bandwidth(text: &str) -> Result<f64, String> {
+    let rate = text.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
+    rate.map(|rate| rate * 1e9)
+        .ok_or_else(|| format!("`{text}` is not a bandwidth in GB/s; write it like 5300"))
 }

@@ -110,6 +110,7 @@ impl SelectionFlags {
         let input = Input::open(path, options)?;
         let run = read(&input);
         output::warn_all(&input.warnings());
+        output::notes(&input.notes());
         let selected = self.selection().pick(run?)?;
         output::notes(&selected.notes);
         Ok(selected.run)

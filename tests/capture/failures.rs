@@ -193,7 +193,7 @@ fn an_atypical_launch_is_shown_beside_its_neighbours() {
         &finished.stderr,
         &[
             "launch 3 of synthetic_gemm was atypical: it took 1.00 ms",
-            "before it: 100.0 us, 100.0 us; after it: 100.0 us",
+            "before it: 100 us, 100 us; after it: 100 us",
         ],
     );
     assert_eq!(

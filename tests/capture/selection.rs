@@ -120,7 +120,7 @@ fn kernels_lists_the_launches_and_its_command_traces_the_costliest_in_steady_sta
     assert!(site.names("", "att-").is_empty());
 
     let table = site.launcher(&format!("kernels -- {application}")).succeeds().stdout;
-    says(&table, &["VGPRs", "8192x76x1", "200.0 us", "synthetic"]);
+    says(&table, &["VGPRs", "8192x76x1", "200 us", "synthetic"]);
     let command = table.lines().last().unwrap().trim().strip_prefix("att-launch").unwrap();
     let traced = &site.launcher(&format!("--json {command}")).succeeds().json()["dispatches"];
     assert_eq!([column(traced, "kernel"), column(traced, "launch")], [json!([SCALE_NAME]), json!([6])]);

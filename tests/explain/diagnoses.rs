@@ -67,7 +67,7 @@ const FIRST_FINDINGS: [(&str, &[Rule], &[u64], &str); 22] = [
 fn is_expected(name: &str, finding: &Finding) -> bool {
     let (_, rules, addresses, words) = FIRST_FINDINGS.iter().find(|row| row.0 == name).unwrap();
     rules.contains(&finding.rule)
-        && (addresses.is_empty() || addresses.contains(&finding.site.pc.0))
+        && (addresses.is_empty() || addresses.contains(&finding.site.as_ref().unwrap().pc.0))
         && (finding.evidence.contains(words) || finding.advice.contains(words))
 }
 

@@ -331,7 +331,7 @@ fn rules_fire_and_stay_silent() {
     let before: Vec<_> = report(&shared, BEFORE)
         .findings
         .iter()
-        .map(|it| (it.rule, it.cycles.round(), it.site.pc.0))
+        .map(|it| (it.rule, it.cycles.round(), it.site.as_ref().unwrap().pc.0))
         .collect();
     assert_eq!(before, [(Rule::MemorySaturated, 1169.0, 0x211c), (Rule::LdsWaits, 646.0, 0x257c)]);
     // One wave is nearly always last there, but for its loads and not for its work.

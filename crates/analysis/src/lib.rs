@@ -3,6 +3,7 @@
 mod analyse;
 mod batches;
 mod class;
+mod diagnosis;
 mod diff;
 mod histogram;
 mod isa;
@@ -22,14 +23,14 @@ pub mod window;
 
 pub use analyse::{Analysis, analyse};
 pub use class::Class;
+pub use diagnosis::{explain, explain_with};
 pub use diff::{CaptureComparison, Comparison, Gate, compare};
 pub use isa::matrix::cycles as matrix_cycles;
 pub use model::{Model, hot_loop};
-pub use overview::overview;
 pub use replay::{Replay, WhatIf};
 pub use result::*;
 pub use rules::Thresholds;
-pub use run::{RunComparison, RunSettings, summarise_run};
+pub use run::{RunComparison, RunSettings, needed_counters, summarise_run};
 pub use scope::{Scope, Span};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 
@@ -45,9 +46,12 @@ mod tests {
     fn the_published_schemas_are_those_of_the_types() {
         let generator = || SchemaSettings::draft2020_12().for_serialize().into_generator();
         let mut report = generator().into_root_schema_for::<crate::Overview>();
-        // Without a thread trace, `run` stands in the place of all other keys.
+        // Without a thread trace, only `run`, `bound` and `findings` are left.
         let of_traces = report.insert("required".into(), json!(["schema_version"]));
-        report.insert("anyOf".into(), json!([{ "required": of_traces }, { "required": ["run"] }]));
+        report.insert(
+            "anyOf".into(),
+            json!([{ "required": of_traces }, { "required": ["run", "bound", "findings"] }]),
+        );
         let diff = generator().into_root_schema_for::<crate::Diffs>();
         for (name, schema) in [("report.schema.json", report), ("diff.schema.json", diff)] {
             let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../schemas").join(name);

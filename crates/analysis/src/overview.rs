@@ -4,24 +4,33 @@ use std::collections::BTreeMap;
 
 use att_model::{Code, Error, Result, Run};
 
-use crate::{DispatchRow, Overview, Report, SCHEMA_VERSION, Scope, Subject, analyse};
+use crate::{DispatchRow, Overview, Report, SCHEMA_VERSION, Subject};
 
 /// How far from its kernel's median a dispatch is an outlier.
 const OUTLIER: f64 = 0.10;
 /// Of fewer dispatches, none can be called the odd one.
 const LEAST_PEERS: usize = 3;
 
-/// A table of the dispatches, and the report of the one with the most wave time. It fails only if all do.
-pub fn overview(run: &Run, scope: &Scope) -> Result<Overview> {
+/// Whether a trace has waves, its kernel's time, and its own wave time.
+type Weight = (bool, u64, u64);
+
+/// A table of the dispatches, and the report of the heaviest. It fails only if all do.
+///
+/// `report_of` gives the report of the trace at a position, and the time of its kernel in the whole run.
+pub(crate) fn overview(
+    run: &Run,
+    report_of: &mut dyn FnMut(usize) -> Result<(Report, u64)>,
+) -> Result<Overview> {
     let mut dispatches = Vec::new();
-    let mut heaviest: Result<(usize, Report)> =
+    let mut heaviest: Result<(Weight, usize, Report)> =
         Err(Code::NothingSelected.error("there is no dispatch to analyse"));
     for (position, source) in run.traces.iter().enumerate() {
-        match analyse(source.as_ref(), scope).map(|analysis| analysis.report) {
-            Ok(report) => {
+        match report_of(position) {
+            Ok((report, kernel_ns)) => {
                 dispatches.push(row(report.dispatch.clone(), Ok(&report)));
-                if !heaviest.as_ref().is_ok_and(|(_, other)| weight(other) >= weight(&report)) {
-                    heaviest = Ok((position, report));
+                let weight = (wave_time(&report) > 0, kernel_ns, wave_time(&report));
+                if !heaviest.as_ref().is_ok_and(|(other, ..)| *other >= weight) {
+                    heaviest = Ok((weight, position, report));
                 }
             }
             Err(error) => {
@@ -30,13 +39,13 @@ pub fn overview(run: &Run, scope: &Scope) -> Result<Overview> {
             }
         }
     }
-    let (position, report) = heaviest?;
+    let (_, position, report) = heaviest?;
     dispatches[position].explained = true;
     mark_outliers(&mut dispatches);
     Ok(Overview { schema_version: SCHEMA_VERSION, dispatches, omitted_dispatches: 0, report, run: None })
 }
 
-fn weight(report: &Report) -> u64 {
+pub(crate) fn wave_time(report: &Report) -> u64 {
     match report.coverage.totals_only {
         true => report.hotspots.instructions.iter().map(|row| row.cost.cycles).fold(0, u64::saturating_add),
         false => report.wave_time.total,

@@ -6,7 +6,7 @@ use std::path::Path;
 use att_analysis::{RunComparison, RunSettings, summarise_run};
 use att_capture::records::HEADER;
 use att_input::{Input, Selection};
-use att_report::{Format, Layout};
+use att_report::{Format, Request};
 
 /// The tables of one process, parted by zero bytes.
 pub fn csv(input: &[u8]) {
@@ -68,9 +68,10 @@ pub fn own(input: &[u8]) {
 fn explain(folder: &Path) {
     let Ok(run) = Input::open(folder, &Default::default()).and_then(|input| input.run()) else { return };
     let settings = RunSettings::default();
-    let report = summarise_run(&run, &settings).expect("what was read once can be read again");
-    assert!(report.gpus.iter().all(|gpu| gpu.busy_ns <= gpu.span_ns));
-    let text = att_report::run_report(&report, Layout { format: Format::Text, sections: &[], top: 20 });
+    let explanation = att_analysis::explain(&run, &Default::default(), &settings);
+    let explanation = explanation.expect("what was read once can be read again");
+    assert!(explanation.run().iter().flat_map(|run| &run.gpus).all(|gpu| gpu.busy_ns <= gpu.span_ns));
+    let text = Request::new(Format::Text, &[], None).text(&explanation);
     assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'));
     if let Ok(compared) = RunComparison::new(&run, &run, &settings, Some(0.0)) {
         assert_ne!(compared.diffs.regression, Some(true));

@@ -29,6 +29,7 @@ pub struct Input {
     pub(crate) result_files: OnceLock<Vec<ResultFile>>,
     is_archive: bool,
     warnings: Mutex<Vec<Error>>,
+    pub(crate) notes: Mutex<Vec<String>>,
 }
 
 impl Input {
@@ -55,6 +56,7 @@ impl Input {
             result_files: results.map_or_else(OnceLock::new, OnceLock::from),
             is_archive,
             warnings: Mutex::default(),
+            notes: Mutex::default(),
         })
     }
 
@@ -76,6 +78,11 @@ impl Input {
     /// What has been passed over so far, each once.
     pub fn warnings(&self) -> Vec<Error> {
         lock(&self.warnings).clone()
+    }
+
+    /// What was not read, though nothing is wrong with it.
+    pub fn notes(&self) -> Vec<String> {
+        lock(&self.notes).clone()
     }
 
     /// `error` with the user's own paths in place of temporary ones.

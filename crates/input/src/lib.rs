@@ -29,5 +29,6 @@ pub use one_dispatch::OneDispatch;
 pub use package::Package;
 pub use places::Place;
 pub use records::{ProcessRecords, process_records};
+pub use run::Records;
 pub use selection::{Selected, Selection};
 pub use validate::validate;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use att_bundle::BundlePlace;
 use att_bundle::names::{self, BundleName};
-use att_capture::scan::{RawIndex, Scan};
+use att_capture::scan::{RawIndex, Scan, pass_number};
 use att_decode::RawCapture;
 
 /// One dispatch, not yet opened.
@@ -54,6 +54,7 @@ pub(crate) fn places(scan: &Scan, bundles: &[BundlePlace], capture: &RawCapture)
         level.ancestors().filter(|above| distinct.contains(above)).last().map(|run| scan.relative(run))
     };
     let runs: Vec<Option<String>> = levels.into_iter().map(outermost).collect();
+    let runs = without_passes(runs, &found);
     let has_several_runs = runs.iter().any(|run| *run != runs[0]);
 
     let mut places = Vec::new();
@@ -70,6 +71,19 @@ pub(crate) fn places(scan: &Scan, bundles: &[BundlePlace], capture: &RawCapture)
         }
     }
     places
+}
+
+/// Passes are one run. Only where they trace one dispatch again do their folders stay, to tell those apart.
+fn without_passes(runs: Vec<Option<String>>, found: &[(Place, Option<u32>)]) -> Vec<Option<String>> {
+    let above_pass = |run: &String| match run.rsplit_once('/').unwrap_or((".", run)) {
+        (above, last) if pass_number(last).is_some() => above.to_owned(),
+        _ => run.clone(),
+    };
+    let joined: Vec<_> = runs.iter().map(|run| run.as_ref().map(above_pass)).collect();
+    let distinct = |runs: &[Option<String>]| {
+        runs.iter().zip(found).map(|(run, (place, _))| (run, place.name)).collect::<BTreeSet<_>>().len()
+    };
+    if distinct(&joined) == distinct(&runs) { joined } else { runs }
 }
 
 /// What copies of one raw trace have in common, and two traces of one run do not.

@@ -14,6 +14,10 @@ use crate::selection::{Selected, Selection, allows, matches_kernel};
 impl Selection {
     /// That no trace is left is an error, which lists those there are. Of a run without traces, some record must be.
     pub fn pick(&self, mut run: Run) -> Result<Selected> {
+        let has_passes = run.records.iter().any(|source| source.pass().is_some());
+        if has_passes && !run.traces.is_empty() {
+            return self.pick_among_passes(run);
+        }
         run.records = self.pick_records(std::mem::take(&mut run.records))?;
         if !run.traces.is_empty() {
             return self.pick_traces(run);
@@ -23,6 +27,23 @@ impl Selection {
             return Err(error.hint("`att-launch report` without selectors lists the kernels and the GPUs"));
         }
         Ok(Selected { run, notes: Vec::new() })
+    }
+
+    /// Pids and dispatch ids are those of one pass, so they choose the trace and leave the other passes whole.
+    /// A kernel that was not traced is still explained by the other passes.
+    fn pick_among_passes(&self, mut run: Run) -> Result<Selected> {
+        let (pids, dispatch_ids, ids_or_launches) = Default::default();
+        let of_any_pass = Self { pids, dispatch_ids, ids_or_launches, ..self.clone() };
+        run.records = of_any_pass.pick_records(std::mem::take(&mut run.records))?;
+        let infos: Vec<_> = run.traces.iter().map(|source| source.info()).collect();
+        let choice = self.among(&infos);
+        if run.records.is_empty() || infos.iter().any(|info| choice.takes(info)) {
+            return self.pick_traces(run);
+        }
+        run.traces.clear();
+        let note =
+            self.about_side("no thread trace matches the selection, so only the other passes are read");
+        self.pick(run).map(|selected| Selected { notes: vec![note], ..selected })
     }
 
     fn pick_records(&self, mut sources: Vec<Box<dyn RecordSource>>) -> Result<Vec<Box<dyn RecordSource>>> {
@@ -222,6 +243,10 @@ impl RecordSource for Narrowed {
 
     fn pass(&self) -> Option<u32> {
         self.source.pass()
+    }
+
+    fn is_traced(&self) -> bool {
+        self.source.is_traced()
     }
 
     fn totals(&self) -> &[Total] {

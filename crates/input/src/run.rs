@@ -1,12 +1,50 @@
 //! The whole run of an input: its thread traces, and what the other services recorded.
 
 use att_model::service::RecordSource;
-use att_model::{Code, Error, Result, Run};
+use att_model::{Code, Error, Result, Run, lock};
 
 use crate::input::Input;
 use crate::records::{self, JournalAlone};
 
+/// Beside a thread trace, more records than this are only read on request. It takes some tens of milliseconds.
+const MOST_BYTES_UNASKED: u64 = 4 << 20;
+
+/// What is read of the records where there is a thread trace too. A root of passes is always read whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Records {
+    /// None, except in such a root.
+    OfPasses,
+    /// All, unless that takes long.
+    IfFew,
+    /// All.
+    All,
+    /// All, and nothing of the trace.
+    Alone,
+}
+
 impl Input {
+    /// The run for a report, in which tables of totals may stand in for waves.
+    pub fn run_with(&self, records: Records) -> Result<Run> {
+        if self.has_passes() {
+            return self.with_records(self.run_or_totals());
+        }
+        if records == Records::Alone {
+            return self.run_of_records();
+        }
+        match (self.run_or_totals(), records) {
+            (Ok(waves), Records::OfPasses) => Ok(waves),
+            (Ok(waves), Records::IfFew) if self.bytes_of_records() > MOST_BYTES_UNASKED => {
+                let mebibytes = self.bytes_of_records() >> 20;
+                let note = format!(
+                    "{mebibytes} MiB of other services' records were not read; --show run reports them"
+                );
+                lock(&self.notes).push(note);
+                Ok(waves)
+            }
+            (waves, _) => self.with_records(waves),
+        }
+    }
+
     /// The run, with at least one trace or one process with records. All the records are read, which takes
     /// time: a command that only needs waves calls [`Self::run_of_waves`].
     pub fn run(&self) -> Result<Run> {
@@ -25,6 +63,15 @@ impl Input {
             Err(no_trace) if no_trace.code == Code::NoTrace => {
                 let instead = if self.has_records() { self.no_records() } else { no_trace };
                 self.records_or(JournalAlone::IsPassedOver, instead)
+            }
+            // A pass that failed leaves the others' results.
+            Err(other) if self.has_passes() => {
+                let run = self.records_or(JournalAlone::IsPassedOver, other.clone())?;
+                self.warn([Error {
+                    message: format!("the thread traces are left out: {}", other.message),
+                    ..other
+                }]);
+                Ok(run)
             }
             Err(other) => Err(other),
         }

@@ -343,6 +343,9 @@ codes! {
         CounterSuspect = "counter_suspect",
             "Warning: a counter's value may be wrong on this chip, or a metric needs to know the chip.",
             "follow the message; --chip names the chip";
+        LaunchUnmatched = "launch_unmatched",
+            "Warning: a counted or traced launch has no partner in the timed pass, so nothing is joined to it.",
+            "make the application launch the same kernels in every run, as with a fixed seed and no autotuning";
         TooDeep = "too_deep",
             "Warning: folders more than eight levels down were not searched.", "name a folder nearer to them";
         StrayFile = "stray_file",

@@ -22,6 +22,7 @@ mod share;
 mod source;
 mod sync;
 mod text;
+pub mod units;
 pub mod varint;
 mod wave;
 

@@ -259,7 +259,7 @@ fn finding(diff: &Diff, rule: Rule) -> String {
         return rule.description().into();
     }
     let shares: Vec<_> = found.iter().map(|finding| format!("{:.0}%", 100.0 * finding.share)).collect();
-    let line = found.last().and_then(|finding| finding.site.source.as_ref());
+    let line = found.last().and_then(|finding| finding.source_line());
     let place = cell(line, |line| format!(" at {line}"));
     format!("{}{place} ({} of the time)", rule.description(), shares.join(" to "))
 }

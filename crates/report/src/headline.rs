@@ -1,6 +1,6 @@
 //! The first lines of a report: what limits the kernel, what was traced, and the figures that matter most.
 
-use att_analysis::{Limiter, Loop, Report, Subject};
+use att_analysis::{Finding, Limiter, Loop, Report, Subject};
 use att_model::{printable, thousands};
 
 use crate::page::{Format, Page};
@@ -20,16 +20,22 @@ pub fn conclusion(report: &Report) -> String {
     let mut page = Page::new(Format::Text);
     page.sentence(&report.bound.summary);
     if let Some(finding) = report.findings.first() {
-        let site = &finding.site;
-        let place = site.source.as_ref().map_or_else(|| site.pc.to_string(), ToString::to_string);
-        page.sentence(&format!("First finding, at {place}: {}", finding.title));
+        let place = cell(place(finding), |place| format!(", at {place}"));
+        page.sentence(&format!("First finding{place}: {}", finding.title));
     }
     page.finish()
+}
+
+/// A finding's source line, or else its address.
+pub(crate) fn place(finding: &Finding) -> Option<String> {
+    let site = finding.site.as_ref()?;
+    Some(site.source.as_ref().map_or_else(|| site.pc.to_string(), ToString::to_string))
 }
 
 pub(crate) fn write(page: &mut Page, report: &Report) {
     page.title(&title(&report.dispatch));
     page.sentence(&report.bound.summary);
+    report.bound.disagreement.iter().for_each(|text| page.sentence(text));
     context(report).iter().for_each(|line| page.sentence(line));
     for warning in &report.coverage.warnings {
         page.sentence(&format!(

@@ -7,7 +7,7 @@ use crate::{details, summary, typical};
 
 /// A part of the report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Section {
+pub(crate) enum Section {
     /// The one screen that is printed by default.
     Summary,
     /// Every loop.
@@ -42,7 +42,7 @@ impl Section {
         ("markers", Self::Markers),
     ];
 
-    pub(crate) fn write(self, page: &mut Page, report: &Report, bounded: &Report) {
+    pub fn write(self, page: &mut Page, report: &Report, bounded: &Report) {
         match self {
             Self::Summary => summary::write(page, report, false),
             Self::Loops => details::loops(page, bounded),

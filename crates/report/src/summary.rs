@@ -104,7 +104,9 @@ pub(crate) fn write(page: &mut Page, report: &Report, with_footer: bool) {
 }
 
 fn findings(page: &mut Page, report: &Report, focus: &Focus) {
-    if report.findings.is_empty() {
+    // Those about the whole run stand above the report.
+    let findings: Vec<_> = report.findings.iter().filter(|finding| finding.idle.is_none()).collect();
+    if findings.is_empty() {
         page.heading("Nothing stands out. The costliest instructions, over all waves:");
         details::instructions(page, report.hotspots.instructions.iter().take(HOTSPOTS));
         return;
@@ -115,9 +117,9 @@ fn findings(page: &mut Page, report: &Report, focus: &Focus) {
     ));
     // A finding about the launch has no cycles.
     let figure = |finding: &Finding| if finding.cycles > 0.0 { whole(finding.cycles) } else { "-".into() };
-    let width = report.findings.iter().map(|finding| figure(finding).len()).max().unwrap_or(0);
+    let width = findings.iter().map(|finding| figure(finding).len()).max().unwrap_or(0);
     let sources = Sources::of(report);
-    for (index, finding) in report.findings.iter().enumerate() {
+    for (index, finding) in findings.iter().enumerate() {
         let text = sources.abridge(&format!("{} {} {}", finding.title, finding.evidence, finding.advice));
         page.item(index + 1, &format!("{:>width$}", figure(finding)), &text);
     }

@@ -59,16 +59,6 @@ pub fn atypical(launch: &Launch, peers: &[&Launch]) -> Option<Atypical> {
     Some(Atypical { time_ns, typical_ns, before, after: times(&after[..after.len().min(NEIGHBOURS)]) })
 }
 
-/// A time in the unit that suits it.
-pub fn format_time(nanoseconds: u64) -> String {
-    let time = nanoseconds as f64;
-    match nanoseconds {
-        0..1_000_000 => format!("{:.1} us", time / 1e3),
-        1_000_000..1_000_000_000 => format!("{:.2} ms", time / 1e6),
-        _ => format!("{:.2} s", time / 1e9),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Site;
+use super::{Site, SourceLine};
 use crate::Class;
 
 /// What limits the kernel.
@@ -19,6 +19,23 @@ pub struct Bound {
     pub runner_up: Option<BoundKind>,
     /// The figures behind the call.
     pub evidence: BoundEvidence,
+    /// What the call is drawn from. Empty if the kind is unknown.
+    pub sources: Vec<Source>,
+    /// How the counters and the thread trace contradict each other, if they do.
+    pub disagreement: Option<String>,
+}
+
+/// A kind of evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// The waves of a few CUs.
+    ThreadTrace,
+    /// The counters of the whole GPU.
+    Counters,
+    /// The launches' times and grids, with the calls and copies around them.
+    Timeline,
 }
 
 impl Bound {
@@ -30,6 +47,8 @@ impl Bound {
             basis: None,
             runner_up: None,
             evidence: BoundEvidence::default(),
+            sources: Vec::new(),
+            disagreement: None,
         }
     }
 }
@@ -43,6 +62,8 @@ pub enum BoundKind {
     MemoryBandwidth,
     /// Waves wait for global or scalar loads, though the path has room.
     MemoryLatency,
+    /// Global memory, where the counters do not tell its bandwidth from its latency.
+    Memory,
     /// The LDS port, or waits for LDS and for the shuffles that pass through it.
     Lds,
     /// The matrix pipe.
@@ -61,7 +82,7 @@ pub enum BoundKind {
     Grid,
     /// The code does not fit in the instruction cache.
     InstructionFetch,
-    /// The trace does not tell.
+    /// The evidence does not tell.
     Unknown,
 }
 
@@ -71,6 +92,7 @@ impl BoundKind {
         match self {
             Self::MemoryBandwidth => "memory bandwidth",
             Self::MemoryLatency => "memory latency",
+            Self::Memory => "memory",
             Self::Lds => "LDS",
             Self::Matrix => "the matrix pipe",
             Self::VectorIssue => "vector issue",
@@ -90,7 +112,7 @@ impl BoundKind {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// From the trace's own times and records.
+    /// From the trace's own times and records, or from counters.
     Measured,
     /// From the instructions' costs, the matrix pipe's budget, or the replay.
     Modelled,
@@ -226,6 +248,16 @@ pub enum Rule {
     Barriers,
     /// Most of the time passes outside the loop that is explained.
     OutsideLoop,
+    /// By the counters, waves mostly wait for memory.
+    MemoryWaits,
+    /// By the counters, bank conflicts take much of the LDS's time.
+    LdsBankConflicts,
+    /// The GPU is idle between launches.
+    LaunchGaps,
+    /// The GPU runs no kernel while data is copied.
+    SynchronousCopies,
+    /// The GPU runs nothing but collectives.
+    Collectives,
 }
 
 impl Rule {
@@ -252,6 +284,11 @@ impl Rule {
             Self::ScalarLoads => "scalar loads",
             Self::Barriers => "barriers",
             Self::OutsideLoop => "time outside the loop",
+            Self::MemoryWaits => "waits for memory",
+            Self::LdsBankConflicts => "LDS bank conflicts",
+            Self::LaunchGaps => "launch gaps",
+            Self::SynchronousCopies => "synchronous copies",
+            Self::Collectives => "waits on collectives",
         }
     }
 }
@@ -276,20 +313,52 @@ pub struct Finding {
     /// The rule.
     pub rule: Rule,
     /// The cycles per iteration that are charged to it, which are not the gain from removing it. It is 0 for a
-    /// finding about the launch, or about the time outside the loop.
+    /// finding about the launch or the time outside the loop, and for one that is not from a thread trace.
     pub cycles: f64,
-    /// Those as a share of the iteration.
+    /// Those as a share of the iteration. Without a thread trace, the share that its evidence names.
     pub share: f64,
     /// The classes of the budget that hold those cycles, the largest first.
     pub classes: Vec<Class>,
     /// What is wrong, in one sentence.
     pub title: String,
-    /// What in the trace shows it.
+    /// What shows it.
     pub evidence: String,
     /// What to try.
     pub advice: String,
     /// What to expect of that (modelled). Null where the models do not tell.
     pub outlook: Option<Outlook>,
-    /// The instruction to look at first.
-    pub site: Site,
+    /// The instruction to look at first. Null unless the finding is from a thread trace.
+    pub site: Option<Site>,
+    /// What it is drawn from.
+    pub found_in: Source,
+    /// For a finding about the whole run: how long the GPU is idle, and what lies behind that.
+    pub idle: Option<IdleCause>,
+}
+
+impl Finding {
+    /// The source line of its instruction.
+    pub fn source_line(&self) -> Option<&SourceLine> {
+        self.site.as_ref()?.source.as_ref()
+    }
+
+    /// One that has no instruction.
+    pub(crate) fn without_site(rule: Rule, found_in: Source, share: f64, words: [&str; 3]) -> Self {
+        let [title, evidence, advice] = words.map(str::to_owned);
+        let (cycles, classes, outlook, site, idle) = (0.0, Vec::new(), None, None, None);
+        Self { rule, cycles, share, classes, title, evidence, advice, outlook, site, found_in, idle }
+    }
+}
+
+/// The time that the GPUs lose to one cause.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct IdleCause {
+    /// The nanoseconds, summed over the GPUs.
+    pub time_ns: u64,
+    /// The function behind it, if calls were recorded and one stands out.
+    pub call: Option<String>,
+    /// The innermost ROCTx range that holds most of it, without a number at its end.
+    pub range: Option<String>,
+    /// The kernel that the longest gaps come before, or the collective's.
+    pub kernel: Option<String>,
 }

@@ -4,12 +4,14 @@
 
 mod bound;
 mod context;
+mod diagnosis;
 mod diff;
 mod focus;
 mod hotspots;
 mod overview;
 mod run;
 mod run_diff;
+mod speed_of_light;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -19,12 +21,14 @@ use serde::{Serialize, Serializer};
 
 pub use bound::*;
 pub use context::*;
+pub use diagnosis::*;
 pub use diff::*;
 pub use focus::*;
 pub use hotspots::*;
 pub use overview::*;
 pub use run::*;
 pub use run_diff::*;
+pub use speed_of_light::*;
 
 /// The version of the JSON that these types make.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -209,6 +213,12 @@ pub struct Warning {
     pub message: String,
     /// What to do about it.
     pub hint: Option<String>,
+}
+
+impl From<Warning> for att_model::Error {
+    fn from(Warning { code, message, hint }: Warning) -> Self {
+        Self { code, message, hint }
+    }
 }
 
 impl From<att_model::Error> for Warning {

@@ -2,9 +2,76 @@
 
 use serde::Serialize;
 
-use super::{BoundKind, Report, Rule, RunReport, Subject, Warning};
+use super::{Bound, BoundKind, Finding, Report, Rule, RunReport, Subject, Warning};
 
-/// What `att-launch report` prints: a table of the dispatches, and the report of one of them.
+/// What `att-launch report` prints. Either kind has `bound` and `findings`, and `run` if there are records.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Explanation {
+    /// Of a run with a thread trace.
+    Traced(Box<Overview>),
+    /// Of one without.
+    Untraced(Box<RunOverview>),
+}
+
+impl Explanation {
+    /// What limits the kernel that is explained.
+    pub fn bound(&self) -> &Bound {
+        match self {
+            Self::Traced(overview) => &overview.report.bound,
+            Self::Untraced(overview) => &overview.bound,
+        }
+    }
+
+    /// The findings about the whole run, and then those of that kernel.
+    pub fn findings(&self) -> &[Finding] {
+        match self {
+            Self::Traced(overview) => &overview.report.findings,
+            Self::Untraced(overview) => &overview.findings,
+        }
+    }
+
+    /// What the services beside thread trace recorded, with each kernel's diagnosis.
+    pub fn run(&self) -> Option<&RunReport> {
+        match self {
+            Self::Traced(overview) => overview.run.as_ref(),
+            Self::Untraced(overview) => Some(&overview.run),
+        }
+    }
+
+    /// The same, to cut its lists.
+    pub fn run_mut(&mut self) -> Option<&mut RunReport> {
+        match self {
+            Self::Traced(overview) => overview.run.as_mut(),
+            Self::Untraced(overview) => Some(&mut overview.run),
+        }
+    }
+
+    /// A trace without an instruction that has a PC fails with its first warning, which is the nearest to the
+    /// cause, unless a timed pass has something to say.
+    pub fn failure(&self) -> Option<att_model::Error> {
+        let Self::Traced(overview) = self else { return None };
+        let coverage = &overview.report.coverage;
+        let is_empty = coverage.instructions == coverage.unresolved_instructions
+            && !self.run().is_some_and(|run| run.undisturbed);
+        coverage.warnings.first().filter(|_| is_empty).cloned().map(Into::into)
+    }
+}
+
+/// The report of a run that has no thread trace.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct RunOverview {
+    /// As in [`Overview`].
+    pub schema_version: u32,
+    /// What limits the heaviest kernel that has counters, or else the heaviest.
+    pub bound: Bound,
+    /// Those of the whole run, and then that kernel's.
+    pub findings: Vec<Finding>,
+    /// The rest.
+    pub run: RunReport,
+}
+
+/// A table of the traced dispatches, and the report of one of them.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Overview {
@@ -14,7 +81,8 @@ pub struct Overview {
     pub dispatches: Vec<DispatchRow>,
     /// How many more of them `--top` left out.
     pub omitted_dispatches: usize,
-    /// The report of the dispatch with the most wave time.
+    /// The report of the heaviest kernel by the timed pass, and there of the dispatch with the most wave time.
+    /// Its bound takes in the counters, and its findings start with those about the whole run.
     #[serde(flatten)]
     pub report: Report,
     /// What the other services recorded, if any did.

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use att_model::service::Times;
 use serde::Serialize;
 
-use super::{Address, SourceLine, Warning, cut};
+use super::{
+    Address, Diagnosis, Finding, Resource, Roofline, SourceLine, SpeedOfLight, TracedLaunch, Unmatched,
+    Warning, cut,
+};
 
 /// A run's kernels, calls, copies, GPUs, counters and samples. Each list has its greatest entry first.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -16,6 +20,19 @@ pub struct RunReport {
     pub processes: usize,
     /// How often the application ran. Each figure is from one pass; only samples are added over all.
     pub passes: usize,
+    /// Whether the times are from a pass that neither counters nor a thread trace disturbed.
+    pub undisturbed: bool,
+    /// The positions in `Run::records` of that pass's processes.
+    #[serde(skip)]
+    pub timed_sources: Vec<usize>,
+    /// Why the GPUs are mostly idle, if they are.
+    pub findings: Vec<Finding>,
+    /// The kernel that the report's own `bound` is about.
+    pub explained_kernel: Option<String>,
+    /// Each thread trace, in the order of `dispatches`, with its partner in the timed pass.
+    pub traces: Vec<TracedLaunch>,
+    /// The counted and traced launches that have no partner there.
+    pub unmatched: Vec<Unmatched>,
     /// The kernels, by name.
     pub kernels: Vec<KernelSummary>,
     /// The functions, and the ROCTx ranges and marks by their text.
@@ -37,15 +54,21 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// The kernel that [`Self::explained_kernel`] names.
+    pub fn explained(&self) -> Option<&KernelSummary> {
+        self.kernels.iter().find(|kernel| Some(&kernel.name) == self.explained_kernel.as_ref())
+    }
+
     /// Cuts each list that grows with the application to its `top` entries.
     pub fn keep_top(&mut self, top: usize) {
-        let Self { kernels, calls, samples, device_counters, omitted, .. } = self;
+        let Self { kernels, calls, samples, device_counters, unmatched, omitted, .. } = self;
         let mut note = |key: &str, count: usize| {
             if count > 0 {
                 *omitted.entry(key.to_owned()).or_default() += count;
             }
         };
         note("kernels", cut(kernels, top));
+        note("unmatched", cut(unmatched, top));
         note("calls", cut(calls, top));
         note("device_counters", cut(device_counters, top));
         note("samples.instructions", cut(&mut samples.instructions, top));
@@ -69,6 +92,19 @@ pub struct Durations {
     pub deviation_ns: Option<f64>,
 }
 
+impl From<Times> for Durations {
+    fn from(times: Times) -> Self {
+        let (min_ns, max_ns) = times.extremes.unzip();
+        Self {
+            total_ns: (times.count > 0).then_some(times.sum),
+            mean_ns: (times.count > 0).then(|| times.mean()),
+            min_ns,
+            max_ns,
+            deviation_ns: (times.count > 1).then(|| times.deviation()),
+        }
+    }
+}
+
 /// The launches of the kernels with one name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -88,8 +124,14 @@ pub struct KernelSummary {
     pub counters: BTreeMap<String, f64>,
     /// How many launches those are, for each counter that was not counted in exactly `launches`.
     pub counted_launches: BTreeMap<String, u64>,
-    /// What follows from the counters, for the mean launch.
+    /// What follows from the counters, for the mean of the counted launches.
     pub metrics: Metrics,
+    /// How near each resource is to its peak. Empty without counters.
+    pub speed_of_light: Vec<SpeedOfLight>,
+    /// Its point under the roofs, if operations, bytes and times are all known.
+    pub roofline: Option<Roofline>,
+    /// What limits it, by all the evidence.
+    pub diagnosis: Diagnosis,
     /// The sum of each counter that the hardware streamed.
     pub spm: BTreeMap<String, f64>,
     /// The PC samples that fell in it.
@@ -100,6 +142,11 @@ pub struct KernelSummary {
 }
 
 impl KernelSummary {
+    /// Its row in the speed-of-light table.
+    pub fn resource(&self, resource: Resource) -> Option<&SpeedOfLight> {
+        self.speed_of_light.iter().find(|row| row.resource == resource)
+    }
+
     /// A counter's mean over the launches in which it was counted.
     pub fn mean_count(&self, counter: &str) -> Option<f64> {
         Some(
@@ -113,6 +160,10 @@ impl KernelSummary {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Metrics {
+    /// The time that the rates are over: the mean of the counted launches' partners in the timed pass.
+    pub launch_ns: Option<f64>,
+    /// The mean grid of the counted launches, in work-items.
+    pub work_items: Option<f64>,
     /// The bytes that L2 read from beyond itself.
     pub bytes_read: Option<f64>,
     /// The bytes that it wrote there.
@@ -129,6 +180,8 @@ pub struct Metrics {
     pub lds_conflicts_per_access: Option<f64>,
     /// The share of the cycles in which the matrix units were busy.
     pub matrix_utilization: Option<f64>,
+    /// The share of the waves' time in which they waited for memory, LDS or a barrier.
+    pub wait_share: Option<f64>,
     /// Matrix operations, by type.
     pub matrix_operations: BTreeMap<String, f64>,
     /// Vector operations by type, as if every lane were active.
@@ -139,7 +192,7 @@ pub struct Metrics {
     pub share_of_peak_operations: Option<f64>,
     /// Operations for each byte read or written.
     pub operations_per_byte: Option<f64>,
-    /// Which side of the roofline it is on.
+    /// Which side of the roofline it is on. Null if a type that was not counted could change that.
     pub roofline: Option<Roof>,
 }
 
@@ -206,6 +259,12 @@ pub struct GpuActivity {
     pub span_ns: u64,
     /// The first over the second.
     pub busy_share: Option<f64>,
+    /// The idle time that recurs from launch to launch. Null unless the times are undisturbed.
+    pub recurring_idle_ns: Option<u64>,
+    /// The other idle time: start-up, pauses that do not recur, and where launches were not recorded.
+    pub other_idle_ns: Option<u64>,
+    /// The busy time in which only collectives ran.
+    pub collective_ns: Option<u64>,
 }
 
 /// One counter of one device, over the whole run.

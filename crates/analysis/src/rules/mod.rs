@@ -23,7 +23,7 @@ mod stall;
 mod thresholds;
 mod toolchain;
 mod units;
-mod words;
+pub(crate) mod words;
 mod worth;
 
 use self::evidence::Evidence;

@@ -5,7 +5,7 @@ use super::causes::Expenses;
 use super::evidence::Evidence;
 use super::toolchain::Change;
 use super::words::{amount, percent, whole};
-use crate::{BoundKind, Class, Finding, Rule, Site, Standing, Unit, UnitLoad};
+use crate::{BoundKind, Class, Finding, Rule, Site, Source, Standing, Unit, UnitLoad};
 
 impl Evidence<'_> {
     pub fn finding(&self, rule: Rule, expenses: &Expenses<'_>, site: &Site, words: Words) -> Finding {
@@ -22,7 +22,9 @@ impl Evidence<'_> {
             evidence: words.evidence,
             advice: words.advice,
             outlook: None,
-            site: site.clone(),
+            site: Some(site.clone()),
+            found_in: Source::ThreadTrace,
+            idle: None,
         }
     }
 

@@ -4,7 +4,7 @@ use super::candidate::{Candidate, Claim, Worth};
 use super::ceiling::Ceiling;
 use super::evidence::Evidence;
 use super::words::percent;
-use crate::{Bound, BoundEvidence, BoundKind, Finding, Outlook, Standing};
+use crate::{Bound, BoundEvidence, BoundKind, Finding, Outlook, Source, Standing};
 
 impl Evidence<'_> {
     pub(super) fn conclude(&self, mut candidates: Vec<Candidate>) -> (Bound, Vec<Finding>) {
@@ -96,6 +96,8 @@ impl Evidence<'_> {
             basis: Some(claim.basis),
             runner_up,
             evidence: self.figures(claim.share),
+            sources: vec![Source::ThreadTrace],
+            disagreement: None,
         }
     }
 

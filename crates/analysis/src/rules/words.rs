@@ -23,11 +23,11 @@ pub(super) fn whole(value: f64) -> String {
     thousands(value.round() as i64)
 }
 
-pub(super) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
 /// Joins the sentences that there are.
-pub(super) fn sentences<const N: usize>(parts: [Option<&str>; N]) -> String {
+pub(crate) fn sentences<const N: usize>(parts: [Option<&str>; N]) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

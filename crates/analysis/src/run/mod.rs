@@ -3,17 +3,27 @@
 //! Each process's records are summed into the tally of its pass. Passes repeat the application, so they are not
 //! added: each figure comes from the least disturbed pass that has it.
 
+mod activity;
+mod counter_bound;
 mod diff;
 mod dispatch_table;
 mod hardware;
+mod host;
+mod idle;
+mod intervals;
+mod launches;
 mod metrics;
+mod needed_counters;
 mod passes;
 mod process;
 mod report;
 mod samples;
+mod speed_of_light;
 mod tally;
-mod times;
 
+pub(crate) use counter_bound::{BUSY, SATURATED};
 pub use diff::RunComparison;
 pub use hardware::RunSettings;
+pub(crate) use launches::work_items;
+pub use needed_counters::needed_counters;
 pub use report::summarise_run;

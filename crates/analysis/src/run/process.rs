@@ -10,11 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::dispatch_table::DispatchTable;
 use super::hardware::{Hardware, RunSettings};
+use super::launches::{GpuName, Lane, LaunchEntry, work_items};
 use super::samples::SampleTally;
-use super::tally::{GpuTally, RunNames, Sum, Tally};
-use crate::GpuActivity;
+use super::tally::{RunNames, Sum, Tally};
+use crate::{GpuActivity, Thresholds};
 
-const UNKNOWN_KERNEL: &str = "unknown kernel";
+pub(super) const UNKNOWN_KERNEL: &str = "unknown kernel";
 const ACTIVE_CYCLES: &str = "GRBM_GUI_ACTIVE";
 
 /// What the passes of a run share.
@@ -44,6 +45,7 @@ pub(super) fn add(
             ControlFlow::Continue(())
         })?;
     }
+    reader.tally.is_traced |= source.is_traced();
     reader.finish(position);
     Ok(())
 }
@@ -65,11 +67,13 @@ struct Own {
     positions: FxHashMap<(u64, usize), usize>,
     /// That position for each launch.
     launches: DispatchTable,
+    /// By agent, and the number of the kernel's own name.
+    lanes: FxHashMap<(u64, usize), Lane>,
     /// By agent.
-    spans: FxHashMap<u64, Vec<(u64, u64)>>,
     hardware: FxHashMap<u64, Hardware>,
     /// By the kernel's name and the counter's id.
     counters: FxHashMap<(usize, u64), Sum>,
+    grids: FxHashMap<(usize, u64), Sum>,
     spm: FxHashMap<(usize, u64), Sum>,
     /// By agent and the counter's id.
     device_counters: FxHashMap<(u64, u64), Sum>,
@@ -149,14 +153,10 @@ impl Reader<'_, '_> {
 
     /// Returns the number of the kernel's name.
     fn add_launch(&mut self, launch: &Launch, renamed: Option<&str>) -> usize {
-        let (own, names, id) = (&mut self.own, &mut self.shared.names.kernels, launch.shape.kernel_id);
-        let name = match renamed {
-            Some(range) => names.number_of_text(range),
-            None => *own.names.entry(id).or_insert_with(|| {
-                let name = self.process.kernel_of(launch).map(|kernel| kernel.name()).and_then(known);
-                names.number(name.as_deref().unwrap_or(UNKNOWN_KERNEL))
-            }),
-        };
+        let (own_name, id) = (self.own_name(launch), launch.shape.kernel_id);
+        let compute_units = self.hardware(launch.shape.agent).compute_units;
+        let own = &mut self.own;
+        let name = renamed.map_or(own_name, |range| self.shared.names.kernels.number_of_text(range));
         let position = *own.positions.entry((id, name)).or_insert_with(|| {
             own.identities.push((id, name));
             own.identities.len() - 1
@@ -164,11 +164,32 @@ impl Reader<'_, '_> {
         own.launches.set(launch.dispatch_id, position);
         let kernel = self.tally.kernels.entry(name).or_default();
         kernel.times.add(launch.duration_ns());
-        if let Some((start, duration)) = launch.start_ns.zip(launch.duration_ns()) {
-            kernel.launch_times_ns.push(duration as f32);
-            own.spans.entry(launch.shape.agent).or_default().push((start, start + duration));
+        kernel.launch_times_ns.extend(launch.duration_ns().map(|duration| duration as f32));
+        let workgroups = work_items(launch.shape.grid).zip(work_items(launch.shape.workgroup));
+        if let Some((workgroups, units)) = workgroups.map(|(all, each)| all.div_ceil(each)).zip(compute_units)
+            && (workgroups as f64) < Thresholds::default().filled * f64::from(units)
+        {
+            let small = &mut kernel.small_grids;
+            small.time_ns = small.time_ns.saturating_add(launch.duration_ns().unwrap_or(0));
+            small.largest = small.largest.max((workgroups, units));
         }
+        let lane = own.lanes.entry((launch.shape.agent, own_name)).or_default();
+        lane.launches.push(LaunchEntry::new(launch, name));
+        lane.threads.extend(launch.shape.thread);
         name
+    }
+
+    /// The number of the kernel's name, whichever range the launch is named after.
+    fn own_name(&mut self, launch: &Launch) -> usize {
+        *self.own.names.entry(launch.shape.kernel_id).or_insert_with(|| {
+            let name = self.process.kernel_of(launch).map(|kernel| kernel.name()).and_then(known);
+            self.shared.names.kernels.number(name.as_deref().unwrap_or(UNKNOWN_KERNEL))
+        })
+    }
+
+    fn hardware(&mut self, agent: u64) -> &Hardware {
+        let describe = || Hardware::of(self.process, agent, self.shared.settings);
+        self.own.hardware.entry(agent).or_insert_with(describe)
     }
 
     fn add_to_launch(&mut self, record: &ServiceRecord<'_>) {
@@ -205,20 +226,24 @@ impl Reader<'_, '_> {
     }
 
     fn add_counters(&mut self, timed: &TimedLaunch<'_>, values: &[CounterValue]) {
-        let (name, agent) = (self.counted_kernel(&timed.launch, timed.renamed), timed.launch.shape.agent);
+        let launch = &timed.launch;
+        let (name, agent) = (self.counted_kernel(launch, timed.renamed), launch.shape.agent);
         self.own.gather(values);
-        let hardware = self
-            .own
-            .hardware
-            .entry(agent)
-            .or_insert_with(|| Hardware::of(self.process, agent, self.shared.settings));
+        let own_name = self.own_name(launch);
+        self.own.lanes.entry((agent, own_name)).or_default().counted.push(launch.dispatch_id);
+        if self.tally.kernels.entry(name).or_default().hardware.is_none() {
+            self.tally.kernels.entry(name).or_default().hardware = Some(self.hardware(agent).clone());
+        }
+        let xccs = self.hardware(agent).xccs();
         let kernel = self.tally.kernels.entry(name).or_default();
-        kernel.hardware.get_or_insert_with(|| hardware.clone());
         for (counter, instances) in self.own.instances.drain() {
             self.own.counters.entry((name, counter)).or_default().add(instances.total);
+            if let Some(grid) = work_items(launch.shape.grid) {
+                self.own.grids.entry((name, counter)).or_default().add(grid as f64);
+            }
             if self.process.counters.get(&counter).is_some_and(|info| info.name == ACTIVE_CYCLES) {
                 // Each XCC counts the same cycles, and a CSV has their sum.
-                let of_one = hardware.xccs().map(|xccs| instances.total / xccs as f64);
+                let of_one = xccs.map(|xccs| instances.total / xccs as f64);
                 let cycles = if instances.readings > 1 { Some(instances.max) } else { of_one };
                 cycles.into_iter().for_each(|cycles| kernel.cycles.add(cycles));
             }
@@ -240,6 +265,16 @@ impl Reader<'_, '_> {
                 .or_default()
                 .merge(sum);
         }
+        for ((kernel, counter), sum) in own.grids {
+            tally
+                .kernels
+                .entry(kernel)
+                .or_default()
+                .grids
+                .entry(counter_name(counter))
+                .or_default()
+                .merge(sum);
+        }
         for ((kernel, counter), sum) in own.spm {
             tally.kernels.entry(kernel).or_default().spm.entry(counter_name(counter)).or_default().merge(sum);
         }
@@ -248,20 +283,22 @@ impl Reader<'_, '_> {
             tally.device_counters.entry(key).or_default().merge(sum);
         }
         let gpus: FxHashMap<u64, &Gpu> = process.gpus.iter().map(|gpu| (gpu.handle, gpu)).collect();
-        for (handle, mut spans) in own.spans {
+        for ((handle, kernel), lane) in own.lanes {
             let gpu = gpus.get(&handle).map_or(Gpu { handle, ..Gpu::default() }, |&gpu| gpu.clone());
-            let activity = GpuActivity {
+            let gpu_key = (process.host.clone().ok_or(position), gpu.number());
+            let gpu_name = GpuName::of(&gpu);
+            tally.gpus.entry(gpu_key.clone()).or_insert_with(|| GpuActivity {
                 host: process.host.clone(),
                 pid: known(process.pid).filter(|_| process.host.is_none()),
                 gpu: gpu.number(),
                 gfx_target: gpu.gfx_target,
                 name: gpu.name,
                 ..GpuActivity::default()
-            };
-            let key = (process.host.clone().ok_or(position), activity.gpu);
-            let known = tally.gpus.entry(key).or_insert(GpuTally { gpu: activity, spans: Vec::new() });
-            if known.spans.is_empty() { known.spans = spans } else { known.spans.append(&mut spans) }
+            });
+            let (source, rank, gpu_key) = (position, process.rank, Some(gpu_key));
+            tally.lanes.add(kernel, Lane { source, rank, agent: handle, gpu_name, gpu_key, ..lane });
         }
+        tally.sources.push(position);
     }
 }
 

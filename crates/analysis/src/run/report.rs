@@ -3,32 +3,48 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use att_model::names::truncate;
+use att_model::service::Times;
 use att_model::{Code, Error, Result, Run, counted};
 use rustc_hash::FxHashMap;
 
-use super::hardware::RunSettings;
+use super::activity::Activity;
+use super::hardware::{Hardware, RunSettings};
+use super::launches::{Lanes, Wanted};
 use super::metrics::MeanLaunch;
-use super::passes;
-use super::process::Shared;
-use super::tally::{GpuTally, KernelTally, MemoryTally, Names, Sum, Tally};
-use super::times::Times;
-use crate::{CallSummary, DeviceCounter, KernelSummary, MemorySummary, RunReport};
+use super::passes::{self, Joined};
+use super::process::{Shared, UNKNOWN_KERNEL};
+use super::tally::{KernelTally, MemoryTally, Names, Sum, Tally};
+use super::{counter_bound, idle};
+use crate::{
+    CallSummary, DeviceCounter, Durations, KernelSummary, MemorySummary, Partner, RunReport, TracedLaunch,
+    Unmatched,
+};
 
 /// How many counters a warning names.
 const LISTED: usize = 6;
 
-/// Sums the records of a run, keeping 24 bytes for each launch and nothing for any other record.
+/// Sums the records of a run, keeping about 50 bytes for each launch and nothing for any other record.
+///
+/// Its thread traces get their partners, but are not read: [`explain`](crate::explain) adds what they say.
 pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
     let mut shared = Shared { settings, names: Default::default(), samples: Default::default() };
-    let (tally, passes) = passes::tally(&run.records, &mut shared)?;
+    let Joined { tally, passes, unmatched } = passes::join(run, &mut shared)?;
     let Shared { names, samples, .. } = shared;
-    let warnings = warnings(&tally).into_iter().map(Into::into).collect();
+    let undisturbed = !(tally.is_serialised || tally.is_traced || tally.lanes.is_empty());
+    let activities = Activity::of_each_gpu(&tally, &names.kernels);
+    let findings = if undisturbed { idle::findings(run, &activities, &names.kernels)? } else { Vec::new() };
+    let gpus = activities.iter().map(|activity| activity.figures(undisturbed)).collect();
+    let traces = traced_launches(run, &tally.lanes, &names.kernels);
+    let lone_traces = traces.iter().filter(|trace| trace.partner.is_none() && !tally.lanes.is_empty());
+    let unmatched = unmatched_launches(&unmatched, lone_traces, &names.kernels);
+    let warnings = warnings(&tally, &unmatched).into_iter().map(Into::into).collect();
 
     let call = |((domain, name), times): ((usize, usize), Times)| CallSummary {
         name: names.operations.name(name).to_owned(),
         domain: names.domains.name(domain).to_owned(),
-        calls: times.count,
-        durations: times.durations(),
+        calls: times.records(),
+        durations: times.into(),
     };
     let mut calls: Vec<_> = tally.calls.into_iter().map(call).collect();
     calls.sort_by(|a, b| {
@@ -51,11 +67,17 @@ pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
             .map(str::to_owned),
         processes: run.records.len(),
         passes,
+        undisturbed,
+        timed_sources: tally.sources,
+        findings,
+        explained_kernel: None,
+        traces,
+        unmatched,
         kernels: kernels(tally.kernels, &names.kernels, &samples.by_kernel()),
         calls,
         copies: memory(tally.copies, &names.operations),
         allocations: memory(tally.allocations, &names.operations),
-        gpus: tally.gpus.into_values().map(GpuTally::activity).collect(),
+        gpus,
         device_counters: tally.device_counters.into_iter().map(device_counter).collect(),
         samples: samples.finish(&names.kernels),
         warnings,
@@ -63,20 +85,58 @@ pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
     })
 }
 
+fn traced_launches(run: &Run, timed: &Lanes, names: &Names) -> Vec<TracedLaunch> {
+    let mut traces = Vec::new();
+    for info in run.traces.iter().map(|trace| trace.info()) {
+        let kernel = info.kernel_name();
+        let found = kernel.as_ref().and_then(|name| timed.partner(names.find(name)?, &Wanted::traced(info)));
+        let partner = found.map(|(lane, launch)| Partner {
+            source: lane.source,
+            pid: run.records[lane.source].process().pid,
+            dispatch_id: launch.dispatch_id,
+            kernel: names.name(launch.name()).to_owned(),
+            start_ns: launch.times().map(|(start, _)| start),
+            duration_ns: launch.duration_ns(),
+        });
+        traces.push(TracedLaunch { pid: info.pid, dispatch_id: info.launch.dispatch_id, kernel, partner });
+    }
+    traces
+}
+
+fn unmatched_launches<'a>(
+    counted: &BTreeMap<usize, u64>,
+    traced: impl Iterator<Item = &'a TracedLaunch>,
+    names: &'a Names,
+) -> Vec<Unmatched> {
+    let mut by_name: BTreeMap<_, _> =
+        counted.iter().map(|(&kernel, &launches)| (names.name(kernel), (launches, 0))).collect();
+    for trace in traced {
+        by_name.entry(trace.kernel.as_deref().unwrap_or(UNKNOWN_KERNEL)).or_default().1 += 1;
+    }
+    let rows = by_name.into_iter().map(|(name, (counted, traced))| Unmatched {
+        kernel: name.into(),
+        counted,
+        traced,
+    });
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by_key(|row| Reverse((row.traced, row.counted)));
+    rows
+}
+
 fn kernels(
     tallies: FxHashMap<usize, KernelTally>,
     names: &Names,
     samples: &FxHashMap<usize, u64>,
 ) -> Vec<KernelSummary> {
-    let all_ns =
-        tallies.values().filter_map(|kernel| kernel.times.durations().total_ns).fold(0, u64::saturating_add);
+    let all_ns = tallies.values().map(|kernel| kernel.times.sum).fold(0, u64::saturating_add);
     let totals =
         |sums: &BTreeMap<String, Sum>| sums.iter().map(|(name, sum)| (name.clone(), sum.total)).collect();
     let mut kernels = Vec::new();
     for (name, kernel) in tallies {
-        let (launches, durations) = (kernel.times.count, kernel.times.durations());
+        let (launches, durations) = (kernel.times.records(), Durations::from(kernel.times));
+        let counted = MeanLaunch::of(&kernel);
         let partly_counted = kernel.counters.iter().filter(|(_, sum)| sum.readings != launches);
-        kernels.push(KernelSummary {
+        let mut summary = KernelSummary {
             name: names.name(name).to_owned(),
             launches,
             durations,
@@ -84,11 +144,15 @@ fn kernels(
             serialised: kernel.is_serialised,
             counters: totals(&kernel.counters),
             counted_launches: partly_counted.map(|(name, sum)| (name.clone(), sum.readings)).collect(),
-            metrics: MeanLaunch::of(&kernel).map(|launch| launch.metrics()).unwrap_or_default(),
+            metrics: counted.as_ref().map(MeanLaunch::metrics).unwrap_or_default(),
+            speed_of_light: counted.as_ref().map(MeanLaunch::speed_of_light).unwrap_or_default(),
+            roofline: counted.as_ref().and_then(MeanLaunch::roofline),
             spm: totals(&kernel.spm),
             samples: samples.get(&name).copied().unwrap_or(0),
-            launch_times_ns: kernel.launch_times_ns,
-        });
+            ..KernelSummary::default()
+        };
+        summary.diagnosis = counter_bound::diagnose(&summary, kernel.small_grids, counted.as_ref());
+        kernels.push(KernelSummary { launch_times_ns: kernel.launch_times_ns, ..summary });
     }
     kernels.sort_by(|a, b| {
         (b.durations.total_ns, b.launches, &a.name).cmp(&(a.durations.total_ns, a.launches, &b.name))
@@ -99,20 +163,32 @@ fn kernels(
 fn memory(tallies: FxHashMap<usize, MemoryTally>, names: &Names) -> Vec<MemorySummary> {
     let summary = |(name, MemoryTally { times, bytes })| MemorySummary {
         name: names.name(name).to_owned(),
-        count: times.count,
+        count: times.records(),
         bytes,
-        durations: times.durations(),
+        durations: times.into(),
     };
     let mut all: Vec<_> = tallies.into_iter().map(summary).collect();
     all.sort_by_cached_key(|it| (Reverse(it.durations.total_ns), it.name.clone()));
     all
 }
 
-fn warnings(tally: &Tally) -> Vec<Error> {
+fn warnings(tally: &Tally, unmatched: &[Unmatched]) -> Vec<Error> {
     let doubts: BTreeSet<_> =
         tally.kernels.values().filter_map(|kernel| MeanLaunch::of(kernel)?.doubt()).collect();
     let mut warnings: Vec<_> = doubts.into_iter().map(|doubt| Code::CounterSuspect.error(doubt)).collect();
     warnings.extend(silent_counters(tally));
+    if let Some(first) = unmatched.first() {
+        let [counted_launches, traced] = [|it: &Unmatched| it.counted, |it: &Unmatched| it.traced]
+            .map(|of| unmatched.iter().map(of).sum::<u64>());
+        let others = match unmatched.len() as u64 - 1 {
+            0 => String::new(),
+            others => format!(" and {}", counted(others, "other kernel")),
+        };
+        warnings.push(Code::LaunchUnmatched.error(format!(
+            "of {}{others}, {counted_launches} counted and {traced} traced launches have no partner in the timed pass",
+            truncate(&first.kernel)
+        )));
+    }
     if tally.spm_losses > 0 {
         let message = format!("SPM lost data {}, so its sums are too low", counted(tally.spm_losses, "time"));
         warnings.push(
@@ -122,11 +198,9 @@ fn warnings(tally: &Tally) -> Vec<Error> {
     warnings
 }
 
-/// At the performance level `auto`, many counters of gfx11 and gfx12 read 0 with no error.
+/// The counters that may have read 0 for the GPU's performance level alone.
 fn silent_counters(tally: &Tally) -> Option<Error> {
-    let is_affected = |kernel: &&KernelTally| {
-        kernel.hardware.as_ref().is_some_and(|it| it.is_chip("gfx11") || it.is_chip("gfx12"))
-    };
+    let is_affected = |kernel: &&KernelTally| kernel.hardware.as_ref().is_some_and(Hardware::may_read_zero);
     let mut has_counted = BTreeMap::<&str, bool>::new();
     for (name, sum) in tally.kernels.values().filter(is_affected).flat_map(|kernel| &kernel.counters) {
         *has_counted.entry(name).or_default() |= sum.total != 0.0;

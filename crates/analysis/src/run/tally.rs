@@ -1,16 +1,20 @@
 //! The sums of one pass.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use att_model::service::Times;
 use rustc_hash::FxHashMap;
 
 use super::hardware::Hardware;
-use super::times::Times;
+use super::launches::{GpuKey, Lanes};
 use crate::GpuActivity;
 
 /// Ranges can have a text of their own each, such as `step 1234`. Beyond this many names, the rest count as one.
 const MOST_NAMES: usize = 100_000;
 const OTHER_NAMES: &str = "(all other names)";
+/// Counted launches are of one size if their mean grids, and their mean times, are within these factors.
+const SAME_GRID: f64 = 1.01;
+const SAME_TIME: f64 = 2.0;
 
 /// Gives each name a number.
 #[derive(Default)]
@@ -41,6 +45,10 @@ impl Names {
         self.names.len() - 1
     }
 
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
     pub fn name(&self, number: usize) -> &str {
         &self.names[number]
     }
@@ -63,12 +71,17 @@ pub(super) struct Tally {
     pub calls: FxHashMap<(usize, usize), Times>,
     pub copies: FxHashMap<usize, MemoryTally>,
     pub allocations: FxHashMap<usize, MemoryTally>,
-    pub gpus: BTreeMap<GpuKey, GpuTally>,
+    /// The GPUs that ran a kernel, without their figures.
+    pub gpus: BTreeMap<GpuKey, GpuActivity>,
+    pub lanes: Lanes,
+    /// The positions of its processes in the run.
+    pub sources: Vec<usize>,
     /// By GPU and counter.
     pub device_counters: BTreeMap<(Option<u64>, String), Sum>,
     /// Whether counters made its kernels run one at a time.
     pub is_serialised: bool,
     pub is_sampled: bool,
+    pub is_traced: bool,
     /// How often SPM said that it lost data.
     pub spm_losses: u64,
 }
@@ -86,9 +99,6 @@ impl Tally {
             .device_counters
             .into_iter()
             .for_each(|(key, sum)| _ = self.device_counters.entry(key).or_insert(sum));
-        if self.gpus.is_empty() {
-            self.gpus = other.gpus;
-        }
         self.spm_losses += other.spm_losses;
     }
 }
@@ -104,17 +114,70 @@ pub(super) struct KernelTally {
     pub spm: BTreeMap<String, Sum>,
     /// The GPU of its first launch with counters.
     pub hardware: Option<Hardware>,
+    /// The grids of the launches in which each counter was counted, in work-items.
+    pub grids: BTreeMap<String, Sum>,
+    /// The launches that the metrics are about: those that the first pass with counters counted.
+    pub counted: Counted,
+    /// The counters that were counted in launches of another size, and so are in no metric.
+    pub unlike: BTreeSet<String>,
+    /// Those of its launches that have too few workgroups for the GPU.
+    pub small_grids: SmallGrids,
+}
+
+/// Launches with counters.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Counted {
+    pub work_items: Sum,
+    /// The times of their partners in the timed pass; of one without a partner, its own.
+    pub times: Sum,
+    /// Their own times.
+    pub own_times: Sum,
+}
+
+impl Counted {
+    /// One kernel does unlike work on equal grids too, but then the times of the timed pass differ.
+    fn is_like(&self, other: &Self) -> bool {
+        is_near(self.work_items, other.work_items, SAME_GRID) && is_near(self.times, other.times, SAME_TIME)
+    }
+}
+
+/// Whether the means are within that factor of each other, as far as they are known.
+fn is_near(one: Sum, other: Sum, factor: f64) -> bool {
+    one.mean().zip(other.mean()).is_none_or(|(one, other)| one.max(other) <= factor * one.min(other))
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct SmallGrids {
+    pub time_ns: u64,
+    /// The most workgroups that one of them has, and the CUs of its GPU.
+    pub largest: (u64, u32),
 }
 
 impl KernelTally {
+    /// Sets apart the counters that took turns over launches of several sizes.
+    pub fn mark_unlike(&mut self) {
+        let unlike =
+            self.grids.iter().filter(|(_, grid)| !is_near(**grid, self.counted.work_items, SAME_GRID));
+        self.unlike.extend(unlike.map(|(name, _)| name.clone()));
+    }
+
     fn fill_from(&mut self, other: Self) {
-        if self.times.count == 0 {
-            (self.times, self.launch_times_ns, self.is_serialised) =
-                (other.times, other.launch_times_ns, other.is_serialised);
+        if self.times.records() == 0 {
+            (self.times, self.launch_times_ns, self.is_serialised, self.small_grids) =
+                (other.times, other.launch_times_ns, other.is_serialised, other.small_grids);
         }
-        other.counters.into_iter().for_each(|(name, sum)| _ = self.counters.entry(name).or_insert(sum));
+        if self.counters.is_empty() {
+            self.counted = other.counted;
+        }
+        let is_like = self.counted.is_like(&other.counted);
+        for (name, sum) in other.counters {
+            if !self.counters.contains_key(&name) {
+                self.unlike.extend((!is_like || other.unlike.contains(&name)).then(|| name.clone()));
+                self.counters.insert(name, sum);
+            }
+        }
         other.spm.into_iter().for_each(|(name, sum)| _ = self.spm.entry(name).or_insert(sum));
-        if self.cycles.readings == 0 {
+        if self.cycles.readings == 0 && is_like {
             self.cycles = other.cycles;
         }
         self.hardware = self.hardware.take().or(other.hardware);
@@ -155,31 +218,5 @@ impl MemoryTally {
     pub fn add(&mut self, start_ns: u64, end_ns: u64, bytes: Option<u64>) {
         self.times.add(end_ns.checked_sub(start_ns));
         self.bytes = bytes.map(|bytes| bytes.saturating_add(self.bytes.unwrap_or(0))).or(self.bytes);
-    }
-}
-
-/// The machine, or else the position of the process, and the GPU's number.
-pub(super) type GpuKey = (Result<String, usize>, u64);
-
-#[derive(Default)]
-pub(super) struct GpuTally {
-    /// Without its figures.
-    pub gpu: GpuActivity,
-    /// The start and the end of each launch.
-    pub spans: Vec<(u64, u64)>,
-}
-
-impl GpuTally {
-    pub fn activity(mut self) -> GpuActivity {
-        self.spans.sort_unstable();
-        let first = self.spans.first().map_or(0, |&(start, _)| start);
-        let (mut busy_ns, mut reached) = (0, first);
-        for &(start, end) in &self.spans {
-            busy_ns += end.saturating_sub(start.max(reached));
-            reached = reached.max(end);
-        }
-        let (launches, span_ns) = (self.spans.len() as u64, reached - first);
-        let busy_share = (span_ns > 0).then(|| busy_ns as f64 / span_ns as f64);
-        GpuActivity { launches, busy_ns, span_ns, busy_share, ..self.gpu }
     }
 }

@@ -126,10 +126,10 @@ impl Scan {
 
     /// The number of the nearest `pass_N` or `pmc_N` folder that holds a file, below the root.
     pub fn pass_of(&self, file: &Path) -> Option<u32> {
-        file.strip_prefix(&self.root).ok()?.ancestors().find_map(|folder| {
-            let name = folder.file_name()?.to_str()?;
-            name.strip_prefix("pass_").or_else(|| name.strip_prefix("pmc_"))?.parse().ok()
-        })
+        file.strip_prefix(&self.root)
+            .ok()?
+            .ancestors()
+            .find_map(|folder| pass_number(folder.file_name()?.to_str()?))
     }
 
     /// A path as it is shown: relative to the root, which itself is `.`.
@@ -153,6 +153,11 @@ fn has_usual_name(path: &Path) -> bool {
 /// Whether it is a file that is not empty.
 pub fn has_bytes(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// The number in the name of a folder such as `pass_2` or `pmc_2`.
+pub fn pass_number(name: &str) -> Option<u32> {
+    name.strip_prefix("pass_").or_else(|| name.strip_prefix("pmc_"))?.parse().ok()
 }
 
 #[cfg(test)]

@@ -107,8 +107,8 @@ fn table(lines: &[Line<'_>], unit: TimeUnit) -> String {
 
     for Line { name, domain, durations, percent } in lines {
         let (name, domain, calls) = (printable(name), domain.title(), durations.count);
-        let [sum, min, max] =
-            [durations.sum, durations.min, durations.max].map(|time| time as f64 / nanoseconds);
+        let (shortest, longest) = durations.extremes.unwrap_or_default();
+        let [sum, min, max] = [durations.sum, shortest, longest].map(|time| time as f64 / nanoseconds);
         let [mean, deviation] =
             [durations.mean(), durations.deviation()].map(|time| scientific(time / nanoseconds, 3));
         text +=

@@ -85,7 +85,8 @@ fn identity(folder: &Path) -> Option<Process> {
 
 fn read_folder(intake: &mut Intake, folder: &Path, taken_here: bool) -> Result<Recorded> {
     let Journal { header, process, traces, .. } = Journal::read_without_launches(folder)?;
-    let mut source = Recorded { origin: header.records_origin, ..intake.begin(process) };
+    let mut source =
+        Recorded { origin: header.records_origin, is_traced: !traces.is_empty(), ..intake.begin(process) };
     let path = folder.join(RECORDS);
     let has_file = has_bytes(&path);
     if has_file {

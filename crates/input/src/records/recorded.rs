@@ -32,6 +32,7 @@ pub(super) struct Recorded {
     pub process: Process,
     pub origin: Origin,
     pub pass: Option<u32>,
+    pub is_traced: bool,
     pub parts: Vec<Part>,
     pub totals: Vec<Total>,
     pub code: SampledCode,
@@ -159,6 +160,10 @@ impl RecordSource for Recorded {
 
     fn pass(&self) -> Option<u32> {
         self.pass
+    }
+
+    fn is_traced(&self) -> bool {
+        self.is_traced
     }
 
     fn totals(&self) -> &[Total] {

@@ -8,6 +8,7 @@
 pub mod bit_fields;
 mod counters;
 mod sample;
+mod times;
 mod total;
 mod tracing;
 
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use counters::{CounterValue, DeviceCounters, LaunchCounters, SpmSamples};
 pub use sample::{PcSample, SampleState};
+pub use times::Times;
 pub use total::{Total, TotalOf};
 pub use tracing::{Allocation, Argument, Call, MemoryCopy, ScratchUse, TimedLaunch};
 
@@ -66,6 +68,11 @@ pub trait RecordSource: Send + Sync {
     /// Which run of the application it was part of, if its folder is named for a pass.
     fn pass(&self) -> Option<u32> {
         None
+    }
+
+    /// Whether it is known to have taken thread traces, which disturb its times.
+    fn is_traced(&self) -> bool {
+        false
     }
 
     /// The sums of records that are not here themselves.

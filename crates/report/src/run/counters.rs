@@ -13,7 +13,7 @@ const FEW: (usize, usize) = (5, 10);
 pub(super) fn metrics(page: &mut Page, run: &RunReport, top: usize) {
     #[rustfmt::skip]
     let columns = [">read", ">written", ">bandwidth", ">of peak", ">L2 hits", ">LDS conflicts", "<kernel"];
-    metrics_table(page, run, top, "Memory, for the mean launch", &columns, |it| {
+    metrics_table(page, run, top, "Memory, for the mean counted launch", &columns, |it| {
         vec![
             cell(it.bytes_read, bytes),
             cell(it.bytes_written, bytes),
@@ -29,7 +29,7 @@ pub(super) fn metrics(page: &mut Page, run: &RunReport, top: usize) {
         page,
         run,
         top,
-        "Operations of the types that were counted, for the mean launch",
+        "Operations of the types that were counted, for the mean counted launch",
         &columns,
         |it| {
             let [matrix, vector] = [&it.matrix_operations, &it.vector_operations]

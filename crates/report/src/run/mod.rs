@@ -5,14 +5,35 @@ mod diff;
 mod samples;
 mod times;
 mod units;
+mod verdict;
 
-use att_analysis::RunReport;
+use att_analysis::{BoundKind, RunReport};
 
 pub(crate) use self::diff::write as write_diff;
+pub(crate) use self::verdict::{evidence, top_kernels};
 use crate::page::Page;
 use crate::words::counted;
 
+/// The kernels whose bounds stand above the tables.
+const TOP_BOUNDS: usize = 5;
+
+/// The whole report of a run, without the waves of any trace.
 pub(crate) fn write(page: &mut Page, run: &RunReport, top: usize, with_all_counters: bool) {
+    write_title(page, run);
+    let is_known = |kernel: &att_analysis::KernelSummary| kernel.diagnosis.bound.kind != BoundKind::Unknown;
+    if run.kernels.len() > 1 && run.kernels.iter().take(top.min(TOP_BOUNDS)).any(is_known) {
+        top_kernels(page, run, top.min(TOP_BOUNDS));
+    } else {
+        verdict::idle(page, run);
+    }
+    if let Some(kernel) = run.explained() {
+        verdict::kernel(page, kernel);
+        evidence(page, kernel);
+    }
+    write_tables(page, run, top, with_all_counters);
+}
+
+pub(crate) fn write_title(page: &mut Page, run: &RunReport) {
     let passes = if run.passes > 1 { format!(" in {} passes", run.passes) } else { String::new() };
     let processes =
         if run.processes == 1 { "1 process".into() } else { format!("{} processes", run.processes) };
@@ -20,6 +41,9 @@ pub(crate) fn write(page: &mut Page, run: &RunReport, top: usize, with_all_count
     if let Some(origin) = &run.origin {
         page.sentence(&format!("These records are {origin}."));
     }
+}
+
+pub(crate) fn write_tables(page: &mut Page, run: &RunReport, top: usize, with_all_counters: bool) {
     times::kernels(page, run, top);
     times::gpus(page, run);
     times::calls(page, run, top);

@@ -52,14 +52,27 @@ pub(super) fn gpus(page: &mut Page, run: &RunReport) {
         return;
     }
     page.heading("GPUs, each from its first launch to its last");
-    let mut table =
-        Table::new(&[">busy", ">in kernels", ">of", ">launches", "<host", ">pid", ">gpu", "<chip", "<name"]);
+    let mut table = Table::new(&[
+        ">busy",
+        ">in kernels",
+        ">of",
+        ">recurring gaps",
+        ">other gaps",
+        ">launches",
+        "<host",
+        ">pid",
+        ">gpu",
+        "<chip",
+        "<name",
+    ]);
     let are_several = run.gpus.len() > 1;
     for gpu in &run.gpus {
         table.row([
             cell(gpu.busy_share, percent),
             whole_time(gpu.busy_ns),
             whole_time(gpu.span_ns),
+            cell(gpu.recurring_idle_ns, whole_time),
+            cell(gpu.other_idle_ns, whole_time),
             thousands(gpu.launches),
             cell(gpu.host.as_deref().filter(|_| are_several), units::name),
             cell(gpu.pid.filter(|_| are_several), |pid| pid.to_string()),
@@ -69,6 +82,11 @@ pub(super) fn gpus(page: &mut Page, run: &RunReport) {
         ]);
     }
     page.table(&table);
+    if run.gpus.iter().any(|gpu| gpu.other_idle_ns.is_some_and(|idle| idle > gpu.span_ns / 2)) {
+        page.sentence("The other gaps are start-up, one-off pauses, or launches that were not recorded.");
+    } else if !run.undisturbed {
+        page.sentence("Counters or a thread trace lengthen the gaps, so they say little of the application.");
+    }
 }
 
 pub(super) fn calls(page: &mut Page, run: &RunReport, top: usize) {

@@ -2,13 +2,14 @@
 
 use att_capture::Options;
 use att_capture::journal::FLUSH_PERIOD;
+use att_model::units::whole_time;
 use att_model::{Code, Kernel, counted, thousands};
 
 use super::evidence::Evidence;
 use super::finding::{Finding, LISTED};
 use super::no_match;
 use crate::processes::{TracedProcess, shortened};
-use crate::timing::{format_time, steady_launch};
+use crate::timing::steady_launch;
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
@@ -161,7 +162,7 @@ fn not_counted(evidence: &Evidence) -> Option<Finding> {
     let message = format!(
         "{ran}, all in the {} s of --after; the launches spanned {}",
         after.as_secs_f64(),
-        format_time(span)
+        whole_time(span)
     );
     // Half of the span leaves launches both to warm up with and to trace.
     Some(Finding::with_fix(

@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use att_capture::Options;
 use att_model::names::truncate;
+use att_model::units::whole_time;
 use att_model::{Code, Kernel, Launch, counted};
 
 use super::evidence::Evidence;
 use super::finding::Finding;
 use crate::processes::{TracedProcess, shortened};
-use crate::timing::{atypical, format_time, steady_launch};
+use crate::timing::{atypical, steady_launch};
 
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {
     let atypical = evidence.processes.iter().flat_map(|process| atypical_launches(evidence, process));
@@ -84,8 +85,8 @@ fn atypical_launch(
          before it: {}; after it: {}",
         launch.number.unwrap_or(0),
         shortened(truncate(&kernel.name())),
-        format_time(found.time_ns),
-        format_time(found.typical_ns),
+        whole_time(found.time_ns),
+        whole_time(found.typical_ns),
         format_times(&found.before),
         format_times(&found.after),
     );
@@ -101,6 +102,6 @@ fn atypical_launch(
 fn format_times(times: &[u64]) -> String {
     match times {
         [] => "none".to_owned(),
-        _ => times.iter().map(|&time| format_time(time)).collect::<Vec<_>>().join(", "),
+        _ => times.iter().map(|&time| whole_time(time)).collect::<Vec<_>>().join(", "),
     }
 }

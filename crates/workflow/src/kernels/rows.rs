@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use att_capture::Options;
+use att_model::units::whole_time;
 use att_model::{Kernel, KernelResources, Launch, printable, thousands};
 use serde::Serialize;
 
 use crate::processes::{TracedProcess, regex_for, shortened};
-use crate::timing::{format_time, median, steady_launch};
+use crate::timing::{median, steady_launch};
 
 /// One kernel, over all processes and GPUs.
 #[derive(Debug, Clone, Serialize)]
@@ -119,9 +120,9 @@ pub fn table(rows: &[KernelRow]) -> String {
     let cells = |row: &KernelRow| {
         [
             known(row.total_ns.map(|time| format!("{:.1}%", 100.0 * time as f64 / all_time as f64))),
-            known(row.total_ns.map(format_time)),
+            known(row.total_ns.map(whole_time)),
             thousands(row.launches),
-            known(row.median_ns.map(format_time)),
+            known(row.median_ns.map(whole_time)),
             size(row.grid) + if row.grids > 1 { "+" } else { "" },
             size(row.workgroup),
             count(row.resources.vgprs),

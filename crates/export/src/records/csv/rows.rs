@@ -168,9 +168,10 @@ fn sample(sample: &PcSample<'_>, add: &mut AddRow<'_>) -> io::Result<()> {
 pub fn stats(line: &Line<'_>, add: &mut AddRow<'_>) -> io::Result<()> {
     let (times, percent) = (&line.durations, numbers::percentage(line.percent));
     let [mean, deviation] = [times.mean(), times.deviation()].map(numbers::statistic);
+    let (min, max) = times.extremes.unwrap_or_default();
     add(&[
         &cells![line.name, times.count, times.sum, Digits(&mean), Digits(&percent)],
-        &cells![times.min, times.max, Digits(&deviation)],
+        &cells![min, max, Digits(&deviation)],
     ])
 }
 

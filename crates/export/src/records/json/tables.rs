@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use att_model::service::Times;
 use att_model::{CodeObject, Kernel, names};
 use serde_json::{Value, json};
 
-use crate::records::stats::{Durations, Stats};
+use crate::records::stats::Stats;
 use crate::records::subject::Subject;
 
 /// How many blank entries a table may get so that its positions are its ids.
@@ -105,8 +106,9 @@ pub fn write_summary(stats: &Stats, out: &mut impl Write) -> io::Result<()> {
     out.write_all(b"]")
 }
 
-fn members(durations: &Durations) -> String {
-    let Durations { count, sum, squares, min, max } = durations;
+fn members(durations: &Times) -> String {
+    let Times { count, sum, squares, extremes, .. } = durations;
+    let (min, max) = extremes.unwrap_or_default();
     let [mean, deviation, variance] =
         [durations.mean(), durations.deviation(), durations.variance()].map(Value::from);
     format!(
