@@ -187,7 +187,7 @@ fn heading(option: &Definition) -> &'static str {
         "dispatch" | "dispatch_id" | "after" | "roctx_range" | "max_traces" | "on_trigger" => {
             "Which launches to trace"
         }
-        "collection_period" | "collection_period_unit" => "Which launches to trace",
+        "launch_of" | "collection_period" | "collection_period_unit" => "Which launches to trace",
         "gpu_index" | "gpu_name" | "ranks" | "rank_variable" | "size_variable" => {
             "Which GPUs and ranks to trace"
         }

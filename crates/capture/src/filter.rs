@@ -8,12 +8,12 @@ mod gate;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use att_model::{Code, Result, printable};
+use att_model::{Code, Launch, Result, printable};
 
 pub use gate::{Gate, RangeStack};
 
 use crate::name_regex::NameRegex;
-use crate::options::{Layout, NameForm, Options, Ranges};
+use crate::options::{Layout, NameForm, Options, OwnLaunches, Ranges};
 use att_model::names;
 
 /// What the names of the runtime's own copy and fill kernels start with.
@@ -28,6 +28,7 @@ pub struct KernelFilter {
     include: Option<NameRegex>,
     exclude: Option<NameRegex>,
     form: NameForm,
+    listed: Vec<OwnLaunches>,
     skips_runtime_kernels: bool,
 }
 
@@ -39,9 +40,10 @@ impl KernelFilter {
             include: options.kernel_regex.as_deref().map(compile).transpose()?,
             exclude: options.exclude_regex.as_deref().map(compile).transpose()?,
             form: options.name_form(),
+            listed: options.launch_of.clone(),
             // Whoever names a dispatch id means that launch, whatever its kernel.
             skips_runtime_kernels: options.kernel_regex.is_none()
-                && options.dispatch_id.is_none()
+                && !names_launches(options)
                 && is_for_thread_trace(options),
         })
     }
@@ -49,6 +51,9 @@ impl KernelFilter {
     /// Whether it lets through the kernel with this symbol, which ends in `.kd`.
     pub fn matches(&self, symbol: &str) -> bool {
         if self.skips_runtime_kernels && symbol.starts_with(RUNTIME_KERNELS) {
+            return false;
+        }
+        if !self.listed.is_empty() && !self.listed.iter().any(|own| own.names(symbol)) {
             return false;
         }
         if self.include.is_none() && self.exclude.is_none() {
@@ -70,6 +75,11 @@ fn spellings(symbol: &str, form: NameForm) -> Vec<String> {
     }
 }
 
+/// Whether single launches are named, in place of the same numbers for all kernels.
+fn names_launches(options: &Options) -> bool {
+    options.dispatch_id.is_some() || !options.launch_of.is_empty()
+}
+
 /// A thread trace is dear, so by default the filters choose little for it, and for other services all.
 fn is_for_thread_trace(options: &Options) -> bool {
     options.wants_thread_trace() || !options.wants_other_service()
@@ -88,6 +98,7 @@ fn compile(pattern: &str, layout: Layout) -> Result<NameRegex> {
 pub struct LaunchFilter {
     numbers: Option<Ranges>,
     dispatch_ids: Option<Ranges>,
+    listed: Vec<OwnLaunches>,
 }
 
 impl LaunchFilter {
@@ -95,17 +106,20 @@ impl LaunchFilter {
     pub fn new(options: &Options) -> Self {
         // A region is traced whenever it comes, so there any launch opens the trace.
         let first_only =
-            options.dispatch_id.is_none() && !options.selected_regions && is_for_thread_trace(options);
+            !names_launches(options) && !options.selected_regions && is_for_thread_trace(options);
         Self {
             numbers: options.dispatch.clone().or_else(|| first_only.then(|| Ranges::only(1))),
             dispatch_ids: options.dispatch_id.clone(),
+            listed: options.launch_of.clone(),
         }
     }
 
-    /// Whether it chooses a kernel's launch `number`, counted from 1.
-    pub fn selects(&self, number: u64, dispatch_id: u64) -> bool {
+    /// Whether it chooses a launch of the kernel with that symbol and [mark](crate::options::code_mark).
+    pub fn selects(&self, symbol: &str, code: u64, launch: &Launch) -> bool {
+        let Some(number) = launch.number else { return false };
         self.numbers.as_ref().is_none_or(|numbers| numbers.contains(number))
-            && self.dispatch_ids.as_ref().is_none_or(|ids| ids.contains(dispatch_id))
+            && self.dispatch_ids.as_ref().is_none_or(|ids| ids.contains(launch.dispatch_id))
+            && (self.listed.is_empty() || self.listed.iter().any(|own| own.holds(symbol, code, launch)))
     }
 }
 
@@ -170,6 +184,8 @@ mod tests {
         assert!(matches(&[], GEMM) && matches(&[], UNKNOWN_KERNEL));
         assert!(!matches(&[], FILL) && !matches(&[("exclude_regex", "gemm")], FILL));
         assert!(matches(&[("kernel_regex", "fill")], FILL) && matches(&[("dispatch_id", "3")], FILL));
+        let listed = [("launch_of", "__amd_rocclr_fillBufferAligned@2")];
+        assert!(matches(&listed, FILL) && !matches(&listed, GEMM));
     }
 
     #[test]
@@ -218,15 +234,22 @@ mod tests {
 
     #[test]
     fn launches_are_chosen_by_number_and_id() {
+        let launch = |number| {
+            let shape = att_model::Shape { grid: Some([number as u32 % 2, 1, 1]), ..Default::default() };
+            Launch { number: Some(number), dispatch_id: number + 100, shape, ..Launch::default() }
+        };
         let chosen = |settings: &[(&str, &str)]| {
             let filter = LaunchFilter::new(&options(settings));
-            (1..=6).filter(|&number| filter.selects(number, number + 100)).collect::<Vec<_>>()
+            (1..=6).filter(|&number| filter.selects("gemm.kd", 0xA, &launch(number))).collect::<Vec<_>>()
         };
         assert_eq!(chosen(&[]), [1]);
         assert_eq!(chosen(&[("dispatch", "2,4-5")]), [2, 4, 5]);
         assert_eq!(chosen(&[("dispatch_id", "103,106")]), [3, 6]);
         assert_eq!(chosen(&[("dispatch", "1-3"), ("dispatch_id", "103,106")]), [3]);
         assert_eq!(chosen(&[("selected_regions", "1")]), [1, 2, 3, 4, 5, 6]);
+        assert_eq!(chosen(&[("launch_of", "copy@2;gemm@3,5")]), [3, 5]);
+        assert_eq!(chosen(&[("launch_of", "gemm@2-5/grid=0x1x1")]), [2, 4]);
+        assert_eq!(chosen(&[("launch_of", "gemm@2/code=a;gemm@3/code=b")]), [2]);
     }
 
     #[test]

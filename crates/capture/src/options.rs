@@ -9,6 +9,7 @@ mod fields;
 mod job;
 pub mod keys;
 mod limits;
+mod own_launches;
 mod passes;
 mod periods;
 mod ranges;
@@ -27,6 +28,7 @@ pub use definitions::{
 pub use fields::{NameForm, Options};
 pub use job::Rank;
 pub use limits::{EnginePlan, buffer_for_capacity, capacity_limit, engine_capacity, wider_engine_capacity};
+pub use own_launches::{OwnLaunches, code_mark, file_size};
 pub use periods::{Period, Phase};
 pub use ranges::Ranges;
 pub use tracing::Traced;

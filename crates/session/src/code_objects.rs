@@ -9,7 +9,8 @@ use std::path::PathBuf;
 
 use att_capture::journal::{Entry, Journal};
 use att_capture::layout::CodeObjectFile;
-use att_model::{Code, CodeObject, Error, Kernel, parse_integer};
+use att_capture::options::{code_mark, file_size};
+use att_model::{Code, CodeObject, Error, Kernel, lock, parse_integer};
 
 use crate::kernels::KernelState;
 use crate::recorder::Recorder;
@@ -37,6 +38,11 @@ impl Recorder {
         let file =
             self.file_for(&object).filter(|name| bytes().is_some_and(|bytes| self.save_code(name, &bytes)));
         object.file = file;
+        self.record_code_object(object);
+    }
+
+    fn record_code_object(&self, object: CodeObject) {
+        lock(&self.file_sizes).extend(file_size(&object).map(|size| (object.id, size)));
         self.store.record(&[Entry::CodeObject(object)]);
     }
 
@@ -54,7 +60,8 @@ impl Recorder {
     pub fn add_kernel(&self, mut kernel: Kernel) -> Option<&KernelState> {
         kernel.matched = self.kernel_filter.matches(&kernel.symbol);
         tracing::trace!(id = kernel.id, symbol = kernel.symbol, matched = kernel.matched, "kernel loaded");
-        let state = KernelState::new(kernel.id, kernel.symbol.clone(), kernel.matched);
+        let mut state = KernelState::new(kernel.id, kernel.symbol.clone(), kernel.matched);
+        state.code_mark = code_mark(&kernel, lock(&self.file_sizes).get(&kernel.code_object_id).copied());
         self.store.record(&[Entry::Kernel(kernel)]);
         self.kernels.insert(state)
     }
@@ -73,7 +80,7 @@ impl Recorder {
                         || fs::read(&source).is_ok_and(|bytes| self.save_code(name, &bytes))
                 })
             });
-            self.store.record(&[Entry::CodeObject(object)]);
+            self.record_code_object(object);
         }
         for kernel in journal.process.kernels.into_values() {
             self.add_kernel(kernel);

@@ -9,6 +9,8 @@ const PAGE: usize = 4096;
 pub(crate) struct KernelState {
     pub id: u64,
     pub symbol: String,
+    /// What tells it from other kernels of that symbol.
+    pub code_mark: u64,
     /// The options' include and exclude filters let it through.
     pub matched: bool,
     /// The same for counters, SPM and PC sampling, which also cover the runtime's own kernels.
@@ -25,6 +27,7 @@ impl KernelState {
         Self {
             id,
             symbol,
+            code_mark: 0,
             matched,
             is_measured: OnceLock::new(),
             launches: 0.into(),

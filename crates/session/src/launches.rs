@@ -75,8 +75,9 @@ impl Recorder {
 
     fn choose(&self, kernel: &KernelState, launch: &Launch) -> Option<Choice> {
         let choice = self.ledger.choose(kernel).or_else(|| {
-            let number = launch.number.filter(|_| !self.idle && kernel.matched)?;
-            let is_selected = self.launch_filter.selects(number, launch.dispatch_id);
+            let is_selected = !self.idle
+                && kernel.matched
+                && self.launch_filter.selects(&kernel.symbol, kernel.code_mark, launch);
             is_selected.then(|| Choice::by_options(self.options.roctx_range.clone()))
         });
         choice.filter(|choice| !(choice.limited && self.budget.has_refused()))

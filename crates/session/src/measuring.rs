@@ -61,7 +61,7 @@ impl Measuring {
     }
 
     pub fn covers(&self, kernel: &KernelState, launch: &Launch) -> bool {
-        launch.number.is_some_and(|number| self.launch_filter.selects(number, launch.dispatch_id))
+        self.launch_filter.selects(&kernel.symbol, kernel.code_mark, launch)
             && *kernel.is_measured.get_or_init(|| self.kernel_filter.matches(&kernel.symbol))
     }
 

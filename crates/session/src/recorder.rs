@@ -44,6 +44,8 @@ pub(crate) struct Recorder {
     /// `None` without counters, SPM and PC sampling.
     pub measuring: Option<Measuring>,
     pub kernels: KernelTable,
+    /// Of each code object's ELF file, by its id.
+    pub file_sizes: Mutex<rustc_hash::FxHashMap<u64, u64>>,
     pub kernel_filter: KernelFilter,
     pub launch_filter: LaunchFilter,
     pub gate: Gate,
@@ -153,6 +155,7 @@ impl Recorder {
             records: RecordQueue::new(),
             measuring: options.measures().then(|| Measuring::new(&options, &tool.setup.gpus)).transpose()?,
             kernels: KernelTable::new(),
+            file_sizes: Mutex::default(),
             kernel_filter: KernelFilter::new(&options)?,
             launch_filter: LaunchFilter::new(&options),
             gate: Gate::new(&options),

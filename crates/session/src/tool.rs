@@ -25,6 +25,7 @@ impl Start {
         let names_launches = options.kernel_regex.is_some()
             || options.dispatch.is_some()
             || options.dispatch_id.is_some()
+            || !options.launch_of.is_empty()
             || options.roctx_range.is_some()
             || options.selected_regions;
         Self { idle: options.on_trigger || !names_launches, options }

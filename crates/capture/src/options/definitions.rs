@@ -135,10 +135,15 @@ impl Definition {
         (!["", "0", "false"].contains(&text.as_str())).then_some(text)
     }
 
+    /// Restores its default.
+    pub fn reset(&self, options: &mut Options) {
+        (self.field.reset)(options);
+    }
+
     /// Sets it. An empty value restores its default. An error calls the option `spelling`.
     pub fn set(&self, options: &mut Options, spelling: &str, value: &OsStr) -> Result<()> {
         if value.is_empty() {
-            (self.field.reset)(options);
+            self.reset(options);
             return Ok(());
         }
         (self.field.set)(options, value).map_err(|cause| {

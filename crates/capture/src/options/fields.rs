@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use att_model::{Gpu, TraceSettings};
 
+use super::own_launches::OwnLaunches;
 use super::periods::Period;
 use super::ranges::Ranges;
 use super::values::{
@@ -48,6 +49,8 @@ pub struct Options {
     pub dispatch: Option<Ranges>,
     /// The process-wide dispatch ids to trace.
     pub dispatch_id: Option<Ranges>,
+    /// The only kernels to trace, each with its own launches.
+    pub launch_of: Vec<OwnLaunches>,
     /// The GPUs to trace, by position among all the machine's GPUs; see [`Self::selects_gpu`].
     pub gpu_index: Option<Ranges>,
     /// The GPUs to trace, by part of the chip's or the product's name.
@@ -230,6 +233,7 @@ impl Default for Options {
             truncate_kernels: false,
             dispatch: None,
             dispatch_id: None,
+            launch_of: Vec::new(),
             gpu_index: None,
             gpu_name: None,
             after: None,
@@ -348,7 +352,9 @@ impl Options {
     pub fn trace_limit(&self) -> u64 {
         let is_named =
             [&self.dispatch, &self.dispatch_id].into_iter().flatten().any(|set| set.last().is_some());
-        let is_unlimited = is_named || self.layout == Layout::Rocprofv3;
+        let is_named_for_each =
+            !self.launch_of.is_empty() && self.launch_of.iter().all(|own| own.numbers.last().is_some());
+        let is_unlimited = is_named || is_named_for_each || self.layout == Layout::Rocprofv3;
         self.max_traces.unwrap_or(if is_unlimited { 0 } else { DEFAULT_MAX_TRACES })
     }
 

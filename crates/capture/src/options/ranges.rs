@@ -17,6 +17,28 @@ impl Ranges {
         Self(vec![(number, number)])
     }
 
+    /// The set of all numbers.
+    pub fn all() -> Self {
+        Self(vec![(0, u64::MAX)])
+    }
+
+    /// The set of these numbers; `None` if there are none.
+    pub fn of(numbers: impl IntoIterator<Item = u64>) -> Option<Self> {
+        Self::of_spans(numbers.into_iter().map(|number| (number, number)).collect())
+    }
+
+    fn of_spans(mut spans: Vec<(u64, u64)>) -> Option<Self> {
+        spans.sort_unstable();
+        spans.dedup_by(|next, kept| {
+            let touches = next.0 <= kept.1.saturating_add(1);
+            if touches {
+                kept.1 = kept.1.max(next.1);
+            }
+            touches
+        });
+        (!spans.is_empty()).then_some(Self(spans))
+    }
+
     /// Whether it holds `number`.
     pub fn contains(&self, number: u64) -> bool {
         let next = self.0.partition_point(|&(_, last)| last < number);
@@ -52,19 +74,8 @@ impl FromStr for Ranges {
         let text = text.split('-').map(str::trim).collect::<Vec<_>>().join("-");
         let items =
             text.split(|c: char| c.is_whitespace() || ",[]".contains(c)).filter(|item| !item.is_empty());
-        let mut spans = items.map(parse_span).collect::<Result<Vec<_>, _>>()?;
-        spans.sort_unstable();
-        spans.dedup_by(|next, kept| {
-            let touches = next.0 <= kept.1.saturating_add(1);
-            if touches {
-                kept.1 = kept.1.max(next.1);
-            }
-            touches
-        });
-        if spans.is_empty() {
-            return Err("it lists no number; write it like 6 or 1,3,5-8".to_owned());
-        }
-        Ok(Self(spans))
+        Self::of_spans(items.map(parse_span).collect::<Result<_, _>>()?)
+            .ok_or_else(|| "it lists no number; write it like 6 or 1,3,5-8".to_owned())
     }
 }
 

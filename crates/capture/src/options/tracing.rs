@@ -1,6 +1,6 @@
 //! What the tracing options add up to.
 
-use super::Options;
+use super::{DEFINITIONS, Group, Options};
 
 /// One thing that can be traced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,6 +114,14 @@ impl Options {
     /// Whether anything is.
     pub fn wants_tracing(&self) -> bool {
         self.traced().next().is_some()
+    }
+
+    /// Gives every option of tracing its default.
+    pub fn drop_tracing(&mut self) {
+        DEFINITIONS
+            .iter()
+            .filter(|option| option.group == Group::Tracing)
+            .for_each(|option| option.reset(self));
     }
 
     /// Whether kernels are recorded under the name of the ROCTx range around their launch.

@@ -26,6 +26,7 @@ fn every_option_survives_the_way_through_its_variable() {
             _ if definition.key == "counters" => "sq_waves:3 SQ_INSTS_VALU",
             _ if definition.key == "collection_period" => "0.5:2:3 10:1e3:0",
             _ if definition.key == "output_format" => "JSON, csv",
+            _ if definition.key == "launch_of" => "gemm@7;copy.kd@2-3/grid=8x1x1",
             _ => "7",
         };
         let mut changed = options(&[(definition.key, value)]);

@@ -13,33 +13,22 @@ use crate::recorder::Recorder;
 const LEFT_OUT: u64 = u64::MAX;
 
 /// Runs on the launching thread.
-pub(super) fn on_enqueue(
-    info: &rocprofiler_kernel_dispatch_info_t,
-    number: Option<u64>,
-    scratch: &mut rocprofiler_user_data_t,
-) -> Option<()> {
+pub(super) fn on_enqueue(launch: &Launch, scratch: &mut rocprofiler_user_data_t) -> Option<()> {
     let recorder = Recorder::current()?;
-    let is_kept = if recorder.filters_tracing {
-        passes_filters(recorder, info, number)
-    } else {
-        !recorder.gate.is_paused()
-    };
-    scratch.value = if is_kept { number.unwrap_or(0) } else { LEFT_OUT };
+    let is_kept =
+        if recorder.filters_tracing { passes_filters(recorder, launch) } else { !recorder.gate.is_paused() };
+    scratch.value = if is_kept { launch.number.unwrap_or(0) } else { LEFT_OUT };
     if is_kept {
-        recorder.records.rename(info.dispatch_id, marker_trace::launch_name(recorder)?);
+        recorder.records.rename(launch.dispatch_id, marker_trace::launch_name(recorder)?);
     }
     Some(())
 }
 
-fn passes_filters(
-    recorder: &Recorder,
-    info: &rocprofiler_kernel_dispatch_info_t,
-    number: Option<u64>,
-) -> bool {
-    let kernel = recorder.kernels.get(info.kernel_id).or_else(|| recorder.kernels.get(0));
-    kernel.is_some_and(|kernel| kernel.matched)
-        && number.is_some_and(|number| recorder.launch_filter.selects(number, info.dispatch_id))
-        && !recorder.leaves_out_gpu(info.agent_id.handle)
+fn passes_filters(recorder: &Recorder, launch: &Launch) -> bool {
+    let kernel = recorder.kernels.get(launch.shape.kernel_id).or_else(|| recorder.kernels.get(0));
+    kernel.is_some_and(|kernel| {
+        kernel.matched && recorder.launch_filter.selects(&kernel.symbol, kernel.code_mark, launch)
+    }) && !recorder.leaves_out_gpu(launch.shape.agent)
 }
 
 /// Runs on the runtime's thread, which other completions wait for.

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 
 use att_capture::options::{Options, Traced};
-use att_model::{Result, Shape, known};
+use att_model::{Launch, Result, Shape, known};
 use att_sys::sdk::*;
 
 use super::kernel_trace;
@@ -78,7 +78,12 @@ unsafe extern "C" fn on_record_to_keep(
         on_kernel(&record, data);
         match (record.operation, record.phase) {
             (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
-                kernel_trace::on_enqueue(&data.dispatch_info, LATEST.get().1?.number, scratch)
+                let (dispatch_id, counted) = LATEST.get();
+                let shape = shape_of(&data.dispatch_info, record.thread_id);
+                kernel_trace::on_enqueue(
+                    &Launch { dispatch_id, number: counted?.number, shape, ..Launch::default() },
+                    scratch,
+                )
             }
             (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => kernel_trace::on_complete(
                 &record,

@@ -9,8 +9,9 @@ use crate::options::counting::{parse_names, parse_sets};
 use crate::options::periods::parse_periods;
 use crate::options::values::parse_counters;
 use crate::options::{
-    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, OutputFormat, Period,
-    SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration, parse_size,
+    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, OutputFormat, OwnLaunches,
+    Period, SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration,
+    parse_size,
 };
 
 /// Stands between regexes, as in rocprofv3's variable, since any single character may be part of one.
@@ -71,6 +72,10 @@ pub static DEFINITIONS: &[Definition] = table! {
     dispatch_id [] Selection List("ID", ","),
         "Trace these process-wide dispatch ids, which count the launches of all kernels from 1",
         ranges_from_one, shown_if_set;
+    launch_of [] Selection List("SYMBOL@N", ";"),
+        "Trace only these kernels, by mangled symbol, and of each its own launches: gemm@6 copy@2-3",
+        |value| text(value)?.split(';').map(str::parse).collect(),
+        |all: &[OwnLaunches]| all.iter().map(shown).collect::<Vec<_>>().join(OsStr::new(";"));
     gpu_index ["att-gpu-index"] Selection List("N", ","),
         "Trace only these GPUs, counted from 0 among all the machine's, hidden ones too",
         ranges, shown_if_set;
