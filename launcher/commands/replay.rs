@@ -25,6 +25,9 @@ Examples:
 pub struct Replay {
     /// A raw capture: a root, a rocprofv3 output folder, one .att file, or an archive. Or else the files of a run without thread traces
     path: PathBuf,
+    /// Play the recorded run once, with its times, calls and counters, even if it has thread traces too
+    #[arg(long)]
+    as_recorded: bool,
     /// Where a code object was loaded, if the capture does not say; repeatable
     #[arg(long, value_name = "ID=ADDRESS", value_delimiter = ',', value_parser = crate::flags::load_address)]
     load_address: Vec<(u64, u64)>,
@@ -41,6 +44,7 @@ impl Replay {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let settings = Settings {
             path: self.path,
+            as_recorded: self.as_recorded,
             load_addresses: self.load_address,
             scenario: self.machine.scenario(),
             extra_kernels: self.machine.kernel,

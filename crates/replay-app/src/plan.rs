@@ -25,6 +25,8 @@ const PLAN_FILE: &str = "the replay's copy of the capture";
 pub struct Settings {
     /// A raw capture, or else the other services' records. Its first process that has any is played.
     pub path: PathBuf,
+    /// Play its records even if it has thread traces, which its launches then deliver.
+    pub as_recorded: bool,
     /// Code object ids with their load addresses, where the capture does not give them.
     pub load_addresses: Vec<(u64, u64)>,
     /// How the SDK and the machine behave.
@@ -53,7 +55,13 @@ pub fn write(settings: &Settings, warn: fn(&Error)) -> Result<(Plan, File)> {
         builder.add_process(process, path)
     });
     if let Err(no_traces) = traced {
-        builder.add_recorded_run(path).unwrap_or(Err(no_traces))?;
+        builder.add_recorded_run(path, false).unwrap_or(Err(no_traces))?;
+    } else if settings.as_recorded {
+        let only_traces = || {
+            nothing_to_replay(format!("{} has only thread traces", path.display()))
+                .hint("leave out --as-recorded")
+        };
+        builder.add_recorded_run(path, true).unwrap_or_else(|| Err(only_traces()))?;
     }
     if let Some((path, cu)) = &settings.missed {
         let recording =
@@ -131,8 +139,12 @@ impl Builder {
         let shader_engines =
             recorded.max().map_or(0, |last| last.min(63) + 1).max(usual_engines(&gfx_target));
 
-        self.plan.chip =
-            Chip { gfx_target, product: first.gpu.name.clone().unwrap_or_default(), shader_engines };
+        self.plan.chip = Chip {
+            gfx_target,
+            product: first.gpu.name.clone().unwrap_or_default(),
+            shader_engines,
+            ..Chip::default()
+        };
         self.plan.origin = first.origin;
         self.plan.counter_names.clone_from(&first.counter_names);
         let ids = process.code_objects.keys().chain(process.loads.keys());
@@ -144,11 +156,16 @@ impl Builder {
         Ok(())
     }
 
-    /// `None` unless the path has records of the other services, and no thread trace.
-    fn add_recorded_run(&mut self, path: &Path) -> Option<Result<()>> {
+    /// `None` unless the path has records of the other services. Its traces, if any, must have been added.
+    fn add_recorded_run(&mut self, path: &Path, has_traces: bool) -> Option<Result<()>> {
         let input = Input::open(path, &DecodeOptions::default()).ok()?;
-        let run = input.run().ok().filter(|run| run.traces.is_empty())?;
-        let (first, others) = run.records.split_first()?;
+        let run = input.run().ok().filter(|run| has_traces || run.traces.is_empty())?;
+        let mut records = run.records;
+        // A profile's first pass has all its launches, and some processes have none.
+        records.sort_by_key(|source| {
+            (source.pass() != Some(1), source.process().launched_kernels().next().is_none())
+        });
+        let (first, others) = records.split_first()?;
         input.warnings().iter().for_each(self.warn);
         Some(recorded::add(&mut self.plan, &**first, others))
     }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 use att_model::service::{Call, LaunchCounters, MemoryCopy, PcSample, RecordSource, ServiceRecord};
-use att_model::{Launch, Process, Result, known, names};
+use att_model::{Launch, Process, Property, Result, known, names};
 use att_replay_plan::*;
 use att_sys::sdk::*;
 
 /// Fills the plan from the first source. The others, as further passes, add only their counters.
+/// A kernel that the plan has already keeps its code and its traces.
 pub fn add(plan: &mut Plan, first: &dyn RecordSource, others: &[Box<dyn RecordSource>]) -> Result<()> {
-    plan.origin = first.origin();
-    plan.code_objects.push(CodeObject::default());
+    plan.origin = plan.origin.max(first.origin());
+    let in_traces = std::mem::take(&mut plan.counter_names);
     let mut builder = Builder::new(plan, first.process());
+    in_traces.into_iter().for_each(|name| _ = builder.counter_names.number(name));
     first.stream(&mut |record| {
         builder.add(record);
         ControlFlow::Continue(())
@@ -200,8 +202,10 @@ impl<'a> Builder<'a> {
             let unknown = || RecordedLaunch { kernel: kernel_ids.number(0), ..RecordedLaunch::default() };
             launches.entry(dispatch_id).or_insert_with(unknown).samples = samples;
         }
+        plan.code_objects.push(CodeObject::default());
+        let traced = std::mem::take(&mut plan.kernels);
         for id in kernel_ids.in_order() {
-            add_kernel(plan, process.kernels.get(&id).filter(|kernel| kernel.id != 0));
+            add_kernel(plan, process.kernels.get(&id).filter(|kernel| kernel.id != 0), &traced);
         }
         let gpus = gpu_handles.in_order();
         let gpu = gpus
@@ -210,7 +214,15 @@ impl<'a> Builder<'a> {
             .or(process.gpus.first())
             .cloned()
             .unwrap_or_default();
+        let agent = process.agents.iter().find(|agent| agent.handle == gpu.handle);
+        let property = |name| match agent?.values.get(name)? {
+            Property::Number(number) => known(u32::try_from(*number).ok()?),
+            Property::Text(_) => None,
+        };
         plan.chip = Chip {
+            compute_units: gpu.compute_units,
+            xccs: property("num_xcc"),
+            clock_mhz: property("max_engine_clk_fcompute"),
             gfx_target: gpu.gfx_target.unwrap_or_else(|| "unknown".to_owned()),
             product: gpu.name.unwrap_or_default(),
             shader_engines: gpu.shader_engines.unwrap_or(1).clamp(1, 64),
@@ -228,12 +240,21 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// All kernels share one code object, which has no bytes.
-fn add_kernel(plan: &mut Plan, recorded: Option<&att_model::Kernel>) {
-    let symbols = &mut plan.code_objects[0].symbols;
+/// Kernels that are not among the `traced` share the last code object, which has no bytes.
+fn add_kernel(plan: &mut Plan, recorded: Option<&att_model::Kernel>, traced: &[Kernel]) {
+    let is_same = |kernel: &&Kernel| {
+        let both = plan.symbol_of(kernel).zip(recorded);
+        both.is_some_and(|(symbol, recorded)| symbol.name == recorded.mangled_name())
+    };
+    let is_taken = |kernel: &&Kernel| plan.kernels.iter().any(|known| known.symbol == kernel.symbol);
+    if let Some(kernel) = traced.iter().filter(is_same).find(|kernel| !is_taken(kernel)) {
+        return plan.kernels.push(kernel.clone());
+    }
+    let object = plan.code_objects.len() - 1;
+    let symbols = &mut plan.code_objects[object].symbols;
     let lds_bytes = recorded.and_then(|kernel| kernel.lds_bytes).unwrap_or(0);
     plan.kernels.push(Kernel {
-        symbol: recorded.map(|_| (0, symbols.len())),
+        symbol: recorded.map(|_| (object, symbols.len())),
         lds_bytes,
         ..Kernel::default()
     });

@@ -39,7 +39,7 @@ pub struct Plan {
     pub kernels: Vec<Kernel>,
     /// Counters that the recordings hold, which the GPU must offer.
     pub counter_names: Vec<String>,
-    /// What the other services recorded, where that is played and not a thread trace.
+    /// What the other services recorded, where that is played in place of rounds.
     pub run: Option<RecordedRun>,
     /// How the SDK and the machine behave.
     pub scenario: Scenario,
@@ -54,6 +54,12 @@ pub struct Chip {
     pub product: String,
     /// Shader engines, over all XCCs.
     pub shader_engines: u32,
+    /// Its CUs, if they were recorded.
+    pub compute_units: Option<u32>,
+    /// Its XCCs, if a recorded run names them. Each recorded counter is a sum over them.
+    pub xccs: Option<u32>,
+    /// Its highest clock, if that was recorded.
+    pub clock_mhz: Option<u32>,
 }
 
 impl Chip {

@@ -133,23 +133,31 @@ fn node(number: usize, name: &str, product: &str) -> rocprofiler_agent_v0_t {
     }
 }
 
+/// Of each GPU.
+pub fn compute_units() -> u32 {
+    let chip = &plan().chip;
+    chip.compute_units.map_or(chip.shader_engines * CUS_PER_ENGINE, |recorded| recorded.min(1 << 16))
+}
+
 fn gpu(index: usize) -> rocprofiler_agent_v0_t {
     let chip = &plan().chip;
     let (name, product) =
         if plan().scenario.nameless_gpus { ("", "") } else { (&*chip.gfx_target, &*chip.product) };
     let (simd_per_cu, wave_front_size, arrays) = if chip.generation() == 9 { (4, 64, 1) } else { (2, 32, 2) };
+    let cu_count = compute_units();
     let visible = |gpus: &[usize], bit| if gpus.contains(&index) { bit } else { 0 };
     rocprofiler_agent_v0_t {
         type_: ROCPROFILER_AGENT_TYPE_GPU,
         gfx_target_version: chip.version(),
         num_shader_banks: chip.shader_engines,
-        num_xcc: 1,
+        num_xcc: chip.xccs.unwrap_or(1),
+        max_engine_clk_fcompute: chip.clock_mhz.unwrap_or(0),
         array_count: chip.shader_engines * arrays,
         simd_arrays_per_engine: arrays,
         cu_per_simd_array: CUS_PER_ENGINE / arrays,
         cu_per_engine: CUS_PER_ENGINE,
-        cu_count: chip.shader_engines * CUS_PER_ENGINE,
-        simd_count: chip.shader_engines * CUS_PER_ENGINE * simd_per_cu,
+        cu_count,
+        simd_count: cu_count * simd_per_cu,
         simd_per_cu,
         wave_front_size,
         vendor_id: 0x1002,

@@ -124,6 +124,8 @@ fn built_in() -> Definitions {
     let paragraphs = BASIC.split("\n\n").filter_map(|paragraph| paragraph.split_once(':'));
     let own = paragraphs.filter(|(chips, _)| chips.split(' ').any(|chip| chip == family()));
     let recorded = plan().counter_names.iter().filter_map(|name| name.split(':').next());
+    // The Compute Profiler's `TCC_HIT[3]` is one instance, and no counter.
+    let recorded = recorded.filter(|name| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'));
     let mut definitions = Definitions::new();
     for name in own.flat_map(|(_, names)| names.split_whitespace()).chain(recorded) {
         let block = name.split('_').next().map(|prefix| if prefix == "SQC" { "SQ" } else { prefix });

@@ -4,7 +4,7 @@ use att_model::formula::{Formula, Reduction};
 use att_replay_plan::Fault;
 use att_sys::sdk::*;
 
-use crate::agents::CUS_PER_ENGINE;
+use crate::agents::{CUS_PER_ENGINE, compute_units};
 use crate::capture::plan;
 use crate::catalogue::{Counter, Kind};
 
@@ -52,8 +52,9 @@ pub fn instances(counter: &Counter, work: Work) -> Vec<(u64, f64)> {
 type Values = Vec<(u64, f64)>;
 
 fn recorded(counter: &Counter, work: Work) -> Values {
-    let sums = work.recorded.iter().filter(|&&(index, _)| plan().counter_names[index] == counter.name);
-    sums.map(|&(_, sum)| (0, sum)).collect()
+    let named = |name: &str| work.recorded.iter().find(|&&(index, _)| plan().counter_names[index] == name);
+    let sum = named(counter.name).or_else(|| named(&format!("{}_sum", counter.name)));
+    sum.map(|&(_, sum)| (0, sum)).into_iter().collect()
 }
 
 fn evaluate(counter: &Counter, work: Work) -> Values {
@@ -67,7 +68,7 @@ fn evaluate(counter: &Counter, work: Work) -> Values {
 fn constant(name: &str) -> u64 {
     let (engines, simds_per_cu) = (u64::from(plan().chip.shader_engines), wave_size() / 16);
     match name {
-        "cu_count" => engines * u64::from(CUS_PER_ENGINE),
+        "cu_count" => compute_units().into(),
         "num_shader_banks" => engines,
         "simd_count" => constant("cu_count") * simds_per_cu,
         "simd_per_cu" => simds_per_cu,
