@@ -17,8 +17,8 @@ macro_rules! examples {
     () => {
         "\
 Examples:
-  att-launch demo                                      Try it all, with no GPU
-  att-launch kernels -- ./app                          See which kernels run
+  att-launch profile -- ./app                          Find what is slow and why
+  att-launch demo                                      Try that, with no GPU
   att-launch --kernel-regex gemm --launch 6 -- ./app   Trace gemm's sixth launch
   att-launch report TRACE                              Learn what stalls it
   att-launch diff BEFORE AFTER                         See what a change did
@@ -42,7 +42,6 @@ Most used options:
   --gpu N|idle        Run the application on this GPU alone
   --output DIR        Where the capture goes
   --json              Print the result as one JSON object
-
 att-launch --help has all options, and att-launch COMMAND --help a command's."
 );
 

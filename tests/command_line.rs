@@ -13,7 +13,7 @@ fn bad_usage_exits_with_2_and_is_json_on_request() {
 #[test]
 fn the_short_help_fits_a_screen_and_starts_with_examples() {
     let help = att_launch(["-h"]).succeeds().stdout;
-    assert!(help.starts_with("Examples:\n  att-launch demo"), "{help}");
+    assert!(help.starts_with("Examples:\n  att-launch profile"), "{help}");
     assert!((24..=40).contains(&help.lines().count()), "{help}");
     assert!(help.lines().all(|line| line.len() <= 80), "{help}");
     assert_eq!(att_launch::<&str>([]).exits(2).stderr, help);

@@ -9,6 +9,7 @@ mod explain;
 mod export;
 mod hazards;
 mod machine;
+mod profile;
 mod runs;
 mod support;
 mod tool;

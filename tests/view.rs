@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Finished, Run, att_launch};
+use crate::support::{BINARY, Finished, Run, att_launch};
 use att_demo::{SOURCE_FILE, Variant};
 use att_testkit::{entries, scratch};
 
@@ -32,11 +32,13 @@ fn the_demo_runs_twice_says_synthetic_and_ends_by_naming_its_page() {
 }
 
 #[test]
-fn the_demos_summary_counts_the_instructions_of_its_report_and_page_and_records_are_named_so() {
+fn a_captures_summary_counts_the_instructions_of_its_report_and_page_and_records_are_named_so() {
     let folder = scratch();
-    let demo = run_in(folder.path(), &["demo", "--output", "demo"], 0).stdout;
-    assert!(demo.contains("32 waves and 37,920 instructions"), "{demo}");
-    assert!(demo.contains("holds 37,920 of 37,920 instructions"), "{demo}");
+    att_demo::write_capture(&folder.path().join("recording"), Variant::Slow).unwrap();
+    let summary = run_in(folder.path(), &["--output", "demo", "--", BINARY, "replay", "recording"], 0).stderr;
+    assert!(summary.contains("32 waves and 37,920 instructions"), "{summary}");
+    let page = run_in(folder.path(), &["view", "demo"], 0).stdout;
+    assert!(page.contains("holds 37,920 of 37,920 instructions"), "{page}");
     let report = run_in(folder.path(), &["report", "--json", "demo"], 0).json();
     assert_eq!(report["coverage"]["instructions"], 37_920);
 

@@ -131,10 +131,8 @@ impl Collect {
         })
     }
 
-    /// An input file or a variable may choose the decoder too; the flags override them.
     fn add_decoder_flags(&self, options: &mut Options) {
-        options.decoder = self.decode.decoder.unwrap_or(options.decoder);
-        options.decoder_dir.splice(..0, self.decode.decoder_dir.iter().cloned());
+        self.decode.override_choice(options);
         if let Some(profiler) = &self.profiler {
             let message =
                 format!("--profiler {} is not run: att-launch does the tracing itself", profiler.display());

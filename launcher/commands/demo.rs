@@ -1,24 +1,19 @@
-//! `demo`: the main job on a synthetic capture.
+//! `demo`: the profile of a synthetic application.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use att_capture::Options;
-use att_capture::options::{Ranges, keys};
+use att_capture::options::keys;
 use att_decode::DecodeOptions;
 use att_demo::Variant;
 use att_model::{IoContext, Origin, Result, printable};
-use att_workflow::collect::{Collected, Collector, Settings};
-use att_workflow::manifest::Manifest;
+use att_workflow::profile::Settings;
 use att_workflow::root;
-use serde::Serialize;
 
-use super::view::View;
 use crate::flags::RunFlags;
-use crate::output::{Output, Stderr, note};
-use crate::summary::capture::{self as summary, Stream};
+use crate::output::{Output, note};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -26,29 +21,15 @@ Examples:
   att-launch demo --tuned --output tuned
   att-launch diff slow tuned";
 
-/// The page's name in the capture root.
-const PAGE: &str = "view.html";
-
-/// The launch that is traced: a later one, as the first is seldom typical.
-const LAUNCH: u64 = 6;
-
 /// The flags of `demo`.
 #[derive(Debug, clap::Args)]
 pub struct Demo {
-    /// Trace the second version of the kernel, which prefetches the next tile
+    /// Profile the second version, whose GEMM prefetches the next tile
     #[arg(long)]
     tuned: bool,
-    /// A new or empty folder for the capture [default: att-demo or att-demo-tuned]
+    /// A new or empty folder for the profile [default: att-demo or att-demo-tuned]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
-}
-
-/// The JSON result.
-#[derive(Serialize)]
-struct WithPage<'a> {
-    #[serde(flatten)]
-    manifest: &'a Manifest,
-    page: &'a str,
 }
 
 impl Demo {
@@ -57,20 +38,15 @@ impl Demo {
         let root = std::path::absolute(&folder).at("find", &folder)?;
         let recording =
             tempfile::Builder::new().prefix("att-demo-").tempdir().at("write in", env::temp_dir())?;
-        att_demo::write_capture(recording.path(), if self.tuned { Variant::Tuned } else { Variant::Slow })?;
-        note(&format!("att-launch demo: this trace is {}.", Origin::Synthetic.label().unwrap_or_default()));
-
-        let collected = collect(recording.path(), &root, output)?;
-        let manifest = &collected.captures[0].manifest;
-        if collected.exit_status() != 0 {
-            // The summary has said why.
-            output.result(manifest, String::new)?;
-            return Ok(ExitCode::FAILURE);
-        }
-        let page = View::whole(&root, root.join(PAGE)).write()?;
-        let result = WithPage { manifest, page: &page.output };
-        output.result(&result, || format!("{}\n\n{}", self.next_step(&folder), page.describe()))?;
-        Ok(ExitCode::SUCCESS)
+        att_demo::write_application(
+            recording.path(),
+            if self.tuned { Variant::Tuned } else { Variant::Slow },
+        )?;
+        note(&format!(
+            "att-launch demo: this application is {}.",
+            Origin::Synthetic.label().unwrap_or_default()
+        ));
+        super::profile::profile(&settings(recording.path(), &root)?, &self.next_step(&folder), output)
     }
 
     /// The chosen folder, or the first free one of the default's series.
@@ -86,31 +62,25 @@ impl Demo {
 
     fn next_step(&self, folder: &Path) -> String {
         if !self.tuned {
-            return "Trace the tuned version: att-launch demo --tuned".into();
+            return "Profile the tuned version: att-launch demo --tuned\n".into();
         }
         let folder = att_model::shell_quoted(&[folder.display().to_string()]);
-        format!("Compare it with the slow version's folder: att-launch diff SLOW {}", printable(&folder))
+        format!("Compare it with the slow version's folder: att-launch diff SLOW {}\n", printable(&folder))
     }
 }
 
-/// Traces `att-launch replay` as a user's application would be traced.
-fn collect(recording: &Path, root: &Path, output: Output) -> Result<Collected> {
+/// To profile `att-launch replay` as a user's application would be.
+fn settings(recording: &Path, root: &Path) -> Result<Settings> {
     let launcher = env::current_exe().at("find", "att-launch itself")?;
-    let application = vec![launcher.into(), "replay".into(), recording.into()];
-    // Not from the environment: options that were exported for a real capture would select nothing here.
-    let options = Options {
-        output: Some(keys::escape(root)),
-        dispatch: Some(Ranges::only(LAUNCH)),
-        ..Options::default()
-    };
-    let settings = Settings {
-        tasks: vec![options.into()],
-        // The line info names the source relative to the recording.
+    let application = vec![launcher.into(), "replay".into(), "--as-recorded".into(), recording.into()];
+    Ok(Settings {
+        // Not from the environment: options that were exported for a real capture would select nothing here.
+        options: Options { output: Some(keys::escape(root)), ..Options::default() },
+        // The line info names the sources relative to the recording.
         run: RunFlags { application, cwd: Some(recording.into()), ..RunFlags::default() }.settings()?,
         decoding: DecodeOptions { source_dirs: vec![recording.into()], ..DecodeOptions::default() },
-        retry: false,
-        probe: true,
-        typed: BTreeMap::new(),
-    };
-    Collector::prepare(&settings, &Stderr)?.run(|capture| summary::print(capture, output, Stream::Stdout))
+        top: None,
+        passes: None,
+        serialize_collectives: false,
+    })
 }

@@ -12,6 +12,7 @@ mod list;
 mod man;
 mod package;
 mod probe;
+mod profile;
 mod replay;
 mod report;
 mod trigger;
@@ -28,6 +29,9 @@ use crate::output::Output;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// Find an application's costliest kernels, and what limits each
+    #[command(after_help = profile::EXAMPLES)]
+    Profile(Box<profile::Profile>),
     /// Trace an application, with the result on standard output
     #[command(after_help = collect::EXAMPLES)]
     Collect(Box<collect::Collect>),
@@ -73,7 +77,7 @@ pub enum Command {
     /// Play a recorded capture as an application would, with no GPU
     #[command(after_help = replay::EXAMPLES)]
     Replay(Box<replay::Replay>),
-    /// Capture and explain a synthetic GEMM, with no GPU and no ROCm
+    /// Profile a synthetic application, with no GPU and no ROCm
     #[command(after_help = demo::EXAMPLES)]
     Demo(demo::Demo),
     /// Print a shell's completions
@@ -100,6 +104,7 @@ impl Command {
     /// `definition` gives the whole command line, for the commands that describe it.
     pub fn run(self, output: Output, definition: fn() -> clap::Command) -> Result<ExitCode> {
         match self {
+            Self::Profile(command) => command.run(output),
             Self::Collect(command) => command.run(output, collect::Form::Collect),
             Self::Kernels(command) => command.run(output),
             Self::Decode(command) => command.run(output),

@@ -69,7 +69,13 @@ impl DecodeFlags {
         }
     }
 
-    /// The same, for a command that passes over the waves several times.
+    /// An input file or a variable may choose the decoder too; the flags override them.
+    pub fn override_choice(&self, options: &mut att_capture::Options) {
+        options.decoder = self.decoder.unwrap_or(options.decoder);
+        options.decoder_dir.splice(..0, self.decoder_dir.iter().cloned());
+    }
+
+    /// As [`Self::options`], for a command that passes over the waves several times.
     pub fn options_for_rereading(&self) -> DecodeOptions {
         DecodeOptions { keep_waves: true, ..self.options() }
     }

@@ -129,8 +129,12 @@ fn quick_report(dispatch: &DecodedDispatch) -> Option<Report> {
 
 /// What a dry run would do.
 pub fn plan(options: &Options, manifest: &Manifest) -> String {
+    lines(&[format!("Dry run: would {}", purpose(options))]) + &setting(manifest)
+}
+
+/// What a dry run would start, and where.
+pub fn setting(manifest: &Manifest) -> String {
     lines(&[
-        format!("Dry run: would {}", purpose(options)),
         format!("  command:   {}", manifest.command_display),
         format!("  directory: {}", manifest.working_directory),
         format!("  root:      {}", manifest.root),
@@ -155,6 +159,7 @@ fn selection(options: &Options) -> String {
     };
     let launches = match (&options.dispatch, &options.dispatch_id) {
         _ if options.on_trigger => "the triggered launches".to_owned(),
+        _ if !options.launch_of.is_empty() => "the listed launches".to_owned(),
         (Some(launches), _) => format!("launch {launches}"),
         (None, Some(ids)) => format!("dispatch id {ids}"),
         (None, None) => "launch 1".to_owned(),

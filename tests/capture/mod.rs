@@ -15,6 +15,6 @@ mod results;
 mod rocprofv3;
 mod selection;
 mod signals;
-mod site;
+pub mod site;
 mod stacks;
 mod storage;

@@ -4,9 +4,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, afterEach } from "node:test";
-import { Viewer, launch, scratch, startBrowser } from "./support.js";
+import { Viewer, captureGemm, launch, scratch, startBrowser } from "./support.js";
 
-export const { page: demo } = launch("demo", "--output", "slow");
+captureGemm("slow");
+export const { output: demo } = launch("view", "slow", "--output", "slow/view.html");
 export const report = launch("report", "slow", "--top", "1000", "--show", "listing");
 
 const folderName = fs.readdirSync(path.join(scratch, "slow")).find((name) => name.startsWith("ui_output"));

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { report, viewer } from "./fixture.js";
 import { checkSummary } from "./summary.js";
-import { assertNear, launch, number, reference } from "./support.js";
+import { assertNear, captureGemm, launch, number, reference } from "./support.js";
 
 test("past its limit a page keeps the statistics, and names the waves that it lacks", async () => {
   const { dispatches, warnings } = launch(
@@ -41,7 +41,7 @@ test("selectors narrow the timeline as they narrow the report", async () => {
 });
 
 test("a comparison shows the diff's figures, and both sides at one scale", async () => {
-  launch("demo", "--tuned", "--output", "tuned");
+  captureGemm("tuned", "--tuned");
   const diff = launch("diff", "slow", "tuned", "--html", "diff.html");
   await viewer.open("diff.html");
   await checkSummary(report, ".before");

@@ -22,6 +22,16 @@ export function launch(command, ...words) {
   return JSON.parse(execFileSync(path.resolve(binary), [command, "--json", ...words], options));
 }
 
+/** Captures the demo's GEMM alone into the folder `name`. */
+export function captureGemm(name, ...flags) {
+  const { root, processes, dispatches } = launch("demo", "--output", `${name}-profile`, ...flags);
+  const raw = path.join(root, processes[0].folder);
+  const trace = fs.readdirSync(raw).find((file) => file.endsWith(`_${dispatches[0].dispatch_id}.att`));
+  const replay = [path.resolve(binary), "replay", path.join(raw, trace)];
+  const sources = path.join(project, "crates/demo/kernel");
+  launch("collect", "--output", name, "--launch", "6", "--source-dir", sources, "--", ...replay);
+}
+
 /** A reference capture's folder, or else the test is skipped. */
 export function reference(test, name) {
   const folder = path.join(project, "../shared/traces", name);

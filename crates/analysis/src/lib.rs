@@ -2,6 +2,7 @@
 
 mod analyse;
 mod batches;
+mod choice;
 mod class;
 mod diagnosis;
 mod diff;
@@ -22,6 +23,7 @@ mod timeline;
 pub mod window;
 
 pub use analyse::{Analysis, analyse};
+pub use choice::{Candidates, Choice, TypicalLaunch, choose_launches, steady_launch};
 pub use class::Class;
 pub use diagnosis::{explain, explain_with};
 pub use diff::{CaptureComparison, Comparison, Gate, compare};

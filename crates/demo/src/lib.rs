@@ -1,6 +1,9 @@
-//! The synthetic demo capture: a real kernel, timed by a model. No GPU ever ran it.
+//! The synthetic application of the demo: real kernels, timed by a model. No GPU ever ran them.
 
+mod application;
+mod counters;
 mod journal;
+mod kernels;
 mod program;
 mod timing;
 mod trace;
@@ -8,17 +11,21 @@ mod units;
 
 use std::fs;
 use std::path::Path;
-use std::sync::OnceLock;
 
+use att_capture::layout::{JOURNAL, RECORDS};
+use att_capture::records;
 use att_model::{IoContext, Result};
 
-pub use crate::journal::KERNEL;
-use crate::program::Program;
+use crate::journal::Traced;
+use crate::kernels::{ADD, Kernel, SCALE, SLOW_GEMM, TUNED_GEMM};
 
-/// The kernel's source file. The line info names it relative to the capture's folder.
+/// The GEMM's name.
+pub const KERNEL: &str = kernels::GEMM_NAME;
+
+/// Its source file. The line info names it relative to the capture's folder.
 pub const SOURCE_FILE: &str = "synthetic_gemm.hip";
 
-/// A version of the kernel.
+/// A version of the GEMM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
     /// Each tile is loaded just before it is used.
@@ -28,41 +35,45 @@ pub enum Variant {
 }
 
 impl Variant {
-    fn code_object(self) -> &'static [u8] {
+    fn gemm(self) -> &'static Kernel {
         match self {
-            Self::Slow => include_bytes!("../kernel/slow.hsaco"),
-            Self::Tuned => include_bytes!("../kernel/tuned.hsaco"),
-        }
-    }
-
-    /// Its trace, and the address of its first instruction. The tests ask hundreds of times.
-    fn trace(self) -> &'static (Vec<u8>, u64) {
-        static TRACES: [OnceLock<(Vec<u8>, u64)>; 2] = [const { OnceLock::new() }; 2];
-        TRACES[self as usize].get_or_init(|| {
-            let program = Program::parse(self.listing());
-            let launch = journal::launch(program.entry);
-            let trace =
-                trace::encode(&timing::simulate(&program), journal::TARGET_CU, journal::LOAD, &launch);
-            (trace, launch.entry_address)
-        })
-    }
-
-    fn listing(self) -> &'static str {
-        match self {
-            Self::Slow => include_str!("../kernel/slow.lst"),
-            Self::Tuned => include_str!("../kernel/tuned.lst"),
+            Self::Slow => &SLOW_GEMM,
+            Self::Tuned => &TUNED_GEMM,
         }
     }
 }
 
-/// Writes a raw capture into `folder`: one trace, its code object, a journal and [`SOURCE_FILE`].
+/// Writes a raw capture of the GEMM alone into `folder`: one trace, its code object, a journal and [`SOURCE_FILE`].
 /// The bytes are the same every time.
 pub fn write_capture(folder: &Path, variant: Variant) -> Result<()> {
-    let (trace, entry_address) = variant.trace();
-    let write = |name: &str, bytes: &[u8]| fs::write(folder.join(name), bytes).at("write", folder.join(name));
+    let traced = [(variant.gemm(), 1)];
+    write_traces(folder, &traced)?;
+    write(folder, JOURNAL, &journal::text("synthetic GPU", &traced, Vec::new()))
+}
+
+/// Writes the same for each kernel of the whole application, with the records of its run and every launch's counters.
+pub fn write_application(folder: &Path, variant: Variant) -> Result<()> {
+    let gemm = variant.gemm();
+    // In the order of a step, which has two additions.
+    let traced = [(gemm, 1), (&ADD, 2), (&SCALE, 4)];
+    write_traces(folder, &traced)?;
+    let mut bytes = records::HEADER.to_vec();
+    application::run(gemm).iter().for_each(|record| records::append(record, &mut bytes));
+    write(folder, RECORDS, &bytes)?;
+    // The product's name gives the peak of its memory.
+    write(folder, JOURNAL, &journal::text("synthetic MI300X", &traced, journal::counter_tables(gemm)))
+}
+
+fn write_traces(folder: &Path, traced: &[Traced<'_>]) -> Result<()> {
     fs::create_dir_all(folder).at("create", folder)?;
-    write(&journal::trace_file(), trace)?;
-    write(&journal::code_object_file(), variant.code_object())?;
-    write(SOURCE_FILE, include_bytes!("../kernel/synthetic_gemm.hip"))?;
-    write(att_capture::layout::JOURNAL, &journal::text(*entry_address, trace.len() as u64))
+    for &(kernel, dispatch_id) in traced {
+        write(folder, &journal::trace_file(dispatch_id), &kernel.modelled().trace)?;
+        write(folder, &journal::code_object_file(kernel), kernel.code_object)?;
+        write(folder, &format!("{}.hip", kernel.name), kernel.source.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    fs::write(folder.join(name), bytes).at("write", folder.join(name))
 }

@@ -1,27 +1,35 @@
 //! A timing model of one CU: its waves walk the kernel's instructions, one issue slot at a time.
 
+use std::collections::BTreeMap;
+
 use crate::program::{Op, Program};
 use crate::units::{ISSUE_CYCLES, Pipe, WaitCounter, memory_latency};
 
-/// Workgroups that the traced CU runs.
-const WORKGROUPS: u32 = 8;
-/// Workgroups whose LDS fits in the CU at once. Each has one wave on every SIMD.
-const RESIDENT: usize = 2;
+/// A workgroup has one wave on each.
 const SIMDS: usize = 4;
-/// `K / TILE_K` in the kernel.
-const TRIPS: u32 = 16;
 
 const LAUNCH_CYCLES: u64 = 400;
 const FIRST_FETCH_CYCLES: u64 = 160;
 const BRANCH_BUBBLE: u64 = 16;
 const BARRIER_RELEASE: u64 = 12;
-const MATRIX_CYCLES: u64 = 32;
+pub const MATRIX_CYCLES: u64 = 32;
 const SCALAR_LATENCY: u64 = 280;
 const LDS_LATENCY: u64 = 52;
-/// A wave's 1,024 bytes pass the LDS port at 128 a cycle. A load passes the vector cache at 64.
-const LDS_CYCLES: u64 = 8;
-const LOAD_CYCLES: u64 = 16;
-const STORE_CYCLES: u64 = 8;
+/// A wave's 1,024 bytes pass the LDS port at 128 a cycle.
+pub const LDS_CYCLES: u64 = 8;
+
+/// What one launch gives the CU to do.
+#[derive(Debug, Clone, Copy)]
+pub struct Workload {
+    pub workgroups: u32,
+    /// Those that fit in the CU at once.
+    pub resident: u32,
+    /// Of the kernel's loop.
+    pub trips: u32,
+    /// For how long one wave's load or store holds the way to memory.
+    pub load_cycles: u64,
+    pub store_cycles: u64,
+}
 
 /// What the hardware would report of a wave.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,17 +54,54 @@ pub struct TimedEvent {
     pub event: Event,
 }
 
+/// What the CU did in a whole launch.
+#[derive(Debug)]
+pub struct Totals {
+    pub cycles: u64,
+    pub waves: u64,
+    /// The lifetimes of all waves, and the part of them in waits and barriers.
+    pub wave_cycles: u64,
+    pub waiting_cycles: u64,
+    /// Instructions.
+    pub vector: u64,
+    pub matrix: u64,
+    pub lds: u64,
+}
+
+impl Totals {
+    pub fn of(events: &[TimedEvent]) -> Self {
+        let count = |event| events.iter().filter(|timed| timed.event == event).count() as u64;
+        let (mut wave_cycles, mut waiting_cycles, mut latest) = (0, 0, BTreeMap::new());
+        for timed in events {
+            let earlier =
+                latest.insert((timed.simd, timed.slot), timed.time).filter(|_| timed.event != Event::Start);
+            let elapsed = earlier.map_or(0, |earlier| timed.time - earlier);
+            wave_cycles += elapsed;
+            waiting_cycles += if timed.event == Event::Resume { elapsed } else { 0 };
+        }
+        Self {
+            wave_cycles,
+            waiting_cycles,
+            vector: count(Event::Issue(Op::Vector)) + count(Event::Issue(Op::Accumulator)),
+            cycles: events.last().map_or(0, |last| last.time),
+            waves: count(Event::Start),
+            matrix: count(Event::Issue(Op::Matrix)),
+            lds: count(Event::Issue(Op::Lds)),
+        }
+    }
+}
+
 /// Runs the kernel, and returns all that happened in order of time.
-pub fn simulate(program: &Program) -> Vec<TimedEvent> {
-    let mut pipes = Pipes::new();
+pub fn simulate(program: &Program, workload: Workload) -> Vec<TimedEvent> {
+    let mut pipes = Pipes::new(workload);
     let mut workgroups: Vec<_> =
-        (0..RESIDENT as u64).map(|slot| Workgroup::at(slot * LAUNCH_CYCLES)).collect();
-    let mut to_launch = WORKGROUPS - RESIDENT as u32;
+        (0..u64::from(workload.resident)).map(|slot| Workgroup::at(slot * LAUNCH_CYCLES)).collect();
+    let mut to_launch = workload.workgroups - workload.resident;
     let mut log = Vec::new();
     let mut now = 0;
     while !workgroups.iter().all(Workgroup::has_ended) {
         // The hardware serves the oldest wave first.
-        let mut slots: Vec<usize> = (0..RESIDENT).collect();
+        let mut slots: Vec<usize> = (0..workgroups.len()).collect();
         slots.sort_by_key(|&slot| workgroups[slot].launched);
         for slot in slots {
             let workgroup = &mut workgroups[slot];
@@ -82,15 +127,17 @@ struct Pipes {
     matrix: [Pipe; SIMDS],
     lds: Pipe,
     vector_memory: Pipe,
+    workload: Workload,
 }
 
 impl Pipes {
-    fn new() -> Self {
+    fn new(workload: Workload) -> Self {
         Self {
             vector: [const { Pipe::with_queue(0) }; SIMDS],
             matrix: [const { Pipe::with_queue(0) }; SIMDS],
             lds: Pipe::with_queue(96),
             vector_memory: Pipe::with_queue(256),
+            workload,
         }
     }
 }
@@ -168,7 +215,7 @@ impl Wave {
             Op::Wait { .. } | Op::Nop { .. } => (State::Running, Event::Resume),
             Op::End => (State::Ending, Event::Issue(op)),
             Op::Barrier => (State::AtBarrier, Event::Issue(op)),
-            Op::LoopBranch { header } if self.trips + 1 < TRIPS => {
+            Op::LoopBranch { header } if self.trips + 1 < pipes.workload.trips => {
                 self.trips += 1;
                 (self.next, self.ready_at) = (header, now + ISSUE_CYCLES + BRANCH_BUBBLE);
                 return Some((State::Running, Event::Issue(op)));
@@ -197,13 +244,14 @@ impl Wave {
 
     /// Hands an instruction to its pipe, if that can take it.
     fn issue(&mut self, op: Op, now: u64, pipes: &mut Pipes, simd: usize) -> Option<()> {
+        let Workload { load_cycles, store_cycles, .. } = pipes.workload;
         match op {
             Op::Vector | Op::Accumulator => _ = pipes.vector[simd].accept(now, ISSUE_CYCLES)?,
             Op::Matrix => _ = pipes.matrix[simd].accept(now, MATRIX_CYCLES)?,
             Op::ScalarLoad => self.lgkmcnt.add(now + SCALAR_LATENCY),
             Op::Lds => self.lgkmcnt.add(pipes.lds.accept(now, LDS_CYCLES)? + LDS_LATENCY),
-            Op::Load => self.vmcnt.add(pipes.vector_memory.accept(now, LOAD_CYCLES)? + memory_latency(now)),
-            Op::Store => self.vmcnt.add(pipes.vector_memory.accept(now, STORE_CYCLES)? + memory_latency(now)),
+            Op::Load => self.vmcnt.add(pipes.vector_memory.accept(now, load_cycles)? + memory_latency(now)),
+            Op::Store => self.vmcnt.add(pipes.vector_memory.accept(now, store_cycles)? + memory_latency(now)),
             _ => {}
         }
         Some(())

@@ -36,12 +36,13 @@ impl Input {
         })
     }
 
-    /// Whether it is a root of passes, as a profile is: records lie in one, and something else in another.
+    /// Whether it is a root of passes, as a profile is: records lie in one, and something else in another
+    /// or at the top.
     pub fn has_passes(&self) -> bool {
         let by_role =
             [Role::Journal, Role::Database, Role::RawTrace].into_iter().flat_map(|it| self.scan.files(it));
         let files = by_role.chain(self.scan.others.iter().map(AsRef::as_ref));
-        let passes = files.filter_map(|file| self.scan.pass_of(file));
+        let passes = files.map(|file| self.scan.pass_of(file));
         passes.collect::<BTreeSet<_>>().len() > 1 && self.has_records()
     }
 

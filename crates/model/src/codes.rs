@@ -195,7 +195,14 @@ codes! {
             "The application died while the SDK set the trace up.",
             "the SDK gives its reason on the application's stderr, and more with ROCPROFILER_LOG_LEVEL=info";
         RetryInJob = "retry_in_job",
-            "Warning: `--retry` does not apply under `mpirun` or `srun`.", "put att-launch before them";
+            "`profile` and `--retry` cannot run one rank of `mpirun` or `srun` again. For `--retry` it is a warning.",
+            "put att-launch before them";
+        PassLeftOut = "pass_left_out",
+            "Warning: `profile` left out a run, for `--passes` or because collectives could deadlock in it.",
+            "raise --passes, or see --serialize-collectives";
+        LaunchNotRepeated = "launch_not_repeated",
+            "Warning: a launch that `profile` chose did not come again in a later run, so it lacks that run's figures.",
+            "make the application deterministic, or choose an early launch with --launch";
         NoThread = "no_thread",
             "The journal's thread could not start, so launches are written only with each trace and at \
              exit.",

@@ -7,6 +7,7 @@ mod descendants;
 
 use std::ffi::{OsString, c_int};
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -37,6 +38,8 @@ pub struct Application<'a> {
     pub command: &'a [OsString],
     /// Its working directory, if not the launcher's.
     pub directory: Option<&'a Path>,
+    /// Its standard input, if not the launcher's.
+    pub input: Option<BorrowedFd<'a>>,
     /// When to end it.
     pub timeout: Option<Duration>,
     /// It is ROCm's attach program, which takes the tool out of its process again only at SIGINT or at a line of input.
@@ -225,6 +228,9 @@ fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
     command.args(&application.command[1..]);
     if let Some(directory) = application.directory {
         command.current_dir(directory).env("PWD", directory);
+    }
+    if let Some(input) = application.input {
+        command.stdin(input.try_clone_to_owned().at("pass on", "standard input")?);
     }
     environment::apply(variables, &mut command);
     if application.is_attacher {

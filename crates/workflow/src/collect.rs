@@ -7,3 +7,5 @@ mod site;
 
 pub use collector::{Collected, Collector, Settings};
 pub use outcome::Capture;
+pub(crate) use pass::Pass;
+pub(crate) use site::Site;

@@ -14,6 +14,8 @@ mod storage;
 pub use self::evidence::Evidence;
 use self::evidence::has_content;
 pub use self::finding::{Diagnosis, Finding, Fix, flags};
+pub(crate) use self::no_match::explain as no_kernel_matched;
+pub(crate) use self::nothing_traced::no_kernel_launched;
 use crate::processes::TracedProcess;
 use att_model::Code;
 

@@ -1,5 +1,8 @@
 //! `att_manifest.json`: what was run, how, and what came of it. It never holds the environment.
 
+mod profile;
+mod remark;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -10,10 +13,11 @@ use att_capture::Options;
 use att_capture::layout::{MANIFEST, RANK_MANIFEST_PREFIX};
 use att_capture::options::{DEFINITIONS, Group};
 use att_decode::DecodedDispatch;
-use att_model::{DispatchInfo, Error, IoContext, Origin, Result, partial_file};
+use att_model::{DispatchInfo, IoContext, Origin, Result, partial_file};
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::{self, Finding};
+pub use self::profile::{ChosenLaunch, PassEntry, PassStatus, Service};
+pub use self::remark::Remark;
 use crate::probe::capability::Capability;
 use crate::processes::TracedProcess;
 use crate::results::RecordCounts;
@@ -97,6 +101,12 @@ pub struct Manifest {
     /// In that layout, what the launchers of one job's ranks know each other by.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub job: Option<String>,
+    /// For a profile: its runs of the application, and then those that were left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passes: Vec<PassEntry>,
+    /// For a profile: the launches that its later runs measure, the costliest kernel's first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chosen_launches: Vec<ChosenLaunch>,
 }
 
 /// Which launches of each kernel are traced.
@@ -116,6 +126,7 @@ impl Launches {
                 Some(launches.single().map_or_else(|| Self::Several(launches.to_string()), Self::One))
             }
             None if options.dispatch_id.is_some() || options.selected_regions || options.on_trigger => None,
+            None if !options.launch_of.is_empty() => None,
             None => options.wants_thread_trace().then_some(Self::One(1)),
         }
     }
@@ -184,24 +195,6 @@ pub struct DispatchEntry {
     pub instructions: u64,
 }
 
-/// A failure or a warning.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Remark {
-    /// Its code, message and hint.
-    #[serde(flatten)]
-    pub error: Error,
-    /// The flags that mend it, if any are known to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub fix: Vec<String>,
-}
-
-impl<T: Into<Finding>> From<T> for Remark {
-    fn from(finding: T) -> Self {
-        let finding = finding.into();
-        Self { fix: diagnose::flags(&finding.fix), error: finding.error }
-    }
-}
-
 impl Manifest {
     /// The manifest of a capture with these options, before it is run.
     pub fn new(options: &Options) -> Self {
@@ -261,6 +254,22 @@ impl Manifest {
             waves: dispatch.waves(),
             instructions: dispatch.instructions(),
         }));
+    }
+
+    /// Takes the results of a pass for its own. Their paths in the root start with `prefix`.
+    pub(crate) fn adopt(&mut self, pass: &Self, prefix: &str) {
+        let Self { origin, sdk, decoder, gpus, processes, ui_directory, dispatches, validation, .. } =
+            pass.clone();
+        (self.origin, self.sdk, self.decoder, self.gpus) = (self.origin.max(origin), sdk, decoder, gpus);
+        (self.processes, self.ui_directory, self.dispatches) = (processes, ui_directory, dispatches);
+        self.validation = validation.map(|validation| Validation { root: self.root.clone(), ..validation });
+        for process in &mut self.processes {
+            process
+                .results
+                .iter_mut()
+                .chain([&mut process.folder])
+                .for_each(|path| path.insert_str(0, prefix));
+        }
     }
 
     /// Adds the results of another part of the same capture.

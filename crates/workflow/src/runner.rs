@@ -1,11 +1,12 @@
 //! One run of the application with the tool in it.
 
 use std::ffi::OsString;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use att_capture::Options;
 use att_capture::options::{DecodeMode, LogLevel, keys};
+use att_capture::{Options, secrets};
 use att_model::{Code, Error, IoContext, Result, printable};
 use att_rocm::{GpuChoice, System};
 
@@ -13,10 +14,12 @@ use crate::application::{Application, Ending, Supervisor};
 use crate::attach::Attach;
 use crate::console::Console;
 use crate::injection::tool_variables;
+use crate::manifest::Manifest;
 use crate::passes::Plan;
 use crate::probe::ask_sdk_version;
 use crate::question::Surroundings;
 use crate::stack::Stack;
+use crate::standard_input::RepeatedInput;
 use crate::{command_line, environment, gpu_choice, spelling};
 
 /// The application, and how to run it.
@@ -48,6 +51,8 @@ pub(crate) struct Runner<'a> {
     pub gpu: Option<GpuChoice>,
     /// What is amiss before anything runs. It has been shown.
     pub warnings: Vec<Error>,
+    /// Set where each run is to read the same.
+    pub input: Option<RepeatedInput>,
     supervisor: Supervisor,
 }
 
@@ -71,12 +76,21 @@ impl<'a> Runner<'a> {
         }
         warnings.extend(spelling::unread_variables(&jobs[0]));
         warnings.iter().for_each(|warning| console.warn(warning));
-        Ok(Self { settings, console, directory, stack, gpu, warnings, supervisor: Supervisor::new()? })
+        Ok(Self {
+            settings,
+            console,
+            directory,
+            stack,
+            gpu,
+            warnings,
+            input: None,
+            supervisor: Supervisor::new()?,
+        })
     }
 
-    /// The options of each run that `jobs` take, after the position of its job. It asks the SDK, and refuses what that would.
-    pub fn plan_passes(&mut self, jobs: &[Options]) -> Result<Vec<(usize, Options)>> {
-        let surroundings = Surroundings {
+    /// Where the application would run, for questions to its SDK.
+    pub fn surroundings(&self) -> Surroundings<'_> {
+        Surroundings {
             application: &self.settings.application,
             directory: &self.directory,
             stack: &self.stack,
@@ -85,8 +99,12 @@ impl<'a> Runner<'a> {
                 .iter()
                 .flat_map(|gpu| environment::gpu_variables(&gpu.for_runtime))
                 .collect(),
-        };
-        let Plan { passes, warnings } = Plan::new(jobs, &surroundings)?;
+        }
+    }
+
+    /// The options of each run that `jobs` take, after the position of its job. It asks the SDK, and refuses what that would.
+    pub fn split_into_passes(&mut self, jobs: &[Options]) -> Result<Vec<(usize, Options)>> {
+        let Plan { passes, warnings } = Plan::new(jobs, &self.surroundings())?;
         if passes.len() > 1 && self.settings.attach.is_some() {
             let message =
                 format!("this takes {} runs of the application, and --attach gives one", passes.len());
@@ -96,6 +114,12 @@ impl<'a> Runner<'a> {
         }
         warnings.iter().for_each(|warning| self.console.warn(warning));
         self.warnings.extend(warnings);
+        Ok(passes)
+    }
+
+    /// As [`Self::split_into_passes`], and tells the user if there are more runs than jobs.
+    pub fn plan_passes(&mut self, jobs: &[Options]) -> Result<Vec<(usize, Options)>> {
+        let passes = self.split_into_passes(jobs)?;
         if passes.len() > jobs.len() {
             self.console.note(&format!("att-launch: the application is run {} times, for:", passes.len()));
             (1..).zip(&passes).for_each(|(number, (_, pass))| {
@@ -103,6 +127,24 @@ impl<'a> Runner<'a> {
             });
         }
         Ok(passes)
+    }
+
+    /// The manifest before the application runs with `options`.
+    pub fn manifest(&self, options: &Options, root: &Path) -> Manifest {
+        let options =
+            Options { output: Some(keys::escape(root)), run_id: None, destination: None, ..options.clone() };
+        let application = secrets::redacted(&self.settings.application);
+        let command = self.command(&options, &application);
+        Manifest {
+            working_directory: self.directory.display().to_string(),
+            application,
+            command_display: att_model::shell_quoted(&command),
+            command,
+            root: root.display().to_string(),
+            gpu: self.gpu.as_ref().map(|choice| choice.for_runtime.clone()),
+            warnings: self.warnings.iter().cloned().map(Into::into).collect(),
+            ..Manifest::new(&options)
+        }
     }
 
     /// What `%pid%`-style keys stand for.
@@ -164,10 +206,12 @@ impl<'a> Runner<'a> {
         if options.log == LogLevel::Env {
             self.list_variables(&variables);
         }
+        let input = self.input.as_ref().map(RepeatedInput::open).transpose()?;
         let application = Application {
             command: attach
                 .map_or(&self.settings.application, |attach| std::slice::from_ref(&attach.program)),
             is_attacher: attach.is_some(),
+            input: input.as_ref().map(AsFd::as_fd),
             directory: self.settings.cwd.as_ref().map(|_| &*self.directory),
             timeout: self.settings.timeout,
         };

@@ -1,4 +1,4 @@
-//! Which launches of a kernel are in steady state, by their times.
+//! Whether a launch is typical of its kernel, by their times.
 
 use att_model::Launch;
 
@@ -11,18 +11,6 @@ const NEIGHBOURS: usize = 3;
 pub fn median(mut times: Vec<u64>) -> Option<u64> {
     let middle = times.len() / 2;
     (!times.is_empty()).then(|| *times.select_nth_unstable(middle).1)
-}
-
-/// A launch that shows the kernel in steady state: of the later half of `launches`, the first
-/// whose time is within 2% of that half's median. `launches` are one kernel's, in order.
-pub fn steady_launch<'a>(launches: &[&'a Launch]) -> Option<&'a Launch> {
-    let counted: Vec<&Launch> = launches.iter().copied().filter(|launch| launch.number.is_some()).collect();
-    let later = &counted[counted.len() / 2..];
-    let Some(typical) = median(later.iter().filter_map(|launch| launch.duration_ns()).collect()) else {
-        return later.first().copied();
-    };
-    let is_typical = |time: u64| time.abs_diff(typical) <= typical / 50;
-    later.iter().copied().find(|launch| launch.duration_ns().is_some_and(is_typical))
 }
 
 /// A launch whose time stands out.
@@ -78,14 +66,6 @@ mod tests {
         let mut all = launches(microseconds);
         let traced = all.remove(index);
         atypical(&traced, &all.iter().collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn steady_state_is_past_the_warm_up_and_no_outlier() {
-        let all = launches(&[900, 400, 190, 190, 223, 191, 190, 189]);
-        assert_eq!(steady_launch(&all.iter().collect::<Vec<_>>()).unwrap().number, Some(6));
-        assert_eq!(steady_launch(&[&all[0]]).unwrap().number, Some(1));
-        assert_eq!(steady_launch(&[]), None);
     }
 
     #[test]

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
-use att_capture::options::keys;
 use att_capture::{Options, secrets};
 use att_decode::DecodeOptions;
 use att_model::{Code, IoContext, Result, parse_integer, printable};
@@ -180,7 +179,14 @@ impl<'a> Collector<'a> {
             let mut manifest = self.manifest(pass, &options, &site.root.path);
             manifest.earlier_attempts.clone_from(&earlier_attempts);
             manifest.earlier_results.clone_from(&earlier_results);
-            let capture = self.attempt(&options, &mut site, manifest)?;
+            let capture = Capture::take(
+                &mut self.runner,
+                &options,
+                &self.settings.decoding,
+                &mut site,
+                manifest,
+                self.console,
+            )?;
             let mended = match self.options_for_retry(&capture) {
                 Some(mended) if earlier_attempts.len() < MAX_RETRIES => mended,
                 _ => return Ok(capture),
@@ -214,20 +220,6 @@ impl<'a> Collector<'a> {
             return Some(format!("{}-{}", self.mark.launcher, self.runs));
         }
         site.root.shared.as_ref().map(|member| format!("{}-rank-{}", member.job, member.rank.rank))
-    }
-
-    /// Runs the application once. If it cannot be started, the root is left as it was found.
-    fn attempt(&mut self, options: &Options, site: &mut Site, manifest: Manifest) -> Result<Capture> {
-        let started = site.begin(options, &manifest).and_then(|()| self.runner.run(options, &site.root.path));
-        let ending = started.inspect_err(|_| site.release())?;
-        let decoding = DecodeOptions {
-            decoder: options.decoder,
-            decoder_dirs: options.decoder_dir.clone(),
-            ..self.settings.decoding.clone()
-        };
-        let mut capture = Capture::new(options, manifest, ending);
-        capture.finish(&decoding, &self.runner.stack, site, self.console);
-        Ok(capture)
     }
 
     /// The mended options, if another run is wanted and may do better.
@@ -271,23 +263,12 @@ impl<'a> Collector<'a> {
 
     /// The manifest before the application runs with `options`, which a retry may have changed.
     fn manifest(&self, pass: &Pass, options: &Options, root: &Path) -> Manifest {
-        let options =
-            Options { output: Some(keys::escape(root)), run_id: None, destination: None, ..options.clone() };
-        let application = secrets::redacted(&self.settings.run.application);
-        let command = self.runner.command(&options, &application);
-        let blank = Manifest::new(&options);
+        let blank = self.runner.manifest(options, root);
         Manifest {
-            working_directory: self.runner.directory.display().to_string(),
-            application,
-            command_display: att_model::shell_quoted(&command),
-            command,
-            root: root.display().to_string(),
-            gpu: self.runner.gpu.as_ref().map(|choice| choice.for_runtime.clone()),
             shader_engine_mask: self.as_typed("shader_engine_mask", &blank.shader_engine_mask),
             simd_select: self.as_typed("simd_select", &blank.simd_select),
             job: self.mark.job.clone().filter(|_| pass.path_prefix.is_some()),
             capability: pass.capability.clone(),
-            warnings: self.runner.warnings.iter().cloned().map(Into::into).collect(),
             ..blank
         }
     }

@@ -15,6 +15,7 @@ use crate::manifest::{Manifest, Remark};
 use crate::processes::{self, TracedProcess};
 use crate::results;
 use crate::root::{Membership, Root};
+use crate::runner::Runner;
 use crate::stack::Stack;
 
 /// A finished run.
@@ -35,13 +36,34 @@ pub struct Capture {
     /// Whether the launcher's exit status is to say that the capture failed.
     pub failed: bool,
     /// Counters that the tool found not to fit, in sets that each fit another run.
-    pub(super) counters_left: Vec<Vec<String>>,
+    pub(crate) counters_left: Vec<Vec<String>>,
     /// A known fault of ROCm that may have crashed the application.
     crash_hint: Option<String>,
 }
 
 impl Capture {
-    pub(super) fn new(options: &Options, manifest: Manifest, ending: Ending) -> Self {
+    /// Runs the application once. If it cannot be started, the root is left as it was found.
+    pub(crate) fn take(
+        runner: &mut Runner<'_>,
+        options: &Options,
+        decoding: &DecodeOptions,
+        site: &mut Site,
+        manifest: Manifest,
+        console: &dyn Console,
+    ) -> Result<Self> {
+        let started = site.begin(options, &manifest).and_then(|()| runner.run(options, &site.root.path));
+        let ending = started.inspect_err(|_| site.release())?;
+        let decoding = DecodeOptions {
+            decoder: options.decoder,
+            decoder_dirs: options.decoder_dir.clone(),
+            ..decoding.clone()
+        };
+        let mut capture = Self::new(options, manifest, ending);
+        capture.finish(&decoding, &runner.stack, site, console);
+        Ok(capture)
+    }
+
+    fn new(options: &Options, manifest: Manifest, ending: Ending) -> Self {
         Self {
             options: options.clone(),
             ending,
@@ -56,13 +78,7 @@ impl Capture {
     }
 
     /// Makes all that can be made of the run, and writes the manifest.
-    pub(super) fn finish(
-        &mut self,
-        decoding: &DecodeOptions,
-        stack: &Stack,
-        site: &mut Site,
-        console: &dyn Console,
-    ) {
+    fn finish(&mut self, decoding: &DecodeOptions, stack: &Stack, site: &mut Site, console: &dyn Console) {
         let own_failure = match self.ending.cause {
             Cause::Abandoned => None,
             _ => self.examine(decoding, stack, site, console).unwrap_or_else(|cause| Some(cause.into())),
@@ -83,7 +99,7 @@ impl Capture {
     }
 
     /// Whether the application succeeded, and nobody asked it to end.
-    pub(super) fn ran_well(&self) -> bool {
+    pub(crate) fn ran_well(&self) -> bool {
         self.ending.cause == Cause::Itself && self.ending.status.success()
     }
 

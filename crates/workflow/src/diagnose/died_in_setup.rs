@@ -10,7 +10,7 @@ pub fn explain(processes: &[TracedProcess]) -> Option<Finding> {
     let process =
         &journals.find(|journal| journal.process.gpus.is_empty() && journal.problems.is_empty())?.header;
     let message = format!(
-        "process {} loaded the tool, and ended while rocprofiler-sdk {} ({}) was setting thread trace up",
+        "process {} loaded the tool, and ended while rocprofiler-sdk {} ({}) was setting its services up",
         process.pid,
         process.sdk_version,
         process.sdk_path.as_deref().unwrap_or("of unknown path"),

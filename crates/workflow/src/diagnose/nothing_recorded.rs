@@ -31,6 +31,7 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Option<Findi
         matches!(main_kind(options), Some(RecordKind::Launches | RecordKind::Counters | RecordKind::Spm));
     let is_chosen = |kernel: &&Kernel| {
         kernel.matched
+            && options.launch_of.is_empty()
             && kernel.counted_launches >= options.dispatch.as_ref().map_or(1, |numbers| numbers.first())
     };
     let is_slip = takes_each_launch && !launched.is_empty() && !launched.iter().any(is_chosen);

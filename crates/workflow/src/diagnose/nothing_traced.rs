@@ -1,5 +1,6 @@
 //! Why no launch was traced: the first step on the way that no launch got past.
 
+use att_analysis::steady_launch;
 use att_capture::Options;
 use att_capture::journal::FLUSH_PERIOD;
 use att_model::units::whole_time;
@@ -9,7 +10,6 @@ use super::evidence::Evidence;
 use super::finding::{Finding, LISTED};
 use super::no_match;
 use crate::processes::{TracedProcess, shortened};
-use crate::timing::steady_launch;
 
 /// The cause. If it is one of the processes' own `problems`, it is taken out of them.
 pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
@@ -51,8 +51,10 @@ pub fn explain(evidence: &Evidence, problems: &mut Vec<Finding>) -> Finding {
 pub fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
     let Evidence { options, processes, .. } = *evidence;
     if launched.is_empty() {
-        let message = "the application started the GPU runtime, but launched no kernel".to_owned();
-        return Finding::new(Code::NoKernelLaunched, message, "check its arguments, and that it sees a GPU");
+        return no_kernel_launched();
+    }
+    if !options.launch_of.is_empty() {
+        return not_among_launches(options);
     }
     if !launched.iter().any(|kernel| kernel.matched) {
         return no_match::explain(options, launched);
@@ -62,6 +64,18 @@ pub fn none_chosen(evidence: &Evidence, launched: &[&Kernel]) -> Finding {
         .or_else(|| not_counted(evidence))
         .or_else(|| wrong_id(evidence))
         .unwrap_or_else(|| too_few(evidence))
+}
+
+/// The finding for a run that loaded the tool, and did nothing more.
+pub fn no_kernel_launched() -> Finding {
+    let message = "the application started the GPU runtime, but launched no kernel".to_owned();
+    Finding::new(Code::NoKernelLaunched, message, "check its arguments, and that it sees a GPU")
+}
+
+fn not_among_launches(options: &Options) -> Finding {
+    let listed: String = options.launch_of.iter().take(LISTED).map(|own| format!("\n{own}")).collect();
+    let hint = "att-launch kernels --json gives each kernel's symbol, grid and number of launches";
+    Finding::new(Code::TooFewLaunches, format!("no launch of --launch-of was made:{listed}"), hint)
 }
 
 /// The finding for a run in which no process loaded the tool.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use att_analysis::steady_launch;
 use att_capture::Options;
 use att_model::names::truncate;
 use att_model::units::whole_time;
@@ -10,7 +11,7 @@ use att_model::{Code, Kernel, Launch, counted};
 use super::evidence::Evidence;
 use super::finding::Finding;
 use crate::processes::{TracedProcess, shortened};
-use crate::timing::{atypical, steady_launch};
+use crate::timing::atypical;
 
 pub fn findings(evidence: &Evidence) -> Vec<Finding> {
     let atypical = evidence.processes.iter().flat_map(|process| atypical_launches(evidence, process));

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use att_analysis::steady_launch;
 use att_capture::Options;
 use att_model::units::whole_time;
 use att_model::{Kernel, KernelResources, Launch, printable, thousands};
 use serde::Serialize;
 
 use crate::processes::{TracedProcess, regex_for, shortened};
-use crate::timing::{median, steady_launch};
+use crate::timing::median;
 
 /// One kernel, over all processes and GPUs.
 #[derive(Debug, Clone, Serialize)]
