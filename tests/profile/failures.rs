@@ -58,3 +58,11 @@ fn a_launch_that_does_not_come_again_is_named() {
     assert!(missed.ends_with("grid:\nlaunch 5 of other"), "{missed}");
     assert_eq!(result["passes"][2]["error"]["code"], "launch_not_repeated");
 }
+
+#[test]
+fn a_server_is_profiled_in_runs_that_all_reach_the_timeout() {
+    let site = Site::new();
+    let (result, _) = profile(&site, "--passes 2 --timeout 3 --launch 1", "REPLAY --forever", 128 + 15);
+    assert_eq!(passes(&result)[..2], ["timing failed", "thread_trace+counters done"]);
+    assert_eq!(result["error"]["code"], "timeout");
+}

@@ -104,6 +104,16 @@ pub(crate) fn check(options: &Options) -> Result<()> {
 
 /// Writes into `output` what the options ask for of a process that has just run on this machine.
 pub fn write(process_folder: &Path, output: &Path, options: &Options) -> Result<Results> {
+    write_or_else(process_folder, output, options, &[Format::Rocpd])
+}
+
+/// The same, with the formats for options that name none.
+pub(crate) fn write_or_else(
+    process_folder: &Path,
+    output: &Path,
+    options: &Options,
+    usual: &[Format],
+) -> Result<Results> {
     let prefix = Journal::read_without_launches(process_folder)?.header.prefix;
     let records = att_input::process_records(process_folder, true)?;
     let (source, settings) = (&*records.source, settings(options));
@@ -116,7 +126,7 @@ pub fn write(process_folder: &Path, output: &Path, options: &Options) -> Result<
     if !options.wants_other_service() {
         results.counts.clear();
     }
-    let written = records::write(source, &formats(options), output, &prefix, &settings)?;
+    let written = records::write(source, &formats(options, usual), output, &prefix, &settings)?;
     results.files = written.files;
     results.warnings.extend(written.warnings);
     if options.wants_summary() {
@@ -157,7 +167,7 @@ fn write_new(path: PathBuf, text: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn formats(options: &Options) -> Vec<Format> {
+fn formats(options: &Options, usual: &[Format]) -> Vec<Format> {
     let format = |asked: &OutputFormat| match asked {
         OutputFormat::Csv => Format::Csv,
         OutputFormat::Json => Format::Json,
@@ -166,7 +176,7 @@ fn formats(options: &Options) -> Vec<Format> {
         OutputFormat::Rocpd => Format::Rocpd,
     };
     match &options.output_format[..] {
-        [] => vec![Format::Rocpd],
+        [] => usual.to_vec(),
         asked => asked.iter().map(format).collect(),
     }
 }

@@ -211,7 +211,7 @@ impl Capture {
         })?;
 
         let writing = console.working("writing the results");
-        let unwritten = self.write_results(&folders, processes);
+        let unwritten = self.write_results(site, &folders, processes);
         self.diagnosis = diagnose(&Evidence {
             options: &self.options,
             processes,
@@ -231,10 +231,20 @@ impl Capture {
     }
 
     /// Returns the first failure to write what was asked for.
-    fn write_results(&mut self, folders: &ResultFolders, processes: &mut [TracedProcess]) -> Option<Error> {
+    fn write_results(
+        &mut self,
+        site: &Site,
+        folders: &ResultFolders,
+        processes: &mut [TracedProcess],
+    ) -> Option<Error> {
         let mut failures = Vec::new();
         for process in processes {
-            match results::write(&process.folder, folders.results_of(process), &self.options) {
+            match results::write_or_else(
+                &process.folder,
+                folders.results_of(process),
+                &self.options,
+                site.usual_formats,
+            ) {
                 Ok(results) => process.results = results,
                 Err(cause) => failures.push(cause),
             }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use att_capture::Options;
+use att_export::Format;
 use att_model::{Code, Error, Result, printable};
 
 use crate::console::Console;
@@ -16,6 +17,8 @@ pub struct Site {
     pub root: Root,
     /// Set in rocprofv3's layout.
     pub visit: Option<Visit>,
+    /// The formats of the results, unless the options name some.
+    pub usual_formats: &'static [Format],
     running: Option<Running>,
     placed: Vec<Placed>,
 }
@@ -41,7 +44,7 @@ impl Placement {
 
 impl Site {
     pub fn new(root: Root, visit: Option<Visit>) -> Self {
-        Self { root, visit, running: None, placed: Vec::new() }
+        Self { root, visit, usual_formats: &[Format::Rocpd], running: None, placed: Vec::new() }
     }
 
     /// Shows other launchers that the application is about to run.

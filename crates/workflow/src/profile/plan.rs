@@ -129,7 +129,7 @@ impl Plan {
     fn fit_in(&mut self, room: usize) {
         let needed = self.runs.len();
         if let [trace, next, ..] = &self.runs[..]
-            && needed > room
+            && (1..needed).contains(&room)
             && trace.wants_thread_trace()
             && next.sampling().is_none()
             && let [joined] = &(Options { thread_trace: Some(true), ..next.clone() }).passes()[..]

@@ -149,6 +149,10 @@ impl<'a> Profiler<'a> {
 
         let folder = format!("pass_{number}");
         let mut site = Site::new(Root::take(&root.path.join(&folder), None)?, None);
+        if !options.wants_thread_trace() {
+            // A database of every call takes longer than most applications, and `export` makes one at any time.
+            site.usual_formats = &[];
+        }
         options.run_id = None;
         let manifest = self.runner.manifest(&options, &site.root.path);
         let start = Instant::now();
@@ -167,12 +171,16 @@ impl<'a> Profiler<'a> {
         for warning in capture.manifest.warnings.iter().filter(|it| Some(&it.error.code) != failure) {
             self.warn_once(warning.clone(), whole);
         }
+        // If the first run went on until its time was up, so does each.
+        let is_timeout = |remark: &Remark| remark.error.code == Code::Timeout;
+        let is_server = whole.passes.first().and_then(|first| first.error.as_ref()).is_some_and(is_timeout);
+        let error = capture.manifest.error.clone().filter(|it| !(is_server && is_timeout(it)));
         whole.passes.push(PassEntry {
-            status: if capture.manifest.error.is_some() { PassStatus::Failed } else { PassStatus::Done },
+            status: if error.is_some() { PassStatus::Failed } else { PassStatus::Done },
             folder: Some(folder),
             returncode: capture.manifest.returncode,
             seconds: Some(start.elapsed().as_secs_f64()),
-            error: capture.manifest.error.clone(),
+            error,
             ..entry
         });
         Ok(capture)
