@@ -25,7 +25,7 @@ pub use decoder::{
 };
 pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
-pub use source_files::CopiedSource;
+pub use source_files::{CopiedSource, source_in_folders};
 pub use stream::{RawSource, sources};
 
 /// By this variable the tool library tells the `decode` that it starts of [`RawCapture::taken_here`].

@@ -78,7 +78,7 @@ impl<'a> SourceFiles<'a> {
     pub fn read(&self, path: &str) -> Option<(PathBuf, Vec<u8>)> {
         let digests: Vec<_> = self.objects.iter().flat_map(|object| object.source_digests(path)).collect();
         let has_digest = !digests.is_empty();
-        let mut places = self.in_chosen_folders(path, has_digest);
+        let mut places = in_chosen_folders(path, self.chosen, has_digest);
         places.extend(self.snapshots.iter().filter_map(|copies| copies.get(path).cloned()));
         if has_digest || self.ran_here(path) {
             places.extend(self.bases.iter().map(|base| base.join(path)));
@@ -114,25 +114,31 @@ impl<'a> SourceFiles<'a> {
         self.dispatch.process.raw.live
             && (self.dispatch.raw.info.origin == Origin::Hardware || is_source_code)
     }
+}
 
-    /// The files under a `--source-dir` that end as `path` does, the longest match first.
-    fn in_chosen_folders(&self, path: &str, has_digest: bool) -> Vec<PathBuf> {
-        let tails = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
-        let tails: Vec<_> = tails.filter(|tail| !tail.starts_with('/')).collect();
-        let mut places = Vec::new();
-        for folder in self.chosen.iter().filter_map(|folder| folder.canonicalize().ok()) {
-            // With `..` and links resolved, as either could lead out of the folder.
-            for place in tails.iter().filter_map(|tail| folder.join(tail).canonicalize().ok()) {
-                let Ok(inside) = place.strip_prefix(&folder) else { continue };
-                // A project keeps its secrets in hidden files, such as `.env` and `.git/config`.
-                let is_hidden = inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
-                if has_digest || !is_hidden {
-                    places.push(place);
-                }
+/// The text of a source file from the user's folders, for a listing that has no debug information to check it by.
+pub fn source_in_folders(path: &str, folders: &[PathBuf]) -> Option<String> {
+    let bytes = in_chosen_folders(path, folders, false).iter().find_map(|place| read_source(place))?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The files under a `--source-dir` that end as `path` does, the longest match first.
+fn in_chosen_folders(path: &str, chosen: &[PathBuf], has_digest: bool) -> Vec<PathBuf> {
+    let tails = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+    let tails: Vec<_> = tails.filter(|tail| !tail.starts_with('/')).collect();
+    let mut places = Vec::new();
+    for folder in chosen.iter().filter_map(|folder| folder.canonicalize().ok()) {
+        // With `..` and links resolved, as either could lead out of the folder.
+        for place in tails.iter().filter_map(|tail| folder.join(tail).canonicalize().ok()) {
+            let Ok(inside) = place.strip_prefix(&folder) else { continue };
+            // A project keeps its secrets in hidden files, such as `.env` and `.git/config`.
+            let is_hidden = inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+            if has_digest || !is_hidden {
+                places.push(place);
             }
         }
-        places
     }
+    places
 }
 
 fn read_source(place: &Path) -> Option<Vec<u8>> {

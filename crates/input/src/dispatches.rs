@@ -48,6 +48,7 @@ pub struct Opened {
     form: Form,
     info: DispatchInfo,
     scratch: Arc<Scratch>,
+    source_dirs: Vec<std::path::PathBuf>,
 }
 
 impl Opened {
@@ -83,7 +84,9 @@ impl WaveSource for Opened {
     }
 
     fn source_text(&self, path: &str) -> Option<String> {
-        self.source().source_text(path)
+        // A raw trace looks there itself, and checks what it finds.
+        let chosen = self.bundle().and_then(|_| att_decode::source_in_folders(path, &self.source_dirs));
+        chosen.or_else(|| self.source().source_text(path))
     }
 }
 
@@ -233,7 +236,12 @@ impl Input {
                 (None, None) => return Err(self.nothing_found(0)),
             };
             let info = DispatchInfo { run_folder: place.run_folder.clone(), ..form.source().info().clone() };
-            Ok(Opened { form, info, scratch: Arc::clone(&self.scratch) })
+            Ok(Opened {
+                form,
+                info,
+                scratch: Arc::clone(&self.scratch),
+                source_dirs: self.options.source_dirs.clone(),
+            })
         };
         Ok(places.iter().map(open).collect())
     }
