@@ -72,7 +72,7 @@ impl Domain {
     }
 
     /// Its list in JSON, and its category in timelines.
-    pub(crate) fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         self.names().1
     }
 

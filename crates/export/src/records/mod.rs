@@ -14,7 +14,7 @@ mod settings;
 mod stats;
 mod subject;
 mod summary;
-mod timeline;
+pub mod timeline;
 
 use std::path::{Path, PathBuf};
 

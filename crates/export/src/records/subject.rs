@@ -38,10 +38,14 @@ pub struct Timed<'a> {
 /// A process that is being written.
 pub struct Subject<'a> {
     source: &'a dyn RecordSource,
+    /// The process.
     pub process: &'a Process,
+    /// Where its records come from.
     pub origin: Origin,
+    /// The run of the application that it was part of.
     pub pass: Option<u32>,
-    pub settings: Settings,
+    pub(crate) settings: Settings,
+    /// Its GPUs and CPUs.
     pub agents: Agents,
     /// Each is made on first use, as a framework loads thousands of kernels and launches few.
     kernel_names: FxHashMap<u64, OnceCell<String>>,
@@ -50,6 +54,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
+    /// Reads nothing yet.
     pub fn new(source: &'a dyn RecordSource, settings: &Settings) -> Self {
         let process = source.process();
         Self {
@@ -100,11 +105,12 @@ impl<'a> Subject<'a> {
         Some(Timed { domain, name, start_ns, end_ns })
     }
 
+    /// The kernel that a launch ran.
     pub fn kernel(&self, launch: &Launch) -> Option<&'a Kernel> {
         self.process.kernels.get(&launch.shape.kernel_id)
     }
 
-    pub fn launch_name<'r>(&'r self, launch: &Launch, renamed: Option<&'r str>) -> &'r str {
+    pub(crate) fn launch_name<'r>(&'r self, launch: &Launch, renamed: Option<&'r str>) -> &'r str {
         renamed.filter(|name| !name.is_empty()).unwrap_or_else(|| self.kernel_name(launch.shape.kernel_id))
     }
 
@@ -127,6 +133,7 @@ impl<'a> Subject<'a> {
         Some(u64::from(bytes).next_multiple_of(512))
     }
 
+    /// The name of the counter with that id.
     pub fn counter_name(&self, id: u64) -> Cow<'a, str> {
         self.process
             .counters

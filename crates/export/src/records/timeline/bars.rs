@@ -1,10 +1,11 @@
 //! The bar that a record becomes, whichever program will show it.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use att_formats::{OutputSet, TrackSpan};
+use att_formats::TrackSpan;
 use att_model::service::{LaunchCounters, ServiceRecord};
 use att_model::{IoContext, Result};
 use rustc_hash::FxHashMap;
@@ -18,8 +19,11 @@ use crate::records::subject::{Subject, span, times};
 pub enum Place {
     /// On its thread.
     Host,
+    /// In a queue of a GPU.
     Compute {
+        /// The GPU.
         agent: u64,
+        /// The queue.
         queue: u64,
     },
     /// Towards that agent.
@@ -31,12 +35,17 @@ pub enum Place {
 /// A record that took time.
 #[derive(Debug)]
 pub struct Bar<'a> {
+    /// The record.
     pub record: &'a ServiceRecord<'a>,
+    /// Its group.
     pub domain: Domain,
+    /// Where its work was done.
     pub place: Place,
     /// The thread that asked for it, or else the main one.
     pub thread: u64,
+    /// Its HIP stream.
     pub stream: Option<u64>,
+    /// Its own id if it is a call, and else that of the call that caused it.
     pub correlation: Option<u64>,
     /// It has no details yet.
     pub span: TrackSpan<'a>,
@@ -90,14 +99,14 @@ pub enum Item<'a> {
     Counters(&'a ServiceRecord<'a>, Range<i64>),
 }
 
-/// Gives a process's items by their starts, outer ones first. `path` is the file that they are for.
+/// Gives a process's items by their starts, outer ones first. They are sorted in `spool`, and errors name `path`.
 pub fn each(
     subject: &Subject<'_>,
-    output: &OutputSet,
+    spool: File,
     path: &Path,
     mut take: impl FnMut(Item<'_>) -> io::Result<()>,
 ) -> Result<()> {
-    let mut sorter = Sorter::new(output.spool().at("write", path)?);
+    let mut sorter = Sorter::new(spool);
     let (mut calls, mut work, mut has_launches) = (IdSet::default(), IdSet::default(), false);
     subject.each(|record| {
         let bar = Bar::of(subject, record);

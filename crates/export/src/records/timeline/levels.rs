@@ -14,10 +14,13 @@ use crate::records::subject::sums;
 pub enum Quantity {
     /// Bytes that are being copied to it.
     Copying,
+    /// Bytes that are allocated on it.
     Allocated,
+    /// Bytes of its scratch memory.
     Scratch,
     /// The counter with that id, during a launch.
     LaunchCounter(u64),
+    /// The counter with that id, over the whole device.
     DeviceCounter(u64),
 }
 
@@ -39,6 +42,7 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// Takes the next record.
     pub fn add(&mut self, record: &ServiceRecord<'_>, time: &Range<i64>) {
         const ALTERNATE_REGION: u32 = 2;
         self.end_copies(time.start);

@@ -21,7 +21,7 @@ pub fn write(subjects: &[Subject<'_>], output: &OutputSet, anchor: &Path) -> Res
         let process = writer.process(host, &subject.title()).at("write", &path)?;
         let (devices, rows) = Default::default();
         let mut locations = Locations { writer: &mut writer, subject, process, devices, rows };
-        bars::each(subject, output, &path, |item| match item {
+        bars::each(subject, output.spool().at("write", &path)?, &path, |item| match item {
             Item::Bar(bar, _) => locations.add(&bar),
             Item::Counters(..) => Ok(()),
         })?;

@@ -35,7 +35,7 @@ pub fn write(subjects: &[Subject<'_>], output: &OutputSet, name: &Path) -> Resul
             plots,
             levels,
         };
-        bars::each(subject, output, &path, |item| tracks.add(item))?;
+        bars::each(subject, output.spool().at("write", &path)?, &path, |item| tracks.add(item))?;
         tracks.levels.end_copies(i64::MAX);
         tracks.write_points().at("write", &path)?;
     }
