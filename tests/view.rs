@@ -19,7 +19,7 @@ fn the_demo_runs_twice_says_synthetic_and_ends_by_naming_its_page() {
     assert!(first.stdout.contains("synthetic: modelled"), "{}", first.stdout);
     let page = here.join("att-demo/view.html");
     assert!(first.stdout.ends_with(&format!("{}\n", page.display())), "{}", first.stdout);
-    assert!(fs::read_to_string(page).unwrap().contains("<title>synthetic_gemm (synthetic"));
+    assert!(fs::read_to_string(page).unwrap().contains("<title>att-demo (synthetic"));
 
     let bundle =
         entries(&here.join("att-demo")).into_iter().find(|path| path.join("code.json").exists()).unwrap();
@@ -89,4 +89,33 @@ fn view_replaces_no_file_and_leaves_none_when_it_fails() {
     assert_eq!(written["dispatches"][0]["embedded_instructions"], 100, "a first wave is cut to fit");
     assert_eq!(written["dispatches"][0]["waves_left_out"].as_array().unwrap().len(), 32);
     assert_eq!(fs::read_to_string(folder.path().join("gemm.html")).unwrap(), "mine");
+}
+
+#[test]
+fn a_run_without_waves_gets_a_page_whose_limit_spares_the_launches() {
+    let folder = scratch();
+    att_demo::write_application(&folder.path().join("app"), Variant::Slow).unwrap();
+    let application = [BINARY, "replay", "--as-recorded", "app"];
+    run_in(
+        folder.path(),
+        &[&["--output", "run", "--kernel-trace", "--hip-trace", "--"][..], &application].concat(),
+        0,
+    );
+    let report = run_in(folder.path(), &["report", "--json", "run"], 0).json();
+    let sum = |list: &str, key: &str| -> u64 {
+        report["run"][list].as_array().unwrap().iter().map(|entry| entry[key].as_u64().unwrap()).sum()
+    };
+    let (launches, calls) = (sum("kernels", "launches"), sum("calls", "calls"));
+    assert!(calls > launches);
+
+    let limit = (2 * launches).to_string();
+    let written = run_in(folder.path(), &["view", "--json", "run", "--max-events", &limit], 0).json();
+    assert_eq!(written["run"]["events"], launches + calls);
+    assert_eq!(written["run"]["embedded_events"], 2 * launches);
+    let left_out = format!("the last {} of {calls} hip_api events", calls - launches);
+    assert_eq!(written["run"]["left_out"], serde_json::json!([left_out]));
+    assert_eq!(written["warnings"][0]["code"], "page_limit");
+
+    let refused = run_in(folder.path(), &["view", "--json", "run", "--wave", "se0"], 1).json();
+    assert_eq!(refused["error"]["code"], "no_trace");
 }

@@ -70,7 +70,8 @@ impl Linker {
             } else if let Some(declaration) = line.strip_prefix("export ") {
                 let mut words = declaration.split([' ', '(']).filter(|word| *word != "async");
                 assert!(matches!(words.next(), Some("function" | "class" | "const")), "cannot link `{line}`");
-                exports.extend(words.next());
+                let name = words.next().filter(|name| name.starts_with(char::is_alphabetic));
+                exports.push(name.unwrap_or_else(|| panic!("cannot link `{line}`")));
                 body += declaration;
             } else {
                 body += line;

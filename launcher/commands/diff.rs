@@ -59,7 +59,7 @@ pub struct Diff {
     /// The most entries of each ranked list [default: 5, or 20 in JSON; of two runs 20, or all in JSON]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
-    /// Also write both sides as one HTML page; of several kernels, the one with the most wave time
+    /// Also write both sides of each kernel as one HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print Markdown, for a pull request
@@ -100,16 +100,14 @@ impl Diff {
         let [before, after] = runs;
         let compared = CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
         let undecided = compared.undecided();
-        let CaptureComparison { mut diffs, heaviest, warnings, gate } = compared;
-        output::warn_all(&warnings);
-        if let Some(file) = &self.html {
-            let (comparison, [before, after]) = heaviest;
-            let written = view::write_comparison(file, before, after, &comparison)?;
-            let [first, second] = [before, after].map(|side| side.info().launch.dispatch_id);
-            output::note(&format!(
-                "Dispatch {first} before and {second} after, side by side. {}",
-                written.describe()
-            ));
+        output::warn_all(&compared.warnings);
+        let sides = [(self.before.as_path(), &before), (self.after.as_path(), &after)];
+        let page =
+            |file| view::publish(att_viewer::compare(&compared, sides, &self.selection.scope())?, file);
+        let written = self.html.as_deref().map(page).transpose()?;
+        let CaptureComparison { mut diffs, gate, .. } = compared;
+        if let Some(written) = written {
+            output::note(&written.describe());
             diffs.page = Some(written.output);
         }
         if output.json {

@@ -76,7 +76,7 @@ impl Report {
 }
 
 /// Reads GB/s as bytes per second.
-fn parse_bandwidth(text: &str) -> Result<f64, String> {
+pub fn parse_bandwidth(text: &str) -> Result<f64, String> {
     let rate = text.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
     rate.map(|rate| rate * 1e9)
         .ok_or_else(|| format!("`{text}` is not a bandwidth in GB/s; write it like 5300"))

@@ -4,10 +4,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use att_analysis::Comparison;
+use att_analysis::RunSettings;
 use att_formats::OutputFile;
-use att_model::{Code, Error, IoContext, Result, WaveSource, parse_integer, printable, thousands};
-use att_viewer::{DEFAULT_INSTRUCTIONS, Embedded, MOST_INSTRUCTIONS, Page};
+use att_input::Input;
+use att_model::{Code, Error, IoContext, Result, parse_integer, printable, thousands};
+use att_viewer::{
+    DEFAULT_EVENTS, DEFAULT_INSTRUCTIONS, Embedded, EmbeddedRun, MOST_EVENTS, MOST_INSTRUCTIONS, Page,
+    Request,
+};
 use serde::Serialize;
 
 use crate::flags::{DecodeFlags, SelectionFlags};
@@ -16,32 +20,36 @@ use crate::output::{Output, warn_all};
 pub const EXAMPLES: &str = "\
 Examples:
   att-launch view TRACE
+  att-launch view 4711_results.db
   att-launch view TRACE --kernel gemm --output gemm.html
   att-launch view TRACE --wave se0 --iterations 10-14 --output small.html";
-
-/// How many of the waves that did not fit a warning names.
-const NAMED_WAVES: usize = 4;
 
 /// The flags of `view`.
 #[derive(Debug, Default, clap::Args)]
 pub struct View {
-    /// A capture root, a rocprofv3 output folder, a UI folder, an .att file or an archive
+    /// A capture root, a rocprofv3 output folder, a UI folder, one .att, CSV, JSON or rocpd file, or an archive
     path: PathBuf,
     /// The file to write; it must not exist [default: PATH's name with .html, in the current folder]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Embed waves up to this many instructions; the statistics always cover all [default: 8000000]
-    #[arg(long, value_name = "N", value_parser = parse_limit)]
+    /// Embed waves up to this many instructions; the summary always covers all [default: 8000000]
+    #[arg(long, value_name = "N", value_parser = |text: &str| parse_limit(text, MOST_INSTRUCTIONS))]
     max_instructions: Option<u64>,
+    /// Embed up to this many of a run's calls, ranges, launches and copies [default: 2000000]
+    #[arg(long, value_name = "N", value_parser = |text: &str| parse_limit(text, MOST_EVENTS))]
+    max_events: Option<u64>,
+    /// The peak of the GPU's memory in GB/s, for the roofline [default: as published for the product]
+    #[arg(long, value_name = "GB/S", value_parser = super::report::parse_bandwidth)]
+    peak_bandwidth: Option<f64>,
     #[command(flatten)]
     selection: SelectionFlags,
     #[command(flatten)]
     decode: DecodeFlags,
 }
 
-fn parse_limit(text: &str) -> Result<u64, String> {
-    let limit = Some(parse_integer(text)?).filter(|&limit| limit <= MOST_INSTRUCTIONS);
-    limit.ok_or_else(|| format!("a browser can hold at most {}", thousands(MOST_INSTRUCTIONS)))
+fn parse_limit(text: &str, most: u64) -> Result<u64, String> {
+    let limit = Some(parse_integer(text)?).filter(|&limit| limit <= most);
+    limit.ok_or_else(|| format!("a browser can hold at most {}", thousands(most)))
 }
 
 /// The result.
@@ -51,6 +59,7 @@ pub struct Written {
     pub output: String,
     bytes: u64,
     dispatches: Vec<Embedded>,
+    run: Option<EmbeddedRun>,
     warnings: Vec<Error>,
 }
 
@@ -70,20 +79,26 @@ impl View {
         let file = self.output.clone().unwrap_or_else(|| default_name(&self.path));
         // Refuses a bad name before the long part, and leaves nothing behind if that is interrupted.
         drop(start_output(&file)?);
-        let run = self.selection.open(&self.path, &self.decode.options_for_rereading())?;
-        let limit = self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS);
-        publish(att_viewer::view(&run, &self.selection.scope(), limit)?, &file)
+        let options = self.decode.options_for_rereading();
+        let run = self.selection.open_with(&self.path, &options, Input::run)?;
+        if run.traces.is_empty() {
+            self.selection.require_no_waves()?;
+        }
+        let scope = self.selection.scope();
+        let request = Request {
+            path: &self.path,
+            selectors: self.selection.selectors(),
+            settings: RunSettings {
+                gfx_target: scope.gfx_target.clone(),
+                peak_bandwidth: self.peak_bandwidth,
+            },
+            scope,
+            source_text: &|path| att_decode::source_in_folders(path, &options.source_dirs),
+            max_instructions: self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS),
+            max_events: self.max_events.unwrap_or(DEFAULT_EVENTS),
+        };
+        publish(att_viewer::view(&run, &request)?, &file)
     }
-}
-
-/// Writes the page of `diff --html`. The reports must not have been cut to their top entries.
-pub fn write_comparison(
-    file: &Path,
-    before: &dyn WaveSource,
-    after: &dyn WaveSource,
-    comparison: &Comparison,
-) -> Result<Written> {
-    publish(att_viewer::compare(before, after, comparison)?, file)
 }
 
 fn start_output(file: &Path) -> Result<OutputFile> {
@@ -105,34 +120,14 @@ fn default_name(path: &Path) -> PathBuf {
     numbered.map(PathBuf::from).find(|file| file.symlink_metadata().is_err()).expect("the names never end")
 }
 
-fn publish(Page { html, dispatches, mut warnings }: Page, file: &Path) -> Result<Written> {
+/// Writes a page, and prints its warnings.
+pub fn publish(Page { html, dispatches, run, warnings }: Page, file: &Path) -> Result<Written> {
     let output = start_output(file)?;
     let file = std::path::absolute(file).at("find", file)?;
     output.file()?.write_all(html.as_bytes()).at("write", &file)?;
     output.publish()?;
-    warnings.extend(dispatches.iter().filter_map(left_out));
     warn_all(&warnings);
-    Ok(Written { output: file.display().to_string(), bytes: html.len() as u64, dispatches, warnings })
-}
-
-fn left_out(embedded: &Embedded) -> Option<Error> {
-    let (names, tracks) = (&embedded.waves_left_out, embedded.tracks_left_out);
-    let mut parts = Vec::new();
-    if !names.is_empty() {
-        let more = if names.len() > NAMED_WAVES { ", ..." } else { "" };
-        let named = names[..names.len().min(NAMED_WAVES)].join(", ");
-        parts.push(format!("{} of {} waves ({named}{more})", names.len(), embedded.waves));
-    }
-    if tracks > 0 {
-        parts.push(format!("{tracks} occupancy or counter tracks"));
-    }
-    let message = format!(
-        "dispatch {}: {} did not fit in the timeline whole; the statistics cover them",
-        embedded.dispatch_id,
-        parts.join(" and ")
-    );
-    let hint = "choose a part with --launch, --dispatch-id, --wave or --cycles, or raise --max-instructions";
-    (!parts.is_empty()).then(|| Code::PageLimit.error(message).hint(hint))
+    Ok(Written { output: file.display().to_string(), bytes: html.len() as u64, dispatches, run, warnings })
 }
 
 impl Written {
@@ -141,12 +136,18 @@ impl Written {
         let sum = |count: fn(&Embedded) -> usize| {
             thousands(self.dispatches.iter().map(count).sum::<usize>() as u64)
         };
+        let of_run = self.run.as_ref().map(|run| {
+            format!("{} of {} events of the run", thousands(run.embedded_events), thousands(run.events))
+        });
+        let of_waves = (!self.dispatches.is_empty()).then(|| {
+            let (embedded, all) = (sum(|it| it.embedded_instructions), sum(|it| it.instructions));
+            format!("{embedded} of {all} instructions in {} waves", sum(|it| it.waves))
+        });
         let origin = self.dispatches.iter().find_map(|dispatch| dispatch.origin);
+        let origin = origin.or_else(|| self.run.as_ref()?.origin.as_deref());
         format!(
-            "The page holds {} of {} instructions in {} waves ({:.1} MB{}).\nOpen in a browser: {}",
-            sum(|dispatch| dispatch.embedded_instructions),
-            sum(|dispatch| dispatch.instructions),
-            sum(|dispatch| dispatch.waves),
+            "The page holds {} ({:.1} MB{}).\nOpen in a browser: {}",
+            [of_waves, of_run].into_iter().flatten().collect::<Vec<_>>().join(", and "),
             self.bytes as f64 / 1e6,
             origin.map(|label| format!("; {label}")).unwrap_or_default(),
             printable(&self.output),

@@ -95,12 +95,25 @@ impl SelectionFlags {
         }
     }
 
-    /// Opens any path, prints what was passed over, and gives its run with the chosen traces: at least one.
-    pub fn open(&self, path: &Path, options: &DecodeOptions) -> Result<Run> {
-        self.open_with(path, options, Input::run_of_waves)
+    /// The flags that choose launches, as they would be typed, if there are any.
+    pub fn selectors(&self) -> Option<String> {
+        let mut words =
+            Vec::from_iter(self.kernel.iter().flat_map(|it| ["--kernel".to_owned(), it.to_string()]));
+        for (flag, numbers) in [
+            ("--launch", &self.launch),
+            ("--dispatch-id", &self.dispatch_id),
+            ("--dispatch", &self.dispatch),
+            ("--rank", &self.rank),
+            ("--gpu", &self.gpu),
+            ("--pid", &self.pid),
+        ] {
+            let list = numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
+            words.extend([flag.to_owned(), list].into_iter().filter(|_| !numbers.is_empty()));
+        }
+        att_model::known(att_model::shell_quoted(&words))
     }
 
-    /// The same, with the run that `read` gives. With [`Input::run`] it may have records in place of traces.
+    /// Opens any path, prints what was passed over, and gives the chosen part of the run that `read` makes of it.
     pub fn open_with(
         &self,
         path: &Path,

@@ -1,4 +1,4 @@
-# The HTML page: its format, types and lints, then its behaviour in Chromium.
+# The HTML page: its format, types and lints, then its behaviour in Chromium, and its main paths in Firefox.
 command -v npm >/dev/null || debian_packages nodejs npm || { skip "Node and npm are not installed"; exit; }
 # tar needs it for the samples of earlier releases.
 command -v zstd >/dev/null || [ ! -d ../shared ] || debian_packages zstd
@@ -14,4 +14,10 @@ if [ -n "${CHROMIUM:-}" ] || compgen -c | grep -xE 'chromium|chromium-browser|go
   npm test --silent
 else
   skip "Chromium is not installed, and CHROMIUM names no other"
+fi
+
+if [ -n "${FIREFOX:-}" ] || compgen -c | grep -xE 'firefox-esr|firefox' >/dev/null || debian_packages firefox-esr; then
+  npm run --silent test:firefox
+else
+  skip "Firefox is not installed, and FIREFOX names no other"
 fi

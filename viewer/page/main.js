@@ -1,4 +1,4 @@
-import { inflate } from "./data/unpack.js";
+import { inflateJson } from "./data/unpack.js";
 import { App } from "./ui/app.js";
 import { fill, make } from "./ui/dom.js";
 
@@ -12,6 +12,4 @@ addEventListener("unhandledrejection", ({ reason }) => {
   ]);
 });
 
-inflate("overview").then((json) =>
-  new App(root, JSON.parse(new TextDecoder().decode(json))).follow(location.href),
-);
+inflateJson("overview").then((overview) => new App(root, overview).follow(location.href));

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use att_analysis::{Analysis, Class, Report};
-use att_model::{Category, Result, WaveSource};
+use att_analysis::{Analysis, Class, Report, SampledInstruction};
+use att_model::{Category, Code, Error, Result, WaveSource};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
+use crate::command::Command;
 use crate::listing::Listing;
 use crate::overview::TOP;
 use crate::pipes::PipeEntry;
@@ -18,7 +18,10 @@ use crate::{facts, pack, tracks};
 #[derive(Serialize)]
 struct Dispatch<'a> {
     /// Tells whether saved notes belong to this trace.
-    id: String,
+    id: &'a str,
+    /// The part of it that was chosen, in words.
+    selection: Option<&'a str>,
+    command: &'a Command,
     gpu: String,
     rdna: bool,
     facts: Vec<(&'static str, String)>,
@@ -46,10 +49,12 @@ struct ClassEntry {
 #[derive(Serialize)]
 struct LoopEntry {
     id: usize,
+    parent: Option<usize>,
+    header: att_analysis::Address,
     label: String,
 }
 
-/// How much of a dispatch the timeline holds. The statistics always cover all of it.
+/// How much of a dispatch the timeline holds. The summary always covers all of it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Embedded {
     /// The dispatch.
@@ -68,8 +73,34 @@ pub struct Embedded {
     pub tracks_left_out: usize,
 }
 
+impl Embedded {
+    /// Says what did not fit, if anything.
+    pub(crate) fn warning(&self) -> Option<Error> {
+        const NAMED_WAVES: usize = 4;
+        let (names, tracks) = (&self.waves_left_out, self.tracks_left_out);
+        let mut parts = Vec::new();
+        if !names.is_empty() {
+            let more = if names.len() > NAMED_WAVES { ", ..." } else { "" };
+            let named = names[..names.len().min(NAMED_WAVES)].join(", ");
+            parts.push(format!("{} of {} waves ({named}{more})", names.len(), self.waves));
+        }
+        if tracks > 0 {
+            parts.push(format!("{tracks} occupancy or counter tracks"));
+        }
+        let message = format!(
+            "dispatch {}: {} did not fit in the timeline whole; the summary covers them",
+            self.dispatch_id,
+            parts.join(" and ")
+        );
+        let hint =
+            "choose a part with --launch, --dispatch-id, --wave or --cycles, or raise --max-instructions";
+        (!parts.is_empty()).then(|| Code::PageLimit.error(message).hint(hint))
+    }
+}
+
 /// A dispatch's two blobs, and how much of it they hold.
 pub struct Packed {
+    pub id: String,
     pub description: String,
     pub columns: String,
     pub embedded: Embedded,
@@ -82,9 +113,18 @@ pub struct Room {
     pub points: u64,
 }
 
+/// A dispatch that the page shows.
+pub struct Shown<'a> {
+    pub source: &'a dyn WaveSource,
+    pub analysis: &'a Analysis,
+    pub command: Command,
+    /// The PC samples of its run.
+    pub samples: &'a [SampledInstruction],
+}
+
 /// Reads the waves once more, and packs as many as there is room for.
-pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<Packed> {
-    let mut packer = Packer::new(&analysis.model, Listing::new(source, analysis), room.instructions);
+pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room: Room) -> Result<Packed> {
+    let mut packer = Packer::new(&analysis.model, Listing::new(source, analysis, samples), room.instructions);
     let mut traced = BTreeSet::new();
     let trace = source.stream(&mut |_, wave| {
         if !wave.instructions.is_empty() {
@@ -93,7 +133,7 @@ pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<
         }
         ControlFlow::Continue(())
     })?;
-    let Packer { listing, mut columns, waves, pipes, seen, .. } = packer;
+    let Packer { listing, mut columns, waves, pipes, seen, lives, .. } = packer;
     let pipes = pipes.finish(&mut columns);
     let (tracks, tracks_left_out) = tracks::pack(&trace, &traced, room.points, &mut columns);
     let embedded = Embedded {
@@ -116,8 +156,12 @@ pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<
         label: class.description(),
         seen: seen[class as usize],
     };
+    // The same for each page of one trace, whatever it leaves out.
+    let id = pack::identity(lives.iter().map(|(key, life)| format!("{key} {} {}\n", life.start, life.end)));
     let dispatch = Dispatch {
-        id: identity(&waves),
+        id: &id,
+        selection: None,
+        command,
         gpu: facts::gpu(&trace.info),
         rdna: source.gfxip().is_some_and(|gfxip| gfxip > 9),
         facts: facts::list(&trace.info),
@@ -131,10 +175,11 @@ pub fn pack(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<
         waves,
         pipes,
         tracks,
-        columns: columns.all().into_iter().map(|(name, bytes)| (name, bytes.len())).collect(),
+        columns: pack::sizes(&columns.all()),
     };
-    let description = pack::blob([serde_json::to_vec(&dispatch).expect("strings and numbers").as_slice()]);
+    let description = pack::json(&dispatch);
     Ok(Packed {
+        id,
         description,
         columns: pack::blob(columns.all().into_iter().map(|(_, bytes)| bytes)),
         embedded,
@@ -151,12 +196,6 @@ fn bounded(report: &Report) -> Report {
 fn loop_entry(found: &att_analysis::Loop) -> LoopEntry {
     let pc = found.header_pc;
     let place = found.source.as_ref().map_or(pc.to_string(), |line| format!("{line} ({pc})"));
-    LoopEntry { id: found.id, label: if found.hot { format!("{place}, hot") } else { place } }
-}
-
-/// The same for each page of one trace, whatever it leaves out.
-fn identity(waves: &[WaveEntry]) -> String {
-    let mut hash = Sha256::new();
-    waves.iter().for_each(|wave| hash.update(format!("{} {} {}\n", wave.name, wave.begin, wave.end)));
-    hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    let label = if found.hot { format!("{place}, hot") } else { place };
+    LoopEntry { id: found.id, parent: found.parent, header: pc, label }
 }

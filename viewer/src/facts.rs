@@ -1,6 +1,6 @@
 //! The GPU, the grid and the options, in words.
 
-use att_model::{DispatchInfo, TraceSettings, thousands};
+use att_model::{DispatchInfo, KernelResources, Shape, TraceSettings, thousands};
 
 /// The GPU, as far as it is known.
 pub fn gpu(info: &DispatchInfo) -> String {
@@ -12,27 +12,17 @@ pub fn gpu(info: &DispatchInfo) -> String {
 
 /// Names and values. What every trace has, but this one does not record, is "unknown".
 pub fn list(info: &DispatchInfo) -> Vec<(&'static str, String)> {
-    let size =
-        |[x, y, z]: [u32; 3]| format!("{} × {} × {} work-items", thousands(x), thousands(y), thousands(z));
     let always = [
         ("Chip", info.gpu.gfx_target.clone()),
         ("Grid", info.launch.shape.grid.map(size)),
         ("Workgroup", info.launch.shape.workgroup.map(size)),
         ("Options", info.settings.map(options)),
     ];
-    let resources = &info.resources;
-    let registers =
-        [("VGPRs", resources.vgprs), ("of them AGPRs", resources.agprs), ("SGPRs", resources.sgprs)];
-    let registers =
-        registers.iter().filter_map(|&(name, count)| Some(format!("{} {name}", count.filter(|&n| n > 0)?)));
-    let bytes = |count: Option<u32>| {
-        count.filter(|&count| count > 0).map(|count| format!("{} bytes", thousands(count)))
-    };
     let if_known = [
         ("GPU", (info.gpu.name.is_some() || info.gpu.index.is_some()).then(|| gpu(info))),
         ("Counters", Some(info.counter_names.join(", "))),
-        ("Registers", Some(registers.collect::<Vec<_>>().join(", "))),
-        ("Scratch", bytes(resources.scratch_bytes)),
+        ("Registers", Some(registers(&info.resources))),
+        ("Scratch", bytes(info.resources.scratch_bytes)),
         ("Dispatch", Some(info.launch.dispatch_id.to_string())),
         ("Launch", info.launch.number.map(|launch| launch.to_string())),
         ("Run", info.run_folder.clone()),
@@ -43,6 +33,33 @@ pub fn list(info: &DispatchInfo) -> Vec<(&'static str, String)> {
     ];
     let always = always.map(|(name, value)| (name, value.unwrap_or_else(|| "unknown".into())));
     always.into_iter().chain(if_known.into_iter().filter_map(|(name, value)| Some((name, value?)))).collect()
+}
+
+/// What is known of a launch's grid, registers and memory.
+pub fn of_launch(shape: &Shape, resources: &KernelResources) -> Vec<(&'static str, String)> {
+    let facts = [
+        ("Grid", shape.grid.map(size)),
+        ("Workgroup", shape.workgroup.map(size)),
+        ("Registers", att_model::known(registers(resources))),
+        ("LDS", bytes(resources.lds_bytes)),
+        ("Scratch", bytes(resources.scratch_bytes)),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+fn size([x, y, z]: [u32; 3]) -> String {
+    format!("{} × {} × {} work-items", thousands(x), thousands(y), thousands(z))
+}
+
+fn registers(resources: &KernelResources) -> String {
+    let counts = [("VGPRs", resources.vgprs), ("of them AGPRs", resources.agprs), ("SGPRs", resources.sgprs)];
+    let known =
+        counts.iter().filter_map(|&(name, count)| Some(format!("{} {name}", count.filter(|&n| n > 0)?)));
+    known.collect::<Vec<_>>().join(", ")
+}
+
+fn bytes(count: Option<u32>) -> Option<String> {
+    count.filter(|&count| count > 0).map(|count| format!("{} bytes", thousands(count)))
 }
 
 fn options(settings: TraceSettings) -> String {

@@ -1,8 +1,9 @@
-//! The instructions that ran, with their costs and their source files.
+//! The instructions that ran or were sampled, with their costs and their source files.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use att_analysis::{Address, Analysis, InstructionCost, Report};
+use att_analysis::{Address, Analysis, InstructionCost, Report, SampleCounts, SampledInstruction};
 use att_model::{CodeIndex, WaveSource};
 use serde::Serialize;
 
@@ -12,10 +13,15 @@ const LARGEST_SOURCE: usize = 4 << 20;
 /// An index into [`Listing::files`], and a line.
 type Frame = (usize, u32);
 
-#[derive(Debug, Serialize)]
+/// Finds a source file's text by its path.
+type Sources<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+#[derive(Debug, Default, Serialize)]
 pub struct Row {
-    pc: Address,
-    code_object: u64,
+    pc: Option<Address>,
+    code_object: Option<u64>,
+    /// Only in the listing of a run's samples, which has several.
+    kernel: Option<String>,
     text: String,
     /// The line that the report names.
     source: Option<Frame>,
@@ -28,6 +34,8 @@ pub struct Row {
     /// The cycles that were not work. [`crate::waves`] counts them.
     pub stalled: u64,
     blamed: Option<u64>,
+    loop_id: Option<usize>,
+    samples: Option<SampleCounts>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,13 +56,21 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(source: &dyn WaveSource, Analysis { report, model, trace, .. }: &Analysis) -> Self {
+    pub fn new(waves: &dyn WaveSource, analysis: &Analysis, samples: &[SampledInstruction]) -> Self {
+        let Analysis { report, model, trace, .. } = analysis;
+        let source: Sources<'_> = &|path| waves.source_text(path);
+        let mut sampled = HashMap::<_, SampleCounts>::new();
+        for it in samples.iter().filter(|it| it.kernel.is_some() && it.kernel == report.dispatch.kernel) {
+            // With the text, as two code objects may have a kernel of one name.
+            *sampled.entry((it.pc.map(|pc| pc.0), it.text.as_deref())).or_default() += &it.counts;
+        }
         let mut listing = Self { places: vec![None; trace.code.rows.len()], ..Self::default() };
         for InstructionCost { site, loop_id, hits, cost, .. } in report.listing.iter().flatten() {
             let frames = trace.code.rows[site.row as usize].frames();
             let row = Row {
-                pc: site.pc,
-                code_object: site.code_object,
+                pc: Some(site.pc),
+                code_object: Some(site.code_object),
+                kernel: None,
                 text: site.text.clone(),
                 source: site.source.as_ref().map(|line| (listing.file(source, &line.path), line.line)),
                 frames: frames
@@ -66,9 +82,34 @@ impl Listing {
                 cycles: cost.cycles,
                 stalled: 0,
                 blamed: cost.blame,
+                loop_id: *loop_id,
+                samples: sampled.remove(&(Some(site.pc.0), Some(site.text.as_str()))),
             };
             listing.places[site.row as usize] = Some(listing.code.len() as u32);
             listing.code.push(row);
+        }
+        listing
+    }
+
+    /// The sampled instructions: kernel by kernel, the most sampled first, and there by address.
+    pub fn of_samples(samples: &[SampledInstruction], source: Sources<'_>) -> Self {
+        let mut totals = HashMap::<_, u64>::new();
+        samples.iter().for_each(|it| *totals.entry(&it.kernel).or_default() += it.counts.total);
+        let mut sorted = Vec::from_iter(samples);
+        sorted.sort_by_key(|it| (Reverse(totals[&it.kernel]), &it.kernel, it.code_object, it.pc));
+        let mut listing = Self::default();
+        for it in sorted {
+            let line = it.source.as_ref().map(|line| (listing.file(source, &line.path), line.line));
+            listing.code.push(Row {
+                pc: it.pc,
+                code_object: it.code_object,
+                kernel: Some(it.kernel.clone().unwrap_or_else(|| "unknown".into())),
+                text: it.text.clone().unwrap_or_else(|| "(not disassembled)".into()),
+                source: line,
+                frames: Vec::from_iter(line),
+                samples: Some(it.counts.clone()),
+                ..Row::default()
+            });
         }
         listing
     }
@@ -79,11 +120,11 @@ impl Listing {
         *self.places.get(code.0 as usize)?
     }
 
-    fn file(&mut self, source: &dyn WaveSource, path: &str) -> usize {
+    fn file(&mut self, source: Sources<'_>, path: &str) -> usize {
         if let Some(&index) = self.file_by_path.get(path) {
             return index;
         }
-        let text = source.source_text(path).filter(|text| text.len() <= LARGEST_SOURCE);
+        let text = source(path).filter(|text| text.len() <= LARGEST_SOURCE);
         self.file_by_path.insert(path.to_owned(), self.files.len());
         self.files.push(File { path: path.to_owned(), text });
         self.files.len() - 1

@@ -1,9 +1,9 @@
-//! What the page knows before it unpacks any dispatch.
+//! What the page knows before it unpacks a run or a dispatch.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_analysis::{Diff, Report};
+use att_analysis::{CaptureComparison, Diff, Report, Subject};
 use att_model::Error;
 use serde::Serialize;
 
@@ -17,16 +17,62 @@ pub struct Overview<'a> {
     kernels: Vec<KernelEntry<'a>>,
     /// Why dispatches are missing.
     warnings: Vec<String>,
-    /// With it, the two dispatches are before and after.
-    diff: Option<Diff>,
-    /// What the diff means, in words.
-    verdict: Vec<String>,
+    pub comparison: Option<Comparison>,
+    pub run: Option<RunEntry>,
     #[serde(skip)]
     origin: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
+pub struct RunEntry {
+    pub title: String,
+    #[serde(skip)]
+    pub origin: Option<String>,
+    /// The page opens on the run, and not on a dispatch.
+    pub comes_first: bool,
+    /// The timed one first.
+    pub passes: Vec<PassEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PassEntry {
+    pub id: String,
+    pub label: String,
+}
+
+/// Pair N is of the dispatches 2N, before, and 2N + 1, after.
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pairs: Vec<Pair>,
+    only_before: Vec<String>,
+    only_after: Vec<String>,
+    /// What `diff` prints.
+    text: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Pair {
+    diff: Diff,
+    /// What it means, in words.
+    verdict: Vec<String>,
+}
+
+impl Comparison {
+    pub fn new(CaptureComparison { pairs, diffs, .. }: &CaptureComparison<'_>, text: String) -> Self {
+        let pairs = pairs.iter().map(|(comparison, _)| {
+            let mut diff = comparison.diff.clone();
+            diff.keep_top(TOP);
+            Pair { diff, verdict: att_report::verdict(&comparison.diff) }
+        });
+        let (only_before, only_after) = (diffs.only_before.clone(), diffs.only_after.clone());
+        Self { pairs: pairs.collect(), only_before, only_after, text }
+    }
+}
+
+#[derive(Debug, Serialize)]
 struct DispatchEntry<'a> {
+    /// What its notes are kept under.
+    id: String,
     kernel: &'a str,
     /// What tells it from the kernel's other dispatches.
     place: String,
@@ -48,8 +94,12 @@ struct KernelEntry<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(reports: &[&'a Report], diff: Option<&Diff>, warnings: &[Error]) -> Self {
-        let dispatches: Vec<_> = reports.iter().map(|report| DispatchEntry::new(report)).collect();
+    /// `reports` each have their trace's id.
+    pub fn new(reports: Vec<(String, &'a Report)>, warnings: &[Error]) -> Self {
+        let subjects: Vec<_> = reports.iter().map(|(_, report)| &report.dispatch).collect();
+        let origin = subjects.iter().find_map(|subject| subject.origin.as_deref());
+        let entry = |(id, report): (String, &'a Report)| DispatchEntry::new(id, report, &subjects);
+        let dispatches: Vec<_> = reports.into_iter().map(entry).collect();
         let mut by_name = BTreeMap::new();
         for (index, &DispatchEntry { kernel, wave_cycles, .. }) in dispatches.iter().enumerate() {
             let entry = by_name.entry(kernel).or_insert(KernelEntry {
@@ -66,40 +116,49 @@ impl<'a> Overview<'a> {
         }
         let mut kernels: Vec<_> = by_name.into_values().collect();
         kernels.sort_by_key(|entry| Reverse(entry.wave_cycles));
-        let origin = reports.iter().find_map(|report| report.dispatch.origin.as_deref());
-        let verdict = diff.into_iter().flat_map(att_report::verdict).collect();
-        let mut diff = diff.cloned();
-        diff.iter_mut().for_each(|diff| diff.keep_top(TOP));
-        Self {
-            dispatches,
-            kernels,
-            warnings: warnings.iter().map(Error::to_string).collect(),
-            diff,
-            verdict,
-            origin,
-        }
+        let warnings = warnings.iter().map(Error::to_string).collect();
+        Self { dispatches, kernels, warnings, comparison: None, run: None, origin }
     }
 
+    /// Until the script has run.
     pub fn title(&self) -> String {
-        let kernel: String =
-            self.kernels.first().map_or("", |entry| entry.kernel).chars().take(100).collect();
-        let origin = self.origin.map(|label| format!(" ({label})")).unwrap_or_default();
-        format!("{kernel}{origin} - att-launch {}", if self.diff.is_some() { "diff" } else { "view" })
+        let (name, origin) = match self.run.as_ref().filter(|run| run.comes_first) {
+            Some(run) => (run.title.as_str(), run.origin.as_deref()),
+            None => (self.kernels.first().map_or("", |entry| entry.kernel), self.origin),
+        };
+        let name: String = name.chars().take(100).collect();
+        let origin = origin.map(|label| format!(" ({label})")).unwrap_or_default();
+        format!("{name}{origin} - att-launch {}", if self.comparison.is_some() { "diff" } else { "view" })
     }
 }
 
+/// What tells a dispatch from `all` those of the page.
+fn place(subject: &Subject, all: &[&Subject]) -> String {
+    let twins: Vec<_> = all.iter().filter(|other| other.id == subject.id).collect();
+    let differ = |is_same: &dyn Fn(&Subject) -> bool| !twins.iter().all(|twin| is_same(twin));
+    let rank = subject.rank.map(|rank| format!("rank {rank}"));
+    let needs_pid = rank.is_none() || differ(&|twin| twin.rank != subject.rank || twin.pid == subject.pid);
+    let needs_agent = differ(&|twin| twin.gpu_index != subject.gpu_index || twin.agent == subject.agent);
+    let parts = [
+        Some(format!("dispatch {}", subject.id)),
+        subject.label.clone(),
+        subject.folder.clone(),
+        subject.host.clone().filter(|_| differ(&|twin| twin.host == subject.host)),
+        rank,
+        subject.pid.filter(|_| needs_pid).map(|pid| format!("pid {pid}")),
+        subject.gpu_index.map(|index| format!("GPU {index}")),
+        needs_agent.then(|| format!("agent {}", subject.agent)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 impl<'a> DispatchEntry<'a> {
-    fn new(report: &'a Report) -> Self {
+    fn new(id: String, report: &'a Report, all: &[&Subject]) -> Self {
         let subject = &report.dispatch;
-        let place = [
-            Some(format!("dispatch {}", subject.id)),
-            subject.label.clone(),
-            subject.rank.map(|rank| format!("rank {rank}")).or(subject.pid.map(|pid| format!("pid {pid}"))),
-            subject.gpu_index.map(|index| format!("GPU {index}")),
-        ];
         Self {
+            id,
             kernel: subject.kernel.as_deref().unwrap_or("unknown kernel"),
-            place: place.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            place: place(subject, all),
             waves: report.coverage.waves,
             wave_cycles: report.wave_time.total,
             cycles: report.focus.as_ref().map(|focus| focus.cycles.mean),

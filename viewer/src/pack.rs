@@ -5,11 +5,14 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 /// Integers in the form of [`att_model::varint`].
 #[derive(Debug, Default)]
 pub struct Column {
-    bytes: Vec<u8>,
+    /// The values so far.
+    pub bytes: Vec<u8>,
     /// What [`Self::push_delta`] counts from.
     pub last: i64,
 }
@@ -26,32 +29,58 @@ impl Column {
         self.push(value.wrapping_sub(self.last));
         self.last = value;
     }
+
+    /// Stores all eight bytes, in a column that holds nothing else.
+    pub fn push_float(&mut self, value: f64) {
+        self.bytes.extend(value.to_le_bytes());
+    }
 }
 
+/// Declares a struct of columns. The page finds each by its name here.
 macro_rules! columns {
-    ($($name:ident),* $(,)?) => {
-        /// The bulk of a dispatch. The page finds each column by its name here.
+    ($(#[$doc:meta])* $type:ident: $($name:ident),* $(,)?) => {
+        $(#[$doc])*
         #[derive(Debug, Default)]
-        pub struct Columns {
-            $(pub $name: Column),*
+        pub struct $type {
+            $(pub $name: $crate::pack::Column),*
         }
 
-        impl Columns {
+        impl $type {
             /// Each column's name and bytes.
             pub fn all(&self) -> Vec<(&'static str, &[u8])> {
-                vec![$((stringify!($name), &self.$name.bytes)),*]
+                vec![$((stringify!($name), self.$name.bytes.as_slice())),*]
             }
         }
     };
 }
+pub(crate) use columns;
 
 columns! {
+    /// The bulk of a dispatch.
+    Columns:
     time, row, duration, stall, category, culprit,
     state, state_length,
     slice, slice_length, slice_owner,
     iteration_loop, iteration_number, iteration_start, iteration_length, iteration_full,
     pipe_idle, pipe_busy,
     point_time, point_value,
+}
+
+/// Where the page cuts the blob of these columns.
+pub fn sizes(columns: &[(&'static str, &[u8])]) -> Vec<(&'static str, usize)> {
+    columns.iter().map(|&(name, bytes)| (name, bytes.len())).collect()
+}
+
+/// The blob of a description.
+pub fn json(description: &impl Serialize) -> String {
+    blob([serde_json::to_vec(description).expect("strings and numbers").as_slice()])
+}
+
+/// A short name for what these texts describe, under which the page keeps its notes.
+pub fn identity(texts: impl Iterator<Item = String>) -> String {
+    let mut hash = Sha256::new();
+    texts.for_each(|text| hash.update(text));
+    hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The parts, end to end, deflated and in base64: text that cannot end the element that holds it.

@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use att_analysis::{Class, Model, Span, Timeline};
-use att_model::Wave;
+use att_model::{Category, Wave, WaveKey, WaveState};
 use serde::Serialize;
 
 use crate::listing::Listing;
 use crate::pack::Columns;
 use crate::pipes::Pipes;
+
+/// The state that the page adds to the decoder's, for which a wave that was switched out still executes.
+const SWITCHED_OUT: u8 = WaveState::STALL.0 + 1;
 
 /// A wave, and how many values of it the columns hold.
 #[derive(Debug, Default, Serialize)]
@@ -18,8 +21,8 @@ pub struct WaveEntry {
     cu: u8,
     simd: u8,
     slot: u8,
-    pub begin: i64,
-    pub end: i64,
+    begin: i64,
+    end: i64,
     /// Those that the selectors chose.
     pub instructions: usize,
     /// Those that the page holds.
@@ -39,6 +42,8 @@ pub struct Packer<'a> {
     pub listing: Listing,
     pub columns: Columns,
     pub waves: Vec<WaveEntry>,
+    /// Those of all waves, chosen or not.
+    pub lives: Vec<(WaveKey, Span)>,
     pub pipes: Pipes,
     /// For each class, whether any embedded cycle has it.
     pub seen: [bool; Class::ALL.len()],
@@ -53,6 +58,7 @@ impl<'a> Packer<'a> {
             listing,
             columns: Columns::default(),
             waves: Vec::new(),
+            lives: Vec::new(),
             pipes: Pipes::default(),
             seen: Default::default(),
         }
@@ -61,6 +67,9 @@ impl<'a> Packer<'a> {
     pub fn add(&mut self, wave: &Wave) {
         let mut timeline = std::mem::take(&mut self.timeline);
         self.model.fill(wave, &mut timeline);
+        if !timeline.records.is_empty() && timeline.span.cycles() > 0 {
+            self.lives.push((wave.key, timeline.span));
+        }
         let chosen = self.model.chosen_span(wave, &timeline).filter(|_| !timeline.records.is_empty());
         let shown = chosen.and_then(|span| self.add_chosen(wave, &timeline, span));
         self.pipes.add(wave, &timeline.matrix, shown, &mut self.columns);
@@ -98,7 +107,7 @@ impl<'a> Packer<'a> {
             self.room -= records.len();
             entry.embedded = records.len();
             entry.shown = (span.start, span.end);
-            entry.states = self.pack_states(wave, span);
+            entry.states = self.pack_states(wave, timeline, span);
             entry.slices = self.pack_slices(timeline, span, records.clone());
             entry.iterations = self.pack_iterations(timeline, span);
             self.pack_records(timeline, records);
@@ -127,15 +136,25 @@ impl<'a> Packer<'a> {
         }
     }
 
-    fn pack_states(&mut self, wave: &Wave, span: Span) -> usize {
-        let (mut end, mut packed_until, mut count) = (wave.begin, span.start, 0);
-        for state in &wave.timeline {
-            end = end.saturating_add(state.duration.into());
+    fn pack_states(&mut self, wave: &Wave, timeline: &Timeline, span: Span) -> usize {
+        let (mut packed_until, mut count) = (span.start, 0);
+        let mut pack_until = |end: i64, state: u8| {
             if end.min(span.end) > packed_until {
-                self.columns.state.push(state.state.0);
+                self.columns.state.push(state);
                 self.columns.state_length.push(end.min(span.end) - packed_until);
                 (packed_until, count) = (end.min(span.end), count + 1);
             }
+        };
+        let mut absences = absences(timeline).peekable();
+        let mut end = wave.begin;
+        for state in &wave.timeline {
+            end = end.saturating_add(state.duration.into());
+            let number = if state.state.0 < SWITCHED_OUT { state.state.0 } else { WaveState::EMPTY.0 };
+            while let Some(absence) = absences.next_if(|absence| absence.start < end) {
+                pack_until(absence.start, number);
+                pack_until(absence.end, SWITCHED_OUT);
+            }
+            pack_until(end, number);
         }
         count
     }
@@ -183,4 +202,13 @@ impl<'a> Packer<'a> {
         }
         count
     }
+}
+
+/// When a wave was switched out: as the report counts it, from each switch to the next instruction.
+fn absences(timeline: &Timeline) -> impl Iterator<Item = Span> {
+    let records = if timeline.context_switches > 0 { &timeline.records[..] } else { &[] };
+    let switches = records.iter().enumerate().filter(|(_, record)| record.category == Category::CONTEXT);
+    switches.map(|(at, switch)| {
+        Span::new(switch.time, records.get(at + 1).map_or(timeline.span.end, |next| next.time))
+    })
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { demo, readWave, report, viewer, waveNames } from "./fixture.js";
+import { bundle, demo, readJson, readWave, report, viewer, waveNames } from "./fixture.js";
 import { launch, number } from "./support.js";
 
 /** The bundle has a barrier twice, and the page once, so these tests leave barriers out. */
@@ -96,4 +96,55 @@ test("a range filters the table, its export, the search and the budget", async (
       expected,
     );
   }
+  const [, ...words] = (await viewer.text(".summary .range-budget code")).split(" ");
+  assert.deepEqual(launch(...words).hotspots.classes, hotspots.classes);
+});
+
+test("what the page or an export shows can be pasted, and search and filter agree on it", async () => {
+  const hits = (passes) => report.listing.filter(passes).reduce((sum, row) => sum + row.hits, 0);
+  const [hottest] = report.hotspots.instructions;
+  const { code } = readJson(bundle, "code.json");
+  const chains = new Map(code.map((row) => [row[5], row[3]]));
+  const chain = chains.get(Number(hottest.pc));
+  const caller = chain.split(" -> ").at(-1);
+  const fromCaller = hits(({ pc }) => chains.get(Number(pc)).split(" -> ").includes(caller));
+  assert(chain !== caller && fromCaller > 0, "the hottest line is inlined");
+  await viewer.open(demo, { tab: "events" });
+  for (const [text, expected] of [
+    [caller, fromCaller],
+    [`source = "${caller.split("/").at(-1)}"`, fromCaller],
+    [
+      caller.slice(0, -1),
+      hits(({ pc }) => chains.get(Number(pc)).split(" -> ").includes(caller.slice(0, -1))),
+    ],
+    [chain, hits(({ pc }) => chains.get(Number(pc)) === chain)],
+    [hottest.pc.replace("0x", "0x0000"), hottest.hits],
+    [String(Number(hottest.pc)), hottest.hits],
+    [hottest.pc.slice(0, -1), 0],
+    ["s_waitcnt vmcnt(0)", hits(({ text }) => text === "s_waitcnt vmcnt(0)")],
+    [
+      "(s_waitcnt vmcnt(0)) or s_barrier",
+      hits(({ text }) => text === "s_waitcnt vmcnt(0)" || text === "s_barrier"),
+    ],
+  ]) {
+    await viewer.enter("Filter", text);
+    await viewer.page.fill("[aria-label=Search]", text);
+    await viewer.drawn();
+    assert.deepEqual(
+      [await matches(), number(await viewer.text(".matches")) || 0],
+      [expected, expected],
+      text,
+    );
+  }
+});
+
+test("sorting goes back to the top, and the bar leaves room for the table in a narrow window", async () => {
+  await viewer.page.setViewportSize({ width: 900, height: 720 });
+  await viewer.open(demo, { tab: "events" });
+  await viewer.page.$eval(".events .scroller", (body) => (body.scrollTop = 500));
+  await viewer.click(".results th:nth-child(2) button");
+  assert.equal(await viewer.page.$eval(".events .scroller", (body) => body.scrollTop), 0);
+  const [button, body] = [await viewer.box("text=Export CSV"), await viewer.box(".events .scroller")];
+  assert(button.y + button.height <= body.y);
+  await viewer.page.setViewportSize({ width: 1400, height: 900 });
 });

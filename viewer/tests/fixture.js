@@ -1,12 +1,12 @@
-// What all browser tests share: the demo, its report, its bundle and one tab.
+// What all browser tests share: the demo's profile, its GEMM alone with report and bundle, and one tab.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, afterEach } from "node:test";
-import { Viewer, captureGemm, launch, scratch, startBrowser } from "./support.js";
+import { Viewer, captureGemm, launch, newWindow, scratch, startBrowser } from "./support.js";
 
-captureGemm("slow");
+export const profile = captureGemm("slow");
 export const { output: demo } = launch("view", "slow", "--output", "slow/view.html");
 export const report = launch("report", "slow", "--top", "1000", "--show", "listing");
 
@@ -33,6 +33,6 @@ export const waveNames = fs
   .flatMap((file) => file.match(/^(se.*_wv\d+)\.json$/)?.[1] ?? []);
 
 const browser = await startBrowser();
-export const viewer = await Viewer.start(browser);
+export const viewer = await Viewer.start(await newWindow(browser));
 afterEach(() => assert.deepEqual(viewer.faults.splice(0), []));
 after(() => browser.close());

@@ -25,6 +25,7 @@ test("W, A, S, D and the arrows move the view", async () => {
   }
   await viewer.press("ArrowDown");
   assert((await scrolled()) > 0);
+  await viewer.page.waitForURL(/scroll=64/);
   await viewer.press("ArrowUp", "0");
   assert.deepEqual([await scrolled(), await viewer.state()], [0, { tab: "timeline" }]);
 });
@@ -96,8 +97,12 @@ test("search ignores case, counts as the report does, and goes in order of time"
   assert(from < times[2] && times[2] < to);
   await viewer.press("Shift+Enter", "Shift+Enter", "Shift+Enter");
   assert.equal(await viewer.text(".matches"), `${count} of ${count}`);
+  await viewer.drag(await viewer.within(".ruler", 0.1), await viewer.within(".ruler", 0.9));
+  assert.match(await viewer.text(".matches"), /^\d+ of \d\d?$/);
   await viewer.enter("Search", "no such thing");
   assert.equal(await viewer.text(".matches"), "no match");
+  await viewer.press("Escape");
+  assert.deepEqual([await viewer.text(".matches"), (await viewer.state()).search], ["", undefined]);
 });
 
 test("the keyboard alone selects instructions, opens tabs and shows the help", async () => {
@@ -119,6 +124,7 @@ test("the fragment brings back the view, and nonsense in it is ignored", async (
     view: "5000_6000",
     range: "5200_5900",
     event: "77",
+    scroll: "40",
   };
   await viewer.open(demo, state);
   const before = [await viewer.text(".selection"), await viewer.text(".events"), await viewer.state()];
@@ -141,4 +147,45 @@ test("the fragment brings back the view, and nonsense in it is ignored", async (
   };
   await viewer.open(demo, { ...nonsense, tab: "timeline" });
   assert.deepEqual(await viewer.state(), { tab: "timeline" });
+});
+
+test("keys reach the page from a list, through AltGr, and on a summary that was never clicked", async () => {
+  await start();
+  await viewer.page.focus("[aria-label='Colour by']");
+  await viewer.press("w");
+  await assertInterval("view", [21500, 31500]);
+  await viewer.page.dispatchEvent("body", "keydown", { key: "[", ctrlKey: true, altKey: true });
+  await assertInterval("range", [21500, 31500]);
+  await viewer.press("1", "PageDown");
+  assert(Number((await viewer.state()).top) > 500);
+});
+
+test("tracks are hidden, moved and resized, by mouse and by keys", async () => {
+  const label = (key) => `[data-key="se0.cu1.${key}"]`;
+  const order = () =>
+    viewer.page.$$eval(".labels .group", (groups) =>
+      groups
+        .map((it) => it.dataset.key.at(-1))
+        .slice(3, 7)
+        .join(""),
+    );
+  await start();
+  await viewer.drag(await viewer.within(label("simd0"), 0.4), await viewer.within(label("simd2"), 0.4));
+  assert.equal(await order(), "1203");
+  await viewer.press("Shift+ArrowUp");
+  assert.equal(await order(), "1023");
+
+  const edge = await viewer.within(label("simd1.slot0"), 0.4, 0.95);
+  await viewer.drag(edge, { ...edge, y: edge.y + 30 });
+  await viewer.press("+");
+  assert.equal((await viewer.box(label("simd1.slot0"))).height, 32 + 30 + 16);
+
+  await viewer.press("h");
+  await viewer.page.hover(label("simd0"));
+  await viewer.click(`${label("simd0")} .hide`);
+  await viewer.reopen(demo, await viewer.state());
+  assert.equal(await viewer.count(".labels .slot"), 5);
+  await viewer.click("text=Show 2 hidden");
+  await viewer.click("text=Reset order and heights");
+  assert.deepEqual([await order(), await viewer.count(".labels .slot")], ["0123", 8]);
 });

@@ -22,6 +22,7 @@ test("past its limit a page keeps the statistics, and names the waves that it la
   assert.deepEqual((await viewer.text(".left-out .code")).split(" "), waves_left_out);
   await viewer.press("4");
   assert.equal(number(await viewer.text(".status")), embedded_instructions);
+  assert.match(await viewer.text(".status"), /28 of 32 waves did not fit and are not counted/);
 });
 
 test("selectors narrow the timeline as they narrow the report", async () => {
@@ -49,7 +50,12 @@ test("a comparison shows the diff's figures, and both sides at one scale", async
   const changes = (await viewer.rows(".classes tbody tr")).map((cells) => number(cells[4]));
   diff.kernels[0].classes.forEach(({ change }, at) => assertNear(changes[at], change, 0.051));
 
-  await viewer.press("2");
+  assert.equal(await viewer.count(".by-line tbody tr"), Math.min(10, diff.kernels[0].lines.length));
+  await viewer.click(".after .hotspots button");
+  const shown = await viewer.interval("after.view");
+  await viewer.press("d");
+  assert((await viewer.interval("after.view"))[0] > shown[0], "keys act on the side whose link was followed");
+
   const [before, after] = [await viewer.box(".before .tracks"), await viewer.box(".after .tracks")];
   assert(before.y === after.y && before.x + before.width < after.x);
   await viewer.page.focus(".after .tracks");
@@ -85,3 +91,45 @@ for (const [name, mostBytes] of [
       assert.equal(number(shown), cycles.get(pc), pc);
   });
 }
+
+test("a whole line or mnemonic of a real kernel matches only itself", async (context) => {
+  if (!reference(context, "gfx950-triton_gemm_before")) return;
+  await viewer.open("gfx950-triton_gemm_before.html", { tab: "events" });
+  for (const [text, matches] of [
+    ["gemm_afp4wfp4.py:14", "no match"],
+    ["buffer_load_dword", "3,072"],
+  ]) {
+    await viewer.page.fill("[aria-label=Search]", text);
+    await viewer.drawn();
+    assert.equal(await viewer.text(".matches"), matches);
+  }
+});
+
+test("a wave that is switched out is drawn so", async (context) => {
+  const folder = reference(context, "gfx942-mi300_cwsr");
+  if (!folder) return;
+  await viewer.open(launch("view", folder).output, { tab: "timeline", view: "46000000_58000000" });
+  const slot = await viewer.page.getAttribute(".labels .slot", "data-key");
+  const point = await viewer.pointAt([0, 2], 1, slot, 18);
+  assert.equal(await viewer.colourAt(point), await viewer.colourNamed("state-switched-out"));
+});
+
+test("the largest changes lead to instructions of the compared loop", async (context) => {
+  const folder = reference(context, "gfx942-mi300_gemmv2");
+  if (!folder) return;
+  launch("diff", folder, folder, "--html", "itself.html");
+  await viewer.open("itself.html");
+  for (let row = 1; row <= 10; row++) {
+    await viewer.click(`.groups tbody tr:nth-child(${row}) button`);
+    assert.equal(await viewer.count(".isa [aria-selected=true].in-loop"), 2, `row ${row}`);
+    await viewer.press("1");
+  }
+});
+
+test("an empty trace says why it has no code", async (context) => {
+  const folder = reference(context, "gfx950-empty");
+  if (!folder) return;
+  const { output, warnings } = launch("view", folder);
+  await viewer.open(output, { tab: "code" });
+  assert((await viewer.text(".code-panes")).includes(warnings[0].message.replaceAll("`", "")));
+});

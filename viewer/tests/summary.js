@@ -5,7 +5,7 @@ import { assertNear, number } from "./support.js";
 
 /** Checks the summary's figures against `report --json`. */
 export async function checkSummary({ bound, focus, findings, coverage, matrix, hotspots }, within = "") {
-  assert.equal(await viewer.text(`${within} .summary > :first-child`), bound.summary);
+  assert.equal(await viewer.text(`${within} .summary > :first-child`), bound.summary.replaceAll("`", ""));
   const tiles = new Map(
     (await viewer.rows(`${within} .summary .tile`)).map(([name, value]) => [name, number(value)]),
   );
@@ -29,8 +29,21 @@ export async function checkSummary({ bound, focus, findings, coverage, matrix, h
   const titles = await viewer.page.locator(`${within} .findings h3`).allTextContents();
   assert.deepEqual(
     titles,
-    findings.map(({ title }) => title),
+    findings.map(({ title }) => title.replaceAll("`", "")),
   );
+  assert.doesNotMatch(await viewer.text(`${within} .findings`), /`/);
+  if (focus.typical) {
+    const means = (await viewer.rows(`${within} .typical tbody tr`)).map((cells) => number(cells[4]));
+    assertNear(
+      means.reduce((sum, mean) => sum + mean),
+      focus.cycles.mean,
+      0.051 * means.length,
+    );
+    assert.equal(
+      (await viewer.text(`${within} .typical h2`)).includes("take this path"),
+      focus.typical.path_share < 0.995,
+    );
+  }
   const [[text, , cycles]] = await viewer.rows(`${within} .hotspots tbody tr`);
   const [hottest] = hotspots.instructions;
   assert.deepEqual([text, number(cycles)], [hottest.text, hottest.blame ?? hottest.cycles]);
@@ -80,6 +93,9 @@ test("the theme follows the system and the T key, on the canvas too", async () =
   assert.equal(await viewer.colourAt(corner), await viewer.colourNamed("band"));
   await viewer.press("t");
   assert.equal(await viewer.colourAt(corner), light);
+  await viewer.reopen(demo, { tab: "timeline" });
+  assert.equal(await viewer.colourAt(corner), light);
+  await viewer.press("t");
   await viewer.page.emulateMedia({ colorScheme: "light" });
 });
 

@@ -1,4 +1,4 @@
-// The real binary, one Chromium, and the moves that a user makes on the page.
+// The real binary, Chromium, and the moves that a user makes on the page.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -22,14 +22,19 @@ export function launch(command, ...words) {
   return JSON.parse(execFileSync(path.resolve(binary), [command, "--json", ...words], options));
 }
 
-/** Captures the demo's GEMM alone into the folder `name`. */
+/** The command of an application that launches what a capture has. */
+export const replayOf = (capture) => [path.resolve(binary), "replay", capture];
+
+/** Captures the demo's GEMM alone into the folder `name`, and returns the profile that it is taken from. */
 export function captureGemm(name, ...flags) {
-  const { root, processes, dispatches } = launch("demo", "--output", `${name}-profile`, ...flags);
+  const profile = launch("demo", "--output", `${name}-profile`, ...flags);
+  const { root, processes, dispatches } = profile;
   const raw = path.join(root, processes[0].folder);
   const trace = fs.readdirSync(raw).find((file) => file.endsWith(`_${dispatches[0].dispatch_id}.att`));
-  const replay = [path.resolve(binary), "replay", path.join(raw, trace)];
+  const replay = replayOf(path.join(raw, trace));
   const sources = path.join(project, "crates/demo/kernel");
   launch("collect", "--output", name, "--launch", "6", "--source-dir", sources, "--", ...replay);
+  return profile;
 }
 
 /** A reference capture's folder, or else the test is skipped. */
@@ -40,18 +45,27 @@ export function reference(test, name) {
   test.skip("no reference captures in ../shared");
 }
 
+/** The first of these programs that is installed. */
+export function installed(...names) {
+  return process.env.PATH.split(":")
+    .flatMap((folder) => names.map((name) => path.join(folder, name)))
+    .find(fs.existsSync);
+}
+
+export const newWindow = (browser) => browser.newContext({ viewport: { width: 1400, height: 900 } });
+
 export function startBrowser() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const onPath = process.env.PATH.split(":").flatMap((folder) =>
-    names.map((name) => path.join(folder, name)),
-  );
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? onPath.find(fs.existsSync),
+    executablePath: process.env.CHROMIUM ?? installed("chromium", "chromium-browser", "google-chrome"),
     args: ["--disable-gpu", "--disable-quic"],
   });
 }
 
 export const number = (text) => parseFloat(text.replaceAll(",", "").replace("−", "-"));
+
+/** Reads a time such as `1.5 ms`. */
+export const nanoseconds = (text) =>
+  Math.round(number(text) * 1000 ** ["ns", "µs", "ms", "s"].indexOf(text.split("\u00a0")[1]));
 
 export function assertNear(actual, expected, slack) {
   assert(Math.abs(actual - expected) <= slack, `${actual} is not within ${slack} of ${expected}`);
@@ -62,9 +76,11 @@ export class Viewer {
   /** Errors, breaches of the page's policy, and requests for anything but the page. */
   faults = [];
 
-  static async start(browser) {
+  /** The tabs of one window share what the browser stores. */
+  static async start(window) {
     const viewer = new Viewer();
-    const page = (viewer.page = await browser.newPage({ viewport: { width: 1400, height: 900 } }));
+    const page = (viewer.page = await window.newPage());
+    page.setDefaultTimeout(20_000);
     page.on("pageerror", (error) => viewer.faults.push(error.stack));
     page.on("console", (message) => message.type() === "error" && viewer.faults.push(message.text()));
     page.on("request", (request) => request.isNavigationRequest() || viewer.faults.push(request.url()));
@@ -76,9 +92,17 @@ export class Viewer {
     // Until the page has written its fragment, going to the one that it shows would change nothing.
     await this.state();
     await this.page.goto(`${pathToFileURL(path.resolve(scratch, file))}#${new URLSearchParams(state)}`);
+    // Going to another part of the page takes its workspace away at once.
+    await this.drawn();
     await this.page.waitForSelector("main[data-tab] .workspace", { state: "attached" });
     await this.page.evaluate(() => document.activeElement.blur());
     await this.drawn();
+  }
+
+  /** The same, with the file loaded anew. */
+  async reopen(file, state) {
+    await this.page.goto("about:blank");
+    await this.open(file, state);
   }
 
   drawn() {
@@ -87,12 +111,10 @@ export class Viewer {
     });
   }
 
-  /** The fragment's parameters, once the page has written them. */
+  /** The fragment's parameters, which the page writes at once when it loses the focus. */
   async state() {
     await this.drawn();
-    const hash = await this.page.evaluate(
-      () => new Promise((done) => setTimeout(() => done(location.hash), 130)),
-    );
+    const hash = await this.page.evaluate(() => (dispatchEvent(new Event("blur")), location.hash));
     return Object.fromEntries(new URLSearchParams(hash.slice(1)));
   }
 

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { test } from "node:test";
 import { demo, readWave, report, viewer, waveNames } from "./fixture.js";
-import { assertNear, number, scratch } from "./support.js";
+import { assertNear, launch, number } from "./support.js";
 
 const WAVE = "se0_sm1_sl0_wv0";
 const LANE = "se0.cu1.simd1.slot0";
@@ -90,6 +88,14 @@ test("a click on an iteration selects it, with the report's bounds", async () =>
   assert.equal(await viewer.text(".tooltip h3"), `Iteration ${iteration}`);
   await viewer.clickAt(point);
   assert.deepEqual(await viewer.interval("range"), [span.start, span.end]);
+
+  const { hotspots } = launch("report", "slow", "--wave", wave, "--cycles", `${span.start}-${span.end}`);
+  const budget = (await viewer.rows(".inspector .range-budget tbody tr")).map((cells) => number(cells[1]));
+  assert.deepEqual(
+    budget,
+    hotspots.classes.map(({ cycles }) => cycles).sort((a, b) => b - a),
+  );
+  assert.equal(await viewer.count(".inspector > .range-budget:first-child"), 1);
 });
 
 test("the matrix lanes add up to the report's use, and occupancy follows the view", async () => {
@@ -127,32 +133,29 @@ test("the tree closes by mouse and keyboard, and opens for a selection", async (
   assert.equal((await viewer.facts(".selection")).Wave, WAVE);
 });
 
-test("notes are added, kept, saved and loaded, and a wrong file loses none", async () => {
-  const text = 'why "so" </script> slow?';
-  const notes = () => viewer.page.$$eval(".notes input", (inputs) => inputs.map((input) => input.value));
-  const load = async (name, content) => {
-    fs.writeFileSync(path.join(scratch, name), content);
-    await viewer.page.setInputFiles("input[type=file]", path.join(scratch, name));
-  };
-  await viewer.open(demo, closeUp);
-  await viewer.clickAt(await pointOf(wait));
-  await viewer.press("n");
-  await viewer.page.keyboard.insertText(text);
-  const saved = await viewer.save("button:text-is('Save')");
-  assert.deepEqual(JSON.parse(saved).notes, [{ time: wait.time, wave: WAVE, text }]);
+test("zoomed out, a click snaps to a long wait, and X marks selections wherever the view is", async () => {
+  const earlier = records.slice(0, waitAt).findLast(({ text }) => text === wait.text);
+  const wide = [wait.time - 11000, wait.time + 1000];
+  const select = async (record) => viewer.clickAt(await viewer.pointAt(wide, record.time + 30, LANE, BODY));
+  await viewer.open(demo, { tab: "timeline", view: wide.join("_") });
+  await select(earlier);
+  await viewer.press("x");
+  await select(wait);
+  await viewer.press("x");
+  assert.equal(number(await viewer.text(".measured")), wait.time - earlier.time);
+  await viewer.press("Escape", ..."aaaaa", "x");
+  assert.deepEqual(await viewer.interval("measure"), [wait.time]);
+});
 
-  await viewer.page.reload();
-  await viewer.open(demo, { tab: "timeline" });
-  assert.deepEqual(await notes(), [text]);
-  await viewer.click("[aria-label='Delete note']");
-  assert.deepEqual(await notes(), []);
-
-  await load("notes.json", `\ufeff${saved.replaceAll("\n", "\r\n")}`);
-  await viewer.page.waitForSelector("text=Loaded 1 note.");
-  await load("other.json", '{"notes": 7}');
-  await viewer.page.waitForSelector("text=other.json is not a file of notes");
-  assert.deepEqual(await notes(), [text]);
-  await viewer.click(".notes .link");
-  assert.equal(number((await viewer.facts(".selection")).Start), wait.time);
-  await viewer.click("[aria-label='Delete note']");
+test("the drain is drawn close up, and the table has the figures of its details", async () => {
+  const { end } = readWave(WAVE);
+  const around = [end - 3000, end + 100];
+  await viewer.open(demo, { tab: "events", view: around.join("_"), filter: `cause = drain and ${WAVE}` });
+  const point = await viewer.pointAt(around, end - 300, LANE, UNDERLINE);
+  assert.equal(await viewer.colourAt(point), await viewer.colourNamed("drain"));
+  await viewer.clickAt(point);
+  const { Start, Duration, Charged, Stalled } = await viewer.facts(".selection");
+  const [row] = await viewer.rows(".results tbody tr");
+  assert.deepEqual(row.slice(0, 4).map(number), [Start, Duration, Charged, Stalled].map(number));
+  assert(number(Stalled) > 300);
 });

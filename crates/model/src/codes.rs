@@ -505,8 +505,8 @@ codes! {
         ContextSwitch = "context_switch",
             "Warning: the wave was switched out in the window.", "choose other iterations, or another wave";
         PageLimit = "page_limit",
-            "Warning: waves or tracks did not fit in the page.",
-            "narrow the selectors, or raise --max-instructions";
+            "Warning: waves, events or tracks did not fit in the page.",
+            "narrow the selectors, or raise --max-instructions or --max-events";
         ExportCut = "export_cut",
             "Warning: the limit on records ended a dispatch early.",
             "export the rest with --cycles, or raise --max-records";

@@ -24,6 +24,15 @@ impl From<WaveKey> for WavePattern {
     }
 }
 
+const PARTS: [&str; 4] = ["se", "sm", "sl", "wv"];
+
+impl std::fmt::Display for WavePattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parts = PARTS.iter().zip(self.0).filter_map(|(kind, number)| Some(format!("{kind}{}", number?)));
+        out.write_str(&parts.collect::<Vec<_>>().join("_"))
+    }
+}
+
 impl std::str::FromStr for WavePattern {
     type Err = String;
 
@@ -32,8 +41,7 @@ impl std::str::FromStr for WavePattern {
         let pattern =
             name.trim_end_matches(".json").split('_').try_fold(Self::default(), |mut pattern, part| {
                 let (kind, number) = part.split_at_checked(2)?;
-                pattern.0[["se", "sm", "sl", "wv"].iter().position(|known| *known == kind)?] =
-                    Some(number.parse().ok()?);
+                pattern.0[PARTS.iter().position(|known| *known == kind)?] = Some(number.parse().ok()?);
                 Some(pattern)
             });
         pattern.ok_or_else(|| {

@@ -1,28 +1,19 @@
-import { comesFrom } from "../data/trace.js";
+import { comesFrom } from "../data/listing.js";
 import { choice, make, styled } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
-import { matchingRows } from "../ui/search.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { hasBlame, largest } from "./costs.js";
+import { costsOf, largest } from "./costs.js";
 
 /** @import { Frame, Row } from "../data/types.js" */
 /** @import { Session } from "../ui/session.js" */
 /** @import { Costs } from "./costs.js" */
 
-const HEADINGS = ["Address", "Share", "Cycles", "Hits", "Instruction", "Source"];
-
-/** @type {[string, string][]} */
-const COSTS = [
-  ["stalled", "stalled cycles"],
-  ["cycles", "all cycles"],
-  ["blamed", "matrix pipe left idle (modelled)"],
-];
-
-/** The instructions that ran. */
+/** The instructions that ran, or that were sampled. */
 export class IsaPane {
   /** @type {boolean[] | null} */
   #matches = null;
-  #scope = make("span", "hint");
+  #coverage = make("span", "hint");
+  #costHeading = make("span", "cost");
 
   /**
    * @param {Session} session
@@ -31,7 +22,8 @@ export class IsaPane {
   constructor(session, costs) {
     this.session = session;
     this.costs = costs;
-    const { code } = session.trace.dispatch;
+    const { listing } = session.trace;
+    const { code } = listing;
     this.list = new VirtualList(
       "Instructions",
       (row) => this.#line(row),
@@ -39,28 +31,44 @@ export class IsaPane {
       (row) => session.jumpToRow(row),
     );
     this.list.count = code.length;
-    const offered = COSTS.filter(([name]) => name !== "blamed" || hasBlame(session.trace));
-    this.shading = choice("Shade by", offered, (cost) => session.set({ cost }));
-    const headings = make("div", "line heads", ...HEADINGS.map((name) => make("span", {}, name)));
-    const bar = make("div", "bar", this.shading.element, this.#scope);
+    /** @type {[string, string][]} */
+    const offered = costsOf(listing).map(({ name, label }) => [name, label]);
+    this.shading = choice("Shade by", [["", "the report's cost"], ...offered], (cost) =>
+      session.set({ cost }),
+    );
+    const headings = make(
+      "div",
+      "line heads",
+      make("span", "address", "Address"),
+      make("span", "share", "Share"),
+      this.#costHeading,
+      make("span", "hits", "Hits"),
+      make("span", "text", "Instruction"),
+      make("span", "place", "Source"),
+    );
+    const bar = make("div", "bar", this.shading.element, this.#coverage);
 
     /** @type {(least: number, text: (row: Row) => string) => string} */
     const width = (least, text) => `${Math.max(least, largest(code.map((row) => text(row).length)))}ch`;
     this.element = styled(make("div", "isa pane", bar, headings, this.list.element), {
-      "--address": width(8, ({ pc }) => pc),
-      "--cost": width(7, ({ cycles }) => whole(cycles)),
+      "--address": width(7, ({ pc }) => pc ?? ""),
+      "--cost": width(9, ({ cycles, samples }) => whole(Math.max(cycles, samples?.total ?? 0))),
       "--hits": width(5, ({ hits }) => whole(hits)),
     });
-    session.watch(["search"], () => (this.#matches = matchingRows(session.trace, session.state.search)));
+    session.watch(["search"], () => {
+      const { search } = session.state;
+      this.#matches = search.trim() ? listing.find(search).matches : null;
+    });
   }
 
   /** @param {Costs} costs */
   shade(costs) {
-    const { code, files } = this.session.trace.dispatch;
-    const advice = files.length === 0 && code.length > 0 ? "no line info: compile with -g" : "";
+    const { trace, state } = this.session;
+    const advice = trace.listing.files.length === 0 ? "; no line info: compile with -g" : "";
     this.costs = costs;
-    this.shading.select.value = costs.name;
-    this.#scope.textContent = this.session.state.range ? "in the range" : advice;
+    this.shading.select.value = state.cost === costs.cost.name ? state.cost : "";
+    Object.assign(this.#costHeading, { textContent: costs.cost.heading, title: costs.cost.label });
+    this.#coverage.textContent = `${costs.cost.name === "blamed" ? "modelled, " : ""}${costs.coverage}${advice}`;
   }
 
   followSelection() {
@@ -77,7 +85,7 @@ export class IsaPane {
   costliestRow(line) {
     const { rows } = this.costs;
     let best = -1;
-    this.session.trace.dispatch.code.forEach((row, at) => {
+    this.session.trace.listing.code.forEach((row, at) => {
       if (comesFrom(row, line) && (best < 0 || rows[at] > rows[best])) best = at;
     });
     return best;
@@ -86,19 +94,21 @@ export class IsaPane {
   /** @param {number} index */
   #line(index) {
     const { session, costs } = this;
-    const row = session.trace.dispatch.code[index];
+    const { listing } = session.trace;
+    const row = listing.code[index];
     const text = this.#matches?.[index] ? make("mark", {}, row.text) : row.text;
     const line = costs.shadedLine(
-      row.pc,
+      row.pc ?? "",
       costs.rows[index],
       costs.rowPeak,
       make("span", "cost", whole(costs.rows[index])),
       make("span", "hits", whole(costs.hits[index])),
       make("span", { class: "text", title: row.text }, text),
-      make("span", "place", make("bdi", {}, session.trace.placeOf(row))),
+      make("span", "place", make("bdi", {}, listing.placeOf(row))),
     );
     line.classList.toggle("linked", comesFrom(row, session.state.line));
     line.classList.toggle("in-loop", row.in_focus);
+    line.classList.toggle("new-kernel", index > 0 && listing.code[index - 1].kernel !== row.kernel);
     return line;
   }
 }

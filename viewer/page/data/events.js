@@ -1,10 +1,12 @@
-/** @import { WaveEntry } from "./types.js" */
+/** @import { Interval, WaveEntry } from "./types.js" */
 /** @import { Column } from "./unpack.js" */
 
 /**
  * A wave, with where its instructions, states, slices and iterations start in their arrays.
- * @typedef {WaveEntry & {first: number, firstState: number, firstSlice: number, firstIteration: number}} Wave
+ * @typedef {WaveEntry & {first: number, firstState: number, firstSlice: number, firstIteration: number, drain?: Drain}} Wave
  */
+
+/** @typedef {{event: number, span: Interval}} Drain the wait at a wave's end, and the access that it is charged to */
 
 /** Every embedded instruction, as parallel arrays, wave after wave. An event is an index into them. */
 export class Events {
@@ -43,7 +45,7 @@ export class Events {
 
     this.states = {
       kind: columns.state.fill(new Uint8Array(states)),
-      length: columns.state_length.fill(new Int32Array(states)),
+      length: columns.state_length.fill(new Float64Array(states)),
     };
     this.slices = {
       kind: columns.slice.fill(new Uint8Array(slices)),
@@ -71,11 +73,13 @@ export class Events {
    * @param {string[]} classNames
    */
   #sumSlices(wave, owners, classNames) {
-    const [work, unknown] = [classNames.indexOf("work"), classNames.indexOf("unknown")];
+    const [work, unknown, drain] = ["work", "unknown", "drain"].map((name) => classNames.indexOf(name));
     const { kind, length } = this.slices;
-    let event = wave.first;
+    let [event, time] = [wave.first, wave.shown[0]];
     for (let slice = wave.firstSlice; slice < wave.firstSlice + wave.slices; slice++) {
       event += owners.next();
+      time += length[slice];
+      if (kind[slice] === drain) wave.drain = { event, span: [time - length[slice], time] };
       // What follows the last instruction of a wave that was cut off is not that instruction's.
       if (kind[slice] === unknown && this.row[event] >= 0) continue;
       this.cycles[event] += length[slice];

@@ -4,7 +4,7 @@ import { Spans } from "./spans.js";
 /** @import { Events, Wave } from "./events.js" */
 /** @import { Interval } from "./types.js" */
 
-export const STATES = ["empty", "idle", "exec", "wait", "stall"];
+export const STATES = ["empty", "idle", "exec", "wait", "stall", "switched-out"];
 
 /** One wave slot: its waves, one after another. */
 export class Lane {
@@ -58,17 +58,39 @@ export class Lane {
   }
 
   /**
-   * The instruction at a moment, or one that is within `slack` cycles of it.
+   * The instruction at a moment. If that is under half of `slack`, and so too short to aim at, the longest within that.
    * @param {number} time
    * @param {number} slack
    */
   eventAt(time, slack) {
+    const { events } = this;
     const wave = this.wavesIn([time, time]).at(-1);
     if (!wave || time < wave.shown[0] - slack || time > wave.shown[1] + slack) return null;
     const end = wave.first + wave.embedded;
-    const event = lastAtMost(this.events.time, time, wave.first, end);
-    if (event >= wave.first && time <= this.events.end(event) + slack) return event;
-    return event + 1 < end && this.events.time[event + 1] <= time + slack ? event + 1 : null;
+    const exact = lastAtMost(events.time, time, wave.first, end);
+    const isInside = exact >= wave.first && time <= events.end(exact);
+    if (isInside && events.duration[exact] >= slack / 2) return exact;
+    if (wave.drain && time >= wave.drain.span[0]) return wave.drain.event;
+    let longest = null;
+    const first = Math.max(wave.first, lastAtMost(events.time, time - slack, wave.first, end));
+    for (let event = first; event < end && events.time[event] <= time + slack; event++) {
+      if (events.end(event) < time - slack) continue;
+      if (longest === null || events.duration[event] > events.duration[longest]) longest = event;
+    }
+    return longest;
+  }
+
+  /**
+   * The instruction that starts last before a moment, in the wave that is nearest to it.
+   * @param {number} time
+   */
+  eventNear(time) {
+    const distance = (/** @type {Wave} */ wave) => Math.max(0, wave.begin - time, time - wave.end);
+    const [wave] = this.waves
+      .filter(({ embedded }) => embedded > 0)
+      .sort((a, b) => distance(a) - distance(b));
+    if (!wave) return null;
+    return Math.max(wave.first, lastAtMost(this.events.time, time, wave.first, wave.first + wave.embedded));
   }
 
   /**

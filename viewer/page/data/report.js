@@ -3,6 +3,10 @@
 /** @typedef {{path: string, line: number}} SourceLine */
 /** @typedef {{pc: string, code_object: number, text: string, source: SourceLine | null}} Site */
 /** @typedef {{mean: number, p5: number, p50: number, p95: number}} Spread */
+/** @typedef {{cycles: number, blame: number | null}} Cost */
+/** @typedef {{source: SourceLine, text: string | null, self: Cost, inclusive: Cost}} LineCost */
+/** @typedef {{total: number, issued: number, stall_reasons: Record<string, number>}} SampleCounts */
+/** @typedef {{kind: string, summary: string, disagreement: string | null}} Bound */
 /** @typedef {{message: string, hint: string | null}} Warning */
 
 /**
@@ -30,6 +34,8 @@
  * @property {string} wave
  * @property {number | null} iteration
  * @property {{start: number, end: number}} span
+ * @property {number} path_share
+ * @property {number} mean_off_path
  * @property {{at: number, cycles: number, mean: number, summary: string, slowest: Site}[]} phases
  */
 
@@ -60,19 +66,19 @@
  * @property {string} title
  * @property {string} evidence
  * @property {string} advice
- * @property {Site} site
+ * @property {Site | null} site
  */
 
 /**
  * @typedef {object} Report
- * @property {{summary: string}} bound
+ * @property {Bound} bound
  * @property {{waves: number, instructions: number, warnings: Warning[]}} coverage
  * @property {{observed_peak: number, limit: number | null}} occupancy
  * @property {{utilization: number | null} | null} matrix
  * @property {Loop[]} loops
  * @property {Focus | null} focus
  * @property {Wait[]} waits
- * @property {{instructions: (Site & {class: string, cycles: number, blame: number | null})[]}} hotspots
+ * @property {{instructions: (Site & Cost & {class: string})[], lines: LineCost[]}} hotspots
  * @property {Finding[]} findings
  */
 
@@ -89,7 +95,12 @@
  * @property {Change | null} matrix
  * @property {ClassChange[]} classes
  * @property {string[]} moved_to
+ * @property {{header_pc: string | null}} before
+ * @property {{header_pc: string | null}} after
+ * @property {number} percent
+ * @property {GroupChange[]} lines
  * @property {GroupChange[]} groups
+ * @property {{header_pcs: string[], trips: Change, cycles_per_iteration: Change}[]} loops
  */
 
 export {};

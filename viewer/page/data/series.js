@@ -1,67 +1,68 @@
 import { lastAtMost } from "./bisect.js";
 
-/** @import { Interval, TrackEntry } from "./types.js" */
-/** @import { Column } from "./unpack.js" */
+/** @import { Interval } from "./types.js" */
 
-/** A value over time. A level holds until the next; a sample is drawn over the period before it. */
+/** A value over time: levels, which are 0 before the first, or samples, each of which counts over a period. */
 export class Series {
   /**
-   * @param {TrackEntry} entry
-   * @param {Record<string, Column>} columns
+   * @param {Float64Array} starts ascending
+   * @param {ArrayLike<number>} values
+   * @param {Float64Array | null} ends of the samples; null for levels, each of which holds until the next
    */
-  constructor(entry, columns) {
-    this.entry = entry;
-    this.times = columns.point_time.accumulate(new Float64Array(entry.points));
-    this.values = columns.point_value.accumulate(new Int32Array(entry.points));
-    this.peak = this.values.reduce((peak, value) => Math.max(peak, value), 0);
+  constructor(starts, values, ends) {
+    this.starts = starts;
+    this.values = values;
+    this.isSampled = ends !== null;
+    this.ends = ends ?? starts.map((_, at) => starts[at + 1] ?? Infinity);
+    this.peak = 0;
+    for (let at = 0; at < values.length; at++) this.peak = Math.max(this.peak, values[at]);
   }
 
-  /** @param {number} time */
-  at(time) {
-    return this.values[lastAtMost(this.times, time + this.entry.period)] ?? 0;
+  /** @returns {Interval} */
+  get extent() {
+    const last = this.starts.length - 1;
+    return [this.starts[0], (this.isSampled ? this.ends : this.starts)[last]];
   }
 
   /**
-   * Calls `visit` with the largest value in each of `steps` equal parts of an interval.
+   * Calls `visit` with the largest value in each of `steps` equal parts of an interval that has any.
    * @param {Interval} interval
    * @param {number} steps
    * @param {(step: number, peak: number) => void} visit
    */
-  sweep(interval, steps, visit) {
-    const { times, values, entry } = this;
-    const [from, to] = interval.map((time) => time + entry.period);
-    const stop = times[times.length - 1] + entry.period;
-    let index = lastAtMost(times, from);
-    for (let step = 0; step < steps && from + ((to - from) * step) / steps < stop; step++) {
-      const end = from + ((to - from) * (step + 1)) / steps;
-      let peak = index < 0 ? 0 : values[index];
-      while (index + 1 < times.length && times[index + 1] < end) peak = Math.max(peak, values[++index]);
-      visit(step, peak);
+  sweep([from, to], steps, visit) {
+    const { starts, ends, values } = this;
+    const width = (to - from) / steps;
+    let index = lastAtMost(starts, from);
+    for (let step = 0; step < steps; step++) {
+      const start = from + width * step;
+      let peak = index >= 0 && ends[index] > start ? values[index] : -Infinity;
+      while (index + 1 < starts.length && starts[index + 1] < start + width)
+        peak = Math.max(peak, values[++index]);
+      if (peak > -Infinity) visit(step, peak);
     }
   }
 
   /**
-   * Over a counter's samples in an interval, or over the time that each level of occupancy held.
+   * Over the samples that are drawn in an interval, or over the time that each level held in it.
    * @param {Interval} interval
    */
   statistics([from, to]) {
-    const { times, values } = this;
-    let [minimum, maximum, weights, sum, squares] = [Infinity, -Infinity, 0, 0, 0];
-    const last = lastAtMost(times, to);
-    for (let index = lastAtMost(times, from - 1); index <= last; index++) {
-      const start = index < 0 ? -Infinity : times[index];
-      const end = index < last ? times[index + 1] : to;
-      const weight = this.entry.sampled ? Number(start >= from) : end - Math.max(start, from);
-      if (weight <= 0) continue;
-      const value = index < 0 ? 0 : values[index];
+    const { starts, ends, values, isSampled } = this;
+    let [minimum, maximum, weights, mean, squares] = [Infinity, -Infinity, 0, 0, 0];
+    if (!isSampled && from < starts[0]) [minimum, maximum, weights] = [0, 0, Math.min(to, starts[0]) - from];
+    for (let at = Math.max(0, lastAtMost(starts, from)); at < starts.length && starts[at] < to; at++) {
+      const held = Math.min(to, ends[at]) - Math.max(from, starts[at]);
+      if (held <= 0) continue;
+      const [value, weight] = [values[at], isSampled ? 1 : held];
       minimum = Math.min(minimum, value);
       maximum = Math.max(maximum, value);
+      // Welford's update, as the squares of counters would cancel.
+      const distance = value - mean;
       weights += weight;
-      sum += weight * value;
-      squares += weight * value * value;
+      mean += (distance * weight) / weights;
+      squares += weight * distance * (value - mean);
     }
-    if (weights === 0) return null;
-    const mean = sum / weights;
-    return { minimum, maximum, mean, deviation: Math.sqrt(Math.max(0, squares / weights - mean * mean)) };
+    return weights === 0 ? null : { minimum, maximum, mean, deviation: Math.sqrt(squares / weights) };
   }
 }

@@ -54,6 +54,17 @@ export class Spans {
   }
 
   /**
+   * Calls `visit` with each span that overlaps an interval.
+   * @param {import("./types.js").Interval} interval
+   * @param {(kind: number, start: number, end: number) => void} visit
+   */
+  forEach([from, to], visit) {
+    const { starts, kinds, count } = this;
+    for (let at = lastAtMost(starts, from, 0, count + 1); at < count && starts[at] < to; at++)
+      if (kinds[at] !== NOTHING) visit(kinds[at], starts[at], starts[at + 1]);
+  }
+
+  /**
    * Calls `visit` with the cycles of each kind in each of `steps` equal parts of an interval.
    * @param {number} from
    * @param {number} to

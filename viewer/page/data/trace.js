@@ -1,20 +1,27 @@
 import { lastAtMost } from "./bisect.js";
 import { Events } from "./events.js";
 import { Lane } from "./lane.js";
+import { Listing } from "./listing.js";
+import { hull } from "./recording.js";
 import { Series } from "./series.js";
 import { Spans } from "./spans.js";
-import { inflate, splitColumns } from "./unpack.js";
+import { inflate, inflateJson, splitColumns } from "./unpack.js";
 
 /** @import { Wave } from "./events.js" */
-/** @import { Dispatch, Interval, Row } from "./types.js" */
-/** @import { Site } from "./report.js" */
+/** @import { Part, Recording } from "./recording.js" */
+/** @import { Dispatch, Interval, Row, TrackEntry } from "./types.js" */
 /** @import { Column } from "./unpack.js" */
+
+/** Cycles around a short instruction that the timeline shows when it jumps to it. */
+const CLOSE_UP = 600;
 
 /** @param {number} index which of the page's dispatches */
 export async function loadTrace(index) {
-  const [json, bytes] = await Promise.all([inflate(`dispatch-${index}`), inflate(`columns-${index}`)]);
-  /** @type {Dispatch} */
-  const dispatch = JSON.parse(new TextDecoder().decode(json));
+  /** @type {[Dispatch, Uint8Array]} */
+  const [dispatch, bytes] = await Promise.all([
+    inflateJson(`dispatch-${index}`),
+    inflate(`columns-${index}`),
+  ]);
   return new Trace(dispatch, splitColumns(bytes, dispatch.columns));
 }
 
@@ -22,23 +29,20 @@ export async function loadTrace(index) {
 const slotOf = (wave) => `${wave.se}.${wave.cu}.${wave.simd}.${wave.slot}`;
 
 /**
- * The smallest interval that holds all of these.
- * @param {Interval[]} intervals
- * @returns {Interval}
+ * A counter's sample is taken at the end of the period that it counts.
+ * @param {TrackEntry} entry
+ * @param {Record<string, Column>} columns
  */
-function hull(intervals) {
-  if (intervals.length === 0) return [0, 1];
-  const from = intervals.reduce((least, [start]) => Math.min(least, start), Infinity);
-  return [from, intervals.reduce((most, [, end]) => Math.max(most, end), from + 1)];
-}
-
-/**
- * Whether a row comes from a source line, itself or by inlining.
- * @param {Row} row
- * @param {[number, number] | null} line
- */
-export function comesFrom(row, line) {
-  return line !== null && row.frames.some((frame) => frame[0] === line[0] && frame[1] === line[1]);
+function readSeries({ points, sampled, period }, columns) {
+  const times = columns.point_time.accumulate(new Float64Array(points));
+  const values = columns.point_value.accumulate(new Int32Array(points));
+  if (!sampled) return new Series(times, values, null);
+  const starts = times.map((time) => time - Math.max(1, period));
+  return new Series(
+    starts,
+    values,
+    times.map((time, at) => starts[at + 1] ?? time),
+  );
 }
 
 /**
@@ -55,17 +59,29 @@ export function equaliseExtents(traces) {
   }
 }
 
-/** One dispatch, unpacked. */
+/**
+ * One dispatch, unpacked.
+ * @implements {Recording}
+ */
 export class Trace {
   /**
    * @param {Dispatch} dispatch
    * @param {Record<string, Column>} columns
    */
   constructor(dispatch, columns) {
+    const { origin, waves, waves_left_out } = dispatch.embedded;
     this.dispatch = dispatch;
+    this.id = dispatch.id;
+    this.origin = origin;
+    this.selection = dispatch.selection;
+    this.lacks =
+      waves_left_out.length > 0
+        ? `${waves_left_out.length} of ${waves} waves did not fit and are not counted`
+        : null;
+    this.listing = new Listing(dispatch);
     const classNames = dispatch.classes.map(({ name }) => name);
     this.events = new Events(dispatch.waves, columns, classNames);
-    this.tracks = dispatch.tracks.map((entry) => new Series(entry, columns));
+    this.tracks = dispatch.tracks.map((entry) => ({ ...entry, series: readSeries(entry, columns) }));
     this.pipes = dispatch.pipes.map((entry) => {
       const busy = new Spans(1, 2 * entry.intervals);
       for (let left = entry.intervals, time = 0; left > 0; left--) {
@@ -84,8 +100,7 @@ export class Trace {
 
     /** @type {Interval[]} */
     const lives = this.events.waves.map((wave) => [wave.begin, wave.end]);
-    /** @type {Interval[]} */
-    const sampled = this.tracks.map(({ times }) => [times[0], times[times.length - 1]]);
+    const sampled = this.tracks.map(({ series }) => series.extent);
     const shown = this.events.waves.filter((wave) => wave.embedded > 0).map((wave) => wave.shown);
     /** All that can be shown. */
     this.bounds = hull([...lives, ...sampled]);
@@ -94,11 +109,15 @@ export class Trace {
   }
 
   /**
-   * The row of an instruction that the report names.
-   * @param {Site} site
+   * Whether a row lies in the loop with that header, or in one inside it.
+   * @param {Row} row
+   * @param {string} header
    */
-  rowAt({ pc, code_object }) {
-    return this.dispatch.code.findIndex((row) => row.pc === pc && row.code_object === code_object);
+  isInLoop(row, header) {
+    const withId = (/** @type {number | null} */ id) => this.dispatch.loops.find((loop) => loop.id === id);
+    for (let loop = withId(row.loop_id); loop; loop = withId(loop.parent))
+      if (loop.header === header) return true;
+    return false;
   }
 
   /** @param {number} id */
@@ -126,27 +145,52 @@ export class Trace {
     );
   }
 
-  /**
-   * A row's source line, as `file:line`.
-   * @param {Row | undefined} row
-   */
-  placeOf(row) {
-    return row?.source ? this.frameName(row.source) : "";
+  /** @param {number} event */
+  rowIndexOf(event) {
+    return this.events.row[event];
   }
 
-  /** @param {[number, number]} frame */
-  frameName([file, line]) {
-    return `${this.dispatch.files[file].path.split("/").at(-1)}:${line}`;
+  /** @param {number} event */
+  ownerOf(event) {
+    return this.events.waveOf(event).name;
   }
 
   /**
-   * For each row of the listing, whether it is the selected row, or else comes from the selected line.
-   * @param {number | null} selected
-   * @param {[number, number] | null} line
+   * @param {string} owner
+   * @param {number} time
    */
-  rowsSelected(selected, line) {
-    if (selected === null && line === null) return null;
-    return this.dispatch.code.map((row, at) => (selected === null ? comesFrom(row, line) : at === selected));
+  eventOf(owner, time) {
+    const wave = this.events.waves.find(({ name }) => name === owner);
+    if (!wave || time < wave.shown[0] || time > wave.shown[1]) return null;
+    return this.laneOf(wave).eventNear(time);
+  }
+
+  /**
+   * @param {number} event
+   * @returns {Interval[]}
+   */
+  spansOf(event) {
+    const { drain } = this.events.waveOf(event);
+    return [
+      [this.events.time[event], this.events.end(event)],
+      ...(drain?.event === event ? [drain.span] : []),
+    ];
+  }
+
+  /**
+   * With the load that it waited for.
+   * @param {number} event
+   * @returns {Interval}
+   */
+  closeUp(event) {
+    const [from, to] = hull([...this.spansOf(event), this.spansOf(this.linkOf(event) ?? event)[0]]);
+    const margin = Math.max(CLOSE_UP - (to - from), (to - from) / 4) / 2;
+    return [from - margin, to + margin];
+  }
+
+  /** @param {number} event */
+  linkOf(event) {
+    return this.events.culprit[event] > 0 ? event - this.events.culprit[event] : null;
   }
 
   /**
@@ -159,16 +203,32 @@ export class Trace {
   }
 
   /**
-   * Calls `visit` with each event that starts in a range, or with all of them.
-   * @param {Interval | null} range
+   * @param {Part} part
    * @param {(event: number) => void} visit
    */
-  forEachEvent(range, visit) {
+  forEachEvent({ range, wave: name }, visit) {
     const { time, waves } = this.events;
     for (const wave of waves) {
+      if (name && wave.name !== name) continue;
       let [first, end] = [wave.first, wave.first + wave.embedded];
       if (range) [first, end] = range.map((edge) => lastAtMost(time, edge - 1, first, end) + 1);
       for (let event = first; event < end; event++) visit(event);
     }
+  }
+
+  /**
+   * @param {Part} part
+   * @param {string} cost
+   */
+  costsIn(part, cost) {
+    if (cost !== "cycles" && cost !== "stalled") return null;
+    const { row, [cost]: column } = this.events;
+    const [hits, rows] = [0, 0].map(() => this.listing.code.map(() => 0));
+    this.forEachEvent(part, (event) => {
+      if (row[event] < 0) return;
+      hits[row[event]]++;
+      rows[row[event]] += column[event];
+    });
+    return { hits, rows };
   }
 }

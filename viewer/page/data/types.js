@@ -1,14 +1,15 @@
 // What `src/dispatch.rs` and `src/overview.rs` write. The fields are described there.
 
-/** @import { Diff, Report } from "./report.js" */
+/** @import { Diff, Report, SampleCounts } from "./report.js" */
 
 /** @typedef {[number, number]} Interval */
 /** @typedef {[number, number]} Frame a file's index and a line */
 
 /**
  * @typedef {object} Row
- * @property {string} pc
- * @property {number} code_object
+ * @property {string | null} pc
+ * @property {number | null} code_object
+ * @property {string | null} kernel
  * @property {string} text
  * @property {Frame | null} source
  * @property {Frame[]} frames
@@ -18,7 +19,11 @@
  * @property {number} cycles
  * @property {number} stalled
  * @property {number | null} blamed
+ * @property {number | null} loop_id
+ * @property {SampleCounts | null} samples
  */
+
+/** @typedef {{path: string, text: string | null}} SourceFile */
 
 /**
  * @typedef {object} WaveEntry
@@ -53,6 +58,8 @@
 /**
  * @typedef {object} Dispatch
  * @property {string} id
+ * @property {string | null} selection
+ * @property {{base: string, waves: string, cycles: Interval | null}} command
  * @property {string} gpu
  * @property {boolean} rdna
  * @property {[string, string][]} facts
@@ -61,9 +68,9 @@
  * @property {Embedded} embedded
  * @property {{name: string, label: string, seen: boolean}[]} classes
  * @property {string[]} categories
- * @property {{id: number, label: string}[]} loops
+ * @property {{id: number, parent: number | null, header: string, label: string}[]} loops
  * @property {Row[]} code
- * @property {{path: string, text: string | null}[]} files
+ * @property {SourceFile[]} files
  * @property {WaveEntry[]} waves
  * @property {PipeEntry[]} pipes
  * @property {TrackEntry[]} tracks
@@ -72,6 +79,7 @@
 
 /**
  * @typedef {object} DispatchEntry
+ * @property {string} id
  * @property {string} kernel
  * @property {string} place
  * @property {number} waves
@@ -84,12 +92,21 @@
 /** @typedef {{kernel: string, dispatches: number, wave_cycles: number, costliest: number}} KernelEntry */
 
 /**
+ * Pair N is of the dispatches 2N and 2N + 1.
+ * @typedef {object} Comparison
+ * @property {{diff: Diff, verdict: string[]}[]} pairs
+ * @property {string[]} only_before
+ * @property {string[]} only_after
+ * @property {string} text
+ */
+
+/**
  * @typedef {object} Overview
  * @property {DispatchEntry[]} dispatches
  * @property {KernelEntry[]} kernels
  * @property {string[]} warnings
- * @property {Diff | null} diff
- * @property {string[]} verdict
+ * @property {Comparison | null} comparison
+ * @property {{title: string, comes_first: boolean, passes: {id: string, label: string}[]} | null} run
  */
 
 export {};

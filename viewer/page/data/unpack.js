@@ -9,6 +9,11 @@ export async function inflate(id) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
+/** @param {string} id the element that holds a blob of JSON */
+export async function inflateJson(id) {
+  return JSON.parse(new TextDecoder().decode(await inflate(id)));
+}
+
 /** Integers of seven bits a byte, lowest first, with the sign in the lowest bit. */
 export class Column {
   /** @param {Uint8Array} bytes */
@@ -42,6 +47,11 @@ export class Column {
       else array[at] = this.next();
     }
     return array;
+  }
+
+  /** @param {number} count of doubles, which are stored whole */
+  floats(count) {
+    return new Float64Array(this.bytes.slice(this.at, (this.at += 8 * count)).buffer);
   }
 
   /**

@@ -1,9 +1,13 @@
-// The event table's filter: `duration > 200 and (mnemonic ~ ds_ or not cause = work)`.
+// The language of the table's filter and of the search: `duration > 200 and (ds_read or not cause = work)`.
 
-/** @import { Field } from "./fields.js" */
-/** @typedef {(event: number) => boolean} Predicate */
+import { parseNumber, plain } from "../data/match.js";
 
-const TOKEN = /"(?:[^"]|"")*"|'(?:[^']|'')*'|<=|>=|!=|<>|==|!~|&&|\|\||[()<>=~!]|[^\s()<>=~!&|"']+|\S/g;
+/** @import { Field, Predicate, Table } from "./query.js" */
+
+const COMPARISON = /^(\w+) ?(<=|>=|!=|<>|==|!~|[<>=~]|(?<= )(?:contains|is)(?= ))/;
+const QUOTED = /^(?:"(?:[^"]|"")*"|'(?:[^']|'')*')/;
+const [AND, OR, NOT] = [/^(?:and\b|&&)/, /^(?:or\b|\|\|)/, /^(?:not\b|!)/];
+const CONJUNCTION = /^(?: (?:and|or)\b|&&|\|\|)/;
 
 /** @type {Map<string, (value: number, limit: number) => boolean>} */
 const ON_NUMBERS = new Map([
@@ -23,108 +27,171 @@ const ON_TEXTS = new Map([
   ["!~", (text, wanted) => !text.includes(wanted)],
 ]);
 
-const SYNONYMS = new Map([
-  ["==", "="],
-  ["<>", "!="],
-  ["contains", "~"],
-  ["&&", "and"],
-  ["||", "or"],
-  ["!", "not"],
-]);
+const SYNONYMS = new Map(Object.entries({ "==": "=", is: "=", "<>": "!=", contains: "~" }));
 
-/** @param {string} token */
-const isOperator = (token) => ON_NUMBERS.has(token) || ON_TEXTS.has(token);
+/** @param {string} text as a value in a filter */
+export const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
 
 /**
- * A filter for the events that have a value in a column. An empty one is a missing text or iteration.
+ * A filter for the events that have a value in a column. An empty one is a missing text or number.
  * @param {string} name
  * @param {Field} field
  * @param {string | number} value
  */
-export function filterFor(name, { texts }, value) {
-  if (texts) return `${name} = "${String(value).replaceAll('"', '""')}"`;
+export function filterFor(name, { texts, meaning }, value) {
+  if (texts) return `${name} ${meaning ? "is" : "="} ${quoted(String(value))}`;
   return value === "" ? `not ${name} >= 0` : `${name} = ${value}`;
+}
+
+/**
+ * What a search finds: the same as that filter, or nothing if it is faulty. Null without a text.
+ * @param {string} text
+ * @param {Table} table
+ * @returns {Predicate | null}
+ */
+export function searchTest(text, table) {
+  if (!text.trim()) return null;
+  try {
+    return compileFilter(text, table);
+  } catch (error) {
+    if (error instanceof SyntaxError) return () => false;
+    throw error;
+  }
 }
 
 /**
  * Throws a SyntaxError that says what is wrong with the text.
  * @param {string} text
- * @param {Map<string, Field>} fields
+ * @param {Table} table
  * @returns {Predicate}
  */
-export function compileFilter(text, fields) {
-  const tokens = (text.toLowerCase().match(TOKEN) ?? []).map((token) => SYNONYMS.get(token) ?? token);
-  const take = (/** @type {string} */ token) => tokens[0] === token && tokens.shift();
+export function compileFilter(text, table) {
+  const wanted = plain(text);
+  if (!wanted) return () => true;
+  // A name that was pasted may hold parentheses, operators and words of the language.
+  const named = find(table, wanted);
+  if (named.isWhole) return named.test;
+  try {
+    return new Parser(wanted, table).parse();
+  } catch (error) {
+    if (error instanceof SyntaxError && !named.isEmpty) return named.test;
+    throw error;
+  }
+}
 
-  function operand() {
-    const token = tokens.shift();
-    if (token === undefined) throw new SyntaxError("The filter ends where a value should follow.");
-    if (isOperator(token) || /^[()&|"']$/.test(token))
-      throw new SyntaxError(`Expected a value, not ${token}.`);
-    return /^["']/.test(token) ? token.slice(1, -1).replaceAll(token[0] + token[0], token[0]) : token;
+/**
+ * What a text means by itself. If that is nothing, it may still be a whole cell of some column.
+ * @param {Table} table
+ * @param {string} wanted
+ */
+function find(table, wanted) {
+  const found = table.find(wanted);
+  if (!found.isEmpty || !wanted) return found;
+  const column = [...table.fields].find(([, { texts }]) => texts?.some((text) => plain(text) === wanted));
+  if (!column) return found;
+  return { test: comparison(column[0], column[1], "is", wanted), isWhole: true, isEmpty: false };
+}
+
+class Parser {
+  /**
+   * @param {string} text
+   * @param {Table} table
+   */
+  constructor(text, table) {
+    this.rest = text;
+    this.table = table;
+  }
+
+  parse() {
+    const predicate = this.#either();
+    if (this.rest) throw new SyntaxError(`Expected "and" or "or" before ${this.rest}.`);
+    return predicate;
+  }
+
+  /** @param {RegExp} pattern passed over, if the rest starts with it */
+  #take(pattern) {
+    const match = this.rest.match(pattern);
+    if (match) this.rest = this.rest.slice(match[0].length).trimStart();
+    return match;
   }
 
   /** @returns {Predicate} */
-  function either() {
-    const left = both();
-    if (!take("or")) return left;
-    const right = either();
+  #either() {
+    const left = this.#both();
+    if (!this.#take(OR)) return left;
+    const right = this.#either();
     return (event) => left(event) || right(event);
   }
 
   /** @returns {Predicate} */
-  function both() {
-    const left = term();
-    if (!take("and")) return left;
-    const right = both();
+  #both() {
+    const left = this.#term();
+    if (!this.#take(AND)) return left;
+    const right = this.#both();
     return (event) => left(event) && right(event);
   }
 
   /** @returns {Predicate} */
-  function term() {
-    if (take("not")) {
-      const negated = term();
+  #term() {
+    if (this.#take(NOT)) {
+      const negated = this.#term();
       return (event) => !negated(event);
     }
-    if (take("(")) {
-      const inner = either();
-      if (!take(")")) throw new SyntaxError("A closing parenthesis is missing.");
+    if (this.#take(/^\(/)) {
+      const inner = this.#either();
+      if (!this.#take(/^\)/)) throw new SyntaxError("A closing parenthesis is missing.");
       return inner;
     }
-    const word = operand();
-    if (!isOperator(tokens[0])) return comparison(fields, "instruction", "~", word);
-    return comparison(fields, word, tokens.shift() ?? "", operand());
+    const { fields } = this.table;
+    const [, name, operator] = this.rest.match(COMPARISON) ?? [];
+    const field = fields.get(name);
+    if (field && this.#take(COMPARISON)) return comparison(name, field, operator, this.#value());
+    const found = find(this.table, this.#value());
+    if (name && found.isEmpty)
+      throw new SyntaxError(`There is no column ${name}. Use ${[...fields.keys()].join(", ")}.`);
+    return found.test;
   }
 
-  if (tokens.length === 0) return () => true;
-  const predicate = either();
-  if (tokens.length > 0) throw new SyntaxError(`Expected "and" or "or" before ${tokens[0]}.`);
-  return predicate;
+  /** A text in quotes, or all up to the next conjunction or the end of the enclosing parentheses. */
+  #value() {
+    const [text] = this.#take(QUOTED) ?? [];
+    if (text) return plain(text.slice(1, -1).replaceAll(text[0] + text[0], text[0]));
+    if (/^["']/.test(this.rest)) throw new SyntaxError("A closing quote is missing.");
+    let [end, depth] = [0, 0];
+    for (; end < this.rest.length; end++) {
+      depth += Number(this.rest[end] === "(") - Number(this.rest[end] === ")");
+      if (depth < 0 || (depth === 0 && CONJUNCTION.test(this.rest.slice(end, end + 5)))) break;
+    }
+    const value = this.rest.slice(0, end).trim();
+    if (!value) throw new SyntaxError("The filter ends where a value should follow.");
+    this.rest = this.rest.slice(end).trimStart();
+    return value;
+  }
 }
 
 /**
- * @param {Map<string, Field>} fields
  * @param {string} name
- * @param {string} operator
+ * @param {Field} field
+ * @param {string} written the operator
  * @param {string} wanted
  * @returns {Predicate}
  */
-function comparison(fields, name, operator, wanted) {
-  const field = fields.get(name);
-  if (!field) throw new SyntaxError(`There is no column ${name}. Use ${[...fields.keys()].join(", ")}.`);
-  const { value, texts } = field;
-  const limit = wanted.trim() ? Number(wanted.replace(/[,_]/g, "")) : NaN;
+function comparison(name, { value, texts, parse = parseNumber, meaning }, written, wanted) {
+  const operator = SYNONYMS.get(written) ?? written;
+  const limit = parse(wanted);
   const [onNumbers, onTexts] = [ON_NUMBERS.get(operator), ON_TEXTS.get(operator)];
   if (!texts) {
     if (!onNumbers || Number.isNaN(limit))
       throw new SyntaxError(`Compare ${name} with a number: ${name} > 200.`);
     return (event) => onNumbers(value(event), limit);
   }
+  const meant = written !== "is" && onTexts ? meaning?.(wanted) : null;
+  if (meant) return operator.startsWith("!") ? (event) => !meant(event) : meant;
   // An address is shown as text, but compares as a number in either radix.
   const isAddress = name === "pc" && onNumbers && !Number.isNaN(limit);
   if (!isAddress && !onTexts) throw new SyntaxError(`${name} is text: use =, != or ~ (contains).`);
   const passes = texts.map((text) =>
-    isAddress ? onNumbers(parseInt(text, 16), limit) : onTexts?.(text.toLowerCase(), wanted),
+    isAddress ? onNumbers(parseInt(text, 16), limit) : onTexts?.(plain(text), wanted),
   );
   return (event) => passes[value(event)] === true;
 }

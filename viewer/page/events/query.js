@@ -1,6 +1,27 @@
 /** @import { Session } from "../ui/session.js" */
-/** @import { Field } from "./fields.js" */
-/** @import { Predicate } from "./filter.js" */
+
+/** @typedef {(event: number) => boolean} Predicate */
+
+/**
+ * A column of the event table. A number is its own value, and NaN if the event has none.
+ * A text is an index into `texts`, so that a filter looks at each distinct text once.
+ * @typedef {object} Field
+ * @property {(event: number) => number} value
+ * @property {string[]} [texts]
+ * @property {(text: string) => string} [brief] shortens a text for the screen
+ * @property {(text: string) => number} [parse] reads a number that may have a unit
+ * @property {(text: string) => Predicate | null} [meaning] the events that a value stands for, beyond equal cells
+ */
+
+/**
+ * @typedef {object} Table
+ * @property {Map<string, Field>} fields
+ * @property {string[]} shown those on the screen; an export has all
+ * @property {string[]} groupings
+ * @property {string} example of a filter
+ * @property {string} unit of its times
+ * @property {(text: string) => {test: Predicate, isWhole: boolean, isEmpty: boolean}} find what a bare text means
+ */
 
 /** @typedef {{key: number, count: number, total: number, mean: number, min: number, max: number}} Group */
 
@@ -20,7 +41,7 @@ export function firstEvents({ trace, state }, matches, { field, descending, limi
     best.sort((a, b) => a.key - b.key || a.event - b.event).splice(limit);
     if (best.length === limit) cutoff = best[limit - 1].key;
   };
-  trace.forEachEvent(state.range, (event) => {
+  trace.forEachEvent(state, (event) => {
     if (!matches(event)) return;
     count++;
     const value = sign * rank(event);
@@ -52,7 +73,7 @@ function ranking({ value, texts }) {
 export function groupEvents({ trace, state }, matches, field) {
   /** @type {Map<number, Group>} */
   const groups = new Map();
-  trace.forEachEvent(state.range, (event) => {
+  trace.forEachEvent(state, (event) => {
     if (!matches(event)) return;
     const [key, duration] = [field.value(event), trace.events.duration[event]];
     let group = groups.get(key);

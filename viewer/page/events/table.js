@@ -1,16 +1,17 @@
+import { bar } from "../ui/cards.js";
 import { button, choice, download, fill, make, table } from "../ui/dom.js";
-import { counted, tenths, whole } from "../ui/format.js";
+import { counted, distinct, tenths, whole } from "../ui/format.js";
 import { csvLine } from "./csv.js";
-import { eventFields } from "./fields.js";
 import { compileFilter, filterFor } from "./filter.js";
 import { cell, firstEvents, groupEvents } from "./query.js";
 
 /** @import { Session } from "../ui/session.js" */
-/** @import { Field } from "./fields.js" */
+/** @import { Field, Table } from "./query.js" */
 
 /**
  * @typedef {object} Result
  * @property {string[]} columns
+ * @property {string[]} shown those on the screen
  * @property {string} sorted the column that orders the rows
  * @property {number} length
  * @property {(index: number) => (string | number)[]} cells
@@ -20,42 +21,36 @@ import { cell, firstEvents, groupEvents } from "./query.js";
  */
 
 const PAGE = 100;
+const LONGEST_CELL = 50;
 /** What a spreadsheet can hold. */
 const MOST_EXPORTED = 1_000_000;
-const SHOWN_COLUMNS = 9;
-const GROUPINGS = [
-  "instruction",
-  "mnemonic",
-  "pc",
-  "source",
-  "cause",
-  "category",
-  "wave",
-  "iteration",
-  "simd",
-  "se",
-];
+/** Numbers that name something, and so get no separators. */
+const IDENTIFIERS = ["pid", "thread", "queue", "stream", "dispatch", "correlation"];
 const STATISTICS = /** @type {const} */ (["count", "total", "mean", "min", "max"]);
 
-/** The instructions of all embedded waves, filtered, sorted or grouped. */
+/** The embedded events, filtered, sorted or grouped. */
 export class EventTable {
   #limit = PAGE;
   #body = make("div", "scroller");
   #status = make("output", "status");
 
-  /** @param {Session} session */
-  constructor(session) {
+  /**
+   * @param {Session} session
+   * @param {Table} definition
+   */
+  constructor(session, definition) {
     this.session = session;
-    this.fields = eventFields(session);
+    this.definition = definition;
+    this.fields = definition.fields;
     const filter = make("input", {
       class: "filter code",
       "aria-label": "Filter",
-      placeholder: "Filter, then Enter: duration > 200 and mnemonic ~ wait",
+      placeholder: `Filter, then Enter: ${definition.example}`,
     });
     filter.addEventListener("change", () => session.set({ filter: filter.value }));
-    const groups = GROUPINGS.map((name) => /** @type {[string, string]} */ ([name, name]));
+    const groups = definition.groupings.map((name) => /** @type {[string, string]} */ ([name, name]));
     const grouping = choice("Group by", [["", "nothing"], ...groups], (group) => session.set({ group }));
-    const bar = make(
+    const controls = make(
       "div",
       "bar",
       filter,
@@ -67,14 +62,17 @@ export class EventTable {
       ),
       button({}, () => this.#export(), "Export CSV"),
       this.#status,
+      make("span", "hint", `Times are in ${definition.unit}`),
     );
-    this.element = make("section", "events pane", bar, this.#body);
+    this.element = make("section", "events pane", controls, this.#body);
 
-    session.watch(["tab", "range", "filter", "group", "sort", "loop"], (changed) => {
+    session.watch(["tab", "range", "wave", "filter", "group", "sort", "loop"], (changed) => {
       if (changed.has("filter")) filter.value = session.state.filter;
       grouping.select.value = session.state.group;
       this.#limit = PAGE;
-      if (session.state.tab === "events") this.#draw();
+      if (session.state.tab !== "events") return;
+      this.#draw();
+      this.#body.scrollTop = 0;
     });
   }
 
@@ -86,7 +84,7 @@ export class EventTable {
     const { filter, group } = this.session.state;
     this.#status.classList.remove("error");
     try {
-      const matches = compileFilter(filter, this.fields);
+      const matches = compileFilter(filter, this.definition);
       const field = this.fields.get(group);
       return field ? this.#grouped(matches, field, limit) : this.#listed(matches, limit);
     } catch (error) {
@@ -114,6 +112,7 @@ export class EventTable {
     const fields = [...this.fields.values()];
     return {
       columns: [...this.fields.keys()],
+      shown: this.definition.shown,
       sorted,
       length: events.length,
       cells: (index) => fields.map((field) => cell(field, field.value(events[index]))),
@@ -145,6 +144,7 @@ export class EventTable {
     };
     return {
       columns,
+      shown: columns,
       sorted,
       length: Math.min(limit, rows.length),
       cells: (index) => rows[index],
@@ -157,25 +157,8 @@ export class EventTable {
   #draw() {
     const result = this.#query(this.#limit);
     if (!result) return void fill(this.#body, []);
-    this.#status.textContent = result.summary + (this.session.state.range ? " in the range" : "");
-    const columns = result.columns.slice(0, SHOWN_COLUMNS);
-    const rows = Array.from({ length: result.length }, (_, index) => {
-      const [first, ...rest] = result
-        .cells(index)
-        .slice(0, SHOWN_COLUMNS)
-        .map((value, at) => {
-          return typeof value === "string" ? value : columns[at] === "mean" ? tenths(value) : whole(value);
-        });
-      return [make("button", "link", first || "(none)"), ...rest];
-    });
-    const listing = table(
-      "results",
-      columns.map((name) => [
-        this.#heading(name, result.sorted),
-        this.fields.get(name)?.texts ? "code" : "number",
-      ]),
-      rows,
-    );
+    this.#status.textContent = result.summary + this.session.coverage();
+    const listing = this.#listing(result);
     [...listing.tBodies[0].rows].forEach((row, index) =>
       row.addEventListener("click", () => result.open(index)),
     );
@@ -187,6 +170,49 @@ export class EventTable {
     fill(this.#body, [listing, result.length < result.available && button("more", showMore, "Show more")]);
     if (focused)
       /** @type {HTMLElement | null} */ (listing.querySelector(".sorted"))?.focus({ preventScroll: true });
+  }
+
+  /**
+   * Rows that are ranked by a time or a count have it as a bar too.
+   * @param {Result} result
+   */
+  #listing({ columns, shown, sorted, length, cells }) {
+    const all = Array.from({ length }, (_, index) => cells(index));
+    const ranking = sorted.match(/^-(duration|charged|stalled|count|total|mean|min|max)$/)?.[1];
+    const ranked = columns.indexOf(ranking ?? "");
+    const texts = shown.map((name) =>
+      this.#column(
+        name,
+        all.map((values) => values[columns.indexOf(name)]),
+      ),
+    );
+    const rows = all.map((values, at) => {
+      const [first, ...rest] = texts.map((column) => column[at]);
+      const chart = ranking ? [bar(Number(values[ranked]) / Number(all[0][ranked]), "density")] : [];
+      return [make("button", "link", first || "(none)"), ...rest, ...chart];
+    });
+    /** @type {[import("../ui/dom.js").Child, string][]} */
+    const headings = shown.map((name) => [
+      this.#heading(name, sorted),
+      this.fields.get(name)?.texts ? "code" : "number",
+    ]);
+    return table("results", ranking ? [...headings, ["", "chart"]] : headings, rows);
+  }
+
+  /**
+   * A column's cells. Long texts are cut where they are alike.
+   * @param {string} name
+   * @param {(string | number)[]} values
+   */
+  #column(name, values) {
+    const field = this.fields.get(name);
+    if (field?.texts) {
+      const texts = values.map(String);
+      const cut = distinct(texts, LONGEST_CELL, field.brief);
+      return cut.map((text, at) => (text === texts[at] ? text : make("span", { title: texts[at] }, text)));
+    }
+    const format = name === "mean" ? tenths : IDENTIFIERS.includes(name) ? String : whole;
+    return values.map((value) => (typeof value === "number" ? format(value) : value));
   }
 
   /**
@@ -203,7 +229,7 @@ export class EventTable {
     const result = this.#query(MOST_EXPORTED);
     if (!result) return;
     // The label must travel with the data.
-    const { origin } = this.session.trace.dispatch.embedded;
+    const { origin } = this.session.trace;
     const [heading, label] = origin ? [["origin"], [origin]] : [[], []];
     const lines = Array.from({ length: result.length }, (_, index) =>
       csvLine([...result.cells(index), ...label]),

@@ -1,14 +1,15 @@
+import { bar, card } from "../ui/cards.js";
 import { button, cssColour, make, styled, swatch, table } from "../ui/dom.js";
 import { percent, tenths } from "../ui/format.js";
-import { bar, card, place, siteLink, visit } from "./parts.js";
+import { place, siteLink, visit } from "./sites.js";
 
 /** @import { Budget, Site } from "../data/report.js" */
-/** @import { Session } from "../ui/session.js" */
+/** @import { WaveSession } from "../waves/describe.js" */
 
 /** @typedef {{colour: string, label: string, cycles: number, site: Site | null}} Part */
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Budget} budget
  * @returns {Part[]}
  */
@@ -25,7 +26,12 @@ function partsOf({ trace: { dispatch } }, budget) {
     dispatch.code.find(({ matrix, in_focus }) => matrix && in_focus) ??
     dispatch.code.find(({ matrix }) => matrix);
   const site = row
-    ? { ...row, source: row.source && { path: dispatch.files[row.source[0]].path, line: row.source[1] } }
+    ? {
+        text: row.text,
+        pc: row.pc ?? "",
+        code_object: row.code_object ?? 0,
+        source: row.source && { path: dispatch.files[row.source[0]].path, line: row.source[1] },
+      }
     : null;
   return [
     { colour: "matrix", label: "busy", cycles: budget.matrix_own + (budget.matrix_others ?? 0), site },
@@ -35,7 +41,7 @@ function partsOf({ trace: { dispatch } }, budget) {
 
 /**
  * A budget as one stacked bar, and as a bar for each of its parts.
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Budget} budget
  * @param {{name: string, title: string, note: string}} heading
  */

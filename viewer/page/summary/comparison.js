@@ -1,20 +1,25 @@
-import { button, make, swatch, table } from "../ui/dom.js";
-import { tenths } from "../ui/format.js";
-import { bar, card, lineName, notice } from "./parts.js";
+import { mnemonicOf } from "../data/listing.js";
+import { button, make, prose, swatch, table } from "../ui/dom.js";
+import { bar, card, lineName, notice } from "../ui/cards.js";
+import { distinct, tenths, whole } from "../ui/format.js";
 
 /** @import { Change, Diff, GroupChange } from "../data/report.js" */
+/** @import { Comparison } from "../data/types.js" */
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Session } from "../ui/session.js" */
+/** @import { WaveSession } from "../waves/describe.js" */
 
 /** @typedef {Change & {label: Child, colour: string}} Line */
 
 /**
- * The diff's verdict, and its changes as pairs of bars.
- * @param {Diff} diff
- * @param {string[]} verdict
- * @param {Session[]} sessions before and after
+ * The diff's verdict on one kernel, its changes as pairs of bars, and what it says of the other kernels.
+ * @param {Comparison & {kernels: string[]}} compared
+ * @param {number} index which of its pairs
+ * @param {WaveSession[]} sessions before and after
+ * @param {(index: number) => void} open
  */
-export function comparison(diff, [heading, ...reasons], sessions) {
+export function comparison(compared, index, sessions, open) {
+  const { diff, verdict } = compared.pairs[index];
+  const [heading, ...reasons] = verdict;
   const labels = new Map(sessions[0].trace.dispatch.classes.map(({ name, label }) => [name, label]));
   /** @type {(change: Change, colour: string, text: string) => Line} */
   const line = (change, colour, text) => ({
@@ -25,14 +30,19 @@ export function comparison(diff, [heading, ...reasons], sessions) {
   const classes = diff.classes.map((change) =>
     line(change, change.class, labels.get(change.class) ?? change.class),
   );
-  const groups = diff.groups.map((group) => {
-    const text = `${lineName(group.source)} ${group.mnemonic ?? ""}`;
-    return {
-      ...group,
-      colour: group.class,
-      label: button("link code", () => visitGroup(sessions, group), text),
-    };
-  });
+  /** @type {(group: GroupChange) => Line} */
+  const groupLine = (group) => {
+    const text = [lineName(group.source), group.mnemonic].filter(Boolean).join(" ") || "no line";
+    const label = button("link code", () => visitGroup(sessions, diff, group), text);
+    return { ...group, colour: group.class, label };
+  };
+  const loops = diff.loops.map(({ header_pcs, trips, cycles_per_iteration }) =>
+    line(
+      cycles_per_iteration,
+      "work",
+      `${header_pcs.join(" and ")}; ${whole(trips.before)} and ${whole(trips.after)} trips`,
+    ),
+  );
   const moved = diff.moved_to.map((name) => labels.get(name)).join("; ");
   const note = `${diff.basis.replaceAll("_", " ")}; before is pale`;
   const subject = diff.matrix ? "What the matrix pipe did, or waited for (modelled)" : "What a wave did";
@@ -40,29 +50,62 @@ export function comparison(diff, [heading, ...reasons], sessions) {
   return make(
     "div",
     "comparison",
+    kernelsCard(compared, index, open),
     make(
       "div",
       "tile verdict",
       make("strong", diff.verdict === "slower" ? "worse" : "", heading),
       ...[...reasons, moved && `Part of the stall moved to: ${moved}.`].map((text) =>
-        make("span", "hint", text),
+        make("span", "hint", ...prose(text)),
       ),
     ),
     ...diff.warnings.map(notice),
     make(
       "div",
       "cards",
-      card("classes", subject, note, changes(diff, budget)),
-      card("groups", "The largest changes", note, changes(diff, groups)),
+      budget.length > 0 && card("classes", subject, note, changes(diff.basis, budget)),
+      diff.lines.length > 0 &&
+        card("by-line", "By source line", note, changes(diff.basis, diff.lines.map(groupLine))),
+      diff.groups.length > 0 &&
+        card("groups", "The largest changes", note, changes(diff.basis, diff.groups.map(groupLine))),
+      loops.length > 1 && card("paired", "Paired loops", "cycles per iteration", changes("", loops)),
+    ),
+    make(
+      "details",
+      "card as-text",
+      make("summary", {}, "All that diff prints"),
+      make("pre", "code", compared.text),
     ),
   );
 }
 
 /**
- * @param {Diff} diff
+ * @param {Comparison & {kernels: string[]}} compared
+ * @param {number} current
+ * @param {(index: number) => void} open
+ */
+function kernelsCard({ pairs, kernels, only_before, only_after }, current, open) {
+  const names = distinct([...kernels, ...only_before, ...only_after], 80);
+  if (names.length < 2) return null;
+  const rows = names.map((name, index) => {
+    if (index >= pairs.length)
+      return [name, `Traced only ${index < pairs.length + only_before.length ? "before" : "after"}`];
+    const attributes = { class: "link", title: kernels[index], "aria-current": index === current };
+    const { diff, verdict } = pairs[index];
+    return [
+      button(attributes, () => open(index), name),
+      make("span", diff.verdict === "slower" ? "worse" : "", verdict[0]),
+    ];
+  });
+  const listing = table("", [["Kernel", "wrapped"], ["Verdict"]], rows);
+  return card("compared", "Kernels", "the one in bold is shown below", make("div", "scroller", listing));
+}
+
+/**
+ * @param {string} basis
  * @param {Line[]} lines
  */
-function changes({ basis }, lines) {
+function changes(basis, lines) {
   const figure =
     basis === "cycles_per_matrix_cycle" ? (/** @type {number} */ value) => value.toFixed(3) : tenths;
   const peak = Math.max(...lines.flatMap(({ before, after }) => [before, after]));
@@ -80,7 +123,7 @@ function changes({ basis }, lines) {
   return table(
     "",
     [
-      ["", "wide"],
+      ["", "wrapped"],
       ["", "chart"],
       ["Before", "number"],
       ["After", "number"],
@@ -91,18 +134,29 @@ function changes({ basis }, lines) {
 }
 
 /**
- * Selects the group's costliest instruction on each side that has one.
- * @param {Session[]} sessions
+ * Selects the group's costliest instruction in the compared loop, on each side that has one.
+ * @param {WaveSession[]} sessions
+ * @param {Diff} diff
  * @param {GroupChange} group
  */
-function visitGroup(sessions, { source, mnemonic }) {
-  for (const session of sessions) {
-    const { trace } = session;
-    const members = trace.dispatch.code.filter(
-      (row) => (!source || trace.placeOf(row) === lineName(source)) && row.text.split(" ")[0] === mnemonic,
+function visitGroup(sessions, diff, { source, mnemonic }) {
+  [diff.before, diff.after].forEach(({ header_pc }, side) => {
+    const { trace } = sessions[side];
+    const { code, fileNames } = trace.listing;
+    // The sides may have been built in different folders.
+    const isAtLine = (/** @type {import("../data/types.js").Frame | null} */ frame) =>
+      source
+        ? frame?.[1] === source.line &&
+          fileNames[frame[0]].split("/").at(-1) === source.path.split("/").at(-1)
+        : frame === null || diff.lines.length === 0;
+    const members = code.filter(
+      (row) =>
+        isAtLine(row.source) &&
+        (mnemonic === null || mnemonicOf(row) === mnemonic) &&
+        (header_pc === null || trace.isInLoop(row, header_pc)),
     );
     const [costliest] = members.sort((a, b) => b.cycles - a.cycles);
-    session.selectRow(costliest ? trace.dispatch.code.indexOf(costliest) : null);
-  }
+    sessions[side].selectRow(costliest ? code.indexOf(costliest) : null);
+  });
   sessions[0].openTab("code");
 }

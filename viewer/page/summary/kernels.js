@@ -1,6 +1,6 @@
+import { bar, card } from "../ui/cards.js";
 import { button, make, table } from "../ui/dom.js";
-import { percent, whole } from "../ui/format.js";
-import { bar, card } from "./parts.js";
+import { distinct, percent, whole } from "../ui/format.js";
 
 /** @import { Overview } from "../data/types.js" */
 
@@ -14,8 +14,12 @@ export function kernelCards({ kernels, dispatches }, current, open) {
   /** @type {(index: number, text: string) => HTMLElement} */
   const link = (index, text) =>
     button({ class: "link", title: text, "aria-current": index === current }, () => open(index), text);
-  const kernelRows = kernels.map(({ kernel, costliest, wave_cycles, dispatches: count }) => [
-    link(costliest, kernel),
+  const names = distinct(
+    kernels.map(({ kernel }) => kernel),
+    90,
+  );
+  const kernelRows = kernels.map(({ costliest, wave_cycles, dispatches: count }, at) => [
+    link(costliest, names[at]),
     bar(wave_cycles / kernels[0].wave_cycles, "work"),
     whole(wave_cycles),
     whole(count),
@@ -30,7 +34,7 @@ export function kernelCards({ kernels, dispatches }, current, open) {
   const top = table(
     "",
     [
-      ["Kernel", "wide"],
+      ["Kernel", "wrapped"],
       ["", "chart"],
       ["Cycles", "number"],
       ["Dispatches", "number"],

@@ -1,57 +1,31 @@
-// The summary's cards that are lists: findings, hotspots, waits, loops and the typical iteration.
+// The summary's cards that are lists: findings, hotspots, source lines, waits, loops and the typical iteration.
 
+import { bar, card, findingList, lineName } from "../ui/cards.js";
 import { button, make, table } from "../ui/dom.js";
 import { percent, tenths, whole } from "../ui/format.js";
-import { bar, card, lineName, place, siteLink } from "./parts.js";
+import { place, siteLink } from "./sites.js";
 
 /** @import { Report, Typical } from "../data/report.js" */
-/** @import { Session } from "../ui/session.js" */
+/** @import { WaveSession } from "../waves/describe.js" */
 
 /** @param {number | null | undefined} value */
 const optional = (value) => (typeof value === "number" ? whole(value) : "–");
 
 /**
- * A finding about the launch has no cycles.
- * @param {number} cycles
- * @param {number} share
- * @param {string} cause
- */
-function cost(cycles, share, cause) {
-  if (cycles === 0) return make("div", "cost");
-  const figures = [make("strong", {}, whole(cycles)), make("small", {}, percent(share))];
-  return make("div", "cost", ...figures, bar(share, cause));
-}
-
-/**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Report} report
  * @param {string} unit
  */
 export function findingsCard(session, { findings }, unit) {
-  const items = findings.map(({ title, evidence, advice, cycles, share, classes, site }) =>
-    make(
-      "li",
-      {},
-      cost(cycles, share, classes[0] ?? "work"),
-      make(
-        "div",
-        {},
-        make("h3", {}, siteLink(session, site, title)),
-        make("p", "hint", evidence),
-        make("p", {}, make("b", {}, "Try: "), advice),
-        siteLink(session, site, make("span", "code", `${lineName(site.source) || site.pc}  ${site.text}`)),
-      ),
-    ),
-  );
   const list =
-    items.length > 0
-      ? make("ol", {}, ...items)
+    findings.length > 0
+      ? findingList(findings, (site, ...children) => siteLink(session, site, ...children))
       : make("p", "hint", "Nothing stands out. The budget shows where the cycles went.");
   return card("findings", "What to try", `in this order; cycles per ${unit} are not gains`, list);
 }
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Report} report
  */
 export function hotspotsCard(session, { hotspots: { instructions } }) {
@@ -79,7 +53,45 @@ export function hotspotsCard(session, { hotspots: { instructions } }) {
 }
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
+ * @param {Report} report
+ */
+export function linesCard(session, { hotspots: { lines } }) {
+  if (lines.length === 0) return null;
+  const costOf = (/** @type {import("../data/report.js").Cost} */ cost) => cost.blame ?? cost.cycles;
+  const rows = lines.map(({ source, text, self, inclusive }) => {
+    const show = () => {
+      session.selectLine(session.trace.listing.frameOf(source));
+      session.openTab("code");
+    };
+    return [
+      button({ class: "link", title: source.path }, show, make("bdi", {}, lineName(source))),
+      make("span", { class: "code", title: text ?? "" }, text?.trim()),
+      bar(costOf(self) / costOf(lines[0].self), "hot"),
+      whole(costOf(self)),
+      whole(costOf(inclusive)),
+    ];
+  });
+  return card(
+    "hot-lines",
+    "Hottest source lines",
+    lines[0].self.blame === null ? "cycles of all waves" : "idle cycles of the matrix pipe (modelled)",
+    table(
+      "",
+      [
+        ["Line", "where"],
+        ["", "wide"],
+        ["", "chart"],
+        ["Own", "number"],
+        ["With inlined", "number"],
+      ],
+      rows,
+    ),
+  );
+}
+
+/**
+ * @param {WaveSession} session
  * @param {Report} report
  */
 export function waitsCard(session, { waits }) {
@@ -108,7 +120,7 @@ export function waitsCard(session, { waits }) {
 }
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Report} report
  */
 export function loopsCard(session, { loops }) {
@@ -135,16 +147,16 @@ export function loopsCard(session, { loops }) {
 }
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Typical} typical
  * @param {string} unit
  */
 export function typicalCard(session, typical, unit) {
-  const { span, phases, iteration } = typical;
+  const { span, phases, iteration, path_share, mean_off_path } = typical;
   const wave = session.trace.events.waves.find(({ name }) => name === typical.wave);
   const isEmbedded = wave !== undefined && wave.shown[0] <= span.start && span.end <= wave.shown[1];
   const show = () => {
-    session.selectEvent(wave ? session.trace.laneOf(wave).eventAt(span.start, Infinity) : null);
+    session.selectEvent(wave ? session.trace.laneOf(wave).eventNear(span.start) : null);
     session.frame([span.start, span.end]);
     session.openTab("timeline");
   };
@@ -156,10 +168,12 @@ export function typicalCard(session, typical, unit) {
     whole(cycles),
     tenths(mean),
   ]);
+  if (mean_off_path >= 0.05) rows.push(["", "(other paths)", "", "", tenths(mean_off_path)]);
+  const path = path_share < 0.995 ? `; ${whole(100 * path_share)}% take this path` : "";
   return card(
     "typical",
     `A typical ${unit}`,
-    `${typical.wave}${iteration === null ? "" : `, number ${iteration}`}`,
+    `${typical.wave}${iteration === null ? "" : `, number ${iteration}`}${path}`,
     make(
       "div",
       "scroller",

@@ -1,20 +1,23 @@
-import { rangeBudget } from "../ui/details.js";
-import { definitions, fill, make } from "../ui/dom.js";
+import { overlap } from "../data/recording.js";
+import { card, notice, tile } from "../ui/cards.js";
+import { definitions, fill, make, prose } from "../ui/dom.js";
 import { counted, percent, whole } from "../ui/format.js";
+import { rangeBudget } from "../waves/describe.js";
 import { budgetCard } from "./budget.js";
-import { findingsCard, hotspotsCard, loopsCard, typicalCard, waitsCard } from "./lists.js";
-import { card, notice, tile } from "./parts.js";
+import { findingsCard, hotspotsCard, linesCard, loopsCard, typicalCard, waitsCard } from "./lists.js";
 
 /** @import { Focus, Report } from "../data/report.js" */
 /** @import { Embedded } from "../data/types.js" */
-/** @import { Session } from "../ui/session.js" */
+/** @import { WaveSession } from "../waves/describe.js" */
+
+const COVERED = "The summary and the code's costs count them; the table, the search and a range do not.";
 
 /**
  * The report, as charts.
- * @param {Session} session
+ * @param {WaveSession} session
  */
 export function summary(session) {
-  const { report, headline, facts, embedded } = session.trace.dispatch;
+  const { report, headline, facts, embedded, selection } = session.trace.dispatch;
   const { focus } = report;
   const unit = typeof focus?.loop_id === "number" ? "iteration" : "wave";
   const warnings = report.coverage.warnings.map(notice);
@@ -35,8 +38,10 @@ export function summary(session) {
   return make(
     "div",
     "summary",
-    make("p", "bound", report.bound.summary),
-    make("div", "headline", ...headline.slice(1).map((line) => make("p", {}, line))),
+    make("p", "bound", ...prose(report.bound.summary)),
+    report.bound.disagreement && make("p", "notice", ...prose(report.bound.disagreement)),
+    selection && make("p", "notice covers", `Every figure here covers only ${selection}.`),
+    make("div", "headline", ...headline.slice(1).map((line) => make("p", {}, ...prose(line)))),
     ...warnings,
     leftOut(embedded),
     rangeCard(session),
@@ -48,6 +53,7 @@ export function summary(session) {
       focus && findingsCard(session, report, unit),
       budgets[1],
       hotspotsCard(session, report),
+      linesCard(session, report),
       focus?.typical && typicalCard(session, focus.typical, unit),
       waitsCard(session, report),
       loopsCard(session, report),
@@ -57,7 +63,7 @@ export function summary(session) {
 }
 
 /**
- * @param {Session} session
+ * @param {WaveSession} session
  * @param {Report} report
  * @param {Focus} focus
  * @param {string} unit
@@ -100,27 +106,38 @@ function leftOut({ waves, instructions, embedded_instructions, waves_left_out, t
   return make(
     "details",
     "notice left-out",
-    make("summary", {}, `${parts.join(" ")} The statistics cover everything.`),
+    make("summary", {}, `${parts.join(" ")} ${COVERED}`),
     make("p", {}, "To see another part, make a page with --launch, --dispatch-id, --wave or --cycles."),
     make("p", "code", waves_left_out.join(" ")),
   );
 }
 
-/** @param {Session} session */
+/** @param {WaveSession} session */
 function rangeCard(session) {
   const element = make("section", "card range-budget");
-  session.watch(["range", "tab"], () => {
+  session.watch(["range", "wave", "tab"], () => {
     const { range, tab } = session.state;
     element.hidden = !range;
     if (!range || tab !== "summary") return;
-    const command = `att-launch report --cycles ${range[0]}-${range[1]}`;
     const hint = make(
       "p",
       "hint",
-      "The cards below are of the whole trace. For their figures in this range, run ",
-      make("code", {}, command),
+      `The cards below are of ${session.trace.selection ?? "the whole trace"}. For their figures in this range, run `,
+      make("code", {}, reportCommand(session, range)),
     );
     fill(element, [...rangeBudget(session, range), hint]);
   });
   return element;
+}
+
+/**
+ * The command that explains a range, within the page's own selection.
+ * @param {WaveSession} session
+ * @param {import("../data/types.js").Interval} range
+ */
+function reportCommand({ trace, state }, range) {
+  const { base, waves, cycles } = trace.dispatch.command;
+  const [from, to] = overlap(range, cycles ?? [0, Infinity]) ?? range;
+  const wave = state.wave || waves;
+  return `${base}${wave && ` --wave ${wave}`} --cycles ${from}-${to}`;
 }

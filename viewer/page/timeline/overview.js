@@ -1,31 +1,28 @@
 import { onDrag } from "./drag.js";
 import { paintRange } from "./overlay.js";
-import { blend } from "./palette.js";
 import { Raster, Scale, Surface } from "./surface.js";
 
 /** @import { Interval } from "../data/types.js" */
 /** @import { Session } from "../ui/session.js" */
 /** @import { Palette } from "./palette.js" */
-/** @import { TreeRow } from "./tree.js" */
+/** @import { TreeRow } from "./track.js" */
 
 const HISTOGRAM = 22;
 const MINIMAP = 36;
 const BAR_WIDTH = 3;
 
-/** The whole trace: how densely instructions issue, and below that all rows in small. Both can be dragged. */
+/** The whole recording: how densely events start, and below that all rows in small. Both can be dragged. */
 export class Overview {
   surface = new Surface({ class: "overview", title: "Drag to move the view, or drag its edges to zoom" });
   #raster = new Raster();
   #isStale = true;
   #contentHeight = 1;
+  #heightInSight = 1;
 
-  /**
-   * @param {Session} session
-   * @param {HTMLElement} scroller
-   */
-  constructor(session, scroller) {
+  /** @param {Session} session */
+  constructor(session) {
     this.session = session;
-    onDrag(this.surface, (from) => {
+    onDrag(this.surface.canvas, (from) => {
       const scale = new Scale(session.trace.bounds, this.surface.width);
       const { view } = session.state;
       const [left, right] = view.map((edge) => scale.x(edge));
@@ -36,7 +33,7 @@ export class Overview {
         if (held >= 0) return session.show([Math.min(time, view[1 - held]), Math.max(time, view[1 - held])]);
         session.show([time - grip, time - grip + view[1] - view[0]]);
         if (from.y < HISTOGRAM) return;
-        scroller.scrollTop = ((to.y - HISTOGRAM) / MINIMAP) * this.#contentHeight - scroller.clientHeight / 2;
+        session.scrollTo(((to.y - HISTOGRAM) / MINIMAP) * this.#contentHeight - this.#heightInSight / 2);
       };
       return { move, click: () => move(from) };
     });
@@ -56,7 +53,8 @@ export class Overview {
   draw(width, palette, layout, inSight) {
     const { state, trace } = this.session;
     const scale = new Scale(trace.bounds, width);
-    this.#contentHeight = layout.height;
+    this.#contentHeight = Math.max(1, layout.height);
+    this.#heightInSight = inSight[1] - inSight[0];
     if (this.#isStale || width !== this.surface.width) {
       this.#raster.begin(width, HISTOGRAM + MINIMAP, palette.background);
       this.#paintHistogram(scale, palette);
@@ -90,9 +88,9 @@ export class Overview {
   #paintHistogram(scale, palette) {
     const counts = new Uint32Array(Math.ceil(scale.width / BAR_WIDTH));
     const { time } = this.session.trace.events;
-    const [from, barsPerCycle] = [scale.view[0], 1 / (scale.cyclesPerPixel * BAR_WIDTH)];
+    const [from, barsPerUnit] = [scale.view[0], 1 / (scale.perPixel * BAR_WIDTH)];
     for (let event = 0; event < time.length; event++)
-      counts[Math.floor((time[event] - from) * barsPerCycle)]++;
+      counts[Math.floor((time[event] - from) * barsPerUnit)]++;
     const [peak, colour] = [Math.max(1, ...counts), palette.pixel("density")];
     counts.forEach((count, bar) => {
       const top = HISTOGRAM - 1 - Math.ceil(((HISTOGRAM - 3) * count) / peak);
@@ -106,16 +104,9 @@ export class Overview {
    * @param {TreeRow[]} rows
    */
   #paintMinimap(scale, palette, rows) {
-    for (const { lane, top, height } of rows) {
+    for (const { track, top, height } of rows) {
       const [from, to] = [this.#minimapY(top), this.#minimapY(top + height)];
-      if (to === from) continue;
-      lane?.spans("states").sweep(...scale.view, scale.width, (x, cycles) => {
-        let [colour, sum] = [palette.background, 0];
-        cycles.forEach((part, state) => {
-          if (part > 0) colour = blend(colour, palette.states[state], part / (sum += part));
-        });
-        this.#raster.box(x, x + 1, from, to, colour);
-      });
+      if (to > from) track?.sketch?.({ raster: this.#raster, scale, palette }, from, to);
     }
   }
 }

@@ -1,16 +1,3 @@
-import { STATES } from "../data/lane.js";
-
-/** @import { Trace } from "../data/trace.js" */
-
-/** The kinds of instruction that have a colour, by the decoder's categories. */
-export const KINDS = [
-  { colour: "matrix", label: "matrix", categories: [] },
-  { colour: "valu", label: "vector ALU", categories: ["VALU"] },
-  { colour: "vmem", label: "global memory", categories: ["VMEM", "FLAT", "BVH"] },
-  { colour: "lds", label: "LDS", categories: ["LDS"] },
-  { colour: "scalar", label: "scalar, other", categories: [] },
-];
-
 /**
  * Blends two pixels.
  * @param {number} base
@@ -32,17 +19,18 @@ export class Palette {
   /** @type {Map<string, string>} */
   #known = new Map();
 
-  /** @param {Trace} trace */
-  constructor({ dispatch }) {
-    this.background = this.pixel("surface");
-    this.states = STATES.map((state) => this.pixel(`state-${state}`));
-    this.causes = dispatch.classes.map(({ name }) => this.pixel(name));
-    this.paleCauses = this.causes.map((colour) => blend(this.background, colour, 0.32));
-    this.categories = dispatch.categories.map((name) => {
-      return this.pixel(
-        KINDS.find((kind) => kind.categories.some((known) => known === name))?.colour ?? "scalar",
-      );
-    });
+  /** @type {Map<string[], number[]>} */
+  #lists = new Map();
+  background = this.pixel("surface");
+
+  /**
+   * The pixels of a list of colours, which is looked up once.
+   * @param {string[]} names
+   */
+  pixels(names) {
+    const pixels = this.#lists.get(names) ?? names.map((name) => this.pixel(name));
+    this.#lists.set(names, pixels);
+    return pixels;
   }
 
   /** @param {string} name */

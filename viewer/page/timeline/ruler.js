@@ -1,4 +1,3 @@
-import { whole } from "../ui/format.js";
 import { onDrag } from "./drag.js";
 import { Scale, Surface } from "./surface.js";
 
@@ -15,15 +14,15 @@ export class Ruler {
   /** @param {Session} session */
   constructor(session) {
     this.session = session;
-    onDrag(this.surface, (from) => {
+    onDrag(this.surface.canvas, (from) => {
       const scale = new Scale(session.state.view, this.surface.width);
       // A press on an edge of the range moves that edge.
       const range = session.state.range ?? [];
       const held = range.findIndex((edge) => Math.abs(scale.x(edge) - from.x) < 6);
       const anchor = held < 0 ? scale.time(from.x) : range[1 - held];
       return {
-        move: (to) => session.selectRange(anchor, scale.time(to.x)),
-        click: () => session.set({ range: null }),
+        move: (to) => session.selectRange(anchor, scale.time(to.x), held < 0 ? "" : session.state.wave),
+        click: () => session.clearRange(),
       };
     });
   }
@@ -37,13 +36,13 @@ export class Ruler {
     const { range } = this.session.state;
     context.fillStyle = `${palette.css("accent")}40`;
     if (range) context.fillRect(scale.x(range[0]), 0, scale.x(range[1]) - scale.x(range[0]), HEIGHT);
-    const least = Math.max(1, LEAST_TICK_DISTANCE * scale.cyclesPerPixel);
+    const least = Math.max(1, LEAST_TICK_DISTANCE * scale.perPixel);
     const decade = 10 ** Math.floor(Math.log10(least));
     const step = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
     context.fillStyle = palette.css("muted");
     for (let tick = Math.floor(scale.view[0] / step); tick * step < scale.view[1]; tick++) {
       context.fillRect(scale.x(tick * step), 6, 1, HEIGHT);
-      context.fillText(whole(tick * step), scale.x(tick * step) + 4, 12);
+      context.fillText(this.session.clock.moment(tick * step, step), scale.x(tick * step) + 4, 12);
     }
   }
 }

@@ -33,12 +33,6 @@ export class Surface {
     context.textBaseline = "middle";
     return context;
   }
-
-  /** @param {MouseEvent} event */
-  locate(event) {
-    const box = this.canvas.getBoundingClientRect();
-    return { x: event.clientX - box.left, y: event.clientY - box.top };
-  }
 }
 
 /** Pixels that are written directly: a frame has far more boxes than `fillRect` could draw in time. */
@@ -90,7 +84,7 @@ export class Raster {
   }
 }
 
-/** Between cycles and pixels. */
+/** Between times and pixels. */
 export class Scale {
   /**
    * @param {import("../data/types.js").Interval} view
@@ -99,20 +93,17 @@ export class Scale {
   constructor(view, width) {
     this.view = view;
     this.width = width;
-    this.cyclesPerPixel = (view[1] - view[0]) / width;
+    this.perPixel = (view[1] - view[0]) / width;
   }
 
   /** @param {number} time */
   x(time) {
     // Far beyond the edges, a canvas loses precision and time.
-    return Math.max(
-      -8000,
-      Math.min(this.width + 8000, Math.round((time - this.view[0]) / this.cyclesPerPixel)),
-    );
+    return Math.max(-8000, Math.min(this.width + 8000, Math.round((time - this.view[0]) / this.perPixel)));
   }
 
   /** @param {number} x */
   time(x) {
-    return this.view[0] + x * this.cyclesPerPixel;
+    return this.view[0] + x * this.perPixel;
   }
 }

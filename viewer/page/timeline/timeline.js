@@ -1,35 +1,18 @@
+import { searchTest } from "../events/filter.js";
 import { fill, make } from "../ui/dom.js";
-import { matchingRows } from "../ui/search.js";
 import { Labels } from "./labels.js";
-import { paintOverlay } from "./overlay.js";
+import { paintCaptions, paintMarks } from "./overlay.js";
 import { Overview } from "./overview.js";
-import { INSTRUCTION_CYCLES_PER_PIXEL, paintRows } from "./paint.js";
 import { Palette } from "./palette.js";
 import { followPointer } from "./pointer.js";
 import { Ruler } from "./ruler.js";
 import { Raster, Scale, Surface } from "./surface.js";
-import { legend, toolbar } from "./toolbar.js";
-import { buildTree, groupsAround, layOut } from "./tree.js";
+import { toolbar } from "./toolbar.js";
+import { ARRANGING, layOut, uncover } from "./tree.js";
 
+/** @import { Presentation } from "../ui/presentation.js" */
 /** @import { Session, State } from "../ui/session.js" */
-/** @import { Frame } from "./paint.js" */
-
-/** @type {(keyof State)[]} */
-const DRAWN = [
-  "tab",
-  "theme",
-  "view",
-  "range",
-  "event",
-  "row",
-  "line",
-  "measure",
-  "search",
-  "colouring",
-  "loop",
-  "toggled",
-  "notes",
-];
+/** @import { Frame, TreeRow } from "./track.js" */
 
 /** The tracks, with their tree, ruler and overview. */
 export class Timeline {
@@ -40,121 +23,143 @@ export class Timeline {
     "aria-label": "Timeline. Press ? for its keys.",
   });
   #raster = new Raster();
+  #palette = new Palette();
   #legend = make("div", "legend");
-  /** @type {boolean[] | null} */
+  /** @type {Frame["matches"]} */
   #matches = null;
   #mustReveal = false;
 
-  /** @param {Session} session */
-  constructor(session) {
+  /**
+   * @param {Session} session
+   * @param {Presentation} presentation
+   */
+  constructor(session, presentation) {
+    const { words, tree } = presentation;
     this.session = session;
-    this.palette = new Palette(session.trace);
-    this.tree = buildTree(session.trace);
-    this.layout = layOut(this.tree, []);
+    this.presentation = presentation;
+    this.layout = layOut(tree, session.state);
     this.labels = new Labels(session);
     this.scroller = make("div", "scroller rows", this.labels.element, this.#surface.canvas);
     this.ruler = new Ruler(session);
-    this.overview = new Overview(session, this.scroller);
-    const captions = make(
-      "div",
-      "captions",
-      make("span", {}, "Instruction density"),
-      make("span", {}, "Minimap"),
-    );
-    const axis = make(
-      "span",
-      { class: "captions", title: "Each shader engine has its own zero." },
-      "Cycles, per shader engine",
-    );
+    this.overview = new Overview(session);
+    const captions = make("div", "captions", make("span", {}, words.density), make("span", {}, "Minimap"));
+    const axis = make("span", { class: "captions", title: words.axisNote }, words.axis);
     this.element = make(
       "section",
       "timeline pane",
-      toolbar(session),
+      toolbar(session, presentation.controls),
       make("div", "axes", captions, this.overview.surface.canvas, axis, this.ruler.surface.canvas),
+      tree.length === 0 && make("p", "notice", words.noTracks),
       this.scroller,
       this.#legend,
-      followPointer(session, this.#surface, this.scroller, () => this.#frame()),
+      followPointer(session, this.#surface, () => this.#frame()),
     );
-    session.watch(DRAWN, (changed) => this.#update(changed));
-    this.scroller.addEventListener("scroll", () => session.touch(["view"]));
+    session.watch(session.keys, (changed) => this.#update(changed));
+    this.scroller.addEventListener("scroll", () => {
+      // A browser rewinds what is not displayed.
+      if (this.scroller.clientHeight > 0) session.set({ scroll: Math.round(this.scroller.scrollTop) });
+    });
     new ResizeObserver(() => this.#draw()).observe(this.scroller);
+  }
+
+  /**
+   * The row that shows an event: of several, the one on which it was selected.
+   * @param {number} event
+   * @returns {TreeRow | undefined}
+   */
+  rowOf(event) {
+    const rows = this.layout.rows.filter(({ track }) => track?.events?.holds(event));
+    return rows.find(({ key }) => key === this.session.state.track) ?? rows[0];
   }
 
   /** @param {Set<keyof State>} changed */
   #update(changed) {
-    const { trace, state } = this.session;
-    if (changed.has("theme")) this.palette = new Palette(trace);
-    if (changed.has("search")) this.#matches = matchingRows(trace, state.search);
-    if (changed.has("toggled")) {
-      this.layout = layOut(this.tree, state.toggled);
-      this.labels.rebuild(this.layout.rows);
-    }
-    if (changed.has("theme") || changed.has("toggled")) this.overview.invalidate();
-    this.#mustReveal ||= changed.has("event");
+    const { state } = this.session;
+    if (changed.has("theme")) this.#palette = new Palette();
+    if (changed.has("search")) this.#matches = searchTest(state.search, this.presentation.table);
+    if (ARRANGING.some((key) => changed.has(key))) this.#arrange();
+    if (changed.has("theme")) this.overview.invalidate();
+    // An address that says how far to scroll overrules its selection.
+    if (changed.has("event")) this.#mustReveal = !changed.has("scroll") || state.scroll === 0;
     this.#draw();
   }
 
-  /** Opens the groups around the selected event, and scrolls to it. */
-  #reveal() {
-    const { trace, state } = this.session;
-    if (state.event !== null) {
-      const lane = trace.laneOf(trace.events.waveOf(state.event));
-      const row = this.layout.rows.find((row) => row.lane === lane);
-      const around = groupsAround(this.tree, lane) ?? [];
-      if (!row) return this.session.set({ toggled: state.toggled.filter((key) => !around.includes(key)) });
-      const { scrollTop, clientHeight } = this.scroller;
-      const isInSight = row.top >= scrollTop && row.top + row.height <= scrollTop + clientHeight;
-      if (!isInSight) this.scroller.scrollTop = row.top - (clientHeight - row.height) / 2;
+  #arrange() {
+    this.layout = layOut(this.presentation.tree, this.session.state);
+    this.labels.arrange(this.layout);
+    this.overview.invalidate();
+  }
+
+  /**
+   * Opens the groups around an event, and scrolls to it.
+   * @param {number} event
+   */
+  #reveal(event) {
+    if (!this.rowOf(event)) {
+      uncover(this.session, this.presentation.tree, event);
+      this.#arrange();
     }
-    this.#mustReveal = false;
+    const row = this.rowOf(event);
+    if (!row?.track?.events) return;
+    const [top, bottom] = row.track.events.band(event, row);
+    const [{ scroll }, { clientHeight }] = [this.session.state, this.scroller];
+    if (top < scroll || bottom > scroll + clientHeight)
+      this.session.scrollTo((top + bottom - clientHeight) / 2);
   }
 
   /** @returns {Frame} */
   #frame() {
-    const { trace, state } = this.session;
+    const { state } = this.session;
     const { clientWidth, clientHeight } = this.scroller;
-    const scrolled = Math.round(this.scroller.scrollTop);
-    const scale = new Scale(state.view, clientWidth - this.labels.element.offsetWidth);
+    const onCanvas = (/** @type {TreeRow} */ row) => ({ ...row, top: row.top - state.scroll });
     const inSight = this.layout.rows.filter(
-      ({ top, height }) => top + height > scrolled && top < scrolled + clientHeight,
+      ({ top, height }) => top + height > state.scroll && top < state.scroll + clientHeight,
     );
     return {
-      trace,
       state,
-      scale,
-      palette: this.palette,
+      scale: new Scale(state.view, clientWidth - this.labels.element.offsetWidth),
+      palette: this.#palette,
       raster: this.#raster,
-      rows: inSight.map((row) => ({ ...row, top: row.top - scrolled })),
-      showsInstructions: scale.cyclesPerPixel <= INSTRUCTION_CYCLES_PER_PIXEL,
+      rows: inSight.map(onCanvas),
+      locate: (event) => {
+        const row = this.rowOf(event);
+        const events = row?.track?.events;
+        return row && events ? { row: onCanvas(row), band: events.band(event, onCanvas(row)) } : null;
+      },
       matches: this.#matches,
       captions: [],
-      waits: [],
+      linked: [],
     };
   }
 
   #draw() {
-    const height = this.scroller.clientHeight;
-    if (height === 0 || this.scroller.clientWidth <= this.labels.element.offsetWidth) return;
-    if (this.#mustReveal) this.#reveal();
+    const { session, scroller, presentation } = this;
+    const height = scroller.clientHeight;
+    if (height === 0 || scroller.clientWidth <= this.labels.element.offsetWidth) return;
+    if (this.#mustReveal && session.state.event !== null) this.#reveal(session.state.event);
+    this.#mustReveal = false;
+    session.scrollTo(Math.min(session.state.scroll, this.layout.height - height));
+    const { scroll } = session.state;
+    if (Math.round(scroller.scrollTop) !== scroll) scroller.scrollTop = scroll;
+
     const frame = this.#frame();
-    const { scale, palette } = frame;
-    const { scrollTop } = this.scroller;
-
-    this.#raster.begin(scale.width, height, palette.background);
-    paintRows(frame);
+    const { scale, palette, raster } = frame;
+    raster.begin(scale.width, height, palette.background);
+    for (const row of frame.rows) {
+      if (row.track) row.track.paint(frame, row);
+      else raster.box(0, scale.width, row.top, row.top + row.height, palette.pixel("band"));
+    }
     const context = this.#surface.begin(scale.width, height);
-    context.drawImage(this.#raster.finish(), 0, 0);
-    paintOverlay(context, frame, height);
+    context.drawImage(raster.finish(), 0, 0);
+    paintCaptions(context, frame);
+    presentation.paintLinks(context, frame);
+    paintMarks(context, session, frame, height);
     this.ruler.draw(scale, palette);
-    this.overview.draw(scale.width, palette, this.layout, [scrollTop, scrollTop + height]);
-    this.labels.updateFigures(frame.rows);
+    this.overview.draw(scale.width, palette, this.layout, [scroll, scroll + height]);
+    this.labels.draw(frame.rows);
 
-    const level = frame.showsInstructions
-      ? "instructions"
-      : frame.state.colouring === "causes"
-        ? "causes"
-        : "states";
+    const level = presentation.level(frame);
     if (this.#legend.dataset.level !== level)
-      fill(this.#legend, legend(this.session, level)).dataset.level = level;
+      fill(this.#legend, presentation.legend(level)).dataset.level = level;
   }
 }

@@ -1,55 +1,48 @@
-import { STATES } from "../data/lane.js";
-import { button, choice, fill, make, swatch } from "../ui/dom.js";
-import { counted, interval } from "../ui/format.js";
-import { KINDS } from "./palette.js";
+import { fromTo } from "../ui/clock.js";
+import { button, fill, make, swatch } from "../ui/dom.js";
 
+/** @import { Child } from "../ui/dom.js" */
 /** @import { Session } from "../ui/session.js" */
 
 /**
  * The timeline's controls.
  * @param {Session} session
+ * @param {Child[]} controls those that only this kind of recording has
  */
-export function toolbar(session) {
-  const { loops } = session.trace.dispatch;
-  /** @type {[string, string][]} */
-  const colourings = [
-    ["states", "state"],
-    ["causes", "cause"],
-  ];
-  const colouring = choice("Colour by", colourings, (colouring) => session.set({ colouring }));
-  const loop = choice(
-    "Loop",
-    loops.map(({ id, label }) => [String(id), label]),
-    (id) => session.set({ loop: Number(id) }),
-  );
+export function toolbar(session, controls) {
   const measure = button(
-    { title: "Measure between two points or instructions (M)" },
+    { title: "Measure between two points or events (M)" },
     () => session.toggleMeasuring(),
     "Measure",
   );
   const measured = make("output", "measured");
-  session.watch(["colouring", "loop", "measure"], () => {
+  session.watch(["measure"], () => {
     const marks = session.state.measure;
-    colouring.select.value = session.state.colouring;
-    loop.select.value = String(session.state.loop);
     measure.ariaPressed = String(marks !== null);
-    const prompt = marks?.length ? "click the second point" : "click a point or an instruction";
-    measured.textContent = !marks
-      ? ""
-      : marks.length === 2
-        ? counted(Math.abs(marks[1] - marks[0]), "cycle")
-        : prompt;
+    if (marks?.length === 2) measured.textContent = session.clock.length(Math.abs(marks[1] - marks[0]));
+    else if (marks)
+      measured.textContent = marks.length ? "click the second point" : "click a point or an event";
+    else measured.textContent = "";
+  });
+  const unhide = button("restore", () => session.set({ hidden: [] }));
+  const reset = button("restore", () => session.set({ moved: [], heights: [] }), "Reset order and heights");
+  session.watch(["hidden", "moved", "heights"], () => {
+    const { hidden, moved, heights } = session.state;
+    unhide.textContent = `Show ${hidden.length} hidden`;
+    unhide.hidden = hidden.length === 0;
+    reset.hidden = moved.length + heights.length === 0;
   });
   return make(
     "div",
     "bar",
     button({ "aria-label": "Zoom in", title: "Zoom in (W)" }, () => session.zoom(0.5), "+"),
     button({ "aria-label": "Zoom out", title: "Zoom out (S)" }, () => session.zoom(2), "−"),
-    button({ title: "Show all waves (0)" }, () => session.show(session.trace.home), "All"),
-    colouring.element,
-    loops.length > 0 && loop.element,
+    button({ title: "Show all (0)" }, () => session.show(session.trace.home), "All"),
+    ...controls,
     measure,
     measured,
+    unhide,
+    reset,
   );
 }
 
@@ -59,38 +52,22 @@ export function toolbar(session) {
  */
 export function rangeChip(session) {
   const chip = make("span", "range-chip");
-  session.watch(["range"], () => {
-    const { range } = session.state;
+  session.watch(["range", "wave"], () => {
+    const { range, wave } = session.state;
     chip.hidden = !range;
     if (!range) return;
+    const text = `Range ${fromTo(session.clock, range)}${wave && ` of ${wave}`}`;
     fill(chip, [
-      button(
-        { class: "link", title: "Zoom to the range (F)" },
-        () => session.frame(range),
-        `Range ${interval(range)}`,
-      ),
-      button({ class: "link", "aria-label": "Clear the range" }, () => session.set({ range: null }), "×"),
+      button({ class: "link", title: `${text}. Zoom to it (F)` }, () => session.frame(range), text),
+      button({ class: "link", "aria-label": "Clear the range" }, () => session.clearRange(), "×"),
     ]);
   });
   return chip;
 }
 
 /**
- * The key to the colours at one level of detail.
- * @param {Session} session
- * @param {string} level `states`, `causes` or `instructions`
+ * One colour of a legend.
+ * @param {string} colour
+ * @param {string} label
  */
-export function legend({ trace }, level) {
-  const entry = (/** @type {string} */ colour, /** @type {string} */ label) =>
-    make("span", {}, swatch(colour), label);
-  const zoomIn = make("span", "hint", "zoom in for instructions");
-  if (level === "states") return [...STATES.slice(1).map((state) => entry(`state-${state}`, state)), zoomIn];
-  const causes = trace.dispatch.classes.filter(({ seen }) => seen);
-  if (level === "causes") return [...causes.map(({ name }) => entry(name, name)), zoomIn];
-  const stalls = causes.filter(({ name }) => !["work", "start", "gap"].includes(name));
-  return [
-    ...KINDS.map(({ colour, label }) => entry(colour, label)),
-    make("span", "stalls", make("span", "hint", "Stalls:"), ...stalls.map(({ name }) => entry(name, name))),
-    make("span", "hint", "⤶ from a wait to its load"),
-  ];
-}
+export const legendEntry = (colour, label) => make("span", {}, swatch(colour), label);

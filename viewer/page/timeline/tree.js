@@ -1,105 +1,145 @@
-/** @import { Lane } from "../data/lane.js" */
-/** @import { Series } from "../data/series.js" */
-/** @import { Trace } from "../data/trace.js" */
+// The tree of tracks, as the user has arranged it.
 
-/**
- * @typedef {object} TreeNode
- * @property {string} key
- * @property {string} label
- * @property {TreeNode[]} children
- * @property {boolean} open whether it starts open
- * @property {Lane} [lane]
- * @property {Trace["pipes"][0]} [pipe]
- * @property {Series} [series]
- */
+/** @import { Session, State } from "../ui/session.js" */
+/** @import { TreeNode, TreeRow } from "./track.js" */
 
-/** @typedef {TreeNode & {depth: number, top: number, height: number}} TreeRow */
+const GROUP_HEIGHT = 20;
+const [LOWEST, HIGHEST] = [20, 600];
 
-const HEIGHTS = { group: 20, lane: 32, track: 36 };
+/** The parts of the state that arrange the tree. */
+export const ARRANGING = /** @type {const} */ (["toggled", "hidden", "moved", "heights"]);
 
-/**
- * GPU, shader engines, CUs, SIMDs and wave slots. What has no traced waves starts closed.
- * @param {Trace} trace
- */
-export function buildTree(trace) {
-  /** @type {TreeNode} */
-  const root = { key: "gpu", label: trace.dispatch.gpu, children: [], open: true };
-  /** @type {(parent: TreeNode, key: string, label: string, open: boolean) => TreeNode} */
-  const child = (parent, key, label, open) => {
-    const path = parent === root ? key : `${parent.key}.${key}`;
-    const present = parent.children.find((node) => node.key === path);
-    if (present) return present;
-    parent.children.push({ key: path, label, children: [], open });
-    return parent.children[parent.children.length - 1];
-  };
-  /** @type {(se: number, open: boolean) => TreeNode} */
-  const engine = (se, open) => child(root, `se${se}`, `Shader engine ${se}`, open);
-  /** @type {(parent: TreeNode, cu: number, open: boolean) => TreeNode} */
-  const unit = (parent, cu, open) => child(parent, `cu${cu}`, unitName(trace, cu), open);
+/** Grows a tree from the top. */
+export class TreeBuilder {
+  /** @type {TreeNode[]} */
+  roots = [];
+  /** @type {Map<string, TreeNode>} */
+  #nodes = new Map();
 
-  const lanes = [...trace.lanes.values()].map((lane) => ({ ...lane.waves[0], lane }));
-  lanes.sort((a, b) => a.se - b.se || a.cu - b.cu || a.simd - b.simd || a.slot - b.slot);
-  for (const { se, cu, simd, slot, lane } of lanes) {
-    const group = child(unit(engine(se, true), cu, true), `simd${simd}`, `SIMD ${simd}`, true);
-    group.pipe = trace.pipes.find((pipe) => pipe.se === se && pipe.cu === cu && pipe.simd === simd);
-    child(group, `slot${slot}`, `Slot ${slot}`, false).lane = lane;
-  }
-  trace.tracks.forEach((series, index) => {
-    const { se, cu, name } = series.entry;
-    let parent = engine(se, lanes.length === 0);
-    if (cu !== null) {
-      const isTraced = lanes.some((lane) => lane.se === se && lane.cu === cu);
-      parent = unit(
-        isTraced ? parent : child(parent, "others", "CUs without instructions", false),
-        cu,
-        false,
-      );
+  /**
+   * The node with that key, which is added unless it is there.
+   * @param {TreeNode | null} parent
+   * @param {string} key
+   * @param {string} label
+   */
+  node(parent, key, label, open = true) {
+    let node = this.#nodes.get(key);
+    if (!node) {
+      this.#nodes.set(key, (node = { key, label, children: [], open }));
+      (parent?.children ?? this.roots).push(node);
     }
-    child(parent, `track${index}`, name, false).series = series;
-  });
-  return root;
+    return node;
+  }
 }
 
 /**
- * @param {Trace} trace
- * @param {number} cu on RDNA, the WGP with the shader array in bit 7
+ * @param {string[]} entries each a key, `~` and a number
+ * @returns {[string, number][]}
  */
-function unitName(trace, cu) {
-  return trace.dispatch.rdna ? `WGP ${cu & 127} of array ${cu >> 7}` : `CU ${cu}`;
+function numbered(entries) {
+  const pairs = entries.map((entry) => entry.split("~"));
+  return pairs.flatMap(([key, number]) => (Number(number) >= 0 ? [[key, Number(number)]] : []));
 }
 
 /**
- * The rows that are not inside a closed group, top to bottom.
- * @param {TreeNode} root
- * @param {string[]} toggled
+ * @param {TreeNode[]} nodes
+ * @param {[string, number][]} moves each a key and its new position, oldest first
  */
-export function layOut(root, toggled) {
+function reordered(nodes, moves) {
+  const order = [...nodes];
+  for (const [key, position] of moves) {
+    const at = order.findIndex((node) => node.key === key);
+    if (at >= 0) order.splice(position, 0, ...order.splice(at, 1));
+  }
+  return order;
+}
+
+/**
+ * The rows that are neither hidden nor inside a closed group, top to bottom.
+ * @param {TreeNode[]} roots
+ * @param {Pick<State, (typeof ARRANGING)[number]>} state
+ */
+export function layOut(roots, { toggled, hidden, moved, heights }) {
   /** @type {TreeRow[]} */
   const rows = [];
+  const [moves, chosenHeights] = [numbered(moved), new Map(numbered(heights))];
   let top = 0;
-  /** @type {(node: TreeNode, depth: number) => void} */
-  const place = (node, depth) => {
-    const height = node.lane ? HEIGHTS.lane : node.series ? HEIGHTS.track : HEIGHTS.group;
-    const open = node.open !== toggled.includes(node.key);
-    rows.push({ ...node, open, depth, top, height });
-    top += height;
-    if (open) for (const child of node.children) place(child, depth + 1);
+  /** @type {(nodes: TreeNode[], depth: number) => void} */
+  const place = (nodes, depth) => {
+    const siblings = reordered(nodes, moves);
+    for (const node of siblings.filter(({ key }) => !hidden.includes(key))) {
+      const height = allowed(chosenHeights.get(node.key) ?? node.track?.height ?? GROUP_HEIGHT);
+      const open = node.open !== toggled.includes(node.key);
+      rows.push({ ...node, open, depth, top, height, siblings });
+      top += height;
+      if (open) place(node.children, depth + 1);
+    }
   };
-  place(root, 0);
+  place(roots, 0);
   return { rows, height: top };
 }
 
+/** @param {number} height */
+const allowed = (height) => Math.round(Math.max(LOWEST, Math.min(HIGHEST, height)));
+
 /**
- * The keys of the groups around a lane.
- * @param {TreeNode} node
- * @param {Lane} lane
- * @returns {string[] | null}
+ * The nodes from a root down to the first track that holds an event.
+ * @param {TreeNode[]} nodes
+ * @param {number} event
+ * @returns {TreeNode[]}
  */
-export function groupsAround(node, lane) {
-  if (node.lane === lane) return [];
-  for (const child of node.children) {
-    const inner = groupsAround(child, lane);
-    if (inner) return [node.key, ...inner];
+function pathTo(nodes, event) {
+  for (const node of nodes) {
+    const below = pathTo(node.children, event);
+    if (below.length > 0 || node.track?.events?.holds(event)) return [node, ...below];
   }
-  return null;
+  return [];
+}
+
+/**
+ * Opens the groups around an event's track, and shows it if it was hidden.
+ * @param {Session} session
+ * @param {TreeNode[]} roots
+ * @param {number} event
+ */
+export function uncover(session, roots, event) {
+  const path = pathTo(roots, event);
+  const isElsewhere = (/** @type {string} */ key) => !path.some((node) => node.key === key);
+  const closed = path.slice(0, -1).filter(({ open }) => !open);
+  session.set({
+    toggled: [...session.state.toggled.filter(isElsewhere), ...closed.map(({ key }) => key)],
+    hidden: session.state.hidden.filter(isElsewhere),
+  });
+}
+
+/**
+ * @param {Session} session
+ * @param {"toggled" | "hidden"} list
+ * @param {TreeRow} row
+ */
+export function toggle(session, list, { key }) {
+  const keys = session.state[list];
+  session.set({ [list]: keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key] });
+}
+
+/**
+ * @param {Session} session
+ * @param {TreeRow} row
+ * @param {TreeRow} sibling whose place it takes
+ */
+export function move(session, row, sibling) {
+  const position = row.siblings.findIndex(({ key }) => key === sibling.key);
+  const { moved } = session.state;
+  const earlier = moved.at(-1)?.startsWith(`${row.key}~`) ? moved.slice(0, -1) : moved;
+  session.set({ moved: [...earlier, `${row.key}~${position}`] });
+}
+
+/**
+ * @param {Session} session
+ * @param {TreeRow} row
+ * @param {number} height
+ */
+export function resize(session, { key }, height) {
+  const others = session.state.heights.filter((entry) => !entry.startsWith(`${key}~`));
+  session.set({ heights: [...others, `${key}~${allowed(height)}`] });
 }

@@ -1,45 +1,71 @@
-import { describeEvent, describeLoad } from "./describe.js";
-import { button, definitions, fill, make, swatch, table } from "./dom.js";
-import { counted, interval, percent, tenths, whole } from "./format.js";
+import { hull } from "../data/recording.js";
+import { button, definitions, fill, make, table } from "./dom.js";
+import { percent, shortened, tenths, whole } from "./format.js";
 
-/** @import { Interval } from "../data/types.js" */
+/** @import { SampleCounts } from "../data/report.js" */
+/** @import { Facts, Presentation } from "./presentation.js" */
 /** @import { Session } from "./session.js" */
 
 /**
- * The selected instruction and the selected range, in full.
+ * The selection and the range in full, whichever changed last on top, and the notes.
  * @param {Session} session
+ * @param {Presentation} presentation
+ * @param {HTMLElement} notes
  */
-export function detailsPane(session) {
+export function inspector(session, presentation, notes) {
   const [selection, range] = [make("section", "selection"), make("section", "range-budget")];
-  session.watch(["event", "row", "loop"], () => {
+  const element = make("aside", "inspector", selection, range, notes);
+  const raise = (/** @type {HTMLElement} */ section) => {
+    if (element.firstChild !== section) element.prepend(section);
+    element.scrollTo(0, 0);
+  };
+  session.watch(["event", "also", "row", "loop"], () => {
     const { event, row } = session.state;
-    const hint = make("p", "hint", "Click an instruction in the timeline or the code to see its details.");
     const parts = [
-      event === null ? [] : eventDetails(session, event),
-      row === null ? [] : rowDetails(session, row),
+      ...(session.selected().length > 1 ? several(session) : []),
+      ...(event === null ? [] : presentation.eventDetails(event)),
+      ...(row === null ? [] : rowDetails(session, row)),
     ];
-    fill(selection, event === null && row === null ? [hint] : parts.flat());
-    selection.parentElement?.scrollTo(0, 0);
+    const hint = make("p", "hint", "Click an event in the timeline, or an instruction, to see its details.");
+    fill(selection, parts.length > 0 ? parts : [hint]);
+    if (parts.length > 0) raise(selection);
   });
-  session.watch(["range"], () =>
-    fill(range, session.state.range ? rangeBudget(session, session.state.range) : []),
-  );
-  return [selection, range];
+  session.watch(["range", "wave", "gpu", "within"], () => {
+    fill(range, session.state.range ? presentation.rangeDetails(session.state.range) : []);
+    if (session.state.range) raise(range);
+  });
+  return element;
 }
 
-/**
- * @param {Session} session
- * @param {number} event
- */
-function eventDetails(session, event) {
-  const { trace } = session;
-  const pairs = describeEvent(session, event);
-  const load = event - trace.events.culprit[event];
-  if (load !== event) {
-    pairs.push(["Waits for", button("link code", () => session.jumpTo(load), trace.textOf(load))]);
-    pairs.push(["Latency", describeLoad(session, event)]);
-  }
-  return [make("h3", "code", trace.textOf(event)), definitions(pairs)];
+/** @param {Session} session */
+function several(session) {
+  const { trace, clock } = session;
+  const { time, duration } = trace.events;
+  const events = session.selected().toSorted((a, b) => time[a] - time[b]);
+  const [from, to] = hull(events.map((event) => [time[event], trace.events.end(event)]));
+  const show = (/** @type {number} */ event) => {
+    session.set({ also: events });
+    session.jumpTo(event);
+  };
+  const rows = events.map((event) => [
+    button("link code", () => show(event), shortened(trace.textOf(event), 60)),
+    clock.length(duration[event]),
+  ]);
+  return [
+    make("h4", {}, `${events.length} events are selected`),
+    definitions([
+      ["Together", clock.length(events.reduce((sum, event) => sum + duration[event], 0))],
+      ["First start to last end", clock.length(to - from)],
+    ]),
+    table(
+      "several",
+      [
+        ["Event", "wide"],
+        ["Duration", "number"],
+      ],
+      rows,
+    ),
+  ];
 }
 
 /**
@@ -47,42 +73,41 @@ function eventDetails(session, event) {
  * @param {number} index
  */
 function rowDetails(session, index) {
-  const { trace } = session;
-  const row = trace.dispatch.code[index];
-  const frames = row.frames.map((line) => button("link", () => session.set({ line }), trace.frameName(line)));
-  return [
-    session.state.event === null && make("h3", "code", row.text),
-    make("h4", {}, "In the whole trace"),
+  const { listing, selection } = session.trace;
+  const row = listing.code[index];
+  const frames = row.frames.map((line) =>
+    button("link", () => session.set({ line }), listing.frameName(line)),
+  );
+  const traced = [
+    make("h4", {}, selection ? `In ${selection}` : "In the whole trace"),
     definitions([
       ["Hits", whole(row.hits)],
-      ["Cycles", `${whole(row.cycles)} (${tenths(row.cycles / row.hits)} a hit)`],
+      ["Cycles", whole(row.cycles) + (row.hits ? ` (${tenths(row.cycles / row.hits)} a hit)` : "")],
       ["Stalled", whole(row.stalled)],
       ["Pipe idle", row.blamed !== null && `${whole(row.blamed)} (modelled)`],
       ["Inlined", frames.length > 1 && make("div", "frames", ...frames)],
     ]),
     button({}, () => session.jumpToRow(index), "Show its longest execution"),
   ];
+  return [
+    session.state.event === null && make("h3", "code", row.text),
+    ...(row.kernel === null ? traced : [definitions([["Kernel", shortened(row.kernel, 200)]])]),
+    ...(row.samples
+      ? [make("h4", {}, "PC samples, of all launches"), definitions(sampleFacts(row.samples))]
+      : []),
+  ];
 }
 
 /**
- * The cycles of the embedded waves in a range, by cause.
- * @param {Session} session
- * @param {Interval} range
+ * @param {SampleCounts} counts
+ * @returns {Facts}
  */
-export function rangeBudget({ trace }, range) {
-  const byLane = [...trace.lanes.values()].map((lane) => lane.spans("causes").within(range));
-  const parts = trace.dispatch.classes
-    .map((entry, at) => ({ ...entry, cycles: byLane.reduce((sum, cycles) => sum + cycles[at], 0) }))
-    .filter((part) => part.cycles > 0)
-    .sort((a, b) => b.cycles - a.cycles);
-  const total = parts.reduce((sum, part) => sum + part.cycles, 0);
-  const rows = parts.map(({ name, label, cycles }) => [
-    make("span", {}, swatch(name), label),
-    whole(cycles),
-    percent(cycles / total),
-  ]);
+export function sampleFacts({ total, issued, stall_reasons }) {
+  const reasons = Object.entries(stall_reasons).sort(([, a], [, b]) => b - a);
+  const share = (/** @type {number} */ count) => `${whole(count)} (${percent(count / total)})`;
   return [
-    make("h4", {}, `Range ${interval(range)}: ${counted(range[1] - range[0], "cycle")}`),
-    table("", [["What the waves did"], ["Cycles", "number"], ["Share", "number"]], rows),
+    ["Samples", whole(total)],
+    ["Issued", issued + reasons.length > 0 && share(issued)],
+    ...reasons.map(([reason, count]) => /** @type {Facts[0]} */ ([reason, share(count)])),
   ];
 }

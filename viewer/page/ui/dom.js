@@ -32,7 +32,7 @@ export function fill(element, children) {
 
 /**
  * Sets style properties, which the page's policy forbids as attributes.
- * @template {HTMLElement} T
+ * @template {HTMLElement | SVGElement} T
  * @param {T} element
  * @param {Record<string, string | number>} properties
  */
@@ -59,10 +59,29 @@ export function button(attributes, action, ...children) {
  * @param {(value: string) => void} action
  */
 export function choice(label, options, action) {
-  const items = options.map(([value, text]) => Object.assign(make("option", {}, text), { value }));
-  const select = fill(make("select", { "aria-label": label }), items);
+  const select = make("select", { "aria-label": label });
+  setOptions(select, options);
   select.addEventListener("change", () => action(select.value));
   return { select, element: make("label", "choice", label, select) };
+}
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {[string, string][]} options each a value and its text
+ */
+export function setOptions(select, options) {
+  fill(
+    select,
+    options.map(([value, text]) => Object.assign(make("option", {}, text), { value })),
+  );
+}
+
+/**
+ * A sentence of the report, with what it has in backticks as code.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? make("code", {}, part) : part));
 }
 
 /** @param {string} colour the name of a colour in `style/colours.css` */

@@ -1,6 +1,6 @@
 import { button, choice, fill, make } from "./dom.js";
 
-/** @import { Overview } from "../data/types.js" */
+/** @import { Subject } from "./subjects.js" */
 
 export const TABS = [
   ["summary", "Summary"],
@@ -12,33 +12,33 @@ export const TABS = [
 /**
  * @typedef {object} HeaderActions
  * @property {(tab: string) => void} openTab
- * @property {(index: number) => void} openDispatch
+ * @property {(subject: Subject) => void} open
  * @property {() => void} toggleTheme
  * @property {() => void} showHelp
  */
 
 /** The bar at the top: what is shown, the tabs, and the page's own buttons. */
 export class Header {
-  #subject = make("div", "subject");
+  #title = make("h1");
+  #badges = make("span", "badges");
   #tools = make("div", "header-tools");
 
   /**
-   * @param {Overview} overview
+   * @param {Subject[]} subjects
    * @param {HeaderActions} actions
    */
-  constructor(overview, { openTab, openDispatch, toggleTheme, showHelp }) {
-    this.overview = overview;
+  constructor(subjects, { openTab, open, toggleTheme, showHelp }) {
+    this.subjects = subjects;
     this.tabs = TABS.map(([tab, label]) => button({ "data-tab": tab }, () => openTab(tab), label));
-    /** @type {[string, string][]} */
-    const options = overview.dispatches.map(({ kernel, place }, index) => [
-      String(index),
-      `${place}: ${kernel.slice(0, 60)}`,
-    ]);
-    this.dispatches = choice("Dispatch", options, (index) => openDispatch(Number(index)));
+    this.chooser = choice(
+      "Show",
+      subjects.map(({ label }, index) => [String(index), label]),
+      (index) => open(subjects[Number(index)]),
+    ).select;
     this.element = make(
       "header",
       {},
-      this.#subject,
+      make("div", "subject", this.#title, subjects.length > 1 && this.chooser, this.#badges),
       make("nav", { "aria-label": "Views" }, ...this.tabs),
       this.#tools,
       button({ "aria-label": "Light or dark", title: "Light or dark (T)" }, toggleTheme, "◐"),
@@ -47,20 +47,18 @@ export class Header {
   }
 
   /**
-   * @param {number} index
-   * @param {(string | null)[]} origins the labels of what is not straight from a GPU
+   * @param {Subject} subject
+   * @param {string[]} badges say that it is not straight from a GPU, or only a part
    * @param {HTMLElement | null} tools
    */
-  showDispatch(index, origins, tools) {
-    const { dispatches, diff } = this.overview;
-    const { kernel } = dispatches[index];
-    const badges = [...new Set(origins)].map((origin) => origin && make("span", "badge", origin));
-    this.dispatches.select.value = String(index);
-    fill(this.#subject, [
-      make("h1", { title: kernel }, kernel),
-      dispatches.length > 1 && !diff && this.dispatches.select,
-      ...badges,
-    ]);
+  show(subject, badges, tools) {
+    this.#title.textContent = this.#title.title = subject.title;
+    this.chooser.value = String(this.subjects.indexOf(subject));
+    this.chooser.title = subject.label;
+    fill(
+      this.#badges,
+      badges.map((text) => make("span", { class: "badge", title: text }, text)),
+    );
     fill(this.#tools, [tools]);
   }
 

@@ -8,8 +8,10 @@ const KEY_NAMES = new Map(
 const POINTER = [
   ["Wheel", "Zoom at the pointer; with Shift, pan; over the tree, scroll"],
   ["Drag", "Pan; with Shift or Ctrl, or on the ruler, select a range"],
-  ["Click", "Select an instruction, or an iteration as the range"],
+  ["Click", "Select an event, or an iteration as the range; with Ctrl, add to the selection"],
   ["Double click", "Zoom to it; in the code, go to the longest execution (also Enter)"],
+  ["On a track's name", "Drag it to move the track, or its lower edge to resize it; × hides it"],
+  ["With its focus", "↑ ↓ go on; with Shift, they move the track; + − resize; H hides; Enter opens"],
 ];
 
 export function helpDialog() {

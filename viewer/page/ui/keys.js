@@ -1,4 +1,4 @@
-import { lastAtMost } from "../data/bisect.js";
+import { hull } from "../data/recording.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -20,31 +20,41 @@ export const BINDINGS = [
   {
     keys: ["ArrowUp", "ArrowDown"],
     text: "Scroll the tracks",
-    act: ({ timeline }, nth) => timeline.scroller.scrollBy(0, nth ? 64 : -64),
+    act: ({ session }, nth) => session.scrollTo(session.state.scroll + (nth ? 64 : -64)),
   },
   {
     keys: [",", "."],
-    text: "Select the previous, next instruction",
-    act: ({ session }, nth) => step(session, nth ? 1 : -1),
+    text: "Select the previous, next event",
+    act: (space, nth) => step(space, nth ? 1 : -1),
   },
   {
     keys: ["k", "j"],
-    text: "Select in the slot above, below",
-    act: (space, nth) => changeLane(space, nth ? 1 : -1),
+    text: "Select on the track above, below",
+    act: (space, nth) => changeTrack(space, nth ? 1 : -1),
   },
-  { keys: ["l"], text: "Go to the selected wait's load", act: ({ session }) => goToLoad(session) },
+  { keys: ["p"], text: "Keep the selected event while selecting more", act: ({ session }) => pin(session) },
+  {
+    keys: ["l"],
+    text: "Go from a wait to its load, or between a call and its kernel",
+    act: ({ session }) => followLink(session),
+  },
+  {
+    keys: ["o"],
+    text: "Open the waves of a traced launch",
+    act: ({ session: { state }, presentation }) => state.event !== null && presentation.open(state.event),
+  },
   {
     keys: ["[", "]"],
     text: "Start, end the range at the selection or the view's edge",
     act: ({ session }, nth) => setEdge(session, nth),
   },
   { keys: ["f"], text: "Zoom to the range or the selection", act: ({ session }) => fit(session) },
-  { keys: ["0"], text: "Show all waves", act: ({ session }) => session.show(session.trace.home) },
+  { keys: ["0"], text: "Show all", act: ({ session }) => session.show(session.trace.home) },
   { keys: ["m"], text: "Measure, by clicks or X", act: ({ session }) => session.toggleMeasuring() },
   {
     keys: ["x"],
     text: "Measure from or to the selection",
-    act: ({ session }) => session.mark(focusTime(session)),
+    act: ({ session }) => session.mark(selectedTime(session) ?? focusTime(session)),
   },
   { keys: ["n"], text: "Add a note", act: ({ notes }) => notes.add() },
   {
@@ -56,17 +66,22 @@ export const BINDINGS = [
   {
     keys: ["Escape"],
     anywhere: true,
-    text: "End measuring, or clear the range, or the selection",
+    text: "End measuring, or clear the range, the selection, or the search",
     act: ({ session }) => dismiss(session),
   },
 ];
+
+/** @param {Session} session */
+function selectedTime({ trace, state: { event } }) {
+  return event === null ? null : trace.events.time[event];
+}
 
 /**
  * When the selected event starts, if that is in view; otherwise the middle of the view.
  * @param {Session} session
  */
-function focusTime({ trace, state: { event, view } }) {
-  const time = event === null ? NaN : trace.events.time[event];
+function focusTime(session) {
+  const [time, { view }] = [selectedTime(session) ?? NaN, session.state];
   return time >= view[0] && time <= view[1] ? time : (view[0] + view[1]) / 2;
 }
 
@@ -80,50 +95,52 @@ function zoom(session, factor) {
 }
 
 /**
- * @param {Session} session
+ * @param {Workspace} space
  * @param {number} direction
  */
-function step(session, direction) {
-  const { events } = session.trace;
-  const { event, view } = session.state;
-  if (event === null) return selectNear(session, events.waves, focusTime(session));
-  const next = event + direction;
-  if (events.wave[next] !== events.wave[event]) return;
-  session.selectEvent(next);
-  const time = events.time[next];
-  if (time < view[0] || time > view[1]) session.centre(time);
+function step(space, direction) {
+  const { event } = space.session.state;
+  if (event === null) return changeTrack(space, 1);
+  selectInView(space.session, space.timeline.rowOf(event)?.track?.events?.next(event, direction) ?? null);
 }
 
 /**
  * @param {Workspace} space
  * @param {number} direction
  */
-function changeLane({ session, timeline }, direction) {
-  const { trace, state } = session;
-  const lanes = timeline.layout.rows.flatMap(({ lane }) => lane ?? []);
-  const current =
-    state.event === null ? -direction : lanes.indexOf(trace.laneOf(trace.events.waveOf(state.event)));
-  selectNear(session, lanes[current + direction]?.waves ?? [], focusTime(session));
+function changeTrack({ session, timeline }, direction) {
+  const { event } = session.state;
+  const rows = timeline.layout.rows.filter(({ track }) => track?.events);
+  const current = event === null ? undefined : timeline.rowOf(event);
+  for (let at = current ? rows.indexOf(current) + direction : 0; rows[at]; at += current ? direction : 1) {
+    const near = rows[at].track?.events?.near(focusTime(session)) ?? null;
+    if (near === null) continue;
+    session.set({ track: rows[at].key });
+    return selectInView(session, near);
+  }
 }
 
 /**
- * Selects the instruction that is nearest to a time, in the first of these waves that is.
  * @param {Session} session
- * @param {import("../data/events.js").Wave[]} waves
- * @param {number} time
+ * @param {number | null} event
  */
-function selectNear(session, waves, time) {
-  const distance = (/** @type {(typeof waves)[0]} */ wave) => Math.max(0, wave.begin - time, time - wave.end);
-  const [wave] = waves.filter(({ embedded }) => embedded > 0).sort((a, b) => distance(a) - distance(b));
-  if (!wave) return;
-  const event = lastAtMost(session.trace.events.time, time, wave.first, wave.first + wave.embedded);
-  session.selectEvent(Math.max(wave.first, event));
+function selectInView(session, event) {
+  if (event === null) return;
+  session.selectEvent(event);
+  const [{ events }, [from, to]] = [session.trace, session.state.view];
+  if (events.end(event) < from || events.time[event] > to) session.centre(events.time[event]);
 }
 
 /** @param {Session} session */
-function goToLoad(session) {
+function pin(session) {
+  session.set({ also: session.selected() });
+}
+
+/** @param {Session} session */
+function followLink(session) {
   const { event } = session.state;
-  if (event !== null) session.jumpTo(event - session.trace.events.culprit[event]);
+  const other = event === null ? null : session.trace.linkOf(event);
+  if (other !== null) session.jumpTo(other);
 }
 
 /**
@@ -139,14 +156,18 @@ function setEdge(session, edge) {
 
 /** @param {Session} session */
 function fit(session) {
-  const { range, event } = session.state;
+  const [{ range }, selected] = [session.state, session.selected()];
   if (range) session.frame(range);
-  else if (event !== null) session.jumpTo(event);
+  else if (selected.length === 1) session.jumpTo(selected[0]);
+  else if (selected.length > 1)
+    session.frame(hull(selected.flatMap((event) => session.trace.spansOf(event))));
 }
 
 /** @param {Session} session */
 function dismiss(session) {
   if (session.state.measure) session.set({ measure: null });
-  else if (session.state.range) session.set({ range: null });
-  else session.selectEvent(null);
+  else if (session.state.range) session.clearRange();
+  else if (session.selected().length > 0 || session.state.line || session.state.row !== null)
+    session.set({ event: null, also: [], row: null, line: null });
+  else session.set({ search: "" });
 }

@@ -12,6 +12,7 @@ export class Store {
   constructor(state) {
     /** @type {Readonly<State>} */
     this.state = state;
+    this.keys = /** @type {(keyof State)[]} */ (Object.keys(state));
   }
 
   /** @param {Partial<State>} changes */

@@ -49,6 +49,12 @@ export class VirtualList {
     this.#toReveal = index;
   }
 
+  /** @param {number} count the lines of another list, which is shown from its top */
+  restart(count) {
+    Object.assign(this, { count, selected: -1 });
+    this.#toReveal = 0;
+  }
+
   draw() {
     const height = this.element.clientHeight;
     if (height === 0) return;

@@ -1,34 +1,39 @@
 import { codePanes } from "../code/panes.js";
 import { EventTable } from "../events/table.js";
-import { summary } from "../summary/summary.js";
 import { Timeline } from "../timeline/timeline.js";
 import { rangeChip } from "../timeline/toolbar.js";
-import { detailsPane } from "./details.js";
+import { inspector } from "./details.js";
 import { make, styled } from "./dom.js";
 import { NotesPane } from "./notes.js";
 import { searchBox } from "./search.js";
 import { clamp } from "./session.js";
 
+/** @import { Notebook } from "./notebook.js" */
+/** @import { Presentation } from "./presentation.js" */
 /** @import { Session } from "./session.js" */
 
-/** All panes of one dispatch. The style sheet arranges them by the open tab. */
+/** All panes of a dispatch or a run. The style sheet arranges them by the open tab. */
 export class Workspace {
-  /** @param {Session} session */
-  constructor(session) {
+  /**
+   * @param {Session} session
+   * @param {Presentation} presentation
+   * @param {Notebook} notebook
+   */
+  constructor(session, presentation, notebook) {
+    this.presentation = presentation;
     this.session = session;
-    this.timeline = new Timeline(session);
-    this.notes = new NotesPane(session);
-    this.search = searchBox(session);
+    this.timeline = new Timeline(session, presentation);
+    this.notes = new NotesPane(session, notebook);
+    this.search = searchBox(session, presentation.table);
     this.tools = make("div", "tools", rangeChip(session), this.search.element);
-    this.summary = summary(session);
     this.element = make(
       "div",
-      "workspace",
+      `workspace ${presentation.name}`,
       this.timeline.element,
       this.#splitter(),
-      codePanes(session),
-      new EventTable(session).element,
-      make("aside", "inspector", ...detailsPane(session), this.notes.element),
+      codePanes(session, presentation.words.noCode),
+      new EventTable(session, presentation.table).element,
+      inspector(session, presentation, this.notes.element),
     );
   }
 

@@ -11,8 +11,8 @@ use crate::{Diffs, SCHEMA_VERSION, Scope, Verdict};
 pub struct CaptureComparison<'a> {
     /// The differences.
     pub diffs: Diffs,
-    /// The kernel with the most wave time before the change, and its two dispatches.
-    pub heaviest: (Comparison, [&'a dyn WaveSource; 2]),
+    /// Each kernel's comparison and its two dispatches, the one with the most wave time before the change first.
+    pub pairs: Vec<(Comparison, [&'a dyn WaveSource; 2])>,
     /// Why some kernels could not be compared.
     pub warnings: Vec<Error>,
     /// What the gate says, if there is one.
@@ -24,15 +24,15 @@ impl<'a> CaptureComparison<'a> {
     pub fn new(before: &'a Run, after: &'a Run, scope: &Scope, fail_above: Option<f64>) -> Result<Self> {
         let KernelPairs { pairs, only_before, only_after } = KernelPairs::new(&before.traces, &after.traces);
         let (mut kernels, mut warnings) = (Vec::new(), Vec::new());
-        let mut heaviest: Option<(Comparison, _)> = None;
+        let mut compared = Vec::new();
         for pair in &pairs {
             let [before, after] = [pair[0].last, pair[1].last];
             match compare_kernel(pair, scope) {
-                Ok(comparison) => {
+                Ok(mut comparison) => {
                     kernels.push(comparison.diff.clone());
-                    if heaviest.as_ref().is_none_or(|(other, _)| wave_time(other) < wave_time(&comparison)) {
-                        heaviest = Some((comparison, [before, after]));
-                    }
+                    // These are what grows with a trace, and whoever needs them reads it again.
+                    (comparison.before.trace.engines, comparison.after.trace.engines) = Default::default();
+                    compared.push((comparison, [before, after]));
                 }
                 // One bad kernel need not hide the others, but a gate must not pass what it has not seen.
                 Err(error) if pairs.len() == 1 || fail_above.is_some() => return Err(error),
@@ -43,9 +43,10 @@ impl<'a> CaptureComparison<'a> {
                 }
             }
         }
-        let Some(heaviest) = heaviest else {
+        if compared.is_empty() {
             return Err(warnings.into_iter().next().unwrap_or_else(no_common_kernel));
-        };
+        }
+        compared.sort_by_key(|(comparison, _)| std::cmp::Reverse(wave_time(comparison)));
         let gate = fail_above.and_then(|limit| kernels.iter().map(|diff| Gate::of(diff, limit)).max());
         let regression = gate.filter(|&gate| gate != Gate::Undecided).map(|gate| gate == Gate::Failed);
         let diffs = Diffs {
@@ -57,7 +58,7 @@ impl<'a> CaptureComparison<'a> {
             page: None,
             run: None,
         };
-        Ok(Self { diffs, heaviest, warnings, gate })
+        Ok(Self { diffs, pairs: compared, warnings, gate })
     }
 
     /// Why the gate can neither pass nor fail, if that is so.

@@ -310,6 +310,16 @@ pub struct SampleCounts {
     pub stall_reasons: BTreeMap<&'static str, u64>,
 }
 
+impl std::ops::AddAssign<&Self> for SampleCounts {
+    fn add_assign(&mut self, other: &Self) {
+        self.total += other.total;
+        self.issued += other.issued;
+        for (reason, count) in &other.stall_reasons {
+            *self.stall_reasons.entry(reason).or_default() += count;
+        }
+    }
+}
+
 /// The samples at one instruction. rocprofv3's CSV has no addresses, so there equal instructions of a line are one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

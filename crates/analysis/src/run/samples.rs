@@ -63,8 +63,8 @@ impl SampleTally {
             for (texts, counts) in at_place {
                 let (text, comment) = texts.split_once('\n').unwrap_or_default();
                 let source = own_source_line(&CodeRow { source: comment.to_owned(), ..CodeRow::default() });
-                add(&mut all.counts, &counts);
-                source.iter().for_each(|line| add(lines.entry(line.clone()).or_default(), &counts));
+                all.counts += &counts;
+                source.iter().for_each(|line| *lines.entry(line.clone()).or_default() += &counts);
                 all.instructions.push(SampledInstruction {
                     kernel: kernel.map(|kernel| kernels.name(kernel).to_owned()),
                     code_object: pc.map(|(object, _)| object),
@@ -84,12 +84,4 @@ impl SampleTally {
 
 fn order(it: &SampledInstruction) -> impl Ord {
     (Reverse(it.counts.total), it.code_object, it.pc, &it.text, &it.source, &it.kernel)
-}
-
-fn add(sum: &mut SampleCounts, counts: &SampleCounts) {
-    sum.total += counts.total;
-    sum.issued += counts.issued;
-    for (reason, count) in &counts.stall_reasons {
-        *sum.stall_reasons.entry(reason).or_default() += count;
-    }
 }

@@ -1,0 +1,46 @@
+//! A first round over a process's records, which tells how they will fit.
+
+use std::collections::BTreeMap;
+
+use att_export::records::Domain;
+use att_export::records::timeline::{Subject, span};
+use att_model::Result;
+use att_model::service::ServiceRecord;
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// The events that the timeline would get.
+    pub events: BTreeMap<Domain, u64>,
+    /// From the first start to the last end.
+    pub span: Option<(i64, i64)>,
+}
+
+impl Survey {
+    pub fn of(subject: &Subject<'_>) -> Result<Self> {
+        let mut survey = Self::default();
+        let (mut counted_launches, mut has_launches) = (0, false);
+        subject.each(|record| {
+            has_launches |= matches!(record, ServiceRecord::Launch(_));
+            let times = match (subject.timed(record), record) {
+                (Some(timed), _) => {
+                    *survey.events.entry(timed.domain).or_default() += 1;
+                    Some((timed.start_ns, timed.end_ns))
+                }
+                (None, ServiceRecord::Counters(it)) => {
+                    it.launch.start_ns.zip(it.launch.end_ns).inspect(|_| counted_launches += 1)
+                }
+                (None, ServiceRecord::DeviceCounters(it)) => Some((it.start_ns, it.end_ns)),
+                _ => None,
+            };
+            if let Some(time) = times.map(|(start, end)| span(start, end)) {
+                let (first, last) = survey.span.unwrap_or((time.start, time.end));
+                survey.span = Some((first.min(time.start), last.max(time.end)));
+            }
+            Ok(())
+        })?;
+        if !has_launches && counted_launches > 0 {
+            survey.events.insert(Domain::Kernel, counted_launches);
+        }
+        Ok(survey)
+    }
+}
