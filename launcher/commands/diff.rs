@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::{CaptureComparison, Diffs, Gate, RunComparison, RunSettings};
+use att_analysis::{CaptureComparison, Gate};
 use att_input::Input;
-use att_model::{Code, Error, Result, Run, parse_integer};
+use att_model::{Code, Error, Result, parse_integer};
 
 use super::view;
 use crate::flags::{DecodeFlags, SelectionFlags};
@@ -20,10 +20,6 @@ The exit status is 3 if the verdict on a kernel is slower, by more than --fail-a
 
 /// The exit status of a regression.
 const REGRESSION: u8 = 3;
-/// Rows of each list, unless `--top` says: a terminal has less room than a script.
-const TOP_IN_TEXT: usize = 5;
-const TOP_IN_JSON: usize = 20;
-const TOP_OF_A_RUN: usize = 20;
 
 /// The arguments of `diff`.
 #[derive(Debug, clap::Args)]
@@ -83,91 +79,36 @@ impl Diff {
             self.selection.for_side("after", self.after_launch, self.after_dispatch_id, self.after_dispatch);
         let options =
             if self.html.is_some() { self.decode.options_for_rereading() } else { self.decode.options() };
-        let read = |input: &Input| match self.run {
-            true => input.run_of_records(),
-            false => input.run_of_waves().or_else(|error| input.with_records(Err(error))),
-        };
-        let sides = [(&before, &self.before), (&after, &self.after)];
-        let open = |side: usize| sides[side].0.open_with(sides[side].1, &options, read);
-        let mut runs = [open(0)?, open(1)?];
-        if runs.iter().any(|run| run.traces.is_empty()) {
-            for (run, (flags, path)) in runs.iter_mut().zip(sides).filter(|(run, _)| !run.traces.is_empty()) {
-                output::note("note: only one side has a thread trace, so the kernels' times are compared");
-                *run = flags.open_with(path, &options, Input::run_of_records)?;
-            }
-            return self.compare_times(&runs, output);
+        let inputs = [Input::open(&self.before, &options)?, Input::open(&self.after, &options)?];
+        let [first, second] = Input::runs_to_compare(inputs.each_ref(), self.run);
+        let [before, after] = [before.pick(&inputs[0], first)?, after.pick(&inputs[1], second)?];
+        if before.traces.is_empty() || after.traces.is_empty() {
+            self.selection.require_no_waves()?;
         }
-        let [before, after] = runs;
-        let compared = CaptureComparison::new(&before, &after, &self.selection.scope(), self.fail_above)?;
-        let undecided = compared.undecided();
+        let (scope, settings) = (self.selection.scope(), self.selection.settings(None));
+        let mut compared = CaptureComparison::of_runs([&before, &after], &scope, &settings, self.fail_above)?;
         output::warn_all(&compared.warnings);
-        let sides = [(self.before.as_path(), &before), (self.after.as_path(), &after)];
-        let page =
-            |file| view::publish(att_viewer::compare(&compared, sides, &self.selection.scope())?, file);
-        let written = self.html.as_deref().map(page).transpose()?;
-        let CaptureComparison { mut diffs, gate, .. } = compared;
-        if let Some(written) = written {
+        if let Some(file) = &self.html {
+            compared.pairs.first().ok_or_else(nothing_to_draw)?;
+            let sides = [(self.before.as_path(), &before), (self.after.as_path(), &after)];
+            let written = view::publish(att_viewer::compare(&compared, sides, &scope)?, file)?;
             output::note(&written.describe());
-            diffs.page = Some(written.output);
+            compared.diffs.page = Some(written.output);
         }
         if output.json {
-            diffs.kernels.iter_mut().for_each(|diff| diff.keep_top(self.top.unwrap_or(TOP_IN_JSON)));
+            att_report::cut_diff(&mut compared.diffs, self.top);
         }
-        let text =
-            || att_report::diff(&diffs, output::format(self.markdown), self.top.unwrap_or(TOP_IN_TEXT));
-        self.finish(&diffs, text, undecided, gate, output)
-    }
-
-    fn compare_times(&self, [before, after]: &[Run; 2], output: Output) -> Result<ExitCode> {
-        self.selection.require_no_waves()?;
-        if self.html.is_some() {
-            let error = Code::NoTrace.error("--html shows two thread traces, and a side has none");
-            return Err(error.hint("leave it out, or capture both sides with --att"));
-        }
-        let settings = RunSettings { gfx_target: self.selection.scope().gfx_target, peak_bandwidth: None };
-        let compared = RunComparison::new(before, after, &settings, self.fail_above)?;
-        let undecided = compared.undecided();
-        let RunComparison { mut diffs, gate } = compared;
-        if let Some((run, top)) = diffs.run.as_mut().zip(self.top).filter(|_| output.json) {
-            run.keep_top(top);
-        }
-        let text =
-            || att_report::diff(&diffs, output::format(self.markdown), self.top.unwrap_or(TOP_OF_A_RUN));
-        self.finish(&diffs, text, undecided, gate, output)
-    }
-
-    fn finish(
-        &self,
-        diffs: &Diffs,
-        text: impl FnOnce() -> String,
-        undecided: Option<Error>,
-        gate: Option<Gate>,
-        output: Output,
-    ) -> Result<ExitCode> {
-        match undecided {
-            Some(error) if output.json => Ok(output.failure_with(&error, diffs)),
-            Some(error) => output::print(&text()).and(Err(error)),
-            None => {
-                output.result(diffs, text)?;
-                Ok(gate.zip(self.fail_above).map_or(ExitCode::SUCCESS, |(gate, limit)| conclude(gate, limit)))
-            }
-        }
+        let text = || att_report::diff(&compared.diffs, output::format(self.markdown), self.top);
+        let status = output.result_or_failure(&compared.diffs, text, compared.undecided())?;
+        let remark = compared.gate.zip(self.fail_above).and_then(|(gate, limit)| gate.remark(limit));
+        remark.iter().for_each(|remark| output::note(remark));
+        Ok(if compared.gate == Some(Gate::Failed) { ExitCode::from(REGRESSION) } else { status })
     }
 }
 
-/// Says what the gate found, where the verdict does not, and gives the exit status.
-fn conclude(gate: Gate, limit: f64) -> ExitCode {
-    match gate {
-        Gate::Failed if limit < 0.0 => {
-            output::note(&format!("regression: a kernel is not shown to be {}% faster", -limit));
-        }
-        Gate::Failed => output::note(&format!("regression: a kernel is slower by more than {limit}%")),
-        Gate::PassedAsNoise => output::note(&format!(
-            "a mean grew by more than {limit}%, but within noise; trace more launches to tell"
-        )),
-        Gate::Passed | Gate::Undecided => {}
-    }
-    if gate == Gate::Failed { ExitCode::from(REGRESSION) } else { ExitCode::SUCCESS }
+fn nothing_to_draw() -> Error {
+    let error = Code::NoTrace.error("--html shows two thread traces of a kernel, and a side has none");
+    error.hint("leave it out, or capture both sides with --att")
 }
 
 fn parse_percent(text: &str) -> Result<f64, String> {

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use att_analysis::RunSettings;
 use att_input::Records;
 use att_model::Result;
 use att_report::Request;
@@ -61,10 +60,8 @@ impl Report {
             self.selection.require_no_waves()?;
             request.require_no_waves()?;
         }
-        let scope = self.selection.scope();
-        let settings =
-            RunSettings { gfx_target: scope.gfx_target.clone(), peak_bandwidth: self.peak_bandwidth };
-        let mut explanation = att_analysis::explain(&run, &scope, &settings)?;
+        let settings = self.selection.settings(self.peak_bandwidth);
+        let mut explanation = att_analysis::explain(&run, &self.selection.scope(), &settings)?;
         for warning in explanation.run().iter().flat_map(|run| &run.warnings) {
             output::warn(&warning.clone().into());
         }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use att_analysis::{Scope, Span};
+use att_analysis::{RunSettings, Scope, Span};
 use att_decode::DecodeOptions;
 use att_input::{Input, Selection};
 use att_model::{Code, Result, Run, WavePattern, parse_integer};
@@ -71,6 +71,11 @@ impl SelectionFlags {
         }
     }
 
+    /// What the counters' metrics are told.
+    pub fn settings(&self, peak_bandwidth: Option<f64>) -> RunSettings {
+        RunSettings { gfx_target: self.chip.clone(), peak_bandwidth }
+    }
+
     /// Refuses the flags that choose a part of a thread trace, for a run that is read without one.
     pub fn require_no_waves(&self) -> Result<()> {
         if (Scope { gfx_target: None, ..self.scope() }) == Scope::default() {
@@ -121,7 +126,11 @@ impl SelectionFlags {
         read: impl FnOnce(&Input) -> Result<Run>,
     ) -> Result<Run> {
         let input = Input::open(path, options)?;
-        let run = read(&input);
+        self.pick(&input, read(&input))
+    }
+
+    /// Prints what was passed over in reading a run, and gives the chosen part of it.
+    pub fn pick(&self, input: &Input, run: Result<Run>) -> Result<Run> {
         output::warn_all(&input.warnings());
         output::notes(&input.notes());
         let selected = self.selection().pick(run?)?;

@@ -11,7 +11,8 @@ from ._library import LAUNCHER, Error
 def report(path: str | os.PathLike[str], *flags: str) -> dict[str, Any]:
     """The object of `att-launch report PATH --json`, with any further flags of that command.
 
-    It needs no GPU. The path is a bundle, a capture root, a rocprofv3 folder or an archive.
+    It needs no GPU. The path is a bundle, a capture root, a profile, a rocprofv3 folder or an archive.
+    The result always has `bound` and `findings`, and `run` if other services than thread trace were used.
     """
     # The application's preloaded libraries were not made for the launcher.
     variables = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}

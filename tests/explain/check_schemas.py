@@ -16,6 +16,7 @@ REAL = [
     "traces/gfx950-gemm64marked",
     "traces/gfx1200-navi4_sdata",
     "recordings/doc-excerpts",
+    "recordings/trace-llama-gfx1151",
     "recordings/pmc-vcopy-gfx90a",
     "recordings/rocpd-systems-gfx950",
     "bundles/flydsl-moe.tar.zst",

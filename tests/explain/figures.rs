@@ -95,6 +95,30 @@ fn budgets() {
 }
 
 #[test]
+fn every_figure_covers_the_selection() {
+    let shared = shared_or_skip!();
+    let (source, whole) = (source(&shared, BEFORE), report(&shared, BEFORE));
+    let scope = Scope { iterations: Some(10..=14), ..Scope::default() };
+    let part = analyse(source.as_ref(), &scope).unwrap().report;
+    let selection = part.selection.as_ref().unwrap();
+    assert_eq!(
+        (&*selection.description, selection.waves, selection.instructions),
+        ("iterations 10 to 14", 48, 59_280)
+    );
+
+    // Two waves share each pipe, and are in the chosen iterations at about the same time.
+    let window = part.matrix.as_ref().unwrap().window_cycles.unwrap();
+    assert!((0.5..0.55).contains(&(window as f64 / part.wave_time.total as f64)), "{window}");
+    let blame: u64 = part.hotspots.classes.iter().filter_map(|class| class.cost.blame).sum();
+    assert_eq!(blame + part.matrix.unwrap().busy_cycles.unwrap(), window);
+    // Six workgroups meet twice in each iteration.
+    assert!(part.barriers.unwrap().meetings == 60 && whole.barriers.unwrap().meetings > 372);
+
+    let diff = att_analysis::compare(source.as_ref(), source.as_ref(), &scope).unwrap().diff;
+    assert_eq!(diff.selection.as_ref(), Some(&selection.description));
+}
+
+#[test]
 fn hidden_cycles() {
     let shared = shared_or_skip!();
     let of = |name, class| {

@@ -1,11 +1,14 @@
 //! `report`, `diff`, `validate` and `package` on what the services beside thread trace record.
 
+mod application;
 mod comparing;
 mod finding;
 mod formats;
+mod idle;
 mod own;
 mod recordings;
 mod saved;
+mod verdict;
 
 use std::fs;
 use std::ops::ControlFlow;

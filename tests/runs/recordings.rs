@@ -109,6 +109,10 @@ fn a_training_runs_json_gives_its_totals() {
         .iter()
         .filter(|it| it["name"].as_str().unwrap().contains("nccl"));
     assert_eq!(sum(&of_rccl.cloned().collect(), "/launches"), 1310.0);
+    assert_eq!(
+        json!([report["findings"][0]["rule"], report["findings"][1]["rule"]]),
+        json!(["collectives", "launch_gaps"])
+    );
     // Its kernels overlap, so the GPU was busy for less than their sum.
     assert!(report["gpus"][0]["busy_ns"].as_u64().unwrap() < 4_441_741_378);
 }

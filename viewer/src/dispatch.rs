@@ -160,7 +160,7 @@ pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room:
     let id = pack::identity(lives.iter().map(|(key, life)| format!("{key} {} {}\n", life.start, life.end)));
     let dispatch = Dispatch {
         id: &id,
-        selection: None,
+        selection: analysis.report.selection.as_ref().map(|part| part.description.as_str()),
         command,
         gpu: facts::gpu(&trace.info),
         rdna: source.gfxip().is_some_and(|gfxip| gfxip > 9),

@@ -112,7 +112,7 @@ pub fn compare(compared: &CaptureComparison<'_>, runs: [(&Path, &Run); 2], scope
         }
     }
     let mut draft = Draft::new(&shown, compared.warnings.clone(), DEFAULT_INSTRUCTIONS)?;
-    let text = att_report::diff(&compared.diffs, Format::Text, TOP_IN_TEXT);
+    let text = att_report::diff(&compared.diffs, Format::Text, Some(TOP_IN_TEXT));
     draft.overview.comparison = Some(Comparison::new(compared, text));
     // The command has printed these.
     draft.warnings.clear();

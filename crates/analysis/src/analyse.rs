@@ -71,6 +71,11 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
         }
     })?;
 
+    if trace.totals.is_some() && scope.is_partial() {
+        let error =
+            Code::NothingSelected.error("only each instruction's totals are here, so no part can be chosen");
+        return Err(error.hint("leave out --wave, --iterations and --cycles, or give the raw trace"));
+    }
     let mut model = survey.model()?;
     let capabilities = capabilities(source, &survey, &model, Some(&trace));
     let (held, measured) = match stage {

@@ -32,7 +32,7 @@ pub use model::{Model, hot_loop};
 pub use replay::{Replay, WhatIf};
 pub use result::*;
 pub use rules::Thresholds;
-pub use run::{RunComparison, RunSettings, needed_counters, summarise_run};
+pub use run::{RunSettings, needed_counters, summarise_run};
 pub use scope::{Scope, Span};
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 

@@ -55,6 +55,21 @@ impl Span {
     pub fn covers(self, other: Self) -> bool {
         self.start <= other.start && other.end <= self.end
     }
+
+    /// Sorts them, and joins those that overlap.
+    pub(crate) fn unite(spans: &mut Vec<Self>) {
+        spans.sort_unstable_by_key(|span| span.start);
+        spans.dedup_by(|next, last| {
+            let overlaps = next.start <= last.end;
+            last.end = if overlaps { last.end.max(next.end) } else { last.end };
+            overlaps
+        });
+    }
+
+    /// Whether the cycle is in any of some united spans.
+    pub(crate) fn any_contains(united: &[Self], time: i64) -> bool {
+        united.get(united.partition_point(|span| span.end <= time)).is_some_and(|span| span.contains(time))
+    }
 }
 
 /// The part of a dispatch that is counted. The other waves still shape the matrix pipe's model.
@@ -77,23 +92,20 @@ pub struct Scope {
 impl Scope {
     /// Whether the wave is among the chosen ones.
     pub fn has_wave(&self, key: WaveKey) -> bool {
-        self.has(&[key.shader_engine, key.simd.into(), key.slot.into(), key.number])
+        self.waves.is_empty() || self.waves.iter().any(|pattern| pattern.matches(key))
     }
 
     /// Whether it leaves out any wave or cycle.
     pub fn is_partial(&self) -> bool {
-        !self.waves.is_empty() || self.iterations.is_some() || self.cycles.is_some()
+        self.follows_waves() || self.cycles.is_some()
     }
 
-    pub(crate) fn has_simd(&self, shader_engine: u32, simd: u8) -> bool {
-        self.has(&[shader_engine, simd.into()])
+    /// Whether the chosen time is that of certain waves, and so differs from SIMD to SIMD.
+    pub(crate) fn follows_waves(&self) -> bool {
+        !self.waves.is_empty() || self.iterations.is_some()
     }
 
     pub(crate) fn span(&self) -> Span {
         self.cycles.map_or(Span::ALL, |cycles| cycles.clip(Span::ALL))
-    }
-
-    fn has(&self, parts: &[u32]) -> bool {
-        self.waves.is_empty() || self.waves.iter().any(|pattern| pattern.admits(parts))
     }
 }

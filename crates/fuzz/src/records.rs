@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use att_analysis::{RunComparison, RunSettings, summarise_run};
+use att_analysis::{CaptureComparison, RunSettings, summarise_run};
 use att_capture::records::HEADER;
 use att_input::{Input, Selection};
 use att_report::{Format, Request};
@@ -73,9 +73,10 @@ fn explain(folder: &Path) {
     assert!(explanation.run().iter().flat_map(|run| &run.gpus).all(|gpu| gpu.busy_ns <= gpu.span_ns));
     let text = Request::new(Format::Text, &[], None).text(&explanation);
     assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'));
-    if let Ok(compared) = RunComparison::new(&run, &run, &settings, Some(0.0)) {
+    if let Ok(compared) = CaptureComparison::of_runs([&run, &run], &Default::default(), &settings, Some(0.0))
+    {
         assert_ne!(compared.diffs.regression, Some(true));
-        att_report::diff(&compared.diffs, Format::Markdown, 20);
+        att_report::diff(&compared.diffs, Format::Markdown, None);
     }
     if let Ok(first) = (Selection { launches: vec![1], ..Selection::default() }).pick(run) {
         summarise_run(&first.run, &settings).expect("so can a part of it");

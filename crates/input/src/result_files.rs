@@ -1,6 +1,5 @@
 //! The files of an input that hold the records of services other than thread trace.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use att_capture::layout::uncompressed_name;
@@ -36,14 +35,9 @@ impl Input {
         })
     }
 
-    /// Whether it is a root of passes, as a profile is: records lie in one, and something else in another
-    /// or at the top.
+    /// Whether it is a root of passes, as a profile is. Its thread traces may lie beside their folders.
     pub fn has_passes(&self) -> bool {
-        let by_role =
-            [Role::Journal, Role::Database, Role::RawTrace].into_iter().flat_map(|it| self.scan.files(it));
-        let files = by_role.chain(self.scan.others.iter().map(AsRef::as_ref));
-        let passes = files.map(|file| self.scan.pass_of(file));
-        passes.collect::<BTreeSet<_>>().len() > 1 && self.has_records()
+        self.has_records() && self.result_files().iter().any(|file| file.pass.is_some())
     }
 
     /// The size of the files that hold records, as they lie on disk.

@@ -45,6 +45,28 @@ impl Input {
         }
     }
 
+    /// Two runs, each read as far as the other has something to compare it with.
+    pub fn runs_to_compare(sides: [&Self; 2], times_alone: bool) -> [Result<Run>; 2] {
+        if times_alone {
+            return sides.map(Self::run_of_records);
+        }
+        let are_profiles = sides.iter().all(|side| side.has_passes());
+        let mut runs = sides.map(|side| match side.run_of_waves() {
+            Ok(waves) if !are_profiles => Ok(waves),
+            waves => side.with_records(waves),
+        });
+        if runs.iter().flatten().any(|run| run.traces.is_empty()) {
+            for (run, side) in runs.iter_mut().zip(sides) {
+                if run.as_ref().is_ok_and(|run| !run.traces.is_empty()) {
+                    lock(&side.notes)
+                        .push("only one side has a thread trace, so the kernels' times are compared".into());
+                    *run = side.run_of_records();
+                }
+            }
+        }
+        runs
+    }
+
     /// The run, with at least one trace or one process with records. All the records are read, which takes
     /// time: a command that only needs waves calls [`Self::run_of_waves`].
     pub fn run(&self) -> Result<Run> {

@@ -8,7 +8,7 @@ use att_model::thousands;
 use crate::budget;
 use crate::headline::trips;
 use crate::page::{Page, Table};
-use crate::words::{Sources, brief, cell, percent, shortened, whole};
+use crate::words::{Sources, brief, cell, covered, percent, shortened, whole};
 
 /// So many causes of lateness at barriers are named.
 const DELAYS: usize = 3;
@@ -28,7 +28,7 @@ pub(crate) fn loops(page: &mut Page, report: &Report) {
     let mut table = Table::new(&[
         ">id",
         "<header",
-        ">trips",
+        if report.selection.is_some() { ">trips in all" } else { ">trips" },
         ">time",
         ">iterations",
         ">mean",
@@ -159,12 +159,9 @@ pub(crate) fn instructions<'a>(page: &mut Page, rows: impl Iterator<Item = &'a I
 pub(crate) fn hotspots(page: &mut Page, report: &Report) {
     let hotspots = &report.hotspots;
     let modelled = hotspots.classes.iter().any(|class| class.cost.blame.is_some());
-    let explanation = if modelled {
-        "(all waves; blame is the matrix pipe's idle cycles, modelled)"
-    } else {
-        "(all waves)"
-    };
-    heading(page, "Hotspots by instruction", explanation, hotspots.instructions.is_empty());
+    let blame = if modelled { "; blame is the matrix pipe's idle cycles, modelled" } else { "" };
+    let explanation = format!("({}{blame})", covered(report));
+    heading(page, "Hotspots by instruction", &explanation, hotspots.instructions.is_empty());
     instructions(page, hotspots.instructions.iter());
     omitted(page, report.omitted.instructions);
 
@@ -198,7 +195,8 @@ pub(crate) fn hotspots(page: &mut Page, report: &Report) {
 
 pub(crate) fn listing(page: &mut Page, report: &Report) {
     let rows = report.listing.as_deref().unwrap_or_default();
-    heading(page, "Listing", "(the instructions that ran, summed over all waves)", rows.is_empty());
+    let explanation = format!("(the instructions that ran, summed over {})", covered(report));
+    heading(page, "Listing", &explanation, rows.is_empty());
     let texts: BTreeMap<_, _> =
         report.hotspots.lines.iter().filter_map(|line| Some((&line.source, line.text.as_deref()?))).collect();
     let mut table = cost_table(&[">hits", ">loop", "<address", "<instruction", "<source"]);

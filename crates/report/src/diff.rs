@@ -19,7 +19,7 @@ pub(crate) fn write(page: &mut Page, diffs: &Diffs, top: usize) {
             groups(page, diff, top);
         }
         loops(page, diff, top);
-        if matches!(diff.verdict, Verdict::Faster | Verdict::Slower) {
+        if matches!(diff.verdict, Verdict::Faster | Verdict::Slower) && diffs.run.is_none() {
             page.gap();
             page.sentence(
                 "Cycles are not time, as the clock can change: confirm with a benchmark that is not traced.",
@@ -84,6 +84,7 @@ fn heading(page: &mut Page, diff: &Diff) {
             .replace("   ", ", ");
         page.sentence(&format!("{name} {place}{}; {measured}", other_dispatches(side)));
     }
+    diff.selection.iter().for_each(|part| page.sentence(&format!("All figures cover only {part}.")));
     diff.warnings.iter().for_each(|warning| page.sentence(&format!("Warning: {}.", warning.message)));
     let sentences = verdict(diff);
     page.heading(&sentences[0]);
@@ -147,8 +148,11 @@ pub fn verdict(diff: &Diff) -> Vec<String> {
         format!("Matrix pipe busy {} to {} of that time. ", percent(before), percent(after))
     });
     let [before, after] = sides.map(|side| whole(side.cycles_per_wave));
-    let mut sentences =
-        vec![verdict, reason(diff), format!("{pipe}A whole wave: {before} to {after} cycles.")];
+    let wave = diff
+        .selection
+        .as_ref()
+        .map_or("A whole wave".into(), |part| format!("The selection ({part}), in a wave"));
+    let mut sentences = vec![verdict, reason(diff), format!("{pipe}{wave}: {before} to {after} cycles.")];
     sentences.extend(diagnosis(diff));
     sentences
 }

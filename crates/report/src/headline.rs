@@ -75,7 +75,8 @@ fn context(report: &Report) -> Vec<String> {
         return vec!["Traced no wave with instructions.".into()];
     }
     let time = [matrix(report), wave_time(report)].into_iter().flatten().collect::<Vec<_>>().join("   ");
-    let lines = [Some(coverage(report)), Some(occupancy(report)), Some(time), hardware(report)];
+    let lines =
+        [Some(coverage(report)), Some(occupancy(report)), selection(report), Some(time), hardware(report)];
     lines.into_iter().flatten().filter(|line| !line.is_empty()).collect()
 }
 
@@ -98,9 +99,13 @@ fn coverage(report: &Report) -> String {
     let step = if coverage.in_step { "every instruction resolved" } else { "OUT OF STEP with the code" };
     let switches = Some(coverage.context_switches).filter(|&count| count > 0);
     let switches = cell(switches, |count| format!(" Context switches: {}.", thousands(count)));
-    let chosen =
-        cell(coverage.chosen_waves, |count| format!(" The selection covers {}.", counted(count, "wave")));
-    format!("Traced {traced} on {part}{units}; {complete}, {step}.{switches}{chosen}")
+    format!("Traced {traced} on {part}{units}; {complete}, {step}.{switches}")
+}
+
+fn selection(report: &Report) -> Option<String> {
+    let part = report.selection.as_ref()?;
+    let (waves, instructions) = (counted(part.waves, "wave"), counted(part.instructions, "instruction"));
+    Some(format!("The bound and all below cover only {}: {instructions} in {waves}.", part.description))
 }
 
 fn occupancy(report: &Report) -> String {
@@ -151,8 +156,11 @@ fn wave_time(report: &Report) -> Option<String> {
     let loops = if report.loops.len() == 1 { "loop" } else { "loops" };
     let other = if shares[3] > 0 { format!(", other {}%", shares[3]) } else { String::new() };
     Some(format!(
-        "Wave time: prologue {}%, {loops} {}%, epilogue {}%{other}.",
-        shares[0], shares[1], shares[2]
+        "{}: prologue {}%, {loops} {}%, epilogue {}%{other}.",
+        if report.selection.is_some() { "Chosen time" } else { "Wave time" },
+        shares[0],
+        shares[1],
+        shares[2]
     ))
 }
 
@@ -170,8 +178,10 @@ fn focus(report: &Report) -> Option<[String; 2]> {
         Some(found) => {
             let pc = found.header_pc;
             let at = found.source.as_ref().map_or(pc.to_string(), |source| format!("{source} ({pc})"));
-            format!("Loop at {at}: {} trips,", trips(found))
+            let in_all = if report.selection.is_some() { " in all" } else { "" };
+            format!("Loop at {at}: {} trips{in_all},", trips(found))
         }
+        None if report.selection.is_some() => "The chosen part of a wave:".into(),
         None if report.loops.is_empty() => "Whole wave (no loop):".into(),
         None => "Whole wave, with its loops:".into(),
     };

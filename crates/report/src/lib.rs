@@ -29,10 +29,22 @@ pub fn top_kernels(run: &RunReport, format: Format, top: usize) -> String {
     page.finish()
 }
 
-/// Writes the comparisons, each list cut to `top` rows.
-pub fn diff(diffs: &Diffs, format: Format, top: usize) -> String {
+/// The rows of each list of a diff, unless `top` says: a terminal has less room than a script.
+const TOP_IN_TEXT: usize = 5;
+const TOP_IN_JSON: usize = 20;
+const TOP_OF_TIMES_ALONE: usize = 20;
+
+/// Writes the comparisons from the whole run down, each list cut to `top` rows.
+pub fn diff(diffs: &Diffs, format: Format, top: Option<usize>) -> String {
     let mut page = Page::new(format);
-    diff::write(&mut page, diffs, top);
+    let top = top.unwrap_or(if diffs.kernels.is_empty() { TOP_OF_TIMES_ALONE } else { TOP_IN_TEXT });
     diffs.run.iter().for_each(|run| run::write_diff(&mut page, run, top));
+    diff::write(&mut page, diffs, top);
     page.finish()
+}
+
+/// Cuts their lists for JSON. Those of the run stay whole unless `top` is given.
+pub fn cut_diff(diffs: &mut Diffs, top: Option<usize>) {
+    diffs.kernels.iter_mut().for_each(|diff| diff.keep_top(top.unwrap_or(TOP_IN_JSON)));
+    diffs.run.as_mut().zip(top).into_iter().for_each(|(run, top)| run.keep_top(top));
 }

@@ -1,9 +1,10 @@
 //! What `report` was asked to show, and so what it prints.
 
-use att_analysis::{Explanation, Overview};
+use att_analysis::{Explanation, Overview, RunReport};
 use att_model::{Code, Result};
 
 use crate::page::{Format, Page};
+use crate::run::RawCounters;
 use crate::{Section, headline, run, summary};
 
 const EVERY_SECTION: &str = "all";
@@ -61,44 +62,40 @@ impl Request {
         explanation.run_mut().zip(self.top).into_iter().for_each(|(run, top)| run.keep_top(top));
         let Explanation::Traced(overview) = explanation else { return };
         overview.keep_top(self.top.unwrap_or(TOP));
-        overview.report.listing.take_if(|_| !self.sections.contains(&Section::Listing));
+        overview.report.listing.take_if(|_| !self.shows(Section::Listing));
         if let Some(typical) = overview.report.focus.as_mut().and_then(|focus| focus.typical.as_mut()) {
-            typical.steps.take_if(|_| !self.sections.contains(&Section::Iteration));
+            typical.steps.take_if(|_| !self.shows(Section::Iteration));
         }
     }
 
     /// Writes the report. Its lists must be whole.
     pub fn text(&self, explanation: &Explanation) -> String {
-        let (mut page, all_counters) = (Page::new(self.format), self.sections.contains(&Section::Counters));
+        let mut page = Page::new(self.format);
         match (explanation, explanation.run()) {
-            (Explanation::Traced(overview), run) if !self.asks_for_run_alone() => {
-                let run = run.filter(|_| self.asks_for_run() || self.sections.is_empty());
-                let top = self.top.unwrap_or(TOP_BESIDE_A_TRACE);
-                if let Some(run) = run.filter(|run| run.passes > 1) {
-                    run::top_kernels(&mut page, run, top);
-                }
-                self.write_trace(&mut page, overview, run.is_none());
-                if let Some(run) = run {
-                    run.explained().into_iter().for_each(|kernel| run::evidence(&mut page, kernel));
-                    run::write_title(&mut page, run);
-                    run::write_tables(&mut page, run, top, all_counters);
-                }
+            (Explanation::Traced(overview), _) if !self.asks_for_run_alone() => {
+                self.write_traced(&mut page, overview)
             }
-            (_, run) => run
-                .into_iter()
-                .for_each(|run| run::write(&mut page, run, self.top.unwrap_or(TOP), all_counters)),
+            (_, Some(run)) => {
+                run::write(&mut page, run, self.top.unwrap_or(TOP), self.shows(Section::Counters))
+            }
+            (_, None) => {}
         }
         page.finish()
     }
 
-    fn write_trace(&self, page: &mut Page, overview: &Overview, is_alone: bool) {
-        let mut bounded = Overview { run: None, ..overview.clone() };
-        bounded.keep_top(self.top.unwrap_or(TOP));
-        if let Some(run) =
-            overview.run.as_ref().filter(|_| is_alone && self.sections.contains(&Section::Summary))
-        {
-            run::top_kernels(page, run, self.top.unwrap_or(TOP_BESIDE_A_TRACE));
+    fn shows(&self, section: Section) -> bool {
+        self.sections.contains(&section)
+    }
+
+    /// From the whole run down to one trace, and then the rest of the run.
+    fn write_traced(&self, page: &mut Page, overview: &Overview) {
+        let (run, top) = (overview.run.as_ref(), self.top.unwrap_or(TOP_BESIDE_A_TRACE));
+        let verdict = run.filter(|_| self.sections.is_empty() || self.shows(Section::Summary));
+        if let Some(run) = verdict.filter(|run| run.passes > 1 || run.undisturbed) {
+            run::top_kernels(page, run, top);
         }
+        let mut bounded = overview.clone();
+        bounded.keep_top(self.top.unwrap_or(TOP));
         summary::dispatches(page, &bounded);
         headline::write(page, &overview.report);
         if self.sections.is_empty() && overview.report.coverage.totals_only {
@@ -108,6 +105,20 @@ impl Request {
         }
         for section in &self.sections {
             section.write(page, &overview.report, &bounded.report);
+        }
+        if let Some(kernel) = verdict.and_then(RunReport::explained) {
+            run::evidence(page, kernel);
+        }
+        if let Some(run) = run.filter(|_| self.sections.is_empty() || self.asks_for_run()) {
+            run::write_title(page, run);
+            // A profile's counters were chosen for its metrics, and not by its reader.
+            let unasked = if run.undisturbed { RawCounters::None } else { RawCounters::Few };
+            run::write_tables(
+                page,
+                run,
+                top,
+                if self.shows(Section::Counters) { RawCounters::All } else { unasked },
+            );
         }
     }
 }

@@ -5,7 +5,7 @@ use att_model::thousands;
 
 use crate::headline::kernel_name;
 use crate::page::{Page, Table};
-use crate::words::{Sources, cell, percent, shortened, whole};
+use crate::words::{Sources, cell, covered, percent, shortened, whole};
 use crate::{budget, details, typical};
 
 /// On the one screen, classes with less than this share of an iteration are printed as one line.
@@ -66,6 +66,9 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
     }
     page.table(&table);
     details::omitted(page, overview.omitted_dispatches);
+    if let Some(part) = &overview.report.selection {
+        page.sentence(&format!("Cycles, bounds and findings cover only {}.", part.description));
+    }
     let by_folder = if overview.report.dispatch.folder.is_some() { "its folder, " } else { "" };
     page.sentence(&format!(
         "Choose another with {by_folder}--dispatch-id, --kernel, --rank, --gpu or --pid."
@@ -107,7 +110,7 @@ fn findings(page: &mut Page, report: &Report, focus: &Focus) {
     // Those about the whole run stand above the report.
     let findings: Vec<_> = report.findings.iter().filter(|finding| finding.idle.is_none()).collect();
     if findings.is_empty() {
-        page.heading("Nothing stands out. The costliest instructions, over all waves:");
+        page.heading(&format!("Nothing stands out. The costliest instructions, over {}:", covered(report)));
         details::instructions(page, report.hotspots.instructions.iter().take(HOTSPOTS));
         return;
     }

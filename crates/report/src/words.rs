@@ -34,6 +34,11 @@ pub(crate) fn cell<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> Strin
     value.map(show).unwrap_or_default()
 }
 
+/// What a report's sums are over.
+pub(crate) fn covered(report: &Report) -> &str {
+    report.selection.as_ref().map_or("all waves", |part| &part.description)
+}
+
 /// The first column of a budget's table.
 pub(crate) fn budget_subject(of_pipe: bool) -> &'static str {
     if of_pipe { "<What the matrix pipe did, or waited for (modelled)" } else { "<What a wave did" }

@@ -3,13 +3,20 @@
 //! The trace knows what a few CUs wait for, and the counters how much of each peak the whole GPU uses. Only the
 //! counters know the bytes, so they decide between bandwidth and latency. Otherwise the trace stands.
 
-use crate::run::{BUSY, SATURATED};
-use crate::{Bound, BoundKind, Finding, KernelSummary, Resource, Rule, Source, SpeedOfLight};
+use crate::run::{BUSY, SATURATED, work_items};
+use crate::{
+    Bound, BoundEvidence, BoundKind, Finding, KernelSummary, Resource, Rule, Source, SpeedOfLight, Subject,
+};
+
+/// How far the traced grid may be from the mean counted one.
+const SAME_GRID: f64 = 0.1;
 
 /// Adds what the kernel's counters say to the bound and the findings of its trace.
-pub(super) fn join(bound: &mut Bound, findings: &mut Vec<Finding>, kernel: &KernelSummary) {
-    let counted = &kernel.diagnosis;
-    if kernel.speed_of_light.is_empty() {
+pub(super) fn join(kernel: &KernelSummary, traced: &Subject, bound: &mut Bound, findings: &mut Vec<Finding>) {
+    let (counted, grids) = (&kernel.diagnosis, work_items(traced.grid).zip(kernel.metrics.work_items));
+    let sizes_differ =
+        grids.is_some_and(|(traced, counted)| (traced as f64 / counted - 1.0).abs() > SAME_GRID);
+    if kernel.speed_of_light.is_empty() || sizes_differ {
         return;
     }
     let known = kernel.speed_of_light.iter().filter(|row| row.share.is_some());
@@ -19,8 +26,8 @@ pub(super) fn join(bound: &mut Bound, findings: &mut Vec<Finding>, kernel: &Kern
         && saturated.is_some_and(|row| row.resource == Resource::MemoryBandwidth);
 
     if is_full_after_all || bound.kind == BoundKind::Unknown && counted.bound.kind != BoundKind::Unknown {
-        let traced = std::mem::replace(bound, counted.bound.clone());
-        bound.evidence = crate::BoundEvidence { share: bound.evidence.share, ..traced.evidence };
+        let evidence = BoundEvidence { share: counted.bound.evidence.share, ..bound.evidence.clone() };
+        *bound = Bound { evidence, ..counted.bound.clone() };
         if is_full_after_all {
             bound.runner_up = Some(BoundKind::MemoryLatency);
             bound.sources.insert(0, Source::ThreadTrace);
@@ -57,11 +64,14 @@ fn compare(bound: &mut Bound, kernel: &KernelSummary, saturated: Option<&SpeedOf
     };
     let own = own_resource.and_then(|it| kernel.resource(it)).filter(|row| row.share.is_some());
     // A bound on latency, or on waits for LDS, claims no busy resource.
-    let claims_load =
-        matches!(bound.kind, BoundKind::MemoryBandwidth | BoundKind::Matrix | BoundKind::VectorIssue);
+    let least_expected = match bound.kind {
+        BoundKind::MemoryBandwidth => BUSY,
+        BoundKind::Matrix | BoundKind::VectorIssue => bound.evidence.share.unwrap_or(0.0) / 2.0,
+        _ => 0.0,
+    };
     let rival = saturated
         .filter(|row| row.resource.bound() != bound.kind && own.is_none_or(|own| share(own) < SATURATED));
-    let too_idle = own.filter(|row| claims_load && !row.at_least && share(row) < BUSY / 2.0);
+    let too_idle = own.filter(|row| !row.at_least && share(row) < least_expected);
     let says = format!("The thread trace says {}, but by the counters", bound.kind.description());
     if let Some(rival) = rival {
         bound.runner_up = Some(rival.resource.bound());
@@ -69,9 +79,12 @@ fn compare(bound: &mut Bound, kernel: &KernelSummary, saturated: Option<&SpeedOf
     } else if let Some(own) = too_idle {
         let reason = match (own.resource, kernel.metrics.l2_hit_rate) {
             (Resource::MemoryBandwidth, Some(hits)) => {
-                format!("With {:.0}% of hits in L2, what is full lies between the CU and L2.", 100.0 * hits)
+                format!(
+                    "So the limit lies between the CU and L2, where {:.0}% of the requests hit.",
+                    100.0 * hits
+                )
             }
-            (Resource::MemoryBandwidth, None) => "So what is full lies between the CU and L2.".into(),
+            (Resource::MemoryBandwidth, None) => "So the limit lies between the CU and L2.".into(),
             _ => "So other CUs have less to do, or much of the launch passes outside the traced loop.".into(),
         };
         bound.disagreement = Some(format!("{says} {}. {reason}", own.clause()));

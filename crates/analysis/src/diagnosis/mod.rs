@@ -3,18 +3,14 @@
 mod join;
 mod samples;
 
-use att_model::{Error, Result, Run};
+use att_model::{Code, Error, Result, Run};
 use rustc_hash::FxHashMap;
 
 use crate::overview::{overview, wave_time};
-use crate::run::work_items;
 use crate::{
-    BoundKind, Diagnosis, Explanation, Report, RunOverview, RunReport, RunSettings, SCHEMA_VERSION, Scope,
-    analyse, summarise_run,
+    Bound, BoundKind, Diagnosis, Explanation, Finding, Report, RunOverview, RunReport, RunSettings,
+    SCHEMA_VERSION, Scope, Subject, analyse, summarise_run,
 };
-
-/// How far the traced grid may be from the mean counted one.
-const SAME_GRID: f64 = 0.1;
 
 /// Explains a whole run. Of each thread trace, it analyses the part that `scope` chooses.
 pub fn explain(run: &Run, scope: &Scope, settings: &RunSettings) -> Result<Explanation> {
@@ -50,7 +46,7 @@ pub fn explain_with(
             Ok(Explanation::Traced(Box::new(overview)))
         }
         Err(_) if run.traces.is_empty() => Ok(without_traces(summary)),
-        Err(error) if summary.undisturbed && !is_about_selection(&error) => {
+        Err(error) if summary.undisturbed && !error.is_any(&[Code::NothingSelected, Code::NoLoop]) => {
             let message = format!("the thread traces are left out: {}", error.message);
             summary.warnings.push(Error { message, ..error }.into());
             Ok(without_traces(summary))
@@ -59,19 +55,29 @@ pub fn explain_with(
     }
 }
 
-fn is_about_selection(error: &Error) -> bool {
-    error.code == att_model::Code::NothingSelected
-}
-
 fn without_traces(mut run: RunReport) -> Explanation {
     let explained = run.kernels.iter().find(|kernel| !kernel.counters.is_empty()).or(run.kernels.first());
     let Diagnosis { bound, findings, .. } = match explained {
         Some(kernel) => kernel.diagnosis.clone(),
-        None => Diagnosis { bound: crate::Bound::unknown("no launch was recorded"), ..Diagnosis::default() },
+        None => Diagnosis { bound: Bound::unknown("no launch was recorded"), ..Diagnosis::default() },
     };
     run.explained_kernel = explained.map(|kernel| kernel.name.clone());
     let findings = run.findings.iter().cloned().chain(findings).collect();
     Explanation::Untraced(Box::new(RunOverview { schema_version: SCHEMA_VERSION, bound, findings, run }))
+}
+
+/// Adds what the run's counters say to the bound and the findings of one of its traces, if that has a partner.
+pub(crate) fn join_counters(
+    run: &RunReport,
+    traced: &Subject,
+    bound: &mut Bound,
+    findings: &mut Vec<Finding>,
+) {
+    let trace = run.traces.iter().find(|it| (it.pid, it.dispatch_id) == (traced.pid, traced.id));
+    let name = trace.and_then(|trace| trace.partner.as_ref()).map(|partner| &partner.kernel);
+    if let Some(kernel) = run.kernels.iter().find(|kernel| Some(&kernel.name) == name) {
+        join::join(kernel, traced, bound, findings);
+    }
 }
 
 /// The name under which a trace's kernel stands among the run's kernels.
@@ -102,13 +108,10 @@ impl<'a> TracedKernels<'a> {
             return (report, 0);
         };
         let kernel = &self.run.kernels[index];
-        // Counters and samples are about whole launches, and counters about launches of one size.
-        let is_whole = report.coverage.chosen_waves.is_none();
-        let grids = work_items(report.dispatch.grid).zip(kernel.metrics.work_items);
-        let is_same_size =
-            grids.is_none_or(|(traced, counted)| (traced as f64 / counted - 1.0).abs() <= SAME_GRID);
-        if is_whole && is_same_size && self.run.traces[position].partner.is_some() {
-            join::join(&mut report.bound, &mut report.findings, kernel);
+        // Counters and samples are about whole launches.
+        let is_whole = report.selection.is_none();
+        if is_whole && self.run.traces[position].partner.is_some() {
+            join::join(kernel, &report.dispatch, &mut report.bound, &mut report.findings);
         }
         let weight = wave_time(&report);
         let adds_nothing = weight == 0 && kernel.diagnosis.bound.kind != BoundKind::Unknown;

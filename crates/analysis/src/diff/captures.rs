@@ -22,7 +22,11 @@ pub struct CaptureComparison<'a> {
 impl<'a> CaptureComparison<'a> {
     /// Pairs the kernels and compares each pair. `fail_above` is the slowdown, in percent, that is a regression.
     pub fn new(before: &'a Run, after: &'a Run, scope: &Scope, fail_above: Option<f64>) -> Result<Self> {
-        let KernelPairs { pairs, only_before, only_after } = KernelPairs::new(&before.traces, &after.traces);
+        Self::of_pairs(KernelPairs::new(&before.traces, &after.traces), scope, fail_above)
+    }
+
+    pub(super) fn of_pairs(kernels: KernelPairs<'a>, scope: &Scope, fail_above: Option<f64>) -> Result<Self> {
+        let KernelPairs { pairs, only_before, only_after } = kernels;
         let (mut kernels, mut warnings) = (Vec::new(), Vec::new());
         let mut compared = Vec::new();
         for pair in &pairs {
@@ -66,9 +70,12 @@ impl<'a> CaptureComparison<'a> {
         if self.gate != Some(Gate::Undecided) {
             return None;
         }
-        if self.diffs.kernels.iter().any(|diff| diff.verdict == Verdict::NotComparable) {
-            let error =
-                Code::NotComparable.error("--fail-above cannot judge two traces that are not comparable");
+        if self.diffs.run.is_some()
+            || self.diffs.kernels.iter().any(|diff| diff.verdict == Verdict::NotComparable)
+        {
+            let sides = if self.diffs.run.is_some() { "runs" } else { "traces" };
+            let error = Code::NotComparable
+                .error(format!("--fail-above cannot judge two {sides} that are not comparable"));
             return Some(error.hint("the comparison's warnings say how they differ"));
         }
         let error =

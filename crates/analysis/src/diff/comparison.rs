@@ -76,16 +76,18 @@ fn differences(pair: &Pair<'_>, loops: Vec<LoopChange>, traced_dispatches: [usiz
     let busy = pair.change(pair.mean(|focus| focus.budget().matrix().unwrap_or(0.0)));
     let (verdict, interval, warnings) = pair.verdict(total);
     let (matched_instructions, lines, groups) = pair.groups();
+    let [before, after] = [0, 1].map(|index| pair.side(index, traced_dispatches[index]));
     let mut diff = Diff {
-        before: pair.side(0, traced_dispatches[0]),
-        after: pair.side(1, traced_dispatches[1]),
+        diagnosis: Some(DiagnosisChange::between(&before, &after)),
+        before,
+        after,
+        selection: pair.sides[0].model.scope.description(),
         basis: pair.basis,
         total,
         percent: 100.0 * total.change / total.before,
         interval,
         verdict,
         warnings,
-        diagnosis: Some(DiagnosisChange::between(&pair.sides[0].report, &pair.sides[1].report)),
         matrix: pair.piped.then_some(busy),
         moved_to: moved_to(&classes, MOVED * total.before.max(total.after)),
         classes,

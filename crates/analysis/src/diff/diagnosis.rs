@@ -1,12 +1,11 @@
 //! How the report's conclusions changed: the bound, and the findings.
 
-use crate::{BoundKind, DiagnosisChange, Report, Rule};
+use crate::{BoundKind, DiagnosisChange, Rule, Side};
 
 impl DiagnosisChange {
     /// A report has each rule at most once, so the rule identifies a finding, wherever its line has moved.
-    pub(super) fn between(before: &Report, after: &Report) -> Self {
-        let rules =
-            |report: &Report| report.findings.iter().map(|finding| finding.rule).collect::<Vec<Rule>>();
+    pub(super) fn between(before: &Side, after: &Side) -> Self {
+        let rules = |side: &Side| side.findings.iter().map(|finding| finding.rule).collect::<Vec<Rule>>();
         let (earlier, later) = (rules(before), rules(after));
         let (stayed, new) = later.iter().partition(|rule| earlier.contains(rule));
         let gone = earlier.into_iter().filter(|rule| !later.contains(rule)).collect();

@@ -21,6 +21,20 @@ impl Gate {
         Self::of_verdict(diff.verdict, diff.percent, limit)
     }
 
+    /// What it found, where the verdict does not say so.
+    pub fn remark(self, limit: f64) -> Option<String> {
+        match self {
+            Self::Failed if limit < 0.0 => {
+                Some(format!("regression: a kernel is not shown to be {}% faster", -limit))
+            }
+            Self::Failed => Some(format!("regression: a kernel is slower by more than {limit}%")),
+            Self::PassedAsNoise => Some(format!(
+                "a mean grew by more than {limit}%, but within noise; trace more launches to tell"
+            )),
+            Self::Passed | Self::Undecided => None,
+        }
+    }
+
     pub(crate) fn of_verdict(verdict: Verdict, percent: f64, limit: f64) -> Self {
         let (above, demands_gain) = (percent > limit, limit < 0.0);
         match verdict {

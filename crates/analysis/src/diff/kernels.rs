@@ -46,9 +46,18 @@ pub(super) struct KernelPairs<'a> {
 impl<'a> KernelPairs<'a> {
     /// If each side has just one kernel, those are paired whatever their names.
     pub fn new(before: &'a [Box<dyn WaveSource>], after: &'a [Box<dyn WaveSource>]) -> Self {
-        let [before, mut after] = [before, after].map(by_name);
+        let sides = [before, after].map(by_name);
+        let lone = sides.iter().all(|side| side.len() == 1);
+        Self::pair(sides, lone)
+    }
+
+    /// For runs that have more kernels than they traced.
+    pub fn by_name(before: &'a [Box<dyn WaveSource>], after: &'a [Box<dyn WaveSource>]) -> Self {
+        Self::pair([before, after].map(by_name), false)
+    }
+
+    fn pair([before, mut after]: [BTreeMap<String, Dispatches<'a>>; 2], lone: bool) -> Self {
         let mut kernels = Self { pairs: Vec::new(), only_before: Vec::new(), only_after: Vec::new() };
-        let lone = before.len() == 1 && after.len() == 1;
         for (name, dispatches) in before {
             match if lone { after.pop_first() } else { after.remove_entry(&name) } {
                 Some((_, partner)) => kernels.pairs.push([dispatches, partner]),

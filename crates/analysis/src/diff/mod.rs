@@ -11,6 +11,7 @@ mod kernels;
 mod launches;
 mod pair;
 mod pairing;
+mod runs;
 mod verdict;
 mod work;
 

@@ -30,6 +30,11 @@ impl SelectedPart {
         Self { runs: Vec::new(), sample_keys: Vec::new(), ..self }
     }
 
+    pub fn span(&self) -> Span {
+        let ends = self.segments.first().zip(self.segments.last());
+        ends.map_or(Span::default(), |((first, _), (last, _))| first.hull(*last))
+    }
+
     /// The part of `span` that lies in the focus, if its start does.
     pub fn in_focus(&self, span: Span) -> Option<Span> {
         let index = self.segments.partition_point(|(segment, _)| segment.end <= span.start);

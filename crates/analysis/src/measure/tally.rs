@@ -1,6 +1,6 @@
 //! The sums of one pass.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use att_model::{CodeIndex, WaveKey};
 
@@ -78,6 +78,8 @@ pub(crate) struct Tally {
     pub workgroups: Workgroups,
     /// The chosen cycles of each chosen wave.
     pub lives: Histogram,
+    /// Where the scope follows waves: those cycles themselves, by shader engine, CU, SIMD and slot.
+    pub chosen: BTreeMap<(u32, u8, u8, u8), Vec<Span>>,
     pub time: WaveTime,
     /// By id. One more follows, whose iterations are whole waves: it is the focus if no loop is.
     pub loops: Vec<LoopTally>,
@@ -108,6 +110,7 @@ impl Tally {
             waves: WaveCounts::default(),
             workgroups: Workgroups::default(),
             lives: Histogram::default(),
+            chosen: BTreeMap::new(),
             time: WaveTime::default(),
             loops: vec![LoopTally::default(); loops + 1],
             focus_id: model.focus.unwrap_or(loops),
@@ -144,6 +147,7 @@ impl Tally {
 
     /// During the pass, a cycle or hit in the focus is added only to the focus's ledgers. This fills in the rest.
     pub fn close(&mut self) {
+        self.chosen.values_mut().for_each(Span::unite);
         self.hits.add_all(&self.focus_hits);
         self.cycles.add_all(&self.focus_cycles);
         self.pipe.hidden.add_all(&self.pipe.focus_hidden);

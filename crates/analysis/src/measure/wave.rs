@@ -20,6 +20,10 @@ impl Tally {
         let span = model.chosen_span(wave, timeline)?;
         let records = timeline.records_within(span);
         self.lives.add(span.cycles());
+        if model.scope.follows_waves() {
+            let key = wave.key;
+            self.chosen.entry((key.shader_engine, wave.cu, key.simd, key.slot)).or_default().push(span);
+        }
         self.add_entries(timeline, span, entry_row.is_some());
 
         // Where no loop is the focus, the whole wave counts as one iteration of it.

@@ -16,13 +16,15 @@ pub(super) struct Meeting {
     pub late: usize,
     /// From the barrier before to its arrival.
     pub approach: Span,
+    /// Whether it falls into the chosen cycles of one of its waves.
+    pub is_chosen: bool,
     /// For each class, the share of the late wave's cycles that the others did not spend.
     excess_shares: [f32; Class::ALL.len()],
     /// Those cycles in all.
     excess: f32,
 }
 
-/// The meetings of a workgroup. Adds each late wave's excess cycles to `excess`, by class.
+/// The meetings of a workgroup. Of the chosen ones, adds each late wave's excess cycles to `excess`, by class.
 pub(super) fn meetings(waves: &[HeldWave], excess: &mut Cycles) -> Vec<Meeting> {
     let mut positions = vec![0; waves.len()];
     (0..).map_while(|number| Meeting::new(waves, number, &mut positions, excess)).collect()
@@ -47,13 +49,16 @@ impl Meeting {
                 sums[charge.class()] += cycles;
             });
         }
-        let mut meeting = Self { late, approach, excess_shares: Default::default(), excess: 0.0 };
+        let is_chosen = approaches().any(|(index, approach)| {
+            waves[index].selected.as_ref().is_some_and(|part| part.span().contains(approach.end))
+        });
+        let mut meeting = Self { late, approach, is_chosen, excess_shares: Default::default(), excess: 0.0 };
         let other_waves = approaches().count() as u64 - 1;
         for (class, cycles) in own.iter().filter(|_| other_waves > 0) {
             let excess = cycles.saturating_sub(others[class] / other_waves);
             meeting.excess_shares[class as usize] = excess as f32 / cycles as f32;
             meeting.excess += excess as f32;
-            excess_sums[class] += excess;
+            excess_sums[class] += if is_chosen { excess } else { 0 };
         }
         Some(meeting)
     }

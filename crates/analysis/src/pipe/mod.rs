@@ -12,11 +12,9 @@ mod workgroup;
 
 use std::collections::BTreeMap;
 
-use att_model::WaveKey;
-
+use crate::Scope;
 use crate::measure::Tally;
 use crate::replay::Window;
-use crate::{Scope, Span};
 pub(crate) use capabilities::Capabilities;
 pub(crate) use held_wave::HeldWave;
 pub(crate) use presence::Overlap;
@@ -38,9 +36,8 @@ pub(crate) struct ComputeUnit {
 
 impl ComputeUnit {
     pub fn add(&mut self, wave: HeldWave, scope: &Scope) {
-        let WaveKey { shader_engine, simd, .. } = wave.key;
-        let chosen = if scope.has_simd(shader_engine, simd) { scope.span() } else { Span::default() };
-        self.simds.entry(simd).or_insert_with(|| Simd::new(simd, chosen)).admit(&wave);
+        let simd = wave.key.simd;
+        self.simds.entry(simd).or_insert_with(|| Simd::new(simd, scope)).admit(&wave);
         self.presence.add(&wave.stays);
         self.waves_in_focus += u64::from(!wave.stays.is_empty());
         self.ungrouped.push(wave);

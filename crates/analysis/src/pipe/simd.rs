@@ -7,7 +7,7 @@ use super::labels::{Label, Labels};
 use super::presence::Presence;
 use super::workgroup::Workgroup;
 use crate::measure::{SelectedPart, Tally};
-use crate::{Class, MatrixPipe, Span};
+use crate::{Class, MatrixPipe, Scope, Span};
 
 /// A decoder may end a wave this long after its slot was given to the next.
 const END_SLACK: i64 = 4;
@@ -15,7 +15,10 @@ const END_SLACK: i64 = 4;
 #[derive(Debug)]
 pub(super) struct Simd {
     index: u8,
-    chosen: Span,
+    /// The cycles that are counted and still to come.
+    chosen: Vec<Span>,
+    /// Whether those are the chosen cycles of its waves.
+    follows_waves: bool,
     /// From its first wave's begin to its last wave's end.
     window: Option<Span>,
     /// From here on, some wave's instructions are not known.
@@ -31,11 +34,12 @@ pub(super) struct Simd {
 }
 
 impl Simd {
-    pub fn new(index: u8, chosen: Span) -> Self {
+    pub fn new(index: u8, scope: &Scope) -> Self {
         let (pipe, changes) = (MatrixPipe::default(), Vec::new());
         Self {
             index,
-            chosen,
+            chosen: Vec::from_iter((!scope.follows_waves()).then(|| scope.span())),
+            follows_waves: scope.follows_waves(),
             window: None,
             lost_at: i64::MAX,
             pipe,
@@ -52,6 +56,7 @@ impl Simd {
         self.window = Some(self.window.map_or(life, |window| window.hull(life)));
         self.lost_at = self.lost_at.min(wave.lost_at.unwrap_or(i64::MAX));
         self.presence.add(&wave.stays);
+        self.chosen.extend(wave.selected.as_ref().filter(|_| self.follows_waves).map(SelectedPart::span));
         self.changes.extend([(life.start, 1), ((life.end - END_SLACK).max(life.start + 1), -1)]);
     }
 
@@ -129,15 +134,19 @@ impl Simd {
 
     /// Adds the time before `until` to the totals of the window.
     fn count(&mut self, labels: &Labels, until: i64, tally: &mut Tally) {
-        let (pipe, span) = (&mut tally.pipe, self.chosen.clip(Span::new(i64::MIN, until.min(self.lost_at))));
-        labels.each(span, |cycles, label| match label {
-            Label::Busy(_) => {
-                pipe.busy += cycles;
-                pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
-            }
-            _ if label == Label::idle(Class::Tail) => self.trailing += cycles,
-            Label::Idle(charge) | Label::ViaBarrier(charge) => pipe.blame.add(charge, cycles),
-        });
+        let (pipe, known) = (&mut tally.pipe, Span::new(i64::MIN, until.min(self.lost_at)));
+        Span::unite(&mut self.chosen);
+        for span in &self.chosen {
+            labels.each(span.clip(known), |cycles, label| match label {
+                Label::Busy(_) => {
+                    pipe.busy += cycles;
+                    pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
+                }
+                _ if label == Label::idle(Class::Tail) => self.trailing += cycles,
+                Label::Idle(charge) | Label::ViaBarrier(charge) => pipe.blame.add(charge, cycles),
+            });
+        }
+        self.chosen.retain(|span| span.end > until);
     }
 }
 

@@ -127,7 +127,7 @@ impl Workgroups {
             let min = if groups == 0 { mean } else { min.min(mean) };
             self.means = WorkgroupMeans { count: groups + 1, min, max: max.max(mean) };
         }
-        if size > 1 && !group.meetings.is_empty() && selected().next().is_some() {
+        if size > 1 && group.meetings.iter().any(|meeting| meeting.is_chosen) {
             self.add_meetings(group);
         }
     }
@@ -135,7 +135,8 @@ impl Workgroups {
     fn add_meetings(&mut self, group: &Workgroup) {
         let mut times_last = vec![0; group.waves.len()];
         self.excess += &group.excess;
-        for (number, &Meeting { late: last, .. }) in group.meetings.iter().enumerate() {
+        let chosen = || group.meetings.iter().enumerate().filter(|(_, meeting)| meeting.is_chosen);
+        for (number, &Meeting { late: last, .. }) in chosen() {
             times_last[last] += 1;
             let stays = || group.waves.iter().filter_map(|wave| wave.barriers.get(number));
             let late = group.waves[last].barriers[number];
@@ -145,9 +146,9 @@ impl Workgroups {
         }
         let waves = times_last.into_iter().zip(group.waves.iter().map(|wave| Reverse(wave.key)));
         let Some((times, Reverse(wave))) = waves.max() else { return };
-        self.meetings += group.meetings.len() as u64;
+        self.meetings += chosen().count() as u64;
         self.straggled += times;
-        let share = times as f64 / group.meetings.len() as f64;
+        let share = times as f64 / chosen().count() as f64;
         let (least, greatest, worst) = self.stragglers.unwrap_or((share, share, wave));
         let worst = if (share, Reverse(wave)) > (greatest, Reverse(worst)) { wave } else { worst };
         self.stragglers = Some((least.min(share), greatest.max(share), worst));

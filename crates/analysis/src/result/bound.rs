@@ -264,7 +264,7 @@ impl Rule {
     /// Its name in a table.
     pub fn description(self) -> &'static str {
         match self {
-            Self::MemorySaturated => "memory path saturated",
+            Self::MemorySaturated => "memory traffic",
             Self::LoadUsedAtOnce => "load used at once",
             Self::SlowLoad => "slow load",
             Self::StoreDrain => "stores at the end",

@@ -170,7 +170,7 @@ pub struct IdleCycles {
     pub cycles: u64,
 }
 
-/// `SQ_VALU_MFMA_BUSY_CYCLES` beside the model, over all traced waves.
+/// `SQ_VALU_MFMA_BUSY_CYCLES` beside the model, over all traced waves, and so only without a selection.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HardwareCheck {

@@ -22,8 +22,9 @@ pub struct Diagnosis {
 
 impl Default for Diagnosis {
     fn default() -> Self {
-        let bound =
-            Bound::unknown("it has neither counters nor a thread trace; `att-launch profile` takes both");
+        let bound = Bound::unknown(
+            "neither counters nor a thread trace of it were read; `att-launch profile` takes both",
+        );
         Self { bound, findings: Vec::new(), source: None, trace: None, samples: None }
     }
 }

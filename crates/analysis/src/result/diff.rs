@@ -28,7 +28,8 @@ pub struct Diffs {
     pub regression: Option<bool>,
     /// The file that `--html` wrote.
     pub page: Option<String>,
-    /// The comparison of two runs by their kernels' times, which stands in the place of that of traces.
+    /// The comparison of two runs by their kernels' times, if both have records and not both have traces,
+    /// or if both have a timed pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunDiff>,
 }
@@ -41,6 +42,8 @@ pub struct Diff {
     pub before: Side,
     /// The second side.
     pub after: Side,
+    /// The part of each side that is compared, in words. Null if that is all of it.
+    pub selection: Option<String>,
     /// What is compared.
     pub basis: Basis,
     /// The mean of that.
@@ -108,7 +111,7 @@ pub struct Side {
     pub matrix_cycles: Option<f64>,
     /// The share of an iteration in which the matrix pipe is busy (modelled).
     pub matrix_utilization: Option<f64>,
-    /// The mean life of a wave.
+    /// The mean life of a wave, or of the selection in it.
     pub cycles_per_wave: f64,
     /// The most waves that a SIMD held.
     pub waves_per_simd: u32,

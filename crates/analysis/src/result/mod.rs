@@ -11,6 +11,7 @@ mod hotspots;
 mod overview;
 mod run;
 mod run_diff;
+mod selection;
 mod speed_of_light;
 
 use std::cmp::Reverse;
@@ -28,6 +29,7 @@ pub use hotspots::*;
 pub use overview::*;
 pub use run::*;
 pub use run_diff::*;
+pub use selection::*;
 pub use speed_of_light::*;
 
 /// The version of the JSON that these types make.
@@ -39,6 +41,8 @@ pub const SCHEMA_VERSION: u32 = 1;
 pub struct Report {
     /// Which dispatch.
     pub dispatch: Subject,
+    /// The part of it that the report is about. Null if that is all of it.
+    pub selection: Option<ChosenPart>,
     /// What limits it.
     pub bound: Bound,
     /// How much of it was traced, and how well.
@@ -59,7 +63,7 @@ pub struct Report {
     pub focus: Option<Focus>,
     /// Each wait with the operation that it waited for: those in the focus first, the costliest first.
     pub waits: Vec<WaitSummary>,
-    /// Where the cycles of the whole trace went.
+    /// Where the cycles went.
     pub hotspots: Hotspots,
     /// Every instruction that ran, by address. In JSON it is null unless it was asked for.
     pub listing: Option<Vec<InstructionCost>>,

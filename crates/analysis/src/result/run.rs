@@ -18,7 +18,7 @@ pub struct RunReport {
     pub origin: Option<String>,
     /// The processes that left records, over all passes.
     pub processes: usize,
-    /// How often the application ran. Each figure is from one pass; only samples are added over all.
+    /// The passes that left records. Each figure is from one pass; only samples are added over all.
     pub passes: usize,
     /// Whether the times are from a pass that neither counters nor a thread trace disturbed.
     pub undisturbed: bool,
@@ -116,7 +116,7 @@ pub struct KernelSummary {
     /// How long.
     #[serde(flatten)]
     pub durations: Durations,
-    /// Its share of all kernels' time.
+    /// Its share of all kernels' time. Null if an undisturbed pass did not run it.
     pub share: Option<f64>,
     /// Its times were taken beside counters, which make kernels run one at a time.
     pub serialised: bool,

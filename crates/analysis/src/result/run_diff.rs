@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Change, Interval, Verdict, Warning, cut};
+use super::{BoundKind, Change, Finding, Interval, Resource, Verdict, Warning, cut};
 
 /// The kernels of two runs, paired by name.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -14,6 +14,10 @@ pub struct RunDiff {
     pub origins: [Option<String>; 2],
     /// The time of all kernels, paired or not.
     pub total_ns: Change,
+    /// The GPUs' recurring gaps between launches. Null unless both sides' times are undisturbed.
+    pub idle_ns: Option<Change>,
+    /// Each side's findings about the whole run.
+    pub findings: [Vec<Finding>; 2],
     /// The kernels that both ran, the greatest change of total time first.
     pub kernels: Vec<KernelChange>,
     /// The kernels that only the first ran, the longest first.
@@ -64,4 +68,19 @@ pub struct KernelChange {
     pub regression: bool,
     /// The counters of both sides, for the mean launch.
     pub counters: BTreeMap<String, Change>,
+    /// What limits it on each side.
+    pub bounds: [BoundKind; 2],
+    /// The shares of peak that are known on both sides.
+    pub speed_of_light: Vec<ResourceChange>,
+}
+
+/// One row of the speed-of-light table, before and after.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ResourceChange {
+    /// The resource.
+    pub resource: Resource,
+    /// Its share of the peak.
+    #[serde(flatten)]
+    pub share: Change,
 }

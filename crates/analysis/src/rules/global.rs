@@ -101,7 +101,8 @@ impl<'a> Evidence<'a> {
             Some(&format!("Worst: {}.", named(site))),
             self.barrier_note(all).as_deref(),
         ]);
-        let words = Words { title: "Global accesses block on a full memory path.", evidence, advice };
+        // The path has room on average, or it would be the ceiling.
+        let words = Words { title: "Global accesses queue up, and block their waves.", evidence, advice };
         Some(Candidate {
             finding: self.finding(Rule::MemorySaturated, all, site, words),
             claim: self.claim(

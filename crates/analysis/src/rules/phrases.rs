@@ -99,7 +99,12 @@ impl Evidence<'_> {
 
     /// What shares are of.
     pub fn time(&self) -> &'static str {
-        if self.focus.loop_id.is_some() { "the loop" } else { "a wave's life" }
+        match self.focus.loop_id {
+            Some(_) if self.model.scope.is_partial() => "the chosen iterations",
+            None if self.model.scope.is_partial() => "the selection",
+            Some(_) => "the loop",
+            None => "a wave's life",
+        }
     }
 
     pub fn matrix_word(&self) -> &'static str {

@@ -1,10 +1,14 @@
 //! What each GPU did from its first launch to its last: kernels, collectives, and the gaps between them.
 //!
-//! Start-up must not make a busy application look idle. So a gap counts only if it recurs: modules are loaded and
-//! kernels compiled before a kernel's first launch, and data is read or checked in a few long pauses.
+//! Start-up must not make a busy application look idle. Weights are loaded before the main kernel first runs, modules
+//! before each kernel's first launch, and data is read or checked in a few long pauses. So a gap counts only if it is
+//! none of those: if it recurs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::mem::take;
 
+use att_model::names::truncate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::intervals::Intervals;
@@ -18,7 +22,12 @@ const ALIKE: u64 = 4;
 
 /// Whether it is a kernel of RCCL, which spends its time on the links or waiting for other ranks.
 pub(super) fn is_collective(kernel: &str) -> bool {
-    ["ncclDevKernel", "ncclKernel", "rcclKernel", "mscclKernel"].iter().any(|name| kernel.contains(name))
+    ["nccl", "rccl", "msccl"].iter().any(|library| truncate(kernel).starts_with(library))
+}
+
+/// Whether HIP itself launches it, for a copy or a fill.
+pub(super) fn is_of_runtime(kernel: &str) -> bool {
+    kernel.starts_with("__amd_rocclr_")
 }
 
 pub(super) struct Activity<'a> {
@@ -26,7 +35,7 @@ pub(super) struct Activity<'a> {
     pub lanes: Vec<(usize, &'a Lane)>,
     /// In which a kernel ran that is no collective.
     pub work_ns: u64,
-    /// In which only collectives ran, apart from the first launch of each, which connects the ranks.
+    /// In which only collectives ran, apart from start-up, in which the ranks connect.
     pub collectives: Intervals,
     /// The gaps that recur.
     pub gaps: Intervals,
@@ -42,6 +51,8 @@ struct Span {
     lane: u32,
     /// How many dispatch ids of its process, from the first recorded one up to its own, were not recorded.
     unrecorded: u32,
+    /// Whether it is its kernel's first.
+    is_first: bool,
 }
 
 struct Gap {
@@ -80,17 +91,20 @@ impl<'a> Activity<'a> {
         let are_collectives: Vec<_> =
             lanes.iter().map(|&(kernel, _)| is_collective(names.name(kernel))).collect();
         let [mut busy, mut work, mut collectives] = <[Intervals; 3]>::default();
-        let (mut gaps, mut seen, mut latest) = (Vec::new(), FxHashSet::default(), None::<Span>);
+        let (mut gaps, mut latest, main_start) = (Vec::new(), None::<Span>, main_start(&lanes, names));
+        // After a new kernel, a collective waits for the ranks that take longer to load it.
+        let mut follows_new_kernel = false;
         for &span in &spans {
             let (kernel, lane) = lanes[span.lane as usize];
-            let is_first = seen.insert(span.lane);
+            let is_start_up = span.is_first || span.start <= main_start;
             busy.push(span.start, span.end);
             if !are_collectives[span.lane as usize] {
                 work.push(span.start, span.end);
-            } else if has_all && !is_first {
+                follows_new_kernel |= span.is_first;
+            } else if !take(&mut follows_new_kernel) && has_all && !is_start_up {
                 collectives.push(span.start, span.end);
             }
-            if let Some(last) = latest.filter(|last| last.end < span.start && !is_first) {
+            if let Some(last) = latest.filter(|last| last.end < span.start && !is_start_up) {
                 let is_same_process = lanes[last.lane as usize].1.source == lane.source;
                 if has_all || is_same_process && last.unrecorded == span.unrecorded {
                     gaps.push(Gap { start: last.end, end: span.start, before: kernel });
@@ -124,16 +138,29 @@ impl<'a> Activity<'a> {
     }
 }
 
+/// When the application's heaviest kernel first starts, of those that it launches again and again.
+fn main_start(lanes: &[(usize, &Lane)], names: &Names) -> u64 {
+    let is_candidate = |&&(kernel, lane): &&(usize, &Lane)| {
+        let name = names.name(kernel);
+        lane.launches.len() > RECURRENCES && !is_collective(name) && !is_of_runtime(name)
+    };
+    let weighed = lanes.iter().filter(is_candidate).filter_map(|(_, lane)| {
+        let start = lane.launches.iter().filter_map(|launch| launch.times()).min()?.0;
+        Some((lane.total_ns(), Reverse(start)))
+    });
+    weighed.max().map_or(0, |(_, Reverse(start))| start)
+}
+
 /// The launches that have times, by their start.
 fn spans(lanes: &[(usize, &Lane)], ids: &FxHashMap<usize, Vec<u64>>) -> Vec<Span> {
     let mut spans = Vec::new();
     for (position, (_, lane)) in (0..).zip(lanes) {
-        let ids = &ids[&lane.source];
+        let (ids, firsts) = (&ids[&lane.source], FxHashSet::from_iter(lane.firsts.values()));
         for launch in &lane.launches {
             let Some((start, end)) = launch.times() else { continue };
             let recorded = ids.partition_point(|&id| id < launch.dispatch_id) as u64;
             let unrecorded = (launch.dispatch_id - ids[0] - recorded).try_into().unwrap_or(u32::MAX);
-            spans.push(Span { start, end, lane: position, unrecorded });
+            spans.push(Span { start, end, lane: position, unrecorded, is_first: firsts.contains(&start) });
         }
     }
     spans.sort_unstable_by_key(|span| (span.start, span.end));

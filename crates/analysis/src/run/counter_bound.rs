@@ -6,7 +6,7 @@
 use att_model::counted;
 use att_model::units::bytes;
 
-use super::activity::is_collective;
+use super::activity::{is_collective, is_of_runtime};
 use super::metrics::MeanLaunch;
 use super::tally::SmallGrids;
 use crate::rules::words::percent;
@@ -21,6 +21,9 @@ pub(crate) const SATURATED: f64 = 0.6;
 pub(crate) const BUSY: f64 = 0.4;
 /// An LDS that is less busy than this cannot be what the waves wait for.
 const LDS_IN_USE: f64 = 0.05;
+/// The resources that must be known before one can be called the busiest.
+const DECISIVE: [Resource; 4] =
+    [Resource::MemoryBandwidth, Resource::MatrixPipe, Resource::VectorUnit, Resource::LdsPort];
 
 /// A bound with its finding.
 struct Call {
@@ -117,10 +120,16 @@ fn small_grid(kernel: &KernelSummary, small: SmallGrids) -> Option<Call> {
         "its launches".into()
     };
     let because = format!("{which} have at most {} for {units} CUs", counted(workgroups, "workgroup"));
+    let advice = match is_of_runtime(&kernel.name) {
+        true => "It is the runtime's own kernel for copies and fills. Make fewer and larger ones.",
+        false => {
+            "Use smaller tiles or split the reduction, batch several problems in a launch, or fuse it with its neighbours."
+        }
+    };
     let words = [
         "The grid leaves much of the GPU without work.",
         &format!("By the recorded grids, {because}."),
-        "Use smaller tiles or split the reduction, batch several problems in a launch, or fuse it with its neighbours.",
+        advice,
     ];
     let finding = Finding::without_site(Rule::SmallGrid, Source::Timeline, share, words);
     Some(Call { kind: BoundKind::Grid, runner_up: None, because, finding })
@@ -133,13 +142,11 @@ fn busiest(kernel: &KernelSummary, rows: &[(&SpeedOfLight, f64)]) -> Option<Call
         let row = kernel.resource(other).filter(|row| !row.at_least);
         other.bound() == kind || row.and_then(|row| row.share).is_some_and(|other| other <= share / 2.0)
     };
-    let others = [Resource::MemoryBandwidth, Resource::MatrixPipe, Resource::VectorUnit, Resource::LdsPort];
-    let is_waited_for = kind == BoundKind::MemoryBandwidth && memory_waits(kernel).is_some();
-    if !is_waited_for && !others.into_iter().all(is_far_below) {
+    let waits = memory_waits(kernel).filter(|_| kind == BoundKind::MemoryBandwidth);
+    if waits.is_none() && !DECISIVE.into_iter().all(is_far_below) {
         return None;
     }
     let call = near_peak(row, share, rows);
-    let waits = memory_waits(kernel).filter(|_| is_waited_for);
     let rest = waits.map_or("nothing else is half as busy".into(), |it| {
         format!("waves wait {} of their time", percent(it))
     });
@@ -200,10 +207,9 @@ fn bank_conflicts(kernel: &KernelSummary, launch: &MeanLaunch<'_>) -> Option<Fin
 }
 
 fn unknown(kernel: &KernelSummary, rows: &[(&SpeedOfLight, f64)]) -> Bound {
-    let decisive = [Resource::MemoryBandwidth, Resource::MatrixPipe, Resource::VectorUnit, Resource::LdsPort];
     let is_whole = |&it: &Resource| kernel.resource(it).is_some_and(|row| row.lacks.is_none());
     Bound::unknown(&match rows.first() {
-        Some((row, _)) if decisive.iter().all(is_whole) => {
+        Some((row, _)) if DECISIVE.iter().all(is_whole) => {
             format!(
                 "nothing is near its peak ({}); a thread trace shows what its waves wait for",
                 row.clause()

@@ -2,85 +2,78 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_model::{Code, Error, Result, Run, counted};
+use att_model::{Code, Error, Result, counted};
 
-use super::hardware::RunSettings;
-use super::report::summarise_run;
 use crate::diff::student_t;
 use crate::{
-    CONFIDENCE, Change, Diffs, Gate, Interval, KernelChange, KernelSummary, LAUNCH_NOISE, RunDiff, RunReport,
-    SCHEMA_VERSION, Verdict,
+    CONFIDENCE, Change, Diffs, Gate, Interval, KernelChange, KernelSummary, LAUNCH_NOISE, ResourceChange,
+    RunDiff, RunReport, SCHEMA_VERSION, SpeedOfLight, Verdict,
 };
 
 /// A single launch shows no spread, and is often a cold one. It is taken to vary by this share and this time.
 const LONE_LAUNCH_NOISE: (f64, f64) = (0.05, 500.0);
 
-/// Two runs, compared by their kernels' times.
-pub struct RunComparison {
-    /// The differences, which are all under [`Diffs::run`].
-    pub diffs: Diffs,
-    /// What the gate says, if there is one.
-    pub gate: Option<Gate>,
+/// The differences, which are all under [`Diffs::run`], and what the gate says if there is one.
+///
+/// `fail_above` is the slowdown of a kernel's mean launch, in percent, that is a regression.
+pub(crate) fn compare_times(
+    sides: &[RunReport; 2],
+    fail_above: Option<f64>,
+) -> Result<(Diffs, Option<Gate>)> {
+    let by_name = sides
+        .each_ref()
+        .map(|side| BTreeMap::from_iter(side.kernels.iter().map(|it| (it.name.as_str(), it))));
+    let pairs: Vec<_> =
+        sides[0].kernels.iter().filter_map(|it| Some([it, *by_name[1].get(it.name.as_str())?])).collect();
+    if pairs.is_empty() {
+        let error = Code::NoCommonKernel.error("the two runs have no kernel name in common");
+        return Err(
+            error.hint("`att-launch report` lists each one's kernels; both need a kernel trace or counters")
+        );
+    }
+    let (warnings, chips_differ) = warnings(sides, &pairs);
+    let mut kernels: Vec<_> = pairs.into_iter().map(|pair| compare(pair, chips_differ)).collect();
+    let mut gate = None;
+    for (kernel, limit) in kernels.iter_mut().filter_map(|kernel| Some((kernel, fail_above?))) {
+        let own = Gate::of_verdict(kernel.verdict, kernel.percent.unwrap_or(0.0), limit);
+        (kernel.regression, gate) = (own == Gate::Failed, gate.max(Some(own)));
+    }
+    let size = |kernel: &KernelChange| kernel.total_ns.map_or(0.0, |total| total.change.abs());
+    kernels.sort_by(|a, b| size(b).total_cmp(&size(a)));
+
+    let only_in = |side: usize| {
+        let names = sides[side].kernels.iter().map(|kernel| &kernel.name);
+        names.filter(|name| !by_name[1 - side].contains_key(name.as_str())).cloned().collect()
+    };
+    let total = |side: &RunReport| {
+        side.kernels.iter().filter_map(|it| it.share.and(it.durations.total_ns)).fold(0, u64::saturating_add)
+    };
+    let run = RunDiff {
+        origins: sides.each_ref().map(|side| side.origin.clone()),
+        total_ns: sides.each_ref().map(|side| total(side) as f64).into(),
+        idle_ns: idle_time(&sides[0]).zip(idle_time(&sides[1])).map(|(before, after)| [before, after].into()),
+        findings: sides.each_ref().map(|side| side.findings.clone()),
+        kernels,
+        only_before: only_in(0),
+        only_after: only_in(1),
+        warnings: warnings.into_iter().map(Into::into).collect(),
+        omitted: 0,
+    };
+    let diffs = Diffs {
+        schema_version: SCHEMA_VERSION,
+        kernels: Vec::new(),
+        only_before: Vec::new(),
+        only_after: Vec::new(),
+        regression: gate.filter(|&gate| gate != Gate::Undecided).map(|gate| gate == Gate::Failed),
+        page: None,
+        run: Some(run),
+    };
+    Ok((diffs, gate))
 }
 
-impl RunComparison {
-    /// `fail_above` is the slowdown of a kernel's mean launch, in percent, that is a regression.
-    pub fn new(before: &Run, after: &Run, settings: &RunSettings, fail_above: Option<f64>) -> Result<Self> {
-        let sides = [summarise_run(before, settings)?, summarise_run(after, settings)?];
-        let by_name = sides
-            .each_ref()
-            .map(|side| BTreeMap::from_iter(side.kernels.iter().map(|it| (it.name.as_str(), it))));
-        let pairs: Vec<_> =
-            sides[0].kernels.iter().filter_map(|it| Some([it, *by_name[1].get(it.name.as_str())?])).collect();
-        if pairs.is_empty() {
-            let error = Code::NoCommonKernel.error("the two runs have no kernel name in common");
-            return Err(error
-                .hint("`att-launch report` lists each one's kernels; both need a kernel trace or counters"));
-        }
-        let (warnings, chips_differ) = warnings(&sides, &pairs);
-        let mut kernels: Vec<_> = pairs.into_iter().map(|pair| compare(pair, chips_differ)).collect();
-        let mut gate = None;
-        for (kernel, limit) in kernels.iter_mut().filter_map(|kernel| Some((kernel, fail_above?))) {
-            let own = Gate::of_verdict(kernel.verdict, kernel.percent.unwrap_or(0.0), limit);
-            (kernel.regression, gate) = (own == Gate::Failed, gate.max(Some(own)));
-        }
-        let size = |kernel: &KernelChange| kernel.total_ns.map_or(0.0, |total| total.change.abs());
-        kernels.sort_by(|a, b| size(b).total_cmp(&size(a)));
-
-        let only_in = |side: usize| {
-            let names = sides[side].kernels.iter().map(|kernel| &kernel.name);
-            names.filter(|name| !by_name[1 - side].contains_key(name.as_str())).cloned().collect()
-        };
-        let total = |side: &RunReport| {
-            side.kernels.iter().filter_map(|it| it.durations.total_ns).fold(0, u64::saturating_add)
-        };
-        let run = RunDiff {
-            origins: sides.each_ref().map(|side| side.origin.clone()),
-            total_ns: sides.each_ref().map(|side| total(side) as f64).into(),
-            kernels,
-            only_before: only_in(0),
-            only_after: only_in(1),
-            warnings: warnings.into_iter().map(Into::into).collect(),
-            omitted: 0,
-        };
-        let diffs = Diffs {
-            schema_version: SCHEMA_VERSION,
-            kernels: Vec::new(),
-            only_before: Vec::new(),
-            only_after: Vec::new(),
-            regression: gate.filter(|&gate| gate != Gate::Undecided).map(|gate| gate == Gate::Failed),
-            page: None,
-            run: Some(run),
-        };
-        Ok(Self { diffs, gate })
-    }
-
-    /// Why the gate can neither pass nor fail, if that is so.
-    pub fn undecided(&self) -> Option<Error> {
-        let error = Code::NotComparable.error("--fail-above cannot judge two runs that are not comparable");
-        (self.gate == Some(Gate::Undecided))
-            .then(|| error.hint("the comparison's warnings say how they differ"))
-    }
+/// The GPUs' recurring gaps, if the run's times are undisturbed.
+fn idle_time(run: &RunReport) -> Option<f64> {
+    run.gpus.iter().map(|gpu| Some(gpu.recurring_idle_ns? as f64)).reduce(|a, b| Some(a? + b?))?
 }
 
 /// How the runs differ, and whether it is in their chips.
@@ -138,6 +131,11 @@ fn compare(pair: [&KernelSummary; 2], chips_differ: bool) -> KernelChange {
     let counters = before.counters.keys().filter_map(|name| {
         Some((name.clone(), Change::from([before.mean_count(name)?, after.mean_count(name)?])))
     });
+    let share_of_peak = |row: &SpeedOfLight| {
+        let rows = [row, after.resource(row.resource)?];
+        let [before, after] = rows.map(|row| row.share.filter(|_| !row.at_least));
+        Some(ResourceChange { resource: row.resource, share: [before?, after?].into() })
+    };
     KernelChange {
         name: before.name.clone(),
         launches: pair.map(|kernel| kernel.launches as f64).into(),
@@ -148,6 +146,8 @@ fn compare(pair: [&KernelSummary; 2], chips_differ: bool) -> KernelChange {
         verdict,
         regression: false,
         counters: counters.collect(),
+        bounds: pair.map(|kernel| kernel.diagnosis.bound.kind),
+        speed_of_light: before.speed_of_light.iter().filter_map(share_of_peak).collect(),
     }
 }
 

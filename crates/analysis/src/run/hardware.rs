@@ -85,7 +85,7 @@ impl Hardware {
 
     /// Its XCCs, where it is known how many it has.
     pub fn xccs(&self) -> Option<u64> {
-        self.xccs.or(self.is_chip("gfx90").then_some(1))
+        self.xccs.or(["gfx90", "gfx10", "gfx11", "gfx120"].iter().any(|chip| self.is_chip(chip)).then_some(1))
     }
 
     /// Vector operations per second.

@@ -114,8 +114,7 @@ impl Idle<'_> {
             let name = self.names.name(*kernel);
             if is_collective(name) {
                 let total = times.entry(name).or_default();
-                *total =
-                    lane.launches.iter().filter_map(|it| it.duration_ns()).fold(*total, u64::saturating_add);
+                *total = total.saturating_add(lane.total_ns());
             }
         }
         let kernel = times.into_iter().max_by_key(|&(_, time)| time).map(|(name, _)| name);

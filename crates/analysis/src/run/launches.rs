@@ -87,6 +87,10 @@ pub(super) struct Lane {
     pub launches: Vec<LaunchEntry>,
     /// The dispatch ids of those with counters.
     pub counted: Vec<u64>,
+    /// When each kernel that has this name first started, by its id. Autotuners compile many.
+    pub firsts: FxHashMap<u64, u64>,
+    /// Whether every launch of its process was recorded.
+    pub is_whole: bool,
     /// The threads that launched them.
     pub threads: FxHashSet<u64>,
     /// The places of those that have a number, in its order.
@@ -100,32 +104,44 @@ impl Lane {
         places.map(|place| (place, &self.launches[place]))
     }
 
-    pub fn wanted(&self, place: usize) -> Wanted {
-        let place_among = Some((place, self.launches.len()));
-        Wanted { rank: self.rank, gpu: self.gpu_name, launch: self.launches[place], place_among }
+    pub fn total_ns(&self) -> u64 {
+        self.launches.iter().filter_map(LaunchEntry::duration_ns).fold(0, u64::saturating_add)
+    }
+
+    pub fn wanted(&self, place: usize) -> Wanted<'_> {
+        Wanted {
+            rank: self.rank,
+            gpu: self.gpu_name,
+            launch: self.launches[place],
+            place_in: Some((place, self)),
+        }
     }
 
     fn place_of(&self, dispatch_id: u64) -> Option<usize> {
         self.launches.binary_search_by_key(&dispatch_id, |launch| launch.dispatch_id).ok()
     }
 
-    fn partner(&self, wanted: &Wanted) -> Option<&LaunchEntry> {
+    fn partner(&self, wanted: &Wanted<'_>) -> Option<&LaunchEntry> {
         let is_same_rank = self.rank.zip(wanted.rank).is_none_or(|(one, other)| one == other);
         if !is_same_rank || !self.gpu_name.may_be(wanted.gpu) {
             return None;
         }
         let number_at = |&place: &u32| self.launches[place as usize].number;
-        let place = match wanted.place_among {
+        let place = match wanted.place_in {
             _ if wanted.launch.number != 0 && !self.by_number.is_empty() => {
                 self.by_number[self.by_number.binary_search_by_key(&wanted.launch.number, number_at).ok()?]
                     as usize
             }
-            // rocprofv3 numbers no launches. Their order does, if both passes recorded as many.
-            Some((place, all)) if all == self.launches.len() => place,
+            // rocprofv3 numbers no launches. Their order does, if both passes recorded all, or as many.
+            Some((place, lane))
+                if lane.is_whole && self.is_whole || lane.launches.len() == self.launches.len() =>
+            {
+                place
+            }
             // Otherwise only the same id on the same kernel shows that the application went the same way.
             _ => self.place_of(wanted.launch.dispatch_id)?,
         };
-        let found = &self.launches[place];
+        let found = self.launches.get(place)?;
         found
             .work_items()
             .zip(wanted.launch.work_items())
@@ -135,18 +151,18 @@ impl Lane {
 }
 
 /// A launch of another pass.
-pub(super) struct Wanted {
+pub(super) struct Wanted<'a> {
     rank: Option<u32>,
     gpu: GpuName,
     launch: LaunchEntry,
-    /// Its place in its lane, and that lane's length.
-    place_among: Option<(usize, usize)>,
+    /// Its place in its lane.
+    place_in: Option<(usize, &'a Lane)>,
 }
 
-impl Wanted {
+impl Wanted<'_> {
     pub fn traced(info: &DispatchInfo) -> Self {
         let launch = LaunchEntry::new(&info.launch, 0);
-        Self { rank: info.rank, gpu: GpuName::of(&info.gpu), launch, place_among: None }
+        Self { rank: info.rank, gpu: GpuName::of(&info.gpu), launch, place_in: None }
     }
 }
 
@@ -174,7 +190,7 @@ impl Lanes {
         self.0.iter().flat_map(|(&kernel, lanes)| lanes.iter().map(move |lane| (kernel, lane)))
     }
 
-    pub fn partner(&self, kernel: usize, wanted: &Wanted) -> Option<(&Lane, &LaunchEntry)> {
+    pub fn partner(&self, kernel: usize, wanted: &Wanted<'_>) -> Option<(&Lane, &LaunchEntry)> {
         let mut found = self.0.get(&kernel)?.iter().filter_map(|lane| Some((lane, lane.partner(wanted)?)));
         found.next().filter(|_| found.next().is_none())
     }

@@ -11,6 +11,7 @@ const OPERATIONS_PER_MOP: f64 = 512.0;
 const LANES: f64 = 64.0;
 pub(super) const SIMDS_PER_CU: f64 = 4.0;
 const KIB: f64 = 1024.0;
+pub(super) const NO_TIME: &str = "the launches' times";
 
 /// The counters of a kernel's mean counted launch.
 pub(super) struct MeanLaunch<'a> {
@@ -96,9 +97,10 @@ impl<'a> MeanLaunch<'a> {
         ratio(self.get(counter), Some(cycles * f64::from(self.hardware.compute_units?)))
     }
 
-    /// Whether those cycles are only an upper limit, as one of the two is missing.
-    pub fn are_cycles_overstated(&self) -> bool {
-        self.kernel.cycles.mean().zip(self.cycles_by_time()).is_none()
+    /// Which of the two is missing, so that the cycles may be far too many.
+    pub fn cycles_lack(&self) -> Option<&'static str> {
+        let by_counter = self.kernel.cycles.mean().is_none().then_some("GRBM_GUI_ACTIVE");
+        self.cycles_by_time().is_none().then_some(NO_TIME).or(by_counter)
     }
 
     fn cycles_by_time(&self) -> Option<f64> {

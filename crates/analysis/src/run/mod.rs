@@ -22,7 +22,7 @@ mod speed_of_light;
 mod tally;
 
 pub(crate) use counter_bound::{BUSY, SATURATED};
-pub use diff::RunComparison;
+pub(crate) use diff::compare_times;
 pub use hardware::RunSettings;
 pub(crate) use launches::work_items;
 pub use needed_counters::needed_counters;

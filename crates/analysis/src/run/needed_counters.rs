@@ -51,7 +51,7 @@ fn of_rdna(read_sizes: [u32; 4], counts_writes: bool) -> Vec<Vec<String>> {
         group(&["SQ_INSTS_VALU", "GRBM_GUI_ACTIVE"]),
         group(&["SQC_LDS_BANK_CONFLICT", "SQC_LDS_IDX_ACTIVE"]),
         group(&["GL2C_HIT", "GL2C_MISS"]),
-        group(&["SQ_WAIT_ANY", "SQ_WAVE_CYCLES"]),
+        group(&["SQ_WAIT_ANY", "SQ_WAVE_CYCLES", "SQ_INSTS_LDS"]),
     ]);
     groups
 }

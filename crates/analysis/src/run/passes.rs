@@ -99,11 +99,17 @@ fn time_counted_launches(pass: &mut Tally, partners: Option<&Lanes>, unmatched: 
             if let Some(None) = partner {
                 *unmatched.entry(launch.name()).or_default() += 1;
             }
-            let timed = partner.flatten().and_then(|(_, partner)| partner.duration_ns());
+            let own = launch.duration_ns();
+            let timed = partner.map_or(own, |found| found?.1.duration_ns());
             let counted = &mut pass.kernels.entry(launch.name()).or_default().counted;
-            launch.work_items().into_iter().for_each(|grid| counted.work_items.add(grid as f64));
-            launch.duration_ns().into_iter().for_each(|time| counted.own_times.add(time as f64));
-            timed.or(launch.duration_ns()).into_iter().for_each(|time| counted.times.add(time as f64));
+            for (sum, figure) in [
+                (&mut counted.work_items, launch.work_items()),
+                (&mut counted.times, timed.or(own)),
+                (&mut counted.partner_times, timed),
+                (&mut counted.own_times, own),
+            ] {
+                figure.into_iter().for_each(|figure| sum.add(figure as f64));
+            }
         }
     }
     pass.kernels.values_mut().for_each(KernelTally::mark_unlike);

@@ -176,6 +176,8 @@ impl Reader<'_, '_> {
         let lane = own.lanes.entry((launch.shape.agent, own_name)).or_default();
         lane.launches.push(LaunchEntry::new(launch, name));
         lane.threads.extend(launch.shape.thread);
+        let first = lane.firsts.entry(id).or_insert(u64::MAX);
+        *first = launch.start_ns.unwrap_or(u64::MAX).min(*first);
         name
     }
 
@@ -283,6 +285,9 @@ impl Reader<'_, '_> {
             tally.device_counters.entry(key).or_default().merge(sum);
         }
         let gpus: FxHashMap<u64, &Gpu> = process.gpus.iter().map(|gpu| (gpu.handle, gpu)).collect();
+        // Ids count from 1, or in the Compute Profiler's files from 0.
+        let ids = own.lanes.values().flat_map(|lane| &lane.launches).map(|launch| launch.dispatch_id);
+        let is_whole = ids.clone().max().is_some_and(|last| last <= ids.count() as u64);
         for ((handle, kernel), lane) in own.lanes {
             let gpu = gpus.get(&handle).map_or(Gpu { handle, ..Gpu::default() }, |&gpu| gpu.clone());
             let gpu_key = (process.host.clone().ok_or(position), gpu.number());
@@ -296,7 +301,9 @@ impl Reader<'_, '_> {
                 ..GpuActivity::default()
             });
             let (source, rank, gpu_key) = (position, process.rank, Some(gpu_key));
-            tally.lanes.add(kernel, Lane { source, rank, agent: handle, gpu_name, gpu_key, ..lane });
+            tally
+                .lanes
+                .add(kernel, Lane { source, rank, agent: handle, gpu_name, gpu_key, is_whole, ..lane });
         }
         tally.sources.push(position);
     }

@@ -73,7 +73,7 @@ pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
         explained_kernel: None,
         traces,
         unmatched,
-        kernels: kernels(tally.kernels, &names.kernels, &samples.by_kernel()),
+        kernels: kernels(tally.kernels, &names.kernels, &samples.by_kernel(), undisturbed),
         calls,
         copies: memory(tally.copies, &names.operations),
         allocations: memory(tally.allocations, &names.operations),
@@ -127,8 +127,12 @@ fn kernels(
     tallies: FxHashMap<usize, KernelTally>,
     names: &Names,
     samples: &FxHashMap<usize, u64>,
+    is_undisturbed: bool,
 ) -> Vec<KernelSummary> {
-    let all_ns = tallies.values().map(|kernel| kernel.times.sum).fold(0, u64::saturating_add);
+    // Disturbed times are not held against clean ones.
+    let has_share = |kernel: &KernelTally| !(is_undisturbed && kernel.is_of_other_pass);
+    let all_ns =
+        tallies.values().filter(|it| has_share(it)).map(|it| it.times.sum).fold(0, u64::saturating_add);
     let totals =
         |sums: &BTreeMap<String, Sum>| sums.iter().map(|(name, sum)| (name.clone(), sum.total)).collect();
     let mut kernels = Vec::new();
@@ -140,7 +144,10 @@ fn kernels(
             name: names.name(name).to_owned(),
             launches,
             durations,
-            share: durations.total_ns.filter(|_| all_ns > 0).map(|total| total as f64 / all_ns as f64),
+            share: durations
+                .total_ns
+                .filter(|_| all_ns > 0 && has_share(&kernel))
+                .map(|total| total as f64 / all_ns as f64),
             serialised: kernel.is_serialised,
             counters: totals(&kernel.counters),
             counted_launches: partly_counted.map(|(name, sum)| (name.clone(), sum.readings)).collect(),
@@ -155,7 +162,8 @@ fn kernels(
         kernels.push(KernelSummary { launch_times_ns: kernel.launch_times_ns, ..summary });
     }
     kernels.sort_by(|a, b| {
-        (b.durations.total_ns, b.launches, &a.name).cmp(&(a.durations.total_ns, a.launches, &b.name))
+        let weight = |it: &KernelSummary| (it.share.is_some(), it.durations.total_ns, it.launches);
+        weight(b).cmp(&weight(a)).then_with(|| a.name.cmp(&b.name))
     });
     kernels
 }

@@ -1,35 +1,34 @@
 //! A kernel against the GPU's peaks: the speed-of-light table and the roofline.
 
-use super::metrics::{MeanLaunch, SIMDS_PER_CU, ratio};
+use super::metrics::{MeanLaunch, NO_TIME, SIMDS_PER_CU, ratio};
 use crate::{FlatRoof, Resource, Roofline, SpeedOfLight};
 
 const SIMDS_PER_RDNA_CU: f64 = 2.0;
-const NO_TIME: &str = "the launches' times";
 const NO_SIZE: &str = "the GPU's chip, CUs and clock";
 const NO_COUNTER_ON_RDNA: &str = "a counter, which RDNA does not have";
 
 impl MeanLaunch<'_> {
     pub fn speed_of_light(&self) -> Vec<SpeedOfLight> {
-        let vector_unit = match self.hardware.is_rdna() {
-            // An instruction takes at least a cycle.
-            true => {
-                let row = self.busy(Resource::VectorUnit, "SQ_INSTS_VALU", SIMDS_PER_RDNA_CU);
-                lower_limit(row, Some("the cycles of each instruction".into()))
-            }
-            // It counts every fourth cycle, on each of four SIMDs.
-            false => self.busy(Resource::VectorUnit, "SQ_ACTIVE_INST_VALU", 1.0),
-        };
-        let of_cdna = |row: SpeedOfLight| match self.hardware.is_rdna() {
-            true => unknown(row.resource, NO_COUNTER_ON_RDNA),
-            false => row,
-        };
+        if self.hardware.is_rdna() {
+            // An instruction takes at least a cycle, and two CUs share an LDS.
+            let at_least = |row| lower_limit(row, Some("a measured peak on RDNA".into()));
+            return vec![
+                self.bandwidth(),
+                unknown(Resource::MatrixOperations, NO_COUNTER_ON_RDNA),
+                unknown(Resource::VectorOperations, NO_COUNTER_ON_RDNA),
+                unknown(Resource::MatrixPipe, NO_COUNTER_ON_RDNA),
+                at_least(self.busy(Resource::VectorUnit, "SQ_INSTS_VALU", SIMDS_PER_RDNA_CU)),
+                at_least(self.busy(Resource::LdsPort, "SQC_LDS_IDX_ACTIVE", 1.0)),
+            ];
+        }
         vec![
             self.bandwidth(),
-            of_cdna(self.matrix_rate()),
-            of_cdna(self.vector_rate()),
-            of_cdna(self.busy(Resource::MatrixPipe, "SQ_VALU_MFMA_BUSY_CYCLES", SIMDS_PER_CU)),
-            vector_unit,
-            of_cdna(self.busy(Resource::LdsPort, "SQ_LDS_IDX_ACTIVE", 1.0)),
+            self.matrix_rate(),
+            self.vector_rate(),
+            self.busy(Resource::MatrixPipe, "SQ_VALU_MFMA_BUSY_CYCLES", SIMDS_PER_CU),
+            // It counts every fourth cycle, on each of four SIMDs.
+            self.busy(Resource::VectorUnit, "SQ_ACTIVE_INST_VALU", 1.0),
+            self.busy(Resource::LdsPort, "SQ_LDS_IDX_ACTIVE", 1.0),
         ]
     }
 
@@ -92,15 +91,15 @@ impl MeanLaunch<'_> {
 
     /// `full` is what the counter adds in a cycle of a CU whose resource is always busy.
     fn busy(&self, resource: Resource, counter: &str, full: f64) -> SpeedOfLight {
-        let Some(count) = self.get(counter).filter(|&count| self.is_credible(count)) else {
-            return unknown(resource, counter);
-        };
+        let Some(count) = self.get(counter) else { return unknown(resource, counter) };
+        if !self.is_credible(count) {
+            return unknown(resource, &format!("{counter}, whose 0 may be false"));
+        }
         let Some(share) = self.per_unit_cycle(counter).or((count == 0.0).then_some(0.0)) else {
             return unknown(resource, NO_SIZE);
         };
         let row = SpeedOfLight { share: Some(share / full), lacks: None, ..unknown(resource, "") };
-        let is_low = count > 0.0 && self.are_cycles_overstated();
-        lower_limit(row, is_low.then(|| "the launches' times or GRBM_GUI_ACTIVE".into()))
+        lower_limit(row, self.cycles_lack().filter(|_| count > 0.0).map(str::to_owned))
     }
 }
 

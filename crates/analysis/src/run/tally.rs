@@ -108,6 +108,8 @@ pub(super) struct KernelTally {
     pub times: Times,
     pub launch_times_ns: Vec<f32>,
     pub is_serialised: bool,
+    /// Whether the timed pass did not run it.
+    pub is_of_other_pass: bool,
     pub counters: BTreeMap<String, Sum>,
     /// The GPU's active cycles, as one XCC counts them.
     pub cycles: Sum,
@@ -130,6 +132,8 @@ pub(super) struct Counted {
     pub work_items: Sum,
     /// The times of their partners in the timed pass; of one without a partner, its own.
     pub times: Sum,
+    /// Those of the partners alone.
+    pub partner_times: Sum,
     /// Their own times.
     pub own_times: Sum,
 }
@@ -137,7 +141,8 @@ pub(super) struct Counted {
 impl Counted {
     /// One kernel does unlike work on equal grids too, but then the times of the timed pass differ.
     fn is_like(&self, other: &Self) -> bool {
-        is_near(self.work_items, other.work_items, SAME_GRID) && is_near(self.times, other.times, SAME_TIME)
+        is_near(self.work_items, other.work_items, SAME_GRID)
+            && is_near(self.partner_times, other.partner_times, SAME_TIME)
     }
 }
 
@@ -165,6 +170,7 @@ impl KernelTally {
         if self.times.records() == 0 {
             (self.times, self.launch_times_ns, self.is_serialised, self.small_grids) =
                 (other.times, other.launch_times_ns, other.is_serialised, other.small_grids);
+            self.is_of_other_pass = true;
         }
         if self.counters.is_empty() {
             self.counted = other.counted;

@@ -81,7 +81,9 @@ impl Facts<'_> {
             let Some(marker) = stream.marker(data, self.layout_of(in_slot[..wave].last().copied())) else {
                 continue;
             };
-            if !scope.span().contains(data.time) || !scope.has_simd(engine.health.shader_engine, data.simd) {
+            let chosen = self.tally.chosen.get(&(engine.health.shader_engine, data.cu, data.simd, data.slot));
+            let is_of_chosen_wave = chosen.is_some_and(|spans| Span::any_contains(spans, data.time));
+            if !scope.span().contains(data.time) || scope.follows_waves() && !is_of_chosen_wave {
                 continue;
             }
             sums.entry(marker).or_default().count += 1;

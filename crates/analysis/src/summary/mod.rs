@@ -16,7 +16,7 @@ mod waits;
 
 use att_model::WaveSource;
 
-use crate::{Bound, Omitted, Report, Subject, WaveTime};
+use crate::{Bound, ChosenPart, Omitted, Report, Subject, WaveTime};
 pub(crate) use facts::{Facts, own_source_line};
 pub(crate) use focus::FocusRow;
 pub(crate) use grid::{Fill, Reach};
@@ -32,6 +32,11 @@ pub(crate) fn report(source: &dyn WaveSource, facts: &Facts<'_>, rows: &[FocusRo
             workgroup,
             ..Subject::new(&trace.info, source.gfxip())
         },
+        selection: model.scope.description().map(|description| ChosenPart {
+            description,
+            waves: tally.lives.count,
+            instructions: listing.iter().map(|row| row.hits).sum(),
+        }),
         bound: Bound::unknown("it has not been sought yet"),
         coverage: facts.coverage(&occupancy),
         occupancy,

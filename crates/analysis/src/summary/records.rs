@@ -7,13 +7,10 @@ const MATRIX_COUNTER: &str = "SQ_VALU_MFMA_BUSY_CYCLES";
 
 impl Facts<'_> {
     pub(super) fn counters(&self) -> Vec<CounterSummary> {
-        self.counters_within(self.model.scope.span())
-    }
-
-    fn counters_within(&self, span: Span) -> Vec<CounterSummary> {
         let (names, mut counters) = (&self.trace.info.counter_names, Vec::new());
         for engine in &self.trace.engines {
-            for sample in engine.counters.iter().filter(|sample| span.contains(sample.time)) {
+            let chosen = self.chosen_cycles(engine.health.shader_engine);
+            for sample in engine.counters.iter().filter(|sample| Span::any_contains(&chosen, sample.time)) {
                 let traced = self.tally.waves.units.contains(&(engine.health.shader_engine, sample.cu));
                 for (position, count) in sample.values() {
                     for index in counters.len()..=position {
@@ -40,8 +37,20 @@ impl Facts<'_> {
         counters
     }
 
+    /// Those in which anything of an engine is chosen.
+    fn chosen_cycles(&self, engine: u32) -> Vec<Span> {
+        if !self.model.scope.follows_waves() {
+            return vec![self.model.scope.span()];
+        }
+        let of_engine = self.tally.chosen.range((engine, 0, 0, 0)..=(engine, u8::MAX, u8::MAX, u8::MAX));
+        let mut spans = of_engine.flat_map(|(_, spans)| spans).copied().collect();
+        Span::unite(&mut spans);
+        spans
+    }
+
+    /// A sample spans many instructions, so the two can only be compared over the whole trace.
     pub(super) fn hardware_check(&self) -> Option<HardwareCheck> {
-        let counters = self.counters_within(Span::ALL);
+        let counters = if self.model.scope.is_partial() { Vec::new() } else { self.counters() };
         let counter = counters.iter().find(|counter| counter.name.as_deref() == Some(MATRIX_COUNTER))?;
         let (counted_cycles, modelled_cycles) =
             (counter.total_on_traced_units, self.tally.waves.matrix_cycles);

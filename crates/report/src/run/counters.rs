@@ -10,6 +10,14 @@ use crate::words::{cell, percent};
 /// Unless all are asked for: the kernels whose counters are shown, and the counters of each.
 const FEW: (usize, usize) = (5, 10);
 
+/// How many of the kernels' own counters to show below their metrics.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RawCounters {
+    None,
+    Few,
+    All,
+}
+
 pub(super) fn metrics(page: &mut Page, run: &RunReport, top: usize) {
     #[rustfmt::skip]
     let columns = [">read", ">written", ">bandwidth", ">of peak", ">L2 hits", ">LDS conflicts", "<kernel"];
@@ -70,12 +78,17 @@ fn metrics_table(
     rest(page, all, top);
 }
 
-pub(super) fn counters(page: &mut Page, run: &RunReport, top: usize, are_all_asked_for: bool) {
+pub(super) fn counters(page: &mut Page, run: &RunReport, top: usize, wanted: RawCounters) {
     let has_any = |kernel: &&KernelSummary| !kernel.counters.is_empty() || !kernel.spm.is_empty();
     let kernels: Vec<_> = run.kernels.iter().filter(has_any).collect();
     if kernels.is_empty() {
         return;
     }
+    if wanted == RawCounters::None {
+        page.gap();
+        return page.sentence("The counters themselves: --show run,counters.");
+    }
+    let are_all_asked_for = wanted == RawCounters::All;
     let (most_kernels, most_counters) =
         if are_all_asked_for { (top, usize::MAX) } else { (FEW.0.min(top), FEW.1) };
     page.heading("Counters");

@@ -9,6 +9,7 @@ mod verdict;
 
 use att_analysis::{BoundKind, RunReport};
 
+pub(crate) use self::counters::RawCounters;
 pub(crate) use self::diff::write as write_diff;
 pub(crate) use self::verdict::{evidence, top_kernels};
 use crate::page::Page;
@@ -30,7 +31,7 @@ pub(crate) fn write(page: &mut Page, run: &RunReport, top: usize, with_all_count
         verdict::kernel(page, kernel);
         evidence(page, kernel);
     }
-    write_tables(page, run, top, with_all_counters);
+    write_tables(page, run, top, if with_all_counters { RawCounters::All } else { RawCounters::Few });
 }
 
 pub(crate) fn write_title(page: &mut Page, run: &RunReport) {
@@ -43,13 +44,13 @@ pub(crate) fn write_title(page: &mut Page, run: &RunReport) {
     }
 }
 
-pub(crate) fn write_tables(page: &mut Page, run: &RunReport, top: usize, with_all_counters: bool) {
+pub(crate) fn write_tables(page: &mut Page, run: &RunReport, top: usize, raw_counters: RawCounters) {
     times::kernels(page, run, top);
     times::gpus(page, run);
     times::calls(page, run, top);
     times::memory(page, run);
     counters::metrics(page, run, top);
-    counters::counters(page, run, top, with_all_counters);
+    counters::counters(page, run, top, raw_counters);
     counters::device_counters(page, run, top);
     samples::write(page, &run.samples, top);
     let untimed = run.kernels.iter().filter(|kernel| kernel.durations.total_ns.is_none()).count() as u64;

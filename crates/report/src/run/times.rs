@@ -23,7 +23,8 @@ pub(super) fn kernels(page: &mut Page, run: &RunReport, top: usize) {
     }
     let launches = sum(run.kernels.iter().map(|kernel| kernel.launches));
     let launches = format!("{} {}", thousands(launches), if launches == 1 { "launch" } else { "launches" });
-    let total = run.kernels.iter().filter_map(|kernel| kernel.durations.total_ns).reduce(u64::saturating_add);
+    let total =
+        run.kernels.iter().filter_map(|it| it.share.and(it.durations.total_ns)).reduce(u64::saturating_add);
     let total = cell(total, |total| format!(", {}", whole_time(total)));
     page.heading(&format!("Kernels: {launches} of {}{total}", counted(run.kernels.len() as u64, "kernel")));
     let mut table =

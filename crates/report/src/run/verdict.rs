@@ -43,7 +43,7 @@ pub(crate) fn top_kernels(page: &mut Page, run: &RunReport, top: usize) {
 }
 
 pub(super) fn idle(page: &mut Page, run: &RunReport) {
-    findings(page, "The GPU is mostly idle, so look above the kernels first", &run.findings);
+    findings(page, "The GPU is mostly idle, so look above the kernels first", &run.findings, "");
 }
 
 /// A kernel's bound and findings.
@@ -52,15 +52,21 @@ pub(super) fn kernel(page: &mut Page, kernel: &KernelSummary) {
     page.heading(&units::kernel(&kernel.name));
     page.sentence(&diagnosis.bound.summary);
     diagnosis.bound.disagreement.iter().for_each(|text| page.sentence(text));
-    findings(page, "Findings", &diagnosis.findings);
+    findings(page, "Findings", &diagnosis.findings, &diagnosis.bound.summary);
 }
 
-fn findings(page: &mut Page, heading: &str, findings: &[Finding]) {
+/// Leaves out evidence that `said` holds already.
+fn findings(page: &mut Page, heading: &str, findings: &[Finding], said: &str) {
     if !findings.is_empty() {
         page.heading(heading);
     }
     for (number, finding) in (1..).zip(findings) {
-        let text = format!("{} {} {}", finding.title, finding.evidence, finding.advice);
+        let is_said = finding
+            .evidence
+            .split_once(", ")
+            .is_some_and(|(_, fact)| said.contains(fact.trim_end_matches('.')));
+        let evidence = if is_said { String::new() } else { format!(" {}", finding.evidence) };
+        let text = format!("{}{evidence} {}", finding.title, finding.advice);
         page.item(number, &format!("{:>3.0}%", 100.0 * finding.share), &text);
     }
 }
