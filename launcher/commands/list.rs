@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use att_capture::Options;
-use att_capture::offer::{GpuOffer, OfferedCounter};
-use att_model::{Result, aligned_columns, counted, printable, shortened};
+use att_capture::offer::{GpuOffer, Intervals, OfferedCounter, Step};
+use att_model::{Result, aligned_columns, counted, known, printable, shortened};
 use att_workflow::list::{Fit, List};
 use att_workflow::question::Question;
 use clap::ValueHint;
@@ -139,7 +139,7 @@ fn table(counters: &[OfferedCounter]) -> Vec<String> {
 
 fn keys_and_values(gpu: &GpuOffer) -> Vec<String> {
     let mut pairs = vec![("GPU", Some(gpu.index.to_string())), ("Name", gpu.gfx_target.clone())];
-    let intervals = |it: att_capture::offer::Intervals| {
+    let intervals = |it: Intervals| {
         [
             ("Min_Interval", Some(it.min_interval.to_string())),
             ("Max_Interval", Some(it.max_interval.to_string())),
@@ -148,17 +148,24 @@ fn keys_and_values(gpu: &GpuOffer) -> Vec<String> {
     for offer in &gpu.pc_sampling {
         pairs.extend([("Method", Some(offer.method.clone())), ("Unit", Some(offer.unit.clone()))]);
         pairs.extend(intervals(offer.intervals));
+        let flags = if offer.intervals.step == Step::PowerOfTwo { "interval pow2" } else { "none" };
+        pairs.push(("Flags", Some(flags.to_owned())));
     }
     if let Some(offered) = gpu.spm {
         pairs.push(("SPM", Some("sclk_cycles".to_owned())));
         pairs.extend(intervals(offered));
     }
-    for OfferedCounter { name, description, block, expression, .. } in gpu.counters.iter().cloned() {
+    for OfferedCounter { name, description, block, expression, dimensions, .. } in
+        gpu.counters.iter().cloned()
+    {
+        let ranges: Vec<_> =
+            dimensions.iter().map(|it| format!("{}[0:{}]", it.name, it.size.saturating_sub(1))).collect();
         pairs.extend([
             ("Counter_Name", Some(name)),
             ("Description", description),
             ("Block", block),
             ("Expression", expression),
+            ("Dimensions", known(ranges.join(" "))),
         ]);
     }
     let mut lines = Vec::new();

@@ -164,11 +164,16 @@ rocprofiler_status_t rocprofiler_query_available_agents(
 
 typedef enum rocprofiler_intercept_table_t { ROCPROFILER_HSA_TABLE = 1 } rocprofiler_intercept_table_t;
 
+/* Reserves packets in a queue, as every launch does first. */
+typedef uint64_t (*att_hsa_add_write_index_t)(const void* queue, uint64_t count);
+
 /* The starts of HSA's CoreApiTable and HsaApiTable. */
 typedef struct att_hsa_core_table_t {
   uint32_t version[4];
   uint32_t (*hsa_init_fn)(void);
   uint32_t (*hsa_shut_down_fn)(void);
+  uint64_t others[19];
+  att_hsa_add_write_index_t hsa_queue_add_write_index_fn[4]; /* one for each memory order */
 } att_hsa_core_table_t;
 typedef struct att_hsa_table_t {
   uint32_t version[4];
@@ -489,6 +494,19 @@ rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
     rocprofiler_agent_id_t agent, rocprofiler_available_counters_cb_t callback, void* data);
 rocprofiler_status_t rocprofiler_query_counter_info(
     rocprofiler_counter_id_t counter, rocprofiler_counter_info_version_id_t version, void* info);
+
+typedef struct rocprofiler_counter_record_dimension_info_t {
+  const char* name;
+  size_t instance_size;
+  uint64_t id;
+} rocprofiler_counter_record_dimension_info_t;
+
+/* Deprecated for version 1 of the counter's info, whose layout changes between releases. */
+typedef rocprofiler_status_t (*rocprofiler_available_dimensions_cb_t)(
+    rocprofiler_counter_id_t counter, const rocprofiler_counter_record_dimension_info_t* dimensions, size_t count,
+    void* data);
+rocprofiler_status_t rocprofiler_iterate_counter_dimensions(
+    rocprofiler_counter_id_t counter, rocprofiler_available_dimensions_cb_t callback, void* data);
 
 typedef enum rocprofiler_counter_flag_t {
   ROCPROFILER_COUNTER_FLAG_NONE = 0,

@@ -85,6 +85,9 @@ function_table! {
         load_counter_definition = rocprofiler_load_counter_definition(
             *const c_char, usize, rocprofiler_counter_flag_t
         ) -> Status;
+        iterate_counter_dimensions = rocprofiler_iterate_counter_dimensions(
+            rocprofiler_counter_id_t, rocprofiler_available_dimensions_cb_t, *mut c_void
+        ) -> Status;
         create_counter_config = rocprofiler_create_counter_config(
             rocprofiler_agent_id_t, *mut rocprofiler_counter_id_t, usize, *mut rocprofiler_counter_config_id_t
         ) -> Status;

@@ -80,6 +80,8 @@ fn list_gives_each_gpus_counters_and_methods() {
     assert_eq!((&list["origin"], column(&list["gpus"], "index")), (&json!("synthetic"), json!([0, 1])));
     let gpu = &list["gpus"][1];
     assert_eq!(column(&gpu["counters"], "name"), json!(["TCC_HIT", "TCC_HIT_sum"]));
+    let sizes = [16, 1].map(|size| json!([{"name": "DIMENSION_INSTANCE", "size": size}]));
+    assert_eq!(column(&gpu["counters"], "dimensions"), json!(sizes));
     assert_eq!(column(&gpu["counters"], "spm"), json!([true, false]));
     assert_eq!(column(&gpu["pc_sampling"], "min_interval"), json!([1, 256]));
     assert_eq!(gpu["spm"], json!({"min_interval": 32, "max_interval": 65504, "step": "multiple_of_32"}));
@@ -88,7 +90,11 @@ fn list_gives_each_gpus_counters_and_methods() {
     says(&text, &["(synthetic", "stochastic, by cycles: a power of two from 256", "no SPM", "\n  SQ_WAVES "]);
     says(
         &site.launcher("-L -- REPLAY").succeeds().stdout,
-        &["Counter_Name        :\tSQ_WAVES\n", "host_trap"],
+        &[
+            "Counter_Name        :\tSQ_WAVES\n",
+            "host_trap",
+            "Block               :\tTCC\nDimensions          :\tDIMENSION_INSTANCE[0:15]\n",
+        ],
     );
     assert_eq!(site.launcher("list --json").exits(1).json()["error"]["code"], "sdk_not_found");
 }

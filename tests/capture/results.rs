@@ -19,6 +19,14 @@ fn launches_in_report(site: &Site, path: &str) -> Value {
 }
 
 #[test]
+fn a_trace_of_calls_alone_does_not_claim_that_nothing_was_launched() {
+    let site = Site::new();
+    site.launcher("--hip-trace --output out -- REPLAY").succeeds();
+    let process = &site.manifest("out")["processes"][0];
+    assert_eq!(process.get("launches"), Some(&json!(null)), "{process}");
+}
+
+#[test]
 fn each_format_is_written_and_a_second_run_is_reported_alone() {
     let site = Site::new();
     let command = "--kernel-trace --stats -f csv json pftrace otf2 rocpd -d out -o run -- REPLAY --launches";

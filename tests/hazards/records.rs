@@ -1,6 +1,7 @@
 //! The same hazards with tracing on, whose buffers, threads and file are further things to trip over.
 
 use super::{Hazard, Way, assert_unharmed};
+use crate::machine::scene::Scene;
 use crate::support::Run;
 use crate::tool::records::Records;
 
@@ -51,6 +52,16 @@ fn the_application_is_unharmed_by_counters_and_samples() {
             assert!(count > 0, "{program} {options:?}");
         }
     }
+}
+
+#[test]
+fn a_launch_waits_while_an_sdk_that_has_counted_finalises() {
+    let scene = Scene::new();
+    let program = vec![scene.compile("hazards/programs/launch_in_teardown.c", &["-rdynamic"]).into()];
+    let hazard = Hazard { scene, program, options: vec!["--pmc=SQ_WAVES"], replay_flags: &[] };
+    let root = hazard.root(Way::Injected);
+    hazard.traced(Way::Injected, &root).exits(3);
+    assert_eq!(Records::of_only_process(&root).counters().len(), 1);
 }
 
 #[test]

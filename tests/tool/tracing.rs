@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use att_capture::Options;
 use att_capture::journal::{Journal, Mode};
 use att_capture::layout::{RECORDS, process_folders};
 use att_model::service::ServiceRecord;
@@ -95,6 +96,27 @@ fn the_sets_take_each_kind_and_a_switch_takes_one_out() {
     assert_eq!(kinds(&[("sys_trace", "1"), ("hsa_trace", "no")]), expected);
     expected.extend(["HSA_CORE_API", "HSA_AMD_EXT_API", "HSA_IMAGE_EXT_API", "HSA_FINALIZE_EXT_API"]);
     assert_eq!(kinds(&[("sys_trace", "1")]), expected);
+}
+
+#[test]
+fn openmps_categories_choose_its_events() {
+    let events = |categories| {
+        let (_, records) = trace(&[("ompt_trace", categories)], "");
+        records.calls().iter().map(|call| call.function).collect::<Vec<_>>().join(" ")
+    };
+    let expected = ["omp_thread_begin omp_task_create", "omp_task_create", ""];
+    assert_eq!(["true", "task,sync", "mutex"].map(events), expected);
+}
+
+#[test]
+fn without_access_to_the_driver_only_its_events_are_left_out() {
+    let (journal, records) = trace(&[("sys_trace", "1")], "--nameless-gpus");
+    assert_eq!((journal.problems.len(), records.launches().len()), (0, 8));
+
+    let stage = Stage::new();
+    stage.injected(&[KERNELS, ("kfd_trace", "1")], "--nameless-gpus").succeeds();
+    let [problem] = &stage.journal().problems[..] else { panic!("{:#?}", stage.journal()) };
+    assert!(problem.message.contains("the driver's events are not recorded"), "{problem}");
 }
 
 #[test]
@@ -284,6 +306,26 @@ fn a_harness_records_a_region_and_has_it_on_disk_after_waiting() {
     stage.replay("--").arg(program).succeeds();
     let records = Records::of_only_process(&stage.root());
     assert_eq!((dispatch_ids(&records), records.calls_of("hipLaunchKernel").len()), (vec![2, 3], 2));
+}
+
+#[test]
+fn a_rust_harness_has_the_record_of_every_launch_after_waiting() {
+    const TEST: &str = "tool::tracing::a_rust_harness_has_the_record_of_every_launch_after_waiting";
+    if std::env::var_os(att_replay_plan::LIBRARY_VARIABLE).is_none() {
+        // The SDK starts a tool only once, so the harness is this test in a process of its own.
+        let (stage, own_path) = (Stage::new(), std::env::current_exe().unwrap());
+        stage.replay("--kernel-time 20 --").arg(own_path).args(["--exact", TEST]).succeeds();
+        return assert_eq!(Records::of_only_process(&stage.root()).launches().len(), 3);
+    }
+    // SAFETY: the runtime is preloaded, and `att_replay.h` gives this signature.
+    let launch: extern "C" fn(u32, u32) -> i32 =
+        unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"att_replay_launch".as_ptr())) };
+    let options = Options { output: Some("root".into()), runtime_trace: true, ..Options::default() };
+    att_session::configure(options).unwrap();
+    assert_eq!([launch(0, 0), launch(0, 0), launch(0, 0)], [0; 3]);
+    att_session::wait(None, Duration::from_secs(60)).unwrap();
+    let records = Records::of_only_process("root".as_ref());
+    assert_eq!((dispatch_ids(&records), records.calls_of("hipLaunchKernel").len()), (vec![1, 2, 3], 3));
 }
 
 #[test]

@@ -51,8 +51,19 @@ pub struct OfferedCounter {
     pub block: Option<String>,
     /// The formula of a derived one.
     pub expression: Option<String>,
+    /// How its instances are laid out. It is empty where the SDK does not say.
+    pub dimensions: Vec<Dimension>,
     /// Whether `--spm` takes it.
     pub spm: bool,
+}
+
+/// One way in which a counter has several instances.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Dimension {
+    /// Such as `DIMENSION_SHADER_ENGINE`.
+    pub name: String,
+    /// How many.
+    pub size: u64,
 }
 
 /// A method of PC sampling.

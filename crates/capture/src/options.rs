@@ -9,6 +9,7 @@ mod fields;
 mod job;
 pub mod keys;
 mod limits;
+mod openmp;
 mod own_launches;
 mod passes;
 mod periods;
@@ -28,6 +29,7 @@ pub use definitions::{
 pub use fields::{NameForm, Options};
 pub use job::Rank;
 pub use limits::{EnginePlan, buffer_for_capacity, capacity_limit, engine_capacity, wider_engine_capacity};
+pub use openmp::OmptCategories;
 pub use own_launches::{OwnLaunches, code_mark, file_size};
 pub use periods::{Period, Phase};
 pub use ranges::Ranges;

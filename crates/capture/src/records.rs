@@ -3,11 +3,18 @@
 //! After [`HEADER`], each record is its length in four little-endian bytes, and then MessagePack: a map whose
 //! one key names the kind, with the fields as an array. Within a version, kinds and fields are only added.
 
+mod functions;
+mod pack;
+
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
 use att_model::service::{RecordVisitor, ServiceRecord};
 use att_model::{Code, IoContext, Result};
+
+use functions::{CALLED, FUNCTION, Functions};
+pub use functions::{Called, Function, Values};
+use pack::Pack;
 
 /// How the file starts. The last byte is the version.
 pub const HEADER: [u8; 8] = *b"attrecs\x01";
@@ -17,11 +24,53 @@ const LONGEST_RECORD: u32 = 64 << 20;
 
 /// Appends a record's bytes.
 pub fn append(record: &ServiceRecord<'_>, bytes: &mut Vec<u8>) {
+    with_length(bytes, |bytes| record.pack(bytes));
+}
+
+#[inline]
+fn with_length(bytes: &mut Vec<u8>, pack: impl FnOnce(&mut Vec<u8>)) {
     let start = bytes.len();
-    bytes.extend([0; 4]);
-    rmp_serde::encode::write(bytes, record).expect("records hold only strings and numbers");
+    bytes.extend_from_slice(&[0; 4]);
+    pack(bytes);
     let length = (bytes.len() - start - 4) as u32;
     bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+}
+
+/// Makes records for one file. The bytes of several encoders may take turns in it.
+#[derive(Debug, Default)]
+pub struct Encoder {
+    /// The records that have yet to be written. Whoever writes them clears it.
+    pub bytes: Vec<u8>,
+    /// By id, the functions that it has put into the file.
+    has_function: Vec<bool>,
+}
+
+impl Encoder {
+    /// Adds a record.
+    pub fn push(&mut self, record: &ServiceRecord<'_>) {
+        append(record, &mut self.bytes);
+    }
+
+    /// Adds a call in its short form. Readers get it whole.
+    #[inline]
+    pub fn push_call(
+        &mut self,
+        function: Function<'_>,
+        call: &Called<'_>,
+        add_values: impl FnOnce(&mut Values<'_>),
+    ) {
+        if self.has_function.get(function.id as usize) != Some(&true) {
+            self.push_function(function);
+        }
+        with_length(&mut self.bytes, |bytes| call.pack(function.id, add_values, bytes));
+    }
+
+    fn push_function(&mut self, function: Function<'_>) {
+        let id = function.id as usize;
+        self.has_function.resize(self.has_function.len().max(id + 1), false);
+        self.has_function[id] = true;
+        with_length(&mut self.bytes, |bytes| function.pack(bytes));
+    }
 }
 
 /// Reads the file at `path` from `input`, and returns how many records were damaged or of a later release.
@@ -37,6 +86,7 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
             .hint("use the att-launch that made the capture, or a newer one"));
     }
     let (mut length, mut bytes, mut unreadable) = ([0; 4], Vec::new(), 0);
+    let mut functions = Functions::default();
     while fill(&mut input, &mut length).at("read", path)? {
         let length = u32::from_le_bytes(length);
         if length > LONGEST_RECORD {
@@ -46,10 +96,18 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
         if !fill(&mut input, &mut bytes).at("read", path)? {
             break;
         }
-        match rmp_serde::from_slice(&bytes) {
-            Ok(record) if visit(&record).is_break() => break,
-            Ok(_) => {}
-            Err(_) => unreadable += 1,
+        if let Some(fields) = bytes.strip_prefix(FUNCTION) {
+            unreadable += u64::from(functions.learn(fields).is_none());
+            continue;
+        }
+        let record = match bytes.strip_prefix(CALLED) {
+            Some(fields) => functions.call(fields).map(ServiceRecord::Call),
+            None => rmp_serde::from_slice(&bytes).ok(),
+        };
+        match record {
+            Some(record) if visit(&record).is_break() => break,
+            Some(_) => {}
+            None => unreadable += 1,
         }
     }
     Ok(unreadable)
@@ -77,7 +135,13 @@ mod tests {
         let shape = Shape { grid: Some([8, 1, 1]), scratch_bytes: Some(4), ..Shape::default() };
         let launch = Launch { dispatch_id: 3, shape, start_ns: Some(u64::MAX), ..Launch::default() };
         vec![
-            ServiceRecord::Call(Call { function: "hipMalloc", arguments, ..Call::default() }),
+            ServiceRecord::Call(Call {
+                function: "hipMalloc",
+                start_ns: 5,
+                end_ns: 7,
+                arguments,
+                ..Call::default()
+            }),
             ServiceRecord::Launch(TimedLaunch { launch, renamed: Some("step"), ..TimedLaunch::default() }),
             ServiceRecord::Sample(PcSample { pc: Some((2, 8040)), ..PcSample::default() }),
         ]
@@ -101,5 +165,18 @@ mod tests {
         records().iter().for_each(|record| append(record, &mut bytes));
         assert_eq!(counts(&bytes), (3, 1));
         assert_eq!(counts(&bytes[..bytes.len() - 1]), (2, 1));
+    }
+
+    #[test]
+    fn a_short_call_is_read_whole_unless_its_function_is_missing() {
+        let parameters = &[("size_t".to_owned(), "size".to_owned())];
+        let function = Function { id: 300, domain: "", name: "hipMalloc", parameters };
+        let (mut encoder, call) =
+            (Encoder::default(), Called { start_ns: 5, end_ns: 7, ..Called::default() });
+        let mut next_call = || {
+            encoder.push_call(function, &call, |values| values.push(b"4096"));
+            [&HEADER[..], &std::mem::take(&mut encoder.bytes)].concat()
+        };
+        assert_eq!([counts(&next_call()), counts(&next_call())], [(1, 0), (0, 1)]);
     }
 }

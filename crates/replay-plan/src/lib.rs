@@ -212,7 +212,7 @@ pub struct Scenario {
     pub gpus: Option<u32>,
     /// Another process samples the GPUs by host trap, at this interval.
     pub sampled_elsewhere: Option<u64>,
-    /// The GPUs' names are empty.
+    /// The driver's devices cannot be opened, so the GPUs' names are empty.
     pub nameless_gpus: bool,
     /// The launch of each kernel, from 1, that takes ten times as long.
     pub slow_launch: Option<u64>,

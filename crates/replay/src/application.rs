@@ -85,6 +85,12 @@ extern "C" fn att_replay_records_origin() -> u32 {
     if plan().run.is_some() { att_replay_origin() } else { 2 }
 }
 
+/// What stands for `/dev/kfd`, for a tool that must know whether it can be opened.
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_driver_device() -> *const std::ffi::c_char {
+    if plan().scenario.nameless_gpus { c"/dev/null/kfd" } else { c"/dev/null" }.as_ptr()
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_load(kernel: u32, gpu: u32) -> c_int {
     status(code_object(kernel, gpu).map(|(object, gpu)| code_objects::load(object, gpu)))

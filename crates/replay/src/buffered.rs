@@ -2,6 +2,7 @@
 
 use att_sys::sdk::*;
 
+use crate::capture::plan;
 use crate::fatal::die;
 use crate::kinds::{self, Kind, Operation};
 use crate::state::contexts::BufferedService;
@@ -59,6 +60,11 @@ pub unsafe extern "C" fn rocprofiler_configure_buffer_tracing_service(
 ) -> Status {
     if kinds::name(kind).is_none() {
         die(&format!("buffer tracing kind {kind} is out of range: the SDK would throw a C++ exception"));
+    }
+    if plan().scenario.nameless_gpus
+        && kinds::name(kind).is_some_and(|name| name.to_bytes().starts_with(b"KFD"))
+    {
+        die("the driver's events are traced, and its device cannot be opened: the SDK would abort");
     }
     // SAFETY: the SDK's contract.
     let operations = unsafe { items(operations, count) }.to_vec();

@@ -48,6 +48,14 @@ pub fn instances(counter: &Counter, work: Work) -> Vec<(u64, f64)> {
     values.into_iter().map(|(place, value)| (counter.id << COUNTER_SHIFT | place, value)).collect()
 }
 
+/// How many instances a counter has along each of the [`DIMENSIONS`].
+pub fn extents(counter: &Counter) -> [u64; 2] {
+    let values = evaluate(counter, Work::default());
+    let extent =
+        |shift: u32, bits: u32| values.iter().map(|(place, _)| place >> shift & ((1 << bits) - 1)).max();
+    DIMENSIONS.map(|(_, shift, bits)| extent(shift, bits).unwrap_or(0) + 1)
+}
+
 /// Values, each after the dimensions' bits of its id.
 type Values = Vec<(u64, f64)>;
 

@@ -1,7 +1,7 @@
 //! Asking about counters, and making sets of them.
 
 use std::collections::BTreeSet;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 
 use att_sys::sdk::*;
@@ -9,7 +9,7 @@ use att_sys::sdk::*;
 use crate::agents::MACHINE;
 use crate::catalogue::{self, COUNTERS, Counter, Kind};
 use crate::contexts::status_of;
-use crate::counter_values::{COUNTER_SHIFT, DIMENSIONS};
+use crate::counter_values::{COUNTER_SHIFT, DIMENSIONS, extents};
 use crate::state::measuring::Config;
 use crate::state::state;
 use crate::tracing::items;
@@ -123,6 +123,29 @@ pub unsafe extern "C" fn rocprofiler_query_counter_info(
     // SAFETY: version 0 means that `info` has room for this struct.
     unsafe { info.cast::<rocprofiler_counter_info_v0_t>().write(found) };
     ROCPROFILER_STATUS_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprofiler_iterate_counter_dimensions(
+    id: rocprofiler_counter_id_t,
+    callback: rocprofiler_available_dimensions_cb_t,
+    data: *mut c_void,
+) -> Status {
+    let Some((counter, callback)) = Counter::with_id(id.handle).zip(callback) else {
+        return ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND;
+    };
+    let dimension = |name: &CStr, size: u64, id| rocprofiler_counter_record_dimension_info_t {
+        name: name.as_ptr(),
+        instance_size: size as usize,
+        id,
+    };
+    let [engines, instances] = extents(counter);
+    let all = [
+        dimension(c"DIMENSION_INSTANCE", instances, ATT_DIMENSION_INSTANCE),
+        dimension(c"DIMENSION_SHADER_ENGINE", engines, ATT_DIMENSION_SHADER_ENGINE),
+    ];
+    // SAFETY: the tool's own callback and data, with that many dimensions.
+    unsafe { callback(id, all.as_ptr(), if engines > 1 { 2 } else { 1 }, data) }
 }
 
 #[unsafe(no_mangle)]

@@ -48,7 +48,7 @@ const KINDS: [(&CStr, &[&CStr]); 33] = [
     ),
     (c"CORRELATION_ID_RETIREMENT", &[]),
     (c"RCCL_API", &[c"ncclAllGather", c"ncclAllReduce"]),
-    (c"OMPT", &[c"omp_thread_begin"]),
+    (c"OMPT", &[c"omp_thread_begin", c"omp_task_create"]),
     (
         c"MEMORY_ALLOCATION",
         &[

@@ -60,6 +60,7 @@ const _: att_sys::sdk::Sdk = att_sys::sdk::Sdk {
     query_record_counter_id: Some(counters::rocprofiler_query_record_counter_id),
     query_record_dimension_position: Some(counters::rocprofiler_query_record_dimension_position),
     load_counter_definition: Some(counters::rocprofiler_load_counter_definition),
+    iterate_counter_dimensions: Some(counters::rocprofiler_iterate_counter_dimensions),
     create_counter_config: Some(counters::rocprofiler_create_counter_config),
     destroy_counter_config: Some(counters::rocprofiler_destroy_counter_config),
     configure_callback_dispatch_counting_service: Some(

@@ -18,7 +18,7 @@ use crate::state::tracer::{Played, Tracer};
 use crate::state::{Guard, State, state};
 use crate::tracing::emit;
 use crate::{
-    code_objects, correlation, delivery, device_counters, launch_counters, pc_sampling, recorded, status,
+    code_objects, correlation, delivery, device_counters, hsa, launch_counters, pc_sampling, recorded, status,
 };
 
 /// A launch waits while this many are ahead of it, as on a full hardware queue.
@@ -73,6 +73,7 @@ pub fn launch_graph(gpu: usize) {
 
 /// Loads the kernel, and waits for room in the queue.
 fn admit(index: usize, gpu: usize) -> Launch {
+    hsa::reserve_packet();
     let kernel = &plan().kernels[index];
     let loaded = |state: &State| {
         state.queue.counts.contains_key(&(index, gpu))

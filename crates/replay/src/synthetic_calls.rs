@@ -115,6 +115,7 @@ fn prepare_once(gpu: usize) {
         ("HSA_FINALIZE_EXT_API", "hsa_ext_program_create"),
         ("RCCL_API", "ncclAllReduce"),
         ("OMPT", "omp_thread_begin"),
+        ("OMPT", "omp_task_create"),
         ("ROCDECODE_API_EXT", "rocDecCreateVideoParser"),
         ("ROCJPEG_API", "rocJpegStreamCreate"),
     ] {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use att_capture::options::Options;
+use att_capture::options::{Options, Traced};
 use att_model::{Code, Error, Result, lock};
 
 use crate::discovery::{self, too_late};
@@ -126,13 +126,14 @@ fn tracing_regions() -> Option<&'static Recorder> {
 
 /// Waits until a request has had all its launches, or was cancelled or ended, and its traces are on
 /// disk. With `None`, waits for the traces that have begun. Returns the finished ones, as [`traces`].
-/// The records that the other services have made by then are on disk too.
+/// The records that the other services have made by then are on disk too. So are the counters of the
+/// launches so far, and with `None` their records of the kernel trace.
 pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>> {
     if !request.map_or(Ok(Ledger::own()), issued)?.wait(request, timeout)
-        || !Recorder::current().is_none_or(|recorder| recorder.await_counters(timeout))
+        || !Recorder::current().is_none_or(|recorder| await_records(recorder, request, timeout))
     {
         return Err(Code::Timeout
-            .error(format!("the traces or counters were not on disk after {timeout:?}"))
+            .error(format!("the traces or records were not on disk after {timeout:?}"))
             .hint("launch the kernels first, or cancel the request; its regex may match none"));
     }
     if let Some(recorder) = Recorder::current() {
@@ -140,6 +141,12 @@ pub fn wait(request: Option<RequestId>, timeout: Duration) -> Result<Vec<Trace>>
         recorder.flush_records();
     }
     Ok(traces(request))
+}
+
+/// An application sees a kernel end before the SDK tells of it.
+fn await_records(recorder: &Recorder, request: Option<RequestId>, timeout: Duration) -> bool {
+    let awaits_launches = request.is_none() && recorder.options.traces(Traced::Kernels);
+    recorder.await_counters(timeout) && (!awaits_launches || recorder.await_launches(timeout))
 }
 
 /// The finished traces of one request, or all, oldest first.

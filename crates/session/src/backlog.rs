@@ -1,6 +1,7 @@
 //! What callbacks leave for the journal: they queue it, and another thread writes it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 
@@ -61,7 +62,7 @@ impl Backlog {
     }
 
     pub fn completed(&self, dispatch_id: u64, start_ns: u64, end_ns: u64) {
-        if self.completed.fetch_add(1, Relaxed) < MAX_LAUNCHES && start_ns > 0 {
+        if self.completed.fetch_add(1, Release) < MAX_LAUNCHES && start_ns > 0 {
             let _ = self.completions.send((dispatch_id, start_ns, end_ns.saturating_sub(start_ns)));
         }
     }
@@ -93,7 +94,7 @@ impl Backlog {
     }
 
     pub fn completion_count(&self) -> usize {
-        self.completed.load(Relaxed)
+        self.completed.load(Acquire)
     }
 
     /// The launches that were too many to list.

@@ -1,10 +1,11 @@
 //! The SDK's buffers, in which records wait until one is full or is flushed.
 
+use std::slice;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
-use att_sys::sdk::{Sdk, rocprofiler_buffer_id_t};
+use att_sys::sdk::{Sdk, rocprofiler_buffer_id_t, rocprofiler_record_header_t};
 
 use crate::host;
 
@@ -51,4 +52,20 @@ impl Drop for Turn<'_> {
     fn drop(&mut self) {
         self.0.is_taken.store(false, Release);
     }
+}
+
+/// The records of one category among those that a buffer's callback gets.
+///
+/// # Safety
+/// The first two are the callback's arguments, and it has not returned.
+pub(crate) unsafe fn records_in(
+    headers: *mut *mut rocprofiler_record_header_t,
+    count: usize,
+    category: u32,
+) -> impl Iterator<Item = rocprofiler_record_header_t> {
+    // SAFETY: the SDK passes `count` pointers to headers.
+    let pointers = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(headers, count) } };
+    // SAFETY: as above.
+    let headers = pointers.iter().filter_map(|pointer| unsafe { pointer.as_ref() }).copied();
+    headers.filter(move |header| header.category == category && !header.payload.is_null())
 }

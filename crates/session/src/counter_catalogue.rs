@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::slice;
 
+use att_capture::offer::Dimension;
 use att_model::{CounterInfo, known};
 use att_sys::sdk::*;
 
@@ -48,6 +49,37 @@ fn describe(sdk: &Sdk, id: rocprofiler_counter_id_t) -> Option<CounterInfo> {
             .map(|text| att_sys::text(text).and_then(known))
     };
     Some(CounterInfo { id: id.handle, name: name?, description, block, expression })
+}
+
+/// How a counter's instances are laid out.
+pub(crate) fn dimensions(sdk: &Sdk, counter: &CounterInfo) -> Vec<Dimension> {
+    unsafe extern "C" fn collect(
+        _: rocprofiler_counter_id_t,
+        dimensions: *const rocprofiler_counter_record_dimension_info_t,
+        count: usize,
+        found: *mut c_void,
+    ) -> Status {
+        for index in 0..count {
+            // SAFETY: `found` is the map below, and the SDK passes `count` structs with static names.
+            unsafe {
+                let rocprofiler_counter_record_dimension_info_t { name, instance_size, id } =
+                    *dimensions.add(index);
+                let dimension =
+                    att_sys::text(name).map(|name| (id, Dimension { name, size: instance_size as u64 }));
+                (*found.cast::<BTreeMap<u64, Dimension>>()).extend(dimension);
+            }
+        }
+        ROCPROFILER_STATUS_SUCCESS
+    }
+    let mut by_id = BTreeMap::<u64, Dimension>::new();
+    if let Some(iterate) = sdk.iterate_counter_dimensions {
+        // SAFETY: the callback runs before this returns.
+        unsafe {
+            iterate(rocprofiler_counter_id_t { handle: counter.id }, Some(collect), (&raw mut by_id).cast())
+        };
+    }
+    // The innermost first.
+    by_id.into_values().rev().collect()
 }
 
 /// The three of `names` that are most like `wanted`, in any letter case.

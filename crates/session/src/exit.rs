@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::host::shielded;
 use crate::recorder::Recorder;
-use crate::{fork, other_threads};
+use crate::{fork, launch_hold, other_threads};
 
 /// How long the exit waits for traced kernels, as the SDK does for others.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
@@ -57,8 +57,12 @@ extern "C" fn leave_sdk() {
             recorder.ledger.wait_for_data(PATIENCE);
         }
         recorder.finish_measuring(PATIENCE);
-        recorder.tool.setup.stop();
-        // A launch that found them running must get as far as the SDK's count, for the SDK to wait for it.
+        if launch_hold::begin() {
+            recorder.tool.setup.stop_pausable();
+        } else {
+            recorder.tool.setup.stop();
+        }
+        // A launch that has slipped through must get as far as the SDK's count, for the SDK to wait for it.
         other_threads::let_them_move_on();
         // The application's older exit handlers may yet crash.
         recorder.flush_records();

@@ -65,9 +65,9 @@ pub(crate) fn guard_buffers() {
 
 extern "C" fn empty_buffers() {
     shielded(|| {
-        let setup = &Recorder::running()?.tool.setup;
-        let turn = setup.buffers.take_turn()?;
-        turn.flush(&setup.sdk);
+        let recorder = Recorder::running()?;
+        let turn = recorder.tool.setup.buffers.take_turn()?;
+        turn.flush(&recorder.tool.setup.sdk);
         TURN.set(Some(ManuallyDrop::new(turn)));
         Some(())
     });
@@ -92,6 +92,10 @@ pub(crate) fn is_child() -> bool {
 
 pub(crate) fn notice_finalize() {
     FINALIZE_REACHED.store(true, Relaxed);
+}
+
+pub(crate) fn has_reached_finalize() -> bool {
+    FINALIZE_REACHED.load(Relaxed)
 }
 
 extern "C" fn bring_sdk_to_rest() {
@@ -121,7 +125,7 @@ extern "C" fn watch_exit(status: c_int, _: *mut c_void) {
 fn end_if_stuck(sdk: &Sdk, status: c_int) {
     // The application's own handlers, before the SDK's and after it, may take their time.
     host::poll_until(Duration::MAX, || sdk.is_finalizing());
-    if !host::poll_until(EXIT_PATIENCE, || FINALIZE_REACHED.load(Relaxed) || !sdk.is_finalizing()) {
+    if !host::poll_until(EXIT_PATIENCE, || has_reached_finalize() || !sdk.is_finalizing()) {
         // SAFETY: null flushes every stream, and the process is on its way out with this status.
         unsafe {
             libc::fflush(ptr::null_mut());

@@ -10,7 +10,6 @@ use std::{env, io, mem, ptr, thread};
 
 use att_capture::options::LogLevel;
 use att_model::{Code, Result, printable};
-use rustix::time::{ClockId, clock_gettime};
 use tracing::level_filters::LevelFilter;
 
 /// Runs the body of a callback. A panic ends there, and gives `None`.
@@ -20,7 +19,9 @@ pub(crate) fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
 
 /// The SDK's clock.
 pub(crate) fn now_ns() -> u64 {
-    let time = clock_gettime(ClockId::Boottime);
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it stores one time. rustix would read the vDSO by itself, which Valgrind has unmapped.
+    unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 

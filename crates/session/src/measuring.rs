@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use att_capture::filter::{KernelFilter, LaunchFilter};
 use att_capture::options::Options;
-use att_model::{Code, Error, Launch, Result, counted, lock, thousands};
-use crossbeam_channel::{Receiver, Sender};
+use att_model::{Code, Error, Launch, Result, counted, thousands};
 use rustc_hash::FxHashMap;
 
 use crate::gpus::SdkGpu;
+use crate::handover::Handover;
 use crate::host;
 use crate::kernels::KernelState;
 
@@ -82,37 +82,32 @@ pub(crate) struct Expected {
     pub renamed: Option<Arc<str>>,
 }
 
-/// The way from a launching thread, which takes no lock, to the SDK's thread that delivers the counters.
-///
-/// The SDK's own word for that is shared with the thread trace, so it stays untouched.
+/// The launches whose counters are due. The SDK's own word for each is shared with the thread trace, so it
+/// stays untouched.
 pub(crate) struct Awaited {
-    sender: Sender<Expected>,
-    received: Mutex<(Receiver<Expected>, FxHashMap<u64, Expected>)>,
+    launches: Handover<Expected>,
     added: AtomicU64,
     removed: AtomicU64,
 }
 
 impl Awaited {
     fn new() -> Self {
-        let (sender, receiver) = crossbeam_channel::unbounded();
-        Self { sender, received: (receiver, FxHashMap::default()).into(), added: 0.into(), removed: 0.into() }
+        Self { launches: Handover::new(), added: 0.into(), removed: 0.into() }
     }
 
     pub fn add(&self, expected: Expected) {
         self.added.fetch_add(1, Relaxed);
-        // The receiver lives as long as the sender.
-        let _ = self.sender.send(expected);
+        self.launches.give(expected.launch.dispatch_id, expected);
     }
 
     pub fn get(&self, dispatch_id: u64) -> Option<Expected> {
-        let (receiver, by_id) = &mut *lock(&self.received);
-        by_id.extend(receiver.try_iter().map(|expected| (expected.launch.dispatch_id, expected)));
-        by_id.get(&dispatch_id).cloned()
+        self.launches.get(dispatch_id)
     }
 
-    /// Call it once the launch's counters are on disk.
-    pub fn remove(&self, dispatch_id: u64) {
-        if lock(&self.received).1.remove(&dispatch_id).is_some() {
+    /// The launch counts as on disk once `save` has had it.
+    pub fn finish(&self, dispatch_id: u64, save: impl FnOnce(Expected)) {
+        if let Some(expected) = self.launches.take(dispatch_id) {
+            save(expected);
             self.removed.fetch_add(1, Release);
         }
     }

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::{self, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use att_capture::filter::{Budget, Gate, KernelFilter, LaunchFilter};
@@ -13,6 +13,7 @@ use att_capture::options::{Layout, Options, keys};
 use att_model::{Code, Error, IoContext, Result, names};
 
 use crate::backlog::Backlog;
+use crate::handover::Handover;
 use crate::host::{self, PerProcess};
 use crate::kernels::{KernelState, KernelTable};
 use crate::ledger::Ledger;
@@ -41,6 +42,8 @@ pub(crate) struct Recorder {
     pub store: Store,
     pub backlog: Backlog,
     pub records: RecordQueue,
+    /// With `--kernel-rename`, the names of the launches in flight.
+    pub new_names: Option<Handover<Arc<str>>>,
     /// `None` without counters, SPM and PC sampling.
     pub measuring: Option<Measuring>,
     pub kernels: KernelTable,
@@ -153,6 +156,7 @@ impl Recorder {
             prefix,
             backlog: Backlog::new(),
             records: RecordQueue::new(),
+            new_names: options.renames_kernels().then(Handover::new),
             measuring: options.measures().then(|| Measuring::new(&options, &tool.setup.gpus)).transpose()?,
             kernels: KernelTable::new(),
             file_sizes: Mutex::default(),
@@ -194,6 +198,7 @@ impl Recorder {
                 mode: self.mode,
                 trace: options.settings(),
                 counter_names,
+                ignores_launches: !options.watches_launches(),
             }));
         }
         self.store.record(&entries);

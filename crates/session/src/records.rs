@@ -1,112 +1,180 @@
 //! The way of the services' records into their file.
 //!
-//! A thread of the SDK's own writes a [`Batch`]. One that the application or the GPU waits for queues
-//! its records, which takes no lock.
+//! Tracing leaves its records in the [`RecordQueue`], and waits for neither the writer nor the disk. Counters
+//! and samples, which no thread of the application's delivers, are written at once as a [`Batch`].
 
-use std::sync::{Arc, Mutex};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock, TryLockError};
+use std::thread::{self, Thread};
+use std::time::Duration;
 
+use att_capture::records::Encoder;
 use att_model::lock;
-use att_model::service::{Call, ServiceRecord, TimedLaunch};
+use att_model::service::ServiceRecord;
 use crossbeam_channel::{Receiver, Sender};
-use rustc_hash::FxHashMap;
 
+use crate::host;
 use crate::store::Store;
 
-/// A batch is written when it has grown to this size.
-const BATCH_BYTES: usize = 128 << 10;
+/// Records are written, or the writer is woken, when they have grown to this size.
+const BATCH_BYTES: usize = 256 << 10;
+
+/// A lane that a slow disk has let grow past this gives the memory back.
+const KEPT_BYTES: usize = 16 << 20;
+
+/// As many threads can add a record at the same moment.
+const LANES: usize = 32;
+
+/// With this many tasks waiting, the writer is woken.
+const SOME_TASKS: usize = 4;
+
+/// With this many, whoever adds one does them, so that memory stays bounded and a kill loses little.
+const MOST_TASKS: usize = 64;
+
+/// How long the writer waits for a thread to finish its record. A signal's handler may have called `exit`.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Records on their way to the file. What is left is written when it is dropped.
 pub(crate) struct Batch<'a> {
     store: &'a Store,
-    bytes: Vec<u8>,
+    encoder: Encoder,
 }
 
 impl<'a> Batch<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, bytes: Vec::new() }
+        let mut encoder = Encoder::default();
+        // Growing from nothing would cost a small record more than making it.
+        encoder.bytes.reserve(1 << 10);
+        Self { store, encoder }
     }
 
     pub fn push(&mut self, record: &ServiceRecord<'_>) {
-        att_capture::records::append(record, &mut self.bytes);
-        if self.bytes.len() >= BATCH_BYTES {
-            self.write();
-        }
-    }
-
-    fn write(&mut self) {
-        if !self.bytes.is_empty() {
-            self.store.append_records(&self.bytes);
-            self.bytes.clear();
+        self.encoder.push(record);
+        if self.encoder.bytes.len() >= BATCH_BYTES {
+            write(&mut self.encoder, self.store);
         }
     }
 }
 
 impl Drop for Batch<'_> {
     fn drop(&mut self) {
-        self.write();
+        write(&mut self.encoder, self.store);
     }
 }
 
-enum Queued {
-    Record(ServiceRecord<'static>),
-    /// A ROCTx range or mark, with its text.
-    Marker(Call<'static>, Arc<str>),
-    /// The name for the launch with that dispatch id, whose record will follow.
-    Rename(u64, Arc<str>),
+fn write(Encoder { bytes, .. }: &mut Encoder, store: &Store) {
+    if !bytes.is_empty() {
+        store.append_records(bytes);
+        bytes.clear();
+        bytes.shrink_to(KEPT_BYTES);
+    }
 }
 
+/// Makes records on the writer's thread.
+type Task = Box<dyn FnOnce(&mut Encoder) + Send>;
+
+/// Threads fill the lanes of one bank while the writer empties those of the other.
 pub(crate) struct RecordQueue {
-    sender: Sender<Queued>,
+    banks: Box<[[Lane; LANES]; 2]>,
+    open_bank: AtomicUsize,
+    tasks: Sender<Task>,
     writer: Mutex<Writer>,
+    /// The thread that flushes in the background.
+    keeper: OnceLock<Thread>,
 }
+
+/// Its mutex is only ever tried. Each has cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Lane(Mutex<Encoder>);
 
 struct Writer {
-    receiver: Receiver<Queued>,
-    /// For the launches in flight, by dispatch id.
-    names: FxHashMap<u64, Arc<str>>,
+    tasks: Receiver<Task>,
+    encoder: Encoder,
 }
+
+// It has no destructor, so it works in exit handlers.
+thread_local!(static OWN_LANE: Cell<usize> = const { Cell::new(0) });
 
 impl RecordQueue {
     pub fn new() -> Self {
-        // Unbounded, so that a slow disk never holds up a launch.
-        let (sender, receiver) = crossbeam_channel::unbounded();
-        Self { sender, writer: Writer { receiver, names: FxHashMap::default() }.into() }
+        let (sender, tasks) = crossbeam_channel::unbounded();
+        Self {
+            banks: Box::default(),
+            open_bank: 0.into(),
+            tasks: sender,
+            writer: Writer { tasks, encoder: Encoder::default() }.into(),
+            keeper: OnceLock::new(),
+        }
     }
 
-    pub fn push(&self, record: ServiceRecord<'static>) {
-        self.send(Queued::Record(record));
+    pub fn push(&self, record: &ServiceRecord<'_>) {
+        self.encode(|encoder| encoder.push(record));
     }
 
-    pub fn push_marker(&self, call: Call<'static>, message: Arc<str>) {
-        self.send(Queued::Marker(call, message));
+    /// Lends `add_records` a lane. A thread that finds its own taken moves to the next for good.
+    #[inline]
+    pub fn encode(&self, add_records: impl FnOnce(&mut Encoder)) {
+        let mut encoder = loop {
+            let (bank, lane) = (self.open_bank.load(SeqCst), OWN_LANE.get());
+            match self.banks[bank][lane].0.try_lock() {
+                // The writer may be through with this bank already.
+                _ if self.open_bank.load(SeqCst) != bank => {}
+                Ok(encoder) => break encoder,
+                Err(_) => OWN_LANE.set((lane + 1) % LANES),
+            }
+        };
+        let had_room = encoder.bytes.len() < BATCH_BYTES;
+        add_records(&mut encoder);
+        let has_filled = had_room && encoder.bytes.len() >= BATCH_BYTES;
+        drop(encoder);
+        if has_filled {
+            self.wake_keeper();
+        }
     }
 
-    pub fn rename(&self, dispatch_id: u64, name: Arc<str>) {
-        self.send(Queued::Rename(dispatch_id, name));
-    }
-
-    fn send(&self, queued: Queued) {
+    /// Leaves the making of records to the writer.
+    pub fn defer(&self, task: Task, store: &Store) {
         // The receiver lives as long as the sender.
-        let _ = self.sender.send(queued);
+        let _ = self.tasks.send(task);
+        match self.tasks.len() {
+            ..SOME_TASKS => {}
+            SOME_TASKS..MOST_TASKS => self.wake_keeper(),
+            MOST_TASKS.. => self.flush(store),
+        }
+    }
+
+    fn wake_keeper(&self) {
+        self.keeper.get().into_iter().for_each(Thread::unpark);
+    }
+
+    /// For the background thread: sleeps that long, or until there is much to write.
+    pub fn wait(&self, period: Duration) {
+        self.keeper.get_or_init(thread::current);
+        thread::park_timeout(period);
     }
 
     /// Writes what has been queued so far.
     pub fn flush(&self, store: &Store) {
-        let Writer { receiver, names } = &mut *lock(&self.writer);
-        let mut batch = Batch::new(store);
-        for queued in receiver.try_iter().take(receiver.len()) {
-            match queued {
-                Queued::Record(ServiceRecord::Launch(timed)) => {
-                    let name = names.remove(&timed.launch.dispatch_id);
-                    batch.push(&ServiceRecord::Launch(TimedLaunch { renamed: name.as_deref(), ..timed }));
+        let Writer { tasks, encoder } = &mut *lock(&self.writer);
+        for lane in &self.banks[self.open_bank.fetch_xor(1, SeqCst)] {
+            host::poll_until(PATIENCE, || match lane.0.try_lock() {
+                Ok(mut encoder) => {
+                    write(&mut encoder, store);
+                    true
                 }
-                Queued::Record(record) => batch.push(&record),
-                Queued::Marker(call, message) => {
-                    batch.push(&ServiceRecord::Call(Call { message: Some(&message), ..call }));
-                }
-                Queued::Rename(dispatch_id, name) => drop(names.insert(dispatch_id, name)),
+                // A panic may have left half a record.
+                Err(cause) => matches!(cause, TryLockError::Poisoned(_)),
+            });
+        }
+        for task in tasks.try_iter().take(tasks.len()) {
+            task(encoder);
+            if encoder.bytes.len() >= BATCH_BYTES {
+                write(encoder, store);
             }
         }
+        write(encoder, store);
     }
 }
 
@@ -116,31 +184,60 @@ mod tests {
     use std::ops::ControlFlow;
 
     use att_capture::layout::RECORDS;
-    use att_model::Launch;
 
     use super::*;
 
-    #[test]
-    fn a_record_does_not_wait_for_the_writer_and_gets_its_name() {
+    /// The numbers that `fill` has queued as counts of invalid samples, in the order of the file.
+    fn written(fill: impl FnOnce(&RecordQueue, &Store)) -> Vec<u64> {
         let folder = tempfile::tempdir().unwrap();
         let (store, queue) = (Store::create(folder.path().to_owned(), true).unwrap(), RecordQueue::new());
-        let writer = lock(&queue.writer);
-        queue.rename(2, "step".into());
-        for dispatch_id in 1..=10_000 {
-            let launch = Launch { dispatch_id, ..Launch::default() };
-            queue.push(ServiceRecord::Launch(TimedLaunch { launch, ..TimedLaunch::default() }));
-        }
-        drop(writer);
-        queue.flush(&store);
-
-        let (path, mut read) = (folder.path().join(RECORDS), Vec::new());
+        fill(&queue, &store);
+        let (path, mut numbers) = (folder.path().join(RECORDS), Vec::new());
         let damaged = att_capture::records::read(&fs::read(&path).unwrap()[..], &path, &mut |record| {
-            if let ServiceRecord::Launch(timed) = record {
-                read.push((timed.launch.dispatch_id, timed.renamed == Some("step")));
+            if let ServiceRecord::InvalidSamples(number) = record {
+                numbers.push(*number);
             }
             ControlFlow::Continue(())
         });
         assert_eq!(damaged.unwrap(), 0);
-        assert!(read.into_iter().eq((1..=10_000).map(|id| (id, id == 2))));
+        numbers
+    }
+
+    fn task(number: u64) -> Task {
+        Box::new(move |encoder| encoder.push(&ServiceRecord::InvalidSamples(number)))
+    }
+
+    #[test]
+    fn a_record_waits_neither_for_the_writer_nor_for_another_thread() {
+        let numbers = written(|queue, store| {
+            let held = (lock(&queue.writer), lock(&queue.banks[0][0].0));
+            (0..100).for_each(|number| queue.push(&ServiceRecord::InvalidSamples(number)));
+            queue.defer(task(100), store);
+            drop(held);
+            queue.flush(store);
+        });
+        assert!(numbers.into_iter().eq(0..=100));
+    }
+
+    #[test]
+    fn tasks_that_pile_up_are_done_by_the_thread_that_adds_them() {
+        let all = 0..MOST_TASKS as u64;
+        let numbers = written(|queue, store| all.clone().for_each(|number| queue.defer(task(number), store)));
+        assert!(numbers.into_iter().eq(all));
+    }
+
+    #[test]
+    fn threads_that_flush_as_they_go_lose_and_double_nothing() {
+        let mut numbers = written(|queue, store| {
+            let push_and_flush = |first: u64| {
+                for hundred in (first..first + 5000).step_by(100) {
+                    (hundred..hundred + 100).for_each(|it| queue.push(&ServiceRecord::InvalidSamples(it)));
+                    queue.flush(store);
+                }
+            };
+            thread::scope(|scope| (0..4).for_each(|it| _ = scope.spawn(move || push_and_flush(it * 5000))));
+        });
+        numbers.sort();
+        assert!(numbers.into_iter().eq(0..20_000));
     }
 }

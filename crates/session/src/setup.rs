@@ -143,7 +143,16 @@ impl Setup {
 
     /// Stops them and the pausable ones for good, which loses the traces in flight. Launches then pass the SDK by.
     pub fn stop(&self) {
-        for &context in self.standing.iter().chain(&self.pausable) {
+        self.stop_each(&self.standing);
+        self.stop_pausable();
+    }
+
+    pub fn stop_pausable(&self) {
+        self.stop_each(&self.pausable);
+    }
+
+    fn stop_each(&self, contexts: &[rocprofiler_context_id_t]) {
+        for &context in contexts {
             // Another tool may have stopped it.
             let _ = self.stop_context(context);
         }

@@ -13,7 +13,7 @@ use crate::gpus::{self, SdkGpu};
 use crate::setup::Setup;
 use crate::store::Store;
 use crate::tool::SdkCopy;
-use crate::{counter_faults, sampling_support, spm_support};
+use crate::{counter_catalogue, counter_faults, sampling_support, spm_support};
 
 /// Loads the SDK at `library`, checks the options' counters, SPM and PC sampling against it, and splits each
 /// set of counters into those that fit. With `lists_gpus` it also lists all that each chosen GPU offers.
@@ -69,6 +69,7 @@ fn list(setup: &Setup, gpu: &SdkGpu) -> GpuOffer {
 
     let counters = counters.unwrap_or_default().into_values().map(|counter| OfferedCounter {
         spm: spm.as_ref().is_some_and(|(streamed, _)| streamed.contains_key(&counter.name)),
+        dimensions: counter_catalogue::dimensions(&setup.sdk, &counter),
         name: counter.name,
         description: counter.description,
         block: counter.block,

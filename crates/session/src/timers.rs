@@ -40,10 +40,10 @@ impl Recorder {
     }
 
     fn keep_records(&self) {
-        let buffers_period = if self.options.sampling().is_some() { SAMPLES_PERIOD } else { Duration::ZERO };
+        let buffers_period = if self.options.sampling().is_some() { SAMPLES_PERIOD } else { FLUSH_PERIOD };
         let mut flushed_at = Instant::now();
         while !self.has_ended() {
-            thread::sleep(FLUSH_PERIOD);
+            self.records.wait(FLUSH_PERIOD);
             if flushed_at.elapsed() < buffers_period {
                 self.records.flush(&self.store);
             } else {

@@ -1,12 +1,13 @@
 //! What the tool was started with, and what it has set up.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use att_capture::options::Options;
 use att_model::{Error, Origin, Result};
+use att_sys::sdk::Sdk;
 
 use crate::neighbours;
 use crate::setup::Setup;
@@ -59,6 +60,15 @@ impl Tool {
     pub fn install(self) -> &'static Self {
         TOOL.get_or_init(|| self)
     }
+}
+
+/// The file through which that SDK reaches the driver. The replay runtime has its own.
+pub(crate) fn driver_device(sdk: &Sdk) -> PathBuf {
+    let own = neighbours::symbol(sdk.path().as_deref(), c"att_replay_driver_device").and_then(|address| {
+        // SAFETY: only the replay runtime has this function, which returns a static string.
+        unsafe { att_sys::text(mem::transmute::<*mut c_void, extern "C" fn() -> *const c_char>(address)()) }
+    });
+    own.as_deref().unwrap_or("/dev/kfd").into()
 }
 
 /// The copy of the SDK that has loaded the tool.

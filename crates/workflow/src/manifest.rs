@@ -170,8 +170,8 @@ pub struct ProcessEntry {
     pub rank: Option<u32>,
     /// Its raw files' folder, relative to the root.
     pub folder: String,
-    /// The kernels that it launched, traced or not.
-    pub launches: u64,
+    /// The kernels that it launched, traced or not. A trace of calls alone does not see them.
+    pub launches: Option<u64>,
     /// How many records of each kind the other services gave.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub records: RecordCounts,
@@ -238,7 +238,7 @@ impl Manifest {
                     pid: own.pid,
                     rank: own.rank,
                     folder: relative(&process.folder),
-                    launches: process.launched_kernels().map(|kernel| kernel.launches).sum(),
+                    launches: process.launch_count(),
                     records: process.results.counts.clone(),
                     results: process.results.files.iter().map(|file| relative(file)).collect(),
                 }],

@@ -28,6 +28,12 @@ impl TracedProcess {
         self.journal.process.launched_kernels()
     }
 
+    /// How many launches it made, if the tool watched them.
+    pub fn launch_count(&self) -> Option<u64> {
+        let is_unknown = self.journal.settings.as_ref().is_some_and(|settings| settings.ignores_launches);
+        (!is_unknown).then(|| self.launched_kernels().map(|kernel| kernel.launches).sum())
+    }
+
     /// Its launches by kernel id, each in order.
     pub fn launches_by_kernel(&self) -> HashMap<u64, Vec<&Launch>> {
         let mut by_kernel: HashMap<u64, Vec<&Launch>> = HashMap::new();

@@ -130,7 +130,7 @@ pub struct MachineFlags {
     /// Another process samples the GPUs by host trap, every N microseconds
     #[arg(long, value_name = "N", value_parser = parse_integer)]
     sampled_elsewhere: Option<u64>,
-    /// Report empty chip and product names
+    /// The driver's devices cannot be opened: chip and product names are empty
     #[arg(long)]
     nameless_gpus: bool,
     /// Add a kernel with this symbol, which plays the first kernel's recording

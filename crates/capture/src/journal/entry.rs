@@ -131,6 +131,9 @@ pub struct Settings {
     pub trace: TraceSettings,
     /// The counters in the order of their columns: `NAME`, or `NAME:<hex SIMD mask>`.
     pub counter_names: Vec<String>,
+    /// Only calls or memory were traced, so the journal knows of no kernel and no launch.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_launches: bool,
 }
 
 /// A GPU, and what the tool does with it.

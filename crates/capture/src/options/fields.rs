@@ -142,7 +142,7 @@ pub struct Options {
     /// How many of its events the driver lost.
     pub kfd_dropped_events_trace: Option<bool>,
     /// OpenMP's events.
-    pub ompt_trace: Option<bool>,
+    pub ompt_trace: Option<super::OmptCategories>,
     /// rocDecode calls with their arguments.
     pub rocdecode_trace: Option<bool>,
     /// rocJPEG calls.

@@ -1,6 +1,6 @@
 //! What the tracing options add up to.
 
-use super::{DEFINITIONS, Group, Options};
+use super::{DEFINITIONS, Group, OmptCategories, Options};
 
 /// One thing that can be traced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl Options {
             Traced::HsaFinalizer => self.hsa_finalizer_trace.or(self.hsa_trace),
             Traced::Markers => self.marker_trace.or(self.kokkos_trace.then_some(true)),
             Traced::Rccl => self.rccl_trace,
-            Traced::Ompt => self.ompt_trace,
+            Traced::Ompt => self.ompt_trace.map(|categories| categories != OmptCategories::NONE),
             Traced::Rocdecode => self.rocdecode_trace,
             Traced::Rocjpeg => self.rocjpeg_trace,
             Traced::Copies => self.memory_copy_trace,
@@ -122,6 +122,11 @@ impl Options {
             .iter()
             .filter(|option| option.group == Group::Tracing)
             .for_each(|option| option.reset(self));
+    }
+
+    /// Whether the tool watches launches. That slows them, which a trace of calls alone would show.
+    pub fn watches_launches(&self) -> bool {
+        !self.wants_only_tracing() || self.traces(Traced::Kernels)
     }
 
     /// Whether kernels are recorded under the name of the ROCTx range around their launch.

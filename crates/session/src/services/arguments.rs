@@ -4,12 +4,10 @@
 //! memory. So it only ever gets a copy of the record without such pointers, and they are shown as addresses.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::fmt::Write;
-use std::ops::Range;
-use std::slice;
+use std::mem;
 
+use att_capture::records::Values;
 use att_model::names;
-use att_model::service::Argument;
 use att_sys::sdk::*;
 
 /// The arguments follow the fields that all calls have.
@@ -21,90 +19,85 @@ const IDENTITY: usize = 2;
 /// `const char*` and `char*`, as C++ mangles them.
 const TEXT_TYPES: [&CStr; 2] = [c"PKc", c"Pc"];
 
-/// One parameter of a function.
-pub(super) struct Parameter {
-    type_name: String,
-    name: String,
-    /// If it is a text, the word of the record that points to it.
-    text_at: Option<usize>,
+/// Those of one function.
+#[derive(Default)]
+pub(super) struct Parameters {
+    pub types_and_names: Vec<(String, String)>,
+    /// For each that is a text: its position, and the word of the record that points to it.
+    texts: Vec<(usize, usize)>,
 }
 
 /// What the SDK says of one argument. It lasts for one callback.
-struct Printed<'a> {
+struct Printed {
     /// Its place in a copy that the SDK has made.
     address: usize,
-    mangled_type: &'a CStr,
-    name: &'a CStr,
-    value: &'a CStr,
+    mangled_type: SdkText,
+    name: SdkText,
+    value: SdkText,
 }
 
-/// A copy of a call's record.
+/// A C string or null. Most are never looked at.
+struct SdkText(*const c_char);
+
+impl SdkText {
+    fn get(&self) -> &CStr {
+        // SAFETY: only `on_argument` makes one, and lends it out while the SDK's string lasts.
+        if self.0.is_null() { c"" } else { unsafe { CStr::from_ptr(self.0) } }
+    }
+}
+
+/// Our copy of a call's record.
 pub(super) struct CallRecord<'a> {
     sdk: &'a Sdk,
-    header: rocprofiler_record_header_t,
-    words: Vec<u64>,
+    kind: rocprofiler_buffer_tracing_kind_t,
+    words: &'a mut [u64],
 }
 
 impl<'a> CallRecord<'a> {
     /// # Safety
-    /// The header is that of a call, of a kind whose arguments the SDK can print.
-    pub unsafe fn copy(sdk: &'a Sdk, header: rocprofiler_record_header_t) -> Self {
-        // SAFETY: the record starts with its size, which is a number of words.
-        let words = unsafe {
-            let first = header.payload.cast::<[u8; 8]>();
-            slice::from_raw_parts(first, usize::from_ne_bytes(*first) / 8)
-        };
-        Self { sdk, header, words: words.iter().map(|&word| u64::from_ne_bytes(word)).collect() }
+    /// The words are a whole record of that kind, whose arguments the SDK can print.
+    pub unsafe fn new(sdk: &'a Sdk, kind: rocprofiler_buffer_tracing_kind_t, words: &'a mut [u64]) -> Self {
+        Self { sdk, kind, words }
     }
 
     /// Those of its function, which are learnt from a call whose arguments are all 0.
-    pub fn parameters(&self) -> Vec<Parameter> {
-        let mut blank = Self { words: self.words.clone(), ..*self };
-        blank.words.iter_mut().skip(IDENTITY).for_each(|word| *word = 0);
-        let (mut parameters, mut first_address) = (Vec::new(), None);
-        blank.print(&mut |printed| {
+    pub fn parameters(&self) -> Parameters {
+        let mut blank = self.words.to_vec();
+        blank.iter_mut().skip(IDENTITY).for_each(|word| *word = 0);
+        let (mut parameters, mut first_address) = (Parameters::default(), None);
+        CallRecord { words: &mut blank, ..*self }.print(|printed| {
             let offset = printed.address.wrapping_sub(*first_address.get_or_insert(printed.address));
-            parameters.push(Parameter {
-                type_name: demangle_type(&printed.mangled_type.to_string_lossy()),
-                name: printed.name.to_string_lossy().into_owned(),
-                text_at: TEXT_TYPES.contains(&printed.mangled_type).then_some(FIRST_ARGUMENT + offset / 8),
-            });
+            let (mangled_type, name) = (printed.mangled_type.get(), printed.name.get().to_string_lossy());
+            if TEXT_TYPES.contains(&mangled_type) {
+                parameters.texts.push((parameters.types_and_names.len(), FIRST_ARGUMENT + offset / 8));
+            }
+            parameters
+                .types_and_names
+                .push((demangle_type(&mangled_type.to_string_lossy()), name.into_owned()));
         });
         parameters
     }
 
-    /// Its arguments, whose values are kept in `text`.
-    pub fn arguments<'t>(mut self, parameters: &'t [Parameter], text: &'t mut String) -> Vec<Argument<'t>> {
+    pub fn print_values(self, parameters: &Parameters, values: &mut Values<'_>) {
         let mut addresses = Vec::new();
-        for position in parameters.iter().filter_map(|parameter| parameter.text_at) {
+        for &(position, word) in &parameters.texts {
             // If the SDK's layout is not the expected one, printing is not safe.
-            let Some(word) = self.words.get_mut(position) else { return Vec::new() };
-            addresses.push(std::mem::take(word));
+            let Some(pointer) = self.words.get_mut(word) else { return };
+            addresses.push((position, mem::take(pointer)));
         }
-        let (mut addresses, mut places) =
-            (addresses.into_iter(), Vec::<Range<usize>>::with_capacity(parameters.len()));
-        self.print(&mut |printed| {
-            let start = text.len();
-            match parameters.get(places.len()).and_then(|it| it.text_at).and_then(|_| addresses.next()) {
-                Some(address) => _ = write!(text, "{address:#x}"),
-                None => text.push_str(&printed.value.to_string_lossy()),
-            }
-            places.push(start..text.len());
+        self.print(|printed| match addresses.iter().find(|&&(position, _)| position == values.position()) {
+            Some((_, address)) => values.push(format!("{address:#x}").as_bytes()),
+            None => values.push(printed.value.get().to_bytes()),
         });
-        let argument = |(parameter, place): (&'t Parameter, Range<usize>)| Argument {
-            type_name: &parameter.type_name,
-            name: &parameter.name,
-            value: &text[place],
-        };
-        parameters.iter().zip(places).map(argument).collect()
     }
 
-    fn print(&mut self, mut visit: &mut dyn FnMut(Printed<'_>)) {
+    fn print<Visit: FnMut(&Printed)>(self, mut visit: Visit) {
         let Some(iterate) = self.sdk.iterate_buffer_tracing_record_args else { return };
-        let header = rocprofiler_record_header_t { payload: self.words.as_mut_ptr().cast(), ..self.header };
+        let (category, payload) = (ROCPROFILER_BUFFER_CATEGORY_TRACING, self.words.as_mut_ptr().cast());
+        let header = rocprofiler_record_header_t { category, kind: self.kind, payload };
         // SAFETY: the record is whole and holds no pointer that the SDK follows. The callback runs before
         // this returns.
-        unsafe { iterate(header, Some(on_argument), (&raw mut visit).cast()) };
+        unsafe { iterate(header, Some(on_argument::<Visit>), (&raw mut visit).cast()) };
     }
 }
 
@@ -115,7 +108,7 @@ fn demangle_type(mangled: &str) -> String {
 }
 
 #[allow(clippy::too_many_arguments, reason = "the SDK's signature")]
-unsafe extern "C" fn on_argument(
+unsafe extern "C" fn on_argument<Visit: FnMut(&Printed)>(
     _: rocprofiler_buffer_tracing_kind_t,
     _operation: i32,
     _position: u32,
@@ -126,15 +119,9 @@ unsafe extern "C" fn on_argument(
     value: *const c_char,
     visit: *mut c_void,
 ) -> c_int {
-    // SAFETY: the SDK passes C strings or null.
-    let text = |text: *const c_char| if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } };
     // SAFETY: it is the closure of `print`.
-    let visit = unsafe { &mut *visit.cast::<&mut dyn FnMut(Printed<'_>)>() };
-    let printed = Printed {
-        address: address.addr(),
-        mangled_type: text(mangled_type),
-        name: text(name),
-        value: text(value),
-    };
-    crate::host::shielded(|| visit(printed)).is_none().into()
+    let visit = unsafe { &mut *visit.cast::<Visit>() };
+    let [mangled_type, name, value] = [mangled_type, name, value].map(SdkText);
+    let printed = Printed { address: address.addr(), mangled_type, name, value };
+    crate::host::shielded(|| visit(&printed)).is_none().into()
 }

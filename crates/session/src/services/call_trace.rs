@@ -1,50 +1,59 @@
 //! Calls of HIP, HSA, RCCL, rocDecode and rocJPEG, and OpenMP's events.
 
+use att_capture::records::{Called, Encoder, Function};
 use att_model::known;
-use att_model::service::{Call, ServiceRecord};
 use att_sys::sdk::*;
 
 use super::arguments::CallRecord;
 use super::buffered::Buffered;
-use crate::records::Batch;
+use super::kinds::function_id;
 
 /// The records of all calls start alike.
 type RawCall = rocprofiler_buffer_tracing_hsa_api_record_t;
 
 /// # Safety
 /// The record is that of a call.
-pub(super) unsafe fn plain(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn plain(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
-    batch.push(&ServiceRecord::Call(call_of(record, &unsafe { record.read() })));
+    let raw: RawCall = unsafe { record.read() };
+    encoder.push_call(function_of(&record, &raw), &call_of(&raw), |_| {});
 }
 
 /// # Safety
 /// The record is that of a call, of a kind whose arguments the SDK can print.
-pub(super) unsafe fn with_arguments(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn with_arguments(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
-    let (raw, copy) = unsafe {
-        (record.read::<RawCall>(), CallRecord::copy(&record.recorder.tool.setup.sdk, record.header))
+    let raw: RawCall = unsafe { record.read() };
+    let function = function_of(&record, &raw);
+    let Some(known) = record.kind.parameters(raw.operation) else {
+        return encoder.push_call(function, &call_of(&raw), |_| {});
     };
-    let mut text = String::with_capacity(256);
-    let arguments = match record.kind.parameters(raw.operation) {
-        Some(known) => {
-            let parameters = known.get_or_init(|| copy.parameters());
-            copy.arguments(parameters, &mut text)
-        }
-        None => Vec::new(),
-    };
-    batch.push(&ServiceRecord::Call(Call { arguments, ..call_of(record, &raw) }));
+    // SAFETY: the caller's promise.
+    let printable =
+        unsafe { CallRecord::new(&record.recorder.tool.setup.sdk, record.kind.number, record.words) };
+    let parameters = known.get_or_init(|| printable.parameters());
+    let function = Function { parameters: &parameters.types_and_names, ..function };
+    encoder.push_call(function, &call_of(&raw), |values| printable.print_values(parameters, values));
 }
 
-fn call_of<'a>(record: &Buffered<'a>, raw: &RawCall) -> Call<'a> {
-    Call {
+fn function_of<'a>(record: &Buffered<'a>, raw: &RawCall) -> Function<'a> {
+    // Operations that the SDK does not list share one id.
+    let number = record.kind.parameters(raw.operation).map_or(0, |_| raw.operation as u32 + 1);
+    Function {
+        id: function_id(record.position + 1, number),
         domain: record.kind.name,
-        function: record.kind.operation(raw.operation),
+        name: record.kind.operation(raw.operation),
+        parameters: &[],
+    }
+}
+
+fn call_of(raw: &RawCall) -> Called<'static> {
+    Called {
+        message: None,
         thread: raw.thread_id,
         correlation: raw.correlation_id.internal,
         parent: known(raw.correlation_id.ancestor),
         start_ns: raw.start_timestamp,
         end_ns: raw.end_timestamp,
-        ..Call::default()
     }
 }

@@ -4,7 +4,7 @@ use att_capture::options::{CounterService, Options};
 use att_model::{Code, Error, Launch, Result, counted};
 use att_sys::sdk::*;
 
-use super::launches::{launch, shape_of};
+use super::launches::{launch, launching_thread, shape_of};
 use super::{marker_trace, streams};
 use crate::counter_faults;
 use crate::counter_plan::Planner;
@@ -47,8 +47,7 @@ fn do_not_fit(sets: &[Vec<String>]) -> Error {
 
 /// The set for a launch, if it is chosen. This runs on the launching thread.
 pub(super) fn choose(info: &rocprofiler_kernel_dispatch_info_t) -> Option<rocprofiler_counter_config_id_t> {
-    // SAFETY: it has no preconditions.
-    let mut shape = shape_of(info, unsafe { libc::gettid() } as u64);
+    let mut shape = shape_of(info, launching_thread(info.dispatch_id));
     let counted = launch(info.dispatch_id, shape).filter(|counted| counted.is_measured)?;
     let recorder = Recorder::current()?;
     let config =

@@ -36,7 +36,7 @@ unsafe extern "C" fn on_dispatch(
     }
 }
 
-/// Runs on the SDK's threads, perhaps on two at once. The records are gone when it returns.
+/// Runs on a thread of the SDK's or on the runtime's, perhaps on both at once. The records are gone when it returns.
 unsafe extern "C" fn on_records(
     dispatch: rocprofiler_dispatch_counting_service_data_t,
     records: *mut rocprofiler_counter_record_t,
@@ -53,24 +53,23 @@ fn save(
     dispatch: &rocprofiler_dispatch_counting_service_data_t,
     records: &[rocprofiler_counter_record_t],
 ) -> Option<()> {
-    let recorder = Recorder::current()?;
-    let (setup, awaited) = (&recorder.tool.setup, &recorder.measuring.as_ref()?.awaited);
-    let Expected { launch, stream, renamed } = awaited.get(dispatch.dispatch_info.dispatch_id)?;
-    let own = &setup.gpu(launch.shape.agent)?.counters;
-    Batch::new(&recorder.store).push(&ServiceRecord::Counters(LaunchCounters {
-        launch: Launch {
-            start_ns: known(dispatch.start_timestamp),
-            end_ns: known(dispatch.end_timestamp),
-            ..launch
-        },
-        correlation: known(dispatch.correlation_id.internal),
-        stream,
-        values: records
-            .iter()
-            .filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value))
-            .collect(),
-        renamed: renamed.as_deref().map(str::to_owned),
-    }));
-    awaited.remove(launch.dispatch_id);
+    let (recorder, info) = (Recorder::current()?, &dispatch.dispatch_info);
+    let setup = &recorder.tool.setup;
+    let own = &setup.gpu(info.agent_id.handle)?.counters;
+    let mut values = Vec::with_capacity(records.len());
+    values.extend(records.iter().filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value)));
+    recorder.measuring.as_ref()?.awaited.finish(info.dispatch_id, |Expected { launch, stream, renamed }| {
+        Batch::new(&recorder.store).push(&ServiceRecord::Counters(LaunchCounters {
+            launch: Launch {
+                start_ns: known(dispatch.start_timestamp),
+                end_ns: known(dispatch.end_timestamp),
+                ..launch
+            },
+            correlation: known(dispatch.correlation_id.internal),
+            stream,
+            values,
+            renamed: renamed.as_deref().map(str::to_owned),
+        }));
+    });
     Some(())
 }

@@ -2,12 +2,27 @@
 //!
 //! Each becomes a call on the process's main thread, with its fields as arguments.
 
-use att_model::Property;
+use std::fs::File;
+use std::path::Path;
+
+use att_capture::records::Encoder;
 use att_model::service::{Argument, Call, ServiceRecord};
+use att_model::{Code, Property, Result};
 use att_sys::sdk::*;
 
 use super::buffered::Buffered;
-use crate::records::Batch;
+
+/// The SDK aborts the process if it cannot open the driver's device, as under WSL or on a login node.
+pub(super) fn check_access(device: &Path) -> Result<()> {
+    File::options().read(true).write(true).open(device).map(drop).map_err(|cause| {
+        Code::ServiceUnavailable
+            .error(format!(
+                "the driver's events are not recorded, as {} cannot be opened: {cause}",
+                device.display()
+            ))
+            .hint("att-launch probe says why; --kfd-trace=no leaves them out")
+    })
+}
 
 enum Field {
     Address(u64),
@@ -23,7 +38,7 @@ struct Event<'a> {
 }
 
 impl Event<'_> {
-    fn push(&self, record: &Buffered<'_>, batch: &mut Batch<'_>) {
+    fn push(&self, record: &Buffered<'_>, encoder: &mut Encoder) {
         let print = |field: &Field| match *field {
             Field::Address(address) => ("address", format!("{address:#x}")),
             Field::Agent(agent) => {
@@ -32,7 +47,7 @@ impl Event<'_> {
             Field::Number(number) => ("number", number.to_string()),
         };
         let printed: Vec<_> = self.fields.iter().map(|(name, field)| (name, print(field))).collect();
-        batch.push(&ServiceRecord::Call(Call {
+        encoder.push(&ServiceRecord::Call(Call {
             domain: record.kind.name,
             function: record.kind.operation(self.operation),
             thread: self.pid.into(),
@@ -56,7 +71,7 @@ fn node_of(record: &Buffered<'_>, agent: rocprofiler_agent_id_t) -> Option<Strin
 
 /// # Safety
 /// The record is that of a whole page migration.
-pub(super) unsafe fn page_migration(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn page_migration(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_kfd_page_migrate_record_t = unsafe { record.read() };
     let fields = &[
@@ -69,22 +84,22 @@ pub(super) unsafe fn page_migration(record: &Buffered<'_>, batch: &mut Batch<'_>
         ("error_code", Field::Number(raw.error_code.into())),
     ];
     let times_ns = (raw.start_timestamp, raw.end_timestamp);
-    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(record, batch);
+    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(&record, encoder);
 }
 
 /// # Safety
 /// The record is that of a whole page fault.
-pub(super) unsafe fn page_fault(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn page_fault(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_kfd_page_fault_record_t = unsafe { record.read() };
     let fields = &[("agent", Field::Agent(raw.agent_id)), ("address", Field::Address(raw.address))];
     let times_ns = (raw.start_timestamp, raw.end_timestamp);
-    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(record, batch);
+    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(&record, encoder);
 }
 
 /// # Safety
 /// The record is that of an unmapping.
-pub(super) unsafe fn unmapping(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn unmapping(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_kfd_event_unmap_from_gpu_record_t = unsafe { record.read() };
     let fields = &[
@@ -93,25 +108,25 @@ pub(super) unsafe fn unmapping(record: &Buffered<'_>, batch: &mut Batch<'_>) {
         ("end_address", Field::Address(raw.end_address)),
     ];
     let times_ns = (raw.timestamp, raw.timestamp);
-    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(record, batch);
+    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(&record, encoder);
 }
 
 /// # Safety
 /// The record is that of a queue, from its eviction to its return.
-pub(super) unsafe fn queue_eviction(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn queue_eviction(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_kfd_queue_record_t = unsafe { record.read() };
     let fields = &[("agent", Field::Agent(raw.agent_id))];
     let times_ns = (raw.start_timestamp, raw.end_timestamp);
-    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(record, batch);
+    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(&record, encoder);
 }
 
 /// # Safety
 /// The record is the driver's count of lost events.
-pub(super) unsafe fn dropped_events(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn dropped_events(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_kfd_event_dropped_events_record_t = unsafe { record.read() };
     let fields = &[("count", Field::Number(raw.count.into()))];
     let times_ns = (raw.timestamp, raw.timestamp);
-    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(record, batch);
+    Event { operation: raw.operation, pid: raw.pid, times_ns, fields }.push(&record, encoder);
 }

@@ -18,8 +18,8 @@ pub(super) fn on_enqueue(launch: &Launch, scratch: &mut rocprofiler_user_data_t)
     let is_kept =
         if recorder.filters_tracing { passes_filters(recorder, launch) } else { !recorder.gate.is_paused() };
     scratch.value = if is_kept { launch.number.unwrap_or(0) } else { LEFT_OUT };
-    if is_kept {
-        recorder.records.rename(launch.dispatch_id, marker_trace::launch_name(recorder)?);
+    if is_kept && let Some(names) = &recorder.new_names {
+        names.give(launch.dispatch_id, marker_trace::launch_name(recorder)?);
     }
     Some(())
 }
@@ -48,11 +48,12 @@ pub(super) fn on_complete(
         start_ns: known(data.start_timestamp),
         end_ns: known(data.end_timestamp),
     };
-    recorder.records.push(ServiceRecord::Launch(TimedLaunch {
+    let renamed = recorder.new_names.as_ref().and_then(|names| names.take(launch.dispatch_id));
+    recorder.records.push(&ServiceRecord::Launch(TimedLaunch {
         launch,
         correlation: known(record.correlation_id.internal),
         stream: streams::stream_of(record.correlation_id.external),
-        renamed: None,
+        renamed: renamed.as_deref(),
     }));
     Some(())
 }

@@ -7,8 +7,13 @@ use std::sync::OnceLock;
 use att_model::{Code, Result};
 use att_sys::sdk::*;
 
-use super::arguments::Parameter;
+use super::arguments::Parameters;
 use crate::setup::needed;
+
+/// The id in the file of records for an operation of a family. ROCTx is family 0, and there are at most 32.
+pub(super) const fn function_id(family: u32, operation: u32) -> u32 {
+    operation << 5 | family
+}
 
 pub(super) struct Kind {
     pub number: rocprofiler_buffer_tracing_kind_t,
@@ -20,7 +25,7 @@ pub(super) struct Kind {
 struct Operation {
     name: String,
     /// Learnt at the first call, for a kind that has arguments.
-    parameters: OnceLock<Vec<Parameter>>,
+    parameters: OnceLock<Parameters>,
 }
 
 impl Kind {
@@ -48,7 +53,13 @@ impl Kind {
         self.listed(number).map_or("unknown", |operation| &operation.name)
     }
 
-    pub fn parameters(&self, number: i32) -> Option<&OnceLock<Vec<Parameter>>> {
+    /// The numbers of the operations whose names are wanted.
+    pub fn operations_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<i32> {
+        (0..self.operations.len() as i32).filter(|&number| is_wanted(self.operation(number))).collect()
+    }
+
+    /// `None` if the SDK does not list the operation.
+    pub fn parameters(&self, number: i32) -> Option<&OnceLock<Parameters>> {
         self.listed(number).map(|operation| &operation.parameters)
     }
 

@@ -23,6 +23,8 @@ const SPLIT_GRAPH_IDS: Range<[u32; 3]> = [1, 1, 0]..[1, 3, 0];
 thread_local! {
     /// The thread's latest dispatch id, and what became of that launch.
     static LATEST: Cell<(u64, Option<Counted>)> = const { Cell::new((0, None)) };
+    /// The thread's id, as the SDK gave it with that launch.
+    static THREAD: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 pub(super) fn configure(setup: &Setup, context: rocprofiler_context_id_t, options: &Options) -> Result<()> {
@@ -50,9 +52,16 @@ pub(super) fn configure(setup: &Setup, context: rocprofiler_context_id_t, option
 pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<Counted> {
     if LATEST.get().0 != dispatch_id {
         LATEST.set((dispatch_id, None));
+        THREAD.set(shape.thread);
         LATEST.set((dispatch_id, Recorder::current_or_forked()?.launch(dispatch_id, shape, open_ranges())));
     }
     LATEST.get().1
+}
+
+/// This thread's id, without a system call if it has met that launch already.
+pub(super) fn launching_thread(dispatch_id: u64) -> u64 {
+    // SAFETY: it has no preconditions.
+    THREAD.get().filter(|_| LATEST.get().0 == dispatch_id).unwrap_or_else(|| unsafe { libc::gettid() } as u64)
 }
 
 unsafe extern "C" fn on_record(
@@ -74,23 +83,24 @@ unsafe extern "C" fn on_record_to_keep(
 ) {
     shielded(|| {
         // SAFETY: the SDK calls this with dispatch records alone, and with a word for this launch.
-        let (data, scratch) = unsafe { (payload(&record)?, scratch.as_mut()?) };
+        let (data, scratch) = unsafe {
+            (payload::<rocprofiler_callback_tracing_kernel_dispatch_data_t>(&record)?, scratch.as_mut()?)
+        };
+        let info = &data.dispatch_info;
+        // Whoever waits for the launches to complete then finds their records.
+        if record.operation == ROCPROFILER_KERNEL_DISPATCH_COMPLETE {
+            kernel_trace::on_complete(&record, data, shape_of(info, record.thread_id), *scratch);
+        }
         on_kernel(&record, data);
         match (record.operation, record.phase) {
             (ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, ROCPROFILER_CALLBACK_PHASE_ENTER) => {
                 let (dispatch_id, counted) = LATEST.get();
-                let shape = shape_of(&data.dispatch_info, record.thread_id);
+                let shape = shape_of(info, record.thread_id);
                 kernel_trace::on_enqueue(
                     &Launch { dispatch_id, number: counted?.number, shape, ..Launch::default() },
                     scratch,
                 )
             }
-            (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => kernel_trace::on_complete(
-                &record,
-                data,
-                shape_of(&data.dispatch_info, record.thread_id),
-                *scratch,
-            ),
             _ => None,
         }
     });

@@ -8,10 +8,11 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use att_capture::options::{Options, Traced};
-use att_model::service::{Call, ServiceRecord};
+use att_capture::records::{Called, Function};
 use att_model::{Result, known};
 use att_sys::sdk::*;
 
+use super::kinds::function_id;
 use super::payload::payload;
 use crate::host::shielded;
 use crate::recorder::Recorder;
@@ -20,6 +21,16 @@ use crate::setup::Setup;
 /// The SDK's name for the kind of ranges and marks.
 pub(super) const RANGES: &str = "MARKER_CORE_RANGE_API";
 const CONTROL: &str = "MARKER_CONTROL_API";
+
+const MARK: Function<'_> = function(0, RANGES, "roctxMarkA");
+const PUSHED_RANGE: Function<'_> = function(1, RANGES, "roctxThreadRangeA");
+const STARTED_RANGE: Function<'_> = function(2, RANGES, "roctxProcessRangeA");
+const PAUSE: Function<'_> = function(3, CONTROL, "roctxProfilerPause");
+const RESUME: Function<'_> = function(4, CONTROL, "roctxProfilerResume");
+
+const fn function(number: u32, domain: &'static str, name: &'static str) -> Function<'static> {
+    Function { id: function_id(0, number), domain, name, parameters: &[] }
+}
 
 // It has no destructor, so it works in exit handlers.
 thread_local! {
@@ -32,9 +43,9 @@ struct Open {
     /// `None` if it is not recorded.
     start_ns: Option<u64>,
     /// A copy: by the range's end the application may have freed its own.
-    message: Arc<str>,
-    /// The name of the pushed range around it.
-    outer: Option<Arc<str>>,
+    message: Vec<u8>,
+    /// If it names kernels, the name that they had before it.
+    outer: Option<Option<Arc<str>>>,
 }
 
 pub(super) fn configure(setup: &mut Setup, options: &Options) -> Result<()> {
@@ -54,12 +65,16 @@ pub(super) fn configure(setup: &mut Setup, options: &Options) -> Result<()> {
 
 /// The name that `--kernel-rename` gives a launch from this thread: that of its innermost range.
 pub(super) fn launch_name(recorder: &Recorder) -> Option<Arc<str>> {
-    if !recorder.options.kernel_rename && !recorder.options.kokkos_trace {
+    if !renames(recorder) {
         return None;
     }
     let name = replace_innermost(None);
     replace_innermost(name.clone());
     name
+}
+
+fn renames(recorder: &Recorder) -> bool {
+    recorder.options.kernel_rename || recorder.options.kokkos_trace
 }
 
 fn replace_innermost(name: Option<Arc<str>>) -> Option<Arc<str>> {
@@ -89,24 +104,18 @@ unsafe extern "C" fn on_range(
 /// The record is the start of a range or mark.
 unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Open> {
     // SAFETY: the caller's promise. The first argument is a message or null.
-    let message: Arc<str> =
-        match unsafe { payload::<rocprofiler_callback_tracing_marker_api_data_t>(record) }?.args[0] {
-            0 => Arc::default(),
-            // SAFETY: as above.
-            text => unsafe { CStr::from_ptr(text as *const c_char) }.to_string_lossy().into(),
-        };
+    let message = match unsafe { payload::<rocprofiler_callback_tracing_marker_api_data_t>(record) }?.args[0]
+    {
+        0 => &[],
+        // SAFETY: as above.
+        text => unsafe { CStr::from_ptr(text as *const c_char) }.to_bytes(),
+    };
     let recorder = Recorder::current_or_forked()?;
     let is_recorded = recorder.options.traces(Traced::Markers) && !recorder.gate.is_paused();
-    let outer = if names_kernels(record) && !message.is_empty() {
-        replace_innermost(Some(message.clone()))
-    } else {
-        None
-    };
-    Some(Open { start_ns: is_recorded.then(|| now_ns(recorder)), message, outer })
-}
-
-fn names_kernels(record: &rocprofiler_callback_tracing_record_t) -> bool {
-    record.operation == ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA
+    let is_pushed = record.operation == ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
+    let names_kernels = is_pushed && renames(recorder) && !message.is_empty();
+    let outer = names_kernels.then(|| replace_innermost(Some(String::from_utf8_lossy(message).into())));
+    Some(Open { message: message.to_vec(), outer, start_ns: is_recorded.then(|| now_ns(recorder)) })
 }
 
 #[allow(non_upper_case_globals, reason = "the SDK's names")]
@@ -114,17 +123,17 @@ fn close(
     record: &rocprofiler_callback_tracing_record_t,
     Open { start_ns, message, outer }: Open,
 ) -> Option<()> {
-    if names_kernels(record) && !message.is_empty() {
-        replace_innermost(outer);
+    if let Some(name) = outer {
+        replace_innermost(name);
     }
     let (start_ns, recorder) = (start_ns?, Recorder::current()?);
     let (function, end_ns) = match record.operation {
-        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA => ("roctxMarkA", start_ns),
-        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => ("roctxThreadRangeA", now_ns(recorder)),
-        _ => ("roctxProcessRangeA", now_ns(recorder)),
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA => (MARK, start_ns),
+        ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => (PUSHED_RANGE, now_ns(recorder)),
+        _ => (STARTED_RANGE, now_ns(recorder)),
     };
-    let call = Call { domain: RANGES, function, start_ns, end_ns, ..call_of(record) };
-    recorder.records.push_marker(call, message);
+    let call = Called { message: Some(&message), start_ns, end_ns, ..call_of(record) };
+    recorder.records.encode(|encoder| encoder.push_call(function, &call, |_| {}));
     Some(())
 }
 
@@ -136,13 +145,13 @@ fn now_ns(recorder: &Recorder) -> u64 {
     time
 }
 
-fn call_of(record: &rocprofiler_callback_tracing_record_t) -> Call<'static> {
+fn call_of(record: &rocprofiler_callback_tracing_record_t) -> Called<'static> {
     let ids = record.correlation_id;
-    Call {
+    Called {
         thread: record.thread_id,
         correlation: ids.internal,
         parent: known(ids.ancestor),
-        ..Call::default()
+        ..Called::default()
     }
 }
 
@@ -160,15 +169,9 @@ unsafe extern "C" fn on_control(
             return None;
         }
         let is_pause = record.operation == ROCPROFILER_MARKER_CONTROL_API_ID_roctxProfilerPause;
-        let function = if is_pause { "roctxProfilerPause" } else { "roctxProfilerResume" };
-        let call = Call {
-            domain: CONTROL,
-            function,
-            start_ns: *start_ns,
-            end_ns: now_ns(recorder),
-            ..call_of(&record)
-        };
-        recorder.records.push(ServiceRecord::Call(call));
+        let call = Called { start_ns: *start_ns, end_ns: now_ns(recorder), ..call_of(&record) };
+        let function = if is_pause { PAUSE } else { RESUME };
+        recorder.records.encode(|encoder| encoder.push_call(function, &call, |_| {}));
         Some(())
     });
 }

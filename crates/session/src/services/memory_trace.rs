@@ -1,16 +1,16 @@
 //! The runtime's copies, allocations and scratch memory.
 
+use att_capture::records::Encoder;
 use att_model::known;
 use att_model::service::{Allocation, MemoryCopy, ScratchUse, ServiceRecord};
 use att_sys::sdk::*;
 
 use super::buffered::Buffered;
 use super::streams::stream_of;
-use crate::records::Batch;
 
 /// # Safety
 /// The record is that of a copy.
-pub(super) unsafe fn copy(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn copy(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_memory_copy_record_t = unsafe { record.read() };
     let (recorder, ends) = (record.recorder, [raw.src_agent_id.handle, raw.dst_agent_id.handle]);
@@ -18,7 +18,7 @@ pub(super) unsafe fn copy(record: &Buffered<'_>, batch: &mut Batch<'_>) {
     if ends.iter().any(|&end| recorder.leaves_out_gpu(end)) && !ends.iter().any(is_chosen_gpu) {
         return;
     }
-    batch.push(&ServiceRecord::Copy(MemoryCopy {
+    encoder.push(&ServiceRecord::Copy(MemoryCopy {
         direction: record.kind.operation(raw.operation),
         source: known(raw.src_agent_id.handle),
         destination: known(raw.dst_agent_id.handle),
@@ -35,13 +35,13 @@ pub(super) unsafe fn copy(record: &Buffered<'_>, batch: &mut Batch<'_>) {
 
 /// # Safety
 /// The record is that of an allocation or a free.
-pub(super) unsafe fn allocation(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn allocation(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_memory_allocation_record_t = unsafe { record.read() };
     if record.recorder.leaves_out_gpu(raw.agent_id.handle) {
         return;
     }
-    batch.push(&ServiceRecord::Allocation(Allocation {
+    encoder.push(&ServiceRecord::Allocation(Allocation {
         operation: record.kind.operation(raw.operation),
         // The handle that stands for no agent is 0 in some releases, and all ones in others.
         agent: known(raw.agent_id.handle).filter(|&handle| handle != u64::MAX),
@@ -57,13 +57,13 @@ pub(super) unsafe fn allocation(record: &Buffered<'_>, batch: &mut Batch<'_>) {
 
 /// # Safety
 /// The record is that of scratch memory.
-pub(super) unsafe fn scratch(record: &Buffered<'_>, batch: &mut Batch<'_>) {
+pub(super) unsafe fn scratch(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
     let raw: rocprofiler_buffer_tracing_scratch_memory_record_t = unsafe { record.read() };
     if record.recorder.leaves_out_gpu(raw.agent_id.handle) {
         return;
     }
-    batch.push(&ServiceRecord::Scratch(ScratchUse {
+    encoder.push(&ServiceRecord::Scratch(ScratchUse {
         operation: record.kind.operation(raw.operation),
         agent: raw.agent_id.handle,
         queue: raw.queue_id.handle,

@@ -24,7 +24,7 @@ mod streams;
 mod thread_trace;
 mod tracing;
 
-use att_capture::options::{CounterService, Options, Traced};
+use att_capture::options::{CounterService, Options};
 use att_model::{Error, Result};
 use att_sys::sdk::rocprofiler_context_id_t;
 
@@ -58,13 +58,12 @@ fn configure_all(setup: &mut Setup, options: &Options, problems: &mut Vec<Error>
         return Ok(());
     }
     let callbacks = setup.create_context()?;
-    // Watching launches slows them, which a trace of calls alone would show.
-    if !options.wants_only_tracing() || options.traces(Traced::Kernels) {
+    if options.watches_launches() {
         code_objects::configure(setup, callbacks)?;
         launches::configure(setup, callbacks, options)?;
     }
     markers::configure(setup, callbacks, options)?;
-    hsa_table::configure(setup);
+    hsa_table::configure(setup, options);
     // Starting the tracer while dispatches are already being watched can hang the next traced kernel.
     setup.standing = dispatch_context.into_iter().chain(measuring_context).chain([callbacks]).collect();
     tracing::configure(setup, callbacks, options, problems)

@@ -1,14 +1,15 @@
 //! PC sampling, by host trap or stochastic. It covers every kernel, so the filters apply to its samples.
 
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{ptr, slice};
 
 use att_capture::options::Sampling;
 use att_model::service::{PcSample, SampleState, ServiceRecord};
 use att_model::{Error, Result, known};
 use att_sys::sdk::*;
 
+use crate::buffers::records_in;
 use crate::host::shielded;
 use crate::recorder::Recorder;
 use crate::records::Batch;
@@ -50,16 +51,14 @@ unsafe extern "C" fn on_records(
     _dropped: u64,
 ) {
     shielded(|| {
-        let recorder = Recorder::current().filter(|_| count > 0)?;
+        let recorder = Recorder::current()?;
         let (measuring, mut batch) = (recorder.measuring.as_ref()?, Batch::new(&recorder.store));
         let (mut valid, mut invalid) = (0, 0);
-        // SAFETY: the SDK passes `count` pointers to headers.
-        let headers =
-            unsafe { slice::from_raw_parts(headers, count) }.iter().filter_map(|it| unsafe { it.as_ref() });
-        for header in headers.filter(|header| header.category == ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING) {
+        // SAFETY: these are the callback's arguments.
+        for header in unsafe { records_in(headers, count, ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING) } {
             invalid += u64::from(header.kind == ROCPROFILER_PC_SAMPLING_RECORD_INVALID_SAMPLE);
             // SAFETY: the header is one of PC sampling.
-            let Some(sample) = (unsafe { sample_in(header) }) else { continue };
+            let Some(sample) = (unsafe { sample_in(&header) }) else { continue };
             valid += 1;
             if !measuring.passed_over.contains(sample.dispatch_id) {
                 batch.push(&ServiceRecord::Sample(sample));

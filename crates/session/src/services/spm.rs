@@ -87,7 +87,7 @@ fn save(
     }
     drop(batch);
     if flags & ROCPROFILER_SPM_RECORD_FLAG_DISPATCH_END != 0 {
-        awaited.remove(launch.dispatch_id);
+        awaited.finish(launch.dispatch_id, drop);
     }
     Some(())
 }

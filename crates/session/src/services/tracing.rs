@@ -4,20 +4,21 @@
 //! run none of our code for a call.
 
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::OnceLock;
-use std::{ptr, slice};
 
-use att_capture::options::{Options, Traced};
+use att_capture::options::{OmptCategories, Options, Traced};
 use att_model::{Error, Result};
 use att_sys::sdk::*;
 
-use super::buffered::{Buffered, Translate};
+use super::buffered::{Copies, Translate};
 use super::kinds::Kind;
 use super::{call_trace, driver_trace, marker_trace, memory_trace, streams};
+use crate::buffers::records_in;
 use crate::host::shielded;
 use crate::recorder::Recorder;
-use crate::records::Batch;
 use crate::setup::{Setup, needed};
+use crate::tool::driver_device;
 
 /// What is buffered, under the SDK's name for its kind.
 const BUFFERED: [(Traced, &str, Translate); 18] = [
@@ -83,10 +84,13 @@ fn configure_buffered(setup: &mut Setup, options: &Options, problems: &mut Vec<E
 
     let mut accepted = Vec::new();
     for (what, name, translate) in BUFFERED.into_iter().filter(|&(what, ..)| options.traces(what)) {
-        match trace_kind(setup, context, buffer, name) {
+        let is_the_drivers = name.starts_with("KFD");
+        let access =
+            if is_the_drivers { driver_trace::check_access(&driver_device(&setup.sdk)) } else { Ok(()) };
+        match access.and_then(|()| trace_kind(setup, (context, buffer), name, options)) {
             Ok(kind) => accepted.push((kind, translate)),
             // Older drivers have no events, which is no news to whoever only asked for everything.
-            Err(refusal) if name.starts_with("KFD") && options.switch_of(what).is_none() => {
+            Err(refusal) if is_the_drivers && options.switch_of(what).is_none() => {
                 ::tracing::info!("{refusal}");
             }
             Err(refusal) => problems.push(refusal),
@@ -99,14 +103,23 @@ fn configure_buffered(setup: &mut Setup, options: &Options, problems: &mut Vec<E
 
 fn trace_kind(
     setup: &Setup,
-    context: rocprofiler_context_id_t,
-    buffer: rocprofiler_buffer_id_t,
+    (context, buffer): (rocprofiler_context_id_t, rocprofiler_buffer_id_t),
     name: &'static str,
+    options: &Options,
 ) -> Result<Kind> {
     let configure = needed(setup.sdk.configure_buffer_tracing_service, "buffered tracing")?;
     let kind = Kind::find(&setup.sdk, name)?;
-    // SAFETY: the SDK has that kind, and no list of operations stands for all.
-    let status = unsafe { configure(context, kind.number, ptr::null(), 0, buffer) };
+    let categories =
+        options.ompt_trace.filter(|&categories| name == "OMPT" && categories != OmptCategories::ALL);
+    let operations = categories.map(|categories| kind.operations_named(|event| categories.hold(event)));
+    let (first, count) = match &operations {
+        // No list stands for all.
+        None => (ptr::null(), 0),
+        Some(operations) if operations.is_empty() => return Ok(kind),
+        Some(operations) => (operations.as_ptr(), operations.len()),
+    };
+    // SAFETY: the SDK has that kind, and copies the operations.
+    let status = unsafe { configure(context, kind.number, first, count, buffer) };
     setup.check(&format!("to trace {name}"), status).map(|()| kind)
 }
 
@@ -120,17 +133,11 @@ unsafe extern "C" fn on_records(
     _dropped: u64,
 ) {
     shielded(|| {
-        let (recorder, accepted) = (Recorder::current_or_forked().filter(|_| count > 0)?, ACCEPTED.get()?);
-        let mut batch = Batch::new(&recorder.store);
-        // SAFETY: the SDK passes `count` pointers to headers.
-        let headers =
-            unsafe { slice::from_raw_parts(headers, count) }.iter().map(|&header| unsafe { *header });
-        for header in headers.filter(|header| header.category == ROCPROFILER_BUFFER_CATEGORY_TRACING) {
-            if let Some((kind, translate)) = accepted.iter().find(|(kind, _)| kind.number == header.kind) {
-                // SAFETY: the table pairs each kind with the function for its struct.
-                unsafe { translate(&Buffered { header, kind, recorder }, &mut batch) };
-            }
-        }
+        let (recorder, accepted) = (Recorder::current_or_forked()?, ACCEPTED.get()?);
+        // SAFETY: these are the callback's arguments.
+        let copies =
+            unsafe { Copies::of(records_in(headers, count, ROCPROFILER_BUFFER_CATEGORY_TRACING), accepted) };
+        recorder.records.defer(Box::new(|encoder| copies.translate(recorder, encoder)), &recorder.store);
         Some(())
     });
 }

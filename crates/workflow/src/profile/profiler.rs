@@ -73,7 +73,7 @@ impl<'a> Profiler<'a> {
         let timing = started.inspect_err(|_| root.release())?;
         whole.adopt(&timing.manifest, "pass_1/");
         whole.error.clone_from(&timing.manifest.error);
-        let has_launches = timing.manifest.processes.iter().any(|process| process.launches > 0);
+        let has_launches = timing.manifest.processes.iter().any(|process| process.launches > Some(0));
         let mut last = timing.ending;
         // A server ends only when its time is up, in the later runs too.
         if timing.ran_well() && whole.error.is_none() || last.cause == Cause::TimedOut {

@@ -44,6 +44,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("ROCDECODE_API_TRACE", "rocdecode_trace"),
     ("ROCJPEG_API_TRACE", "rocjpeg_trace"),
     ("OMPT_TRACE", "ompt_trace"),
+    ("OMPT_TRACE_OPERATIONS", "ompt_trace"),
     ("MEMORY_COPY_TRACE", "memory_copy_trace"),
     ("MEMORY_ALLOCATION_TRACE", "memory_allocation_trace"),
     ("SCRATCH_MEMORY_TRACE", "scratch_memory_trace"),

@@ -9,9 +9,9 @@ use crate::options::counting::{parse_names, parse_sets};
 use crate::options::periods::parse_periods;
 use crate::options::values::parse_counters;
 use crate::options::{
-    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, Options, OutputFormat, OwnLaunches,
-    Period, SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration,
-    parse_size,
+    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, OmptCategories, Options, OutputFormat,
+    OwnLaunches, Period, SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size,
+    parse_duration, parse_size,
 };
 
 /// Stands between regexes, as in rocprofv3's variable, since any single character may be part of one.
@@ -218,7 +218,7 @@ pub static DEFINITIONS: &[Definition] = table! {
         "Record how many of its events the driver lost",
         some_switch, shown_if_set;
     ompt_trace [] Tracing Switch,
-        "Record OpenMP's events. rocprofv3's categories may follow, but all are recorded",
+        "Record OpenMP's events: all, or those of thread, parallel, task, sync, mutex, target, device and error",
         ompt, shown_if_set;
     rocdecode_trace [] Tracing Switch,
         "Record rocDecode calls with their arguments",
@@ -362,8 +362,9 @@ fn regexes(value: &OsStr) -> Result<Vec<String>, String> {
     text(value)?.split(GROUP_SEPARATOR).filter_map(|pattern| regex(pattern.as_ref()).transpose()).collect()
 }
 
-fn ompt(value: &OsStr) -> Result<Option<bool>, String> {
-    let categories = ["all", "thread", "parallel", "task", "sync", "mutex", "target", "device", "error"];
-    let is_category = |word: &str| categories.contains(&word.to_lowercase().as_str());
-    if text(value)?.split([' ', ',']).all(is_category) { Ok(Some(true)) } else { some_switch(value) }
+fn ompt(value: &OsStr) -> Result<Option<OmptCategories>, String> {
+    match switch(value) {
+        Ok(is_on) => Ok(Some(if is_on { OmptCategories::ALL } else { OmptCategories::NONE })),
+        Err(_) => OmptCategories::parse(text(value)?).map(Some),
+    }
 }
