@@ -159,7 +159,10 @@ fn under_wsl_the_gpus_are_unknown_and_not_absent() {
 }
 
 fn self_test(scene: &Scene, flags: &[&str]) -> Command {
-    let mut command = probe(scene, &["--self-test"]);
+    // `list` does not run the program, so it finds an SDK only under a replay of its own.
+    let mut command = att_launch(["replay"]);
+    command.arg(&scene.capture).args(["--", BINARY, "probe", "--self-test"]);
+    command.env("ATT_LAUNCH_SYSTEM_ROOT", scene.path("machine"));
     command.args(flags).arg("--hipcc").arg(project_root().join("tests/machine/hip/hipcc"));
     command.env("LAUNCHER", BINARY).env("CAPTURE", &scene.capture).env("TMPDIR", scene.path(""));
     command
@@ -182,7 +185,7 @@ fn the_self_test_traces_in_each_mode_and_owns_up_to_a_replay() {
     assert_eq!(report["checks"][8]["name"], "decoders");
     assert_eq!(
         each(&report["checks"], "name")[10..],
-        ["pmc", "device-counters", "spm", "host-trap", "stochastic"]
+        ["list", "pmc", "device-counters", "spm", "host-trap", "stochastic"]
     );
     assert!(report["checks"][9]["detail"].as_str().unwrap().starts_with("8 launches, "), "{report:#}");
     assert_eq!((&report["origin"], &report["folder"]), (&json!("synthetic"), &Value::Null));
@@ -193,7 +196,7 @@ fn the_self_test_fails_on_counters_that_read_zero_and_skips_what_is_absent_or_no
     let scene = Scene::new();
     let flags = "--fault=empty --rocm-7-0";
     let report = self_test(&scene, &["--json"]).env("REPLAY_FLAGS", flags).exits(1).json();
-    let verdicts = ["failed", "failed", "skipped", "skipped", "skipped"];
+    let verdicts = ["passed", "failed", "failed", "skipped", "skipped", "skipped"];
     assert_eq!(each(&report["checks"], "verdict")[10..], verdicts, "{:#}", report["checks"]);
 }
 
@@ -201,7 +204,7 @@ fn the_self_test_fails_on_counters_that_read_zero_and_skips_what_is_absent_or_no
 fn the_self_test_fails_on_empty_traces_and_keeps_the_evidence() {
     let scene = Scene::new();
     let text = self_test(&scene, &[]).env("REPLAY_FLAGS", "--fault=empty").exits(1).stdout;
-    assert!(text.contains("failed  dispatch") && text.contains("10 of 15 checks failed"), "{text}");
+    assert!(text.contains("failed  dispatch") && text.contains("10 of 16 checks failed"), "{text}");
     let folder = PathBuf::from(text.trim_end().rsplit_once(" are in ").unwrap().1);
     assert!(folder.join("dispatch.log").is_file() && folder.join("dispatch/att_manifest.json").is_file());
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod capability;
 mod libraries;
+mod listing;
 mod measured_records;
 mod privacy;
 mod report;

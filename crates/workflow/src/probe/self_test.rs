@@ -9,6 +9,7 @@ use att_decode::{DecodeOptions, DecodedDispatch};
 use att_model::{Code, EngineHealth, Error, IoContext, Origin, Result, thousands};
 use att_rocm::search_path;
 
+use super::listing::{self, Listing};
 use super::report::Report;
 use super::test_results::{Check, TestResults, Verdict};
 use super::{measured_records, traced_records};
@@ -103,6 +104,7 @@ impl SelfTest {
             }
             test.check("decoders", |test| test.compare_decoders());
             test.check(TRACING.name, |test| test.check_tracing());
+            test.check("list", |test| test.check_list());
             for mode in COUNTING {
                 test.check(mode.name, |test| test.measure(mode, measured_records::check_waves));
             }
@@ -201,10 +203,13 @@ impl TestRun<'_> {
         Ok((Verdict::Passed, hipcc.display().to_string()))
     }
 
+    fn chip(&self) -> Option<&str> {
+        self.first.as_ref()?.info.gpu.gfx_target.as_deref()
+    }
+
     fn reason_to_skip(&self, mode: Mode) -> Option<&'static str> {
-        let chip = self.first.as_ref().and_then(|first| first.info.gpu.gfx_target.as_deref());
         match mode {
-            COUNTERS if chip.is_some_and(|chip| !chip.starts_with("gfx9")) => {
+            COUNTERS if self.chip().is_some_and(|chip| !chip.starts_with("gfx9")) => {
                 Some("only gfx9 has counters in a trace")
             }
             REGIONS if !self.has_roctx => Some("the program does not link with librocprofiler-sdk-roctx"),
@@ -213,7 +218,7 @@ impl TestRun<'_> {
     }
 
     fn launcher(&self, verb: &str, mode: Mode) -> Result<Command, String> {
-        let mut command = Command::new(std::env::current_exe().map_err(|cause| cause.to_string())?);
+        let mut command = own_command()?;
         command.args([verb, "--kernel-regex", KERNEL, "--shader-engine-mask=0x3"]).args(mode.flags);
         command.arg("--output").arg(att_capture::options::keys::escape(&self.folder.join(mode.name)));
         for folder in &self.settings.decoder_dirs {
@@ -267,17 +272,22 @@ impl TestRun<'_> {
         Ok((Verdict::Passed, traced_records::check(&self.folder.join(TRACING.name), self.has_roctx)?))
     }
 
+    fn check_list(&self) -> Outcome {
+        let mut command = own_command()?;
+        command.args(["list", "--json", "--pmc", listing::COUNTER, "--"]).arg(self.folder.join(KERNEL));
+        let done = self.run_logged("list", &mut command)?;
+        if let Some(reason) = lacking_service(&done) {
+            return Ok((Verdict::Skipped, reason));
+        }
+        let listing: Listing = serde_json::from_str(&output_of(&done)?).map_err(|cause| cause.to_string())?;
+        listing.check(self.chip())
+    }
+
     /// A service that this SDK or GPU lacks is skipped.
     fn measure(&self, mode: Mode, check: fn(&Path) -> Result<String, String>) -> Outcome {
-        #[derive(serde::Deserialize)]
-        struct Failure {
-            error: Error,
-        }
         let done = self.run_logged(mode.name, &mut self.collected(mode, "--json")?)?;
-        if let Ok(Failure { error }) = serde_json::from_slice(&done.stdout)
-            && error.is_any(&[Code::ServiceUnavailable, Code::NoCounterList])
-        {
-            return Ok((Verdict::Skipped, error.message));
+        if let Some(reason) = lacking_service(&done) {
+            return Ok((Verdict::Skipped, reason));
         }
         output_of(&done)?;
         Ok((Verdict::Passed, check(&self.folder.join(mode.name))?))
@@ -339,6 +349,20 @@ impl TestRun<'_> {
             _ => Err(detail),
         }
     }
+}
+
+fn own_command() -> Result<Command, String> {
+    std::env::current_exe().map(Command::new).map_err(|cause| cause.to_string())
+}
+
+/// The message of a command with `--json`, if it failed because this SDK or GPU lacks its service.
+fn lacking_service(done: &Output) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Failure {
+        error: Error,
+    }
+    let Failure { error } = serde_json::from_slice(&done.stdout).ok()?;
+    error.is_any(&[Code::ServiceUnavailable, Code::NoCounterList]).then_some(error.message)
 }
 
 /// A command's standard output. A failure is told by its last lines.
