@@ -116,8 +116,8 @@ att_status_t att_region_end(att_request_t region);
 
 /* Waits until a request has had all its launches, or was cancelled or ended, and its traces are on
  * disk. With ATT_ALL_REQUESTS, waits for the traces that have begun, and with `kernel_trace` for the
- * records of the launches so far. Synchronising with the GPU is
- * not enough: a trace arrives after its kernel has finished. */
+ * records of the launches so far. Synchronising with the GPU is not enough: a trace arrives after
+ * its kernel has finished. */
 att_status_t att_wait(att_request_t request, int64_t timeout_ms);
 
 /* Results */
