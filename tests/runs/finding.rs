@@ -131,7 +131,7 @@ fn what_needs_waves_says_that_there_are_none() {
     let path = write(folder.path(), "7_kernel_trace.csv", kernel_trace(&[("gemm", 0, 100)]));
     for path in [folder.path(), &path] {
         for (command, flags) in
-            [("view", ""), ("window", ""), ("report", "--show waits"), ("report", "--loop 1")]
+            [("view", "--loop 1"), ("window", ""), ("report", "--show waits"), ("report", "--loop 1")]
         {
             let refusal = on(command, path, flags).current_dir(&folder).exits(1).stderr;
             assert!(refusal.contains("thread trace") && refusal.contains("--att"), "{command}: {refusal}");

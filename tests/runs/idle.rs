@@ -60,9 +60,13 @@ fn start_up_does_not_make_a_busy_application_look_idle() {
 #[test]
 fn kernels_that_were_left_out_leave_no_gaps() {
     let folder = scratch();
-    steps(|it| _ = it.launch("gemm", 100).launch("relu", 5)).write_times(folder.path());
+    steps(|it| _ = it.launch("gemm", 100).launch("relu", 5).pause(20).launch("relu", 5))
+        .write_times(folder.path());
     let report = on("report", folder.path(), "--json --kernel relu").succeeds().json();
-    assert_eq!(json!([report["findings"], report["run"]["gpus"][0]["recurring_idle_ns"]]), json!([[], 0]));
+    assert_eq!(
+        json!([report["findings"], report["run"]["gpus"][0]["recurring_idle_ns"]]),
+        json!([[], 20 * 20_000])
+    );
 }
 
 /// Each of these keeps its GPU busy for about 1% of its span, for compiling, dropped rows or the profiler's own gaps.

@@ -93,6 +93,12 @@ impl Request {
         let verdict = run.filter(|_| self.sections.is_empty() || self.shows(Section::Summary));
         if let Some(run) = verdict.filter(|run| run.passes > 1 || run.undisturbed) {
             run::top_kernels(page, run, top);
+            if let Some(part) = &overview.report.selection {
+                page.sentence(&format!(
+                    "The traced kernels' bounds and findings cover only {}.",
+                    part.description
+                ));
+            }
         }
         let mut bounded = overview.clone();
         bounded.keep_top(self.top.unwrap_or(TOP));

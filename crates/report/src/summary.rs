@@ -67,7 +67,7 @@ pub(crate) fn dispatches(page: &mut Page, overview: &Overview) {
     page.table(&table);
     details::omitted(page, overview.omitted_dispatches);
     if let Some(part) = &overview.report.selection {
-        page.sentence(&format!("Cycles, bounds and findings cover only {}.", part.description));
+        page.sentence(&format!("The table covers only {}.", part.description));
     }
     let by_folder = if overview.report.dispatch.folder.is_some() { "its folder, " } else { "" };
     page.sentence(&format!(

@@ -22,8 +22,8 @@ pub(super) fn join(kernel: &KernelSummary, traced: &Subject, bound: &mut Bound, 
     let known = kernel.speed_of_light.iter().filter(|row| row.share.is_some());
     let busiest = known.max_by(|a, b| share(a).total_cmp(&share(b)));
     let saturated = busiest.filter(|row| share(row) >= SATURATED);
-    let is_full_after_all = bound.kind == BoundKind::MemoryLatency
-        && saturated.is_some_and(|row| row.resource == Resource::MemoryBandwidth);
+    let is_full_after_all = saturated.is_some()
+        && (bound.kind, counted.bound.kind) == (BoundKind::MemoryLatency, BoundKind::MemoryBandwidth);
 
     if is_full_after_all || bound.kind == BoundKind::Unknown && counted.bound.kind != BoundKind::Unknown {
         let evidence = BoundEvidence { share: counted.bound.evidence.share, ..bound.evidence.clone() };

@@ -102,7 +102,7 @@ impl<'a> Evidence<'a> {
             self.barrier_note(all).as_deref(),
         ]);
         // The path has room on average, or it would be the ceiling.
-        let words = Words { title: "Global accesses queue up, and block their waves.", evidence, advice };
+        let words = Words { title: "Waves are blocked at their global accesses.", evidence, advice };
         Some(Candidate {
             finding: self.finding(Rule::MemorySaturated, all, site, words),
             claim: self.claim(

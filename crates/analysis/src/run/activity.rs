@@ -41,6 +41,8 @@ pub(super) struct Activity<'a> {
     pub gaps: Intervals,
     /// Their time, by the name of the kernel that ends them.
     pub gaps_before: FxHashMap<usize, u64>,
+    /// The time of gaps that recur too, but in which launches may have run that were not recorded.
+    pub unknown_ns: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +55,12 @@ struct Span {
     unrecorded: u32,
     /// Whether it is its kernel's first.
     is_first: bool,
+}
+
+impl Span {
+    fn is_start_up(&self, main_start: u64) -> bool {
+        self.is_first || self.start <= main_start
+    }
 }
 
 struct Gap {
@@ -73,9 +81,7 @@ impl<'a> Activity<'a> {
             ids.sort_unstable();
             ids.dedup();
         }
-        let with_gpu =
-            by_gpu.into_iter().filter_map(|(key, lanes)| Some((tally.gpus.get(key.as_ref()?)?, lanes)));
-        let all = with_gpu.map(|(gpu, lanes)| Self::new(gpu, lanes, &ids, names));
+        let all = by_gpu.into_iter().map(|(key, lanes)| Self::new(&tally.gpus[key], lanes, &ids, names));
         all.filter(|activity| activity.gpu.launches > 0).collect()
     }
 
@@ -86,43 +92,37 @@ impl<'a> Activity<'a> {
         names: &Names,
     ) -> Self {
         let spans = spans(&lanes, ids);
-        // Where launches are missing, other kernels may have run beside a collective.
+        let (launches, first_start) = (spans.len() as u64, spans.first().map_or(0, |first| first.start));
+        let main_start = main_start(&lanes, names);
         let has_all = spans.iter().all(|span| span.unrecorded == 0);
+        // Where launches are missing, other kernels may have run beside a collective.
         let are_collectives: Vec<_> =
-            lanes.iter().map(|&(kernel, _)| is_collective(names.name(kernel))).collect();
-        let [mut busy, mut work, mut collectives] = <[Intervals; 3]>::default();
-        let (mut gaps, mut latest, main_start) = (Vec::new(), None::<Span>, main_start(&lanes, names));
-        // After a new kernel, a collective waits for the ranks that take longer to load it.
-        let mut follows_new_kernel = false;
-        for &span in &spans {
+            lanes.iter().map(|it| has_all && is_collective(names.name(it.0))).collect();
+        let (collectives, other_work_ns) = collectives(&spans, &are_collectives, main_start).unzip();
+
+        let (mut gaps, mut unknown, mut busy_ns, mut latest) = (Vec::new(), Vec::new(), 0, None::<Span>);
+        for span in spans {
             let (kernel, lane) = lanes[span.lane as usize];
-            let is_start_up = span.is_first || span.start <= main_start;
-            busy.push(span.start, span.end);
-            if !are_collectives[span.lane as usize] {
-                work.push(span.start, span.end);
-                follows_new_kernel |= span.is_first;
-            } else if !take(&mut follows_new_kernel) && has_all && !is_start_up {
-                collectives.push(span.start, span.end);
-            }
-            if let Some(last) = latest.filter(|last| last.end < span.start && !is_start_up) {
+            busy_ns += span.end.saturating_sub(latest.map_or(0, |last| last.end).max(span.start));
+            if let Some(last) = latest.filter(|last| last.end < span.start && !span.is_start_up(main_start)) {
                 let is_same_process = lanes[last.lane as usize].1.source == lane.source;
-                if has_all || is_same_process && last.unrecorded == span.unrecorded {
-                    gaps.push(Gap { start: last.end, end: span.start, before: kernel });
-                }
+                let is_known = has_all || is_same_process && last.unrecorded == span.unrecorded;
+                let list = if is_known { &mut gaps } else { &mut unknown };
+                list.push(Gap { start: last.end, end: span.start, before: kernel });
             }
             latest = latest.filter(|last| last.end > span.end).or(Some(span));
         }
-        let span_ns = latest.zip(spans.first()).map_or(0, |(last, first)| last.end - first.start);
-        let (launches, busy_ns) = (spans.len() as u64, busy.total());
+        let span_ns = latest.map_or(0, |last| last.end - first_start);
         let busy_share = (span_ns > 0).then(|| busy_ns as f64 / span_ns as f64);
         let (gaps, gaps_before) = recurring(&gaps);
         Self {
             gpu: GpuActivity { launches, busy_ns, span_ns, busy_share, ..gpu.clone() },
             lanes,
-            work_ns: work.total(),
-            collectives: collectives.without(&work),
+            work_ns: other_work_ns.unwrap_or(busy_ns),
+            collectives: collectives.unwrap_or_default(),
             gaps,
             gaps_before,
+            unknown_ns: recurring(&unknown).0.total(),
         }
     }
 
@@ -165,6 +165,25 @@ fn spans(lanes: &[(usize, &Lane)], ids: &FxHashMap<usize, Vec<u64>>) -> Vec<Span
     }
     spans.sort_unstable_by_key(|span| (span.start, span.end));
     spans
+}
+
+/// When collectives ran alone, and for how long other kernels ran. `None` if no lane is a collective's.
+fn collectives(spans: &[Span], are_collectives: &[bool], main_start: u64) -> Option<(Intervals, u64)> {
+    if !are_collectives.contains(&true) {
+        return None;
+    }
+    let (mut work, mut collectives) = (Intervals::default(), Intervals::default());
+    // After a new kernel, a collective waits for the ranks that take longer to load it.
+    let mut follows_new_kernel = false;
+    for span in spans {
+        if !are_collectives[span.lane as usize] {
+            work.push(span.start, span.end);
+            follows_new_kernel |= span.is_first;
+        } else if !take(&mut follows_new_kernel) && !span.is_start_up(main_start) {
+            collectives.push(span.start, span.end);
+        }
+    }
+    Some((collectives.without(&work), work.total()))
 }
 
 fn recurring(gaps: &[Gap]) -> (Intervals, FxHashMap<usize, u64>) {

@@ -27,7 +27,8 @@ pub(super) fn findings(run: &Run, activities: &[Activity<'_>], names: &Names) ->
     let (gaps_ns, collective_ns) = (sum(|it| it.gaps.total()), sum(|it| it.collectives.total()));
     let idle_ns = gaps_ns.saturating_add(collective_ns);
     let steady_ns = idle_ns.saturating_add(sum(|it| it.work_ns));
-    if idle_ns as f64 <= MOSTLY * steady_ns as f64 {
+    // The GPU may have been busy wherever launches are missing.
+    if idle_ns as f64 <= MOSTLY * steady_ns.saturating_add(sum(|it| it.unknown_ns)) as f64 {
         return Ok(Vec::new());
     }
     let host = Host::read(run, activities)?;

@@ -6,8 +6,14 @@
 use att_model::{DispatchInfo, Gpu, Launch, known};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The machine, or else the position of the process, and the GPU's number.
-pub(super) type GpuKey = (Result<String, usize>, u64);
+/// A GPU within one pass.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct GpuKey {
+    /// The position of the process, where its machine is unknown.
+    pub process: Option<usize>,
+    pub host: Option<String>,
+    pub number: u64,
+}
 
 /// A table of counters has only the product of a grid's three sizes.
 pub(crate) fn work_items(sizes: Option<[u32; 3]>) -> Option<u64> {
@@ -79,10 +85,11 @@ impl GpuName {
 pub(super) struct Lane {
     /// The position of the process in the run.
     pub source: usize,
+    pub pid: u32,
     pub rank: Option<u32>,
     pub agent: u64,
     pub gpu_name: GpuName,
-    pub gpu_key: Option<GpuKey>,
+    pub gpu_key: GpuKey,
     /// By dispatch id, once it is among the [`Lanes`].
     pub launches: Vec<LaunchEntry>,
     /// The dispatch ids of those with counters.
@@ -122,8 +129,7 @@ impl Lane {
     }
 
     fn partner(&self, wanted: &Wanted<'_>) -> Option<&LaunchEntry> {
-        let is_same_rank = self.rank.zip(wanted.rank).is_none_or(|(one, other)| one == other);
-        if !is_same_rank || !self.gpu_name.may_be(wanted.gpu) {
+        if !may_be_equal(self.rank, wanted.rank) || !self.gpu_name.may_be(wanted.gpu) {
             return None;
         }
         let number_at = |&place: &u32| self.launches[place as usize].number;
@@ -142,11 +148,7 @@ impl Lane {
             _ => self.place_of(wanted.launch.dispatch_id)?,
         };
         let found = self.launches.get(place)?;
-        found
-            .work_items()
-            .zip(wanted.launch.work_items())
-            .is_none_or(|(one, other)| one == other)
-            .then_some(found)
+        may_be_equal(found.work_items(), wanted.launch.work_items()).then_some(found)
     }
 }
 
@@ -190,8 +192,22 @@ impl Lanes {
         self.0.iter().flat_map(|(&kernel, lanes)| lanes.iter().map(move |lane| (kernel, lane)))
     }
 
-    pub fn partner(&self, kernel: usize, wanted: &Wanted<'_>) -> Option<(&Lane, &LaunchEntry)> {
-        let mut found = self.0.get(&kernel)?.iter().filter_map(|lane| Some((lane, lane.partner(wanted)?)));
-        found.next().filter(|_| found.next().is_none())
+    /// A traced launch itself, where its own process was timed. Then the two files may spell its kernel as they like.
+    pub fn own_launch(&self, traced: &DispatchInfo) -> Option<(&Lane, &LaunchEntry)> {
+        let is_own = |lane: &&Lane| Some(lane.pid) == traced.pid && may_be_equal(lane.rank, traced.rank);
+        let lanes = self.0.values().flatten().filter(is_own);
+        only(lanes.filter_map(|lane| Some((lane, &lane.launches[lane.place_of(traced.launch.dispatch_id)?]))))
     }
+
+    pub fn partner(&self, kernel: usize, wanted: &Wanted<'_>) -> Option<(&Lane, &LaunchEntry)> {
+        only(self.0.get(&kernel)?.iter().filter_map(|lane| Some((lane, lane.partner(wanted)?))))
+    }
+}
+
+fn only<T>(mut found: impl Iterator<Item = T>) -> Option<T> {
+    found.next().filter(|_| found.next().is_none())
+}
+
+fn may_be_equal<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| one == other)
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::dispatch_table::DispatchTable;
 use super::hardware::{Hardware, RunSettings};
-use super::launches::{GpuName, Lane, LaunchEntry, work_items};
+use super::launches::{GpuKey, GpuName, Lane, LaunchEntry, work_items};
 use super::samples::SampleTally;
 use super::tally::{RunNames, Sum, Tally};
 use crate::{GpuActivity, Thresholds};
@@ -290,7 +290,8 @@ impl Reader<'_, '_> {
         let is_whole = ids.clone().max().is_some_and(|last| last <= ids.count() as u64);
         for ((handle, kernel), lane) in own.lanes {
             let gpu = gpus.get(&handle).map_or(Gpu { handle, ..Gpu::default() }, |&gpu| gpu.clone());
-            let gpu_key = (process.host.clone().ok_or(position), gpu.number());
+            let host = process.host.clone();
+            let gpu_key = GpuKey { process: host.is_none().then_some(position), host, number: gpu.number() };
             let gpu_name = GpuName::of(&gpu);
             tally.gpus.entry(gpu_key.clone()).or_insert_with(|| GpuActivity {
                 host: process.host.clone(),
@@ -300,10 +301,10 @@ impl Reader<'_, '_> {
                 name: gpu.name,
                 ..GpuActivity::default()
             });
-            let (source, rank, gpu_key) = (position, process.rank, Some(gpu_key));
+            let (source, pid, rank) = (position, process.pid, process.rank);
             tally
                 .lanes
-                .add(kernel, Lane { source, rank, agent: handle, gpu_name, gpu_key, is_whole, ..lane });
+                .add(kernel, Lane { source, pid, rank, agent: handle, gpu_name, gpu_key, is_whole, ..lane });
         }
         tally.sources.push(position);
     }

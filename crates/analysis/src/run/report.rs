@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
 use super::hardware::{Hardware, RunSettings};
-use super::launches::{Lanes, Wanted};
+use super::launches::Wanted;
 use super::metrics::MeanLaunch;
 use super::passes::{self, Joined};
 use super::process::{Shared, UNKNOWN_KERNEL};
@@ -24,7 +24,7 @@ use crate::{
 /// How many counters a warning names.
 const LISTED: usize = 6;
 
-/// Sums the records of a run, keeping about 50 bytes for each launch and nothing for any other record.
+/// Sums the records of a run, keeping 50 to 150 bytes for each launch.
 ///
 /// Its thread traces get their partners, but are not read: [`explain`](crate::explain) adds what they say.
 pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
@@ -35,7 +35,7 @@ pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
     let activities = Activity::of_each_gpu(&tally, &names.kernels);
     let findings = if undisturbed { idle::findings(run, &activities, &names.kernels)? } else { Vec::new() };
     let gpus = activities.iter().map(|activity| activity.figures(undisturbed)).collect();
-    let traces = traced_launches(run, &tally.lanes, &names.kernels);
+    let traces = traced_launches(run, &tally, &names.kernels);
     let lone_traces = traces.iter().filter(|trace| trace.partner.is_none() && !tally.lanes.is_empty());
     let unmatched = unmatched_launches(&unmatched, lone_traces, &names.kernels);
     let warnings = warnings(&tally, &unmatched).into_iter().map(Into::into).collect();
@@ -85,11 +85,12 @@ pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
     })
 }
 
-fn traced_launches(run: &Run, timed: &Lanes, names: &Names) -> Vec<TracedLaunch> {
+fn traced_launches(run: &Run, timed: &Tally, names: &Names) -> Vec<TracedLaunch> {
     let mut traces = Vec::new();
     for info in run.traces.iter().map(|trace| trace.info()) {
         let kernel = info.kernel_name();
-        let found = kernel.as_ref().and_then(|name| timed.partner(names.find(name)?, &Wanted::traced(info)));
+        let own = timed.is_traced.then(|| timed.lanes.own_launch(info)).flatten();
+        let found = own.or_else(|| timed.lanes.partner(names.find(kernel.as_ref()?)?, &Wanted::traced(info)));
         let partner = found.map(|(lane, launch)| Partner {
             source: lane.source,
             pid: run.records[lane.source].process().pid,

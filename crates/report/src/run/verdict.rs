@@ -1,6 +1,6 @@
 //! What a run comes to: whether the GPU is idle, and what limits each kernel.
 
-use att_analysis::{Finding, KernelSummary, Roof, RunReport, SpeedOfLight};
+use att_analysis::{Finding, KernelSummary, Resource, Roof, RunReport, SpeedOfLight};
 
 use super::units::{self, amount, whole_time};
 use crate::headline::place;
@@ -98,8 +98,7 @@ fn speed_of_light(page: &mut Page, kernel: &KernelSummary) {
         Some(roofline(kernel)),
     ];
     page.sentence(&others.into_iter().flatten().collect::<Vec<_>>().join(" "));
-    if kernel.speed_of_light.iter().any(|row| row.achieved.zip(row.peak).is_some_and(|(it, peak)| it > peak))
-    {
+    if kernel.resource(Resource::MemoryBandwidth).is_some_and(|row| row.share > Some(1.0)) {
         page.sentence("Hits in the Infinity Cache count as traffic, which can so exceed the memory's peak.");
     }
 }
