@@ -103,7 +103,7 @@ pub fn profile(settings: &Settings, next_step: &str, output: Output) -> Result<E
     };
     output.result(&result, || {
         let Some(top) = &explained else { return String::new() };
-        let label = manifest.origin.and_then(|origin| origin.label()).map(|label| format!("({label})\n"));
+        let label = top.run.origin.as_ref().map(|label| format!("({label})\n"));
         let report = att_model::shell_quoted(&["att-launch", "report", &manifest.root]);
         format!(
             "\n{}{}\nThe evidence and what to try: {}\n{next_step}{}",

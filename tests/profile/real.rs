@@ -24,6 +24,15 @@ fn a_real_trace_is_profiled_on_cdna_and_rdna() {
 }
 
 #[test]
+fn a_kernel_that_the_sdk_does_not_name_is_traced_all_the_same() {
+    let copy = shared_or_skip!().capture("gfx950-gemm64").raw_copy();
+    let (result, _) =
+        profile(&Site::new(), "--passes 2", &format!("$ATT_LAUNCH replay {}", copy.path().display()), 0);
+    assert_eq!(column(&result["chosen_launches"], "kernel"), json!(["unknown kernel"]));
+    assert_eq!(column(&result["dispatches"], "launch"), json!([5]));
+}
+
+#[test]
 fn a_real_recording_without_waves_keeps_its_times_and_its_counters() {
     let (shared, site) = (shared_or_skip!(), Site::new());
     let recording = shared.0.join("recordings/pmc-vcopy-gfx90a");

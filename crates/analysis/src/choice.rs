@@ -72,7 +72,7 @@ pub fn choose_launches(sources: &[Box<dyn RecordSource>], candidates: &Candidate
     for position in places.iter().map(|(_, place)| place.0).collect::<BTreeSet<_>>() {
         let source = &*sources[position];
         each_launch(source, candidates.after, &mut |launch| {
-            let Some(kernel) = source.process().kernel_of(launch) else { return };
+            let Some(kernel) = source.process().kernels.get(&launch.shape.kernel_id) else { return };
             if let Some(own) = launches.get_mut(&(&*kernel.symbol, (position, launch.shape.agent)))
                 && (candidates.launch)(launch)
             {
@@ -86,7 +86,7 @@ pub fn choose_launches(sources: &[Box<dyn RecordSource>], candidates: &Candidate
         let (launch, spare) = typical_launch(&launches)?;
         Some(TypicalLaunch {
             source,
-            kernel: sources[source].process().kernel_of(&launch)?.clone(),
+            kernel: sources[source].process().kernels.get(&launch.shape.kernel_id)?.clone(),
             has_namesakes: launches.iter().any(|other| other.shape.kernel_id != launch.shape.kernel_id),
             launch,
             spare,
@@ -135,9 +135,7 @@ fn costs<'a>(
             collective.or(process.launched_kernels().find(|it| may_wait_for_others(it)).map(Kernel::name));
         for ((id, agent), cost) in by_kernel {
             let kernel = process.kernels.get(&id);
-            if let Some(kernel) =
-                kernel.filter(|it| it.id != 0 && !may_wait_for_others(it) && (candidates.kernel)(it))
-            {
+            if let Some(kernel) = kernel.filter(|it| !may_wait_for_others(it) && (candidates.kernel)(it)) {
                 let sum = costs.entry(&kernel.symbol).or_default().entry((position, agent)).or_default();
                 *sum = sum.saturating_add(cost);
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use att_analysis::{Candidates, TypicalLaunch, choose_launches};
 use att_capture::Options;
-use att_capture::filter::KernelFilter;
+use att_capture::filter::{KernelFilter, UNKNOWN_KERNEL};
 use att_capture::options::{OwnLaunches, Ranges, code_mark, file_size};
 use att_model::service::{RecordSource, ServiceRecord};
 use att_model::{Code, Error, Gpu, Kernel, Launch, Process, Result};
@@ -79,7 +79,7 @@ impl Chosen {
     pub fn without_partner(&self, manifest: &Manifest) -> Result<Option<Error>> {
         let mut measured = BTreeSet::new();
         for trace in &manifest.dispatches {
-            measured.extend(trace.info.mangled_kernel().map(str::to_owned));
+            measured.insert(trace.info.mangled_kernel().unwrap_or(UNKNOWN_KERNEL).to_owned());
         }
         let only_traced = manifest.processes.iter().all(|process| process.records.is_empty());
         for source in if only_traced { Vec::new() } else { sources(manifest)? } {
@@ -89,7 +89,7 @@ impl Chosen {
                     ServiceRecord::Spm(streamed) => Some(&streamed.launch),
                     _ => None,
                 };
-                let kernel = launch.and_then(|launch| source.process().kernel_of(launch));
+                let kernel = launch.and_then(|launch| source.process().kernels.get(&launch.shape.kernel_id));
                 measured.extend(kernel.map(|kernel| kernel.mangled_name().to_owned()));
                 ControlFlow::Continue(())
             })?;
@@ -118,7 +118,7 @@ fn sources(manifest: &Manifest) -> Result<Vec<Box<dyn RecordSource>>> {
 fn entry(typical: &TypicalLaunch, process: &Process) -> ChosenLaunch {
     let TypicalLaunch { kernel, launch, spare, .. } = typical;
     ChosenLaunch {
-        kernel: kernel.name(),
+        kernel: if kernel.id == 0 { "unknown kernel".to_owned() } else { kernel.name() },
         symbol: kernel.mangled_name().to_owned(),
         launch: launch.number.unwrap_or(0),
         spare_launch: *spare,
@@ -147,10 +147,6 @@ fn why_none(
     let launched: Vec<&Kernel> = sources.iter().flat_map(|it| it.process().launched_kernels()).collect();
     if launched.is_empty() {
         return diagnose::no_kernel_launched().error;
-    }
-    if launched.iter().all(|kernel| kernel.id == 0) {
-        return Code::KernelUnknown
-            .error("the SDK named none of the kernels, so no later run could find them");
     }
     if !launched.iter().any(|kernel| filter.matches(&kernel.symbol)) {
         return diagnose::no_kernel_matched(options, &launched).error;
