@@ -85,16 +85,16 @@ impl Profile {
 
 /// Takes a profile, and ends on its top kernels, the lines of `next_step`, and its page.
 pub fn profile(settings: &Settings, next_step: &str, output: Output) -> Result<ExitCode> {
-    let profiled = Profiler::prepare(settings, &Stderr)?.run()?;
-    let (manifest, root) = (&profiled.manifest, Path::new(&profiled.manifest.root));
+    let mut profiled = Profiler::prepare(settings, &Stderr)?.run()?;
     tables(&profiled.summary, &settings.options)?;
-    // The root is whole by now, so what fails here changes no exit status.
-    let explained = profiled
-        .can_be_explained
-        .then(|| profiled.top_kernels(settings, &Stderr).inspect_err(warn).ok())
-        .flatten();
-    let page =
-        explained.as_ref().and_then(|_| View::whole(root, root.join(PAGE)).write().inspect_err(warn).ok());
+    let (mut explained, mut page) = (None, None);
+    if profiled.can_be_explained {
+        // The root is whole by now, so what fails here changes no exit status. The page shows the verdict's warnings.
+        explained = profiled.top_kernels(settings, &Stderr).inspect_err(warn).ok();
+        let root = Path::new(&profiled.manifest.root);
+        page = View::whole(root, root.join(PAGE)).write().inspect_err(warn).ok();
+    }
+    let manifest = &profiled.manifest;
     let result = Explained {
         manifest,
         findings: explained.as_ref().map_or(&[], |top| &top.run.findings),
@@ -103,7 +103,7 @@ pub fn profile(settings: &Settings, next_step: &str, output: Output) -> Result<E
     };
     output.result(&result, || {
         let Some(top) = &explained else { return String::new() };
-        let label = top.run.origin.as_ref().map(|label| format!("({label})\n"));
+        let label = top.run.origin.as_ref().map(|label| format!("These times are {label}.\n"));
         let report = att_model::shell_quoted(&["att-launch", "report", &manifest.root]);
         format!(
             "\n{}{}\nThe evidence and what to try: {}\n{next_step}{}",

@@ -8,6 +8,7 @@ mod plan;
 mod profiled;
 mod profiler;
 mod settings;
+mod traces;
 
 pub use profiled::{Profiled, TopKernels};
 pub use profiler::{Profiler, planned_runs};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use att_capture::Options;
 use att_capture::offer::GpuOffer;
-use att_capture::options::CounterService;
+use att_capture::options::{CounterService, Ranges};
 use att_model::{Code, Error, Gpu, Result, counted};
 
 use super::counter_sets;
@@ -169,6 +169,6 @@ fn confirmed_sets(
     runner: &Runner<'_>,
 ) -> Result<Vec<Vec<String>>> {
     let pmc = counter_sets::for_chip(chip, Some(gpu))?;
-    let gpu_index = Some(att_capture::options::Ranges::only(gpu.index));
+    let gpu_index = Some(Ranges::only(gpu.index));
     Ok(runner.surroundings().ask(&Options { pmc, gpu_index, ..plain.clone() }, false)?.parts.concat())
 }

@@ -3,7 +3,7 @@
 use att_analysis::{KernelSummary, RunReport, RunSettings, Scope};
 use att_decode::DecodeOptions;
 use att_input::Input;
-use att_model::{Code, Result};
+use att_model::{Code, Error, Result};
 
 use super::settings::Settings;
 use crate::console::Console;
@@ -38,15 +38,15 @@ impl Profiled {
         self.manifest.returncode.unwrap_or(0).max(self.manifest.error.is_some().into())
     }
 
-    /// Reads the root as `report` does.
-    pub fn top_kernels(&self, settings: &Settings, console: &dyn Console) -> Result<TopKernels> {
+    /// Reads the root as `report` does. The warnings of that join the manifest's, but are not shown.
+    pub fn top_kernels(&mut self, settings: &Settings, console: &dyn Console) -> Result<TopKernels> {
         let _explaining = console.working("explaining");
         let decoding = DecodeOptions { decoder: settings.options.decoder, ..settings.decoding.clone() };
         let input = Input::open(self.manifest.root.as_ref(), &decoding)?;
         let explanation = att_analysis::explain(&input.run()?, &Scope::default(), &RunSettings::default())?;
         let mut run =
             explanation.run().cloned().ok_or_else(|| Code::NothingRecorded.error("no launch was timed"))?;
-        run.warnings.iter().for_each(|warning| console.warn(&warning.clone().into()));
+        self.manifest.warnings.extend(run.warnings.iter().map(|warning| Error::from(warning.clone()).into()));
 
         let is_chosen =
             |kernel: &KernelSummary| self.manifest.chosen_launches.iter().any(|it| it.kernel == kernel.name);

@@ -1,17 +1,17 @@
 //! Runs the passes of a profile, and keeps the root's manifest true after each.
 
-use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
 use att_capture::Options;
-use att_capture::layout::MANIFEST;
+use att_capture::options::keys;
 use att_model::{Code, Error, IoContext, Result, counted, printable};
 
 use super::chosen::{self, Chosen};
 use super::plan::{Plan, Planner, serializes_all};
 use super::profiled::Profiled;
 use super::settings::Settings;
+use super::traces;
 use crate::application::{Cause, Ending};
 use crate::collect::{Capture, Pass, Site};
 use crate::console::Console;
@@ -122,7 +122,7 @@ impl<'a> Profiler<'a> {
                 Ok(capture) => {
                     last = capture.ending;
                     fate_of_counters = fate_of_counters.or(lasting_failure(&capture, first));
-                    self.conclude(&capture, chosen, root, whole)?;
+                    self.conclude(&capture, chosen, whole);
                     whole.write(root)?;
                 }
                 Err(reason) => dropped.leave_out(&options, reason),
@@ -147,7 +147,7 @@ impl<'a> Profiler<'a> {
             if serializes_all(&options) { "; if it hangs, Ctrl-C keeps the results so far" } else { "" };
         self.note(&format!("att-launch: run {number} of {planned}: {}{caution}", entry.purpose()));
 
-        let folder = format!("pass_{number}");
+        let mut folder = format!("pass_{number}");
         let mut site = Site::new(Root::take(&root.path.join(&folder), None)?, None);
         if !options.wants_thread_trace() {
             // A database of every call takes longer than most applications, and `export` makes one at any time.
@@ -156,7 +156,7 @@ impl<'a> Profiler<'a> {
         options.run_id = None;
         let manifest = self.runner.manifest(&options, &site.root.path);
         let start = Instant::now();
-        let capture = Capture::take(
+        let mut capture = Capture::take(
             &mut self.runner,
             &options,
             &self.settings.decoding,
@@ -165,6 +165,12 @@ impl<'a> Profiler<'a> {
             self.console,
         )?;
 
+        if options.wants_thread_trace() {
+            folder = traces::place(&mut capture, &root.path, folder)?;
+        }
+        if folder == traces::AT_TOP {
+            whole.adopt(&capture.manifest, "");
+        }
         whole.returncode = whole.returncode.filter(|&status| status != 0).or(capture.manifest.returncode);
         // The pass's own manifest keeps those that only repeat its failure for other launches.
         let failure = capture.manifest.error.as_ref().map(|failure| &failure.error.code);
@@ -186,8 +192,8 @@ impl<'a> Profiler<'a> {
         Ok(capture)
     }
 
-    /// Says what the latest pass lacks, and gives its thread traces their place.
-    fn conclude(&self, capture: &Capture, chosen: &Chosen, root: &Root, whole: &mut Manifest) -> Result<()> {
+    /// Says what the latest pass lacks.
+    fn conclude(&self, capture: &Capture, chosen: &Chosen, whole: &mut Manifest) {
         let mut pass = whole.passes.pop().expect("a pass has just run");
         let options = &capture.options;
         let is_by_launch = options.wants_thread_trace() || serializes_all(options);
@@ -203,15 +209,11 @@ impl<'a> Profiler<'a> {
             let message = format!("{} did not fit", capture.counters_left.concat().join(" "));
             self.warn_once(in_pass(&pass, &Code::CountersDoNotFit.error(message)).into(), whole);
         }
-        if options.wants_thread_trace() {
-            place_traces(capture, &mut pass, root, whole)?;
-        }
         self.report(&pass, whole);
         if !capture.ran_well() && whole.error.is_none() {
             whole.error = pass.error.as_ref().map(|remark| in_pass(&pass, &remark.error).into());
         }
         whole.passes.push(pass);
-        Ok(())
     }
 
     /// Tells why a pass failed or was left out, if it was.
@@ -241,7 +243,7 @@ impl<'a> Profiler<'a> {
             flags.extend(count.iter().flat_map(|count| [flag.to_owned(), count.to_string()]));
         }
         flags.extend(serialize_collectives.then(|| "--serialize-collectives".to_owned()));
-        let options = Options { output: Some(att_capture::options::keys::escape(root)), ..options.clone() };
+        let options = Options { output: Some(keys::escape(root)), ..options.clone() };
         let mut command = command_line::command(&options, &flags, &blank.application);
         command.insert(1, "profile".to_owned());
 
@@ -292,32 +294,4 @@ fn in_pass(pass: &PassEntry, cause: &Error) -> Error {
         (Some(number), _) => format!("in run {number}, for"),
     };
     Error { message: format!("{opening} {}: {}", pass.purpose(), cause.message), ..cause.clone() }
-}
-
-/// Traces with waves go to the top of the root, where every capture has them. A pass with nothing but empty ones
-/// is hidden from the readers, which would refuse the whole root for it.
-fn place_traces(capture: &Capture, pass: &mut PassEntry, root: &Root, whole: &mut Manifest) -> Result<()> {
-    let name = pass.folder.clone().unwrap_or_default();
-    let folder = root.path.join(&name);
-    if capture.manifest.dispatches.iter().any(|trace| trace.waves > 0)
-        && capture.ending.cause != Cause::Abandoned
-    {
-        for entry in fs::read_dir(&folder).at("read", &folder)? {
-            let entry = entry.at("read", &folder)?;
-            if entry.file_name() != MANIFEST {
-                fs::rename(entry.path(), root.path.join(entry.file_name())).at("move", entry.path())?;
-            }
-        }
-        whole.adopt(&capture.manifest, "");
-        pass.folder = Some(".".to_owned());
-        return fs::remove_file(folder.join(MANIFEST))
-            .and_then(|()| fs::remove_dir(&folder))
-            .at("remove", &folder);
-    }
-    if capture.diagnosis.failure.is_some() && !capture.options.measures() {
-        let hidden = format!(".{name}");
-        fs::rename(&folder, root.path.join(&hidden)).at("move", &folder)?;
-        pass.folder = Some(hidden);
-    }
-    Ok(())
 }
