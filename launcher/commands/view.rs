@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use att_analysis::RunSettings;
 use att_formats::OutputFile;
 use att_input::Input;
 use att_model::{Code, Error, IoContext, Result, parse_integer, printable, thousands};
@@ -84,15 +83,11 @@ impl View {
         if run.traces.is_empty() {
             self.selection.require_no_waves()?;
         }
-        let scope = self.selection.scope();
         let request = Request {
             path: &self.path,
             selectors: self.selection.selectors(),
-            settings: RunSettings {
-                gfx_target: scope.gfx_target.clone(),
-                peak_bandwidth: self.peak_bandwidth,
-            },
-            scope,
+            settings: self.selection.settings(self.peak_bandwidth),
+            scope: self.selection.scope(),
             source_text: &|path| att_decode::source_in_folders(path, &options.source_dirs),
             max_instructions: self.max_instructions.unwrap_or(DEFAULT_INSTRUCTIONS),
             max_events: self.max_events.unwrap_or(DEFAULT_EVENTS),
@@ -136,8 +131,9 @@ impl Written {
         let sum = |count: fn(&Embedded) -> usize| {
             thousands(self.dispatches.iter().map(count).sum::<usize>() as u64)
         };
-        let of_run = self.run.as_ref().map(|run| {
-            format!("{} of {} events of the run", thousands(run.embedded_events), thousands(run.events))
+        let of_run = self.run.as_ref().map(|run| match run.events {
+            0 => "the summary of the run".to_owned(),
+            all => format!("{} of {} events of the run", thousands(run.embedded_events), thousands(all)),
         });
         let of_waves = (!self.dispatches.is_empty()).then(|| {
             let (embedded, all) = (sum(|it| it.embedded_instructions), sum(|it| it.instructions));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use att_analysis::{CaptureComparison, Diff, Report, Subject};
+use att_analysis::{CaptureComparison, Diff, Report, RunDiff, Subject};
 use att_model::Error;
 use serde::Serialize;
 
@@ -46,6 +46,8 @@ pub struct Comparison {
     pairs: Vec<Pair>,
     only_before: Vec<String>,
     only_after: Vec<String>,
+    /// The kernels' times, of two profiles.
+    run: Option<RunDiff>,
     /// What `diff` prints.
     text: String,
 }
@@ -65,7 +67,9 @@ impl Comparison {
             Pair { diff, verdict: att_report::verdict(&comparison.diff) }
         });
         let (only_before, only_after) = (diffs.only_before.clone(), diffs.only_after.clone());
-        Self { pairs: pairs.collect(), only_before, only_after, text }
+        let mut run = diffs.run.clone();
+        run.iter_mut().for_each(|run| run.keep_top(TOP));
+        Self { pairs: pairs.collect(), only_before, only_after, run, text }
     }
 }
 

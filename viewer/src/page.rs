@@ -1,8 +1,9 @@
 //! Puts a page together: of a run, or of a comparison.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use att_analysis::{Analysis, CaptureComparison, RunReport, Scope};
+use att_analysis::{Analysis, CaptureComparison, Report, Scope};
 use att_model::{Error, Result, Run, WaveSource};
 use att_report::Format;
 
@@ -31,8 +32,8 @@ pub struct Page {
 
 /// A page of the run's records and traces. A trace that cannot be read becomes a warning, unless nothing is left.
 pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
-    let (mut analyses, mut failures) = (Vec::new(), Vec::new());
-    let mut explanation = att_analysis::explain_with(run, &request.settings, &mut |position| {
+    let (mut analyses, mut failures, mut verdicts) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let mut report_of = |position: usize| {
         let source = run.traces[position].as_ref();
         let mut analysis = att_analysis::analyse(source, &request.scope).inspect_err(|error| {
             let message =
@@ -44,9 +45,18 @@ pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
         let report = analysis.report.clone();
         analyses.push((position, analysis));
         Ok(report)
-    })?;
+    };
+    let mut keep_verdict = |position, joined: &Report| {
+        verdicts.insert(position, (joined.bound.clone(), joined.findings.clone()));
+    };
+    let mut explanation =
+        att_analysis::explain_with(run, &request.settings, &mut report_of, &mut keep_verdict)?;
     let summary = explanation.run_mut().map(std::mem::take);
-    summary.iter().for_each(|summary| take_joint_verdicts(&mut analyses, summary));
+    for (position, Analysis { report, .. }) in &mut analyses {
+        if let Some(verdict) = verdicts.remove(position) {
+            (report.bound, report.findings) = verdict;
+        }
+    }
 
     let infos: Vec<_> = run.traces.iter().map(|source| source.info()).collect();
     let shown: Vec<_> = analyses
@@ -72,18 +82,6 @@ pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
     }
     draft.warnings.extend(of_traces);
     Ok(Page { run: embedded, ..draft.finish() })
-}
-
-/// Where counters bear on a trace, its page gives the verdict of both, as `report` does.
-fn take_joint_verdicts(analyses: &mut [(usize, Analysis)], summary: &RunReport) {
-    for diagnosis in summary.kernels.iter().map(|kernel| &kernel.diagnosis) {
-        if let Some((_, analysis)) =
-            analyses.iter_mut().find(|(position, _)| Some(*position) == diagnosis.trace)
-        {
-            analysis.report.bound = diagnosis.bound.clone();
-            analysis.report.findings.clone_from(&diagnosis.findings);
-        }
-    }
 }
 
 fn trace_warnings(shown: &[Shown<'_>], are_several: bool) -> Vec<Error> {

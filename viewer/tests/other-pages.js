@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { report, viewer } from "./fixture.js";
 import { checkSummary } from "./summary.js";
-import { assertNear, captureGemm, launch, number, reference } from "./support.js";
+import { assertNear, captureGemm, launch, nanoseconds, number, reference } from "./support.js";
 
 test("past its limit a page keeps the statistics, and names the waves that it lacks", async () => {
   const { dispatches, warnings } = launch(
@@ -39,6 +39,18 @@ test("selectors narrow the timeline as they narrow the report", async () => {
     ["4", each],
     ["5", each],
   ]);
+
+  const { description, instructions } = chosen.selection;
+  assert.equal(
+    await viewer.text(".status"),
+    `Durations of ${instructions.toLocaleString("en-US")} events in 3 groups (only ${description})`,
+  );
+  await viewer.press("1");
+  await viewer.click(".hotspots button");
+  assert.equal(await viewer.text(".selection h4"), `In ${description}`);
+  const facts = await viewer.facts(".selection h4 + ");
+  const [hottest] = chosen.hotspots.instructions;
+  assert.deepEqual([facts.Hits, facts["Pipe idle"]].map(number), [hottest.hits, hottest.blame]);
 });
 
 test("a comparison shows the diff's figures, and both sides at one scale", async () => {
@@ -91,6 +103,14 @@ for (const [name, mostBytes] of [
       assert.equal(number(shown), cycles.get(pc), pc);
   });
 }
+
+test("a comparison of two profiles starts with the whole run", async () => {
+  const { run } = launch("diff", "slow-profile", "tuned-profile", "--html", "profiles.html");
+  await viewer.open("profiles.html");
+  const [[, , before, after]] = await viewer.rows(".run-change tbody tr");
+  assertNear(nanoseconds(before), run.total_ns.before, run.total_ns.before / 1000);
+  assertNear(nanoseconds(after), run.total_ns.after, run.total_ns.after / 1000);
+});
 
 test("a whole line or mnemonic of a real kernel matches only itself", async (context) => {
   if (!reference(context, "gfx950-triton_gemm_before")) return;

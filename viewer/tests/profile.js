@@ -53,7 +53,9 @@ test("a finding of the run leads to its instruction in the waves", async () => {
   await viewer.open(profile.page);
   await viewer.click(".kernel-verdict h3 button");
   await viewer.page.waitForSelector(".of-waves .selection dl");
-  assert.equal((await viewer.facts(".selection")).Address, run.kernels[0].diagnosis.findings[0].site.pc);
+  const { findings, bound } = run.kernels[0].diagnosis;
+  assert.equal((await viewer.facts(".selection")).Address, findings[0].site.pc);
+  assert.equal(await viewer.text(".summary > .bound"), bound.summary.replaceAll("`", ""));
 });
 
 test("streamed counters are drawn within their launch, and a call has its arguments", async () => {
@@ -76,4 +78,13 @@ test("streamed counters are drawn within their launch, and a call has its argume
   }
   await viewer.press("l");
   assert.equal(await viewer.count(".selection h4:text-is('Arguments') + dl:has(dd)"), 1);
+});
+
+test("SPM by itself is drawn on the GPU's clock", async () => {
+  const flags = "--spm-beta-enabled --spm TCC_HIT --launch 2".split(" ");
+  launch("collect", "--output", "alone", ...flags, "--", ...replayOf(path.join(scratch, "slow")));
+  const { output, warnings } = launch("view", "alone");
+  await viewer.open(output, { tab: "timeline" });
+  assert.deepEqual([warnings, await viewer.count("text=Ticks of the GPU's clock")], [[], 1]);
+  assert.match(await viewer.text(".labels .track .figures"), /max [1-9]/);
 });

@@ -181,7 +181,7 @@ test("the table has the times of an export, and a counter's track the report's m
     it.dispatch_info.dispatch_id,
     it.end_timestamp - it.start_timestamp,
   ]);
-  await viewer.open("gemm.html", { tab: "events" });
+  await viewer.open(launch("view", folder).output, { tab: "events" });
   const lines = (await viewer.save("text=Export CSV")).trimEnd().split("\r\n").slice(1);
   const shown = lines.map((line) => line.split(",")).map((cells) => [Number(cells.at(-3)), Number(cells[1])]);
   assert.deepEqual(new Map(shown), new Map(exported));
@@ -205,4 +205,13 @@ test("samples shade the source and the ISA", async (context) => {
   const [[line, share]] = await viewer.rows(".source [aria-selected=true]");
   assert.equal(Number(line), samples.lines[0].source.line);
   assertNear(number(share), (100 * samples.lines[0].total) / samples.total, 0.051);
+});
+
+test("runs whose files name no host, and whose times lie days apart, each count from their own start", async (context) => {
+  const folder = reference(context, "../recordings/trace-flydsl-gfx950");
+  if (!folder) return;
+  await viewer.open(launch("view", folder, "--kernel", "gemm|attn").output, { tab: "timeline" });
+  assert.equal(await viewer.count(".labels [data-key^=n]"), 2);
+  assert(nanoseconds(await viewer.text(".tile strong")) < 60e9);
+  assert.equal(await viewer.text("header .badge"), "only --kernel 'gemm|attn'");
 });

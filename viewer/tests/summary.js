@@ -4,7 +4,10 @@ import { demo, report, viewer } from "./fixture.js";
 import { assertNear, number } from "./support.js";
 
 /** Checks the summary's figures against `report --json`. */
-export async function checkSummary({ bound, focus, findings, coverage, matrix, hotspots }, within = "") {
+export async function checkSummary(
+  { bound, focus, findings, coverage, selection, matrix, hotspots },
+  within = "",
+) {
   assert.equal(await viewer.text(`${within} .summary > :first-child`), bound.summary.replaceAll("`", ""));
   const tiles = new Map(
     (await viewer.rows(`${within} .summary .tile`)).map(([name, value]) => [name, number(value)]),
@@ -14,7 +17,10 @@ export async function checkSummary({ bound, focus, findings, coverage, matrix, h
     focus.cycles.mean,
     0.5,
   );
-  assert.equal(tiles.get("Instructions traced"), coverage.instructions);
+  assert.equal(
+    tiles.get(`Instructions ${selection ? "chosen" : "traced"}`),
+    (selection ?? coverage).instructions,
+  );
   if (matrix) assertNear(tiles.get("Matrix pipe busy"), 100 * matrix.utilization, 0.051);
   for (const [name, budget] of [
     ["pipe", focus.pipe_budget],

@@ -192,7 +192,7 @@ impl Input {
         } else if !self.scan.has(Role::Stats) && self.has_records() {
             Code::NoTrace
                 .error(format!("{path} has no thread trace, only what other services recorded"))
-                .hint("`report`, `diff` and `export` read that; for waves, capture with --att")
+                .hint("`report`, `diff`, `view` and `export` read that; for waves, capture with --att")
         } else if self.scan.has(Role::Stats) || totals::is_table(&self.unpacked) {
             Code::BundlePartial
                 .error(format!("{path} has statistics, but neither waves nor a raw trace"))

@@ -72,6 +72,7 @@
 /**
  * @typedef {object} Report
  * @property {Bound} bound
+ * @property {{waves: number, instructions: number} | null} selection
  * @property {{waves: number, instructions: number, warnings: Warning[]}} coverage
  * @property {{observed_peak: number, limit: number | null}} occupancy
  * @property {{utilization: number | null} | null} matrix
@@ -101,6 +102,13 @@
  * @property {GroupChange[]} lines
  * @property {GroupChange[]} groups
  * @property {{header_pcs: string[], trips: Change, cycles_per_iteration: Change}[]} loops
+ */
+
+/**
+ * @typedef {object} RunDiff
+ * @property {Change} total_ns
+ * @property {Change | null} idle_ns
+ * @property {{name: string, total_ns: Change | null, verdict: string}[]} kernels
  */
 
 export {};

@@ -1,6 +1,6 @@
 // What `src/dispatch.rs` and `src/overview.rs` write. The fields are described there.
 
-/** @import { Diff, Report, SampleCounts } from "./report.js" */
+/** @import { Diff, Report, RunDiff, SampleCounts } from "./report.js" */
 
 /** @typedef {[number, number]} Interval */
 /** @typedef {[number, number]} Frame a file's index and a line */
@@ -97,6 +97,7 @@
  * @property {{diff: Diff, verdict: string[]}[]} pairs
  * @property {string[]} only_before
  * @property {string[]} only_after
+ * @property {RunDiff | null} run
  * @property {string} text
  */
 

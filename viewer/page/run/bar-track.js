@@ -92,33 +92,37 @@ export class BarPainter {
  */
 export function barTrack(session, painter, bars, { isDevice, knownUntil }) {
   const { trace } = session;
-  const { levels } = bars;
   const traced = [...trace.traced.keys()].filter((event) => bars.positionOf(event) >= 0);
-  const step = (/** @type {TreeRow} */ row) => (row.height - 2 * MARGIN + 1) / levels.length;
+  const step = (/** @type {TreeRow} */ row) => (row.height - 2 * MARGIN + 1) / bars.levels.length;
   /** @type {(row: TreeRow, depth: number) => Interval} */
   const bandOf = (row, depth) => {
     const [top, bottom] = [depth, depth + 1].map((edge) => row.top + MARGIN + Math.round(edge * step(row)));
     return [top, Math.max(top + 1, bottom - 1)];
   };
   return {
-    height: Math.min(TALLEST, levels.length) * LEVEL_HEIGHT + 2 * MARGIN - 1,
+    get height() {
+      return Math.min(TALLEST, bars.levels.length) * LEVEL_HEIGHT + 2 * MARGIN - 1;
+    },
     style: "slot",
 
     paint(frame, row) {
       if (knownUntil < trace.bounds[1])
         paintLeftOut(frame, [knownUntil, trace.bounds[1]], [row.top + MARGIN, row.top + row.height - MARGIN]);
-      levels.forEach((level, depth) => painter.paint(frame, level, bandOf(row, depth)));
+      bars.levels.forEach((level, depth) => painter.paint(frame, level, bandOf(row, depth)));
     },
 
-    sketch: (canvas, top, bottom) => painter.paint(canvas, levels[0], [top, bottom]),
+    sketch: (canvas, top, bottom) => painter.paint(canvas, bars.levels[0], [top, bottom]),
 
     hit({ scale }, row, { x, y }) {
-      const depth = Math.max(0, Math.min(levels.length - 1, Math.floor((y - row.top - MARGIN) / step(row))));
+      const depth = Math.max(
+        0,
+        Math.min(bars.levels.length - 1, Math.floor((y - row.top - MARGIN) / step(row))),
+      );
       const distance = (/** @type {number} */ event) => Math.abs(scale.x(trace.events.time[event]) - x);
       const [flagged] = traced
         .filter((event) => distance(event) <= FLAG_SLACK)
         .sort((a, b) => distance(a) - distance(b));
-      const event = flagged ?? eventAt(trace, levels[depth], scale.time(x), SLACK * scale.perPixel);
+      const event = flagged ?? eventAt(trace, bars.levels[depth], scale.time(x), SLACK * scale.perPixel);
       if (event === null) return null;
       const [facts, dispatch] = [describeEvent(session, event), trace.traced.get(event)];
       if (dispatch === undefined) return { title: trace.textOf(event), facts, event };
@@ -134,7 +138,7 @@ export function barTrack(session, painter, bars, { isDevice, knownUntil }) {
 
     events: {
       holds: (event) => bars.positionOf(event) >= 0,
-      band: (event, row) => bandOf(row, bars.depths[bars.positionOf(event)]),
+      band: (event, row) => bandOf(row, bars.depthOf(event)),
       near: (time) => bars.near(time),
       next: (event, direction) => bars.events[bars.positionOf(event) + direction] ?? null,
     },

@@ -62,6 +62,8 @@ export class Level {
 export class Bars {
   /** @type {Spans | undefined} */
   #busy;
+  /** @type {{levels: Level[], depths: Uint8Array} | undefined} */
+  #stacked;
 
   /**
    * @param {{time: Float64Array, end: (event: number) => number}} all
@@ -70,19 +72,33 @@ export class Bars {
   constructor(all, events) {
     this.all = all;
     this.events = Uint32Array.from(events);
-    this.depths = new Uint8Array(events.length);
+  }
+
+  /** On first use, as a framework has hundreds of streams that nobody opens. */
+  #stack() {
+    const { all, events } = this;
+    const depths = new Uint8Array(events.length);
     /** @type {number[][]} */
     const levels = [];
     /** @type {number[]} */
     const ends = [];
     events.forEach((event, at) => {
       let depth = 0;
-      while (depth < MOST_LEVELS - 1 && ends[depth] > all.time[event]) depth++;
+      while (depth < Math.min(ends.length, MOST_LEVELS - 1) && ends[depth] > all.time[event]) depth++;
       (levels[depth] ??= []).push(event);
       ends[depth] = all.end(event);
-      this.depths[at] = depth;
+      depths[at] = depth;
     });
-    this.levels = levels.map((events) => new Level(all, events));
+    return { levels: levels.map((events) => new Level(all, events)), depths };
+  }
+
+  get levels() {
+    return (this.#stacked ??= this.#stack()).levels;
+  }
+
+  /** @param {number} event one of these */
+  depthOf(event) {
+    return (this.#stacked ??= this.#stack()).depths[this.positionOf(event)];
   }
 
   get busy() {

@@ -62,7 +62,7 @@ export function eventDetails(session, event) {
     definitions([
       ...describeEvent(session, event),
       ["Called by", call >= 0 && link(call)],
-      ["After the call", call >= 0 && clock.length(time[event] - time[call])],
+      ["Call to start", call >= 0 && clock.length(time[event] - time[call])],
       ["Caused", work.length > 0 && make("div", "frames", ...work.slice(0, LISTED_WORK).map(link))],
       ["", work.length > LISTED_WORK && `and ${whole(work.length - LISTED_WORK)} more`],
       ["Inside", enclosing.length > 0 && make("div", "frames enclosing", ...enclosing.map(link))],

@@ -23,7 +23,7 @@ const OUTLIER = 10;
  * @param {DispatchEntry[]} entries the page's dispatches
  */
 export function verdictCard(session, { name, diagnosis }, entries) {
-  const { report, dispatches } = session.trace.run;
+  const { report, dispatches, trace_selection } = session.trace.run;
   const { bound, findings, samples, trace } = diagnosis;
   const waves = report.traces.flatMap(({ kernel, partner }, position) => {
     const dispatch = dispatches[position];
@@ -42,6 +42,9 @@ export function verdictCard(session, { name, diagnosis }, entries) {
     "What limits it",
     `by all the evidence${findings.some(({ cycles }) => cycles > 0) ? "; cycles are those of a traced iteration or wave" : ""}`,
     make("p", "bound", ...prose(bound.summary)),
+    trace !== null &&
+      trace_selection &&
+      make("p", "notice", `Of its thread trace, this covers only ${trace_selection}.`),
     bound.disagreement && make("p", "notice", ...prose(bound.disagreement)),
     findings.length > 0 && findingList(findings, link),
     findings.length === 0 && diagnosis.source && make("p", {}, `Look at ${lineName(diagnosis.source)}.`),
@@ -157,8 +160,11 @@ export function launchesCard(session, { name }, part) {
   );
 }
 
-/** @param {Kernel} kernel */
-export function countersCard({ counters, counted_launches, spm, launches }) {
+/**
+ * @param {RunSession} session
+ * @param {Kernel} kernel
+ */
+export function countersCard({ trace }, { counters, counted_launches, spm, launches }) {
   const rows = [
     ...Object.entries(counters).map(([name, sum]) => {
       const counted = counted_launches[name] ?? launches;
@@ -180,7 +186,7 @@ export function countersCard({ counters, counted_launches, spm, launches }) {
   return card(
     "counters",
     "Its counters",
-    `${counted(rows.length, "counter")} of the whole run`,
+    `${counted(rows.length, "counter")} ${trace.whole}`,
     make("div", "scroller", listing),
   );
 }

@@ -25,9 +25,7 @@ export class Part {
     ].filter(Boolean);
     this.session = session;
     this.isWhole = words.length === 0;
-    this.words = this.isWhole
-      ? "of the whole run"
-      : words.join(", ") + (trace.lacks ? `; ${trace.lacks}` : "");
+    this.words = this.isWhole ? trace.whole : words.join(", ") + (trace.lacks ? `; ${trace.lacks}` : "");
     /** For what is always counted from the page's events. */
     this.wordsOfEvents = this.isWhole
       ? `in this timeline${trace.lacks ? `; ${trace.lacks}` : ""}`

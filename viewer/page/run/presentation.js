@@ -41,7 +41,9 @@ export function runPresentation(session, dispatches) {
     tree: runTree(session, uses),
     words: {
       density: "Event density",
-      axis: trace.pass.nodes.length > 1 ? "Time, per node" : "Time",
+      axis:
+        (trace.pass.is_in_ticks ? "Ticks of the GPU's clock" : "Time") +
+        (trace.pass.nodes.length > 1 ? ", per node" : ""),
       axisNote: "Each node counts from its first event.",
       noTracks: "These records have no times to draw. A run with --kernel-trace or --sys-trace has.",
       noCode: `This run has no PC samples${dispatches.length > 0 ? "; its traced launches have their code with their waves" : ""}.`,

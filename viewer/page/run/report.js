@@ -86,6 +86,7 @@
  * @typedef {object} Run
  * @property {RunReport} report
  * @property {string | null} selection
+ * @property {string | null} trace_selection
  * @property {{bound: string, finding: string | null, resources: [string, string][]}[]} words
  * @property {(number | null)[]} dispatches
  * @property {Row[]} code

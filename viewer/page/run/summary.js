@@ -50,20 +50,24 @@ export function runSummary(session, dispatches) {
     "div",
     "summary",
     selection &&
-      make("p", "notice covers", `Every figure here covers only ${selection}. A process's calls all stay.`),
+      make(
+        "p",
+        "notice covers",
+        `The launches here are only those of ${selection}, and so is every figure of kernels and GPUs.`,
+      ),
     ...warnings.map(notice),
     pass.left_out.length > 0 &&
       make(
         "p",
         "notice left-out",
-        `The timeline lacks ${pass.left_out.join("; ")}. Figures "of the whole run" count them. ${HOW_TO_SEE}`,
+        `The timeline lacks ${pass.left_out.join("; ")}. Figures "${session.trace.whole}" count them. ${HOW_TO_SEE}`,
       ),
     tiles(session),
     findings.length > 0 &&
       card(
         "findings",
         "Look above the kernels first",
-        "of the whole run",
+        session.trace.whole,
         findingList(findings, (_, ...text) => make("span", {}, ...text)),
       ),
     partChoices(session),
@@ -262,7 +266,7 @@ function kernelCards(session, part, chosen, choose, dispatches) {
       verdictCard(session, kernel, dispatches),
       make("div", "column", rooflineCard(kernels, chosen, choose), speedOfLightCard(session, chosen)),
       launchesCard(session, kernel, part),
-      countersCard(kernel),
+      countersCard(session, kernel),
     ),
   ];
 }
@@ -350,14 +354,14 @@ function wholeRunCards(session) {
       card(
         "gpus",
         "GPUs",
-        "of the whole run, from each one's first launch to its last",
+        `${session.trace.whole}, from each one's first launch to its last`,
         make("div", "scroller", table("", headings("", ["", "Busy", "Time", "Launches"]), gpuRows)),
       ),
     counterRows.length > 0 &&
       card(
         "device-counters",
         "Counters of devices",
-        "of the whole run",
+        session.trace.whole,
         make(
           "div",
           "scroller",
@@ -368,7 +372,7 @@ function wholeRunCards(session) {
       card(
         "samples",
         "PC samples",
-        "of the whole run",
+        session.trace.whole,
         definitions(sampleFacts(samples)),
         button({}, () => session.openTab("code"), "Show them in the source and the ISA"),
       ),

@@ -81,6 +81,8 @@ export class SystemTrace {
     this.id = pass.id;
     this.origin = pass.origin;
     this.selection = run.selection;
+    /** What the report's own figures cover. */
+    this.whole = run.selection ? "of the selection" : "of the whole run";
     this.listing = new Listing(run);
     let count = 0;
     this.processes = pass.processes.map((entry) => ({

@@ -12,6 +12,8 @@ import { homeKey, isOnHost, streamKey } from "./system-trace.js";
 
 /** A group with more rows than this starts closed. */
 const MOST_OPEN = 12;
+/** Bytes in use matter less than the threads that they would push out of sight. */
+const MOST_OPEN_LEVELS = 3;
 const KIND_ORDER = ["kernel", "copy", "range", "call", "memory"];
 const GPU = { colour: "state-exec", name: "busy", title: (/** @type {string} */ state) => `GPU ${state}` };
 const PLOT_GROUPS = {
@@ -68,7 +70,7 @@ export function runTree(session, uses) {
   const process = (index) =>
     tree.node(node(trace.processes[index].node), `p${index}`, trace.processes[index].label);
   const ofProcess = (/** @type {number} */ index) =>
-    trace.processes.length > 1 ? `, pid ${trace.processes[index].pid}` : "";
+    trace.processes.length > 1 && trace.processes[index].pid ? `, pid ${trace.processes[index].pid}` : "";
 
   // GPUs come first, as they are what the run is about.
   const order = [...devices.keys()].sort(
@@ -109,18 +111,24 @@ export function runTree(session, uses) {
     };
     added.track = bars && barTrack(session, painter, bars, about);
   }
-  trace.plots.forEach(({ process, device: owner, kind, name, series }, index) => {
+  trace.plots.forEach(({ process, device: owner, kind, name, series, known_until }, index) => {
     const group = tree.node(device(owner), `d${owner}.${kind}`, PLOT_GROUPS[kind]);
-    tree.node(group, `plot${index}`, name + ofProcess(process)).track = seriesTrack(series, clock);
+    tree.node(group, `plot${index}`, name + ofProcess(process)).track = seriesTrack(
+      series,
+      clock,
+      known_until ?? Infinity,
+    );
   });
 
-  // A device that only has counters was not used by the run.
-  for (const index of order)
-    device(index).open = sites.some((site) => site.device === index && site.kind !== "memory");
+  // Beside devices that did work, those that only have counters start closed.
+  const hasWork = devices.map((_, index) =>
+    sites.some((site) => site.device === index && site.kind !== "memory"),
+  );
+  for (const index of order) device(index).open = hasWork[index] || !hasWork.includes(true);
   for (const group of tree.roots.flatMap(({ children }) => children).flatMap(({ children }) => children)) {
     if (group.children.length === 0) continue;
     group.label += ` (${group.children.length})`;
-    group.open = group.children.length <= MOST_OPEN;
+    group.open = group.children.length <= (group.key.endsWith(".level") ? MOST_OPEN_LEVELS : MOST_OPEN);
   }
   return tree.roots;
 }

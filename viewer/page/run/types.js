@@ -31,6 +31,7 @@
  * @property {"level" | "launch" | "device" | "spm"} kind
  * @property {string} name
  * @property {number} points
+ * @property {number | null} known_until
  */
 
 /**
@@ -38,6 +39,7 @@
  * @property {string} id
  * @property {string | null} origin
  * @property {Interval} span
+ * @property {boolean} is_in_ticks
  * @property {{label: string, zero: string}[]} nodes
  * @property {{node: number, name: string, product: string}[]} devices
  * @property {ProcessEntry[]} processes

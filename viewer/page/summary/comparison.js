@@ -1,9 +1,10 @@
 import { mnemonicOf } from "../data/listing.js";
 import { button, make, prose, swatch, table } from "../ui/dom.js";
 import { bar, card, lineName, notice } from "../ui/cards.js";
+import { roughly } from "../ui/clock.js";
 import { distinct, tenths, whole } from "../ui/format.js";
 
-/** @import { Change, Diff, GroupChange } from "../data/report.js" */
+/** @import { Change, Diff, GroupChange, RunDiff } from "../data/report.js" */
 /** @import { Comparison } from "../data/types.js" */
 /** @import { Child } from "../ui/dom.js" */
 /** @import { WaveSession } from "../waves/describe.js" */
@@ -43,6 +44,8 @@ export function comparison(compared, index, sessions, open) {
       `${header_pcs.join(" and ")}; ${whole(trips.before)} and ${whole(trips.after)} trips`,
     ),
   );
+  const figure =
+    diff.basis === "cycles_per_matrix_cycle" ? (/** @type {number} */ value) => value.toFixed(3) : tenths;
   const moved = diff.moved_to.map((name) => labels.get(name)).join("; ");
   const note = `${diff.basis.replaceAll("_", " ")}; before is pale`;
   const subject = diff.matrix ? "What the matrix pipe did, or waited for (modelled)" : "What a wave did";
@@ -50,6 +53,7 @@ export function comparison(compared, index, sessions, open) {
   return make(
     "div",
     "comparison",
+    compared.run && runCard(compared.run),
     kernelsCard(compared, index, open),
     make(
       "div",
@@ -63,12 +67,12 @@ export function comparison(compared, index, sessions, open) {
     make(
       "div",
       "cards",
-      budget.length > 0 && card("classes", subject, note, changes(diff.basis, budget)),
+      budget.length > 0 && card("classes", subject, note, changes(figure, budget)),
       diff.lines.length > 0 &&
-        card("by-line", "By source line", note, changes(diff.basis, diff.lines.map(groupLine))),
+        card("by-line", "By source line", note, changes(figure, diff.lines.map(groupLine))),
       diff.groups.length > 0 &&
-        card("groups", "The largest changes", note, changes(diff.basis, diff.groups.map(groupLine))),
-      loops.length > 1 && card("paired", "Paired loops", "cycles per iteration", changes("", loops)),
+        card("groups", "The largest changes", note, changes(figure, diff.groups.map(groupLine))),
+      loops.length > 1 && card("paired", "Paired loops", "cycles per iteration", changes(tenths, loops)),
     ),
     make(
       "details",
@@ -77,6 +81,25 @@ export function comparison(compared, index, sessions, open) {
       make("pre", "code", compared.text),
     ),
   );
+}
+
+/** @param {RunDiff} run */
+function runCard({ total_ns, idle_ns, kernels }) {
+  const names = distinct(
+    kernels.map(({ name }) => name),
+    80,
+  );
+  const lines = [
+    { ...total_ns, label: "All kernels", colour: "state-exec" },
+    ...(idle_ns ? [{ ...idle_ns, label: "Recurring gaps between launches", colour: "gap" }] : []),
+    ...kernels.flatMap(({ total_ns, verdict }, at) =>
+      total_ns
+        ? [{ ...total_ns, label: `${names[at]}: ${verdict.replaceAll("_", " ")}`, colour: "work" }]
+        : [],
+    ),
+  ];
+  const note = "total time, the greatest changes; a verdict is on the mean launch; before is pale";
+  return card("run-change", "The whole run", note, changes(roughly, lines));
 }
 
 /**
@@ -98,16 +121,19 @@ function kernelsCard({ pairs, kernels, only_before, only_after }, current, open)
     ];
   });
   const listing = table("", [["Kernel", "wrapped"], ["Verdict"]], rows);
-  return card("compared", "Kernels", "the one in bold is shown below", make("div", "scroller", listing));
+  return card(
+    "compared",
+    "Traced kernels",
+    "the one in bold is shown below",
+    make("div", "scroller", listing),
+  );
 }
 
 /**
- * @param {string} basis
+ * @param {(value: number) => string} figure
  * @param {Line[]} lines
  */
-function changes(basis, lines) {
-  const figure =
-    basis === "cycles_per_matrix_cycle" ? (/** @type {number} */ value) => value.toFixed(3) : tenths;
+function changes(figure, lines) {
   const peak = Math.max(...lines.flatMap(({ before, after }) => [before, after]));
   const rows = lines.map(({ label, colour, before, after, change }) => [
     label,

@@ -39,7 +39,9 @@ export function hotspotsCard(session, { hotspots: { instructions } }) {
     hotspot.class,
     place(hotspot),
   ]);
-  const note = hasBlame ? "idle cycles of the matrix pipe charged to each (modelled)" : "cycles of all waves";
+  const note = hasBlame
+    ? "idle cycles of the matrix pipe charged to each (modelled)"
+    : "cycles, summed over the waves";
   return card(
     "hotspots",
     "Hottest instructions",
@@ -75,7 +77,9 @@ export function linesCard(session, { hotspots: { lines } }) {
   return card(
     "hot-lines",
     "Hottest source lines",
-    lines[0].self.blame === null ? "cycles of all waves" : "idle cycles of the matrix pipe (modelled)",
+    lines[0].self.blame === null
+      ? "cycles, summed over the waves"
+      : "idle cycles of the matrix pipe (modelled)",
     table(
       "",
       [

@@ -40,7 +40,12 @@ export function summary(session) {
     "summary",
     make("p", "bound", ...prose(report.bound.summary)),
     report.bound.disagreement && make("p", "notice", ...prose(report.bound.disagreement)),
-    selection && make("p", "notice covers", `Every figure here covers only ${selection}.`),
+    selection &&
+      make(
+        "p",
+        "notice covers",
+        `Every figure covers only ${selection}, except occupancy and the loops' trips.`,
+      ),
     make("div", "headline", ...headline.slice(1).map((line) => make("p", {}, ...prose(line)))),
     ...warnings,
     leftOut(embedded),
@@ -68,8 +73,9 @@ export function summary(session) {
  * @param {Focus} focus
  * @param {string} unit
  */
-function tiles({ trace }, { matrix, occupancy, coverage, loops }, focus, unit) {
+function tiles({ trace }, { matrix, occupancy, coverage, loops, selection }, focus, unit) {
   const { mean, p5, p50, p95 } = focus.cycles;
+  const { instructions, waves } = selection ?? coverage;
   const loop = loops.find(({ id }) => id === focus.loop_id);
   const inLoop =
     typeof loop?.matrix_utilization === "number" ? `${percent(loop.matrix_utilization)} in the loop; ` : "";
@@ -77,19 +83,32 @@ function tiles({ trace }, { matrix, occupancy, coverage, loops }, focus, unit) {
   return make(
     "div",
     "tiles",
-    tile(`Cycles per ${unit}`, whole(mean), `p5 ${whole(p5)}, median ${whole(p50)}, p95 ${whole(p95)}`),
+    tile(
+      `Cycles per ${selection && unit === "wave" ? "chosen part of a wave" : unit}`,
+      whole(mean),
+      `p5 ${whole(p5)}, median ${whole(p50)}, p95 ${whole(p95)}`,
+    ),
     matrix &&
       tile(
         "Matrix pipe busy",
         matrix.utilization === null ? "unknown" : percent(matrix.utilization),
         `${inLoop}modelled`,
       ),
-    loop && tile("Time in the loop", percent(loop.share), trace.loopLabel(loop.id)),
-    tile("Waves per SIMD", whole(occupancy.observed_peak), limit),
+    loop &&
+      tile(
+        selection ? "Chosen time in the loop" : "Time in the loop",
+        percent(loop.share),
+        trace.loopLabel(loop.id),
+      ),
     tile(
-      "Instructions traced",
-      whole(coverage.instructions),
-      `in ${counted(coverage.waves, "wave")}; a barrier counts once`,
+      "Waves per SIMD",
+      whole(occupancy.observed_peak),
+      selection ? `${limit}; in the whole trace` : limit,
+    ),
+    tile(
+      selection ? "Instructions chosen" : "Instructions traced",
+      whole(instructions),
+      `in ${counted(waves, "wave")}; a barrier counts once`,
     ),
   );
 }

@@ -10,12 +10,19 @@ import { counted, whole } from "./format.js";
  * @property {(text: string) => number} parse the inverse of both
  */
 
-/** @type {Clock} */
-export const CYCLES = {
-  length: (cycles) => counted(cycles, "cycle"),
+/**
+ * @param {string} unit
+ * @returns {Clock}
+ */
+const counting = (unit) => ({
+  length: (count) => counted(count, unit),
   moment: whole,
-  parse: (text) => parseNumber(text.replace(/ ?cycles?$/, "")),
-};
+  parse: (text) => parseNumber(text.replace(new RegExp(` ?${unit}s?$`), "")),
+});
+
+export const CYCLES = counting("cycle");
+/** Of a GPU's raw clock, whose rate no record gives. */
+export const TICKS = counting("tick");
 
 const UNITS = ["ns", "µs", "ms", "s"];
 

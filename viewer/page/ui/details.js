@@ -60,7 +60,7 @@ function several(session) {
     table(
       "several",
       [
-        ["Event", "wide"],
+        ["Event", "wrapped"],
         ["Duration", "number"],
       ],
       rows,

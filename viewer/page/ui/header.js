@@ -55,10 +55,7 @@ export class Header {
     this.#title.textContent = this.#title.title = subject.title;
     this.chooser.value = String(this.subjects.indexOf(subject));
     this.chooser.title = subject.label;
-    fill(
-      this.#badges,
-      badges.map((text) => make("span", { class: "badge", title: text }, text)),
-    );
+    fill(this.#badges, badges.map(badge));
     fill(this.#tools, [tools]);
   }
 
@@ -66,4 +63,10 @@ export class Header {
   showTab(tab) {
     for (const element of this.tabs) element.ariaCurrent = element.dataset.tab === tab ? "page" : null;
   }
+}
+
+/** @param {string} text of which a narrow bar shows only what comes before the colon */
+function badge(text) {
+  const [, word, rest] = text.match(/^(\w+(?=:)|.*)(.*)$/s) ?? [];
+  return make("span", { class: "badge", title: text }, word, make("span", "rest", rest));
 }

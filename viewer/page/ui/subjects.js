@@ -6,7 +6,7 @@ import { loadRun } from "../run/system-trace.js";
 import { comparison } from "../summary/comparison.js";
 import { kernelCards } from "../summary/kernels.js";
 import { wavePresentation, waveSession } from "../waves/presentation.js";
-import { NANOSECONDS } from "./clock.js";
+import { NANOSECONDS, TICKS } from "./clock.js";
 import { button, make } from "./dom.js";
 import { shortened } from "./format.js";
 import { Session } from "./session.js";
@@ -62,7 +62,9 @@ function passes({ run, dispatches }) {
         0,
         kernels.findIndex(({ name }) => name === explained_kernel),
       );
-      const session = new Session(trace, NANOSECONDS, navigation, { kernel });
+      const session = new Session(trace, trace.pass.is_in_ticks ? TICKS : NANOSECONDS, navigation, {
+        kernel,
+      });
       return {
         sides: [{ session, presentation: runPresentation(session, dispatches), place: label }],
         preface: [],
@@ -83,14 +85,17 @@ function dispatches(overview) {
     label: `${place}: ${shortened(kernel, LONGEST_NAME)}`,
     async load(navigation, open) {
       const session = waveSession(await loadTrace(index), navigation);
-      const preface = overview.run
-        ? make(
+      const { run, dispatches } = overview;
+      const preface = [
+        run &&
+          make(
             "p",
             {},
             button("link", () => open("pass", 0), "‹ The whole run"),
-          )
-        : overview.dispatches.length > 1 && kernelCards(overview, index, navigation.openDispatch);
-      return { sides: [{ session, presentation: wavePresentation(session), place }], preface: [preface] };
+          ),
+        !run?.comes_first && dispatches.length > 1 && kernelCards(overview, index, navigation.openDispatch),
+      ];
+      return { sides: [{ session, presentation: wavePresentation(session), place }], preface };
     },
   }));
 }

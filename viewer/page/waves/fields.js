@@ -7,7 +7,7 @@ import { plain } from "../data/match.js";
 /** @import { Field, Predicate, Table } from "../events/query.js" */
 /** @import { WaveSession } from "./describe.js" */
 
-const SHOWN = "time duration charged stalled cause wave iteration pc instruction source";
+const SHOWN = "time duration charged stalled cause pc source instruction wave iteration";
 const GROUPINGS = "instruction mnemonic pc source cause category wave iteration simd se";
 
 /**

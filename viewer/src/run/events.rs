@@ -1,12 +1,11 @@
 //! Calls, ranges, launches and copies as columns, with what they have in common in tables.
 
-use std::hash::Hash;
-
 use att_export::records::Domain;
 use att_export::records::timeline::{Bar, Place, Subject};
 use att_model::service::ServiceRecord;
 use att_model::{Launch, Shape};
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use crate::facts;
@@ -32,26 +31,7 @@ pub struct Site {
     thread: u64,
 }
 
-/// Values by the order in which they were first met.
-#[derive(Debug)]
-pub struct Numbered<T>(FxHashMap<T, u32>);
-
-impl<T: Hash + Eq> Numbered<T> {
-    pub fn new(first: impl IntoIterator<Item = T>) -> Self {
-        Self(first.into_iter().zip(0..).collect())
-    }
-
-    pub fn number(&mut self, value: T) -> u32 {
-        let next = self.0.len() as u32;
-        *self.0.entry(value).or_insert(next)
-    }
-
-    pub fn into_list(self) -> Vec<T> {
-        let mut all = Vec::from_iter(self.0);
-        all.sort_unstable_by_key(|&(_, number)| number);
-        all.into_iter().map(|(value, _)| value).collect()
-    }
-}
+type Numbered<T> = IndexSet<T, FxBuildHasher>;
 
 pub struct Events {
     pub columns: EventColumns,
@@ -72,9 +52,9 @@ impl Events {
         Self {
             columns: EventColumns::default(),
             count: 0,
-            sites: Numbered::new([]),
-            names: Numbered::new(["(its name did not fit in the page)".to_owned()]),
-            facts: Numbered::new([r#"[["Details", "did not fit in the page"]]"#.to_owned()]),
+            sites: Numbered::default(),
+            names: Numbered::from_iter(["(its name did not fit in the page)".to_owned()]),
+            facts: Numbered::from_iter([r#"[["Details", "did not fit in the page"]]"#.to_owned()]),
             shapes: FxHashMap::default(),
             text_room,
             texts_left_out: 0,
@@ -98,7 +78,7 @@ impl Events {
             Place::Memory(_) => ("memory", None),
         };
         let (domain, stream, thread) = (bar.domain.key(), bar.stream, bar.thread);
-        let site = self.sites.number(Site { process, kind, domain, device, queue, stream, thread });
+        let (site, _) = self.sites.insert_full(Site { process, kind, domain, device, queue, stream, thread });
         let (name, number, facts) = match bar.record {
             ServiceRecord::Launch(timed) => {
                 let is_named = timed.renamed.is_some() || subject.process.kernel_of(&timed.launch).is_some();
@@ -116,7 +96,7 @@ impl Events {
         columns.start.push_delta(exact(time.start.abs_diff(zero)));
         columns.duration.push(exact(time.end.abs_diff(time.start)));
         columns.name.push(name);
-        columns.site.push(site);
+        columns.site.push(site as u32);
         columns.facts.push(facts);
         columns.number.push_delta(exact(number));
         columns.correlation.push_delta(exact(bar.correlation.unwrap_or(0)));
@@ -142,15 +122,15 @@ impl Events {
 }
 
 fn add_text(table: &mut Numbered<String>, text: &str, room: &mut usize, left_out: &mut u64) -> u32 {
-    if let Some(&known) = table.0.get(text) {
-        return known;
+    if let Some(known) = table.get_index_of(text) {
+        return known as u32;
     }
     let Some(rest) = room.checked_sub(text.len()) else {
         *left_out += 1;
         return 0;
     };
     *room = rest;
-    table.number(text.to_owned())
+    table.insert_full(text.to_owned()).0 as u32
 }
 
 /// Within what a script's numbers hold exactly, so that one wild value spoils no delta after it.

@@ -1,6 +1,7 @@
 //! The records of the services beside thread trace, and the report of the whole run.
 
 mod events;
+mod members;
 mod pass;
 mod plots;
 mod spm;
@@ -60,6 +61,8 @@ pub struct Packed {
 struct Description<'a> {
     report: RunReport,
     selection: &'a Option<String>,
+    /// The part of each thread trace that the kernels' verdicts rest on.
+    trace_selection: Option<String>,
     /// For each of the report's kernels.
     words: Vec<Words>,
     /// For each of its traces, the dispatch of the page.
@@ -110,7 +113,14 @@ pub fn pack(run: &Run, summary: &RunReport, shown: &[usize], request: &Request<'
     (report.samples.instructions, report.samples.lines) = (Vec::new(), Vec::new());
     report.keep_top(LISTED);
     let words = report.kernels.iter().map(Words::of).collect();
-    let description = Description { report, selection: &request.selectors, words, dispatches, listing };
+    let description = Description {
+        report,
+        selection: &request.selectors,
+        trace_selection: request.scope.description(),
+        words,
+        dispatches,
+        listing,
+    };
     blobs.push(("run".to_owned(), pack::json(&description)));
 
     // A capture of thread traces lists its launches too, and is still about the waves.

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use att_export::records::timeline::{self, Bar, Item, Place, Subject};
-use att_export::records::{Domain, Settings};
+use att_export::records::Domain;
+use att_export::records::timeline::{self, Bar, Item, Place};
 use att_model::service::ServiceRecord;
 use att_model::{IoContext, Result, Run, counted, fair_shares, thousands};
+use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::events::{Events, Numbered, Site, device_name, exact};
-use super::plots::{PlotEntry, Plots, PointColumns};
+use super::events::{Events, Site, device_name, exact};
+use super::members::{Member, Members, Node};
+use super::plots::{Plot, Plots, PointColumns};
 use super::spm::Streamed;
-use super::survey::Survey;
 use crate::pack;
 
 /// How much may still be embedded.
@@ -40,6 +41,8 @@ struct Description<'a> {
     id: &'a str,
     origin: Option<&'static str>,
     span: (i64, i64),
+    /// Its times are ticks of the GPU's clock, and not nanoseconds.
+    is_in_ticks: bool,
     nodes: Vec<Node>,
     devices: Vec<Device>,
     processes: Vec<ProcessEntry>,
@@ -53,16 +56,11 @@ struct Description<'a> {
     columns: Vec<(&'static str, usize)>,
 }
 
-/// A machine. Each has its own clock, so each counts from its first event.
-#[derive(Serialize)]
-struct Node {
-    label: String,
-    /// As text, as a script's numbers may not hold it.
-    zero: String,
-}
-
 #[derive(PartialEq, Eq, Hash, Serialize)]
 struct Device {
+    /// Its one process, where the host is unknown.
+    #[serde(skip)]
+    owner: Option<usize>,
     node: usize,
     name: String,
     product: String,
@@ -77,6 +75,14 @@ struct ProcessEntry {
     left_out: Vec<Cut>,
 }
 
+#[derive(Serialize)]
+struct PlotEntry {
+    process: usize,
+    device: usize,
+    #[serde(flatten)]
+    plot: Plot,
+}
+
 /// The events of one domain from a time on.
 #[derive(Serialize)]
 struct Cut {
@@ -86,22 +92,13 @@ struct Cut {
     from: i64,
 }
 
-/// One process, before it is packed.
-struct Member<'a> {
-    subject: Subject<'a>,
-    /// Its position in the run's records.
-    position: usize,
-    survey: Survey,
-    node: usize,
-    zero: i64,
-}
-
 pub struct PassPacker<'a> {
     partners: &'a Partners,
     /// Without a host's name, the GPUs of several processes are not known to be the same.
     has_several_processes: bool,
+    is_in_ticks: bool,
     events: Events,
-    devices: Numbered<Device>,
+    devices: IndexSet<Device>,
     processes: Vec<ProcessEntry>,
     plots: Vec<PlotEntry>,
     points: PointColumns,
@@ -113,15 +110,16 @@ impl<'a> PassPacker<'a> {
     /// Packs the processes at these positions of the run. Their domains share the room, and each keeps its first
     /// events, so that a flood of calls crowds out no launch.
     pub fn pack(run: &Run, positions: &[usize], partners: &'a Partners, room: &mut Room) -> Result<Packed> {
-        let (members, nodes) = members(run, positions)?;
+        let Members { members, nodes, is_in_ticks } = Members::of(run, positions)?;
         let wants: Vec<_> =
             members.iter().flat_map(|member| member.survey.events.values().copied()).collect();
         let mut shares = fair_shares(room.events, &wants).into_iter();
         let mut packer = Self {
             partners,
             has_several_processes: members.len() > 1,
+            is_in_ticks,
             events: Events::new(room.text_bytes),
-            devices: Numbered::new([]),
+            devices: IndexSet::new(),
             processes: Vec::new(),
             plots: Vec::new(),
             points: PointColumns::default(),
@@ -141,7 +139,7 @@ impl<'a> PassPacker<'a> {
     /// Returns how many points it took.
     fn add(&mut self, member: &Member<'_>, shares: &BTreeMap<Domain, u64>, points: u64) -> Result<u64> {
         let subject = &member.subject;
-        let has_spm = subject.tally.get().spm > 0;
+        let has_spm = member.survey.stamps.is_some();
         let mut streamed = if has_spm { Streamed::gather(subject, points)? } else { Streamed::default() };
         let mut plots = Plots::new(member.zero, points);
         let (mut rooms, mut cuts, first) = (shares.clone(), BTreeMap::new(), self.events.count);
@@ -170,9 +168,13 @@ impl<'a> PassPacker<'a> {
             }
             Ok(())
         })?;
-        for (agent, entry) in plots.finish(subject, &mut self.points) {
-            let device = self.device(member, agent);
-            self.plots.push(PlotEntry { process: self.processes.len(), device, ..entry });
+        if self.is_in_ticks {
+            streamed.place_by_stamps(&mut plots);
+        }
+        for mut plot in plots.finish(subject) {
+            self.points.append(&std::mem::take(&mut plot.columns));
+            let device = self.device(member, plot.agent);
+            self.plots.push(PlotEntry { process: self.processes.len(), device, plot });
         }
 
         let count = |counts: &BTreeMap<Domain, u64>, domain| counts.get(&domain).copied().unwrap_or(0);
@@ -185,7 +187,7 @@ impl<'a> PassPacker<'a> {
         let entry = ProcessEntry {
             node: member.node,
             pid: subject.process.pid,
-            label: process_label(subject),
+            label: member.label(),
             events: self.events.count - first,
             left_out: cuts.into_iter().map(cut).collect(),
         };
@@ -209,15 +211,16 @@ impl<'a> PassPacker<'a> {
         self.events.add(&member.subject, self.processes.len(), bar, device, member.zero);
     }
 
-    fn device(&mut self, Member { subject, node, .. }: &Member<'_>, agent: u64) -> usize {
+    fn device(&mut self, Member { subject, node, position, .. }: &Member<'_>, agent: u64) -> usize {
         let process = subject.process;
         let mut name = device_name(subject, agent);
-        if process.host.is_none() && self.has_several_processes {
+        let owner = Some(*position).filter(|_| process.host.is_none() && self.has_several_processes);
+        if owner.is_some() && process.pid != 0 {
             name += &format!(" of pid {}", process.pid);
         }
         let product = process.gpu(agent).into_iter().flat_map(|gpu| [&gpu.name, &gpu.gfx_target]).flatten();
         let product = product.map(String::as_str).collect::<Vec<_>>().join(", ");
-        self.devices.number(Device { node: *node, name, product }) as usize
+        self.devices.insert_full(Device { owner, node: *node, name, product }).0
     }
 
     fn note_losses(&mut self, process: &ProcessEntry, points: u64, (streamed, untimed): (u64, u64)) {
@@ -256,12 +259,13 @@ impl<'a> PassPacker<'a> {
                 .max()
                 .and_then(|origin| origin.label()),
             span: (0, ends.max().unwrap_or(0)),
+            is_in_ticks: self.is_in_ticks,
             nodes,
-            devices: self.devices.into_list(),
+            devices: Vec::from_iter(self.devices),
             processes: self.processes,
-            sites: events.sites.into_list(),
-            names: events.names.into_list(),
-            facts: events.facts.into_list(),
+            sites: Vec::from_iter(events.sites),
+            names: Vec::from_iter(events.names),
+            facts: Vec::from_iter(events.facts),
             plots: self.plots,
             traced: self.traced,
             left_out: &left_out,
@@ -276,37 +280,4 @@ impl<'a> PassPacker<'a> {
             left_out,
         }
     }
-}
-
-fn members<'a>(run: &'a Run, positions: &[usize]) -> Result<(Vec<Member<'a>>, Vec<Node>)> {
-    let settings = Settings { hide_arguments: true, ..Settings::default() };
-    let mut hosts = Numbered::new([]);
-    let mut members = Vec::new();
-    for &position in positions {
-        let subject = Subject::new(run.records[position].as_ref(), &settings);
-        let node = hosts.number(subject.process.host.as_deref()) as usize;
-        members.push(Member { survey: Survey::of(&subject)?, subject, position, node, zero: 0 });
-    }
-    let mut nodes = Vec::new();
-    for (node, host) in hosts.into_list().into_iter().enumerate() {
-        let starts = members.iter().filter(|it| it.node == node).filter_map(|it| it.survey.span);
-        let zero = starts.map(|(start, _)| start).min().unwrap_or(0);
-        members.iter_mut().filter(|it| it.node == node).for_each(|member| member.zero = zero);
-        nodes.push(Node {
-            label: format!("Node {}", host.unwrap_or("(name unknown)")),
-            zero: zero.to_string(),
-        });
-    }
-    Ok((members, nodes))
-}
-
-fn process_label(subject: &Subject<'_>) -> String {
-    let process = subject.process;
-    let program = subject.command().into_iter().find_map(|path| Some(path.rsplit('/').next()?.to_owned()));
-    let parts = [
-        Some(att_model::known(process.pid).map_or("Process".to_owned(), |pid: u32| format!("Process {pid}"))),
-        process.rank.map(|rank| format!("rank {rank}")),
-        program.and_then(att_model::known),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -16,7 +16,7 @@ columns! {
 }
 
 impl PointColumns {
-    fn append(&mut self, other: &Self) {
+    pub fn append(&mut self, other: &Self) {
         self.point_start.bytes.extend(&other.point_start.bytes);
         self.point_length.bytes.extend(&other.point_length.bytes);
         self.point_launch.bytes.extend(&other.point_launch.bytes);
@@ -32,13 +32,18 @@ pub enum Plotted {
     Streamed(u64),
 }
 
+/// A finished plot.
 #[derive(Debug, Serialize)]
-pub struct PlotEntry {
-    pub process: usize,
-    pub device: usize,
-    pub kind: &'static str,
-    pub name: String,
-    pub points: u64,
+pub struct Plot {
+    #[serde(skip)]
+    pub agent: u64,
+    kind: &'static str,
+    name: String,
+    points: u64,
+    /// When the first point of its process begins that did not fit.
+    known_until: Option<i64>,
+    #[serde(skip)]
+    pub columns: PointColumns,
 }
 
 /// The plots of one process. Points come by their starts.
@@ -48,11 +53,12 @@ pub struct Plots {
     zero: i64,
     pub room: u64,
     pub left_out: u64,
+    known_until: Option<i64>,
 }
 
 impl Plots {
     pub fn new(zero: i64, room: u64) -> Self {
-        Self { plots: BTreeMap::new(), levels: Levels::default(), zero, room, left_out: 0 }
+        Self { plots: BTreeMap::new(), levels: Levels::default(), zero, room, left_out: 0, known_until: None }
     }
 
     pub fn add(&mut self, record: &ServiceRecord<'_>, time: &Range<i64>) {
@@ -81,24 +87,26 @@ impl Plots {
         if !value.is_finite() {
             return;
         }
+        let start = exact(time.start.abs_diff(self.zero));
         let Some(rest) = self.room.checked_sub(1) else {
             self.left_out += 1;
+            self.known_until.get_or_insert(start);
             return;
         };
         self.room = rest;
         let (points, columns) = self.plots.entry(plot).or_default();
         *points += 1;
-        columns.point_start.push_delta(exact(time.start.abs_diff(self.zero)));
+        columns.point_start.push_delta(start);
         columns.point_length.push(exact(time.end.abs_diff(time.start)));
         columns.point_launch.push_delta(exact(launch));
         columns.point_value.push_float(value);
     }
 
-    /// Appends the points to `all`, and returns each plot's agent and its entry, which lacks process and device.
-    pub fn finish(&mut self, subject: &Subject<'_>, all: &mut PointColumns) -> Vec<(u64, PlotEntry)> {
+    /// Takes the plots out, by agent, kind and name.
+    pub fn finish(&mut self, subject: &Subject<'_>) -> Vec<Plot> {
         self.levels.end_copies(i64::MAX);
         self.take_levels();
-        let described = |((agent, plotted), points)| {
+        let described = |((agent, plotted), (points, columns))| {
             let (kind, name) = match plotted {
                 Plotted::Other(Quantity::Copying) => ("level", "Bytes being copied to it".into()),
                 Plotted::Other(Quantity::Allocated) => ("level", "Bytes allocated".into()),
@@ -107,15 +115,24 @@ impl Plots {
                 Plotted::Other(Quantity::DeviceCounter(id)) => ("device", subject.counter_name(id)),
                 Plotted::Streamed(id) => ("spm", subject.counter_name(id)),
             };
-            (agent, kind, name.into_owned(), points)
+            Plot { agent, kind, name: name.into_owned(), points, known_until: self.known_until, columns }
         };
         let mut plots: Vec<_> = std::mem::take(&mut self.plots).into_iter().map(described).collect();
-        plots.sort_by(|one, other| (one.0, one.1, &one.2).cmp(&(other.0, other.1, &other.2)));
-        let mut entries = Vec::new();
-        for (agent, kind, name, (points, columns)) in plots {
-            all.append(&columns);
-            entries.push((agent, PlotEntry { process: 0, device: 0, kind, name, points }));
+        plots.sort_by_cached_key(|plot| (plot.agent, plot.kind, plot.name.clone()));
+        plots
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn points_beyond_the_room_are_counted_and_the_first_tells_how_far_the_plots_are_known() {
+        let mut plots = Plots::new(100, 2);
+        for start in [100, 110, 120, 130] {
+            plots.point((1, Plotted::Streamed(1)), &(start..start + 10), 0, 1.0);
         }
-        entries
+        assert_eq!((plots.room, plots.left_out, plots.known_until), (0, 2, Some(20)));
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! They are stamped by the GPU's raw clock, which no record relates to the host's. So a launch's samples are spread
 //! over that launch, keeping their distances, and each interval is summed over the counter's instances.
+//! Where nothing else has a time, the stamps themselves place the launches.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,6 +13,7 @@ use att_model::{Launch, Result};
 use rustc_hash::FxHashMap;
 
 use super::plots::{Plots, Plotted};
+use super::survey::widen;
 
 /// The samples that wait for their launches, by dispatch id.
 #[derive(Debug, Default)]
@@ -57,6 +59,20 @@ impl Streamed {
                 plots.point(plot, &(edge(at)..edge(at + 1).max(edge(at) + 1)), dispatch_id, sum);
             }
         }
+    }
+
+    /// Plots all samples, each launch's from its first stamp to its last.
+    pub fn place_by_stamps(&mut self, plots: &mut Plots) {
+        let mut spans = Vec::new();
+        for (&dispatch_id, (_, values)) in &self.launches {
+            let mut stamps = None;
+            values.iter().for_each(|&(stamp, _)| widen(&mut stamps, stamp, stamp));
+            spans.extend(stamps.map(|stamps| (stamps, dispatch_id)));
+        }
+        spans.sort_unstable();
+        spans
+            .into_iter()
+            .for_each(|((first, last), dispatch_id)| self.place(dispatch_id, &(first..last), plots));
     }
 
     /// How many values were beyond the room, and how many have no timed launch.

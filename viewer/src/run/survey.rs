@@ -13,6 +13,8 @@ pub struct Survey {
     pub events: BTreeMap<Domain, u64>,
     /// From the first start to the last end.
     pub span: Option<(i64, i64)>,
+    /// From the first stamp of SPM to the last, on the GPU's clock.
+    pub stamps: Option<(i64, i64)>,
 }
 
 impl Survey {
@@ -30,12 +32,13 @@ impl Survey {
                     it.launch.start_ns.zip(it.launch.end_ns).inspect(|_| counted_launches += 1)
                 }
                 (None, ServiceRecord::DeviceCounters(it)) => Some((it.start_ns, it.end_ns)),
+                (None, ServiceRecord::Spm(it)) => {
+                    it.values.iter().for_each(|&(stamp, _)| widen(&mut survey.stamps, stamp, stamp));
+                    None
+                }
                 _ => None,
             };
-            if let Some(time) = times.map(|(start, end)| span(start, end)) {
-                let (first, last) = survey.span.unwrap_or((time.start, time.end));
-                survey.span = Some((first.min(time.start), last.max(time.end)));
-            }
+            times.into_iter().for_each(|(start, end)| widen(&mut survey.span, start, end));
             Ok(())
         })?;
         if !has_launches && counted_launches > 0 {
@@ -43,4 +46,10 @@ impl Survey {
         }
         Ok(survey)
     }
+}
+
+pub fn widen(hull: &mut Option<(i64, i64)>, start: u64, end: u64) {
+    let time = span(start, end);
+    let (first, last) = hull.unwrap_or((time.start, time.end));
+    *hull = Some((first.min(time.start), last.max(time.end)));
 }

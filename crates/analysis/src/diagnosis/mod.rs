@@ -14,16 +14,19 @@ use crate::{
 
 /// Explains a whole run. Of each thread trace, it analyses the part that `scope` chooses.
 pub fn explain(run: &Run, scope: &Scope, settings: &RunSettings) -> Result<Explanation> {
-    explain_with(run, settings, &mut |position| Ok(analyse(run.traces[position].as_ref(), scope)?.report))
+    let mut report_of = |position: usize| Ok(analyse(run.traces[position].as_ref(), scope)?.report);
+    explain_with(run, settings, &mut report_of, &mut |_, _| {})
 }
 
-/// The same, for a caller that has its own analyses. `report_of` is called once with each position in `run.traces`.
+/// The same, for a caller that has its own analyses. `report_of` is called once with each position in `run.traces`,
+/// and `on_joined` with each of those reports once the counters have entered its bound and findings.
 ///
 /// It fails if no trace can be analysed, unless the run has a timed pass to report.
 pub fn explain_with(
     run: &Run,
     settings: &RunSettings,
     report_of: &mut dyn FnMut(usize) -> Result<Report>,
+    on_joined: &mut dyn FnMut(usize, &Report),
 ) -> Result<Explanation> {
     if run.records.is_empty() {
         let overview = overview(run, &mut |position| Ok((report_of(position)?, 0)))?;
@@ -32,7 +35,11 @@ pub fn explain_with(
     let mut summary = summarise_run(run, settings)?;
     samples::name_hottest_lines(&mut summary);
     let mut traced = TracedKernels::new(&summary);
-    let outcome = overview(run, &mut |position| Ok(traced.add(position, report_of(position)?)));
+    let outcome = overview(run, &mut |position| {
+        let (report, kernel_ns) = traced.add(position, report_of(position)?);
+        on_joined(position, &report);
+        Ok((report, kernel_ns))
+    });
     for (kernel, (_, diagnosis)) in traced.best {
         summary.kernels[kernel].diagnosis = diagnosis;
     }

@@ -50,7 +50,7 @@ pub struct Subject<'a> {
     /// Each is made on first use, as a framework loads thousands of kernels and launches few.
     kernel_names: FxHashMap<u64, OnceCell<String>>,
     /// Of the last pass over the records.
-    pub tally: Cell<Tally>,
+    pub(crate) tally: Cell<Tally>,
 }
 
 impl<'a> Subject<'a> {
