@@ -1,21 +1,33 @@
 //! Decodes the trace of one shader engine into waves that are named and index the dispatch's code table.
 
+use std::mem::take;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use att_model::{
-    Category, CodeIndex, CodeObjectLoad, CodeTable, EngineHealth, Instruction, Pc, Record, Result, Wave,
+    BlockStore, Category, CodeIndex, CodeObjectLoad, CodeTable, EngineHealth, Instruction, Pc, Record,
+    Result, StateSpan, Wave,
 };
 use att_rocm::{CodeFault, CodeReader, Mapping};
+use att_sqtt::{Piece, Resources};
 use rustc_hash::FxHashMap;
 
 use crate::dispatch::Dispatch;
 use crate::health::Tally;
 use crate::listing::{Listing, Turn};
 
+/// So many bytes of a trace stay in memory after they are read.
+const RESIDENT_BYTES: usize = 8 << 20;
+/// The open waves of an engine are held whole until their instructions take 80 MiB.
+const MOST_UNPACKED: usize = (80 << 20) / size_of::<Instruction>();
+
 /// Takes what an engine's trace holds. `Break` ends the decoding.
 pub(crate) trait EngineSink {
-    /// It may swap the wave for a spent one.
+    /// Takes a piece of the long wave that comes next.
+    fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]);
+
+    /// Takes a wave, or what follows its pieces. It may swap it for a spent one.
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()>;
 
     /// Any other record, with PCs as the decoder gave them.
@@ -30,11 +42,16 @@ struct RowMapper<'a> {
     /// By the decoder's index; `NONE` until a wave runs that line.
     rows: Vec<CodeIndex>,
     table: Arc<CodeTable>,
+    /// Of the wave at hand.
+    counts: RecordCounts,
+    /// The decoder's index of the line of the last piece's last record, if that was a MESSAGE.
+    last_message: Option<CodeIndex>,
 }
 
-/// The records of a wave that are not simply one execution of a known line.
+/// All records of a wave, and those that are not simply one execution of a known line.
 #[derive(Default)]
-struct OddRecords {
+struct RecordCounts {
+    all: u64,
     without_pc: u64,
     context_switches: u64,
     /// Barriers that have one record for the arrival and another for the stay, as on gfx9.
@@ -42,15 +59,21 @@ struct OddRecords {
 }
 
 impl RowMapper<'_> {
-    /// Also counts the odd records, as a long wave would miss the cache in a second pass.
-    fn translate(&mut self, wave: &mut Wave, pcs: &[Pc]) -> OddRecords {
+    /// Also counts the records, which saves a second pass.
+    fn translate(&mut self, records: &mut [Instruction], pcs: &[Pc]) {
         self.rows.resize(pcs.len(), CodeIndex::NONE);
-        let (mut odd, mut grown) = (OddRecords::default(), false);
-        let records = &mut wave.instructions[..];
+        let (mut counts, mut grown) = (take(&mut self.counts), false);
+        counts.all += records.len() as u64;
+        if let Some(last) = records.last() {
+            let message = (last.category == Category::MESSAGE).then_some(last.code);
+            let earlier = std::mem::replace(&mut self.last_message, message);
+            counts.split_barriers += u64::from(earlier.is_some_and(|line| starts_with_stay(records, line)));
+        }
         for position in 0..records.len() {
             att_model::prefetch_after(records, position);
             if records[position].category == Category::MESSAGE {
-                odd.split_barriers += u64::from(starts_with_split_barrier(&records[position..]));
+                counts.split_barriers +=
+                    u64::from(starts_with_stay(&records[position + 1..], records[position].code));
             }
             let record = &mut records[position];
             let index = record.code.0 as usize;
@@ -62,15 +85,20 @@ impl RowMapper<'_> {
             record.code = if row.is_some() { self.look_up(index, pcs[index]) } else { CodeIndex::NONE };
             grown |= row.is_some();
             match (record.code, record.category) {
-                (CodeIndex::NONE, Category::CONTEXT) => odd.context_switches += 1,
-                (CodeIndex::NONE, _) => odd.without_pc += 1,
+                (CodeIndex::NONE, Category::CONTEXT) => counts.context_switches += 1,
+                (CodeIndex::NONE, _) => counts.without_pc += 1,
                 _ => {}
             }
         }
         if grown {
             self.table = self.listing.table();
         }
-        odd
+        self.counts = counts;
+    }
+
+    fn end_wave(&mut self) -> RecordCounts {
+        self.last_message = None;
+        take(&mut self.counts)
     }
 
     /// Finds or adds the row of a line that no wave of this engine has run yet.
@@ -84,9 +112,9 @@ impl RowMapper<'_> {
 
 /// Only a barrier gives a MESSAGE and then an IMMED on one line.
 #[cold]
-fn starts_with_split_barrier(records: &[Instruction]) -> bool {
-    let [arrival, stay, ..] = records else { return false };
-    stay.category == Category::IMMED && stay.code == arrival.code && stay.code != CodeIndex::NONE
+fn starts_with_stay(records: &[Instruction], line: CodeIndex) -> bool {
+    line != CodeIndex::NONE
+        && records.first().is_some_and(|stay| stay.category == Category::IMMED && stay.code == line)
 }
 
 /// What is left of an engine once its records have gone to the sink.
@@ -103,6 +131,8 @@ pub(crate) fn decode(
     dispatch: &Dispatch,
     listing: &Listing,
     position: usize,
+    store: &Arc<BlockStore>,
+    more_threads: usize,
     sink: &mut impl EngineSink,
 ) -> Result<Finished> {
     let mut rows = RowMapper {
@@ -111,6 +141,8 @@ pub(crate) fn decode(
         turn: listing.turn(position),
         rows: Vec::new(),
         table: Arc::default(),
+        counts: RecordCounts::default(),
+        last_message: None,
     };
     let file = &dispatch.raw.traces[position];
     let mut tally = Tally::new(file);
@@ -124,22 +156,38 @@ pub(crate) fn decode(
         CodeReader::new(&dispatch.process.code, att_sqtt::identify(trace).map(|header| header.gfxip), &place);
     let mut numbers = FxHashMap::<(u8, u8), u32>::default();
     let mut executions = 0;
-    let outcome = dispatch.process.decoder.decode(trace, &mut code, &mut |record| match record {
-        Record::Wave { wave, .. } if wave.is_blank() => ControlFlow::Continue(()),
-        Record::Wave { wave, pcs } => {
-            let number = numbers.entry((wave.key.simd, wave.key.slot)).or_default();
-            (wave.key.shader_engine, wave.key.number) = (file.shader_engine, *number);
-            *number += 1;
-            let odd = rows.translate(wave, pcs);
-            executions += wave.instructions.len() as u64 - odd.split_barriers - odd.context_switches;
-            tally.add_wave(wave, odd.without_pc);
-            sink.wave(&rows.table, wave)
+    let releases = AtomicUsize::new(0);
+    let on_progress = &|offset| {
+        if releases.swap(offset / RESIDENT_BYTES, Relaxed) < offset / RESIDENT_BYTES {
+            whole_file.release_pages();
         }
-        record => {
-            tally.add(&record);
-            sink.record(&record)
+    };
+    let resources = Resources { store, most_unpacked: MOST_UNPACKED, more_threads, on_progress };
+    let outcome = dispatch.process.decoder.decode_in_pieces(trace, resources, &mut code, &mut |piece| {
+        match piece {
+            Piece::Instructions(instructions, pcs) => {
+                rows.translate(instructions, pcs);
+                sink.piece(instructions, &[]);
+            }
+            Piece::States(states) => sink.piece(&[], states),
+            Piece::Record(Record::Wave { wave, .. }) if wave.is_blank() => {}
+            Piece::Record(Record::Wave { wave, pcs }) => {
+                let number = numbers.entry((wave.key.simd, wave.key.slot)).or_default();
+                (wave.key.shader_engine, wave.key.number) = (file.shader_engine, *number);
+                *number += 1;
+                rows.translate(&mut wave.instructions, pcs);
+                let counts = rows.end_wave();
+                executions += counts.all - counts.split_barriers - counts.context_switches;
+                tally.add_wave(counts.all, counts.without_pc, wave.truncated);
+                sink.wave(&rows.table, wave)?;
+            }
+            Piece::Record(record) => {
+                tally.add(&record);
+                sink.record(&record)?;
+            }
         }
-    });
+        ControlFlow::Continue(())
+    })?;
     if let Some(CodeFault::NoDisassembler(error)) =
         code.faults.iter().find(|fault| matches!(fault, CodeFault::NoDisassembler(_)))
     {

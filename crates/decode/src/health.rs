@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::decoder::{Failure, Outcome};
-use att_model::{Code, EngineHealth, Error, Info, Record, Wave, thousands};
+use att_model::{Code, EngineHealth, Error, Info, Record, thousands};
 use att_rocm::{CodeFault, CodeReader, wrong_code_object};
 
 use crate::dispatch::Dispatch;
@@ -48,12 +48,12 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub fn add_wave(&mut self, wave: &Wave, without_pc: u64) {
-        self.health.waves += u64::from(!wave.instructions.is_empty());
-        self.health.instructions += wave.instructions.len() as u64;
+    pub fn add_wave(&mut self, instructions: u64, without_pc: u64, truncated: bool) {
+        self.health.waves += u64::from(instructions > 0);
+        self.health.instructions += instructions;
         self.health.without_pc += without_pc;
         self.lost_in_whole_waves +=
-            if wave.truncated { without_pc.saturating_sub(PENDING_AT_A_CUT) } else { without_pc };
+            if truncated { without_pc.saturating_sub(PENDING_AT_A_CUT) } else { without_pc };
     }
 
     pub fn add(&mut self, record: &Record<'_>) {

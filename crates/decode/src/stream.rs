@@ -1,4 +1,4 @@
-//! A raw dispatch as a [`WaveSource`], decoded on a second thread while the visitor works.
+//! A raw dispatch as a [`WaveSource`], decoded on other threads while the visitor works.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use att_model::{
-    CodeTable, DispatchInfo, EngineRecords, Error, IoContext, Record, Result, Trace, Wave, WaveSource,
-    WaveVisitor, lock,
+    BlockStore, CodeTable, DispatchInfo, EngineRecords, Error, Instruction, IoContext, Record, Relay, Result,
+    Spares, StateSpan, Trace, Wave, WaveSource, WaveVisitor, lock, relay,
 };
-use crossbeam_channel::{Receiver, Sender, bounded};
 
 use crate::dispatch::{Dispatch, processes};
 use crate::engine::{self, EngineSink};
@@ -18,15 +17,13 @@ use crate::listing::Listing;
 use crate::source_files::SourceFiles;
 use crate::{DecodeOptions, RawCapture};
 
-/// Waves end in bursts, so the queue has room for a workgroup's; a long wave takes several places.
-const PLACES: usize = 32;
-const INSTRUCTIONS_PER_PLACE: usize = 1 << 15;
-
 /// One dispatch of a raw capture.
 pub struct RawSource {
     dispatch: Dispatch,
     root: PathBuf,
     source_dirs: Vec<PathBuf>,
+    /// The threads that may be started to read the tokens.
+    more_threads: usize,
     /// The table of the latest stream.
     table: Mutex<Arc<CodeTable>>,
     /// Where waves are kept, if they are to be.
@@ -47,6 +44,7 @@ pub fn sources(capture: &RawCapture, options: &DecodeOptions) -> Result<(Vec<Raw
         dispatch,
         root: capture.root.clone(),
         source_dirs: options.source_dirs.clone(),
+        more_threads: if options.threads() > 1 { 2 } else { 0 },
         table: Mutex::default(),
         wave_file: wave_file.clone(),
         kept: OnceLock::new(),
@@ -54,26 +52,20 @@ pub fn sources(capture: &RawCapture, options: &DecodeOptions) -> Result<(Vec<Raw
     Ok((dispatches.map(source).collect(), warnings))
 }
 
-/// `None` only holds a place.
-type Queued = Option<(Arc<CodeTable>, Wave)>;
+type Queue = Relay<(Arc<CodeTable>, Wave)>;
 
-/// Returns whether the visitor still takes waves.
-fn enqueue(waves: &Sender<Queued>, code: &Arc<CodeTable>, wave: Wave) -> bool {
-    let places = (wave.instructions.len() / INSTRUCTIONS_PER_PLACE).min(PLACES - 1);
-    let mut messages = std::iter::repeat_n(None, places).chain([Some((code.clone(), wave))]);
-    messages.all(|message| waves.send(message).is_ok())
+fn enqueue(waves: &mut Queue, code: &Arc<CodeTable>, wave: Wave) -> ControlFlow<()> {
+    let size = wave.instructions.capacity();
+    waves.send((code.clone(), wave), size)
 }
 
-fn queue_kept(
-    kept: &KeptWaves,
-    trace: &Trace,
-    waves: &Sender<Queued>,
-    spent: &Receiver<Wave>,
-) -> Result<Trace> {
+fn queue_kept(kept: &KeptWaves, trace: &Trace, mut waves: Queue, spent: &Spares) -> Result<Trace> {
     let mut buffer = Vec::new();
     for position in 0..kept.len() {
-        let wave = kept.read(position, spent.try_recv().unwrap_or_default(), &mut buffer);
-        if !enqueue(waves, &trace.code, wave.at("read a temporary file in", std::env::temp_dir())?) {
+        let wave = kept.read(position, spent.take(), &mut buffer);
+        if enqueue(&mut waves, &trace.code, wave.at("read a temporary file in", std::env::temp_dir())?)
+            .is_break()
+        {
             break;
         }
     }
@@ -81,8 +73,10 @@ fn queue_kept(
 }
 
 struct Sink<'a> {
-    waves: &'a Sender<Queued>,
-    spent: &'a Receiver<Wave>,
+    waves: Queue,
+    spent: &'a Spares,
+    /// The pieces of the wave that comes next, joined.
+    long: Option<Wave>,
     kept: Option<KeptWaves>,
     buffer: Vec<u8>,
     records: EngineRecords,
@@ -90,12 +84,25 @@ struct Sink<'a> {
 }
 
 impl EngineSink for Sink<'_> {
+    fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]) {
+        let long = self.long.get_or_insert_with(|| self.spent.take().emptied());
+        long.instructions.extend_from_slice(instructions);
+        long.timeline.extend_from_slice(states);
+    }
+
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
+        if self.long.is_some() {
+            self.piece(&wave.instructions, &wave.timeline);
+        }
+        let wave = match self.long.take() {
+            Some(Wave { instructions, timeline, .. }) => Wave { instructions, timeline, ..*wave },
+            None => std::mem::replace(wave, self.spent.take()),
+        };
         // On a full disk the keeping ends, and a later stream decodes again.
-        self.kept.take_if(|kept| kept.push(wave, &mut self.buffer).is_err());
-        let wave = std::mem::replace(wave, self.spent.try_recv().unwrap_or_default());
-        self.stopped = !enqueue(self.waves, code, wave);
-        if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.kept.take_if(|kept| kept.push(&wave, &mut self.buffer).is_err());
+        let flow = enqueue(&mut self.waves, code, wave);
+        self.stopped = flow.is_break();
+        flow
     }
 
     fn record(&mut self, record: &Record<'_>) -> ControlFlow<()> {
@@ -116,7 +123,7 @@ impl EngineSink for Sink<'_> {
 }
 
 impl RawSource {
-    fn decode(&self, waves: &Sender<Queued>, spent: &Receiver<Wave>) -> Result<Trace> {
+    fn decode(&self, waves: Queue, spent: &Spares) -> Result<Trace> {
         let listing = Listing::new(self.dispatch.raw.traces.len());
         let info = self.info().clone();
         let mut trace = Trace { old_decoder: info.names_old_decoder(), info, ..Trace::default() };
@@ -124,18 +131,24 @@ impl RawSource {
         let mut sink = Sink {
             waves,
             spent,
+            long: None,
             kept,
             buffer: Vec::new(),
             records: EngineRecords::default(),
             stopped: false,
         };
+        let store = BlockStore::new(std::env::temp_dir());
         for position in 0..self.dispatch.raw.traces.len() {
-            let health = engine::decode(&self.dispatch, &listing, position, &mut sink)?.health;
+            let health =
+                engine::decode(&self.dispatch, &listing, position, &store, self.more_threads, &mut sink)?
+                    .health;
             trace.engines.push(EngineRecords { health, ..std::mem::take(&mut sink.records) });
             if sink.stopped {
                 break;
             }
         }
+        // The visitor need not wait for the rest.
+        drop(sink.waves);
         trace.code = listing.table();
         // A kernel's entry has no id, so no marker in the trace can name it.
         let markers = self.dispatch.markers(&trace.code).into_iter().filter(|marker| marker.kind != 'K');
@@ -172,17 +185,17 @@ impl WaveSource for RawSource {
     }
 
     fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
-        let ((waves, queue), (give_back, spent)) = (bounded(PLACES), bounded(PLACES / 4));
+        let ((waves, queue), spent) = (relay(), &Spares::default());
         std::thread::scope(|scope| {
             let decoder = scope.spawn(move || match self.kept.get() {
-                Some((kept, trace)) => queue_kept(kept, trace, &waves, &spent),
-                None => self.decode(&waves, &spent),
+                Some((kept, trace)) => queue_kept(kept, trace, waves, spent),
+                None => self.decode(waves, spent),
             });
-            for (code, mut wave) in queue.into_iter().flatten() {
+            for (code, mut wave) in queue {
                 if visit(&code, &mut wave).is_break() {
                     break;
                 }
-                let _ = give_back.try_send(wave);
+                spent.give_back(wave);
             }
             decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })

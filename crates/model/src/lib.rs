@@ -12,10 +12,12 @@ pub mod formula;
 mod health;
 mod marker;
 pub mod names;
+mod packed;
 mod partial;
 mod pattern;
 mod process;
 mod record;
+mod relay;
 mod run;
 pub mod service;
 mod share;
@@ -34,6 +36,7 @@ pub use dispatch::{DispatchInfo, Origin, TraceSettings};
 pub use error::{Error, IoContext, Result};
 pub use health::EngineHealth;
 pub use marker::MarkerLayout;
+pub use packed::{BlockStore, Packable, PackedList, PackedPart};
 pub use partial::{
     InUse, PARTIAL_PREFIX, create_in_use, partial_file, partial_folder, sweep, sweep_partial_files,
 };
@@ -46,6 +49,7 @@ pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,
     RecordSink, ShaderData,
 };
+pub use relay::{HUGE_ITEM, RELAY_BATCH, Relay, Spares, relay};
 pub use run::Run;
 pub use share::fair_shares;
 pub use source::{EngineRecords, MemorySource, RowTotal, Trace, WaveSource, WaveVisitor};

@@ -197,6 +197,15 @@ pub struct Wave {
 }
 
 impl Wave {
+    /// A wave with nothing in it, which has this one's buffers.
+    #[must_use]
+    pub fn emptied(self) -> Self {
+        let Self { mut instructions, mut timeline, .. } = self;
+        instructions.clear();
+        timeline.clear();
+        Self { instructions, timeline, ..Self::default() }
+    }
+
     /// Whether only its start and end were traced. Such a wave gets no file and no number.
     pub fn is_blank(&self) -> bool {
         self.instructions.is_empty() && self.timeline.len() < 3

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use att_model::{IoContext, Result};
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 
 /// A read-only mapping of a whole file.
 #[derive(Debug)]
@@ -25,6 +25,12 @@ impl Mapping {
             unsafe { Mmap::map(&File::open(path)?) }
         };
         map().map(Self).at("read", path)
+    }
+
+    /// Takes the pages that were read out of the process's memory. They come back if they are read again.
+    pub fn release_pages(&self) {
+        // SAFETY: the mapping is of a file and is never written, so its content stays the same.
+        let _ = unsafe { self.0.unchecked_advise(UncheckedAdvice::DontNeed) };
     }
 }
 

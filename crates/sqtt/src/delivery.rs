@@ -1,19 +1,22 @@
-//! The way out: finishes waves, and hands all records to the sink.
+//! The way out of the token readers, for records and for waves that have ended.
 
-use std::mem::take;
 use std::ops::ControlFlow;
 
-use att_model::{Disassembly, Event, Info, Instruction, Record, RecordSink, StateSpan, Wave, WaveKey};
+use att_model::{Event, Info, Record, Spares};
 
 use crate::location::Location;
 use crate::markers::Markers;
-use crate::stitch::{Anchors, Stitcher};
+use crate::piece::Resources;
+use crate::unstitched::{Open, UnstitchedWave};
 
 /// `Break` means that the sink wants no more.
 pub(crate) type Flow = ControlFlow<()>;
 
 /// How many records of one kind are gathered before they are sent.
 pub(crate) const BATCH: usize = 65_536;
+
+/// After so many bytes of a trace, the long waves are packed.
+const PACKING_INTERVAL: usize = 32 << 10;
 
 /// The kinds and flags of [`Event`] that only this crate names.
 pub(crate) mod event {
@@ -33,67 +36,48 @@ pub(crate) mod event {
     pub const AT_BOTTOM_OF_PIPE: u16 = 2;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Batching {
+#[derive(Clone, Copy)]
+pub(crate) enum Mode<'a> {
     AsAmd,
     /// No list of records is held to the end.
     Streaming,
+    /// Nor are very long waves held whole.
+    InPieces(Resources<'a>),
 }
 
-/// A wave whose instructions have no PCs yet.
-#[derive(Debug)]
-pub(crate) struct UnstitchedWave {
-    /// It is `truncated` until its end token comes.
-    pub wave: Wave,
-    pub anchors: Anchors,
-    /// It was saved or entered a trap handler (gfx9), which excuses a missing end.
-    pub trapped: bool,
-    /// As the header said when it began.
-    pub omits_barrier_waits: bool,
-}
+/// Takes what the tokens give, in order.
+pub(crate) trait Output {
+    /// Any record but a wave.
+    fn record(&mut self, record: Record<'_>) -> Flow;
 
-impl UnstitchedWave {
-    #[inline(always)]
-    pub fn push(&mut self, instruction: Instruction) {
-        let instructions = &mut self.wave.instructions;
-        att_model::prefetch_after(instructions, instructions.len());
-        instructions.push(instruction);
-    }
+    fn wave(&mut self, unstitched: UnstitchedWave) -> Flow;
 }
 
 pub(crate) struct Delivery<'a> {
     pub markers: Markers,
-    batching: Batching,
-    stitcher: Stitcher<'a>,
-    sink: &'a mut RecordSink<'a>,
-    /// The buffers of delivered waves, for the next ones.
-    spare: Vec<(Vec<Instruction>, Vec<StateSpan>)>,
-    sent_infos: Vec<Info>,
+    mode: Mode<'a>,
+    output: &'a mut dyn Output,
+    spares: &'a Spares,
+    /// The offset in the trace at which long waves are packed next.
+    next_packing: usize,
+    /// The open waves have once been too long to be held whole.
+    packs: bool,
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(
-        gfxip: u8,
-        batching: Batching,
-        code: &'a mut dyn Disassembly,
-        sink: &'a mut RecordSink<'a>,
-    ) -> Self {
+    pub fn new(mode: Mode<'a>, output: &'a mut dyn Output, spares: &'a Spares) -> Self {
         Self {
             markers: Markers::default(),
-            batching,
-            stitcher: Stitcher::new(gfxip, code),
-            sink,
-            spare: Vec::new(),
-            sent_infos: Vec::new(),
+            mode,
+            output,
+            spares,
+            next_packing: PACKING_INTERVAL,
+            packs: false,
         }
     }
 
-    pub fn lines_skipped(&self) -> u64 {
-        self.stitcher.lines_skipped
-    }
-
     pub fn send(&mut self, record: Record<'_>) -> Flow {
-        (self.sink)(record)
+        self.output.record(record)
     }
 
     /// Sends an event that belongs to no queue.
@@ -117,58 +101,50 @@ impl<'a> Delivery<'a> {
 
     /// Whether a list that AMD's decoder would go on holding is to be sent now.
     pub fn is_due_early(&self, pending: usize) -> bool {
-        self.batching == Batching::Streaming && pending >= BATCH
+        !matches!(self.mode, Mode::AsAmd) && pending >= BATCH
     }
 
-    /// Sends it the first time only.
-    fn send_once(&mut self, info: Info) -> Flow {
-        if self.sent_infos.contains(&info) {
-            return Flow::Continue(());
+    /// How many threads may be started to read the tokens.
+    pub fn more_threads(&self) -> usize {
+        if let Mode::InPieces(resources) = self.mode { resources.more_threads } else { 0 }
+    }
+
+    /// Notes that the trace is read up to `offset`. Now and then, it packs the long ones among the open waves.
+    #[inline]
+    pub fn progress<'w, W: Open + 'w>(&mut self, offset: usize, waves: impl Iterator<Item = &'w mut W>) {
+        if offset >= self.next_packing {
+            self.next_packing = offset + PACKING_INTERVAL;
+            self.pack(offset, waves.map(|wave| wave as &mut dyn Open).collect());
         }
-        self.sent_infos.push(info);
-        self.send(Record::Info(info))
     }
 
-    /// A new wave, in the buffers of a spent one if there is any.
+    fn pack(&mut self, offset: usize, waves: Vec<&mut (dyn Open + '_)>) {
+        let Mode::InPieces(resources) = self.mode else { return };
+        (resources.on_progress)(offset);
+        self.packs |= waves.iter().map(|wave| wave.len()).sum::<usize>() > resources.most_unpacked;
+        if self.packs {
+            waves.into_iter().for_each(|wave| wave.pack(resources.store));
+        }
+    }
+
     pub fn open_wave(&mut self, at: Location, begin: i64) -> UnstitchedWave {
-        let (mut instructions, mut timeline) = self.spare.pop().unwrap_or_default();
-        instructions.clear();
-        timeline.clear();
-        let key = WaveKey { simd: at.simd, slot: at.slot, ..WaveKey::default() };
-        let wave = Wave { key, cu: at.cu, truncated: true, begin, instructions, timeline, ..Wave::default() };
-        UnstitchedWave { wave, anchors: Anchors::default(), trapped: false, omits_barrier_waits: false }
+        UnstitchedWave::new(at, begin, self.spares.take())
     }
 
-    /// Gives a wave its PCs and sends it.
-    pub fn wave(&mut self, unstitched: UnstitchedWave) -> Flow {
-        let UnstitchedWave { mut wave, anchors, trapped, omits_barrier_waits } = unstitched;
-        let mut anchors = anchors.into_list();
-        anchors.iter_mut().for_each(|anchor| self.markers.relocate(&mut anchor.pc));
-        let followed = self.stitcher.stitch(&mut wave, &anchors, omits_barrier_waits);
-        let has_code_object = anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0);
-        if wave.truncated && !trapped {
-            self.send_once(Info::WaveIncomplete)?;
-        } else if !followed && has_code_object {
-            self.send_once(Info::StitchIncomplete)?;
-        }
-        if wave.truncated {
-            // AMD's decoder ends it four cycles after its last instruction, on every chip.
-            wave.end = wave.instructions.iter().map(|last| last.end() + 4).fold(wave.end, i64::max);
-        }
-        (self.sink)(Record::Wave { wave: &mut wave, pcs: self.stitcher.pcs() })?;
-        self.spare.push((take(&mut wave.instructions), take(&mut wave.timeline)));
-        Flow::Continue(())
+    pub fn wave(&mut self, mut unstitched: UnstitchedWave) -> Flow {
+        unstitched.anchors.list.iter_mut().for_each(|anchor| self.markers.relocate(&mut anchor.pc));
+        self.output.wave(unstitched)
     }
 
     /// Sends the waves that the end of the data leaves, and then the closing records.
     pub fn close(&mut self, waves: impl Iterator<Item = UnstitchedWave>, data_lost: bool) -> Flow {
         for unstitched in waves {
-            // No wave will be opened any more.
-            self.spare.clear();
             self.wave(unstitched)?;
+            // No wave will be opened any more.
+            drop(self.spares.take());
         }
         if data_lost {
-            self.send_once(Info::DataLost)?;
+            self.send(Record::Info(Info::DataLost))?;
         }
         match self.markers.realtime_frequency {
             0 => Flow::Continue(()),

@@ -3,67 +3,115 @@
 //! It reads gfx9 to gfx12 and gives the records of AMD's decoder 0.2.0, in the same order and
 //! batches. `docs/decoding.md` lists the few differences.
 //!
-//! Tokens say what kind of instruction a wave ran and when (`gfx9`, `rdna`). A finished wave is
-//! walked along its disassembly to find the PCs (`stitch`), and then handed over (`delivery`).
+//! Tokens say what kind of instruction a wave ran and when (`gfx9`, `rdna`). A wave that has ended
+//! (`delivery`) is walked along its disassembly to find the PCs (`stitch`), and then handed over (`finish`).
 
 #![forbid(unsafe_code)]
 
 mod bits;
 mod delivery;
 pub mod encode;
+mod finish;
+mod forward;
 mod gfx9;
 mod header;
 mod location;
 mod markers;
 mod occupancy;
 mod outcome;
+mod piece;
 mod queue;
 mod rdna;
 mod registers;
 mod stitch;
 mod timeline;
+mod unstitched;
 
-use att_model::{CodeObjectLoad, Disassembly, RecordSink};
+use att_model::{CodeObjectLoad, Disassembly, RecordSink, Result, Spares};
 
-use crate::delivery::{Batching, Delivery};
+use crate::delivery::{Delivery, Mode, Output};
+use crate::finish::Finisher;
 pub use crate::header::Header;
 pub use crate::outcome::{Failure, FailureKind, Outcome};
+pub use crate::piece::{Piece, PieceSink, Resources};
 
 /// Decodes one whole trace, and gives its records to `sink` until that breaks.
 ///
 /// `code` is asked at most once for each PC. The `pcs` that come with a wave are all the readable
 /// ones so far, so they include lines that no wave ran.
 pub fn decode(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-    run(bytes, Batching::AsAmd, code, sink)
+    with_whole_waves(bytes, Mode::AsAmd, code, sink)
 }
 
-/// As [`decode`], in memory that does not grow with the trace.
+/// As [`decode`], in memory that grows only with the longest waves.
 ///
 /// Occupancy, realtime and counter records are not held to the end, but sent whenever 65,536 wait.
 /// Starts that belong before a batch that has gone come last, as `Record::EarlierOccupancy`.
 pub fn decode_streaming(bytes: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-    run(bytes, Batching::Streaming, code, sink)
+    with_whole_waves(bytes, Mode::Streaming, code, sink)
 }
 
-fn run(bytes: &[u8], batching: Batching, code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
+/// As [`decode_streaming`], but very long waves are not held whole. It fails only if the store's file cannot be read.
+pub fn decode_in_pieces(
+    bytes: &[u8],
+    resources: Resources<'_>,
+    code: &mut dyn Disassembly,
+    sink: &mut PieceSink<'_>,
+) -> Result<Outcome> {
+    run(bytes, Mode::InPieces(resources), code, sink)
+}
+
+fn with_whole_waves(
+    bytes: &[u8],
+    mode: Mode<'_>,
+    code: &mut dyn Disassembly,
+    sink: &mut RecordSink<'_>,
+) -> Outcome {
+    let outcome = run(bytes, mode, code, &mut |piece| match piece {
+        Piece::Record(record) => sink(record),
+        Piece::Instructions(..) | Piece::States(_) => unreachable!("no wave was packed"),
+    });
+    outcome.expect("no wave was packed")
+}
+
+fn run(
+    bytes: &[u8],
+    mode: Mode<'_>,
+    code: &mut dyn Disassembly,
+    sink: &mut PieceSink<'_>,
+) -> Result<Outcome> {
     let used_bytes = used_bytes(bytes);
-    let mut outcome = Outcome { used_bytes, ..Outcome::default() };
     let header = match Header::read(bytes) {
         Ok(header) => header,
         Err(kind) => {
             let kind = if used_bytes == 0 && !bytes.is_empty() { FailureKind::AllZeros } else { kind };
-            return Outcome { failure: Some(Failure { kind, offset: 0 }), ..outcome };
+            return Ok(Outcome {
+                failure: Some(Failure { kind, offset: 0 }),
+                used_bytes,
+                ..Outcome::default()
+            });
         }
     };
-    let mut delivery = Delivery::new(header.gfxip, batching, code, sink);
-    // A break is the sink's own wish, so it is no failure.
-    let _ = match header.gfxip {
-        9 => gfx9::decode(bytes, header, &mut delivery, &mut outcome),
-        _ => rdna::decode(bytes, header, &mut delivery, &mut outcome),
+    let spares = Spares::default();
+    let read_tokens = |output: &mut dyn Output| {
+        let mut delivery = Delivery::new(mode, output, &spares);
+        let mut outcome = Outcome { used_bytes, ..Outcome::default() };
+        // A break is the sink's own wish, so it is no failure.
+        let _ = match header.gfxip {
+            9 => gfx9::decode(bytes, header, &mut delivery, &mut outcome),
+            _ => rdna::decode(bytes, header, &mut delivery, &mut outcome),
+        };
+        Outcome { loads: delivery.markers.into_loads(), ..outcome }
     };
-    outcome.lines_skipped = delivery.lines_skipped();
-    outcome.loads = delivery.markers.into_loads();
-    outcome
+    let mut finisher = Finisher::new(header.gfxip, code, sink, &spares);
+    let outcome = match mode {
+        Mode::InPieces(Resources { more_threads: 1.., .. }) => {
+            forward::on_two_threads(&read_tokens, &mut finisher)
+        }
+        _ => read_tokens(&mut finisher),
+    };
+    let outcome = Outcome { lines_skipped: finisher.stitcher.lines_skipped, ..outcome };
+    finisher.error.map_or(Ok(outcome), Err)
 }
 
 /// A trace's length without its trailing zeros.

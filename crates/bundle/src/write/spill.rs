@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 
 const IN_MEMORY: usize = 512 << 10;
 
@@ -58,14 +58,27 @@ impl Spill {
         if self.on_disk == 0 {
             return Ok(Spilled::Held(std::mem::take(&mut self.tail)));
         }
-        self.so_far().map(Spilled::Mapped)
+        self.so_far()
     }
 
     /// The content up to now. More may be written meanwhile.
-    pub fn so_far(&mut self) -> io::Result<Mmap> {
+    pub fn so_far(&mut self) -> io::Result<Spilled> {
         self.flush()?;
         // SAFETY: the file lies in our own unfinished folder, and is only ever appended to.
-        unsafe { Mmap::map(&File::open(&self.path)?) }
+        unsafe { Mmap::map(&File::open(&self.path)?) }.map(Spilled::Mapped)
+    }
+}
+
+impl Spilled {
+    /// A reader calls [`Self::release_pages`] after about so many bytes.
+    pub const RESIDENT: usize = 4 << 20;
+
+    /// Takes the pages that were read out of the process's memory. They come back if they are read again.
+    pub fn release_pages(&self) {
+        if let Self::Mapped(bytes) = self {
+            // SAFETY: the mapping is of a file and is never written, so its content stays the same.
+            let _ = unsafe { bytes.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The file of one wave.
 
 use std::io::Write;
+use std::sync::Arc;
 
-use att_model::{CodeTable, Wave};
+use att_model::{BlockStore, CodeTable, Instruction, PackedList, PackedPart, Result, StateSpan, Wave};
 
 use crate::RowCost;
 use crate::write::text::{Clock, Ending, Text};
@@ -45,45 +46,82 @@ impl Formatter {
     }
 
     /// Adds to the costs a wave that gets no file.
-    pub fn count(&mut self, wave: &Wave) {
+    pub fn count(&mut self, wave: &Wave, packed: PackedPart) -> Result<()> {
         let (rows, mut busy_until) = (&mut self.rows[..], wave.begin);
-        for instruction in &wave.instructions {
-            if let Some(row) = rows.get_mut(instruction.code.0 as usize) {
-                row.cost.add_instruction(instruction, &mut busy_until);
-            }
-        }
+        packed.instructions.for_each_piece(&wave.instructions, |piece| {
+            busy_until = count_instructions(piece, busy_until, rows);
+            Ok(())
+        })
     }
 
-    /// Writes a wave, and adds it to the costs.
-    pub fn format(&mut self, text: &mut Text<impl Write>, wave: &Wave) {
+    /// Writes a wave, and adds it to the costs. Its states are also shown to `take_states`, in pieces.
+    pub fn format(
+        &mut self,
+        text: &mut Text<impl Write>,
+        (wave, packed): (&Wave, PackedPart),
+        store: &Arc<BlockStore>,
+        mut take_states: impl FnMut(&[StateSpan]) -> Result<()>,
+    ) -> Result<()> {
         let Wave { key, cu, begin, end, .. } = wave;
-        let (duration, count) = (end.wrapping_sub(*begin), wave.instructions.len());
+        let (duration, count) =
+            (end.wrapping_sub(*begin), packed.instructions.len() + wave.instructions.len());
         let engine = key.shader_engine;
         text.push(format!(r#"{{"duration":{duration},"name":"SE{engine}","num_insts":{count},"#));
         text.push(format!(
             r#""num_stitched":{count},"wave":{{"begin":{begin},"cu":{cu},"end":{end},"id":{},"#,
             key.number
         ));
+
         text.push(r#""instructions":["#);
-        let effects = format_instructions(text, wave, &mut self.rows);
+        let (mut busy_until, mut earlier_effects, mut effects) = (*begin, PackedList::default(), Vec::new());
+        packed.instructions.for_each_piece(&wave.instructions, |piece| {
+            earlier_effects.extend(&effects, store);
+            effects.clear();
+            busy_until = format_instructions(text, piece, busy_until, &mut self.rows, &mut effects);
+            Ok(())
+        })?;
         text.end_list();
+
         text.push(format!(r#","simd":{},"slot":{},"timeline":["#, key.simd, key.slot));
-        text.rows(&wave.timeline, |line, span| {
-            line.number(span.state.0);
-            line.number(span.duration);
-        });
+        packed.timeline.for_each_piece(&wave.timeline, |piece| {
+            format_states(text, piece);
+            take_states(piece)
+        })?;
         text.end_list();
+
         text.push(r#","waitcnt":["#);
-        format_waits(text, effects.into_iter().map(|effect| &self.effects[effect as usize]));
+        let mut counters = Counters::default();
+        earlier_effects.for_each_piece(&effects, |piece| {
+            format_waits(text, piece.iter().map(|&effect| &self.effects[effect as usize]), &mut counters);
+            Ok(())
+        })?;
+        text.end_list();
         text.push("}}");
+        Ok(())
     }
 }
 
-/// Also adds up the costs and returns the effects, as a long wave would miss the cache in a second pass.
+/// Takes and returns the time until which the wave was busy.
+fn count_instructions(instructions: &[Instruction], mut busy_until: i64, rows: &mut [Row]) -> i64 {
+    for instruction in instructions {
+        if let Some(row) = rows.get_mut(instruction.code.0 as usize) {
+            row.cost.add_instruction(instruction, &mut busy_until);
+        }
+    }
+    busy_until
+}
+
+/// Also does the work of [`count_instructions`] and lists the effects, which saves two more passes.
 #[inline(never)]
-fn format_instructions(text: &mut Text<impl Write>, wave: &Wave, rows: &mut [Row]) -> Vec<u32> {
-    let (mut clock, mut busy_until, mut effects) = (Clock::default(), wave.begin, Vec::new());
-    text.lines(&wave.instructions, |line, &instruction| {
+fn format_instructions(
+    text: &mut Text<impl Write>,
+    instructions: &[Instruction],
+    mut busy_until: i64,
+    rows: &mut [Row],
+    effects: &mut Vec<u32>,
+) -> i64 {
+    let mut clock = Clock::default();
+    text.lines(instructions, |line, &instruction| {
         line.text(b"[");
         line.time(&mut clock, instruction.time);
         line.number(instruction.category.0);
@@ -97,11 +135,23 @@ fn format_instructions(text: &mut Text<impl Write>, wave: &Wave, rows: &mut [Row
             effects.push(effect);
         }
     });
-    effects
+    busy_until
 }
 
-fn format_waits<'a>(text: &mut Text<impl Write>, effects: impl Iterator<Item = &'a (u32, Effect)>) {
-    let mut counters = Counters::default();
+#[inline(never)]
+fn format_states(text: &mut Text<impl Write>, states: &[StateSpan]) {
+    text.rows(states, |line, span| {
+        line.number(span.state.0);
+        line.number(span.duration);
+    });
+}
+
+#[inline(never)]
+fn format_waits<'a>(
+    text: &mut Text<impl Write>,
+    effects: impl Iterator<Item = &'a (u32, Effect)>,
+    counters: &mut Counters,
+) {
     for &(id, ref effect) in effects {
         counters.apply(id, effect, |retired| {
             text.lines(retired.iter().enumerate(), |line, (position, &earlier)| {
@@ -116,5 +166,4 @@ fn format_waits<'a>(text: &mut Text<impl Write>, effects: impl Iterator<Item = &
             });
         });
     }
-    text.end_list();
 }

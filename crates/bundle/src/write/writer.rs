@@ -1,9 +1,10 @@
 //! The bundle of one dispatch, from its first wave to its place in the output folder.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::fs::File;
+use std::sync::{Arc, Mutex};
 
-use att_model::{CodeTable, Error, MarkerLayout, Pc, Result, Wave, lock};
+use att_model::{BlockStore, CodeTable, Error, IoContext, MarkerLayout, PackedPart, Pc, Result, Wave, lock};
 
 use crate::names::{self, BundleName};
 use crate::write::code::{self, FunctionMarker, RowCost};
@@ -28,6 +29,7 @@ struct ThreadState {
 pub struct BundleWriter {
     stage: Stage,
     gfxip: u8,
+    store: Arc<BlockStore>,
     /// A thread takes one out for each wave, so there are as many as threads ever wrote at once.
     thread_states: Mutex<Vec<ThreadState>>,
     states: [StateLog; STATES],
@@ -35,11 +37,11 @@ pub struct BundleWriter {
 
 impl BundleWriter {
     /// Starts a bundle for an architecture's major version.
-    pub fn new(output: &OutputFolder, name: BundleName, gfxip: u8) -> Result<Self> {
+    pub fn new(output: &OutputFolder, name: BundleName, gfxip: u8, store: Arc<BlockStore>) -> Result<Self> {
         let stage = output.stage(name)?;
         let states =
             std::array::from_fn(|state| StateLog::new(state as u8, &stage.ui_folder, &stage.scratch()));
-        Ok(Self { stage, gfxip, thread_states: Mutex::default(), states })
+        Ok(Self { stage, gfxip, store, thread_states: Mutex::default(), states })
     }
 
     /// The writer for an engine's other records.
@@ -47,20 +49,21 @@ impl BundleWriter {
         EngineWriter::new(&self.stage.ui_folder, &self.stage.scratch(), shader_engine)
     }
 
-    /// Adds a wave to the statistics and, `with_file`, to everything else.
-    pub fn add_wave(&self, code: &CodeTable, wave: &Wave, with_file: bool) -> Result<()> {
+    /// Adds a wave, which begins with its `packed` part, to the statistics and, `with_file`, to everything else.
+    pub fn add_wave(&self, code: &CodeTable, wave: &Wave, packed: PackedPart, with_file: bool) -> Result<()> {
         let mut thread = lock(&self.thread_states).pop().unwrap_or_default();
         thread.formatter.catch_up(code, self.gfxip);
         if with_file {
-            Text::file(&self.stage.ui_folder.join(names::wave(wave.key)), |text| {
-                thread.formatter.format(text, wave);
-                Ok(())
+            let path = self.stage.ui_folder.join(names::wave(wave.key));
+            let (mut text, mut time) = (Text::new(File::create_new(&path).at("create", &path)?), wave.begin);
+            thread.formatter.format(&mut text, (wave, packed), &self.store, |piece| {
+                time = states::split(time, piece, &mut thread.runs);
+                self.states.iter().zip(&thread.runs).try_for_each(|(log, run)| log.add(run))
             })?;
+            text.finish().at("write", &path)?;
             thread.waves.push((wave.key, wave.begin, wave.end));
-            states::split(wave, &mut thread.runs);
-            self.states.iter().zip(&thread.runs).try_for_each(|(log, run)| log.add(run))?;
         } else {
-            thread.formatter.count(wave);
+            thread.formatter.count(wave, packed)?;
         }
         lock(&self.thread_states).push(thread);
         Ok(())

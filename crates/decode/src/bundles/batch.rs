@@ -1,6 +1,7 @@
 //! Decodes a few dispatches of one process side by side: first all their waves, then the files
 //! that cover a whole dispatch.
 
+use std::mem::take;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,8 +9,9 @@ use std::sync::{Arc, Mutex};
 
 use crate::decoder::Decoder;
 use att_bundle::{BundleWriter, Closing, EngineFiles, EngineWriter, KernelNumbers, OutputFolder, Sidecar};
-use att_model::{Code, CodeTable, Record, Result, Wave, lock};
-use crossbeam_channel::{Receiver, bounded};
+use att_model::{
+    BlockStore, Code, CodeTable, Instruction, PackedPart, Record, Result, Spares, StateSpan, Wave, lock,
+};
 
 use super::horizon::{EngineHorizon, Horizon};
 use super::result::{Decoded, DecodedDispatch, bundle_name};
@@ -24,8 +26,8 @@ use crate::{DecodeOptions, RawDispatch, WaveFiles};
 const QUEUED_INSTRUCTIONS: usize = 1 << 20;
 /// The same without wave files. Counting alone is too quick to be worth that memory.
 const QUEUED_FOR_COUNTING: usize = 1 << 15;
-/// Written waves whose buffers wait to be used again.
-const SPENT_WAVES: usize = 32;
+/// So many packed instructions count as one there.
+const PACKING: usize = 8;
 
 /// A dispatch on its way into a bundle.
 struct PendingBundle {
@@ -41,9 +43,10 @@ impl PendingBundle {
         process: &Arc<Process>,
         raw: &RawDispatch,
         output: &OutputFolder,
+        store: &Arc<BlockStore>,
         options: &DecodeOptions,
     ) -> Result<Self> {
-        let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9))?;
+        let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9), store.clone())?;
         Ok(Self {
             dispatch: Dispatch::new(process, raw, options),
             listing: Listing::new(raw.traces.len()),
@@ -79,14 +82,17 @@ impl PendingBundle {
 
 /// What a thread that decodes leaves to others.
 enum Job<'a> {
-    Wave(&'a BundleWriter, Arc<CodeTable>, Wave),
+    Wave(&'a BundleWriter, Arc<CodeTable>, Wave, Box<PackedPart>),
     StatesUntil(&'a BundleWriter, i64),
 }
 
 struct Sink<'a, 'run> {
     bundle: &'a BundleWriter,
     jobs: &'run JobQueue<'run, Job<'a>>,
-    spent: &'run Receiver<Wave>,
+    spent: &'run Spares,
+    store: &'run Arc<BlockStore>,
+    /// The pieces of the wave that comes next.
+    packed: PackedPart,
     options: &'run DecodeOptions,
     horizon: EngineHorizon<'a>,
     writer: EngineWriter,
@@ -104,14 +110,21 @@ impl Sink<'_, '_> {
 }
 
 impl EngineSink for Sink<'_, '_> {
+    fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]) {
+        self.options.progress.instructions.fetch_add(instructions.len() as u64, Relaxed);
+        self.packed.instructions.extend(instructions, self.store);
+        self.packed.timeline.extend(states, self.store);
+    }
+
     fn wave(&mut self, code: &Arc<CodeTable>, wave: &mut Wave) -> ControlFlow<()> {
-        let (size, begin) = (wave.instructions.len(), wave.begin);
-        self.options.progress.instructions.fetch_add(size as u64, Relaxed);
-        self.jobs.submit(size, Job::Wave(self.bundle, code.clone(), std::mem::take(wave)));
+        self.options.progress.instructions.fetch_add(wave.instructions.len() as u64, Relaxed);
+        let (packed, begin) = (Box::new(take(&mut self.packed)), wave.begin);
+        let size = wave.instructions.capacity() + packed.instructions.len() / PACKING;
+        self.jobs.submit(size, Job::Wave(self.bundle, code.clone(), take(wave), packed));
         if let Some(horizon) = self.horizon.note(begin) {
             self.jobs.offer(Job::StatesUntil(self.bundle, horizon));
         }
-        *wave = self.spent.try_recv().unwrap_or_default();
+        *wave = self.spent.take();
         self.flow()
     }
 
@@ -131,7 +144,8 @@ pub(super) fn decode(
     kernels: &mut KernelNumbers,
     options: &DecodeOptions,
 ) -> Result<Decoded> {
-    let start = |raw: &&RawDispatch| PendingBundle::new(process, raw, output, options);
+    let store = BlockStore::new(output.path());
+    let start = |raw: &&RawDispatch| PendingBundle::new(process, raw, output, &store, options);
     let batch = dispatches.iter().map(start).collect::<Result<Vec<_>>>()?;
     std::thread::scope(|scope| {
         let prepare = || batch.iter().for_each(|pending| pending.dispatch.prepare_disassembler());
@@ -142,7 +156,7 @@ pub(super) fn decode(
             // Loading is slow, so it overlaps the first waves. If no thread starts, the decoder loads it.
             let _ = std::thread::Builder::new().spawn_scoped(scope, prepare);
         }
-        write_waves(&batch, options)
+        write_waves(&batch, &store, options)
     })?;
     let results = close(&batch, &[output.path(), root], kernels, options)?;
     let mut decoded = Decoded::default();
@@ -168,16 +182,33 @@ fn is_failed_read(result: &DecodedDispatch) -> bool {
     has(Code::FileUnreadable) || has_nothing && (has(Code::TraceInvalid) || has(Code::DecoderCrashed))
 }
 
-fn write_waves<'a>(batch: &'a [PendingBundle], options: &DecodeOptions) -> Result<()> {
-    let (give_back, spent) = bounded(SPENT_WAVES);
+fn write_waves<'a>(
+    batch: &'a [PendingBundle],
+    store: &Arc<BlockStore>,
+    options: &DecodeOptions,
+) -> Result<()> {
+    let spent = Spares::default();
     let engines = batch
         .iter()
         .flat_map(|pending| (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, position)));
+    // With few engines, the reading of each sets the pace. It gets at most half of an engine's share of the threads.
+    let more_threads = options.threads() / engines.clone().count().max(1) / 2;
     let decode_engine = |(pending, position): (&'a PendingBundle, usize), jobs: &JobQueue<'_, Job<'a>>| {
         let writer = pending.bundle.engine(pending.dispatch.raw.traces[position].shader_engine);
         let (bundle, horizon) = (&pending.bundle, pending.horizon.engine(position));
-        let mut sink = Sink { bundle, jobs, spent: &spent, options, horizon, writer, status: Ok(()) };
-        let finished = engine::decode(&pending.dispatch, &pending.listing, position, &mut sink)?;
+        let mut sink = Sink {
+            bundle,
+            jobs,
+            spent: &spent,
+            store,
+            packed: PackedPart::default(),
+            options,
+            horizon,
+            writer,
+            status: Ok(()),
+        };
+        let finished =
+            engine::decode(&pending.dispatch, &pending.listing, position, store, more_threads, &mut sink)?;
         let files = sink.status.and_then(|()| sink.writer.finish())?;
         lock(&pending.engines).push((finished, files));
         options.progress.files_done.fetch_add(1, Relaxed);
@@ -188,9 +219,9 @@ fn write_waves<'a>(batch: &'a [PendingBundle], options: &DecodeOptions) -> Resul
         _ => QUEUED_INSTRUCTIONS,
     };
     threads::run(options.threads(), engines, decode_engine, limit, |job| match job {
-        Job::Wave(bundle, code, wave) => {
-            bundle.add_wave(&code, &wave, options.wave_files.includes(wave.key))?;
-            let _ = give_back.try_send(wave);
+        Job::Wave(bundle, code, wave, packed) => {
+            bundle.add_wave(&code, &wave, *packed, options.wave_files.includes(wave.key))?;
+            spent.give_back(wave);
             Ok(())
         }
         Job::StatesUntil(bundle, horizon) => bundle.write_states_until(horizon),
@@ -208,7 +239,7 @@ fn close(
 ) -> Result<Vec<(DecodedDispatch, Sidecar)>> {
     let (mut results, mut tasks) = (Vec::new(), Vec::<(usize, Task<'_>)>::new());
     for PendingBundle { dispatch, listing, bundle, engines, .. } in batch {
-        let mut engines = std::mem::take(&mut *lock(engines));
+        let mut engines = take(&mut *lock(engines));
         engines.sort_by_key(|(finished, _)| finished.health.shader_engine);
         let (finished, files): (Vec<Finished>, Vec<_>) = engines.into_iter().unzip();
         if let Some(loads) = finished.iter().map(|engine| engine.loads.as_deref()).collect::<Option<Vec<_>>>()

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use att_capture::options::DecoderChoice;
 use att_model::{Code, Disassembly, Error, Pc, RecordSink, Result};
 use att_rocm::{Mapping, Search, search_path};
-use att_sqtt::FailureKind;
+use att_sqtt::{FailureKind, Piece, PieceSink, Resources};
 
 pub use self::library::DecoderLibrary;
 pub use self::outcome::{Failure, Outcome};
@@ -145,21 +145,37 @@ impl Decoder {
 
     /// Decodes the trace of one shader engine.
     pub fn decode(&self, trace: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-        let mut outcome = match self.library_for(trace) {
+        let outcome = match self.library_for(trace) {
             // The library would invent waves in bytes that are no trace.
             Some((library, isolation)) if has_header(trace) => {
                 with_library(library, isolation, trace, code, sink)
             }
-            _ => with_builtin(trace, code, sink),
+            _ => from_builtin(att_sqtt::decode_streaming(trace, code, sink)),
         };
-        if outcome.used_bytes <= HEADER_BYTES
-            && trace.len() > HEADER_BYTES
-            && att_sqtt::identify(trace).is_some()
-        {
-            outcome.failure = Some(Failure::AllZeros);
-        }
-        outcome
+        noting_all_zeros(outcome, trace)
     }
+
+    /// The same, but the built-in decoder gives long waves in pieces.
+    pub(crate) fn decode_in_pieces(
+        &self,
+        trace: &[u8],
+        resources: Resources<'_>,
+        code: &mut dyn Disassembly,
+        sink: &mut PieceSink<'_>,
+    ) -> Result<Outcome> {
+        if self.library_for(trace).is_some() {
+            return Ok(self.decode(trace, code, &mut |record| sink(Piece::Record(record))));
+        }
+        Ok(noting_all_zeros(from_builtin(att_sqtt::decode_in_pieces(trace, resources, code, sink)?), trace))
+    }
+}
+
+fn noting_all_zeros(mut outcome: Outcome, trace: &[u8]) -> Outcome {
+    if outcome.used_bytes <= HEADER_BYTES && trace.len() > HEADER_BYTES && att_sqtt::identify(trace).is_some()
+    {
+        outcome.failure = Some(Failure::AllZeros);
+    }
+    outcome
 }
 
 /// Serves no code, for a pass that needs no PCs.
@@ -187,8 +203,7 @@ fn header_failure(trace: &[u8]) -> Option<FailureKind> {
     att_sqtt::decode(start, &mut NoCode, &mut |_| ControlFlow::Break(())).failure.map(|failure| failure.kind)
 }
 
-fn with_builtin(trace: &[u8], code: &mut dyn Disassembly, sink: &mut RecordSink<'_>) -> Outcome {
-    let outcome = att_sqtt::decode_streaming(trace, code, sink);
+fn from_builtin(outcome: att_sqtt::Outcome) -> Outcome {
     Outcome {
         failure: outcome.failure.map(|failure| match failure.kind {
             FailureKind::Empty => Failure::Empty,

@@ -16,6 +16,11 @@ impl<T: Copy> Fifo<T> {
         self.items.push(item);
     }
 
+    /// Those that are not taken yet.
+    pub fn waiting(&mut self) -> &mut [T] {
+        &mut self.items[self.head..]
+    }
+
     #[cold]
     fn make_room(&mut self) {
         self.items.drain(..std::mem::take(&mut self.head));

@@ -4,15 +4,17 @@ pub(crate) mod clock;
 mod counters;
 mod fifo;
 pub(crate) mod op;
+mod scan;
 pub(crate) mod token;
 mod wave;
 
 use att_model::{Event, Occupancy, Pc, Realtime, Record, ShaderData};
 
-use self::clock::{RealtimeWords, TimeResets, USERDATA_3};
+use self::clock::{RealtimeWords, USERDATA_3};
 use self::counters::Counters;
 use self::op::Gfx9Op;
-use self::token::{Block, BulkToken, Token, Tokens, misc};
+use self::scan::{Batch, Round};
+use self::token::{BulkToken, Token, Tokens, misc};
 use self::wave::{Damaged, OpenWave, TrapState};
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
@@ -48,16 +50,20 @@ fn halt_on_break(flow: Flow) -> Result<(), Halt> {
 
 pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outcome: &mut Outcome) -> Flow {
     out.send(Record::GfxIp(9))?;
+    let on_own_thread = out.more_threads() > 1;
     let mut decoder = Decoder::new(header, out, outcome.used_bytes);
-    let mut tokens = Tokens::new(bytes, outcome.used_bytes);
-    match decoder.read(&mut tokens) {
+    let read = scan::scan(Tokens::new(bytes, outcome.used_bytes), on_own_thread, |batch| {
+        batch.rounds.iter().try_for_each(|round| decoder.apply_round(round, batch))?;
+        outcome.cut_token = batch.was_cut;
+        Ok(())
+    });
+    match read {
         Ok(()) => {}
         Err((Halt::Sink, _)) => return Flow::Break(()),
         Err((Halt::Damaged, offset)) => {
             outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset })
         }
     }
-    outcome.cut_token = tokens.was_cut();
     decoder.finish()
 }
 
@@ -102,29 +108,15 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
-    /// Applies every token. A halt comes with the offset of its token.
-    ///
-    /// Each round takes one token of any type, and then in bulk the ISSUE and INST tokens that follow
-    /// it, which are nearly all of a trace.
-    fn read(&mut self, tokens: &mut Tokens<'_>) -> Result<(), (Halt, usize)> {
-        let (mut time, mut resets) = (0, TimeResets::default());
-        let mut block: Block = [BulkToken::default(); _];
-        while let Some(token) = tokens.next() {
-            let token_end = tokens.position;
-            // The timestamp that dates a reset is read ahead of its turn, and must not count twice.
-            let already_used = token_end == resets.used_until;
-            if !already_used {
-                time += token.delta();
-                if token.is_time_reset() {
-                    time = resets.resolve(time, tokens.clone());
-                } else if let Err(halt) = self.apply(time, token) {
-                    return Err((halt, token_end.saturating_sub(token.size())));
-                }
-            }
-            if let Err(offset) = self.apply_block(tokens.read_ahead(&mut time, &mut block)) {
-                return Err((Halt::Damaged, token_end + offset));
-            }
+    /// A halt comes with the offset of its token.
+    fn apply_round(&mut self, round: &Round, batch: &Batch) -> Result<(), (Halt, usize)> {
+        if let Some((time, token)) = round.token {
+            self.apply(time, token).map_err(|halt| (halt, round.token_end.saturating_sub(token.size())))?;
         }
+        let bulk = &batch.bulk[round.bulk.clone()];
+        self.apply_block(bulk).map_err(|offset| (Halt::Damaged, round.token_end + offset))?;
+        let waves = self.waves.iter_mut().flatten().flatten();
+        self.out.progress(round.token_end, waves.map(|wave| &mut **wave));
         Ok(())
     }
 

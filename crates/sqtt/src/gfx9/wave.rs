@@ -1,12 +1,14 @@
 //! One gfx9 wave. ISSUE tokens say when it issued, and INST tokens say later what that was.
 
-use att_model::{Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
+use std::sync::Arc;
+
+use att_model::{BlockStore, Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
 
 use super::fifo::Fifo;
 use super::op::Gfx9Op;
 use super::token::ISSUE_CYCLES;
-use crate::delivery::UnstitchedWave;
 use crate::timeline::{OpenState, stall};
+use crate::unstitched::{KEPT, Open, UnstitchedWave};
 
 const NONE: usize = usize::MAX;
 /// Real waves have two instructions in flight; the bound keeps a crafted trace from taking quadratic time.
@@ -123,7 +125,9 @@ impl OpenWave {
             instruction.time = start;
         }
         match op {
-            Gfx9Op::SET_PC => self.unstitched.anchors.expect(index + 1),
+            Gfx9Op::SET_PC => {
+                self.unstitched.anchors.expect(self.unstitched.packed.instructions.len() + index + 1)
+            }
             Gfx9Op::TRAP => self.enter_trap(),
             _ => {}
         }
@@ -152,15 +156,15 @@ impl OpenWave {
     fn enter_trap(&mut self) {
         self.trap_state = TrapState::Returning;
         self.unstitched.trapped = true;
-        self.unstitched.anchors.postpone(self.unstitched.wave.instructions.len() - 1);
+        self.unstitched.anchors.postpone(self.unstitched.len() - 1);
     }
 
     /// The trap handler jumps back.
     #[cold]
     fn resume(&mut self, time: i64) {
         self.trap_state = TrapState::Active;
+        self.unstitched.anchors.expect(self.unstitched.len());
         let instructions = &mut self.unstitched.wave.instructions;
-        self.unstitched.anchors.expect(instructions.len());
         if let Some(last) = instructions.last_mut().filter(|last| last.category == Category::CONTEXT) {
             last.duration = (time + ISSUE_CYCLES - last.time) as i32;
         }
@@ -182,7 +186,7 @@ impl OpenWave {
 
     pub fn jump_to(&mut self, pc: Pc) {
         if self.trap_state == TrapState::Active {
-            self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
+            self.unstitched.anchors.supply(self.unstitched.len(), pc);
         }
     }
 
@@ -198,6 +202,26 @@ impl OpenWave {
             }
         }
         self.unstitched
+    }
+}
+
+impl Open for OpenWave {
+    fn len(&self) -> usize {
+        self.unstitched.len()
+    }
+
+    /// The replay of a packed instruction is charged to none.
+    fn pack(&mut self, store: &Arc<BlockStore>) {
+        let pending = self.pending.waiting();
+        // Only a crafted trace has so many, and going through them each time would take quadratic time.
+        if pending.len() > KEPT {
+            return;
+        }
+        let gone = self.unstitched.pack(pending.iter().copied().min().unwrap_or(NONE), store);
+        pending.iter_mut().for_each(|index| *index -= gone);
+        for index in self.newest.iter_mut().filter(|index| **index != NONE) {
+            *index = index.checked_sub(gone).unwrap_or(NONE);
+        }
     }
 }
 

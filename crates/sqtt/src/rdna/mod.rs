@@ -155,6 +155,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
             tokens.read_ahead(&mut buffer);
             let in_order = buffer.in_order();
             self.apply_first(if in_tail && in_order > 0 { buffer.len } else { in_order }, &mut buffer)?;
+            self.out.progress(tokens.offset(), self.slots.newest.iter_mut().flatten());
         }
         // Unless it ends on buffered tokens, AMD's decoder reads one more: an inert one at time 0.
         let is_drained = GFXIP == 12 || in_tail && buffer.len == 0;

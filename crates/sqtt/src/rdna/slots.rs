@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use super::wave::OpenWave;
 use crate::Header;
 use crate::bits::Bits;
-use crate::delivery::{Delivery, Flow, UnstitchedWave};
+use crate::delivery::{Delivery, Flow};
 use crate::location::Location;
 use crate::occupancy::OccupancyLog;
 use crate::queue::Queue;
+use crate::unstitched::UnstitchedWave;
 
 const SLOTS: usize = 32;
 

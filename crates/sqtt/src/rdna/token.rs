@@ -32,6 +32,11 @@ impl<'a, const GFXIP: u8> Tokens<'a, GFXIP> {
         Self { bytes, used, position: 0, last_start: 0, previous_start: 0, in_extension: false, clock: 0 }
     }
 
+    /// The bytes that are read.
+    pub fn offset(&self) -> usize {
+        self.position / 8
+    }
+
     fn is_near_end(&self, position: usize) -> bool {
         position + TAIL_BITS >= 8 * self.bytes.len()
     }

@@ -1,12 +1,13 @@
 //! One RDNA wave: its instructions and states, from the tokens that name its slot.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
-use att_model::{Category, CodeIndex, Instruction, Pc, WaveState};
+use att_model::{BlockStore, Category, CodeIndex, Instruction, Pc, WaveState};
 
 use super::ops::{Action, Op};
-use crate::delivery::UnstitchedWave;
 use crate::timeline::{OpenState, stall};
+use crate::unstitched::{Open, UnstitchedWave};
 
 #[derive(Debug)]
 pub(super) struct OpenWave {
@@ -140,12 +141,12 @@ impl OpenWave {
     }
 
     fn expect_pc(&mut self) {
-        self.unstitched.anchors.expect(self.unstitched.wave.instructions.len());
+        self.unstitched.anchors.expect(self.unstitched.len());
     }
 
     pub fn jump_to(&mut self, time: i64, pc: Pc) {
         if self.see_token(time) {
-            self.unstitched.anchors.supply(self.unstitched.wave.instructions.len(), pc);
+            self.unstitched.anchors.supply(self.unstitched.len(), pc);
         }
     }
 
@@ -184,5 +185,15 @@ impl OpenWave {
         {
             self.push(start, 0, time - start, Category::MESSAGE);
         }
+    }
+}
+
+impl Open for OpenWave {
+    fn len(&self) -> usize {
+        self.unstitched.len()
+    }
+
+    fn pack(&mut self, store: &Arc<BlockStore>) {
+        self.unstitched.pack(usize::MAX, store);
     }
 }

@@ -11,7 +11,7 @@ pub(crate) struct Anchor {
 
 #[derive(Debug, Default)]
 pub(crate) struct Anchors {
-    list: Vec<Anchor>,
+    pub list: Vec<Anchor>,
     /// From here to the end of the list, all wait for their PC.
     waiting: usize,
 }
@@ -49,9 +49,5 @@ impl Anchors {
         for anchor in self.list.iter_mut().rev().take(64) {
             anchor.index += usize::from(anchor.index == index);
         }
-    }
-
-    pub fn into_list(self) -> Vec<Anchor> {
-        self.list
     }
 }

@@ -2,13 +2,15 @@
 
 use std::mem::swap;
 
-use att_model::{Category, CodeIndex, Instruction, StateSpan, Wave, WaveState};
+use att_model::{Category, CodeIndex, Instruction, StateSpan, WaveState};
 
 use super::class::Class;
 use super::lines::{LineId, Lines};
 
 /// Real code decides within a few lines; the bound keeps crafted code from taking quadratic time.
 const LONGEST_LOOK_AHEAD: usize = 4096;
+/// The instructions that it may look at.
+pub(super) const INSTRUCTIONS_AHEAD: usize = 2 * LONGEST_LOOK_AHEAD;
 
 /// Whether the instructions `ahead` fit the code from `after` on, with no token spent on the wait before it.
 ///
@@ -46,69 +48,84 @@ pub(super) fn wait_left_no_token(
 
 /// The omitted waits of the wave at hand.
 #[derive(Debug, Default)]
-pub(super) struct OmittedWaits {
-    /// The instruction that each wait precedes, ascending, and the wait's line.
+pub(crate) struct OmittedWaits {
+    /// The instruction that each wait precedes, ascending, and the wait's line, until it is inserted.
     noted: Vec<(usize, LineId)>,
+    /// All that were made for this wave.
     waits: Vec<Instruction>,
     spare_timeline: Vec<StateSpan>,
 }
 
 impl OmittedWaits {
-    pub fn note(&mut self, index: usize, line: LineId) {
+    pub(super) fn clear(&mut self) {
+        self.noted.clear();
+        self.waits.clear();
+    }
+
+    pub(super) fn note(&mut self, index: usize, line: LineId) {
         // A wait fills the time between two instructions, so there is room for one, and none before the first.
         if index > self.noted.last().map_or(0, |&(last, _)| last) {
             self.noted.push((index, line));
         }
     }
 
-    /// Adds an instruction and a waiting state for each wait.
-    pub fn insert_into(&mut self, wave: &mut Wave) {
-        if self.noted.is_empty() {
-            return;
-        }
-        self.waits.clear();
-        for &(index, line) in &self.noted {
-            self.waits.push(wait_before(&mut wave.instructions, index, line));
-        }
-        self.split_timeline(wave);
+    /// Makes the waits that were noted among these instructions.
+    pub(super) fn make_waits(&mut self, instructions: &mut [Instruction]) {
+        self.waits.extend(self.noted.iter().map(|&(index, line)| wait_before(instructions, index, line)));
+    }
 
+    /// Inserts the waits that were made last. One may belong after all of `instructions`.
+    pub(super) fn insert_into(&mut self, instructions: &mut Vec<Instruction>) {
+        let waits = &self.waits[self.waits.len() - self.noted.len()..];
         // From the back, so that each instruction moves only once.
-        let instructions = &mut wave.instructions;
         let mut unmoved = instructions.len();
-        instructions.extend_from_slice(&self.waits);
-        for (earlier, (&(index, _), &wait)) in self.noted.iter().zip(&self.waits).enumerate().rev() {
+        instructions.extend_from_slice(waits);
+        for (earlier, ((index, _), &wait)) in self.noted.drain(..).zip(waits).enumerate().rev() {
             instructions.copy_within(index..unmoved, index + earlier + 1);
             instructions[index + earlier] = wait;
             unmoved = index;
         }
-        self.noted.clear();
     }
 
+    /// Once the walk of a wave that began at `begin` is finished.
+    pub fn for_timeline(&mut self, begin: i64) -> TimelineWaits<'_> {
+        TimelineWaits { waits: &self.waits, end: begin, spare: &mut self.spare_timeline }
+    }
+}
+
+/// The waits that a timeline does not show yet.
+pub(crate) struct TimelineWaits<'a> {
+    waits: &'a [Instruction],
+    /// Of the states so far.
+    end: i64,
+    spare: &'a mut Vec<StateSpan>,
+}
+
+impl TimelineWaits<'_> {
     /// Cuts each wait out of the state that holds it. One that spans two states leaves them as they are.
-    fn split_timeline(&mut self, wave: &mut Wave) {
-        let mut rest = wave.timeline.iter();
-        let Some(mut span) = rest.next().copied() else { return };
-        let mut end = wave.begin + i64::from(span.duration);
-        let split = &mut self.spare_timeline;
-        split.clear();
-        for wait in &self.waits {
-            while end <= wait.time
-                && let Some(&next) = rest.next()
-            {
-                split.push(span);
-                span = next;
-                end += i64::from(span.duration);
-            }
-            let before = i64::from(span.duration) - (end - wait.time);
-            if before >= 0 && end >= wait.end() {
-                split.push(StateSpan { duration: before as i32, ..span });
-                split.push(StateSpan { state: WaveState::WAIT, duration: wait.duration });
-                span.duration = (end - wait.end()) as i32;
-            }
+    pub fn cut_out_of(&mut self, states: &mut Vec<StateSpan>, are_last: bool) {
+        if self.waits.is_empty() {
+            return;
         }
-        split.push(span);
-        split.extend(rest);
-        swap(&mut wave.timeline, split);
+        let (split, mut waits, mut end) = (&mut *self.spare, self.waits, self.end);
+        split.clear();
+        for (index, mut span) in states.iter().copied().enumerate() {
+            end += i64::from(span.duration);
+            while let [wait, later @ ..] = waits
+                && (wait.time < end || are_last && index + 1 == states.len())
+            {
+                waits = later;
+                let before = i64::from(span.duration) - (end - wait.time);
+                if before >= 0 && end >= wait.end() {
+                    split.push(StateSpan { duration: before as i32, ..span });
+                    split.push(StateSpan { state: WaveState::WAIT, duration: wait.duration });
+                    span.duration = (end - wait.end()) as i32;
+                }
+            }
+            split.push(span);
+        }
+        (self.waits, self.end) = (waits, end);
+        swap(states, split);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use att_model::{Category, CodeIndex, Disassembly, Pc, Wave};
+use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc};
 use rustc_hash::FxHashMap;
 
 use super::class::{Class, branch_distance};
@@ -128,8 +128,13 @@ impl<'a> Lines<'a> {
     /// Gives a range of instructions their lines from `cursor` on, for as long as each repeats a
     /// cached match. Returns the first that does not, and the line that it should have run.
     #[inline(never)]
-    pub fn stitch_cached(&self, mut cursor: LineId, wave: &mut Wave, range: Range<usize>) -> (usize, LineId) {
-        let (lifetime, instructions) = (wave.begin..wave.end, &mut wave.instructions[..]);
+    pub fn stitch_cached(
+        &self,
+        mut cursor: LineId,
+        instructions: &mut [Instruction],
+        range: Range<usize>,
+        lifetime: &Range<i64>,
+    ) -> (usize, LineId) {
         let end = range.end.min(instructions.len());
         for index in range.start..end {
             att_model::prefetch_after(instructions, index);
@@ -139,7 +144,7 @@ impl<'a> Lines<'a> {
             }
             instructions[index].code = CodeIndex(cursor);
             if cached.loads_scale {
-                make_room_for_scale_load(instructions, index, &lifetime);
+                make_room_for_scale_load(instructions, index, lifetime);
             }
             cursor = cached.to[usize::from(category == Category::JUMP)];
         }

@@ -10,5 +10,5 @@ mod lines;
 mod scale;
 mod walk;
 
-pub(crate) use self::anchors::Anchors;
-pub(crate) use self::walk::Stitcher;
+pub(crate) use self::anchors::{Anchor, Anchors};
+pub(crate) use self::walk::{Stitcher, Walk};

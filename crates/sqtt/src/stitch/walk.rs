@@ -1,9 +1,12 @@
 //! The walk of one wave along its code.
 
+use std::mem::swap;
+use std::ops::Range;
+
 use att_model::{Category, CodeIndex, Disassembly, Instruction, Pc, Wave};
 
 use super::anchors::Anchor;
-use super::barrier::{OmittedWaits, wait_left_no_token};
+use super::barrier::{INSTRUCTIONS_AHEAD, OmittedWaits, wait_left_no_token};
 use super::class::Class;
 use super::lines::{Exit, LineId, Lines};
 use super::scale::make_room_for_scale_load;
@@ -15,7 +18,7 @@ const MOST_MISSES: u32 = 1000;
 pub(crate) struct Stitcher<'a> {
     gfxip: u8,
     lines: Lines<'a>,
-    omitted_waits: OmittedWaits,
+    pub omitted_waits: OmittedWaits,
     pub lines_skipped: u64,
 }
 
@@ -33,18 +36,17 @@ impl<'a> Stitcher<'a> {
     pub fn pcs(&self) -> &[Pc] {
         &self.lines.pcs
     }
-
-    /// Returns whether the wave could be followed to its last instruction.
-    pub fn stitch(&mut self, wave: &mut Wave, anchors: &[Anchor], omits_barrier_waits: bool) -> bool {
-        let followed = Walk::new(self, wave, anchors, omits_barrier_waits).run();
-        self.omitted_waits.insert_into(wave);
-        followed
-    }
 }
 
-struct Walk<'w, 'a> {
+/// The walk of one wave, which may come a piece at a time.
+pub(crate) struct Walk<'w, 'a> {
     stitcher: &'w mut Stitcher<'a>,
-    wave: &'w mut Wave,
+    /// The part of the wave that is at hand, and how many instructions came before it.
+    pub instructions: Vec<Instruction>,
+    taken: usize,
+    /// The walk pauses here, as the rules need to see some instructions ahead.
+    limit: usize,
+    lifetime: Range<i64>,
     /// Those not reached yet.
     anchors: &'w [Anchor],
     omits_barrier_waits: bool,
@@ -59,63 +61,113 @@ struct Walk<'w, 'a> {
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
-    fn new(
+    pub fn new(
         stitcher: &'w mut Stitcher<'a>,
-        wave: &'w mut Wave,
+        wave: &Wave,
         anchors: &'w [Anchor],
         omits_barrier_waits: bool,
     ) -> Self {
-        Self { stitcher, wave, anchors, omits_barrier_waits, index: 0, cursor: None, misses: 0, masked: 0 }
+        stitcher.omitted_waits.clear();
+        Self {
+            stitcher,
+            instructions: Vec::new(),
+            taken: 0,
+            limit: 0,
+            lifetime: wave.begin..wave.end,
+            anchors,
+            omits_barrier_waits,
+            index: 0,
+            cursor: None,
+            misses: 0,
+            masked: 0,
+        }
     }
 
-    /// Each round places one instruction by the full rules, and then in bulk those that repeat cached matches.
+    pub fn pcs(&self) -> &[Pc] {
+        self.stitcher.pcs()
+    }
+
+    /// Walks as far as it can while more is to come, and replaces `piece` with the instructions that are final.
+    pub fn take_piece(&mut self, piece: &mut Vec<Instruction>) {
+        let ahead = if self.omits_barrier_waits { INSTRUCTIONS_AHEAD } else { 1 };
+        self.limit = self.instructions.len().saturating_sub(ahead);
+        self.run();
+        // The rules also look one instruction back.
+        let count = self.limit.saturating_sub(1);
+        (self.taken, self.index) = (self.taken + count, self.index.saturating_sub(count));
+        self.stitcher.omitted_waits.make_waits(&mut self.instructions);
+        piece.clear();
+        piece.extend_from_slice(&self.instructions[count..]);
+        swap(piece, &mut self.instructions);
+        piece.truncate(count);
+        self.stitcher.omitted_waits.insert_into(piece);
+    }
+
+    /// Walks the wave's last instructions, and puts those that were still at hand before them.
     /// Returns whether it came out exactly at the wave's end.
-    fn run(mut self) -> bool {
-        let count = self.wave.instructions.len();
-        while self.index < count && self.misses < MOST_MISSES {
+    pub fn finish(mut self, last: &mut Vec<Instruction>) -> bool {
+        last.splice(..0, self.instructions.drain(..));
+        swap(last, &mut self.instructions);
+        self.limit = self.instructions.len();
+        self.run();
+        swap(last, &mut self.instructions);
+        self.stitcher.omitted_waits.make_waits(last);
+        self.stitcher.omitted_waits.insert_into(last);
+        self.index == self.limit
+    }
+
+    /// Each round places in bulk the instructions that repeat cached matches, and then one by the full rules.
+    fn run(&mut self) {
+        while self.misses < MOST_MISSES {
+            self.stitch_cached();
             let anchored = self.use_anchors();
-            let Some(&Instruction { category, .. }) = self.wave.instructions.get(self.index) else { break };
+            if self.index >= self.limit {
+                break;
+            }
+            let category = self.instructions[self.index].category;
             if category == Category::CONTEXT {
                 // A context switch is no line of the kernel.
                 self.index += 1;
             } else if let Some(line) = anchored {
                 self.resume_at(line, category);
             } else if self.match_line(category).is_none() {
-                break;
+                self.misses = MOST_MISSES;
             }
-            self.stitch_cached();
         }
-        self.index == count
     }
 
     fn stitch_cached(&mut self) {
         let Some(cursor) = self.cursor else { return };
-        if self.misses >= MOST_MISSES {
-            return;
-        }
-        let next_anchor = self.anchors.first().map_or(usize::MAX, |anchor| anchor.index);
-        let (index, cursor) = self.stitcher.lines.stitch_cached(cursor, self.wave, self.index..next_anchor);
+        let next_anchor = self.anchors.first().map_or(usize::MAX, |anchor| self.place_of(anchor));
+        let range = self.index..next_anchor.min(self.limit);
+        let (index, cursor) =
+            self.stitcher.lines.stitch_cached(cursor, &mut self.instructions, range, &self.lifetime);
         if index > self.index {
             (self.index, self.cursor, self.misses) = (index, Some(cursor), 0);
         }
+    }
+
+    /// An anchor's index among the instructions at hand. One that lies before them counts as passed.
+    fn place_of(&self, anchor: &Anchor) -> usize {
+        anchor.index.saturating_sub(self.taken)
     }
 
     /// The line that an anchor gives to the instruction at hand. Unreadable code is jumped over.
     fn use_anchors(&mut self) -> Option<LineId> {
         let mut found = None;
         while let [anchor, later @ ..] = self.anchors
-            && anchor.index <= self.index
-            && self.index < self.wave.instructions.len()
+            && self.place_of(anchor) <= self.index
+            && self.index < self.limit
         {
             self.anchors = later;
-            if anchor.index < self.index {
+            if self.place_of(anchor) < self.index {
                 continue;
             }
             if let Some(line) = self.stitcher.lines.at(anchor.pc) {
-                self.wave.instructions[self.index].code = CodeIndex(line);
+                self.instructions[self.index].code = CodeIndex(line);
                 found = Some(line);
-            } else if let Some(next) = later.first().filter(|next| next.index > self.index) {
-                self.index = next.index;
+            } else if let Some(next) = later.first().filter(|next| self.place_of(next) > self.index) {
+                self.index = self.place_of(next);
                 found = None;
             }
         }
@@ -131,7 +183,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             line = next;
         }
         let tokens = if lines[line].class == Class::Barrier { 2 } else { 1 };
-        for instruction in self.wave.instructions.iter_mut().skip(self.index).take(tokens) {
+        for instruction in self.instructions.iter_mut().skip(self.index).take(tokens) {
             instruction.code = CodeIndex(line);
             self.index += 1;
         }
@@ -156,19 +208,18 @@ impl<'w, 'a> Walk<'w, 'a> {
             // With no token to say which way it went, the rest is a guess.
             (Class::Branch, _) => return None,
             (Class::Move64, Category::VALU) => {
-                let instruction = &mut self.wave.instructions[self.index];
+                let instruction = &mut self.instructions[self.index];
                 instruction.duration = instruction.duration.max(instruction.stall as i32 + 2);
                 self.accept(id);
             }
             (Class::ScaledMatrix, Category::VALU) => {
-                let lifetime = self.wave.begin..self.wave.end;
-                make_room_for_scale_load(&mut self.wave.instructions, self.index, &lifetime);
+                make_room_for_scale_load(&mut self.instructions, self.index, &self.lifetime);
                 self.cursor = self.stitcher.lines.cache_match(id, category);
                 self.accept(id);
             }
             (Class::Barrier, Category::MESSAGE) => {
                 self.accept(id);
-                let release = self.wave.instructions.get_mut(self.index);
+                let release = self.instructions.get_mut(self.index);
                 if let Some(release) = release.filter(|release| release.category == Category::IMMED) {
                     release.code = CodeIndex(id);
                 }
@@ -186,7 +237,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         let line = &self.stitcher.lines[id];
         if self.stitcher.gfxip == 9 && self.is_swapped_with_next(line.class, category) {
             // The tokens of two neighbours came in the other order.
-            self.wave.instructions.swap(self.index, self.index + 1);
+            self.instructions.swap(self.index, self.index + 1);
             self.cursor = Some(id);
             self.misses += 1;
         } else if self.stitcher.gfxip > 9 && category == Category::IMMED && line.class.is_maskable() {
@@ -205,7 +256,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn is_swapped_with_next(&self, class: Class, category: Category) -> bool {
-        let next = self.wave.instructions.get(self.index + 1);
+        let next = self.instructions.get(self.index + 1);
         next.is_some_and(|next| class == Class::Plain(next.category))
             && self.cursor.is_some_and(|line| self.stitcher.lines[line].class == Class::Plain(category))
     }
@@ -215,7 +266,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         let lines = &mut self.stitcher.lines;
         let omitted = self.omits_barrier_waits
             && lines[id].is_unmatched_barrier_wait
-            && wait_left_no_token(lines, self.cursor, &self.wave.instructions[self.index..]);
+            && wait_left_no_token(lines, self.cursor, &self.instructions[self.index..]);
         if omitted {
             lines[id].class = Class::OmittedWait;
             self.stitcher.omitted_waits.note(self.index, id);
@@ -224,7 +275,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn accept(&mut self, id: LineId) {
-        self.wave.instructions[self.index].code = CodeIndex(id);
+        self.instructions[self.index].code = CodeIndex(id);
         self.stitcher.lines[id].is_unmatched_barrier_wait = false;
         self.index += 1;
         self.misses = 0;

@@ -4,6 +4,7 @@ mod captures;
 mod damage;
 mod gfx9;
 mod markers;
+mod pieces;
 mod rdna;
 mod round_trip;
 mod stale_tail;

@@ -149,7 +149,7 @@ mod tests {
             }
             for (wave, error) in &waves {
                 error.iter().for_each(|error| log.go_ahead(wave.begin + error).unwrap());
-                split(wave, &mut runs);
+                split(wave.begin, &wave.timeline, &mut runs);
                 log.add(&runs[2]).unwrap();
                 let mut time = wave.begin;
                 for span in &wave.timeline {
@@ -177,10 +177,10 @@ mod tests {
             let (folder, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let (log, mut runs) = (StateLog::new(2, folder.path(), scratch.path()), Default::default());
             let read = || std::fs::read(folder.path().join("wstates2.json")).unwrap();
-            split(&long, &mut runs);
+            split(long.begin, &long.timeline, &mut runs);
             log.add(&runs[2]).and_then(|()| log.go_ahead(horizon)).unwrap();
             let ahead = read().len();
-            split(late, &mut runs);
+            split(late.begin, &late.timeline, &mut runs);
             log.add(&runs[2]).and_then(|()| log.go_ahead(horizon)).unwrap();
             let given_up = matches!(*lock(&log.ahead), Ahead::GivenUp);
             log.write().unwrap();

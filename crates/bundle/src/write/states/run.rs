@@ -1,6 +1,6 @@
 //! A wave's timeline as a sorted run of changes for each state, about a byte apiece.
 
-use att_model::Wave;
+use att_model::StateSpan;
 
 use crate::write::spill::put_varint;
 
@@ -45,16 +45,17 @@ impl Run {
     }
 }
 
-/// Splits a wave's timeline by state.
-pub(crate) fn split(wave: &Wave, runs: &mut [Run; STATES]) {
-    let begin = wave.begin.clamp(-LATEST, LATEST);
-    let spans = wave.timeline.iter().scan(begin, |clock, span| {
+/// Splits by state a wave's timeline, or the piece of it that begins at `begin`. Returns where that ends.
+#[inline(never)]
+pub(crate) fn split(begin: i64, timeline: &[StateSpan], runs: &mut [Run; STATES]) -> i64 {
+    let begin = begin.clamp(-LATEST, LATEST);
+    let spans = timeline.iter().scan(begin, |clock, span| {
         let start = std::mem::replace(clock, *clock + i64::from(span.duration));
         Some((usize::from(span.state.0), start, *clock))
     });
     let spans = spans.filter(|&(state, ..)| state < STATES);
     // Unlike `all`, this is vectorised.
-    if wave.timeline.iter().fold(0, |signs, span| signs | span.duration) >= 0 {
+    if timeline.iter().fold(0, |signs, span| signs | span.duration) >= 0 {
         runs.iter_mut().for_each(|run| run.restart(begin));
         spans.for_each(|(state, start, end)| runs[state].push_span(start, end));
     } else {
@@ -65,4 +66,5 @@ pub(crate) fn split(wave: &Wave, runs: &mut [Run; STATES]) {
         runs.iter_mut().for_each(|run| run.restart(changes.first().map_or(begin, |change| change.0)));
         changes.into_iter().for_each(|(time, exit, state)| runs[state].push(time, exit));
     }
+    begin + timeline.iter().map(|span| i64::from(span.duration)).sum::<i64>()
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::write::spill::{Appender, Spill, put_varint, take_varint};
+use crate::write::spill::{Appender, Spill, Spilled, put_varint, take_varint};
 use crate::write::text::{Clock, Text};
 
 /// Cycles per step of the sweep: its counts stay in the first-level cache.
@@ -52,7 +52,7 @@ impl Sweep {
     }
 
     /// Writes the count at each distinct time, in whole windows before `horizon`.
-    pub fn advance(&mut self, changes: &[u8], horizon: i64) -> io::Result<()> {
+    pub fn advance(&mut self, changes: &Spilled, horizon: i64) -> io::Result<()> {
         let mut window = Window { base: 0, sums: [0; WINDOW], touched: [0; WINDOW] };
         let (mut list, mut new_steps) = ([0; WINDOW], Vec::new());
         while let Some(base) = self.next_time().filter(|base| base + WINDOW as i64 <= horizon) {
@@ -69,6 +69,9 @@ impl Sweep {
                 rest.map(|rest| *cursor = rest.parked(cursor.rest.end)).is_some()
             });
             self.write_counts(&mut window, &mut list, &mut new_steps);
+            if self.steps.len() % Spilled::RESIDENT + new_steps.len() >= Spilled::RESIDENT {
+                changes.release_pages();
+            }
             self.steps.write_all(&new_steps)?;
             new_steps.clear();
         }
@@ -93,8 +96,9 @@ impl Sweep {
     }
 
     /// Writes the rest of the file.
-    pub fn finish(mut self, changes: &[u8]) -> io::Result<()> {
+    pub fn finish(mut self, changes: &Spilled) -> io::Result<()> {
         self.advance(changes, i64::MAX)?;
+        changes.release_pages();
         self.text.end_list();
         self.text.push(r#","time":["#);
         write_times(&self.steps.finish()?, &mut self.text);
@@ -170,10 +174,13 @@ impl Window {
 }
 
 #[inline(never)]
-fn write_times(mut steps: &[u8], text: &mut Text<impl Write>) {
-    let (mut time, mut clock) = (0, Clock::default());
-    text.lines(std::iter::from_fn(|| take_varint(&mut steps)), |line, step| {
-        time += step as i64;
-        line.time(&mut clock, time);
-    });
+fn write_times(steps: &Spilled, text: &mut Text<impl Write>) {
+    let (mut time, mut clock, mut rest) = (0, Clock::default(), &steps[..]);
+    while !rest.is_empty() {
+        text.lines(std::iter::from_fn(|| take_varint(&mut rest)).take(Spilled::RESIDENT), |line, step| {
+            time += step as i64;
+            line.time(&mut clock, time);
+        });
+        steps.release_pages();
+    }
 }
