@@ -62,12 +62,14 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
             }
             stage = survey.model().map_or(Stage::Waiting, |model| {
                 let mut measure = Measure::new(capabilities(source, survey, &model, None), model);
-                waves.drain(..).for_each(|wave| measure.add(code, &wave, survey.lateness.saturating_mul(2)));
+                waves
+                    .drain(..)
+                    .for_each(|mut wave| measure.add(code, &mut wave, with_margin(survey.lateness)));
                 Stage::Measuring(Box::new(measure))
             });
         }
         if let Stage::Measuring(measure) = &mut stage {
-            measure.add(code, wave, survey.lateness.saturating_mul(2));
+            measure.add(code, wave, with_margin(survey.lateness));
         }
     })?;
 
@@ -81,20 +83,23 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     let (held, measured) = match stage {
         Stage::Holding(waves) => (Some(waves), None),
         Stage::Measuring(measure) => {
-            (None, measure.holds_for(capabilities, &model).then(|| measure.finish()))
+            let measured = measure.holds_for(capabilities, &model).then(|| measure.finish());
+            (None, measured.filter(|measured| !measured.overtaken).map(|measured| measured.tally))
         }
         Stage::Waiting => (None, None),
     };
     let measure_all = |model: &Model| -> Result<Tally> {
         let mut measure = Measure::new(capabilities, model.clone());
         match &held {
-            Some(waves) => waves.iter().for_each(|wave| measure.add(&trace.code, wave, survey.lateness)),
+            Some(waves) => {
+                waves.iter().for_each(|wave| measure.add(&trace.code, &mut wave.clone(), survey.lateness))
+            }
             None => drop(source.stream(&mut |code, wave| {
                 measure.add(code, wave, survey.lateness);
                 ControlFlow::Continue(())
             })?),
         }
-        Ok(measure.finish())
+        Ok(measure.finish().tally)
     };
     let mut tally = measured.map_or_else(|| measure_all(&model), Ok)?;
     check_selection(scope, &tally)?;
@@ -115,6 +120,13 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
     let mut analysis = Analysis { report, model, trace, focus_rows, batches, observations };
     (analysis.report.bound, analysis.report.findings) = analysis.judge(&Thresholds::default());
     Ok(analysis)
+}
+
+/// How late a wave that is still to come is taken to be, at most. A wrong guess costs a second pass, and a cautious
+/// one the memory of the waves that are held meanwhile. So very long waves get less of a margin.
+fn with_margin(lateness: u64) -> u64 {
+    const LONG_CYCLES: u64 = 1 << 20;
+    lateness.saturating_add(lateness.min(LONG_CYCLES).max(lateness / 2))
 }
 
 /// `trace` is there once the stream has ended.

@@ -48,6 +48,17 @@ impl Model {
 
     /// As [`Self::timeline`], reusing the buffers of an earlier one.
     pub fn fill(&self, wave: &Wave, timeline: &mut Timeline) {
+        timeline.copy_records(wave);
+        self.explain_records(wave, timeline);
+    }
+
+    /// As [`Self::fill`] without the copy: it swaps the wave's instructions for a spent buffer.
+    pub(crate) fn fill_taking(&self, wave: &mut Wave, timeline: &mut Timeline) {
+        std::mem::swap(&mut timeline.records, &mut wave.instructions);
+        self.explain_records(wave, timeline);
+    }
+
+    fn explain_records(&self, wave: &Wave, timeline: &mut Timeline) {
         timeline.cut(wave, &self.program, self.lds_latency);
         if let Some(&lost_at) = self.lost_at.get(&wave.key.shader_engine) {
             timeline.resolved_until = timeline.resolved_until.min(lost_at);
@@ -189,6 +200,7 @@ impl Survey {
         self.program.extend(code);
         self.add_edges(wave);
         if self.instructions < SAMPLED_INSTRUCTIONS {
+            self.timeline.copy_records(wave);
             self.timeline.cut(wave, &self.program, DEFAULT_LDS_LATENCY);
             let waits = self.timeline.waits.iter().filter(|wait| wait.class == Class::WaitLds);
             let measured = waits.filter(|wait| wait.stall > 0 && wait.culprit.is_some() && !wait.estimated);

@@ -1,114 +1,121 @@
 //! Adds waves up, in memory that does not grow with their number.
+//!
+//! A wave passes three threads. The caller's cuts it into a timeline, the second adds what it tells by itself, and the
+//! third what it did together with others.
 
 mod ledger;
 mod samples;
 mod selected;
 mod tally;
+mod units;
 mod waits;
 mod wave;
+mod worker;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use att_model::{CodeTable, Wave};
+use att_model::{CodeTable, HUGE_ITEM, Spares, Wave};
 
-use crate::pipe::{Capabilities, ComputeUnit, HeldWave};
+use crate::pipe::{Capabilities, HeldWave};
 use crate::replay::Script;
 use crate::{Model, Timeline};
 pub(crate) use ledger::Ledger;
 pub(crate) use samples::Sample;
 pub(crate) use selected::SelectedPart;
 pub(crate) use tally::{LoopTally, Tally};
+use units::{Arrival, Units};
 pub(crate) use waits::WaitTally;
-
-/// Waves are held for the matrix pipe until they have this many slices.
-const HELD_SLICES: usize = 1 << 18;
+use worker::Worker;
 
 /// One pass over the waves of a dispatch.
 pub(crate) struct Measure {
     capabilities: Capabilities,
     model: Model,
-    tally: Tally,
+    spent: Arc<Spares<Timeline>>,
+    waves: Worker<CutWave, Waves>,
+}
+
+/// The result of a pass.
+pub(crate) struct Measured {
+    pub tally: Tally,
+    /// A wave came later than the `lateness` of an earlier one allowed, so the sums are not to be trusted.
+    pub overtaken: bool,
+}
+
+/// What the first step gives the second. [`Arrival`] explains the numbers.
+struct CutWave {
+    /// The wave without its lists.
+    head: Wave,
     timeline: Timeline,
-    engine: u32,
-    units: BTreeMap<u8, ComputeUnit>,
-    latest_end: i64,
-    /// Every wave of the engine that began before this was taken to have come.
-    horizon: i64,
-    /// One came after all.
-    overtaken: bool,
-    held: usize,
-    held_limit: usize,
+    rows: usize,
+    lateness: u64,
+}
+
+/// The second step.
+struct Waves {
+    model: Model,
+    tally: Tally,
+    spent: Arc<Spares<Timeline>>,
+    units: Worker<Arrival, Units>,
 }
 
 impl Measure {
     pub fn new(capabilities: Capabilities, model: Model) -> Self {
-        Self {
+        let spent = Arc::<Spares<Timeline>>::default();
+        let waves = Waves {
+            model: model.clone(),
             tally: Tally::new(capabilities, &model),
-            capabilities,
-            model,
-            timeline: Timeline::default(),
-            engine: 0,
-            units: BTreeMap::new(),
-            latest_end: i64::MIN,
-            horizon: i64::MIN,
-            overtaken: false,
-            held: 0,
-            held_limit: HELD_SLICES,
-        }
+            spent: spent.clone(),
+            units: Worker::start(Units::new(capabilities, &model), Units::add),
+        };
+        Self { capabilities, model, spent, waves: Worker::start(waves, Waves::add) }
     }
 
     /// `lateness` is how long before the latest end so far a wave that is still to come may have begun.
-    pub fn add(&mut self, code: &CodeTable, wave: &Wave, lateness: u64) {
+    /// It takes the wave's instructions.
+    pub fn add(&mut self, code: &CodeTable, wave: &mut Wave, lateness: u64) {
         if wave.instructions.is_empty() {
             return;
         }
-        if wave.key.shader_engine != self.engine {
-            self.finish_engine();
-            self.engine = wave.key.shader_engine;
-        }
         self.model.program.extend(code);
-        self.tally.grow(self.model.program.len());
-        self.model.fill(wave, &mut self.timeline);
-        let selected = self.tally.add_wave(&self.model, wave, &self.timeline);
-
-        let life = self.timeline.span;
-        self.overtaken |= life.start < self.horizon;
-        self.latest_end = self.latest_end.max(life.end);
-        let (serial, stays) = (self.tally.waves.count as u32, self.model.stays(&self.timeline));
-        let mut held = HeldWave::new(wave.key, serial, &self.timeline, selected, stays, self.capabilities);
-        let unit = self.units.entry(wave.cu).or_default();
-        if self.capabilities.whole_workgroups && !unit.window.is_closed() {
-            held.script = Script::new(wave.key.simd, &self.timeline, self.model.focus);
-        }
-        self.held += held.weight();
-        unit.add(held, &self.model.scope);
-        if self.held > self.held_limit {
-            self.horizon = self.horizon.max(self.latest_end.saturating_sub_unsigned(lateness));
-            self.units.values_mut().for_each(|unit| unit.advance(Some(self.horizon), &mut self.tally));
-            self.held = self.units.values().map(ComputeUnit::weight).sum();
-            self.held_limit = HELD_SLICES.max(self.held + self.held / 2);
-        }
+        let mut timeline = self.spent.take();
+        self.model.fill_taking(wave, &mut timeline);
+        let (head, size) =
+            (Wave { instructions: Vec::new(), timeline: Vec::new(), ..*wave }, timeline.records.capacity());
+        self.waves.send(CutWave { head, timeline, rows: self.model.program.len(), lateness }, size);
     }
 
-    /// Whether what it took on trust is true of the whole trace.
+    /// Whether the capabilities and the model that it took on trust are those of the whole trace.
     pub fn holds_for(&self, capabilities: Capabilities, model: &Model) -> bool {
-        !self.overtaken && self.capabilities == capabilities && self.model.agrees_with(model)
+        self.capabilities == capabilities && self.model.agrees_with(model)
     }
 
-    pub fn finish(mut self) -> Tally {
-        self.finish_engine();
-        self.tally.close();
-        self.tally
+    pub fn finish(self) -> Measured {
+        let Waves { mut tally, units, spent, .. } = self.waves.finish();
+        // The waves that are still held need the memory.
+        drop((spent, self.spent));
+        let units = units.finish();
+        let overtaken = units.overtaken;
+        tally.take_over(units.finish());
+        tally.close();
+        Measured { tally, overtaken }
     }
+}
 
-    fn finish_engine(&mut self) {
-        for (cu, mut unit) in std::mem::take(&mut self.units) {
-            unit.advance(None, &mut self.tally);
-            self.tally.waves.units.insert((self.engine, cu));
-            if unit.waves_in_focus > self.tally.window.0 && !unit.window.is_empty() {
-                self.tally.window = (unit.waves_in_focus, unit.window);
-            }
+impl Waves {
+    fn add(&mut self, CutWave { head, mut timeline, rows, lateness }: CutWave) {
+        let (capabilities, tally) = (self.tally.capabilities, &mut self.tally);
+        tally.grow(rows);
+        let selected = tally.add_wave(&self.model, &head, &timeline);
+        let (serial, stays) = (tally.waves.count as u32, self.model.stays(&timeline));
+        let mut wave = HeldWave::new(head.key, serial, &mut timeline, selected, stays, capabilities);
+        if capabilities.whole_workgroups {
+            wave.script = Script::new(head.key.simd, &timeline, self.model.focus);
         }
-        (self.latest_end, self.horizon, self.held, self.held_limit) = (i64::MIN, i64::MIN, 0, HELD_SLICES);
+        if timeline.records.capacity() < HUGE_ITEM {
+            self.spent.give_back(timeline);
+        }
+        let (size, dropped_samples) = (wave.weight() / 2, tally.samples.dropped);
+        self.units.send(Arrival { wave, cu: head.cu, rows, lateness, dropped_samples }, size);
     }
 }

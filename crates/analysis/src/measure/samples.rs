@@ -47,7 +47,7 @@ pub(crate) struct Samples {
     kept: BTreeMap<u64, Sample>,
     size: usize,
     /// The lowest key that was dropped.
-    dropped: Option<u64>,
+    pub dropped: Option<u64>,
 }
 
 impl Samples {

@@ -18,8 +18,8 @@ pub(crate) struct SelectedPart {
     /// All of it in order, and whether each segment is in the focus.
     pub segments: Vec<(Span, bool)>,
     pub runs: Vec<LoopRun>,
-    /// The keys of its iterations that were sampled.
-    pub sample_keys: Vec<u64>,
+    /// Its iterations that were sampled, by their keys.
+    pub samples: Vec<(u64, Span)>,
     /// Its iterations of the focus, and their cycles.
     pub iterations: u64,
     pub iteration_cycles: u64,
@@ -27,7 +27,7 @@ pub(crate) struct SelectedPart {
 
 impl SelectedPart {
     pub fn sums_only(self) -> Self {
-        Self { runs: Vec::new(), sample_keys: Vec::new(), ..self }
+        Self { runs: Vec::new(), samples: Vec::new(), ..self }
     }
 
     pub fn span(&self) -> Span {

@@ -69,6 +69,8 @@ pub(crate) struct PipeTally {
     pub focus_blame: Ledger,
     /// The part of that which a wave caused by being late for a barrier.
     pub focus_via_barrier: Ledger,
+    /// When the pipe was busy in each sample, by its key, until the samples get it.
+    pub busy_in_samples: BTreeMap<u64, Vec<Span>>,
 }
 
 #[derive(Debug)]
@@ -142,6 +144,24 @@ impl Tally {
             [blame, hidden, focus_hidden, focus_blame, focus_via_barrier]
                 .into_iter()
                 .for_each(|sums| sums.grow(rows));
+        }
+    }
+
+    /// Takes the sums that waves make together, which another thread has kept in a tally of its own.
+    pub fn take_over(&mut self, units: Self) {
+        let WaveCounts { units: traced, simds, peak_per_simd, .. } = units.waves;
+        (self.waves.units, self.waves.simds, self.waves.peak_per_simd) = (traced, simds, peak_per_simd);
+        (self.workgroups, self.barrier_delays) = (units.workgroups, units.barrier_delays);
+        (self.on_simd, self.on_unit, self.window) = (units.on_simd, units.on_unit, units.window);
+        self.pipe = units.pipe;
+        for (own, other) in self.loops.iter_mut().zip(units.loops) {
+            (own.idle, own.via_barrier) = (other.idle, other.via_barrier);
+            (own.busy, own.busy_own) = (other.busy, other.busy_own);
+        }
+        for (key, busy) in std::mem::take(&mut self.pipe.busy_in_samples) {
+            if let Some(sample) = self.samples.get_mut(key) {
+                sample.busy = busy;
+            }
         }
     }
 

@@ -39,14 +39,16 @@ impl Tally {
             let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
             self.first_iteration_gaps += gaps.map(|slice| slice.span.cycles()).sum::<u64>();
         }
-        let sample_keys = focus_iterations
+        let samples = focus_iterations
             .iter()
-            .filter_map(|iteration| self.samples.offer(wave.key, iteration, timeline))
+            .filter_map(|iteration| {
+                Some((self.samples.offer(wave.key, iteration, timeline)?, iteration.span))
+            })
             .collect();
         Some(SelectedPart {
             segments,
             runs,
-            sample_keys,
+            samples,
             iterations: focus_iterations.len() as u64,
             iteration_cycles: focus_iterations.iter().map(|iteration| iteration.span.cycles()).sum(),
         })

@@ -30,10 +30,11 @@ pub(crate) struct HeldWave {
 }
 
 impl HeldWave {
+    /// It may take the timeline's slices.
     pub fn new(
         key: WaveKey,
         serial: u32,
-        timeline: &Timeline,
+        timeline: &mut Timeline,
         selected: Option<SelectedPart>,
         stays: Vec<Span>,
         capabilities: Capabilities,
@@ -55,7 +56,7 @@ impl HeldWave {
             settled: false,
         };
         if capabilities.matrix || (capabilities.whole_workgroups && !wave.barriers.is_empty()) {
-            wave.slices = timeline.slices.clone();
+            wave.slices = timeline.slices.take();
         }
         if !capabilities.matrix {
             // With no pipe to model, only its barriers and iteration sums are worth their memory.

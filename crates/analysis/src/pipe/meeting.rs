@@ -18,6 +18,8 @@ pub(super) struct Meeting {
     pub approach: Span,
     /// Whether it falls into the chosen cycles of one of its waves.
     pub is_chosen: bool,
+    /// Among its slices, the first of the approach, or one just before.
+    first_slice: usize,
     /// For each class, the share of the late wave's cycles that the others did not spend.
     excess_shares: [f32; Class::ALL.len()],
     /// Those cycles in all.
@@ -42,6 +44,7 @@ impl Meeting {
             || waves.iter().enumerate().filter_map(|(index, wave)| Some((index, wave.approach(number)?)));
         let (late, approach) =
             approaches().max_by_key(|&(index, approach)| (approach.end, Reverse(index)))?;
+        let first_slice = positions[late];
         let (mut own, mut others) = (Cycles::default(), Cycles::default());
         for (index, approach) in approaches() {
             let sums = if index == late { &mut own } else { &mut others };
@@ -52,7 +55,8 @@ impl Meeting {
         let is_chosen = approaches().any(|(index, approach)| {
             waves[index].selected.as_ref().is_some_and(|part| part.span().contains(approach.end))
         });
-        let mut meeting = Self { late, approach, is_chosen, excess_shares: Default::default(), excess: 0.0 };
+        let mut meeting =
+            Self { late, approach, is_chosen, first_slice, excess_shares: Default::default(), excess: 0.0 };
         let other_waves = approaches().count() as u64 - 1;
         for (class, cycles) in own.iter().filter(|_| other_waves > 0) {
             let excess = cycles.saturating_sub(others[class] / other_waves);
@@ -72,9 +76,11 @@ impl Meeting {
         let scale = cycles as f64 / f64::from(self.excess);
         // Starting from a half rounds each running sum to the nearest cycle.
         let (mut due, mut given) = (0.5, 0);
-        late.slices.each(self.approach, |_, length, charge| {
-            due += length as f64 * f64::from(self.excess_shares[charge.class() as usize]) * scale;
-            let until = (due as u64).min(cycles);
+        let shares = self.excess_shares.map(f64::from);
+        // Signed numbers convert to and from floats several times as fast.
+        late.slices.resume(&mut { self.first_slice }, self.approach, |_, length, charge| {
+            due += length as i64 as f64 * shares[charge.class() as usize] * scale;
+            let until = (due as i64 as u64).min(cycles);
             if until > given {
                 give(until - given, charge);
                 given = until;

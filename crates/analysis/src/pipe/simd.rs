@@ -195,9 +195,7 @@ fn settle(wave: &HeldWave, selected: &SelectedPart, labels: &Labels, tally: &mut
             wave.slices.resume(&mut position, busy, |_, cycles, charge| hidden.add(charge, cycles));
         }
     }
-    for &key in &selected.sample_keys {
-        if let Some(sample) = tally.samples.get_mut(key) {
-            sample.busy = labels.busy_within(sample.span).collect();
-        }
+    for &(key, span) in &selected.samples {
+        pipe.busy_in_samples.insert(key, labels.busy_within(span).collect());
     }
 }

@@ -15,11 +15,16 @@ const ISSUE_CYCLES: i64 = 4;
 const BRANCH_BUBBLE: i64 = 16;
 
 impl Timeline {
+    pub(crate) fn copy_records(&mut self, wave: &Wave) {
+        self.records.clone_from(&wave.instructions);
+    }
+
     /// Fills everything but the loops. `lds_latency` splits a wait for both LDS and vector memory.
+    /// The wave's instructions must be in `records`, as by [`Self::copy_records`].
     pub(crate) fn cut(&mut self, wave: &Wave, program: &Program, lds_latency: u64) {
         let begin = wave.begin.clamp(Span::ALL.start, Span::ALL.end);
         self.span = Span::new(begin, wave.end.clamp(begin, begin + Slices::MAX_CYCLES));
-        self.merge_records(wave, program);
+        self.merge_records(program);
         self.waits.clear();
         self.matrix.clear();
         self.barriers.clear();
@@ -42,30 +47,33 @@ impl Timeline {
         (self.records, self.slices) = (records, slices);
     }
 
-    /// Copies the records, with their times inside the wave's life and one record for each barrier.
-    fn merge_records(&mut self, wave: &Wave, program: &Program) {
-        let Self { records, span, .. } = self;
-        let copy = |record: &Instruction| {
-            let code =
-                if matches!(program.op(record.code), Op::Unresolved) { CodeIndex::NONE } else { record.code };
-            Instruction { time: record.time.max(span.start).min(span.end), code, ..*record }
-        };
-        records.clear();
-        // A barrier is a MESSAGE for the arrival and then an IMMED for the stay, so a stay can only open a
-        // part. The rest of each part is copied in bulk.
-        for mut part in wave.instructions.split_inclusive(|record| record.category == Category::MESSAGE) {
-            if let [stay, rest @ ..] = part
-                && stay.category == Category::IMMED
-                && program.op(stay.code) == Op::Barrier
-                && let Some(arrival) = records.last_mut().filter(|arrival| arrival.code == stay.code)
+    /// Brings the records' times inside the wave's life, and leaves one record for each barrier.
+    fn merge_records(&mut self, program: &Program) {
+        let (records, span) = (&mut self.records[..], self.span);
+        let (mut kept, mut after_message) = (0, false);
+        for index in 0..records.len() {
+            let mut record = records[index];
+            let op = program.op(record.code);
+            record.time = record.time.max(span.start).min(span.end);
+            if matches!(op, Op::Unresolved) {
+                record.code = CodeIndex::NONE;
+            }
+            // A barrier is a MESSAGE for the arrival and then an IMMED for the stay.
+            if std::mem::replace(&mut after_message, record.category == Category::MESSAGE)
+                && record.category == Category::IMMED
+                && op == Op::Barrier
+                && let Some(arrival) =
+                    records[..kept].last_mut().filter(|arrival| arrival.code == record.code)
             {
-                arrival.duration = (copy(stay).end() - arrival.time).clamp(0, i32::MAX.into()) as i32;
+                arrival.duration = (record.end() - arrival.time).clamp(0, i32::MAX.into()) as i32;
                 arrival.stall = arrival.duration as u32;
                 arrival.category = Category::IMMED;
-                part = rest;
+                continue;
             }
-            records.extend(part.iter().map(copy));
+            records[kept] = record;
+            kept += 1;
         }
+        self.records.truncate(kept);
     }
 }
 

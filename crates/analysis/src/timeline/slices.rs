@@ -56,6 +56,14 @@ impl Slices {
         self.packed.len()
     }
 
+    /// Moves the slices out, and leaves room for those of a like wave.
+    pub(crate) fn take(&mut self) -> Self {
+        let room = Vec::with_capacity(self.len() + self.len() / 8);
+        let mut packed = std::mem::replace(&mut self.packed, room);
+        packed.shrink_to_fit();
+        Self { begin: self.begin, packed }
+    }
+
     #[inline]
     fn unpack(&self, packed: u64) -> (i64, Charge) {
         (self.begin + (packed >> END_SHIFT) as i64, Charge(packed as u32 & ((1 << END_SHIFT) - 1)))
