@@ -1,144 +1,34 @@
-//! The speed and memory of decoding, as ratios measured in one run. `docs/performance.md` has the method.
+//! The speed and memory of the commands, as ratios measured in one run. `docs/performance.md` has the method.
 //!
-//!     cargo bench --bench decode [-- [--huge] [NAME or FOLDER]...]
+//!     [ATT_LAUNCH_EARLIER=BINARY] cargo bench --bench decode [-- [--all] [NAME or FOLDER]...]
 
 mod measure;
+mod row;
+mod step;
 mod table;
 mod traces;
 
-use std::path::Path;
 use std::process::Command;
 
-use att_decode::DecoderLibrary;
-
-use crate::measure::{alone, peak_anonymous_mib, seconds, warm};
-use crate::traces::Trace;
-
-const BINARY: &str = env!("CARGO_BIN_EXE_att-launch");
+use crate::row::{Growth, LongWaves, Row};
+use crate::step::{Bench, Step, att_launch};
+use crate::traces::{SCALED_GFX950, Trace};
 
 /// The commands take turns for this many rounds, so that each meets a quiet spell of a shared machine.
-const ROUNDS: usize = 9;
-/// For the 1 GB traces, whose runs outlast such spells.
-const LONG_ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
+/// The same with `--all`.
+const ALL_ROUNDS: usize = 9;
 
-/// The seconds that each thing takes on one trace.
-#[derive(Clone, Copy)]
-struct Times {
-    builtin_alone: f64,
-    library_alone: Option<f64>,
-    decode: f64,
-    decode_with_library: Option<f64>,
-    stats_only: f64,
-    one_wave: f64,
-    copy: f64,
-    validate: f64,
-    report: f64,
-}
-
-impl Times {
-    fn best(self, other: Self) -> Self {
-        let least = |a: Option<f64>, b| Some(a?.min(b?));
-        Self {
-            builtin_alone: self.builtin_alone.min(other.builtin_alone),
-            library_alone: least(self.library_alone, other.library_alone),
-            decode: self.decode.min(other.decode),
-            decode_with_library: least(self.decode_with_library, other.decode_with_library),
-            stats_only: self.stats_only.min(other.stats_only),
-            one_wave: self.one_wave.min(other.one_wave),
-            copy: self.copy.min(other.copy),
-            validate: self.validate.min(other.validate),
-            report: self.report.min(other.report),
-        }
+fn steps(trace: &Trace, all: bool) -> Vec<Step> {
+    use Step::*;
+    let mut steps = vec![Decode, EarlierDecode, Copy, Report];
+    if trace.name == SCALED_GFX950 || trace.is_own() {
+        steps.extend([Capture, View, Package, Export, Profile, Replay]);
     }
-}
-
-/// Everything that is measured on one trace.
-struct Row {
-    trace: Trace,
-    bundle_bytes: u64,
-    rounds: Vec<Times>,
-    decode_mib: f64,
-    decode_with_library_mib: Option<f64>,
-    report_mib: f64,
-}
-
-impl Row {
-    fn best(&self) -> Times {
-        self.rounds.iter().copied().reduce(Times::best).expect("a round")
+    if all {
+        steps.extend([BuiltinAlone, LibraryAlone, DecodeWithLibrary, StatsOnly, OneWave, Validate]);
     }
-}
-
-/// By what factors a 1 GB trace costs more than its 100 MB twin.
-struct Growth {
-    name: String,
-    time: f64,
-    memory: f64,
-}
-
-fn att_launch(arguments: &[&str], path: &Path) -> Command {
-    let mut command = Command::new(BINARY);
-    command.args(arguments).arg(path);
-    command
-}
-
-fn decode(trace: &Trace, decoder: &str, flags: &[&str], output: &Path) -> Command {
-    let mut command = att_launch(&["decode", "--decoder", decoder, "--output"], output);
-    command.arg(&trace.folder).args(flags);
-    command
-}
-
-fn measure(trace: Trace, library: Option<&DecoderLibrary>, scratch: &Path) -> Row {
-    eprintln!("measuring {}", trace.name);
-    let (bundle, other) = (scratch.join("bundle"), scratch.join("other"));
-    let with_library = || decode(&trace, "library", &[], &other);
-    let report = || att_launch(&["report", "--decoder", "builtin"], &trace.folder);
-    let checked = |flags: &[&str], output| {
-        let time = warm(|| seconds(&mut decode(&trace, "builtin", flags, output), Some(output)));
-        trace.check_sums(output);
-        time
-    };
-    let copy =
-        || seconds(Command::new("cp").args(["-r", "--reflink=never"]).arg(&bundle).arg(&other), Some(&other));
-    let round = || Times {
-        builtin_alone: warm(|| alone(&trace.folder, None)),
-        library_alone: library.map(|library| warm(|| alone(&trace.folder, Some(library)))),
-        decode_with_library: library.map(|_| warm(|| seconds(&mut with_library(), Some(&other)))),
-        stats_only: checked(&["--stats-only"], &other),
-        one_wave: checked(&["--waves", "sl0_wv0"], &other),
-        decode: checked(&[], &bundle),
-        copy: warm(copy),
-        validate: warm(|| seconds(&mut att_launch(&["validate"], &traces::ui_folder(&bundle)), None)),
-        report: warm(|| seconds(&mut report(), None)),
-    };
-    Row {
-        rounds: std::iter::repeat_with(round).take(ROUNDS).collect(),
-        bundle_bytes: traces::size_of_tree(&bundle),
-        decode_mib: peak_anonymous_mib(&mut decode(&trace, "builtin", &[], &other), Some(&other)),
-        decode_with_library_mib: library.map(|_| peak_anonymous_mib(&mut with_library(), Some(&other))),
-        report_mib: peak_anonymous_mib(&mut report(), None),
-        trace,
-    }
-}
-
-/// Without wave files, as those would take 11 GB.
-///
-/// A short run finds a quiet moment more easily than a long one. So these are mean times, of one long
-/// run between ten short ones in each round.
-fn measure_growth(small: &Trace, scratch: &Path) -> Option<Growth> {
-    let (huge, output) = (small.ten_times_larger(scratch)?, scratch.join("other"));
-    eprintln!("measuring {}", huge.name);
-    let command = |trace| decode(trace, "builtin", &["--stats-only"], &output);
-    let time = |trace, runs| (0..runs).map(|_| seconds(&mut command(trace), Some(&output))).sum::<f64>();
-    let [huge_mib, small_mib] =
-        [&huge, small].map(|trace| peak_anonymous_mib(&mut command(trace), Some(&output)));
-    let (mut huge_time, mut small_time) = (0.0, 0.0);
-    for _ in 0..LONG_ROUNDS {
-        small_time += time(small, 5) / 10.0;
-        huge_time += time(&huge, 1);
-        small_time += time(small, 5) / 10.0;
-    }
-    std::fs::remove_dir_all(&huge.folder).expect("it was made here");
-    Some(Growth { name: small.name.clone(), time: huge_time / small_time, memory: huge_mib / small_mib })
+    steps
 }
 
 /// What the tool library costs the application, as its own program measures it in each round.
@@ -151,23 +41,36 @@ fn tool_costs() -> Vec<serde_json::Value> {
     let environment = json(&mut att_launch(&["env", "--json", "--output"], &scratch.path().join("root")));
     let mut command = Command::new(att_testkit::project_root().join("tool/bench/run"));
     command.arg(environment["library"].as_str().expect("a path"));
-    std::iter::repeat_with(|| json(&mut command)).take(ROUNDS).collect()
+    std::iter::repeat_with(|| json(&mut command)).take(ALL_ROUNDS).collect()
 }
 
 fn main() {
     let (flags, names): (Vec<String>, Vec<String>) =
         std::env::args().skip(1).partition(|word| word.starts_with("--"));
-    let scratch = att_testkit::scratch();
-    let library = std::env::var_os("ROCPROF_ATT_LIBRARY_PATH").map(|_| {
+    let (all, scratch) = (flags.iter().any(|flag| flag == "--all"), att_testkit::scratch());
+    let library = std::env::var_os("ROCPROF_ATT_LIBRARY_PATH").filter(|_| all).map(|_| {
         att_decode::find_decoder(&[], None).found.expect("AMD's library is where the variable says")
     });
-    let traces = traces::choose(&names, scratch.path());
-    let rows: Vec<_> = traces.map(|trace| measure(trace, library.as_ref(), scratch.path())).collect();
-    let huge = rows.iter().filter(|_| flags.iter().any(|flag| flag == "--huge"));
-    let growth: Vec<_> = huge.filter_map(|row| measure_growth(&row.trace, scratch.path())).collect();
+    let earlier = std::env::var_os("ATT_LAUNCH_EARLIER").map(Into::into);
+    let bench = Bench { scratch: scratch.path(), library, earlier };
+
+    let rounds = if all { ALL_ROUNDS } else { ROUNDS };
+    let mut rows = Vec::new();
+    for trace in traces::choose(&names, all, bench.scratch) {
+        rows.push(Row::measure(&bench, &steps(&trace, all), rounds, trace));
+    }
+    let long_waves = traces::is_wanted(traces::LONG_WAVES, &names).then(|| LongWaves::measure(&bench));
+    let growth: Vec<_> =
+        rows.iter().filter(|_| all).filter_map(|row| Growth::measure(&bench, &row.trace)).collect();
+    let tool_runs = if all && names.is_empty() { tool_costs() } else { Vec::new() };
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    println!("{cores} cores; AMD's library: {}\n", library.map_or("none".into(), |library| library.version));
+    let library = bench.library.map_or("none".into(), |library| library.version);
+    let earlier = bench.earlier.map_or("none".into(), |binary| binary.display().to_string());
+    println!("{cores} cores; AMD's library: {library}; the earlier binary: {earlier}\n");
     table::print_figures(&rows);
-    table::print_targets(&rows, &growth, &if names.is_empty() { tool_costs() } else { Vec::new() });
+    table::print_targets(&rows, long_waves.as_ref());
+    if all {
+        table::print_further_targets(&rows, &growth, &tool_runs);
+    }
 }

@@ -1,10 +1,14 @@
 //! The results as Markdown tables: the figures, then each target with its verdict.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
-use crate::{Growth, Row, Times};
+use crate::row::{Growth, LongWaves, Row, Times};
+use crate::step::{PROFILE_PASSES, Step};
+use crate::traces::{FIFO, LONG_WAVES};
 
-const LONG_WAVES: &str = "gfx1030-navi2_fifo";
+const TARGET_COLUMNS: [&str; 6] = ["Measure", "On", "Value", "Single rounds: median (range)", "Target", ""];
 
 fn line(cells: &[String]) {
     println!("| {} |", cells.join(" | "));
@@ -14,45 +18,27 @@ fn header(names: &[&str]) {
     println!("| {} |\n|{}", names.join(" | "), "---|".repeat(names.len()));
 }
 
+/// A column for each trace.
 pub fn print_figures(rows: &[Row]) {
-    header(&[
-        "Trace",
-        "Bundle, MB",
-        "Built-in alone",
-        "AMD's alone",
-        "`decode`",
-        "with AMD's",
-        "`--stats-only`",
-        "`--waves`",
-        "`cp -r`",
-        "`validate`",
-        "`report`",
-    ]);
-    for row in rows {
-        let best = row.best();
-        let times = [
-            Some(best.builtin_alone),
-            best.library_alone,
-            Some(best.decode),
-            best.decode_with_library,
-            Some(best.stats_only),
-            Some(best.one_wave),
-            Some(best.copy),
-            Some(best.validate),
-            Some(best.report),
-        ];
-        let times = times.map(|time| time.map_or("not run".into(), |seconds| format!("{seconds:.3}")));
-        line(
-            &[&[row.trace.name.clone(), format!("{:.1}", row.bundle_bytes as f64 / 1e6)], &times[..]]
-                .concat(),
-        );
+    let figures = |name: &str, cell: &dyn Fn(&Row) -> String| {
+        line(&[name.to_owned()].into_iter().chain(rows.iter().map(cell)).collect::<Vec<_>>());
+    };
+    header(&["Seconds"].into_iter().chain(rows.iter().map(|row| &*row.trace.name)).collect::<Vec<_>>());
+    for step in rows.iter().flat_map(|row| row.best().into_keys()).collect::<BTreeSet<_>>() {
+        figures(step.name(), &|row| {
+            row.best().get(&step).map_or("not run".into(), |time| format!("{time:.3}"))
+        });
     }
+    figures("Bundle, MB", &|row| format!("{:.1}", row.bundle_bytes as f64 / 1e6));
+    figures("`decode`, peak MiB", &|row| format!("{:.0}", row.decode.resident_mib));
+    figures("`report`, peak MiB", &|row| format!("{:.0}", row.report.resident_mib));
     println!();
 }
 
 enum Target {
     AtMost(f64),
     AtLeast(f64),
+    Unset,
 }
 
 /// A figure, and the same from each round alone, if it was measured in rounds.
@@ -75,79 +61,108 @@ fn median(values: &mut [f64]) -> f64 {
 
 fn judge(measure: &str, subject: &str, figure: impl Into<Figure>, target: Target) {
     let Figure { value, mut rounds } = figure.into();
-    let (holds, target) = match target {
-        Target::AtMost(limit) => (value <= limit, format!("at most {}", (limit * 100.0).round() / 100.0)),
-        Target::AtLeast(limit) => (value >= limit, format!("at least {limit}")),
+    let verdict = |holds| if holds { "holds" } else { "**missed**" };
+    let (verdict, target) = match target {
+        Target::AtMost(limit) => {
+            (verdict(value <= limit), format!("at most {}", (limit * 100.0).round() / 100.0))
+        }
+        Target::AtLeast(limit) => (verdict(value >= limit), format!("at least {limit}")),
+        Target::Unset => ("", "none".into()),
     };
     let spread = match rounds.len() {
         0 => String::new(),
         count => format!("{:.2} ({:.2} to {:.2})", median(&mut rounds), rounds[0], rounds[count - 1]),
     };
-    let verdict = if holds { "holds" } else { "**missed**" };
     line(&[measure.into(), subject.into(), format!("{value:.2}"), spread, target, verdict.into()]);
 }
 
-/// Judges a ratio of two best times, unless one was not measured.
-fn judge_times(measure: &str, row: &Row, ratio: fn(&Times) -> Option<f64>, target: Target) {
-    if let Some(value) = ratio(&row.best()) {
-        let rounds = row.rounds.iter().filter_map(ratio).collect();
+/// Judges a figure that is made of the best times, unless one was not measured.
+fn judge_times(measure: &str, row: &Row, figure: impl Fn(&Times) -> Option<f64>, target: Target) {
+    if let Some(value) = figure(&row.best()) {
+        let rounds = row.rounds.iter().filter_map(figure).collect();
         judge(measure, &row.trace.name, Figure { value, rounds }, target);
     }
 }
 
-pub fn print_targets(rows: &[Row], growth: &[Growth], tool_runs: &[Value]) {
+fn judge_ratio(step: Step, base: Step, row: &Row, target: Target) {
+    let measure = format!("{} / {}", step.name(), base.name());
+    judge_times(&measure, row, |times| Some(times.get(&step)? / times.get(&base)?), target);
+}
+
+pub fn print_targets(rows: &[Row], long_waves: Option<&LongWaves>) {
+    use Step::*;
+    use Target::{AtMost, Unset};
+    let large = || rows.iter().filter(|row| row.trace.is_large() || row.trace.is_own());
+    // The targets against `decode`, and those of the threads, are set for a file of 100 MB.
+    let of_size = |row: &Row, limit| if row.trace.is_scaled() { AtMost(limit) } else { Unset };
+    header(&TARGET_COLUMNS);
+    for (step, limit) in [(Report, 1.2), (Capture, 1.5), (View, 2.5), (Package, 4.0)] {
+        large().for_each(|row| judge_ratio(step, Decode, row, of_size(row, limit)));
+    }
+    large().for_each(|row| judge_ratio(Export, Decode, row, Unset));
+    for row in large() {
+        let own_time =
+            |times: &Times| Some(times.get(&Profile)? - f64::from(PROFILE_PASSES) * times[&Replay]);
+        let ratio = |times: &Times| Some(own_time(times)? / times[&Decode]);
+        judge_times("`profile` without the application / `decode`", row, ratio, Unset);
+    }
+    large().for_each(|row| judge_ratio(Decode, Copy, row, AtMost(copies(row))));
+    // Both write the same bundle, so this is also the ratio of their ratios to `cp -r`.
+    large().for_each(|row| judge_ratio(Decode, EarlierDecode, row, AtMost(0.9)));
+    for row in large() {
+        for (command, usage) in [("`decode --jobs 16`", row.decode_with_16_jobs), ("`report`", row.report)] {
+            let measure = format!("{command}, the busiest thread's share");
+            judge(&measure, &row.trace.name, usage.busiest_share, of_size(row, 1.0 / 3.0));
+        }
+    }
+    if let Some(LongWaves { decode, report }) = long_waves {
+        for (command, [long, longer]) in [("`decode`", decode), ("`report`", report)] {
+            judge(&format!("{command}, peak MiB"), LONG_WAVES, long.resident_mib, AtMost(350.0));
+            let measure = format!("{command}, anonymous memory at ten times the length");
+            judge(&measure, LONG_WAVES, longer.anonymous_mib / long.anonymous_mib, AtMost(1.5));
+        }
+    }
+}
+
+/// The most that `decode` may take, in times `cp -r`.
+fn copies(row: &Row) -> f64 {
+    if row.trace.name == FIFO { 4.0 } else { 3.0 }
+}
+
+/// Those of `--all`.
+pub fn print_further_targets(rows: &[Row], growth: &[Growth], tool_runs: &[Value]) {
+    use Step::*;
     use Target::{AtLeast, AtMost};
     let named = |name: &str| rows.iter().find(|row| row.trace.name == name);
-    let large = || rows.iter().filter(|row| row.trace.is_scaled() || row.trace.name == LONG_WAVES);
-    let copies = |row: &Row| if row.trace.name == LONG_WAVES { 4.0 } else { 3.0 };
-    header(&["Measure", "On", "Value", "Single rounds: median (range)", "Target", ""]);
-    for row in large() {
-        judge_times("`decode` / `cp -r`", row, |times| Some(times.decode / times.copy), AtMost(copies(row)));
-    }
+    let large = || rows.iter().filter(|row| row.trace.is_large());
     for row in large().chain(named("gfx950-triton_gemm_before")) {
-        let ratio = |times: &Times| Some(times.library_alone? / times.builtin_alone);
-        judge_times("AMD's alone / built-in alone", row, ratio, AtLeast(3.0));
+        judge_ratio(LibraryAlone, BuiltinAlone, row, AtLeast(3.0));
     }
-    for (row, library) in large().filter_map(|row| Some((row, row.best().library_alone?))) {
-        let ratio = |times: &Times| Some(times.decode_with_library? / times.library_alone?);
-        let limit = f64::max(1.3, copies(row) * row.best().copy / library);
-        judge_times("`decode` with AMD's / AMD's alone", row, ratio, AtMost(limit));
+    for (row, library) in large().filter_map(|row| Some((row, *row.best().get(&LibraryAlone)?))) {
+        let limit = f64::max(1.3, copies(row) * row.best()[&Copy] / library);
+        judge_ratio(DecodeWithLibrary, LibraryAlone, row, AtMost(limit));
     }
     if let Some((big, small)) = named("gfx942-mi300_perf").zip(named("gfx942-aster_load")) {
-        let ratio = big.best().decode / small.best().decode;
+        let ratio = big.best()[&Decode] / small.best()[&Decode];
         judge("`decode` / that of the smallest capture", &big.trace.name, ratio, AtMost(2.0));
     }
     if let Some(row) = named("gfx1150-strix") {
-        judge_times(
-            "`decode` / AMD's alone",
-            row,
-            |times| Some(times.decode / times.library_alone?),
-            AtMost(0.1),
-        );
-    }
-    large().for_each(|row| judge("`decode`, peak MiB", &row.trace.name, row.decode_mib, AtMost(200.0)));
-    for (row, mib) in large().filter_map(|row| Some((row, row.decode_with_library_mib?))) {
-        judge("`decode` with AMD's, peak MiB", &row.trace.name, mib, AtMost(200.0));
+        judge_ratio(Decode, LibraryAlone, row, AtMost(0.1));
     }
     for row in large() {
-        judge_times(
-            "`--stats-only` / `decode`",
-            row,
-            |times| Some(times.stats_only / times.decode),
-            AtMost(1.0),
-        );
-        judge_times("`--waves` / `decode`", row, |times| Some(times.one_wave / times.decode), AtMost(1.0));
+        let name = &row.trace.name;
+        judge("`decode`, anonymous MiB", name, row.decode.anonymous_mib, AtMost(200.0));
+        if let Some(usage) = row.decode_with_library {
+            judge("`decode` with AMD's, anonymous MiB", name, usage.anonymous_mib, AtMost(200.0));
+        }
+        judge("`report`, anonymous MiB", name, row.report.anonymous_mib, AtMost(500.0));
+    }
+    for (step, limit) in [(StatsOnly, 1.0), (OneWave, 1.0), (Validate, 2.0)] {
+        large().for_each(|row| judge_ratio(step, Decode, row, AtMost(limit)));
     }
     for Growth { name, time, memory } in growth {
         judge("`--stats-only` time, 1 GB / 100 MB", name, *time, AtMost(11.0));
         judge("`--stats-only` memory, 1 GB / 100 MB", name, *memory, AtMost(1.5));
-    }
-    for row in large() {
-        judge_times("`validate` / `decode`", row, |times| Some(times.validate / times.decode), AtMost(2.0));
-    }
-    for row in rows.iter().filter(|row| row.trace.is_scaled()) {
-        judge_times("`report` / `decode`", row, |times| Some(times.report / times.decode), AtMost(2.0));
-        judge("`report`, peak MiB", &row.trace.name, row.report_mib, AtMost(500.0));
     }
     print_tool_targets(tool_runs);
 }

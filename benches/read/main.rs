@@ -82,7 +82,7 @@ fn grows_linearly(formats: &[&str], scratch: &Path) -> bool {
         let [first, second, long, third, fourth] =
             [&small, &small, &large, &small, &small].map(|path| measure::seconds(&mut report(path), None));
         let short = (first + second + third + fourth) / 4.0;
-        let (ratio, mib) = (long / short, measure::peak_anonymous_mib(&mut report(&large), None));
+        let (ratio, mib) = (long / short, measure::watch(&mut report(&large), None).anonymous_mib);
         println!("| {format} | {short:.2} | {long:.1} | {ratio:.1} | {mib:.0} |");
         is_met &= ratio <= MOST_RATIO && mib <= MOST_MIB;
     }

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         let (before, long, after) = (short_runs(), seconds(&large), short_runs());
         let short = (before + after) / (2 * SHORT_RUNS_EACH_SIDE) as f64;
         let (ratio, mib) =
-            (long / short, measure::peak_anonymous_mib(&mut export(&large, &output, extension), None));
+            (long / short, measure::watch(&mut export(&large, &output, extension), None).anonymous_mib);
         println!(
             "| {extension} | {short:.2} | {long:.1} | {ratio:.1} | {mib:.0} | {} |",
             bytes_in(&output) / 1_000_000
