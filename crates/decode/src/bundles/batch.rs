@@ -191,8 +191,9 @@ fn write_waves<'a>(
     let engines = batch
         .iter()
         .flat_map(|pending| (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, position)));
-    // With few engines, the reading of each sets the pace. It gets at most half of an engine's share of the threads.
-    let more_threads = options.threads() / engines.clone().count().max(1) / 2;
+    // Two threads are kept busy by an engine and the writing of its waves. Splitting the reading costs some CPU
+    // time, so it pays only where there are more.
+    let more_threads = (options.threads() / engines.clone().count().max(1)).saturating_sub(2);
     let decode_engine = |(pending, position): (&'a PendingBundle, usize), jobs: &JobQueue<'_, Job<'a>>| {
         let writer = pending.bundle.engine(pending.dispatch.raw.traces[position].shader_engine);
         let (bundle, horizon) = (&pending.bundle, pending.horizon.engine(position));
