@@ -80,6 +80,25 @@ fn a_decimal_comma_is_read_where_the_file_shows_what_it_means() {
     assert_eq!(run_of(&table(&["10#625", "1.000#5"]), "")["kernels"][0]["counters"]["FETCH_SIZE"], 1011.125);
     let refusal = on("report", &table(&["10#625"]), "").exits(1).stderr;
     assert!(refusal.contains("`10,625` in line 2, column Counter_Value"), "{refusal}");
+    let of_two_countries = on("report", &table(&["0.5", "0#5", "4.758"]), "").exits(1).stderr;
+    assert!(of_two_countries.contains("`4.758` in line 4"), "{of_two_countries}");
+}
+
+#[test]
+fn a_column_for_each_counter_is_read_in_any_case_and_order() {
+    let folder = scratch();
+    write(folder.path(), "agent_info.csv", "Node_Id,Agent_Type,Name\n2,gpu,GFX942\n");
+    let many: String = (0..4000).map(|instance| format!("TCC_HIT[{instance}],")).collect();
+    let header =
+        "Sq Waves,tcc_miss_SUM,WAVE_SIZE_1,My Note,Dispatch_ID,GPU_ID,Grid_Size,Arch_VGPR,Kernel_Name";
+    let times = format!("{EPOCH},{}", EPOCH + 10);
+    let table = format!(
+        "{many}{header},Start_Timestamp,End_Timestamp\n{}4,7,64,fine,1,2,256,4,k,{times}\n",
+        ",".repeat(4000)
+    );
+    let run = run_of(&write(folder.path(), "pmc_perf.csv", table).with_file_name(""), "");
+    assert_eq!(run["kernels"][0]["counters"], json!({"SQ_WAVES": 4.0, "TCC_MISS_sum": 7.0}));
+    assert_eq!(run["gpus"][0]["gfx_target"], "gfx942");
 }
 
 #[test]

@@ -12,8 +12,8 @@ use super::sample_listing;
 use super::table_kind::Kind;
 use crate::sheet::{Sheet, as_utf8};
 
-/// Enough for the header of any table, with the notes above it.
-const HEAD_BYTES: u64 = 32 << 10;
+/// Enough for the header of any table, with the notes above it. One with a column for each counter has 50 KB.
+const HEAD_BYTES: u64 = 128 << 10;
 
 /// How a file stores records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -43,18 +43,26 @@ fn scientific(cell: &str) -> Option<(u64, u32)> {
 /// Reads fractions. Whether `1,234` is near one or near a thousand is learned from the file's other cells.
 #[derive(Debug, Default)]
 pub(crate) struct Decimals {
-    mark: Option<char>,
+    has_points: bool,
+    has_commas: bool,
 }
 
 impl Decimals {
     /// Takes note of a cell, if it shows which mark is the decimal one.
     pub fn learn(&mut self, cell: &str) {
-        self.mark = self.mark.or_else(|| decimal_mark(cell));
+        let mark = decimal_mark(cell);
+        self.has_points |= mark == Some('.');
+        self.has_commas |= mark == Some(',');
+    }
+
+    /// The file's decimal mark, unless its cells show none or both.
+    fn mark(&self) -> Option<char> {
+        (self.has_points != self.has_commas).then_some(if self.has_points { '.' } else { ',' })
     }
 
     /// `None` if the cell is no number, or could be either of two.
     pub fn number(&self, cell: &str, separator: u8) -> Option<f64> {
-        let mark = match decimal_mark(cell).or(self.mark) {
+        let mark = match decimal_mark(cell).or(self.mark()) {
             Some(mark) => mark,
             // Where commas part the cells, the point is the decimal mark, as it is in rocprofv3's own files.
             None if separator == b',' || !cell.contains([',', '.']) => '.',

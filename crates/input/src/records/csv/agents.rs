@@ -56,7 +56,8 @@ impl Machine {
             let name = title.to_ascii_lowercase().replace([' ', '-'], "_");
             agent.values.extend(property(&name, cell).map(|value| (name, value)));
         }
-        let kind = if cells.row.text(header.column("Agent_Type")) == "GPU" { GPU } else { CPU };
+        let kind =
+            if cells.row.text(header.column("Agent_Type")).eq_ignore_ascii_case("GPU") { GPU } else { CPU };
         let index = self.of_type(kind).count() as u64;
         agent.values.extend(
             [("type", kind), ("logical_node_type_id", index)]
@@ -84,7 +85,7 @@ impl Machine {
         let number =
             whole_number(digits).ok_or_else(|| cells.wrong(cells.layout.position(column), "is no agent"))?;
         let nth = |kind| self.of_type(kind).nth(number as usize).map(|agent| agent.handle);
-        Ok(match cell.get(..3) {
+        Ok(match cell.get(..3).map(str::to_ascii_uppercase).as_deref() {
             Some("GPU") => nth(GPU).or(Some(FIRST_UNPLACED.saturating_add(number))),
             Some("CPU") => nth(CPU),
             _ => Some(number),
@@ -108,7 +109,9 @@ impl Machine {
 }
 
 fn property(name: &str, cell: &str) -> Option<Property> {
-    if TEXTS.contains(&name) {
+    if name == "name" && cell.to_ascii_lowercase().starts_with("gfx") {
+        Some(Property::Text(cell.to_ascii_lowercase()))
+    } else if TEXTS.contains(&name) {
         Some(Property::Text(cell.to_owned()))
     } else {
         whole_number(cell).map(Property::Number)

@@ -31,22 +31,27 @@ pub(super) struct RowReader<'a> {
     pub ids: &'a mut Ids,
     pub machine: &'a Machine,
     /// Of [`counter_columns`].
-    pub counter_columns: &'a [usize],
+    pub counter_columns: &'a [(usize, String)],
 }
 
-/// The columns that each hold a counter.
-pub(super) fn counter_columns(layout: &Layout) -> Vec<usize> {
-    // Counters are named in capitals. The columns of each pass are repeated, as `Wave_Size_1`.
-    let is_counter = |title: &str| {
-        let name =
-            ["_sum", "_avr", "_min", "_max"].iter().find_map(|end| title.strip_suffix(end)).unwrap_or(title);
-        name.contains('_') && !name.contains(|letter: char| letter.is_ascii_lowercase())
-    };
+/// The columns that each hold a counter, with its name.
+pub(super) fn counter_columns(layout: &Layout) -> Vec<(usize, String)> {
     let titles = layout.header.titles.iter().enumerate().filter(|_| layout.kind == Kind::CounterColumns);
-    titles
-        .filter(|&(position, title)| is_counter(title) && !layout.is_known(position))
-        .map(|it| it.0)
-        .collect()
+    titles.filter_map(|(position, title)| Some((position, counter_name(title)?))).collect()
+}
+
+/// The SDK's spelling of a title that starts with a hardware block, whatever its letter case.
+fn counter_name(title: &str) -> Option<String> {
+    const BLOCKS: [&str; 19] = [
+        "CPC", "CPF", "CPG", "GCEA", "GDS", "GL1A", "GL1C", "GL2A", "GL2C", "GRBM", "SPI", "SQ", "SQC", "TA",
+        "TCA", "TCC", "TCP", "TD", "XCC",
+    ];
+    let name = title.to_ascii_uppercase().replace([' ', '-'], "_");
+    let (block, _) = name.split_once('_')?;
+    let in_lower_case = ["_sum", "_avr", "_min", "_max"]
+        .iter()
+        .find_map(|end| Some(name.strip_suffix(&end.to_ascii_uppercase())?.to_owned() + end));
+    BLOCKS.contains(&block).then(|| in_lower_case.unwrap_or(name.clone()))
 }
 
 impl RowReader<'_> {
@@ -143,9 +148,10 @@ impl RowReader<'_> {
         if cells.layout.kind == Kind::Counters {
             values.push(self.named_value(cells)?);
         }
-        for &column in self.counter_columns.iter().filter(|&&column| !cells.row.text(Some(column)).is_empty())
-        {
-            values.push(self.value(&cells.layout.header.titles[column], 1, cells.fraction(Some(column))?));
+        for (column, name) in self.counter_columns {
+            if !cells.row.text(Some(*column)).is_empty() {
+                values.push(self.value(name, 1, cells.fraction(Some(*column))?));
+            }
         }
         let correlation = cells.number(Column::Correlation)?;
         Ok(LaunchCounters { launch, correlation, values, ..LaunchCounters::default() })

@@ -155,11 +155,6 @@ impl Layout {
         self.positions[column as usize]
     }
 
-    /// Whether one of the [`Column`]s lies there.
-    pub fn is_known(&self, position: usize) -> bool {
-        self.positions.contains(&Some(position))
-    }
-
     pub fn invalid(&self, cause: &str) -> Error {
         Code::RecordsInvalid.error(format!("cannot read {}: {cause}", self.path.display()))
     }
