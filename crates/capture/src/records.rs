@@ -22,6 +22,16 @@ pub const HEADER: [u8; 8] = *b"attrecs\x01";
 /// No record is longer, so a greater length is damage.
 const LONGEST_RECORD: u32 = 64 << 20;
 
+/// Appends a record's MessagePack alone.
+pub fn encode(record: &ServiceRecord<'_>, bytes: &mut Vec<u8>) {
+    record.pack(bytes);
+}
+
+/// The reverse of [`encode`]. Not being generic, it is compiled once for all readers.
+pub fn decode(bytes: &[u8]) -> io::Result<ServiceRecord<'_>> {
+    rmp_serde::from_slice(bytes).map_err(io::Error::other)
+}
+
 /// Appends a record's bytes.
 pub fn append(record: &ServiceRecord<'_>, bytes: &mut Vec<u8>) {
     with_length(bytes, |bytes| record.pack(bytes));
@@ -102,7 +112,7 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
         }
         let record = match bytes.strip_prefix(CALLED) {
             Some(fields) => functions.call(fields).map(ServiceRecord::Call),
-            None => rmp_serde::from_slice(&bytes).ok(),
+            None => decode(&bytes).ok(),
         };
         match record {
             Some(record) if visit(&record).is_break() => break,

@@ -9,10 +9,14 @@ use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use super::checksum::{Hashed, checksum_line, checksum_path};
+use super::gzip::GzipWriter;
 use super::{Content, Member};
 
 /// The date of every member: 1 January 2000. GNU tar warns of a date of 0.
 const MEMBER_DATE: u64 = 946_684_800;
+
+/// With more, the one thread that reads the files would set the pace.
+const MOST_THREADS: usize = 16;
 
 /// How an archive is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,15 +104,18 @@ impl Destination {
     }
 
     fn compress(&self, out: impl Write, members: &[Member], progress: &dyn Fn(u64)) -> Result<()> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let finished = match self.compression {
             Compression::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::new(3));
+                let mut encoder = GzipWriter::new(out, threads).map_err(|cause| self.unwritable(&cause))?;
                 self.write_tar(&mut encoder, members, progress)?;
                 encoder.finish()
             }
             Compression::Zstd => {
                 let mut encoder = zstd::Encoder::new(out, 3).map_err(|cause| self.unwritable(&cause))?;
                 encoder.include_checksum(true).map_err(|cause| self.unwritable(&cause))?;
+                // From one worker on, the bytes are the same for any number.
+                encoder.multithread(threads as u32).map_err(|cause| self.unwritable(&cause))?;
                 self.write_tar(&mut encoder, members, progress)?;
                 encoder.finish()
             }

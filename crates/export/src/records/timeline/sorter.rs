@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use att_capture::records;
 use att_model::service::ServiceRecord;
 
 /// How many bytes of records are sorted at a time.
@@ -35,7 +36,7 @@ impl Sorter {
 
     pub fn add(&mut self, time: Range<i64>, record: &ServiceRecord<'_>) -> io::Result<()> {
         let start = self.bytes.len();
-        rmp_serde::encode::write(&mut self.bytes, record).map_err(io::Error::other)?;
+        records::encode(record, &mut self.bytes);
         self.entries.push(((time.start, Reverse(time.end)), start..self.bytes.len()));
         if self.bytes.len() < self.run_bytes { Ok(()) } else { self.end_run() }
     }
@@ -66,7 +67,7 @@ impl Sorter {
         }
         while let Some(Reverse((_, number))) = heads.pop() {
             let run = &mut runs[number];
-            take(&rmp_serde::from_slice(&run.record).map_err(io::Error::other)?)?;
+            take(&records::decode(&run.record)?)?;
             heads.extend(run.advance()?.map(|key| Reverse((key, number))));
         }
         Ok(())

@@ -15,18 +15,46 @@ use att_model::service::{
 };
 use att_model::{Kernel, Launch, Origin, Shape};
 
+const START_NS: u64 = 1_000_000_000_000_000;
 const PID: u32 = 100;
 const GPU: u64 = 2;
 const KERNELS: u64 = 200;
 const RECORDS_IN_A_STEP: u64 = 10;
 
+type Add<'a> = dyn FnMut(ServiceRecord<'_>) + 'a;
+
 pub fn write(root: &Path, count: u64) {
+    write_steps(root, count / RECORDS_IN_A_STEP, step);
+}
+
+/// Only launches, each after a gap. Of all records, a report remembers most of those.
+pub fn write_launches(root: &Path, count: u64) {
+    write_steps(root, count, |number, add| {
+        let (start_ns, end_ns) = (Some(START_NS + number * 10_000), Some(START_NS + number * 10_000 + 3000));
+        let launch = Launch { number: Some(number / KERNELS + 1), start_ns, end_ns, ..launch(number + 1) };
+        add(ServiceRecord::Launch(TimedLaunch { launch, ..TimedLaunch::default() }));
+    });
+}
+
+fn launch(dispatch_id: u64) -> Launch {
+    let shape = Shape {
+        kernel_id: dispatch_id % KERNELS + 1,
+        agent: GPU,
+        queue: 1,
+        thread: Some(PID.into()),
+        grid: Some([1 << 20, 1, 1]),
+        workgroup: Some([256, 1, 1]),
+        ..Shape::default()
+    };
+    Launch { dispatch_id, shape, ..Launch::default() }
+}
+
+fn write_steps(root: &Path, steps: u64, step: fn(u64, &mut Add<'_>)) {
     let folder = root.join(format!("node-{PID}"));
     fs::create_dir_all(&folder).expect("a scratch folder");
     fs::write(folder.join(JOURNAL), journal()).expect("room for the journal");
     let mut file = File::create_new(folder.join(RECORDS)).expect("a scratch file");
     let mut bytes = records::HEADER.to_vec();
-    let steps = count / RECORDS_IN_A_STEP;
     for number in 0..steps {
         step(number, &mut |record| records::append(&record, &mut bytes));
         if bytes.len() > 1 << 20 || number + 1 == steps {
@@ -50,8 +78,8 @@ fn journal() -> Vec<u8> {
     text
 }
 
-fn step(number: u64, add: &mut dyn FnMut(ServiceRecord<'_>)) {
-    let (start_ns, range, thread) = (1_000_000_000_000_000 + number * 10_000, number * 5 + 1, u64::from(PID));
+fn step(number: u64, add: &mut Add<'_>) {
+    let (start_ns, range, thread) = (START_NS + number * 10_000, number * 5 + 1, u64::from(PID));
     let pointer = format!("{:#x}", 0x7f00_0000_0000 + number * 256);
     let call = |function, position: u64| Call {
         domain: "HIP_RUNTIME_API_EXT",
@@ -67,17 +95,8 @@ fn step(number: u64, add: &mut dyn FnMut(ServiceRecord<'_>)) {
     for position in 1..=3 {
         add(ServiceRecord::Call(call("hipLaunchKernel", position)));
         let (dispatch_id, correlation, stream) = (number * 3 + position, Some(range + position), Some(1));
-        let shape = Shape {
-            kernel_id: dispatch_id % KERNELS + 1,
-            agent: GPU,
-            queue: 1,
-            thread: Some(thread),
-            grid: Some([1 << 20, 1, 1]),
-            workgroup: Some([256, 1, 1]),
-            ..Shape::default()
-        };
         let [start_ns, end_ns] = [600, 1700].map(|later| Some(start_ns + position * 1000 + later));
-        let launch = Launch { dispatch_id, number: None, shape, start_ns, end_ns };
+        let launch = Launch { start_ns, end_ns, ..launch(dispatch_id) };
         add(ServiceRecord::Launch(TimedLaunch { launch, correlation, stream, renamed: None }));
         if position == 1 {
             let values =

@@ -1,0 +1,105 @@
+//! One gzip stream whose blocks are compressed on many threads.
+//!
+//! Each block is deflated by itself and ends on a byte, so the bytes do not depend on the number of threads.
+//! Several gzip members would do as well, but some readers stop after the first.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::thread::{self, JoinHandle};
+
+use flate2::write::DeflateEncoder;
+use flate2::{Compression, Crc};
+
+const BLOCK_BYTES: usize = 1 << 20;
+const LEVEL: Compression = Compression::new(3);
+/// Deflate, with no name and no date, from an unknown system.
+const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
+/// An empty block that is marked as the last.
+const LAST_BLOCK: [u8; 2] = [3, 0];
+
+pub(super) struct GzipWriter<W> {
+    out: W,
+    threads: usize,
+    block: Vec<u8>,
+    /// The blocks that are being compressed, in their order.
+    pending: VecDeque<JoinHandle<io::Result<(Vec<u8>, Crc)>>>,
+    /// Of the blocks that have been written.
+    checksum: Crc,
+}
+
+impl<W: Write> GzipWriter<W> {
+    pub fn new(mut out: W, threads: usize) -> io::Result<Self> {
+        out.write_all(&HEADER)?;
+        Ok(Self { out, threads, block: Vec::new(), pending: VecDeque::new(), checksum: Crc::new() })
+    }
+
+    pub fn finish(mut self) -> io::Result<W> {
+        self.start_block()?;
+        self.write_until(0)?;
+        self.out.write_all(&LAST_BLOCK)?;
+        self.out
+            .write_all([self.checksum.sum(), self.checksum.amount()].map(u32::to_le_bytes).as_flattened())?;
+        Ok(self.out)
+    }
+
+    fn start_block(&mut self) -> io::Result<()> {
+        let block = std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES));
+        self.pending.push_back(thread::Builder::new().spawn(move || deflate(&block))?);
+        self.write_until(self.threads)
+    }
+
+    /// Writes the oldest blocks, until only that many are pending.
+    fn write_until(&mut self, pending: usize) -> io::Result<()> {
+        for block in self.pending.drain(..self.pending.len().saturating_sub(pending)) {
+            let (bytes, checksum) = block.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            self.checksum.combine(&checksum);
+            self.out.write_all(&bytes)?;
+        }
+        Ok(())
+    }
+}
+
+fn deflate(block: &[u8]) -> io::Result<(Vec<u8>, Crc)> {
+    let (mut encoder, mut checksum) = (DeflateEncoder::new(Vec::new(), LEVEL), Crc::new());
+    checksum.update(block);
+    encoder.write_all(block)?;
+    Ok((encoder.flush_finish()?, checksum))
+}
+
+impl<W: Write> Write for GzipWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = bytes.len().min(BLOCK_BYTES - self.block.len());
+        self.block.extend_from_slice(&bytes[..taken]);
+        if self.block.len() == BLOCK_BYTES {
+            self.start_block()?;
+        }
+        Ok(taken)
+    }
+
+    /// Ending a block early would change the bytes, so only [`Self::finish`] writes everything.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    #[test]
+    fn any_number_of_threads_gives_the_same_single_stream() {
+        for length in [0, BLOCK_BYTES, 3 * BLOCK_BYTES + 5] {
+            let text: Vec<u8> = (0..length).map(|position| (position / 7 % 251) as u8).collect();
+            let [one, many] = [1, 7].map(|threads| {
+                let mut writer = GzipWriter::new(Vec::new(), threads).unwrap();
+                writer.write_all(&text).unwrap();
+                writer.finish().unwrap()
+            });
+            let mut read = Vec::new();
+            flate2::read::GzDecoder::new(&many[..]).read_to_end(&mut read).unwrap();
+            assert!(one == many && read == text, "{length}");
+        }
+    }
+}
