@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
+use att_formats::GzipWriter;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -85,9 +84,11 @@ pub fn identity(texts: impl Iterator<Item = String>) -> String {
 
 /// The parts, end to end, deflated and in base64: text that cannot end the element that holds it.
 pub fn blob<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-    let written = parts.into_iter().try_for_each(|part| encoder.write_all(part));
-    BASE64_STANDARD.encode(written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail"))
+    let deflated = GzipWriter::new(Vec::new(), 6).and_then(|mut writer| {
+        parts.into_iter().try_for_each(|part| writer.write_all(part))?;
+        writer.finish()
+    });
+    BASE64_STANDARD.encode(deflated.expect("writing to memory cannot fail"))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! File formats that know no GPU. The tool library does not link them.
 
 pub mod archive;
+mod gzip;
 mod lanes;
 pub mod otf2;
 mod output_file;
@@ -11,6 +12,7 @@ mod span;
 pub mod table;
 mod text_ids;
 
+pub use gzip::GzipWriter;
 pub use output_file::OutputFile;
 pub use output_set::OutputSet;
 pub use span::{TrackSpan, Value};

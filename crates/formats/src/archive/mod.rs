@@ -1,7 +1,6 @@
 //! Packs a capture root into a reproducible archive, and unpacks archives that anyone may have made.
 
 mod checksum;
-mod gzip;
 mod members;
 mod pack;
 mod unpack;

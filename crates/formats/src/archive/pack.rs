@@ -9,14 +9,11 @@ use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use super::checksum::{Hashed, checksum_line, checksum_path};
-use super::gzip::GzipWriter;
 use super::{Content, Member};
+use crate::gzip::{GzipWriter, compressing_threads};
 
 /// The date of every member: 1 January 2000. GNU tar warns of a date of 0.
 const MEMBER_DATE: u64 = 946_684_800;
-
-/// With more, the one thread that reads the files would set the pace.
-const MOST_THREADS: usize = 16;
 
 /// How an archive is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,10 +101,9 @@ impl Destination {
     }
 
     fn compress(&self, out: impl Write, members: &[Member], progress: &dyn Fn(u64)) -> Result<()> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let finished = match self.compression {
             Compression::Gzip => {
-                let mut encoder = GzipWriter::new(out, threads).map_err(|cause| self.unwritable(&cause))?;
+                let mut encoder = GzipWriter::new(out, 3).map_err(|cause| self.unwritable(&cause))?;
                 self.write_tar(&mut encoder, members, progress)?;
                 encoder.finish()
             }
@@ -115,7 +111,7 @@ impl Destination {
                 let mut encoder = zstd::Encoder::new(out, 3).map_err(|cause| self.unwritable(&cause))?;
                 encoder.include_checksum(true).map_err(|cause| self.unwritable(&cause))?;
                 // From one worker on, the bytes are the same for any number.
-                encoder.multithread(threads as u32).map_err(|cause| self.unwritable(&cause))?;
+                encoder.multithread(compressing_threads() as u32).map_err(|cause| self.unwritable(&cause))?;
                 self.write_tar(&mut encoder, members, progress)?;
                 encoder.finish()
             }

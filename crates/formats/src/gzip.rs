@@ -5,20 +5,30 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 
 const BLOCK_BYTES: usize = 1 << 20;
-const LEVEL: Compression = Compression::new(3);
+/// With more, the one thread that supplies the bytes would set the pace.
+const MOST_THREADS: usize = 16;
 /// Deflate, with no name and no date, from an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
 /// An empty block that is marked as the last.
 const LAST_BLOCK: [u8; 2] = [3, 0];
 
-pub(super) struct GzipWriter<W> {
+/// How many threads a compressor is given.
+pub(crate) fn compressing_threads() -> usize {
+    thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+}
+
+/// Compresses what is written to it.
+#[derive(Debug)]
+pub struct GzipWriter<W> {
     out: W,
+    level: Compression,
     threads: usize,
     block: Vec<u8>,
     /// The blocks that are being compressed, in their order.
@@ -28,11 +38,14 @@ pub(super) struct GzipWriter<W> {
 }
 
 impl<W: Write> GzipWriter<W> {
-    pub fn new(mut out: W, threads: usize) -> io::Result<Self> {
+    /// `level` is gzip's, from 1 to 9.
+    pub fn new(mut out: W, level: u32) -> io::Result<Self> {
         out.write_all(&HEADER)?;
-        Ok(Self { out, threads, block: Vec::new(), pending: VecDeque::new(), checksum: Crc::new() })
+        let (level, threads) = (Compression::new(level), compressing_threads());
+        Ok(Self { out, level, threads, block: Vec::new(), pending: VecDeque::new(), checksum: Crc::new() })
     }
 
+    /// Ends the stream.
     pub fn finish(mut self) -> io::Result<W> {
         self.start_block()?;
         self.write_until(0)?;
@@ -43,24 +56,35 @@ impl<W: Write> GzipWriter<W> {
     }
 
     fn start_block(&mut self) -> io::Result<()> {
-        let block = std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES));
-        self.pending.push_back(thread::Builder::new().spawn(move || deflate(&block))?);
-        self.write_until(self.threads)
+        let (block, level) = (std::mem::take(&mut self.block), self.level);
+        let block = Arc::new(block);
+        let shared = Arc::clone(&block);
+        if let Ok(thread) = thread::Builder::new().spawn(move || deflate(&shared, level)) {
+            self.pending.push_back(thread);
+            return self.write_until(self.threads);
+        }
+        // Where a limit on processes allows no thread, the work is only slower.
+        self.write_until(0)?;
+        self.write_block(deflate(&block, level)?)
     }
 
     /// Writes the oldest blocks, until only that many are pending.
     fn write_until(&mut self, pending: usize) -> io::Result<()> {
-        for block in self.pending.drain(..self.pending.len().saturating_sub(pending)) {
-            let (bytes, checksum) = block.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            self.checksum.combine(&checksum);
-            self.out.write_all(&bytes)?;
+        while self.pending.len() > pending {
+            let thread = self.pending.pop_front().expect("one is pending");
+            self.write_block(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)?;
         }
         Ok(())
     }
+
+    fn write_block(&mut self, (bytes, checksum): (Vec<u8>, Crc)) -> io::Result<()> {
+        self.checksum.combine(&checksum);
+        self.out.write_all(&bytes)
+    }
 }
 
-fn deflate(block: &[u8]) -> io::Result<(Vec<u8>, Crc)> {
-    let (mut encoder, mut checksum) = (DeflateEncoder::new(Vec::new(), LEVEL), Crc::new());
+fn deflate(block: &[u8], level: Compression) -> io::Result<(Vec<u8>, Crc)> {
+    let (mut encoder, mut checksum) = (DeflateEncoder::new(Vec::new(), level), Crc::new());
     checksum.update(block);
     encoder.write_all(block)?;
     Ok((encoder.flush_finish()?, checksum))
@@ -93,7 +117,7 @@ mod tests {
         for length in [0, BLOCK_BYTES, 3 * BLOCK_BYTES + 5] {
             let text: Vec<u8> = (0..length).map(|position| (position / 7 % 251) as u8).collect();
             let [one, many] = [1, 7].map(|threads| {
-                let mut writer = GzipWriter::new(Vec::new(), threads).unwrap();
+                let mut writer = GzipWriter { threads, ..GzipWriter::new(Vec::new(), 3).unwrap() };
                 writer.write_all(&text).unwrap();
                 writer.finish().unwrap()
             });
