@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use att_model::names::truncate;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::intervals::Intervals;
 use super::launches::Lane;
+use super::spans::{Holes, Span, Spans};
 use super::tally::{Names, Tally};
 use crate::GpuActivity;
 
@@ -45,22 +46,8 @@ pub(super) struct Activity<'a> {
     pub unknown_ns: u64,
 }
 
-#[derive(Clone, Copy)]
-struct Span {
-    start: u64,
-    end: u64,
-    /// Its position among the GPU's lanes.
-    lane: u32,
-    /// How many dispatch ids of its process, from the first recorded one up to its own, were not recorded.
-    unrecorded: u32,
-    /// Whether it is its kernel's first.
-    is_first: bool,
-}
-
-impl Span {
-    fn is_start_up(&self, main_start: u64) -> bool {
-        self.is_first || self.start <= main_start
-    }
+fn is_start_up(span: Span, main_start: u64) -> bool {
+    span.is_first || span.start <= main_start
 }
 
 struct Gap {
@@ -68,62 +55,59 @@ struct Gap {
     end: u64,
     /// The name of the kernel that ends it.
     before: usize,
+    /// Whether no launch that went unrecorded can have run in it.
+    is_known: bool,
 }
 
 impl<'a> Activity<'a> {
     pub fn of_each_gpu(tally: &'a Tally, names: &Names) -> Vec<Self> {
-        let (mut by_gpu, mut ids) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::<_, Vec<u64>>::default());
+        let mut by_gpu = BTreeMap::<_, Vec<_>>::new();
         for (kernel, lane) in tally.lanes.iter() {
             by_gpu.entry(&lane.gpu_key).or_default().push((kernel, lane));
-            ids.entry(lane.source).or_default().extend(lane.launches.iter().map(|launch| launch.dispatch_id));
         }
-        for ids in ids.values_mut() {
-            ids.sort_unstable();
-            ids.dedup();
-        }
-        let all = by_gpu.into_iter().map(|(key, lanes)| Self::new(&tally.gpus[key], lanes, &ids, names));
+        let holes = Holes::of(&tally.lanes);
+        let all = by_gpu.into_iter().map(|(key, lanes)| Self::new(&tally.gpus[key], lanes, &holes, names));
         all.filter(|activity| activity.gpu.launches > 0).collect()
     }
 
-    fn new(
-        gpu: &GpuActivity,
-        lanes: Vec<(usize, &'a Lane)>,
-        ids: &FxHashMap<usize, Vec<u64>>,
-        names: &Names,
-    ) -> Self {
-        let spans = spans(&lanes, ids);
-        let (launches, first_start) = (spans.len() as u64, spans.first().map_or(0, |first| first.start));
-        let main_start = main_start(&lanes, names);
-        let has_all = spans.iter().all(|span| span.unrecorded == 0);
+    fn new(gpu: &GpuActivity, lanes: Vec<(usize, &'a Lane)>, holes: &Holes, names: &Names) -> Self {
+        let spans = Spans::new(&lanes, holes);
+        let (main_start, has_all) = (main_start(&lanes, names), spans.has_all());
         // Where launches are missing, other kernels may have run beside a collective.
         let are_collectives: Vec<_> =
             lanes.iter().map(|it| has_all && is_collective(names.name(it.0))).collect();
         let (collectives, other_work_ns) = collectives(&spans, &are_collectives, main_start).unzip();
 
-        let (mut gaps, mut unknown, mut busy_ns, mut latest) = (Vec::new(), Vec::new(), 0, None::<Span>);
-        for span in spans {
-            let (kernel, lane) = lanes[span.lane as usize];
-            busy_ns += span.end.saturating_sub(latest.map_or(0, |last| last.end).max(span.start));
-            if let Some(last) = latest.filter(|last| last.end < span.start && !span.is_start_up(main_start)) {
-                let is_same_process = lanes[last.lane as usize].1.source == lane.source;
-                let is_known = has_all || is_same_process && last.unrecorded == span.unrecorded;
-                let list = if is_known { &mut gaps } else { &mut unknown };
-                list.push(Gap { start: last.end, end: span.start, before: kernel });
+        let gap_between = |last: Span, next: Span| {
+            let (kernel, lane) = lanes[next.lane];
+            let is_same_process = lanes[last.lane].1.source == lane.source;
+            let is_known = has_all || is_same_process && last.unrecorded == next.unrecorded;
+            let gap = Gap { start: last.end, end: next.start, before: kernel, is_known };
+            (last.end < next.start && !is_start_up(next, main_start)).then_some(gap)
+        };
+        let (mut gpu, mut longest) = (gpu.clone(), Longest::default());
+        let first_start = spans.iter().next().map_or(0, |first| first.start);
+        for (last, span) in after_latest(&spans) {
+            gpu.launches += 1;
+            gpu.busy_ns += span.end.saturating_sub(last.map_or(0, |last| last.end).max(span.start));
+            gpu.span_ns = gpu.span_ns.max(span.end - first_start);
+            last.and_then(|last| gap_between(last, span)).iter().for_each(|gap| longest.add(gap));
+        }
+        gpu.busy_share = (gpu.span_ns > 0).then(|| gpu.busy_ns as f64 / gpu.span_ns as f64);
+
+        let (mut gaps, mut gaps_before, mut unknown_ns) = (Intervals::default(), FxHashMap::default(), 0);
+        let all_gaps = after_latest(&spans).filter_map(|(last, span)| gap_between(last?, span));
+        for gap in all_gaps.filter(|gap| longest.recurs(gap)) {
+            if gap.is_known {
+                gaps.push(gap.start, gap.end);
+                *gaps_before.entry(gap.before).or_default() += gap.end - gap.start;
+            } else {
+                unknown_ns += gap.end - gap.start;
             }
-            latest = latest.filter(|last| last.end > span.end).or(Some(span));
         }
-        let span_ns = latest.map_or(0, |last| last.end - first_start);
-        let busy_share = (span_ns > 0).then(|| busy_ns as f64 / span_ns as f64);
-        let (gaps, gaps_before) = recurring(&gaps);
-        Self {
-            gpu: GpuActivity { launches, busy_ns, span_ns, busy_share, ..gpu.clone() },
-            lanes,
-            work_ns: other_work_ns.unwrap_or(busy_ns),
-            collectives: collectives.unwrap_or_default(),
-            gaps,
-            gaps_before,
-            unknown_ns: recurring(&unknown).0.total(),
-        }
+        let work_ns = other_work_ns.unwrap_or(gpu.busy_ns);
+        let collectives = collectives.unwrap_or_default();
+        Self { gpu, lanes, work_ns, collectives, gaps, gaps_before, unknown_ns }
     }
 
     /// Under counters or a thread trace, the gaps are the profiler's own.
@@ -151,53 +135,47 @@ fn main_start(lanes: &[(usize, &Lane)], names: &Names) -> u64 {
     weighed.max().map_or(0, |(_, Reverse(start))| start)
 }
 
-/// The launches that have times, by their start.
-fn spans(lanes: &[(usize, &Lane)], ids: &FxHashMap<usize, Vec<u64>>) -> Vec<Span> {
-    let mut spans = Vec::new();
-    for (position, (_, lane)) in (0..).zip(lanes) {
-        let (ids, firsts) = (&ids[&lane.source], FxHashSet::from_iter(lane.firsts.values()));
-        for launch in &lane.launches {
-            let Some((start, end)) = launch.times() else { continue };
-            let recorded = ids.partition_point(|&id| id < launch.dispatch_id) as u64;
-            let unrecorded = (launch.dispatch_id - ids[0] - recorded).try_into().unwrap_or(u32::MAX);
-            spans.push(Span { start, end, lane: position, unrecorded, is_first: firsts.contains(&start) });
-        }
-    }
-    spans.sort_unstable_by_key(|span| (span.start, span.end));
-    spans
+/// Each span, after the one of all before it that ends last.
+fn after_latest(spans: &Spans<'_>) -> impl Iterator<Item = (Option<Span>, Span)> {
+    let mut latest = None::<Span>;
+    spans.iter().map(move |span| {
+        let last = latest;
+        latest = last.filter(|last| last.end > span.end).or(Some(span));
+        (last, span)
+    })
 }
 
 /// When collectives ran alone, and for how long other kernels ran. `None` if no lane is a collective's.
-fn collectives(spans: &[Span], are_collectives: &[bool], main_start: u64) -> Option<(Intervals, u64)> {
+fn collectives(spans: &Spans<'_>, are_collectives: &[bool], main_start: u64) -> Option<(Intervals, u64)> {
     if !are_collectives.contains(&true) {
         return None;
     }
     let (mut work, mut collectives) = (Intervals::default(), Intervals::default());
     // After a new kernel, a collective waits for the ranks that take longer to load it.
     let mut follows_new_kernel = false;
-    for span in spans {
-        if !are_collectives[span.lane as usize] {
+    for span in spans.iter() {
+        if !are_collectives[span.lane] {
             work.push(span.start, span.end);
             follows_new_kernel |= span.is_first;
-        } else if !take(&mut follows_new_kernel) && !span.is_start_up(main_start) {
+        } else if !take(&mut follows_new_kernel) && !is_start_up(span, main_start) {
             collectives.push(span.start, span.end);
         }
     }
     Some((collectives.without(&work), work.total()))
 }
 
-fn recurring(gaps: &[Gap]) -> (Intervals, FxHashMap<usize, u64>) {
-    let mut longest = FxHashMap::<usize, [u64; RECURRENCES]>::default();
-    for gap in gaps {
-        let lengths = longest.entry(gap.before).or_default();
+/// The longest gaps before each kernel, ascending. Known gaps and others are judged apart.
+#[derive(Default)]
+struct Longest(FxHashMap<(usize, bool), [u64; RECURRENCES]>);
+
+impl Longest {
+    fn add(&mut self, gap: &Gap) {
+        let lengths = self.0.entry((gap.before, gap.is_known)).or_default();
         lengths[0] = lengths[0].max(gap.end - gap.start);
         lengths.sort_unstable();
     }
-    let (mut all, mut by_kernel) = (Intervals::default(), FxHashMap::default());
-    for gap in gaps.iter().filter(|gap| gap.end - gap.start <= longest[&gap.before][0].saturating_mul(ALIKE))
-    {
-        all.push(gap.start, gap.end);
-        *by_kernel.entry(gap.before).or_default() += gap.end - gap.start;
+
+    fn recurs(&self, gap: &Gap) -> bool {
+        gap.end - gap.start <= self.0[&(gap.before, gap.is_known)][0].saturating_mul(ALIKE)
     }
-    (all, by_kernel)
 }

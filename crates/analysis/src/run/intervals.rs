@@ -1,29 +1,29 @@
 //! Stretches of time that do not overlap.
 
-/// In order, each with the length of all before it.
+/// In order. There can be one for each launch, so their ends are not stored.
 #[derive(Debug, Default)]
 pub(super) struct Intervals(Vec<Interval>);
 
 #[derive(Debug, Clone, Copy)]
 struct Interval {
     start: u64,
-    end: u64,
-    before: u64,
+    /// Its length, and that of all before it.
+    sum: u64,
 }
 
 impl Intervals {
     /// Adds a stretch that starts no earlier than any so far.
     pub fn push(&mut self, start: u64, end: u64) {
-        let before = self.total();
-        match self.0.last_mut() {
-            Some(last) if start <= last.end => last.end = last.end.max(end),
-            _ if start < end => self.0.push(Interval { start, end, before }),
+        let last_end = self.0.len().checked_sub(1).map(|last| self.end(last));
+        match last_end.zip(self.0.last_mut()) {
+            Some((last_end, last)) if start <= last_end => last.sum += end.saturating_sub(last_end),
+            _ if start < end => self.0.push(Interval { start, sum: self.total() + (end - start) }),
             _ => {}
         }
     }
 
     pub fn total(&self) -> u64 {
-        self.0.last().map_or(0, |last| last.before + (last.end - last.start))
+        self.length_of_first(self.0.len())
     }
 
     pub fn count(&self) -> usize {
@@ -32,32 +32,47 @@ impl Intervals {
 
     /// The time that lies between `start` and `end`.
     pub fn within(&self, start: u64, end: u64) -> u64 {
-        let until = |time| self.last_begun(time).map_or(0, |it| it.before + (it.end.min(time) - it.start));
+        let until = |time| match self.begun(time) {
+            0 => 0,
+            count => self.length_of_first(count) - self.end(count - 1).saturating_sub(time),
+        };
         until(end).saturating_sub(until(start))
     }
 
     /// The whole length of those that begin between `start` and `end`.
     pub fn begun_within(&self, start: u64, end: u64) -> u64 {
-        let until = |time| self.last_begun(time).map_or(0, |it| it.before + (it.end - it.start));
-        until(end).saturating_sub(until(start))
+        self.length_of_first(self.begun(end)).saturating_sub(self.length_of_first(self.begun(start)))
     }
 
     /// The parts that `other` does not cover.
     pub fn without(&self, other: &Self) -> Self {
         let mut rest = Self::default();
-        for &Interval { mut start, end, .. } in &self.0 {
-            let first = other.0.partition_point(|cover| cover.end <= start);
-            for cover in other.0[first..].iter().take_while(|cover| cover.start < end) {
-                rest.push(start, cover.start.max(start));
-                start = cover.end.min(end);
+        for (mut start, end) in self.stretches(0) {
+            let covers = other.stretches(other.begun(start).saturating_sub(1));
+            for (cover_start, cover_end) in covers.take_while(|&(cover_start, _)| cover_start < end) {
+                rest.push(start, cover_start.max(start));
+                start = cover_end.clamp(start, end);
             }
             rest.push(start, end);
         }
         rest
     }
 
-    fn last_begun(&self, time: u64) -> Option<&Interval> {
-        self.0[..self.0.partition_point(|it| it.start < time)].last()
+    fn stretches(&self, first: usize) -> impl Iterator<Item = (u64, u64)> {
+        (first..self.0.len()).map(|position| (self.0[position].start, self.end(position)))
+    }
+
+    fn end(&self, position: usize) -> u64 {
+        self.0[position].start + (self.0[position].sum - self.length_of_first(position))
+    }
+
+    fn length_of_first(&self, count: usize) -> u64 {
+        self.0[..count].last().map_or(0, |last| last.sum)
+    }
+
+    /// How many begin before `time`.
+    fn begun(&self, time: u64) -> usize {
+        self.0.partition_point(|it| it.start < time)
     }
 }
 

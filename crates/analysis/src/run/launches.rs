@@ -3,8 +3,12 @@
 //! Dispatch ids agree between runs only if the application is deterministic. So a partner has the same rank, GPU,
 //! kernel, grid and launch number, and must be the only one that has.
 
-use att_model::{DispatchInfo, Gpu, Launch, known};
+use std::cmp::Ordering;
+
+use att_model::{DispatchInfo, Gpu};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::launch_list::{LaunchEntry, LaunchList, Order};
 
 /// A GPU within one pass.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,54 +17,6 @@ pub(super) struct GpuKey {
     pub process: Option<usize>,
     pub host: Option<String>,
     pub number: u64,
-}
-
-/// A table of counters has only the product of a grid's three sizes.
-pub(crate) fn work_items(sizes: Option<[u32; 3]>) -> Option<u64> {
-    known(sizes?.into_iter().map(u64::from).fold(1, u64::saturating_mul))
-}
-
-/// What is kept of each launch. 0 stands for unknown.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct LaunchEntry {
-    pub dispatch_id: u64,
-    start_ns: u64,
-    end_ns: u64,
-    work_items: u64,
-    number: u32,
-    name: u32,
-}
-
-impl LaunchEntry {
-    /// `name` is the number of the name that it is reported under.
-    pub fn new(launch: &Launch, name: usize) -> Self {
-        let times = launch.start_ns.zip(launch.end_ns).filter(|(start, end)| start <= end);
-        let (start_ns, end_ns) = times.unwrap_or_default();
-        Self {
-            dispatch_id: launch.dispatch_id,
-            start_ns,
-            end_ns,
-            work_items: work_items(launch.shape.grid).unwrap_or(0),
-            number: launch.number.and_then(|number| number.try_into().ok()).unwrap_or(0),
-            name: name as u32,
-        }
-    }
-
-    pub fn times(&self) -> Option<(u64, u64)> {
-        (self.end_ns > 0).then_some((self.start_ns, self.end_ns))
-    }
-
-    pub fn duration_ns(&self) -> Option<u64> {
-        self.times().map(|(start, end)| end - start)
-    }
-
-    pub fn work_items(&self) -> Option<u64> {
-        known(self.work_items)
-    }
-
-    pub fn name(&self) -> usize {
-        self.name as usize
-    }
 }
 
 /// What tells a GPU in another run too. Its handle does not.
@@ -91,7 +47,7 @@ pub(super) struct Lane {
     pub gpu_name: GpuName,
     pub gpu_key: GpuKey,
     /// By dispatch id, once it is among the [`Lanes`].
-    pub launches: Vec<LaunchEntry>,
+    pub launches: LaunchList,
     /// The dispatch ids of those with counters.
     pub counted: Vec<u64>,
     /// When each kernel that has this name first started, by its id. Autotuners compile many.
@@ -100,15 +56,15 @@ pub(super) struct Lane {
     pub is_whole: bool,
     /// The threads that launched them.
     pub threads: FxHashSet<u64>,
-    /// The places of those that have a number, in its order.
-    pub by_number: Vec<u32>,
+    /// `None` if none has a number.
+    pub by_number: Option<Order>,
 }
 
 impl Lane {
     /// Those with counters, each after its place.
-    pub fn counted_launches(&self) -> impl Iterator<Item = (usize, &LaunchEntry)> {
-        let places = self.counted.iter().filter_map(|&id| self.place_of(id));
-        places.map(|place| (place, &self.launches[place]))
+    pub fn counted_launches(&self) -> impl Iterator<Item = (usize, LaunchEntry)> {
+        let places = self.counted.iter().filter_map(|&id| self.launches.place_of(id));
+        places.map(|place| (place, self.launches.at(place)))
     }
 
     pub fn total_ns(&self) -> u64 {
@@ -119,35 +75,42 @@ impl Lane {
         Wanted {
             rank: self.rank,
             gpu: self.gpu_name,
-            launch: self.launches[place],
+            launch: self.launches.at(place),
             place_in: Some((place, self)),
         }
     }
 
-    fn place_of(&self, dispatch_id: u64) -> Option<usize> {
-        self.launches.binary_search_by_key(&dispatch_id, |launch| launch.dispatch_id).ok()
+    fn place_of_number(&self, by_number: &Order, number: u32) -> Option<usize> {
+        let mut ranks = 0..self.launches.len();
+        while !ranks.is_empty() {
+            let middle = ranks.start.midpoint(ranks.end);
+            match self.launches.at(by_number.place(middle)).number.cmp(&number) {
+                Ordering::Less => ranks.start = middle + 1,
+                Ordering::Equal => return Some(by_number.place(middle)),
+                Ordering::Greater => ranks.end = middle,
+            }
+        }
+        None
     }
 
-    fn partner(&self, wanted: &Wanted<'_>) -> Option<&LaunchEntry> {
+    fn partner(&self, wanted: &Wanted<'_>) -> Option<LaunchEntry> {
         if !may_be_equal(self.rank, wanted.rank) || !self.gpu_name.may_be(wanted.gpu) {
             return None;
         }
-        let number_at = |&place: &u32| self.launches[place as usize].number;
-        let place = match wanted.place_in {
-            _ if wanted.launch.number != 0 && !self.by_number.is_empty() => {
-                self.by_number[self.by_number.binary_search_by_key(&wanted.launch.number, number_at).ok()?]
-                    as usize
+        let place = match (&self.by_number, wanted.place_in) {
+            (Some(order), _) if wanted.launch.number != 0 => {
+                self.place_of_number(order, wanted.launch.number)?
             }
             // rocprofv3 numbers no launches. Their order does, if both passes recorded all, or as many.
-            Some((place, lane))
+            (_, Some((place, lane)))
                 if lane.is_whole && self.is_whole || lane.launches.len() == self.launches.len() =>
             {
                 place
             }
             // Otherwise only the same id on the same kernel shows that the application went the same way.
-            _ => self.place_of(wanted.launch.dispatch_id)?,
+            _ => self.launches.place_of(wanted.launch.dispatch_id)?,
         };
-        let found = self.launches.get(place)?;
+        let found = (place < self.launches.len()).then(|| self.launches.at(place))?;
         may_be_equal(found.work_items(), wanted.launch.work_items()).then_some(found)
     }
 }
@@ -174,13 +137,11 @@ pub(super) struct Lanes(FxHashMap<usize, Vec<Lane>>);
 
 impl Lanes {
     pub fn add(&mut self, kernel: usize, mut lane: Lane) {
-        lane.launches.sort_by_key(|launch| launch.dispatch_id);
-        lane.launches.shrink_to_fit();
+        lane.launches.close();
         lane.counted.sort_unstable();
         lane.counted.dedup();
-        let number_at = |&place: &u32| lane.launches[place as usize].number;
-        lane.by_number = (0..lane.launches.len() as u32).filter(|place| number_at(place) != 0).collect();
-        lane.by_number.sort_by_key(number_at);
+        let has_numbers = lane.launches.iter().any(|launch| launch.number != 0);
+        lane.by_number = has_numbers.then(|| lane.launches.order_by(|launch| (launch.number.into(), 0)));
         self.0.entry(kernel).or_default().push(lane);
     }
 
@@ -193,13 +154,15 @@ impl Lanes {
     }
 
     /// A traced launch itself, where its own process was timed. Then the two files may spell its kernel as they like.
-    pub fn own_launch(&self, traced: &DispatchInfo) -> Option<(&Lane, &LaunchEntry)> {
+    pub fn own_launch(&self, traced: &DispatchInfo) -> Option<(&Lane, LaunchEntry)> {
         let is_own = |lane: &&Lane| Some(lane.pid) == traced.pid && may_be_equal(lane.rank, traced.rank);
         let lanes = self.0.values().flatten().filter(is_own);
-        only(lanes.filter_map(|lane| Some((lane, &lane.launches[lane.place_of(traced.launch.dispatch_id)?]))))
+        only(lanes.filter_map(|lane| {
+            Some((lane, lane.launches.at(lane.launches.place_of(traced.launch.dispatch_id)?)))
+        }))
     }
 
-    pub fn partner(&self, kernel: usize, wanted: &Wanted<'_>) -> Option<(&Lane, &LaunchEntry)> {
+    pub fn partner(&self, kernel: usize, wanted: &Wanted<'_>) -> Option<(&Lane, LaunchEntry)> {
         only(self.0.get(&kernel)?.iter().filter_map(|lane| Some((lane, lane.partner(wanted)?))))
     }
 }

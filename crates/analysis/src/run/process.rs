@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::dispatch_table::DispatchTable;
 use super::hardware::{Hardware, RunSettings};
-use super::launches::{GpuKey, GpuName, Lane, LaunchEntry, work_items};
+use super::launch_list::{LaunchEntry, work_items};
+use super::launches::{GpuKey, GpuName, Lane};
 use super::samples::SampleTally;
 use super::tally::{RunNames, Sum, Tally};
 use crate::{GpuActivity, Thresholds};
@@ -286,7 +287,7 @@ impl Reader<'_, '_> {
         }
         let gpus: FxHashMap<u64, &Gpu> = process.gpus.iter().map(|gpu| (gpu.handle, gpu)).collect();
         // Ids count from 1, or in the Compute Profiler's files from 0.
-        let ids = own.lanes.values().flat_map(|lane| &lane.launches).map(|launch| launch.dispatch_id);
+        let ids = own.lanes.values().flat_map(|lane| lane.launches.iter()).map(|launch| launch.dispatch_id);
         let is_whole = ids.clone().max().is_some_and(|last| last <= ids.count() as u64);
         for ((handle, kernel), lane) in own.lanes {
             let gpu = gpus.get(&handle).map_or(Gpu { handle, ..Gpu::default() }, |&gpu| gpu.clone());

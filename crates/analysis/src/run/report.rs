@@ -24,7 +24,7 @@ use crate::{
 /// How many counters a warning names.
 const LISTED: usize = 6;
 
-/// Sums the records of a run, keeping 50 to 150 bytes for each launch.
+/// Sums the records of a run, keeping 30 to 50 bytes for each launch.
 ///
 /// Its thread traces get their partners, but are not read: [`explain`](crate::explain) adds what they say.
 pub fn summarise_run(run: &Run, settings: &RunSettings) -> Result<RunReport> {
