@@ -193,10 +193,15 @@ fn warnings(tally: &Tally, unmatched: &[Unmatched]) -> Vec<Error> {
             0 => String::new(),
             others => format!(" and {}", counted(others, "other kernel")),
         };
-        warnings.push(Code::LaunchUnmatched.error(format!(
-            "of {}{others}, {counted_launches} counted and {traced} traced launches have no partner in the timed pass",
-            truncate(&first.kernel)
-        )));
+        let launches = match (counted_launches, traced) {
+            (0, _) => counted(traced, "traced launch"),
+            (_, 0) => counted(counted_launches, "counted launch"),
+            _ => format!("{counted_launches} counted and {}", counted(traced, "traced launch")),
+        };
+        let kernel = Some(truncate(&first.kernel)).filter(|_| first.kernel != UNKNOWN_KERNEL);
+        let kernel = kernel.unwrap_or("an unknown kernel");
+        let message = format!("the timed pass has no partner for {launches} of {kernel}{others}");
+        warnings.push(Code::LaunchUnmatched.error(message));
     }
     if tally.spm_losses > 0 {
         let message = format!("SPM lost data {}, so its sums are too low", counted(tally.spm_losses, "time"));

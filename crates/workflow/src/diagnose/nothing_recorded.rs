@@ -49,7 +49,10 @@ pub fn warnings(evidence: &Evidence) -> Vec<Finding> {
             return vec![Finding::new(Code::NothingRecorded, "no PC sample was taken".to_owned(), hint)];
         }
         Some(kind) if !has(processes, kind) => format!("there is no {}", kind.noun()),
-        None if !processes.iter().any(TracedProcess::has_records) => "nothing was recorded".to_owned(),
+        None if !processes.iter().any(TracedProcess::has_records) => {
+            let but = if processes.iter().any(TracedProcess::has_traces) { " but thread traces" } else { "" };
+            format!("nothing was recorded{but}")
+        }
         _ => return Vec::new(),
     };
     vec![Code::NothingRecorded.error(message).into()]
