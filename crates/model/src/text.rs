@@ -28,7 +28,8 @@ pub fn thousands(value: impl Into<i128>) -> String {
 
 /// A count with its noun: `1 wave`, `1,416 waves`.
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") || noun.ends_with("ss") { "es" } else { "s" };
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { plural })
 }
 
 /// Cuts text to at most `width` characters, the last three of them dots.

@@ -22,7 +22,7 @@ pub(super) fn kernels(page: &mut Page, run: &RunReport, top: usize) {
         return;
     }
     let launches = sum(run.kernels.iter().map(|kernel| kernel.launches));
-    let launches = format!("{} {}", thousands(launches), if launches == 1 { "launch" } else { "launches" });
+    let launches = counted(launches, "launch");
     let total =
         run.kernels.iter().filter_map(|it| it.share.and(it.durations.total_ns)).reduce(u64::saturating_add);
     let total = cell(total, |total| format!(", {}", whole_time(total)));
