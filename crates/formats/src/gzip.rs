@@ -19,6 +19,9 @@ const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
 /// An empty block that is marked as the last.
 const LAST_BLOCK: [u8; 2] = [3, 0];
 
+/// A compressed block, and the checksum of what it holds.
+type Deflated = (Vec<u8>, Crc);
+
 /// How many threads a compressor is given.
 pub(crate) fn compressing_threads() -> usize {
     thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
@@ -32,7 +35,7 @@ pub struct GzipWriter<W> {
     threads: usize,
     block: Vec<u8>,
     /// The blocks that are being compressed, in their order.
-    pending: VecDeque<JoinHandle<io::Result<(Vec<u8>, Crc)>>>,
+    pending: VecDeque<JoinHandle<io::Result<Deflated>>>,
     /// Of the blocks that have been written.
     checksum: Crc,
 }
@@ -77,13 +80,13 @@ impl<W: Write> GzipWriter<W> {
         Ok(())
     }
 
-    fn write_block(&mut self, (bytes, checksum): (Vec<u8>, Crc)) -> io::Result<()> {
+    fn write_block(&mut self, (bytes, checksum): Deflated) -> io::Result<()> {
         self.checksum.combine(&checksum);
         self.out.write_all(&bytes)
     }
 }
 
-fn deflate(block: &[u8], level: Compression) -> io::Result<(Vec<u8>, Crc)> {
+fn deflate(block: &[u8], level: Compression) -> io::Result<Deflated> {
     let (mut encoder, mut checksum) = (DeflateEncoder::new(Vec::new(), level), Crc::new());
     checksum.update(block);
     encoder.write_all(block)?;
