@@ -100,11 +100,11 @@ fn the_users_files_in_a_root_of_ours_are_packed_unless_they_are_hidden() {
     let root = Root::capture("", &Demo::raw().root, "");
     fs::create_dir(root.path.join("plots")).unwrap();
     for name in ["NOTES.md", "plots/a.svg", "plots/.key", ".env", "../beside.txt"] {
-        fs::write(root.path.join(name), "mine").unwrap();
+        fs::write(root.path.join(name), "a note of my own").unwrap();
     }
     let (result, copy, _kept) = pack_and_unpack(root.outer.path(), "");
     assert_eq!(
-        files_holding(&copy, "mine"),
+        files_holding(&copy, "a note of my own"),
         ["root/NOTES.md", "root/plots/a.svg"].map(|name| copy.join(name))
     );
     assert_eq!(result["left_out"], json!(["beside.txt", "root/.env", "root/plots/.key"]));

@@ -53,7 +53,11 @@ pub(super) fn join(run: &Run, shared: &mut Shared<'_>) -> Result<Joined> {
         // rocprofv3's records do not say so themselves. Across passes a pid may come again, as in containers.
         tally.is_traced |= source.pass().is_none() && has_trace_of(run, source.process());
     }
-    let count = passes.len().max(1);
+    // A pass that only took thread traces has left no records.
+    let has_pass_of_traces = !run.traces.is_empty()
+        && passes.iter().all(|(pass, (_, tally))| matches!(pass, Pass::Numbered(_)) && !tally.is_traced)
+        && !run.records.iter().any(|source| has_trace_of(run, source.process()));
+    let count = (passes.len() + usize::from(has_pass_of_traces)).max(1);
     let mut ranked = Vec::from_iter(passes.into_values());
     ranked.sort_by_key(|(first, it)| {
         (it.kernels.is_empty(), it.is_serialised, it.is_traced, it.is_sampled, *first)
