@@ -153,14 +153,14 @@ def test_configure_keeps_off_the_inline_queues_and_loads_the_wheels_roctx(
 
 def test_a_block_of_the_other_services_is_on_disk_when_it_ends(script):
     script("""
-        import pathlib, att_launch
+        import att_launch
         att_launch.configure(output="root", hip_trace=True, selected_regions=True)
         run(2)
         with att_launch.record():
             run(3)
         run(2)
-        [records] = pathlib.Path("root").glob("*/records.bin")
-        assert records.read_bytes().count(b"hipLaunchKernel") == 3
+        calls = {row["name"]: row["calls"] for row in att_launch.report("root")["run"]["calls"]}
+        assert calls["hipLaunchKernel"] == 3
         refused("conflicting_options", block)
     """)
 
