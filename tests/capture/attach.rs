@@ -59,7 +59,10 @@ fn the_tool_is_detached_when_input_ends_or_the_launcher_is_told_to_end() {
     let mut process = ready_process(&site);
     for (root, script) in [
         ("at-enter", "read line && echo detached"),
-        ("at-signal", "trap 'echo detached; exit' INT; kill -TERM $PPID; while :; do sleep 0.01; done"),
+        (
+            "at-signal",
+            "trap 'echo detached; exit' INT; kill -TERM $PPID; for _ in $(seq 3000); do sleep 0.01; done",
+        ),
     ] {
         install_attacher(&site, script);
         let mut command = site.launcher(&format!("--pid {} --output {root}", process.id()));

@@ -241,6 +241,16 @@ fn spawn(application: &Application, variables: &Variables) -> Result<Child> {
     let follow_launcher = move || Ok(rustix::process::set_parent_process_death_signal(Some(last_signal))?);
     // SAFETY: the closure makes one system call, which is safe between `fork` and `exec`.
     unsafe { command.pre_exec(follow_launcher) };
+    if application.is_attacher {
+        // A script's background job inherits SIGINT as ignored, and it is the attach program's only signal to detach.
+        // SAFETY: as above.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(SIGINT, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+    }
     command.spawn().map_err(|cause| {
         let hint = match cause.kind() {
             ErrorKind::NotFound => "check the name after --; a program in this folder needs ./ before it",
