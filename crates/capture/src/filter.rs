@@ -16,9 +16,6 @@ use crate::name_regex::NameRegex;
 use crate::options::{Layout, NameForm, Options, OwnLaunches, Ranges};
 use att_model::names;
 
-/// What the names of the runtime's own copy and fill kernels start with.
-const RUNTIME_KERNELS: &str = "__amd_rocclr_";
-
 /// The symbol that stands for a kernel which the SDK does not know, as in rocprofv3.
 pub const UNKNOWN_KERNEL: &str = "0";
 
@@ -50,7 +47,7 @@ impl KernelFilter {
 
     /// Whether it lets through the kernel with this symbol, which ends in `.kd`.
     pub fn matches(&self, symbol: &str) -> bool {
-        if self.skips_runtime_kernels && symbol.starts_with(RUNTIME_KERNELS) {
+        if self.skips_runtime_kernels && names::is_of_runtime(symbol) {
             return false;
         }
         if !self.listed.is_empty() && !self.listed.iter().any(|own| own.names(symbol)) {

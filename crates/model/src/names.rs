@@ -105,6 +105,14 @@ fn as_libstdcxx_spells(symbol: &str) -> Option<String> {
     }
 }
 
+/// What reports and the page call a kernel that the records do not name.
+pub const UNKNOWN_KERNEL: &str = "unknown kernel";
+
+/// Whether HIP itself launches the kernel, for a copy or a fill.
+pub fn is_of_runtime(kernel: &str) -> bool {
+    kernel.starts_with("__amd_rocclr_")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -134,7 +134,10 @@ impl<'a> Runner<'a> {
         let options =
             Options { output: Some(keys::escape(root)), run_id: None, destination: None, ..options.clone() };
         let application = secrets::redacted(&self.settings.application);
-        let command = self.command(&options, &application);
+        let command = match &self.settings.attach {
+            Some(attach) => command_line::command(&options, &attach.flags(), &[""; 0]),
+            None => command_line::command(&options, &self.own_flags(), &application),
+        };
         Manifest {
             working_directory: self.directory.display().to_string(),
             application,
@@ -164,14 +167,6 @@ impl<'a> Runner<'a> {
             att_rocm::search_path::find_program(&program).is_some()
         };
         (!found).then(|| Code::ApplicationNotStarted.error(format!("there is no program {program}")))
-    }
-
-    /// The command that repeats this run with `options`. `application` is its command without secrets.
-    pub fn command(&self, options: &Options, application: &[String]) -> Vec<String> {
-        match &self.settings.attach {
-            Some(attach) => command_line::command(options, &attach.flags(), &application[..0]),
-            None => command_line::command(options, &self.own_flags(), application),
-        }
     }
 
     /// The flags of this run that are no capture options.

@@ -2,6 +2,7 @@
 
 use att_export::records::Domain;
 use att_export::records::timeline::{Bar, Place, Subject};
+use att_model::names::UNKNOWN_KERNEL;
 use att_model::service::ServiceRecord;
 use att_model::{Launch, Shape};
 use indexmap::IndexSet;
@@ -10,9 +11,6 @@ use serde::Serialize;
 
 use crate::facts;
 use crate::pack::columns;
-
-/// The name in `report` of a kernel that the records do not name.
-const UNKNOWN_KERNEL: &str = "unknown kernel";
 
 columns! {
     /// `number` is a kernel's dispatch id, or else the bytes plus one.

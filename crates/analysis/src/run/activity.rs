@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use att_model::names::truncate;
+use att_model::names::{is_of_runtime, truncate};
 use rustc_hash::FxHashMap;
 
 use super::intervals::Intervals;
@@ -24,11 +24,6 @@ const ALIKE: u64 = 4;
 /// Whether it is a kernel of RCCL, which spends its time on the links or waiting for other ranks.
 pub(super) fn is_collective(kernel: &str) -> bool {
     ["nccl", "rccl", "msccl"].iter().any(|library| truncate(kernel).starts_with(library))
-}
-
-/// Whether HIP itself launches it, for a copy or a fill.
-pub(super) fn is_of_runtime(kernel: &str) -> bool {
-    kernel.starts_with("__amd_rocclr_")
 }
 
 pub(super) struct Activity<'a> {

@@ -4,9 +4,10 @@
 //! mostly wait? Where the counters for a question are missing, the answer is unknown.
 
 use att_model::counted;
+use att_model::names::is_of_runtime;
 use att_model::units::bytes;
 
-use super::activity::{is_collective, is_of_runtime};
+use super::activity::is_collective;
 use super::metrics::MeanLaunch;
 use super::tally::SmallGrids;
 use crate::rules::words::percent;

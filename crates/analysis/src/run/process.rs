@@ -4,6 +4,7 @@
 
 use std::ops::ControlFlow;
 
+use att_model::names::UNKNOWN_KERNEL;
 use att_model::service::{CounterValue, RecordSource, ServiceRecord, TimedLaunch, Total, TotalOf};
 use att_model::{Gpu, Launch, Process, Result, known};
 use rustc_hash::FxHashMap;
@@ -16,7 +17,6 @@ use super::samples::SampleTally;
 use super::tally::{RunNames, Sum, Tally};
 use crate::{GpuActivity, Thresholds};
 
-pub(super) const UNKNOWN_KERNEL: &str = "unknown kernel";
 const ACTIVE_CYCLES: &str = "GRBM_GUI_ACTIVE";
 
 /// What the passes of a run share.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use att_model::names::truncate;
+use att_model::names::{UNKNOWN_KERNEL, truncate};
 use att_model::service::Times;
 use att_model::{Code, Error, Result, Run, counted};
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use super::hardware::{Hardware, RunSettings};
 use super::launches::Wanted;
 use super::metrics::MeanLaunch;
 use super::passes::{self, Joined};
-use super::process::{Shared, UNKNOWN_KERNEL};
+use super::process::Shared;
 use super::tally::{KernelTally, MemoryTally, Names, Sum, Tally};
 use super::{counter_bound, idle};
 use crate::{
