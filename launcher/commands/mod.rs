@@ -7,6 +7,7 @@ mod demo;
 mod diff;
 mod env;
 mod export;
+mod keep_text;
 mod kernels;
 mod list;
 mod man;
@@ -89,6 +90,9 @@ pub enum Command {
     /// Write a process's results; the tool library runs this when the application exits
     #[command(hide = true)]
     WriteResults(write_results::WriteResults),
+    /// Keep the text of a process's instructions; the tool library runs this where it is not to decode
+    #[command(hide = true)]
+    KeepText(keep_text::KeepText),
 }
 
 impl Command {
@@ -123,6 +127,7 @@ impl Command {
             Self::Demo(command) => command.run(output),
             Self::Completions(command) => command.run(definition(), output),
             Self::WriteResults(command) => command.run(),
+            Self::KeepText(command) => command.run(),
             Self::Man(command) => command.run(definition(), output),
         }
     }

@@ -2,6 +2,7 @@
 
 mod finding;
 mod input;
+mod kept_text;
 mod missing;
 mod package;
 mod released;

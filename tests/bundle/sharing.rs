@@ -89,7 +89,9 @@ fn of_a_project_folder_only_the_capture_is_packed() {
         fs::write(demo.root.join(name), "{}").unwrap();
     }
     let (result, copy, _kept) = pack_and_unpack(&demo.root, "--raw");
-    fs::remove_file(copy.join("att_raw_package.json")).unwrap();
+    for added in ["att_raw_package.json", "disassembly.json.gz"] {
+        fs::remove_file(copy.join(added)).unwrap();
+    }
     assert_eq!(names(&copy), capture);
     assert_eq!(result["left_out"], json!([".env", ".git", "data", "results.json", "train.py"]));
     assert!(result["warnings"].to_string().contains(".env, .git, data"));

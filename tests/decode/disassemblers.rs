@@ -55,10 +55,9 @@ fn an_llvm_that_is_too_old_is_never_loaded_and_nothing_is_written() {
         &decode(raw.path()).arg("--json").env("ATT_LAUNCH_DISASSEMBLER", &old).exits(1).json()["error"];
     assert_eq!(error["code"], "no_disassembler");
     assert!(error["message"].as_str().unwrap().contains("LLVM 15 is too old for gfx942"), "{error}");
-    assert!(
-        error["hint"].as_str().unwrap().contains("install ROCm's comgr, or an LLVM 17 or later"),
-        "{error}"
-    );
+    let hint = error["hint"].as_str().unwrap();
+    assert!(hint.starts_with("unset ATT_LAUNCH_DISASSEMBLER"), "{hint}");
+    assert!(hint.ends_with(&att_rocm::install_command(Some("gfx942"))), "{hint}");
     assert_eq!(files(raw.path()), before);
 }
 

@@ -19,6 +19,9 @@ pub const JOURNAL: &str = "journal.jsonl";
 /// The file of the other services' records in a process folder.
 pub const RECORDS: &str = "records.bin";
 
+/// The file with the text of a process's instructions: beside its journal, or without one beside its traces.
+pub const DISASSEMBLY: &str = "disassembly.json.gz";
+
 /// The manifest's name in a root that the launcher made.
 pub const MANIFEST: &str = "att_manifest.json";
 

@@ -60,8 +60,11 @@ impl Dispatch {
         Self { process: process.clone(), raw, placement, keep_absolute_pcs: options.keep_absolute_pcs }
     }
 
-    /// Loads the disassembler that the kernel will need.
+    /// Loads the disassembler that the kernel will need, unless the capture has its text.
     pub fn prepare_disassembler(&self) {
+        if self.process.code.kept_text().is_ok_and(|kept| self.raw.has_text_in(kept)) {
+            return;
+        }
         if let Some(object) = self.raw.code_object.and_then(|id| self.process.code.object(id).ok()) {
             self.process.code.prepare(object.chip());
         }

@@ -193,6 +193,7 @@ pub(crate) fn decode(
     {
         return Err(error.clone());
     }
+    listing.check_whole()?;
     Ok(Finished {
         health: tally.judge(dispatch, &whole_file, &outcome, &code),
         executions,

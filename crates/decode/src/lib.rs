@@ -13,9 +13,11 @@ mod kernel;
 mod listing;
 mod nearby_bundles;
 mod needed_code;
+mod needed_text;
 mod options;
 mod placement;
 mod raw;
+mod sampled_code;
 mod source_files;
 mod stream;
 
@@ -23,8 +25,10 @@ pub use bundles::{Decoded, DecodedDispatch, HotRow, decode};
 pub use decoder::{
     Decoder, DecoderLibrary, Failure, Isolation, NoCode, Outcome, decoder_places, find_decoder,
 };
+pub use needed_text::keep_text;
 pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
+pub use sampled_code::{SampledCode, sampled_pc, saved_code};
 pub use source_files::{CopiedSource, source_in_folders};
 pub use stream::{RawSource, sources};
 

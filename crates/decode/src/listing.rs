@@ -7,8 +7,8 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use att_model::names;
-use att_model::{CodeIndex, CodeRow, CodeTable, Pc, lock};
-use att_rocm::{Function, ProcessCode};
+use att_model::{CodeIndex, CodeRow, CodeTable, Error, Pc, lock};
+use att_rocm::{CodeFault, Function, ProcessCode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) struct Listing {
@@ -22,6 +22,7 @@ struct State {
     rows: FxHashMap<Pc, CodeIndex>,
     labelled: FxHashSet<Pc>,
     finished: Vec<bool>,
+    no_disassembler: Option<Error>,
 }
 
 /// One engine's right to use the listing. Dropping it lets the later engines add rows.
@@ -45,6 +46,11 @@ impl Listing {
 
     pub fn table(&self) -> Arc<CodeTable> {
         lock(&self.state).table.clone()
+    }
+
+    /// Fails if rows are lacking for want of a disassembler. The capture may have the text of only those that ran.
+    pub fn check_whole(&self) -> Result<(), Error> {
+        lock(&self.state).no_disassembler.clone().map_or(Ok(()), Err)
     }
 }
 
@@ -94,7 +100,11 @@ impl State {
 
     /// Returns the instruction's size.
     fn add_instruction(&mut self, shown: Pc, placed: Pc, code: &ProcessCode) -> Option<u32> {
-        let (text, size) = code.line(placed).ok()?;
+        let line = code.line(placed);
+        if let Err(CodeFault::NoDisassembler(error)) = &line {
+            self.no_disassembler = Some(error.clone());
+        }
+        let (text, size) = line.ok()?;
         if !self.rows.contains_key(&shown) {
             let source = code.object(placed.code_object).ok()?.source_comment(placed.address);
             let index = self.push(shown, text.to_string(), source);

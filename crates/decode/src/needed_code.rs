@@ -55,7 +55,7 @@ impl RawProcess {
     }
 
     /// Any of these may hold an address that nothing explains, as `--load-address` can say later.
-    fn without_address(&self, dispatch: &RawDispatch) -> Vec<u64> {
+    pub(crate) fn without_address(&self, dispatch: &RawDispatch) -> Vec<u64> {
         let announced: BTreeSet<_> = dispatch.announced_loads().iter().map(|load| load.id).collect();
         let ids = self.code_objects.keys().copied();
         ids.filter(|id| !self.loads.contains_key(id) && !announced.contains(id)).collect()

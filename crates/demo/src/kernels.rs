@@ -22,7 +22,7 @@ pub struct Kernel {
     pub name: &'static str,
     pub source: &'static str,
     pub code_object: &'static [u8],
-    listing: &'static str,
+    pub listing: &'static str,
     pub arch_vgprs: u32,
     pub accum_vgprs: u32,
     pub sgprs: u32,

@@ -3,6 +3,7 @@
 mod application;
 mod counters;
 mod journal;
+mod kept_text;
 mod kernels;
 mod program;
 mod timing;
@@ -12,7 +13,7 @@ mod units;
 use std::fs;
 use std::path::Path;
 
-use att_capture::layout::{JOURNAL, RECORDS};
+use att_capture::layout::{DISASSEMBLY, JOURNAL, RECORDS};
 use att_capture::records;
 use att_model::{IoContext, Result};
 
@@ -51,12 +52,14 @@ pub fn write_capture(folder: &Path, variant: Variant) -> Result<()> {
     write(folder, JOURNAL, &journal::text("synthetic GPU", &traced, Vec::new()))
 }
 
-/// Writes the same for each kernel of the whole application, with the records of its run and every launch's counters.
+/// Writes the same for each kernel of the whole application, with the records of its run, every launch's counters,
+/// and the text of the instructions.
 pub fn write_application(folder: &Path, variant: Variant) -> Result<()> {
     let gemm = variant.gemm();
     // In the order of a step, which has two additions.
     let traced = [(gemm, 1), (&ADD, 2), (&SCALE, 4)];
     write_traces(folder, &traced)?;
+    kept_text::of(&traced, folder)?.add_to(&folder.join(DISASSEMBLY))?;
     let mut bytes = records::HEADER.to_vec();
     application::run(gemm).iter().for_each(|record| records::append(record, &mut bytes));
     write(folder, RECORDS, &bytes)?;

@@ -42,13 +42,18 @@ impl Program {
     /// # Panics
     /// If the kernel has been edited to hold something that the model cannot time.
     pub fn parse(listing: &str) -> Self {
-        let mut lines = Vec::new();
-        for (address, text) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            lines.push((u64::from_str_radix(address, 16).expect("a hexadecimal address"), text));
-        }
+        let lines = lines(listing);
         let ops = lines.iter().map(|&(address, text)| classify(address, text, &lines)).collect();
         Self { entry: lines[0].0, ops }
     }
+}
+
+/// The address and the text of each instruction in a listing.
+pub fn lines(listing: &str) -> Vec<(u64, &str)> {
+    let lines = listing.lines().filter_map(|line| line.split_once(' '));
+    lines
+        .map(|(address, text)| (u64::from_str_radix(address, 16).expect("a hexadecimal address"), text))
+        .collect()
 }
 
 fn classify(address: u64, text: &str, lines: &[(u64, &str)]) -> Op {

@@ -23,6 +23,9 @@ impl Input {
         for problem in engines.flat_map(|engine| &mut engine.problems) {
             *problem = self.explain(problem.clone());
         }
+        for source in decoded.dispatches.iter_mut().flat_map(|dispatch| &mut dispatch.sources) {
+            source.from = self.scratch.users_paths(source.from.to_string_lossy().into_owned()).into();
+        }
         Ok(decoded)
     }
 }

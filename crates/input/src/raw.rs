@@ -9,6 +9,7 @@ use att_bundle::{RawNote, counter_names};
 use att_capture::scan::{RawIndex, Role};
 use att_decode::{DecodeOptions, RawCapture, RawDispatch, RawProcess, RawSource};
 use att_model::{Result, WaveSource};
+use att_rocm::KeptText;
 
 use crate::database;
 use crate::input::Input;
@@ -144,15 +145,24 @@ pub(crate) fn has_code(capture: &RawCapture, (process, dispatch): RawIndex, sour
     has_file && source.info().mangled_kernel().is_some()
 }
 
-/// Remembers for which chips this machine has a disassembler, as each search loads a library.
+/// Says whether the code of a dispatch can be had as text. It remembers, as each search loads a library.
 #[derive(Debug, Default)]
-pub(crate) struct Disassemblers(BTreeMap<Option<String>, bool>);
+pub(crate) struct Disassemblers {
+    by_chip: BTreeMap<Option<String>, bool>,
+    /// By the position of the process.
+    kept: BTreeMap<usize, KeptText>,
+}
 
 impl Disassemblers {
-    pub fn serve(&mut self, capture: &RawCapture, (process, dispatch): RawIndex) -> bool {
-        let process = &capture.processes[process];
-        let chip = &process.dispatches[dispatch].info.gpu.gfx_target;
+    pub fn serve(&mut self, capture: &RawCapture, index: RawIndex) -> bool {
+        let process = &capture.processes[index.0];
+        let dispatch = &process.dispatches[index.1];
+        let read = || KeptText::read(&process.text_file()).unwrap_or_default();
+        if dispatch.has_text_in(self.kept.entry(index.0).or_insert_with(read)) {
+            return true;
+        }
+        let chip = &dispatch.info.gpu.gfx_target;
         let search = || att_rocm::find_disassembler(process.rocm_folder(), chip.as_deref()).found.is_some();
-        *self.0.entry(chip.clone()).or_insert_with(search)
+        *self.by_chip.entry(chip.clone()).or_insert_with(search)
     }
 }

@@ -75,15 +75,20 @@ impl Scratch {
         Ok(())
     }
 
+    /// The error, with [`Self::users_paths`] in its message.
+    pub fn explain(&self, error: Error) -> Error {
+        Error { message: self.users_paths(error.message), ..error }
+    }
+
     /// Names a file of an archive `ARCHIVE/member`, and a plain copy by its `.zst` file.
-    pub fn explain(&self, mut error: Error) -> Error {
+    pub fn users_paths(&self, mut text: String) -> String {
         let state = lock(&self.0);
         // A copy may be of an archive's member, so folders come last.
         let (archives, files): (Vec<_>, Vec<_>) = state.places.iter().partition(|(_, place)| place.is_dir());
         for (origin, place) in files.into_iter().chain(archives) {
-            error.message = error.message.replace(&*place.to_string_lossy(), &origin.to_string_lossy());
+            text = text.replace(&*place.to_string_lossy(), &origin.to_string_lossy());
         }
-        error
+        text
     }
 }
 

@@ -10,6 +10,7 @@ use att_capture::scan::{RawIndex, Role, Scan};
 use att_decode::{DecodeOptions, RawCapture};
 use att_formats::rocpd;
 use att_model::{Code, Result, WaveSource};
+use att_rocm::KeptText;
 
 use crate::input::Input;
 use crate::raw::Disassemblers;
@@ -57,6 +58,8 @@ impl Input {
         // Only the journal knows of a dispatch that has lost all its files.
         let lost = capture.warnings.iter().filter(|warning| warning.code == Code::TraceTruncated);
         findings.extend(lost.map(|warning| Level::Warning.finding(warning.clone())));
+        let damaged = self.scan.files(Role::Disassembly).filter_map(|path| KeptText::read(path).err());
+        findings.extend(damaged.map(|warning| Level::Warning.finding(warning)));
         if self.is_archive() {
             validation.root = self.path.to_string_lossy().into_owned();
             findings.extend(

@@ -8,7 +8,7 @@ use att_decode::{DecodeOptions, RawDispatch, RawProcess};
 use att_input::Input;
 use att_model::{Code, Error, IoContext, Result};
 use att_replay_plan::{Blob, Chip, CodeObject, Kernel, Plan, Recording, Scenario, Symbol, Writer};
-use att_rocm::Mapping;
+use att_rocm::{KeptText, Mapping};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::{recorded, sample_sites};
@@ -150,6 +150,7 @@ impl Builder {
         let ids = process.code_objects.keys().chain(process.loads.keys());
         self.plan.highest_code_object_id = ids.max().copied().unwrap_or(0);
         let positions = self.add_code_objects(process)?;
+        self.add_kept_text(process)?;
         for dispatch in dispatches {
             self.add_dispatch(dispatch, dispatch.code_object.and_then(|id| positions.get(&id).copied()))?;
         }
@@ -187,6 +188,17 @@ impl Builder {
             });
         }
         Ok(process.code_objects.keys().copied().zip(0..).collect())
+    }
+
+    fn add_kept_text(&mut self, process: &RawProcess) -> Result<()> {
+        let mut kept = KeptText::read(&process.text_file()).inspect_err(self.warn).unwrap_or_default();
+        // The replay's dispatches get other ids.
+        kept.dispatches.clear();
+        if kept != KeptText::default() {
+            let blob = kept.to_bytes().and_then(|bytes| self.writer.add(&bytes));
+            self.plan.kept_text = Some(blob.at("write", PLAN_FILE)?);
+        }
+        Ok(())
     }
 
     fn add_dispatch(&mut self, dispatch: &RawDispatch, object: Option<usize>) -> Result<()> {

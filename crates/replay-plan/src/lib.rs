@@ -33,6 +33,8 @@ pub struct Plan {
     pub chip: Chip,
     /// The code objects.
     pub code_objects: Vec<CodeObject>,
+    /// The file with the text of their instructions, if the capture has one.
+    pub kept_text: Option<Blob>,
     /// The highest id in the recordings, whose markers also name objects that have no file.
     pub highest_code_object_id: u64,
     /// The kernels that can be launched.

@@ -85,6 +85,14 @@ extern "C" fn att_replay_records_origin() -> u32 {
     if plan().run.is_some() { att_replay_origin() } else { 2 }
 }
 
+/// The recording's file of instruction text, which lets a capture of it be decoded without a disassembler.
+#[unsafe(no_mangle)]
+extern "C" fn att_replay_kept_text(size: &mut usize) -> *const u8 {
+    let bytes = plan().kept_text.map_or(&[][..], |blob| crate::capture::CAPTURE.bytes(blob));
+    *size = bytes.len();
+    bytes.as_ptr()
+}
+
 /// What stands for `/dev/kfd`, for a tool that must know whether it can be opened.
 #[unsafe(no_mangle)]
 extern "C" fn att_replay_driver_device() -> *const std::ffi::c_char {

@@ -2,6 +2,7 @@
 
 mod code;
 mod disassembler;
+mod kept_text;
 mod mapping;
 mod object;
 mod search;
@@ -9,7 +10,8 @@ pub mod search_path;
 mod system;
 
 pub use code::{CodeFault, CodeFile, CodeReader, Line, ProcessCode};
-pub use disassembler::{DisassemblerLibrary, disassembler_places, find_disassembler};
+pub use disassembler::{DisassemblerLibrary, disassembler_places, find_disassembler, install_command};
+pub use kept_text::KeptText;
 pub use mapping::Mapping;
 pub use object::{CodeObject, Function, Marker, wrong as wrong_code_object};
 pub use search::{Attempt, Search};

@@ -51,8 +51,11 @@ impl Recorder {
     }
 
     fn file_for(&self, object: &CodeObject) -> Option<String> {
-        let needs_code = self.options.wants_thread_trace() || self.options.sampling().is_some();
-        let gpu = self.tool.setup.gpu(object.agent?).filter(|gpu| gpu.agent.selected && needs_code)?;
+        let gpu = self
+            .tool
+            .setup
+            .gpu(object.agent?)
+            .filter(|gpu| gpu.agent.selected && self.options.needs_code())?;
         let (prefix, gfx_target) = (self.prefix.clone(), gpu.agent.spec.gfx_target.clone()?);
         Some(CodeObjectFile { prefix, gfx_target, id: object.id }.name())
     }

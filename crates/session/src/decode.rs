@@ -24,6 +24,7 @@ pub(crate) fn at_end(recorder: &Recorder) {
     let (store, options) = (&recorder.store, &recorder.options);
     let traced =
         recorder.ledger.with_finished(|traces| traces.iter().any(|trace| trace.folder == store.folder));
+    crate::kept_text::at_end(recorder, traced);
     if !traced && recorder.has_launched() && !recorder.idle && options.wants_thread_trace() {
         store.note(&format!("no launch was traced; `{LAUNCHER} kernels -- APP` lists those to choose from"));
     }

@@ -8,9 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::time::{Duration, Instant};
 use std::{env, io, mem, ptr, thread};
 
-use att_capture::options::LogLevel;
 use att_model::{Code, Result, printable};
-use tracing::level_filters::LevelFilter;
 
 /// Runs the body of a callback. A panic ends there, and gives `None`.
 pub(crate) fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
@@ -95,19 +93,6 @@ impl io::Write for Stderr {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Sends the log to stderr, unless a Rust harness has a subscriber of its own.
-pub(crate) fn start_logging(level: LogLevel) {
-    let level = match level {
-        LogLevel::Off | LogLevel::Env => return,
-        LogLevel::Error => LevelFilter::ERROR,
-        LogLevel::Warn => LevelFilter::WARN,
-        LogLevel::Info => LevelFilter::INFO,
-        LogLevel::Debug => LevelFilter::DEBUG,
-        LogLevel::Trace => LevelFilter::TRACE,
-    };
-    let _ = tracing_subscriber::fmt().with_max_level(level).with_writer(|| Stderr).try_init();
 }
 
 /// One more than the forks between the first process and this one. Cheaper to ask than the pid.

@@ -121,6 +121,9 @@ impl Folder {
             origin: sdk.origin(),
             records_origin: sdk.records_origin(),
         })]);
+        if let Some(text) = sdk.replayed_text().filter(|_| options.needs_code()) {
+            self.store.save(&self.store.destination(att_capture::layout::DISASSEMBLY.into()), text);
+        }
     }
 }
 

@@ -84,7 +84,7 @@ fn accept(start: fn(Options) -> Start, caller: *const c_void) -> bool {
         .map_or_else(|| Options::from_env().map(start), Ok)
         .inspect_err(|problem| host::say(&untraced(problem)));
     let start = start.and_then(|start| {
-        host::start_logging(start.options.log);
+        crate::log::start(start.options.log);
         check_wanted(&start.options).inspect_err(|reason| tracing::info!("{reason}"))?;
         Ok(start)
     });

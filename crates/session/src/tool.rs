@@ -90,6 +90,18 @@ impl SdkCopy {
         self.origin_by(c"att_replay_records_origin")
     }
 
+    /// The file of instruction text that came with a replay's recording.
+    pub fn replayed_text(&self) -> Option<&'static [u8]> {
+        type KeptText = extern "C" fn(&mut usize) -> *const u8;
+        let (address, mut size) = (neighbours::symbol(Some(&self.path), c"att_replay_kept_text")?, 0);
+        // SAFETY: only the replay runtime has this function, with this signature. It never unmaps the bytes.
+        let bytes = unsafe {
+            let start = mem::transmute::<*mut c_void, KeptText>(address)(&mut size);
+            std::slice::from_raw_parts(start, size)
+        };
+        (!bytes.is_empty()).then_some(bytes)
+    }
+
     fn origin_by(&self, function: &CStr) -> Origin {
         let origin = neighbours::symbol(Some(&self.path), function).map(|address| {
             // SAFETY: only the replay runtime has these functions, with this signature.

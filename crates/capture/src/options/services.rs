@@ -18,6 +18,11 @@ impl Options {
         !self.list_only && self.thread_trace.unwrap_or_else(|| !self.wants_other_service())
     }
 
+    /// Whether what is recorded points into the code objects, which must then be saved.
+    pub fn needs_code(&self) -> bool {
+        self.wants_thread_trace() || self.sampling().is_some()
+    }
+
     /// Whether other services are on and thread traces are off.
     pub fn takes_only_records(&self) -> bool {
         self.wants_other_service() && !self.wants_thread_trace()

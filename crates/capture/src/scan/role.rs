@@ -1,6 +1,6 @@
 //! What a file is to a capture, judged by its name.
 
-use crate::layout::{CodeObjectFile, DATABASE_SUFFIX, JOURNAL, RAW_NOTE, RECORDS, stem};
+use crate::layout::{CodeObjectFile, DATABASE_SUFFIX, DISASSEMBLY, JOURNAL, RAW_NOTE, RECORDS, stem};
 
 /// What a file or a folder is to a capture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum Role {
     Journal,
     /// The records of the other services, beside a journal.
     Records,
+    /// The text of the instructions.
+    Disassembly,
     /// The note of a raw archive.
     RawNote,
     /// What interrupted work has left.
@@ -35,6 +37,7 @@ impl Role {
             _ if name.starts_with('.') => return None,
             JOURNAL => Self::Journal,
             RECORDS => Self::Records,
+            DISASSEMBLY => Self::Disassembly,
             RAW_NOTE => Self::RawNote,
             _ if stem(name, &[".att"]).is_some() => Self::RawTrace,
             _ if CodeObjectFile::parse(name).is_some() => Self::CodeObject,

@@ -17,6 +17,7 @@ use att_model::{Code, EngineHealth, Error, Result};
 use self::result::bundle_name;
 pub use self::result::{Decoded, DecodedDispatch, HotRow};
 use crate::dispatch::{Process, processes};
+use crate::needed_text::text_after_decoding;
 use crate::{DecodeOptions, Existing, RawCapture, RawProcess};
 
 /// Dispatches are decoded this many at a time, or one for each thread, which bounds the memory.
@@ -26,6 +27,7 @@ const BATCH: usize = 8;
 ///
 /// Bundles lie at the top if one process traced, and else each in its process's folder. A damaged
 /// trace is no error: its engine's health says what is wrong, and all else is written.
+/// A capture of ours that was taken here, or is decoded in its root, keeps the text of its instructions.
 pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptions) -> Result<Decoded> {
     let (processes, warnings) = processes(capture, options)?;
     let mut decoded =
@@ -42,7 +44,12 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
     for (process, folder) in
         processes.iter().zip(destinations).filter(|(process, _)| !process.raw.dispatches.is_empty())
     {
-        decoded.absorb(decode_process(process, &OutputFolder::open(&folder)?, &capture.root, options)?);
+        let mut part = decode_process(process, &OutputFolder::open(&folder)?, &capture.root, options)?;
+        // Only a root of ours gains the file, and only while it is being written anyway.
+        if (process.raw.live || output.is_none()) && process.raw.journal_folder().is_some() {
+            part.warnings.extend(keep_decoded_text(process, &part).err());
+        }
+        decoded.absorb(part);
     }
     match &decoded.dispatches[..] {
         [first, ..]
@@ -56,6 +63,19 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
         }
         _ => Ok(decoded),
     }
+}
+
+/// Saves the text that decoding has read.
+fn keep_decoded_text(process: &Process, decoded: &Decoded) -> Result<()> {
+    let is_whole = |dispatch: &&DecodedDispatch| {
+        let of_code = [Code::CodeObjectMissing, Code::CodeObjectWrong, Code::LoadAddressUnknown];
+        !(dispatch.kept || dispatch.failed || dispatch.problems().any(|problem| problem.is_any(&of_code)))
+    };
+    let whole: Vec<_> = decoded.dispatches.iter().filter(is_whole).map(|dispatch| &dispatch.info).collect();
+    if whole.is_empty() {
+        return Ok(());
+    }
+    text_after_decoding(&process.code, whole)?.add_to(&process.raw.text_file())
 }
 
 fn nothing_to_decode(capture: &RawCapture) -> Error {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use att_capture::layout::{self, prefix::Prefix};
 use att_capture::scan::ProcessFiles;
 use att_model::{CodeObjectLoad, DispatchInfo, Pc, Process};
-use att_rocm::{CodeFile, Mapping};
+use att_rocm::{CodeFile, KeptText, Mapping};
 
 /// The hardware writes a trace in blocks of this size, after the profiler's header on gfx9.
 pub(crate) const BLOCK: usize = 32;
@@ -96,8 +96,14 @@ impl RawProcess {
         Prefix { folder: self.folder.clone(), name: self.prefix.clone() }.journal_folder()
     }
 
+    /// Where the text of its instructions is kept, if it is.
+    pub fn text_file(&self) -> PathBuf {
+        self.journal_folder().unwrap_or_else(|| self.folder.clone()).join(layout::DISASSEMBLY)
+    }
+
     pub(crate) fn code(&self) -> att_rocm::ProcessCode {
         att_rocm::ProcessCode::new(self.code_objects.clone(), self.rocm_folder().map(Path::to_owned))
+            .with_kept_text(self.text_file())
     }
 
     /// The folder of the SDK that it loaded. Libraries are loaded from there, so a capture that may
@@ -116,6 +122,11 @@ impl RawTrace {
 }
 
 impl RawDispatch {
+    /// Whether `kept` has all the text that it needs.
+    pub fn has_text_in(&self, kept: &KeptText) -> bool {
+        kept.dispatches.contains(&(self.info.gpu.handle, self.info.launch.dispatch_id))
+    }
+
     /// The architecture's major version, by the first sound header or else by the chip's name.
     pub fn gfxip(&self) -> Option<u8> {
         self.header()

@@ -8,13 +8,13 @@ use att_bundle::{names, snapshots};
 use att_capture::layout::{MANIFEST, is_compressed};
 use att_capture::options::Layout;
 use att_capture::scan::Role;
-use att_decode::RawCapture;
+use att_decode::{RawCapture, SampledCode};
 use att_model::Result;
 
 use super::arguments::Record;
 use crate::input::Input;
 use crate::raw::indexed;
-use crate::records::{Format, sampled_code};
+use crate::records::Format;
 
 /// Starts the names of what only serves a run: unfinished work, trigger mailboxes and job marks.
 const PASSING_PREFIX: &str = ".att-";
@@ -56,7 +56,7 @@ pub(super) struct Belonging<'a> {
 }
 
 impl<'a> Belonging<'a> {
-    pub fn new(input: &'a Input, capture: &'a RawCapture) -> Result<Self> {
+    pub fn new(input: &'a Input, capture: &'a RawCapture, sampled: &[SampledCode]) -> Result<Self> {
         let (root, scan) = (input.unpacked.as_path(), &input.scan);
         let roles =
             [Role::RawTrace, Role::Database, Role::Stats, Role::Sidecar, Role::Journal, Role::RawNote];
@@ -82,7 +82,7 @@ impl<'a> Belonging<'a> {
             on_the_way,
             ui_folders: scan.ui_folders.iter().map(with_copies).collect(),
             prefixes,
-            code: needed_code(input, capture)?,
+            code: needed_code(input, capture, sampled)?,
             results,
         })
     }
@@ -180,7 +180,11 @@ fn is_manifest(name: &str) -> bool {
 }
 
 /// Whether each code object of a traced process is needed to decode its traces, or to place its samples.
-fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, bool>> {
+fn needed_code(
+    input: &Input,
+    capture: &RawCapture,
+    sampled: &[SampledCode],
+) -> Result<BTreeMap<PathBuf, bool>> {
     let mut code = BTreeMap::new();
     for process in &capture.processes {
         // A lone code object is the kernel's own, which spares reading the traces.
@@ -189,10 +193,7 @@ fn needed_code(input: &Input, capture: &RawCapture) -> Result<BTreeMap<PathBuf, 
             *code.entry(file.path.clone()).or_default() |= is_lone;
         }
     }
-    for folder in input.scan.files(Role::Records).filter_map(Path::parent) {
-        // Why they cannot be read is for the validation to say.
-        code.extend(sampled_code(folder).into_iter().flatten().map(|path| (path, true)));
-    }
+    code.extend(sampled.iter().flat_map(SampledCode::files).map(|path| (path, true)));
     let bundles: BTreeMap<_, _> = input.raw_by_bundle().map(|(it, index)| (index, it)).collect();
     let dispatches = indexed(capture).map(|(index, _)| index);
     let doubtful: Vec<_> =

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod belonging;
+mod text;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,7 +11,8 @@ use std::path::{Path, PathBuf};
 use att_bundle::RawNote;
 use att_bundle::names::{is_bundle_file, is_decoded, stats_path};
 use att_capture::options::DecoderChoice;
-use att_decode::{DecodeOptions, RawCapture};
+use att_capture::scan::Role;
+use att_decode::{DecodeOptions, RawCapture, SampledCode};
 use att_formats::archive::{Content, Member, list_members};
 use att_model::{Code, Error, Result};
 
@@ -38,7 +40,10 @@ impl Input {
     pub fn package(&self, raw: bool) -> Result<Package> {
         self.require_folder()?;
         let capture = self.find_raw();
-        let belonging = Belonging::new(self, &capture)?;
+        // Why records cannot be read is for the validation to say.
+        let recorded = self.scan.files(Role::Records).filter_map(Path::parent);
+        let sampled: Vec<_> = recorded.filter_map(|folder| SampledCode::read(folder).ok()).collect();
+        let belonging = Belonging::new(self, &capture, &sampled)?;
         let mut package = Package::default();
         for member in self.entries(&belonging)? {
             let path = self.unpacked.join(&member.path);
@@ -61,7 +66,10 @@ impl Input {
                 None => package.left_out.push(member.path),
             }
         }
+        let lack = self.add_text(&capture, &sampled, &mut package.members)?;
         if raw {
+            // A bundle would have had its own text.
+            self.warn(lack);
             self.leave_out_bundles(&capture, &mut package.members)?;
         }
         self.warn(left_out_warning(&package.left_out));

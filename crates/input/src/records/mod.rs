@@ -25,7 +25,7 @@ use att_model::service::RecordSource;
 pub(crate) use self::file::{Format, ResultFile};
 use self::intake::Intake;
 pub(crate) use self::intake::Problem;
-pub(crate) use self::own::{JournalAlone, sampled_code};
+pub(crate) use self::own::JournalAlone;
 pub use self::own::{ProcessRecords, process_records};
 use crate::scratch::Scratch;
 

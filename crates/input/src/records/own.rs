@@ -1,19 +1,16 @@
 //! One of our process folders: its journal, and the records beside it.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_capture::journal::Journal;
-use att_capture::layout::prefix::Prefix;
-use att_capture::layout::{CodeObjectFile, JOURNAL, RECORDS};
+use att_capture::layout::{DISASSEMBLY, JOURNAL, RECORDS};
 use att_capture::scan::has_bytes;
 use att_model::service::{RecordSource, ServiceRecord, TimedLaunch};
-use att_model::{Code, Error, IoContext, Pc, Process, Result, counted, known};
-use att_rocm::{CodeFault, CodeFile, ProcessCode};
+use att_model::{Code, Error, IoContext, Process, Result, counted, known};
+use att_rocm::{CodeFault, ProcessCode};
 
 use super::intake::{Intake, Problem};
 use super::recorded::{Part, Recorded};
@@ -37,27 +34,13 @@ pub struct ProcessRecords {
 ///
 /// Where no service timed the launches, but they were traced or sampled, or nothing else was recorded, those
 /// that the journal lists stand in. `taken_here` says that the capture has just been taken on this machine,
-/// so that the disassembler may come from the ROCm that it names.
+/// so that the disassembler may come from the ROCm that it names, and the instructions' text is kept in it.
 pub fn process_records(folder: &Path, taken_here: bool) -> Result<ProcessRecords> {
     let mut intake = Intake::default();
     let mut source = read_folder(&mut intake, folder, taken_here)?;
     source.complete_tables();
     let warnings = intake.problems.into_iter().map(Problem::into_error).collect();
     Ok(ProcessRecords { source: Box::new(source), warnings })
-}
-
-/// The files of the code objects in which a process's PC samples fell.
-pub(crate) fn sampled_code(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut ids = BTreeSet::new();
-    let path = folder.join(RECORDS);
-    att_capture::records::read(BufReader::new(File::open(&path).at("read", &path)?), &path, &mut |record| {
-        if let ServiceRecord::Sample(sample) = record {
-            ids.extend(sample.pc.map(|(object, _)| object));
-        }
-        ControlFlow::Continue(())
-    })?;
-    let files = code_files(&Journal::read_without_launches(folder)?.process, folder).into_iter();
-    Ok(files.filter(|(id, _)| ids.contains(id)).map(|(_, file)| file.path).collect())
 }
 
 pub(super) fn read(intake: &mut Intake, journal: &Path, journal_alone: JournalAlone) -> Result<()> {
@@ -109,8 +92,11 @@ fn read_folder(intake: &mut Intake, folder: &Path, taken_here: bool) -> Result<R
         parts.extend((!process.launches.is_empty()).then_some(Part::Launches));
     }
     let sdk = header.sdk_path.filter(|_| taken_here).map(PathBuf::from);
-    let rocm = sdk.as_deref().and_then(Path::parent).map(Path::to_owned);
-    if let Some(warning) = disassemble(&mut source, folder, rocm) {
+    let code = att_decode::saved_code(&source.process, folder, sdk.as_deref());
+    if let Some(warning) = disassemble(&mut source, &code, folder) {
+        intake.warn(warning);
+    }
+    if taken_here && let Err(warning) = code.text().add_to(&folder.join(DISASSEMBLY)) {
         intake.warn(warning);
     }
     Ok(source)
@@ -146,36 +132,13 @@ fn survey(intake: &mut Intake, source: &mut Recorded, path: &Path) -> Result<()>
     Ok(())
 }
 
-/// The saved code objects by id. A journal may come from anyone, so it can only name files beside it.
-fn code_files(process: &Process, folder: &Path) -> Vec<(u64, CodeFile)> {
-    let saved = process.code_objects.values().filter_map(|object| {
-        let path = code_path(folder, Path::new(object.file.as_ref()?).file_name()?);
-        let gfx_target = object.agent.and_then(|agent| process.gpu(agent)?.gfx_target.clone());
-        Some((object.id, CodeFile { path, gfx_target }))
-    });
-    saved.collect()
-}
-
-/// In rocprofv3's layout, the code of a process with thread traces lies beside those, under their prefix.
-fn code_path(folder: &Path, name: &OsStr) -> PathBuf {
-    let inside = folder.join(name);
-    let placed = || {
-        let (prefix, object) = (Prefix::of_own_folder(folder)?, CodeObjectFile::parse(name.to_str()?)?);
-        Some(prefix.folder.join(CodeObjectFile { prefix: prefix.name, ..object }.name()))
-    };
-    if inside.exists() { inside } else { placed().unwrap_or(inside) }
-}
-
 /// Looks up each sampled PC. Returns why some have no instruction.
-fn disassemble(source: &mut Recorded, folder: &Path, rocm: Option<PathBuf>) -> Option<Error> {
-    let code = ProcessCode::new(code_files(&source.process, folder), rocm);
+fn disassemble(source: &mut Recorded, code: &ProcessCode, folder: &Path) -> Option<Error> {
     let mut first_fault = None;
-    for (&(id, offset), (instruction, line)) in &mut source.code {
-        // Samples in code that the SDK does not know have the id 0.
-        let Some(object) = source.process.code_objects.get(&id).filter(|_| id != 0) else { continue };
-        let address = offset.wrapping_add(object.load_base).wrapping_sub(object.load_delta);
-        *line = code.object(id).ok().and_then(|object| known(object.source_comment(address)));
-        match code.line(Pc::new(id, address)) {
+    for (&sampled, (instruction, line)) in &mut source.code {
+        let Some(pc) = att_decode::sampled_pc(&source.process, sampled) else { continue };
+        *line = code.object(pc.code_object).ok().and_then(|object| known(object.source_comment(pc.address)));
+        match code.line(pc) {
             Ok((text, _)) => *instruction = Some(text),
             Err(CodeFault::NoDisassembler(error) | CodeFault::Unusable(error)) => {
                 _ = first_fault.get_or_insert(error)

@@ -8,11 +8,8 @@ use std::sync::Mutex;
 use crate::search_path::version_numbers;
 use att_sys::llvm::{LLVMDisasmContextRef, Llvm as Functions};
 
-use super::interface::Disassembler;
+use super::interface::{Disassembler, LONGEST_INSTRUCTION};
 use crate::Mapping;
-
-/// No instruction is longer.
-const LONGEST: usize = 32;
 
 /// Opens a library, unless it is too old for `chip`. Returns it with its version.
 pub(super) fn open(path: &Path, chip: Option<&str>) -> Result<(Functions, String), String> {
@@ -90,7 +87,7 @@ impl Llvm {
 
 impl Disassembler for Llvm {
     fn instruction(&mut self, code: &[u8]) -> Option<(String, u32)> {
-        let (code, mut text) = (&code[..code.len().min(LONGEST)], [0_u8; 1024]);
+        let (code, mut text) = (&code[..code.len().min(LONGEST_INSTRUCTION)], [0_u8; 1024]);
         // SAFETY: LLVM only reads `code`, and writes at most `text.len()` bytes.
         let size = unsafe {
             (self.functions.disasm_instruction)(

@@ -2,6 +2,7 @@
 
 mod cmpx;
 mod comgr;
+mod install;
 mod interface;
 mod llvm;
 
@@ -10,7 +11,8 @@ use std::path::{Path, PathBuf};
 
 use att_model::{Code, Result};
 
-pub(crate) use self::interface::Disassembler;
+pub use self::install::install_command;
+pub(crate) use self::interface::{Disassembler, LONGEST_INSTRUCTION};
 use crate::{Search, search_path};
 
 /// Names the one comgr or LLVM library to use.
@@ -70,12 +72,16 @@ impl DisassemblerLibrary {
 /// then each LLVM, newest first.
 pub fn disassembler_places(application_rocm: Option<&Path>) -> Vec<(PathBuf, Vec<PathBuf>)> {
     let alone = |path: PathBuf| (path.clone(), vec![path]);
-    if let Some(path) = std::env::var_os(OVERRIDE).filter(|path| !path.is_empty()) {
-        return vec![alone(path.into())];
+    if let Some(path) = named_library() {
+        return vec![alone(path)];
     }
     let folders = search_path::library_folders(application_rocm);
     let comgr = folders.iter().map(|folder| (folder.clone(), search_path::library_files(folder, COMGR)));
     comgr.chain(llvm_files(&folders).into_iter().map(alone)).collect()
+}
+
+fn named_library() -> Option<PathBuf> {
+    std::env::var_os(OVERRIDE).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// The first usable library in [`disassembler_places`]. With a `chip`, one that is too old for it is passed over.
@@ -87,15 +93,18 @@ pub fn find_disassembler(application_rocm: Option<&Path>, chip: Option<&str>) ->
 pub(crate) fn create(application_rocm: Option<&Path>, chip: &str) -> Result<Box<dyn Disassembler>> {
     let search = find_disassembler(application_rocm, Some(chip));
     search.found.as_ref().and_then(|library| library.create(chip)).ok_or_else(|| {
-        let needed = att_model::Chip::first_llvm(chip).map_or_else(|| format!("that knows {chip}"), |version| format!("{version} or later"));
-        Code::NoDisassembler.error(format!("no library here can disassemble {chip} code; tried:{}", search.places())).hint(format!(
-            "install ROCm's comgr, or an LLVM {needed} (a Rust toolchain from rustup has one), or name the library in {OVERRIDE}; \
-             the raw capture is unharmed, and `att-launch decode` can finish it on any machine"
-        ))
+        let message = format!("no library here can disassemble {chip} code; tried:{}", search.places());
+        let first = match named_library() {
+            Some(_) => format!("unset {OVERRIDE}, which hides all others; if none is found then, "),
+            None => String::new(),
+        };
+        Code::NoDisassembler
+            .error(message)
+            .hint(format!("{first}install one: {}", install_command(Some(chip))))
     })
 }
 
-/// The LLVM libraries of the system and of Rust toolchains, newest first.
+/// The LLVM libraries of the system, of conda and of Rust toolchains, newest first.
 fn llvm_files(library_folders: &[PathBuf]) -> Vec<PathBuf> {
     let variable = search_path::variable_paths;
     let rustup = variable("RUSTUP_HOME")
@@ -110,6 +119,7 @@ fn llvm_files(library_folders: &[PathBuf]) -> Vec<PathBuf> {
         programs.filter_map(|program| Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned())),
     );
     prefixes.extend(variable("CONDA_PREFIX"));
+    prefixes.extend(variable("HOME").into_iter().map(|home| home.join(install::CONDA_PREFIX_IN_HOME)));
     prefixes.extend(search_path::newest_first(Path::new("/usr/lib"), "llvm"));
     let folders = prefixes.iter().map(|prefix| prefix.join("lib")).chain(library_folders.iter().cloned());
     let named = folders

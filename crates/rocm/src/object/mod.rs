@@ -112,8 +112,13 @@ impl CodeObject {
         self.span
     }
 
+    /// The addresses of its code.
+    pub fn code_ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.code.iter().map(|(range, _)| range.clone())
+    }
+
     /// The code from `address` to the end of its segment.
-    pub(crate) fn code_at(&self, address: u64) -> Option<&[u8]> {
+    pub fn code_at(&self, address: u64) -> Option<&[u8]> {
         let (range, offset) = self.code.iter().find(|(range, _)| range.contains(&address))?;
         self.bytes[*offset..].get((address - range.start) as usize..(range.end - range.start) as usize)
     }

@@ -149,6 +149,7 @@ fn what_works(report: &Report) -> Vec<String> {
         }
         (Some(false), _) => "Nothing can be traced live here until the above is mended.",
     };
+    let install = format!("To install a disassembler: {}", att_rocm::install_command(None));
     let rest: &[&str] = match (capture != Some(false), decode) {
         (true, true) => &[],
         (false, true) => &[
@@ -156,8 +157,8 @@ fn what_works(report: &Report) -> Vec<String> {
             "Try: att-launch demo",
         ],
         (_, false) => &[
-            "Decoding needs a disassembler: install ROCm's comgr, a recent LLVM, or Rust through rustup.",
-            "These still work on decoded bundles: report, diff, view, export, validate, package, window.",
+            "Without a disassembler, these can still be read: the demo, bundles, and captures that kept their text.",
+            &install,
         ],
     };
     [first].iter().chain(rest).map(|line| (*line).to_owned()).collect()
