@@ -8,5 +8,7 @@ pub mod decoder;
 pub mod llvm;
 mod loading;
 pub mod sdk;
+mod thread;
 
 pub use loading::{LoadError, library_containing, text};
+pub use thread::thread_id;

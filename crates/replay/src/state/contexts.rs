@@ -69,8 +69,7 @@ pub struct Event {
 
 impl Event {
     pub fn on_this_thread(correlation: u64) -> Self {
-        // SAFETY: it has no preconditions.
-        Self { thread: unsafe { libc::gettid() } as u64, correlation, ancestor: 0 }
+        Self { thread: att_sys::thread_id(), correlation, ancestor: 0 }
     }
 }
 

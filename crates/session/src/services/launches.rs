@@ -60,8 +60,7 @@ pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<Counted> {
 
 /// This thread's id, without a system call if it has met that launch already.
 pub(super) fn launching_thread(dispatch_id: u64) -> u64 {
-    // SAFETY: it has no preconditions.
-    THREAD.get().filter(|_| LATEST.get().0 == dispatch_id).unwrap_or_else(|| unsafe { libc::gettid() } as u64)
+    THREAD.get().filter(|_| LATEST.get().0 == dispatch_id).unwrap_or_else(att_sys::thread_id)
 }
 
 unsafe extern "C" fn on_record(
