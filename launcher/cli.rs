@@ -62,7 +62,7 @@ Exit status: 0 on success; the application's own if it failed (128 + the signal 
 #[derive(Debug, Parser)]
 #[command(
     name = "att-launch",
-    version,
+    version = att_embed::version!(),
     disable_version_flag = true,
     override_usage = "att-launch [OPTIONS] -- APP [ARGS]...\n       att-launch COMMAND ...",
     after_help = AFTER_HELP,

@@ -64,3 +64,15 @@ fn only_the_root_package_has_a_binary() {
         }
     }
 }
+
+#[test]
+fn the_version_names_the_commit() {
+    let mut git = std::process::Command::new("git");
+    let head = git.current_dir(att_testkit::project_root()).args(["--git-dir=.git", "rev-parse", "HEAD"]);
+    // Outside a clone the commit is an archive's, or unknown.
+    let hash = head.output().map_or(Vec::new(), |output| output.stdout);
+    let commit = String::from_utf8_lossy(hash.get(..12).unwrap_or_default());
+    let version = att_launch(["--version"]).succeeds().stdout;
+    let start = format!("att-launch {} (commit {commit}", env!("CARGO_PKG_VERSION"));
+    assert!(version.starts_with(&start) && version.ends_with(")\n"), "{version}");
+}

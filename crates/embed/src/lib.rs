@@ -1,47 +1,32 @@
-//! Embeds a shared library that Cargo has just built, since `cargo install` installs only binaries.
-//!
-//! Stable Cargo has no artifact dependencies. So the library is an ordinary dependency with the crate
-//! types `cdylib` and `rlib`, which is never named in code and so never linked. Its `.so` lies beside
-//! the `.rlib` that the compiler is told of. That holds for any `--target` and build directory, and
-//! for a git source, where the name has a hash that no build script could know.
+//! Embeds in the launcher what only its build knows: the shared libraries, and the commit.
 
-use std::hash::{DefaultHasher, Hasher};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+mod commit;
+mod library;
+
+use std::env;
+use std::path::PathBuf;
 
 use proc_macro::TokenStream;
-
-/// Names a folder that already holds the libraries, for packagers who build them separately.
-const PREBUILT: &str = "ATT_LAUNCH_PREBUILT_LIBRARIES";
 
 /// `shared_library!(name)` gives the bytes of the dependency's `libname.so`, and a hash of them as text.
 #[proc_macro]
 pub fn shared_library(name: TokenStream) -> TokenStream {
-    let code = expand(&name.to_string()).unwrap_or_else(|cause| format!("compile_error!({cause:?})"));
+    let code =
+        library::expand(&name.to_string()).unwrap_or_else(|cause| format!("compile_error!({cause:?})"));
     code.parse().expect("sound code")
 }
 
-fn expand(name: &str) -> Result<String, String> {
-    let Some(library) = locate(name)? else { return Ok(r#"(&[], "")"#.to_owned()) };
-    let bytes = fs::read(&library).map_err(|cause| format!("cannot read {}: {cause}", library.display()))?;
-    let path = library.to_str().ok_or_else(|| format!("{} is not UTF-8", library.display()))?;
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&bytes);
-    Ok(format!(r#"(include_bytes!({path:?}), "{:016x}")"#, hasher.finish()))
-}
-
-/// `None` where nothing is linked, as under clippy, so that no library was built.
-fn locate(name: &str) -> Result<Option<PathBuf>, String> {
-    let absolute = |path: PathBuf| std::path::absolute(path).map(Some).map_err(|cause| cause.to_string());
-    if let Some(folder) = env::var_os(PREBUILT) {
-        return absolute(Path::new(&folder).join(format!("lib{name}.so")));
-    }
-    let key = format!("{name}=");
-    let arguments = env::args_os().filter_map(|word| word.into_string().ok());
-    let files: Vec<PathBuf> = arguments.filter_map(|word| Some(word.strip_prefix(&key)?.into())).collect();
-    match files.iter().find(|file| file.extension().is_some_and(|ending| ending == "rlib")) {
-        Some(rlib) => absolute(rlib.with_extension("so")),
-        None if !files.is_empty() => Ok(None),
-        None => Err(format!("the compiler was not given the crate {name}; build it, and set {PREBUILT}")),
-    }
+/// `version!()` gives the root package's version and commit, as in `0.1.0 (commit 0123456789ab)`.
+///
+/// A build script would do, but then each commit would rebuild the package's tests too.
+#[proc_macro]
+pub fn version(_: TokenStream) -> TokenStream {
+    let project = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("a build by Cargo"));
+    let commit = commit::name(&project).unwrap_or_else(|| "unknown".to_owned());
+    let text = format!("{} (commit {commit})", env!("CARGO_PKG_VERSION"));
+    // Cargo compiles a crate again when a file that it includes has changed.
+    let witnesses = commit::witnesses(&project);
+    let paths = witnesses.iter().filter_map(|path| path.to_str());
+    let includes: String = paths.map(|path| format!("const _: &[u8] = include_bytes!({path:?});")).collect();
+    format!("{{ {includes} {text:?} }}").parse().expect("sound code")
 }
