@@ -1,4 +1,4 @@
-# The release files, and the examples as their users build and run them, on the replay runtime.
+# What the packages hold, and the examples as their users build and run them, on the replay runtime.
 build_debug
 built=${CARGO_TARGET_DIR:-$PWD/target}/debug
 work=$(mktemp -d)
@@ -8,15 +8,12 @@ export XDG_CACHE_HOME=$work/cache ATT_LAUNCH_BINARY=$built/att-launch
 if python_packages 'ruff==0.14.*' 'mypy==1.18.*' 'hatchling>=1.27' 'pytest>=8'; then
   ruff check --quiet .
   ruff format --quiet --check .
-  mypy --config-file python/pyproject.toml --cache-dir "$tools/mypy" python/att_launch python/hatch_build.py examples/python scripts/*.py
-  scripts/release "$work" >/dev/null
+  mypy --config-file pyproject.toml --cache-dir "$tools/mypy" python/att_launch examples/python scripts/*.py packaging/*.py
+  pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir "$work" .
 else
   skip "the Python package needs Python 3.10 or later, with pip"
-  scripts/release --no-wheel "$work" >/dev/null
 fi
-(cd "$work" && sha256sum --quiet --check ./*.sha256)
-mkdir "$work/prefix"
-tar -xzf "$work"/*.tar.gz -C "$work/prefix" --strip-components 1
+packaging/install-tree "$ATT_LAUNCH_BINARY" "$work/prefix"
 for file in share/man/man1/att-launch.1 share/bash-completion/completions/att-launch; do
   test -s "$work/prefix/$file"
 done
