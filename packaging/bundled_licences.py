@@ -15,7 +15,8 @@ TARGET = "x86_64-unknown-linux-gnu"
 LICENCE_FILE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 HEAD = """\
 att-launch is linked statically with the software below. Each text follows the list of those that it covers.
-libsqlite3-sys holds SQLite, which is in the public domain, and zstd-sys holds Zstandard, used under its BSD licence.
+libsqlite3-sys holds SQLite, which is in the public domain.
+zstd-sys holds Zstandard, which is used under its BSD licence.
 """
 
 
@@ -49,7 +50,7 @@ def crate_texts(crate: dict[str, Any], rust_docs: Path) -> list[str]:
     if texts := [read(file) for file in files if LICENCE_FILE.match(file.name) and file.is_file()]:
         return texts
     authors = ", ".join(crate["authors"]) or "not stated"
-    statement = f"It has no licence file. Its manifest gives {crate['license']} as the licence. Authors: {authors}"
+    statement = f"It has no licence file, and its manifest names {crate['license']}. Authors: {authors}"
     return [statement, *standard_texts(crate["license"], rust_docs)]
 
 
