@@ -4,6 +4,7 @@ It needs only py-rattler from PyPI, so no conda and no root.
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,5 @@ async def main(prefix: str, *specs: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
+    # One of rattler's threads may still call into Python, which crashes if that is shutting down.
+    os._exit(0)
