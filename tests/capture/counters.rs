@@ -74,6 +74,30 @@ fn what_the_gpu_lacks_is_refused_before_the_application_starts() {
 }
 
 #[test]
+fn options_of_a_thread_trace_that_is_off_get_a_warning_in_every_spelling() {
+    let site = Site::new();
+    site.write("off.yaml", "jobs:\n  - pmc: [SQ_WAVES]\n    att_consecutive_kernels: 2\n");
+    site.write("one_on.yaml", "jobs:\n  - pmc: [SQ_WAVES]\n  - advanced_thread_trace: true\n");
+    let warnings = |command: &str| site.launcher(&format!("{command} -- REPLAY")).succeeds().stderr;
+    for command in [
+        "--dry-run --kernel-trace --att-consecutive-kernels 2",
+        "--dry-run --output out --pmc SQ_WAVES --consecutive-kernels 2",
+        "--dry-run -i off.yaml",
+        "env --hip-trace --consecutive-kernels 2",
+    ] {
+        says(&warnings(command), &["has no effect: --consecutive-kernels", "add --att"]);
+    }
+    says(&warnings("--dry-run --kernel-trace --target-cu 3 --activity 8"), &["--target-cu, --activity"]);
+    for command in [
+        "--dry-run --att --kernel-trace --consecutive-kernels 2",
+        "--dry-run -i one_on.yaml --consecutive-kernels 2",
+        "profile --dry-run --pmc SQ_WAVES --target-cu 3",
+    ] {
+        assert!(!warnings(command).contains("no effect"), "{command}");
+    }
+}
+
+#[test]
 fn list_gives_each_gpus_counters_and_methods() {
     let site = Site::new();
     let list = site.launcher("list --json tcc_hit -- REPLAY --gpus 2").succeeds().json();

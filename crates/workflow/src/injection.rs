@@ -43,7 +43,9 @@ impl Injection {
         };
         let mut stack = Stack::of(application, &here, &System::current(), ask_sdk_version);
         options.rocm_root.iter().for_each(|root| stack.fall_back_on(&here.join(root)));
-        Ok(Self { warnings: stack.warnings(&options), variables: tool_variables(&options, tool, &stack)? })
+        let mut warnings = stack.warnings(&options);
+        warnings.extend(options.idle_trace_options());
+        Ok(Self { warnings, variables: tool_variables(&options, tool, &stack)? })
     }
 }
 

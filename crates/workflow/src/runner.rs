@@ -74,6 +74,10 @@ impl<'a> Runner<'a> {
                 warnings.push(warning);
             }
         }
+        // Flags hold for every job, so they are idle only if no job has a use for them.
+        if !jobs.iter().any(Options::wants_thread_trace) {
+            warnings.extend(jobs.iter().find_map(Options::idle_trace_options));
+        }
         warnings.extend(spelling::unread_variables(&jobs[0]));
         warnings.iter().for_each(|warning| console.warn(warning));
         Ok(Self {

@@ -1,6 +1,8 @@
 //! Which of the SDK's services a capture uses.
 
-use super::Options;
+use att_model::{Code, Error};
+
+use super::{DEFINITIONS, Group, Options};
 
 impl Options {
     /// How many services are asked for, thread trace aside.
@@ -26,6 +28,23 @@ impl Options {
     /// Whether other services are on and thread traces are off.
     pub fn takes_only_records(&self) -> bool {
         self.wants_other_service() && !self.wants_thread_trace()
+    }
+
+    /// A warning about the options of a thread trace that were set, if other services have turned it off.
+    pub fn idle_trace_options(&self) -> Option<Error> {
+        let default = Self::default();
+        let of_traces = DEFINITIONS.iter().filter(|option| match option.key {
+            "consecutive_kernels" | "max_traces" => true,
+            "thread_trace" => false,
+            _ => option.group == Group::Hardware,
+        });
+        let set = of_traces.filter(|option| option.get(self) != option.get(&default));
+        let flags: Vec<_> = set.map(|option| format!("--{}", option.flag())).collect();
+        (self.takes_only_records() && !self.list_only && !flags.is_empty()).then(|| {
+            Code::OptionDropped
+                .error(format!("thread trace is off, so this has no effect: {}", flags.join(", ")))
+                .hint("add --att to take thread traces beside the other services")
+        })
     }
 
     /// Whether the SDK's device service takes them, instead of its dispatch service.
