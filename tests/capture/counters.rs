@@ -6,7 +6,7 @@ use crate::capture::site::{Site, column, says};
 use crate::support::Run;
 
 /// Seven TCC counters on gfx942, of which a pass holds four.
-const MEMORY: &str = "FETCH_SIZE SQ_WAVES WRITE_SIZE L2CacheHit";
+const MEMORY: &str = "FETCH_SIZE SQ_WAVES WRITE_SIZE TCC_HIT_sum TCC_MISS_sum";
 
 /// That option of each pass.
 fn planned(site: &Site, flags: &str, key: &str) -> Value {
@@ -17,7 +17,8 @@ fn planned(site: &Site, flags: &str, key: &str) -> Value {
 #[test]
 fn a_set_that_does_not_fit_is_split_and_each_flag_is_a_pass() {
     let site = Site::new();
-    let expected = json!(["FETCH_SIZE,SQ_WAVES", "WRITE_SIZE,L2CacheHit", "GRBM_COUNT,SQ_WAVES"]);
+    let expected =
+        json!(["FETCH_SIZE,SQ_WAVES,TCC_HIT_sum", "WRITE_SIZE,TCC_MISS_sum", "GRBM_COUNT,SQ_WAVES"]);
     assert_eq!(planned(&site, &format!("--pmc {MEMORY} --pmc GRBM_COUNT,SQ_WAVES"), "pmc"), expected);
     assert_eq!(planned(&site, &format!("--att --pmc {MEMORY}"), "thread_trace"), json!(["true", "false"]));
     site.write(
@@ -39,8 +40,9 @@ fn with_no_sdk_to_ask_the_tool_splits_the_set_and_the_launcher_goes_on() {
     let kernel = &report["run"]["kernels"][0];
     assert!(kernel["counters"].as_object().unwrap().keys().eq([
         "FETCH_SIZE",
-        "L2CacheHit",
         "SQ_WAVES",
+        "TCC_HIT_sum",
+        "TCC_MISS_sum",
         "WRITE_SIZE"
     ]));
     assert_eq!(kernel["launches"], 8, "{report:#}");
@@ -62,6 +64,7 @@ fn what_the_gpu_lacks_is_refused_before_the_application_starts() {
     let sampling = "--pc-sampling-beta-enabled --pc-sampling-method stochastic";
     for (flags, scenario, status, words) in [
         ("--pmc SQ_WAVES --pmc FETCH_SIZ", "", 2, &["unknown_counter", "FETCH_SIZE"]),
+        ("--pmc L2CacheHit", "", 2, &["unknown_counter", "L2CacheHit"]),
         ("--pmc A -E extra.yaml", "", 1, &["extra_counters_invalid", "description"]),
         (sampling, "--sampled-elsewhere 7", 1, &["service_unavailable", "--pc-sampling-interval 7"]),
     ] {
@@ -130,6 +133,6 @@ fn list_says_whether_a_set_fits_one_pass() {
     let set = &site.launcher(&format!("list --json --pmc {MEMORY} -- REPLAY")).succeeds().json()["sets"][0];
     assert_eq!(
         (&set["fits_one_pass"], &set["passes"][1]),
-        (&json!(false), &json!(["WRITE_SIZE", "L2CacheHit"]))
+        (&json!(false), &json!(["WRITE_SIZE", "TCC_MISS_sum"]))
     );
 }

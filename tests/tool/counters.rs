@@ -49,7 +49,7 @@ pub fn assert_refused(settings: Settings, flags: &str, code: &str, words: &str) 
 
 #[test]
 fn every_launch_has_each_instance_of_each_counter_whatever_the_limit_on_traces() {
-    let (journal, records) = collect(&[("pmc", "SQ_WAVES,L2CacheHit"), ("max_traces", "1")], "--launches 3");
+    let (journal, records) = collect(&[("pmc", "SQ_WAVES,GPU_UTIL"), ("max_traces", "1")], "--launches 3");
     assert_eq!(
         (journal.header.records_origin, journal.traces.len(), journal.problems.len()),
         (Origin::Synthetic, 0, 0)
@@ -57,7 +57,7 @@ fn every_launch_has_each_instance_of_each_counter_whatever_the_limit_on_traces()
     assert_eq!(records.counters().len(), 3);
     for (record, launch) in records.counters().into_iter().zip(&journal.process.launches) {
         assert_eq!(record.launch, *launch);
-        let expected = [("L2CacheHit".into(), 75.0), ("SQ_WAVES".into(), waves_of_a_launch(&journal))];
+        let expected = [("GPU_UTIL".into(), 100.0), ("SQ_WAVES".into(), waves_of_a_launch(&journal))];
         assert_eq!(sums(&journal, &record.values), expected.into());
         let engines = record.values.iter().map(|value| value.place.unwrap()[2]);
         assert!(engines.eq((0..32).chain([0])));

@@ -120,6 +120,13 @@ fn family() -> &'static str {
     }
 }
 
+/// Whether the SDK has no derived counter of that name for this chip.
+fn lacks(name: &str) -> bool {
+    let holds = |words: &str, word| words.split(' ').any(|own| own == word);
+    let mut lines = DERIVED.lines().filter_map(|line| line.split_once(" lack "));
+    lines.any(|(chips, names)| holds(chips, family()) && holds(names, name))
+}
+
 fn built_in() -> Definitions {
     let paragraphs = BASIC.split("\n\n").filter_map(|paragraph| paragraph.split_once(':'));
     let own = paragraphs.filter(|(chips, _)| chips.split(' ').any(|chip| chip == family()));
@@ -140,7 +147,8 @@ fn built_in() -> Definitions {
     let is_known = |line: &&str| !(plan().scenario.rocm_7_0 && line.contains("TCC_EA0_RDREQ_128B"));
     for (name, expression) in DERIVED.lines().filter(is_known).filter_map(|line| line.split_once(" = ")) {
         let has_terms = |formula: Formula| formula.names().iter().all(|term| definitions.contains_key(*term));
-        if !definitions.contains_key(name) && Formula::parse(expression).is_ok_and(has_terms) {
+        if !definitions.contains_key(name) && !lacks(name) && Formula::parse(expression).is_ok_and(has_terms)
+        {
             definitions.insert(name.to_owned(), (None, Some(expression.to_owned())));
         }
     }
