@@ -8,6 +8,7 @@ mod extra_counters;
 mod gfx9_tokens;
 mod input_file;
 mod journal;
+mod kept_text;
 mod raw_capture;
 mod rdna_tokens;
 mod records;
@@ -27,6 +28,7 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("gfx9_tokens", gfx9_tokens::run),
     ("input_file", input_file::run),
     ("journal", journal::run),
+    ("kept_text", kept_text::run),
     ("raw_capture", raw_capture::run),
     ("rdna_tokens", rdna_tokens::run),
     ("records_csv", records::csv),
