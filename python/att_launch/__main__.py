@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ._library import LAUNCHER
+from ._launcher import LAUNCHER
 
 
 def main() -> None:

@@ -6,23 +6,12 @@ import sys
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64
 from pathlib import Path
 
+from ._error import Error
+from ._launcher import LAUNCHER
 from ._stack import adapt
 from ._wheels import name_sdk
 
-LAUNCHER = Path(__file__).with_name("att-launch")
 LIBRARY = Path(__file__).with_name("libatt_launch.so")
-
-
-class Error(RuntimeError):
-    """A failure, with its cause and its fix. `code` is its stable name, such as "too_late"."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
 
 
 class CTrace(ctypes.Structure):
@@ -78,7 +67,7 @@ def _load() -> ctypes.CDLL:
         name_sdk()
         # The runtime may start with no call of configure(). Without a driver it will not start at all.
         if path == str(LIBRARY) and any(map(os.path.exists, ("/dev/kfd", "/dev/dxg"))):
-            adapt(LAUNCHER, LIBRARY, [])
+            adapt(LIBRARY, [])
     # The runtime looks for a global rocprofiler_configure as it starts, and then loads its own SDK.
     loaded = ctypes.CDLL(path, mode=ctypes.RTLD_GLOBAL)
     for name, (result, arguments) in _SIGNATURES.items():

@@ -8,18 +8,22 @@ import sys
 import warnings
 from pathlib import Path
 
+from ._environment import for_launcher, set_default
+from ._launcher import LAUNCHER
+
 _VARIABLES = ("HSA_TOOLS_DISABLE_REGISTER", "ROCPROFILER_QUEUE_INTERPOSITION", "ROCPROFILER_SQTT_FORCE_HSA")
 _ROCTX = "librocprofiler-sdk-roctx.so"
 
+_told: set[str] = set()
 
-def adapt(launcher: Path, library: Path, flags: list[str]) -> None:
+
+def adapt(library: Path, flags: list[str]) -> None:
     """Takes over what `att-launch env` would set for this Python with those flags, and its warnings."""
-    # The application's preloaded libraries were not made for the launcher.
-    variables = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    variables = for_launcher()
     variables["PYTHONPATH"] = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
     # This spares it unpacking a copy of its own.
     variables["ATT_LAUNCH_TOOL_LIBRARY"] = os.fspath(library)
-    command = [os.fspath(launcher), "env", "--json", *flags, "--", sys.executable]
+    command = [os.fspath(LAUNCHER), "env", "--json", *flags, "--", sys.executable]
     try:
         ended = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=True
@@ -29,11 +33,13 @@ def adapt(launcher: Path, library: Path, flags: list[str]) -> None:
         warnings.warn(f"att_launch could not check this ROCm for known faults: {cause}", stacklevel=3)
         return
     for name in answer["variables"].keys() & _VARIABLES:
-        os.environ.setdefault(name, answer["variables"][name])
+        set_default(name, answer["variables"][name])
     has_roctx = _ROCTX in os.environ.get("LD_PRELOAD", "")
     for warning in answer["warnings"]:
-        if not (has_roctx and warning["code"] == "roctx_not_found"):
+        if warning["message"] not in _told and not (has_roctx and warning["code"] == "roctx_not_found"):
+            _told.add(warning["message"])
             warnings.warn(f"{warning['message']} ({warning['hint']})", stacklevel=3)
-    if not has_roctx and (roctx := answer["variables"].get("LD_PRELOAD")):
-        # As good as a preload for the libraries that are imported from now on.
-        ctypes.CDLL(roctx, mode=ctypes.RTLD_GLOBAL)
+    for preloaded in answer["variables"].get("LD_PRELOAD", "").split(":"):
+        if _ROCTX in preloaded and not has_roctx:
+            # As good as a preload for the libraries that are imported from now on.
+            ctypes.CDLL(preloaded, mode=ctypes.RTLD_GLOBAL)

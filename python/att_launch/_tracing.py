@@ -3,23 +3,21 @@
 import ctypes
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
-from ._library import LAUNCHER, LIBRARY, Error, check, library
-from ._report import report
-from ._results import Instruction, Trace, finished
+from ._commands import report
+from ._error import Error
+from ._library import LIBRARY, check, library
+from ._options import OptionValue, capture_flags, option_text, whole
 from ._stack import adapt
-
-OptionValue = str | float | os.PathLike[str] | Iterable[str | int | Iterable[str]] | None
+from ._traces import Instruction, Trace, finished
+from .results import Report
 
 _TIMED_OUT = 7
 # Python handles Ctrl-C only between calls into C.
 _WAIT_SLICE_MS = 100
-# These change what the application's ROCm needs, and so do the switches of tracing.
-_STACK_OPTIONS = ("att", "consecutive_kernels", "kernel_rename", "roctx_range", "selected_regions")
 
 
 def configure(**options: OptionValue) -> None:
@@ -27,40 +25,18 @@ def configure(**options: OptionValue) -> None:
 
     The keys are the flags of `att-launch env`, such as output, shader_engine_mask and buffer_size.
     """
-    flags = []
-    for key, value in options.items():
-        text = _option_text(value)
-        check(library.att_set_option(key.encode(), text))
-        if (key in _STACK_OPTIONS or key.endswith("_trace")) and text is not None:
-            flags.append(f"--{key.replace('_', '-')}={os.fsdecode(text)}")
+    texts = {key: option_text(value) for key, value in options.items()}
+    for key, text in texts.items():
+        check(library.att_set_option(key.encode(), os.fsencode(text)))
     check(library.att_configure())
-    if flags:
-        adapt(LAUNCHER, LIBRARY, flags)
-
-
-def _option_text(value: OptionValue) -> bytes | None:
-    if value is None:
-        return None
-    if isinstance(value, str | os.PathLike):
-        return _whole(os.fsencode(value))
-    if not isinstance(value, Iterable):
-        return _whole(str(value).encode())
-    items = list(value)
-    # Inner lists are the sets of `pmc_groups`.
-    has_sets = any(isinstance(item, Iterable) and not isinstance(item, str) for item in items)
-    return (b";" if has_sets else b",").join(_option_text(item) or b"" for item in items)
-
-
-def _whole(text: bytes) -> bytes:
-    if b"\0" in text:
-        raise Error("invalid_argument", f"{text!r} holds a zero byte")
-    return text
+    if flags := capture_flags({key: text for key, text in texts.items() if text}):
+        adapt(LIBRARY, flags)
 
 
 class Tracing:
     """What a `with` block traced. It is filled in when the block ends.
 
-    Its properties are those of the first trace; `traces` has them all.
+    Its properties are those of the first trace, and it serves as that one's path; `traces` has them all.
     """
 
     def __init__(self) -> None:
@@ -92,10 +68,15 @@ class Tracing:
         """That table."""
         return self._first.instructions
 
-    def report(self, *flags: str) -> dict[str, Any]:
+    def report(self, *flags: str, **options: OptionValue) -> Report:
         """The object of `att-launch report --json`."""
-        first = self._first
-        return report(first.bundle or (first.files[0] if first.files else first.folder), *flags)
+        return report(self, *flags, **options)
+
+    def __fspath__(self) -> str:
+        return os.fspath(self._first)
+
+    def _repr_html_(self) -> str | None:
+        return self._first._repr_html_() if self.traces else None
 
 
 def trace(
@@ -157,7 +138,7 @@ def _block(
     kernel_regex: str | None, count: int | None, label: str | None, decode: bool, timeout: float
 ) -> Iterator[Tracing]:
     configure()
-    regex, name = (None if text is None else _whole(text.encode()) for text in (kernel_regex, label))
+    regex, name = (None if text is None else whole(text).encode() for text in (kernel_regex, label))
     tracing, request, earlier = Tracing(), ctypes.c_uint64(), library.att_trace_count()
     if count is None:
         check(library.att_region_begin(regex, name, request))

@@ -8,6 +8,8 @@ import importlib.util
 import os
 from pathlib import Path
 
+from ._environment import set_default
+
 _VARIABLE = "ROCPROFILER_REGISTER_LIBRARY"
 _SDK = "librocprofiler-sdk.so"
 
@@ -21,5 +23,5 @@ def name_sdk() -> None:
         return
     for folder in (runtime, Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "lib")):
         if (sdk := folder / f"{_SDK}.1").exists():
-            os.environ.setdefault(_VARIABLE, str(sdk))
+            set_default(_VARIABLE, str(sdk))
             return

@@ -55,6 +55,8 @@ def test_an_import_is_all_the_set_up_and_the_report_is_the_commands(script):
         assert t.files[0].is_file() and (t.bundle / "code.json").is_file()
         assert any(row.text.startswith("v_mfma") and row.hits > 0 and row.source for row in t.instructions)
         assert not any(row.text.startswith(";") for row in t.instructions)
+        assert att_launch.table(t, "waves")["kernel"] == ["synthetic_gemm"] * 32
+        assert "synthetic_gemm" in t._repr_html_().partition("/title")[0]
         print(json.dumps([str(t.bundle), t.report()]))
     """)
     bundle, report = json.loads(printed)
@@ -72,6 +74,7 @@ def test_options_counts_and_regions(script):
         assert facts == [(1, "two", 2), (2, "two", 2)]
         assert t.bundle is None and t.traces[0].folder.parent.samefile(root)
         refused("not_decoded", lambda: t.instructions)
+        assert att_launch.report(t.traces[1])["dispatch"]["launch"] == 2
         with att_launch.region(decode=False) as t:
             run(3)
         run()
@@ -145,7 +148,7 @@ def test_configure_keeps_off_the_inline_queues_and_loads_the_wheels_roctx(
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", roctx], input=b"int wheels_roctx = 7;", check=True)
     script("""
         import att_launch
-        att_launch.configure(consecutive_kernels=2, roctx_range="step")
+        att_launch.configure(att_consecutive_kernels=2, roctx_range="step")
         assert os.environ["ROCPROFILER_QUEUE_INTERPOSITION"] == "0"
         assert ctypes.c_int.in_dll(ctypes.CDLL(None), "wheels_roctx").value == 7
     """)

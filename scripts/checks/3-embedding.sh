@@ -9,6 +9,7 @@ if python_packages 'ruff==0.14.*' 'mypy==1.18.*' 'hatchling>=1.27' 'pytest>=8'; 
   ruff check --quiet .
   ruff format --quiet --check .
   mypy --config-file pyproject.toml --cache-dir "$tools/mypy" python/att_launch examples/python scripts/*.py packaging/*.py
+  scripts/python_types.py --check
   pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir "$work" .
 else
   skip "the Python package needs Python 3.10 or later, with pip"

@@ -6,7 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ._library import CTrace, Error, check, library
+from ._error import Error
+from ._library import CTrace, check, library
+from ._notebook import frame, page_of
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ def read_instructions(stats_csv: str | os.PathLike[str]) -> list[Instruction]:
 
 @dataclass(frozen=True)
 class Trace:
-    """A trace for which no more data will come. `bundle` and `stats_csv` are None until it is decoded."""
+    """A trace for which no more data will come. `bundle` and `stats_csv` are None until it is decoded.
+
+    It serves as the path for `report`, `diff`, `view`, `export` and `table`. A notebook shows its page.
+    """
 
     kernel: str
     label: str | None
@@ -65,6 +70,13 @@ class Trace:
         if self.stats_csv is None:
             raise Error("not_decoded", f"dispatch {self.dispatch_id} is not decoded; see {self.folder}")
         return read_instructions(self.stats_csv)
+
+    def __fspath__(self) -> str:
+        # One raw file stands for all the shader engines of its dispatch.
+        return os.fspath(self.bundle or (self.files[0] if self.files else self.folder))
+
+    def _repr_html_(self) -> str | None:
+        return frame(lambda: page_of(os.path.abspath(self)))
 
 
 def _path(raw: bytes) -> Path:
