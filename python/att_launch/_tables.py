@@ -14,6 +14,7 @@ from .results import RunReport, SourceLine
 
 Row = dict[str, Any]
 
+_OF_WAVES = ("instructions", "waves", "iterations", "code", "waits", "states", "occupancy", "trace_counters")
 _DURATIONS = ("total_ns", "mean_ns", "min_ns", "max_ns", "deviation_ns")
 
 
@@ -24,6 +25,10 @@ def table(path: StrPath, name: str, *flags: str, **options: OptionValue) -> Colu
     "iterations" and every other `--table` of `export` have a row for each event. The export's "counters",
     which lie inside a thread trace, are "trace_counters" here. What is unknown is None.
     """
+    # The names of rocprofv3's tables all have several words.
+    if "_" not in name and name not in (names := [*_OF_RUNS, *_OF_WAVES]):
+        hint = f"give one of {', '.join(names)}, or one of rocprofv3's, such as kernel_trace"
+        raise Error("invalid_argument", f"there is no table {name!r} ({hint})")
     if name not in _OF_RUNS:
         return _exported(path, "counters" if name == "trace_counters" else name, flags, options)
     make_rows, flag = _OF_RUNS[name]
@@ -34,8 +39,8 @@ def table(path: StrPath, name: str, *flags: str, **options: OptionValue) -> Colu
         raise Error("nothing_selected", f"there are no {name} in {os.fspath(path)} ({hint})")
     _warn(run["warnings"])
     # Samples have a column for each stall reason that any of them has.
-    names = dict.fromkeys(key for row in rows for key in row)
-    columns = {key: [row.get(key, 0) for row in rows] for key in names}
+    keys = dict.fromkeys(key for row in rows for key in row)
+    columns = {key: [row.get(key, 0) for row in rows] for key in keys}
     return {"origin": [_origin(run["origin"])] * len(rows), **columns}
 
 

@@ -52,12 +52,14 @@ def test_each_sample_is_issued_or_has_a_reason(command: list[str], slow: Path) -
     assert set(samples["instruction"]) == set(each["Instruction"])
 
 
-def test_a_table_that_is_cut_or_was_not_recorded_says_so(slow: Path) -> None:
+def test_a_table_that_is_cut_or_unknown_or_was_not_recorded_says_so(slow: Path) -> None:
     with pytest.warns(UserWarning, match="--max-records") as warned:
         att_launch.table(slow, "instructions", kernel="scale", max_records=10)
     assert warned[0].filename == __file__
     with pytest.raises(att_launch.Error, match="--pc-sampling-method"):
         att_launch.table(slow / "pass_1", "samples")
+    with pytest.raises(att_launch.Error, match="kernels, calls"):
+        att_launch.table(slow, "kernel")
     assert att_launch.table(slow, "trace_counters", kernel="scale")["value"] == []
 
 
