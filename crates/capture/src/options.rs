@@ -3,6 +3,7 @@
 //! Each is defined once, in [`DEFINITIONS`]. Its flag, its `ROCP_ATT_*` variable, its key in input
 //! files and in the C API, and its row in the manual all come from there.
 
+mod choices;
 mod counting;
 mod definitions;
 mod fields;
@@ -22,6 +23,10 @@ use std::ffi::{OsStr, OsString};
 
 use att_model::Result;
 
+pub use choices::{
+    AgentIndex, DecodeMode, DecoderChoice, Layout, LogLevel, OutputFormat, SamplingMethod, SamplingUnit,
+    SpmUnit, SummaryUnit, TimeUnit,
+};
 pub use counting::{CounterService, PC_SAMPLING_VARIABLE, SPM_VARIABLE, Sampling, split_device};
 pub use definitions::{
     DEFINITIONS, Definition, Group, IGNORED, Ignored, Shape, VARIABLE_PREFIX, unsupported,
@@ -34,11 +39,7 @@ pub use own_launches::{OwnLaunches, code_mark, file_size};
 pub use periods::{Period, Phase};
 pub use ranges::Ranges;
 pub use tracing::Traced;
-pub use values::{
-    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, MAX_COUNTERS, OutputFormat,
-    SamplingMethod, SamplingUnit, SpmUnit, SummaryUnit, TimeUnit, format_size, parse_duration, parse_size,
-    parse_switch,
-};
+pub use values::{Counter, MAX_COUNTERS, format_size, parse_duration, parse_size, parse_switch};
 
 impl Options {
     /// Sets the option that `key` names, in any of its spellings. An empty value restores its default.

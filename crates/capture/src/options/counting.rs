@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use att_model::{Code, Result};
 
+use super::choices::{SamplingMethod, SamplingUnit};
 use super::fields::Options;
-use super::values::{SamplingMethod, SamplingUnit, parse_switch};
+use super::values::parse_switch;
 use crate::offer::{Intervals, Step};
 
 /// Without it the SDK refuses PC sampling.

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use att_model::{Gpu, TraceSettings};
 
+use super::choices::{
+    AgentIndex, DecodeMode, DecoderChoice, Layout, LogLevel, OutputFormat, SamplingMethod, SamplingUnit,
+    SpmUnit, SummaryUnit, TimeUnit,
+};
 use super::own_launches::OwnLaunches;
 use super::periods::Period;
 use super::ranges::Ranges;
-use super::values::{
-    AgentIndex, Counter, DecodeMode, DecoderChoice, Layout, LogLevel, OutputFormat, SamplingMethod,
-    SamplingUnit, SpmUnit, SummaryUnit, TimeUnit,
-};
+use super::values::Counter;
 
 /// The counters of `--activity`, in the order that the viewer expects.
 const ACTIVITY_COUNTERS: [&str; 8] = [

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::values::TimeUnit;
+use super::choices::TimeUnit;
 
 /// `DELAY:DURATION:REPEAT`, as written: a time of one second here stands for one [`TimeUnit`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

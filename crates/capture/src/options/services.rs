@@ -2,7 +2,7 @@
 
 use att_model::{Code, Error};
 
-use super::{DEFINITIONS, Group, Options};
+use super::{Group, Options};
 
 impl Options {
     /// How many services are asked for, thread trace aside.
@@ -32,13 +32,11 @@ impl Options {
 
     /// A warning about the options of a thread trace that were set, if other services have turned it off.
     pub fn idle_trace_options(&self) -> Option<Error> {
-        let default = Self::default();
-        let of_traces = DEFINITIONS.iter().filter(|option| match option.key {
+        let set = self.changes().map(|(option, _)| option).filter(|option| match option.key {
             "consecutive_kernels" | "max_traces" => true,
             "thread_trace" => false,
             _ => option.group == Group::Hardware,
         });
-        let set = of_traces.filter(|option| option.get(self) != option.get(&default));
         let flags: Vec<_> = set.map(|option| format!("--{}", option.flag())).collect();
         (self.takes_only_records() && !self.list_only && !flags.is_empty()).then(|| {
             Code::OptionDropped
