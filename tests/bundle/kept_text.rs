@@ -110,7 +110,8 @@ fn samples_keep_their_text_under_the_launcher_and_get_it_when_packed() {
 #[test]
 fn real_raw_captures_get_their_text_also_where_only_the_reader_knows_the_load_address() {
     let shared = shared_or_skip!();
-    for name in ["gfx942-aster_load", "gfx1201-navi4_setpc"] {
+    // The last has bytes that are no instruction, so its sidecar has a problem that names files of the archive.
+    for name in ["gfx942-aster_load", "gfx1201-navi4_setpc", "gfx1100-ops"] {
         let capture = shared.capture(name);
         let (raw, flags) = (capture.raw_copy(), capture.load_address_flags().join(" "));
         let commands = [READERS[0], READERS[4]];

@@ -15,6 +15,7 @@ mod nearby_bundles;
 mod needed_code;
 mod needed_text;
 mod options;
+mod originals;
 mod placement;
 mod raw;
 mod sampled_code;
@@ -27,6 +28,7 @@ pub use decoder::{
 };
 pub use needed_text::keep_text;
 pub use options::{DecodeOptions, Existing, Progress, WaveFiles};
+pub use originals::Originals;
 pub use raw::{RawCapture, RawDispatch, RawProcess, RawTrace};
 pub use sampled_code::{SampledCode, sampled_pc, saved_code};
 pub use source_files::{CopiedSource, source_in_folders};

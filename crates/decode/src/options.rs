@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use crate::Originals;
 use crate::decoder::Isolation;
 use att_capture::options::DecoderChoice;
 use att_model::{WaveKey, WavePattern};
@@ -29,6 +30,8 @@ pub struct DecodeOptions {
     pub counter_names: Vec<String>,
     /// Further folders in which to look for source files.
     pub source_dirs: Vec<PathBuf>,
+    /// The files that a bundle's problems name, where the capture's are temporary copies.
+    pub originals: Originals,
     /// The dispatches to decode, by id; all if empty.
     pub dispatch_ids: Vec<u64>,
     /// Keep the waves of a first stream in a temporary file, for a command that reads them again.

@@ -17,14 +17,11 @@ impl Input {
     ) -> Result<Decoded> {
         // An archive's raw files lie in a temporary folder, so its bundles go beside the archive.
         let output = output.or_else(|| self.is_archive().then(|| without_archive_ending(self.path())));
+        let options = &DecodeOptions { originals: self.scratch.originals(), ..options.clone() };
         let mut decoded =
             att_decode::decode(capture, output.as_deref(), options).map_err(|error| self.explain(error))?;
-        let engines = decoded.dispatches.iter_mut().flat_map(|dispatch| &mut dispatch.engines);
-        for problem in engines.flat_map(|engine| &mut engine.problems) {
-            *problem = self.explain(problem.clone());
-        }
         for source in decoded.dispatches.iter_mut().flat_map(|dispatch| &mut dispatch.sources) {
-            source.from = self.scratch.users_paths(source.from.to_string_lossy().into_owned()).into();
+            source.from = options.originals.named_in(&source.from.to_string_lossy()).into();
         }
         Ok(decoded)
     }

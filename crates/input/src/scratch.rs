@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use att_decode::Originals;
 use att_formats::archive::{Limits, Unpacker};
 use att_model::{Error, InUse, IoContext, Result, create_in_use, lock, sweep};
 use tempfile::TempDir;
@@ -75,20 +76,19 @@ impl Scratch {
         Ok(())
     }
 
-    /// The error, with [`Self::users_paths`] in its message.
+    /// Names a file of an archive `ARCHIVE/member`, and a plain copy by its `.zst` file.
     pub fn explain(&self, error: Error) -> Error {
-        Error { message: self.users_paths(error.message), ..error }
+        Error { message: self.originals().named_in(&error.message), ..error }
     }
 
-    /// Names a file of an archive `ARCHIVE/member`, and a plain copy by its `.zst` file.
-    pub fn users_paths(&self, mut text: String) -> String {
+    /// Of all that has been unpacked so far.
+    pub fn originals(&self) -> Originals {
         let state = lock(&self.0);
+        let mut copies: Vec<_> =
+            state.places.iter().map(|(origin, place)| (place.clone(), origin.clone())).collect();
         // A copy may be of an archive's member, so folders come last.
-        let (archives, files): (Vec<_>, Vec<_>) = state.places.iter().partition(|(_, place)| place.is_dir());
-        for (origin, place) in files.into_iter().chain(archives) {
-            text = text.replace(&*place.to_string_lossy(), &origin.to_string_lossy());
-        }
-        text
+        copies.sort_by_cached_key(|(place, _)| place.is_dir());
+        Originals(copies)
     }
 }
 

@@ -254,12 +254,15 @@ fn close(
         closing.markers = dispatch.markers(&table);
         closing.marker_layouts = dispatch.marker_layouts(&table);
         let executions = finished.iter().map(|engine| engine.executions).sum();
-        let sidecar = Sidecar {
+        let mut sidecar = Sidecar {
             schema_version: Sidecar::VERSION,
             dispatch: dispatch.raw.info.clone(),
             engines: finished.into_iter().map(|engine| engine.health).collect(),
             partial: options.wave_files != WaveFiles::All,
         };
+        for problem in sidecar.engines.iter_mut().flat_map(|engine| &mut engine.problems) {
+            problem.message = options.originals.named_in(&problem.message);
+        }
         let mut result = DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table));
         result.executions = Some(executions);
         let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
