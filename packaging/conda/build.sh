@@ -2,7 +2,7 @@
 set -euo pipefail
 
 if [ -z "$ATT_LAUNCH_BINARY" ]; then
-  cargo install --locked --no-track --path . --root built
+  ATT_LAUNCH_FOR_OTHER_MACHINES=1 cargo install --locked --no-track --path . --root built
   export ATT_LAUNCH_BINARY=$PWD/built/bin/att-launch
 fi
 "$PYTHON" -m pip install . --no-deps --no-build-isolation

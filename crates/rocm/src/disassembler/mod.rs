@@ -104,6 +104,12 @@ pub(crate) fn create(application_rocm: Option<&Path>, chip: &str) -> Result<Box<
     })
 }
 
+/// The Cargo that built this program. A package forgets it, since on another machine that path may be anyone's.
+const BUILT_BY: Option<&str> = match option_env!("ATT_LAUNCH_FOR_OTHER_MACHINES") {
+    Some(_) => None,
+    None => option_env!("CARGO"),
+};
+
 /// The LLVM libraries of the system, of conda and of Rust toolchains, newest first.
 fn llvm_files(library_folders: &[PathBuf]) -> Vec<PathBuf> {
     let variable = search_path::variable_paths;
@@ -113,8 +119,7 @@ fn llvm_files(library_folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut prefixes: Vec<_> =
         rustup.flat_map(|home| search_path::newest_first(&home.join("toolchains"), "")).collect();
     // The toolchain that built this program, and one that was installed without rustup.
-    let programs =
-        option_env!("CARGO").map(PathBuf::from).into_iter().chain(search_path::find_program("rustc"));
+    let programs = BUILT_BY.map(PathBuf::from).into_iter().chain(search_path::find_program("rustc"));
     prefixes.extend(
         programs.filter_map(|program| Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned())),
     );
