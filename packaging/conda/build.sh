@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 
-if [ -z "$ATT_LAUNCH_BINARY" ]; then
+if [ -z "${ATT_LAUNCH_BINARY:-}" ]; then
   ATT_LAUNCH_FOR_OTHER_MACHINES=1 cargo install --locked --no-track --path . --root built
   export ATT_LAUNCH_BINARY=$PWD/built/bin/att-launch
 fi
