@@ -100,7 +100,7 @@ impl Collect {
                 return Ok(ExitCode::SUCCESS);
             }
         }
-        let settings = self.settings(form)?;
+        let settings = self.settings(form, output)?;
         let collector = Collector::prepare(&settings, &Stderr)?;
         let planned = collector.passes().count();
         if self.dry_run {
@@ -117,7 +117,7 @@ impl Collect {
         Ok(collected.exit_status().into())
     }
 
-    fn settings(&self, form: Form) -> Result<Settings> {
+    fn settings(&self, form: Form, output: Output) -> Result<Settings> {
         let run = self.attach.settings(&self.run)?;
         let mut tasks = self.options.tasks()?;
         tasks.iter_mut().for_each(|task| self.add_decoder_flags(&mut task.options));
@@ -125,6 +125,7 @@ impl Collect {
             tasks,
             run,
             decoding: DecodeOptions { wave_files: self.waves.wave_files(), ..self.decode.options() },
+            explain: !output.json,
             retry: self.retry,
             probe: form == Form::Collect || self.dry_run,
             typed: self.options.typed(),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use att_capture::options::parse_duration;
 use att_decode::DecodedDispatch;
 use att_model::Result;
+use att_workflow::decoding::FirstReport;
 use att_workflow::trigger;
 
 use crate::flags::DecodeFlags;
@@ -44,10 +45,11 @@ impl Trigger {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let Self { root, kernel_regex, count, label, timeout, decode } = self;
         let request = trigger::Trigger { root, kernel_regex, count, label, timeout };
-        let decoded = request.run(&decode.options(), &Stderr)?;
+        let report = FirstReport::default();
+        let decoded = request.run(&decode.options(), (!output.json).then_some(&report), &Stderr)?;
         let problems = decoded.dispatches.iter().flat_map(DecodedDispatch::problems);
         warn_all(decoded.warnings.iter().chain(problems));
-        output.result(&decoded, || summary::capture::triggered(&decoded))?;
+        output.result(&decoded, || summary::capture::triggered(&decoded, report.get()))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -78,7 +78,7 @@ impl View {
         let file = self.output.clone().unwrap_or_else(|| default_name(&self.path));
         // Refuses a bad name before the long part, and leaves nothing behind if that is interrupted.
         drop(start_output(&file)?);
-        let options = self.decode.options_for_rereading();
+        let options = self.decode.options();
         let run = self.selection.open_with(&self.path, &options, Input::run)?;
         if run.traces.is_empty() {
             self.selection.require_no_waves()?;

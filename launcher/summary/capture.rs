@@ -1,22 +1,19 @@
 //! The lines that end a capture, and those of a dry run.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use att_analysis::Report;
 use att_capture::Options;
 use att_capture::options::Layout;
-use att_decode::{Decoded, DecodedDispatch};
+use att_decode::Decoded;
 use att_model::{Result, printable};
 use att_workflow::collect::Capture;
+use att_workflow::decoding::FirstReport;
 use att_workflow::manifest::Manifest;
 use att_workflow::results;
 
 use super::decode::{self, Hottest};
 use crate::output::{self, Output};
-
-/// A trace with more instructions is left for `report` to analyse.
-const MOST_ANALYSED: u64 = 5_000_000;
 
 /// Where the summary goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,7 +63,8 @@ fn summary(capture: &Capture) -> String {
         return files + &printable(&format!("Next: {next}"));
     }
     let opening = lines(&[format!("Traced {}; SDK {sdk}", selection(&capture.options))]);
-    opening + &findings(&capture.decoded, &files, &what_to_report(capture))
+    let report = capture.report.as_ref().and_then(FirstReport::get);
+    opening + &findings(&capture.decoded, report, &files, &what_to_report(capture))
 }
 
 /// In rocprofv3's layout the root may hold other runs too, so a lone result is named by itself.
@@ -82,14 +80,17 @@ fn what_to_report(capture: &Capture) -> String {
 }
 
 /// The lines that end a triggered capture, whose root is still being written.
-pub fn triggered(decoded: &Decoded) -> String {
-    let folder = largest(decoded).map(|dispatch| dispatch.folder.to_string_lossy()).unwrap_or_default();
-    findings(decoded, "", &folder)
+pub fn triggered(decoded: &Decoded, report: Option<Report>) -> String {
+    let explained = report.as_ref().map(|report| (report.dispatch.pid, report.dispatch.id));
+    let dispatch = decoded.dispatches.iter().max_by_key(|dispatch| {
+        (Some((dispatch.info.pid, dispatch.info.launch.dispatch_id)) == explained, dispatch.instructions())
+    });
+    let folder = dispatch.map(|dispatch| dispatch.folder.to_string_lossy()).unwrap_or_default();
+    findings(decoded, report, "", &folder)
 }
 
 /// What was decoded, then `location`, and last the bound, the first finding and the command that reads `path`.
-fn findings(decoded: &Decoded, location: &str, path: &str) -> String {
-    let report = largest(decoded).and_then(quick_report);
+fn findings(decoded: &Decoded, report: Option<Report>, location: &str, path: &str) -> String {
     let mut text = decode::text(decoded, Hottest::Hidden);
     match (&report, decoded.dispatches.len()) {
         (None, _) => text += location,
@@ -100,7 +101,7 @@ fn findings(decoded: &Decoded, location: &str, path: &str) -> String {
             text += &format!("{}{location}\n", lines(&figures));
         }
         (Some(report), _) => {
-            text += &format!("{location}\nDispatch id {} ran the most instructions.\n", report.dispatch.id);
+            text += &format!("{location}\nDispatch id {} has the largest trace.\n", report.dispatch.id);
         }
     }
     text += &report.as_ref().map(att_report::conclusion).unwrap_or_default();
@@ -108,23 +109,6 @@ fn findings(decoded: &Decoded, location: &str, path: &str) -> String {
         text += &lines(&[format!("Next: {}", att_model::shell_quoted(&["att-launch", "report", path]))]);
     }
     text.trim_end().to_owned()
-}
-
-fn largest(decoded: &Decoded) -> Option<&DecodedDispatch> {
-    decoded.dispatches.iter().max_by_key(|dispatch| dispatch.instructions())
-}
-
-/// Its report, if its bundle is whole and quick to analyse.
-fn quick_report(dispatch: &DecodedDispatch) -> Option<Report> {
-    if !(1..=MOST_ANALYSED).contains(&dispatch.instructions()) || dispatch.partial {
-        return None;
-    }
-    let analyse = || {
-        let bundle = att_bundle::Bundle::open(&dispatch.folder).ok()?;
-        Some(att_analysis::analyse(&bundle, &Default::default()).ok()?.report)
-    };
-    // The capture is whole by now, and no fault of the analysis may change the exit status.
-    catch_unwind(AssertUnwindSafe(analyse)).ok()?
 }
 
 /// What a dry run would do.

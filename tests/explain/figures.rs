@@ -216,9 +216,9 @@ fn waits_that_retire_nothing_hardly_ever_stall() {
     for expected in [(BEFORE, 0, 1488), (AFTER, 0, 3472), (ATTENTION, 2, 136)] {
         let mut counts = (expected.0, 0, 0);
         timelines(&shared, expected.0, |code, _, timeline| {
-            for (index, record) in timeline.records.iter().enumerate() {
+            for (index, record) in timeline.records().iter().enumerate() {
                 let idle =
-                    || timeline.waits.binary_search_by_key(&(index as u32), |wait| wait.record).is_err();
+                    || timeline.waits().binary_search_by_key(&(index as u32), |wait| wait.record).is_err();
                 if code.row(record.code).unwrap().text.starts_with("s_waitcnt") && idle() {
                     let slices = timeline.slices.within(att_analysis::Span::new(record.time, record.end()));
                     counts.1 += slices.filter(|slice| slice.class == Gap).count();
@@ -240,7 +240,7 @@ fn the_hardware_counts_the_same_matrix_cycles_in_every_sample() {
         let trace = timelines(&shared, name, |_, wave, timeline| {
             issues.extend(
                 timeline
-                    .matrix
+                    .matrix()
                     .iter()
                     .map(|it| ((wave.key.shader_engine, wave.cu), it.issue, it.cycles.unwrap())),
             );
@@ -295,8 +295,9 @@ fn a_pipe_takes_instructions_no_faster_than_their_cycles() {
     ] {
         let (mut issues, mut cycles) = (Vec::new(), 0);
         timelines(&shared, expected.0, |_, wave, timeline| {
-            issues.extend(timeline.matrix.iter().map(|it| (wave.key.shader_engine, wave.key.simd, it.issue)));
-            cycles = timeline.matrix.iter().fold(cycles, |most, it| it.cycles.unwrap().max(most));
+            issues
+                .extend(timeline.matrix().iter().map(|it| (wave.key.shader_engine, wave.key.simd, it.issue)));
+            cycles = timeline.matrix().iter().fold(cycles, |most, it| it.cycles.unwrap().max(most));
         });
         issues.sort_unstable();
         let intervals = issues

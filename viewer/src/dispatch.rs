@@ -1,9 +1,8 @@
 //! One dispatch as the page holds it. `page/data/types.js` describes the same from the other side.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use att_analysis::{Analysis, Class, Report, SampledInstruction};
+use att_analysis::{Analysis, Class, Onlooker, Report, SampledInstruction, Timeline};
 use att_model::{Category, Code, Error, Result, WaveSource};
 use serde::Serialize;
 
@@ -12,8 +11,8 @@ use crate::listing::Listing;
 use crate::overview::TOP;
 use crate::pipes::PipeEntry;
 use crate::tracks::TrackEntry;
-use crate::waves::{Packer, WaveEntry};
-use crate::{facts, pack, tracks};
+use crate::waves::{PackedWaves, Packer, Room, WaveEntry};
+use crate::{facts, pack};
 
 #[derive(Serialize)]
 struct Dispatch<'a> {
@@ -33,10 +32,10 @@ struct Dispatch<'a> {
     loops: Vec<LoopEntry>,
     #[serde(flatten)]
     listing: Listing,
-    waves: Vec<WaveEntry>,
-    pipes: Vec<PipeEntry>,
-    tracks: Vec<TrackEntry>,
-    columns: Vec<(&'static str, usize)>,
+    waves: &'a [WaveEntry],
+    pipes: &'a [PipeEntry],
+    tracks: &'a [TrackEntry],
+    columns: &'a [(&'static str, usize)],
 }
 
 #[derive(Serialize)]
@@ -106,13 +105,6 @@ pub struct Packed {
     pub embedded: Embedded,
 }
 
-/// How much of a dispatch may be embedded.
-#[derive(Debug, Clone, Copy)]
-pub struct Room {
-    pub instructions: u64,
-    pub points: u64,
-}
-
 /// A dispatch that the page shows.
 pub struct Shown<'a> {
     pub source: &'a dyn WaveSource,
@@ -120,22 +112,33 @@ pub struct Shown<'a> {
     pub command: Command,
     /// The PC samples of its run.
     pub samples: &'a [SampledInstruction],
+    /// Its waves, if they were packed during the analysis.
+    pub waves: Option<&'a PackedWaves>,
 }
 
-/// Reads the waves once more, and packs as many as there is room for.
-pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room: Room) -> Result<Packed> {
-    let mut packer = Packer::new(&analysis.model, Listing::new(source, analysis, samples), room.instructions);
-    let mut traced = BTreeSet::new();
+/// Reads the waves once more.
+fn pack_waves(source: &dyn WaveSource, analysis: &Analysis, room: Room) -> Result<PackedWaves> {
+    let (mut packer, mut timeline) = (Packer::new(room), Timeline::default());
     let trace = source.stream(&mut |_, wave| {
         if !wave.instructions.is_empty() {
-            traced.insert((wave.key.shader_engine, wave.cu));
-            packer.add(wave);
+            analysis.model.fill(wave, &mut timeline);
+            packer.see(&analysis.model, wave, &timeline);
         }
         ControlFlow::Continue(())
     })?;
-    let Packer { listing, mut columns, waves, pipes, seen, lives, .. } = packer;
-    let pipes = pipes.finish(&mut columns);
-    let (tracks, tracks_left_out) = tracks::pack(&trace, &traced, room.points, &mut columns);
+    Ok(packer.finish(&trace))
+}
+
+/// Packs a dispatch, with as many waves as there is room for.
+pub fn pack(
+    &Shown { source, analysis, ref command, samples, waves }: &Shown<'_>,
+    room: Room,
+) -> Result<Packed> {
+    let packed = match waves.filter(|waves| waves.serves_for(room)) {
+        Some(packed) => packed,
+        None => &pack_waves(source, analysis, room)?,
+    };
+    let (PackedWaves { id, waves, pipes, tracks, seen, .. }, trace) = (packed, &analysis.trace);
     let embedded = Embedded {
         dispatch_id: trace.info.launch.dispatch_id,
         origin: trace.info.origin.label(),
@@ -147,7 +150,7 @@ pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room:
             .filter(|wave| wave.embedded < wave.instructions)
             .map(|wave| wave.name.clone())
             .collect(),
-        tracks_left_out,
+        tracks_left_out: packed.tracks_left_out,
     };
 
     let report = &analysis.report;
@@ -156,10 +159,8 @@ pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room:
         label: class.description(),
         seen: seen[class as usize],
     };
-    // The same for each page of one trace, whatever it leaves out.
-    let id = pack::identity(lives.iter().map(|(key, life)| format!("{key} {} {}\n", life.start, life.end)));
     let dispatch = Dispatch {
-        id: &id,
+        id,
         selection: analysis.report.selection.as_ref().map(|part| part.description.as_str()),
         command,
         gpu: facts::gpu(&trace.info),
@@ -171,19 +172,14 @@ pub fn pack(&Shown { source, analysis, ref command, samples }: &Shown<'_>, room:
         classes: Class::ALL.map(class).into(),
         categories: (0..=Category::PENDING.0).map(|number| Category(number).name()).collect(),
         loops: report.loops.iter().map(loop_entry).collect(),
-        listing,
+        listing: Listing::new(source, analysis, &packed.stalled, samples),
         waves,
         pipes,
         tracks,
-        columns: pack::sizes(&columns.all()),
+        columns: &packed.column_sizes,
     };
     let description = pack::json(&dispatch);
-    Ok(Packed {
-        id,
-        description,
-        columns: pack::blob(columns.all().into_iter().map(|(_, bytes)| bytes)),
-        embedded,
-    })
+    Ok(Packed { id: id.clone(), description, columns: packed.columns.clone(), embedded })
 }
 
 fn bounded(report: &Report) -> Report {

@@ -31,8 +31,8 @@ pub struct Row {
     in_focus: bool,
     hits: u64,
     cycles: u64,
-    /// The cycles that were not work. [`crate::waves`] counts them.
-    pub stalled: u64,
+    /// The cycles that were not work.
+    stalled: u64,
     blamed: Option<u64>,
     loop_id: Option<usize>,
     samples: Option<SampleCounts>,
@@ -46,17 +46,22 @@ struct File {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Listing {
-    pub code: Vec<Row>,
+    code: Vec<Row>,
     files: Vec<File>,
     #[serde(skip)]
     file_by_path: HashMap<String, usize>,
     /// For each row of the code table, its place in `code`.
-    #[serde(skip)]
     places: Vec<Option<u32>>,
 }
 
 impl Listing {
-    pub fn new(waves: &dyn WaveSource, analysis: &Analysis, samples: &[SampledInstruction]) -> Self {
+    /// `stalled` is by the row of the code table.
+    pub fn new(
+        waves: &dyn WaveSource,
+        analysis: &Analysis,
+        stalled: &[u64],
+        samples: &[SampledInstruction],
+    ) -> Self {
         let Analysis { report, model, trace, .. } = analysis;
         let source: Sources<'_> = &|path| waves.source_text(path);
         let mut sampled = HashMap::<_, SampleCounts>::new();
@@ -80,7 +85,7 @@ impl Listing {
                 in_focus: is_in_focus(report, *loop_id),
                 hits: *hits,
                 cycles: cost.cycles,
-                stalled: 0,
+                stalled: stalled.get(site.row as usize).copied().unwrap_or(0),
                 blamed: cost.blame,
                 loop_id: *loop_id,
                 samples: sampled.remove(&(Some(site.pc.0), Some(site.text.as_str()))),
@@ -112,12 +117,6 @@ impl Listing {
             });
         }
         listing
-    }
-
-    /// Where a row of the code table is listed.
-    #[inline]
-    pub fn place(&self, code: CodeIndex) -> Option<u32> {
-        *self.places.get(code.0 as usize)?
     }
 
     fn file(&mut self, source: Sources<'_>, path: &str) -> usize {

@@ -7,6 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+/// gzip's usual level makes a page a fifth smaller, in three times as long.
+const LEVEL: u32 = 3;
+
 /// Integers in the form of [`att_model::varint`].
 #[derive(Debug, Default)]
 pub struct Column {
@@ -27,6 +30,11 @@ impl Column {
     pub fn push_delta(&mut self, value: i64) {
         self.push(value.wrapping_sub(self.last));
         self.last = value;
+    }
+
+    #[inline]
+    pub fn extend(&mut self, values: impl Iterator<Item = i64>) {
+        att_model::varint::extend(&mut self.bytes, values);
     }
 
     /// Stores all eight bytes, in a column that holds nothing else.
@@ -57,9 +65,9 @@ pub(crate) use columns;
 columns! {
     /// The bulk of a dispatch.
     Columns:
-    time, row, duration, stall, category, culprit,
+    gap, row, work, stall, category, culprit,
     state, state_length,
-    slice, slice_length, slice_owner,
+    slice, slice_length,
     iteration_loop, iteration_number, iteration_start, iteration_length, iteration_full,
     pipe_idle, pipe_busy,
     point_time, point_value,
@@ -84,7 +92,7 @@ pub fn identity(texts: impl Iterator<Item = String>) -> String {
 
 /// The parts, end to end, deflated and in base64: text that cannot end the element that holds it.
 pub fn blob<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let deflated = GzipWriter::new(Vec::new(), 6).and_then(|mut writer| {
+    let deflated = GzipWriter::new(Vec::new(), LEVEL).and_then(|mut writer| {
         parts.into_iter().try_for_each(|part| writer.write_all(part))?;
         writer.finish()
     });

@@ -8,10 +8,11 @@ use att_model::{Error, Result, Run, WaveSource};
 use att_report::Format;
 
 use crate::command::Command;
-use crate::dispatch::{self, Embedded, Room, Shown};
+use crate::dispatch::{self, Embedded, Shown};
 use crate::overview::{Comparison, Overview};
 use crate::request::{DEFAULT_INSTRUCTIONS, POINTS, Request};
 use crate::run::{self, EmbeddedRun};
+use crate::waves::{Packer, Room};
 use crate::{html, pack};
 
 /// The rows of each list in the text of a diff.
@@ -33,17 +34,23 @@ pub struct Page {
 /// A page of the run's records and traces. A trace that cannot be read becomes a warning, unless nothing is left.
 pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
     let (mut analyses, mut failures, mut verdicts) = (Vec::new(), Vec::new(), BTreeMap::new());
+    // A dispatch is packed again only if others leave it much more than an even share, and it needs that.
+    let count = run.traces.len().max(1) as u64;
+    let even_share = Room { instructions: request.max_instructions / count, points: POINTS / count };
     let mut report_of = |position: usize| {
         let source = run.traces[position].as_ref();
-        let mut analysis = att_analysis::analyse(source, &request.scope).inspect_err(|error| {
+        let mut packer = Packer::new(even_share);
+        let analysis = att_analysis::analyse_with_onlooker(source, &request.scope, Some(&mut packer));
+        let mut analysis = analysis.inspect_err(|error| {
             let message =
                 format!("dispatch {} is left out: {}", source.info().launch.dispatch_id, error.message);
             failures.push(Error { message, ..error.clone() });
         })?;
-        // Packing reads these again, one dispatch at a time.
+        let waves = packer.finish(&analysis.trace);
+        // These are packed now, and would add up over many dispatches.
         analysis.trace.engines = Vec::new();
         let report = analysis.report.clone();
-        analyses.push((position, analysis));
+        analyses.push((position, analysis, waves));
         Ok(report)
     };
     let mut keep_verdict = |position, joined: &Report| {
@@ -52,7 +59,7 @@ pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
     let mut explanation =
         att_analysis::explain_with(run, &request.settings, &mut report_of, &mut keep_verdict)?;
     let summary = explanation.run_mut().map(std::mem::take);
-    for (position, Analysis { report, .. }) in &mut analyses {
+    for (position, Analysis { report, .. }, _) in &mut analyses {
         if let Some(verdict) = verdicts.remove(position) {
             (report.bound, report.findings) = verdict;
         }
@@ -61,18 +68,19 @@ pub fn view(run: &Run, request: &Request<'_>) -> Result<Page> {
     let infos: Vec<_> = run.traces.iter().map(|source| source.info()).collect();
     let shown: Vec<_> = analyses
         .iter()
-        .map(|(position, analysis)| Shown {
+        .map(|(position, analysis, waves)| Shown {
             source: run.traces[*position].as_ref(),
             analysis,
             command: Command::new(request.path, infos[*position], &infos, &request.scope),
             samples: summary.as_ref().map_or(&[], |summary| &summary.samples.instructions),
+            waves: Some(waves),
         })
         .collect();
     let mut draft = Draft::new(&shown, failures, request.max_instructions)?;
     let of_traces = trace_warnings(&shown, run.traces.len() > 1);
     let mut embedded = None;
     if let Some(summary) = &summary {
-        let positions: Vec<_> = analyses.iter().map(|&(position, _)| position).collect();
+        let positions: Vec<_> = analyses.iter().map(|&(position, ..)| position).collect();
         let packed = run::pack(run, summary, &positions, request)?;
         draft.blobs.extend(packed.blobs);
         draft.overview.run = Some(packed.entry);
@@ -106,7 +114,7 @@ pub fn compare(compared: &CaptureComparison<'_>, runs: [(&Path, &Run); 2], scope
         for (side, analysis) in [&comparison.before, &comparison.after].into_iter().enumerate() {
             let source: &dyn WaveSource = sources[side];
             let command = Command::new(runs[side].0, source.info(), &infos[side], scope);
-            shown.push(Shown { source, analysis, command, samples: &[] });
+            shown.push(Shown { source, analysis, command, samples: &[], waves: None });
         }
     }
     let mut draft = Draft::new(&shown, compared.warnings.clone(), DEFAULT_INSTRUCTIONS)?;

@@ -1,14 +1,15 @@
 //! Packs waves as they stream by, until the page is full.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use att_analysis::{Class, Model, Span, Timeline};
-use att_model::{Category, Wave, WaveKey, WaveState};
+use att_analysis::{Class, Model, Onlooker, Slice, Span, Timeline};
+use att_model::{Category, Instruction, Trace, Wave, WaveKey, WaveState};
 use serde::Serialize;
 
-use crate::listing::Listing;
-use crate::pack::Columns;
-use crate::pipes::Pipes;
+use crate::pack::{self, Columns};
+use crate::pipes::{PipeEntry, Pipes};
+use crate::tracks::{self, TrackEntry};
 
 /// The state that the page adds to the decoder's, for which a wave that was switched out still executes.
 const SWITCHED_OUT: u8 = WaveState::STALL.0 + 1;
@@ -34,53 +35,94 @@ pub struct WaveEntry {
     iterations: usize,
 }
 
-pub struct Packer<'a> {
-    model: &'a Model,
-    /// Instructions that still fit.
-    room: usize,
-    timeline: Timeline,
-    pub listing: Listing,
-    pub columns: Columns,
-    pub waves: Vec<WaveEntry>,
-    /// Those of all waves, chosen or not.
-    pub lives: Vec<(WaveKey, Span)>,
-    pub pipes: Pipes,
-    /// For each class, whether any embedded cycle has it.
-    pub seen: [bool; Class::ALL.len()],
+/// How much of a dispatch may be embedded.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Room {
+    pub instructions: u64,
+    pub points: u64,
 }
 
-impl<'a> Packer<'a> {
-    pub fn new(model: &'a Model, listing: Listing, room: u64) -> Self {
-        Self {
-            model,
-            room: usize::try_from(room).unwrap_or(usize::MAX),
-            timeline: Timeline::default(),
-            listing,
-            columns: Columns::default(),
-            waves: Vec::new(),
-            lives: Vec::new(),
-            pipes: Pipes::default(),
-            seen: Default::default(),
-        }
+/// The timeline of a dispatch, as the page holds it.
+pub struct PackedWaves {
+    pub room: Room,
+    /// The same for each page of one trace, whatever it leaves out.
+    pub id: String,
+    pub waves: Vec<WaveEntry>,
+    pub pipes: Vec<PipeEntry>,
+    pub tracks: Vec<TrackEntry>,
+    pub tracks_left_out: usize,
+    /// For each class, whether any embedded cycle has it.
+    pub seen: [bool; Class::ALL.len()],
+    /// For each row of the code table, the chosen cycles that were not work. Those at its end may be left out.
+    pub stalled: Vec<u64>,
+    pub column_sizes: Vec<(&'static str, usize)>,
+    pub columns: String,
+}
+
+impl PackedWaves {
+    /// Whether it is as good as what `room` would give. A little more is not worth another pass.
+    pub fn serves_for(&self, room: Room) -> bool {
+        let is_whole = self.waves.iter().all(|wave| wave.embedded == wave.instructions);
+        let embedded: usize = self.waves.iter().map(|wave| wave.embedded).sum();
+        let had_enough = is_whole || self.room.instructions >= room.instructions - room.instructions / 16;
+        had_enough && embedded as u64 <= room.instructions
+    }
+}
+
+#[derive(Default)]
+pub struct Packer {
+    room: Room,
+    /// Instructions that still fit.
+    left: usize,
+    columns: Columns,
+    waves: Vec<WaveEntry>,
+    /// Those of all waves, chosen or not.
+    lives: Vec<(WaveKey, Span)>,
+    /// The shader engines and CUs of all waves.
+    traced: BTreeSet<(u32, u8)>,
+    pipes: Pipes,
+    seen: [bool; Class::ALL.len()],
+    stalled: Vec<u64>,
+}
+
+impl Onlooker for Packer {
+    fn start_over(&mut self) {
+        *self = Self::new(self.room);
     }
 
-    pub fn add(&mut self, wave: &Wave) {
-        let mut timeline = std::mem::take(&mut self.timeline);
-        self.model.fill(wave, &mut timeline);
-        if !timeline.records.is_empty() && timeline.span.cycles() > 0 {
+    fn see(&mut self, model: &Model, wave: &Wave, timeline: &Timeline) {
+        self.traced.insert((wave.key.shader_engine, wave.cu));
+        if timeline.span.cycles() > 0 {
             self.lives.push((wave.key, timeline.span));
         }
-        let chosen = self.model.chosen_span(wave, &timeline).filter(|_| !timeline.records.is_empty());
-        let shown = chosen.and_then(|span| self.add_chosen(wave, &timeline, span));
-        self.pipes.add(wave, &timeline.matrix, shown, &mut self.columns);
-        self.timeline = timeline;
+        self.stalled.resize(model.rows(), 0);
+        let shown = model.chosen_span(wave, timeline).and_then(|span| self.add_chosen(wave, timeline, span));
+        self.pipes.add(wave, timeline.matrix(), shown, &mut self.columns);
+    }
+}
+
+impl Packer {
+    pub fn new(room: Room) -> Self {
+        Self { room, left: usize::try_from(room.instructions).unwrap_or(usize::MAX), ..Self::default() }
+    }
+
+    pub fn finish(self, trace: &Trace) -> PackedWaves {
+        let Self { room, mut columns, waves, lives, traced, pipes, seen, stalled, .. } = self;
+        let pipes = pipes.finish(&mut columns);
+        let (tracks, tracks_left_out) = tracks::pack(trace, &traced, room.points, &mut columns);
+        let id =
+            pack::identity(lives.iter().map(|(key, life)| format!("{key} {} {}\n", life.start, life.end)));
+        let column_sizes = pack::sizes(&columns.all());
+        let columns = pack::blob(columns.all().into_iter().map(|(_, bytes)| bytes));
+        PackedWaves { room, id, waves, pipes, tracks, tracks_left_out, seen, stalled, column_sizes, columns }
     }
 
     /// Returns the cycles that were embedded, if any.
     fn add_chosen(&mut self, wave: &Wave, timeline: &Timeline, mut span: Span) -> Option<Span> {
-        for slice in timeline.slices.within(span).filter(|slice| slice.class != Class::Work) {
-            if let Some(place) = self.listing.place(slice.code) {
-                self.listing.code[place as usize].stalled += slice.span.cycles();
+        let stalled = &mut self.stalled[..];
+        for slice in timeline.slices.within(span) {
+            if let Some(sum) = stalled.get_mut(slice.code.0 as usize) {
+                *sum += u64::from(slice.class != Class::Work) * slice.span.cycles();
             }
         }
         let chosen = timeline.records_within(span);
@@ -98,13 +140,13 @@ impl<'a> Packer<'a> {
             ..WaveEntry::default()
         };
         // Only a first wave is cut, so that no limit leaves the timeline empty.
-        if self.waves.is_empty() && records.len() > self.room {
-            records.end = records.start + self.room;
-            span.end = timeline.records[records.end].time.clamp(span.start, span.end);
+        if self.waves.is_empty() && records.len() > self.left {
+            records.end = records.start + self.left;
+            span.end = timeline.records()[records.end].time.clamp(span.start, span.end);
         }
-        let fits = !records.is_empty() && records.len() <= self.room;
+        let fits = !records.is_empty() && records.len() <= self.left;
         if fits {
-            self.room -= records.len();
+            self.left -= records.len();
             entry.embedded = records.len();
             entry.shown = (span.start, span.end);
             entry.states = self.pack_states(wave, timeline, span);
@@ -116,24 +158,33 @@ impl<'a> Packer<'a> {
         fits.then_some(span)
     }
 
-    fn pack_records(&mut self, timeline: &Timeline, records: Range<usize>) {
-        let columns = &mut self.columns;
-        let mut waits = timeline.waits.iter().peekable();
-        columns.time.last = timeline.span.start;
-        for index in records.clone() {
-            let record = &timeline.records[index];
-            columns.time.push_delta(record.time);
-            columns.row.push_delta(self.listing.place(record.code).map_or(-1, i64::from));
-            columns.duration.push(record.duration);
-            columns.stall.push(record.stall);
-            columns.category.push(record.category.0);
+    fn pack_records(&mut self, timeline: &Timeline, range: Range<usize>) {
+        let (columns, records) = (&mut self.columns, &timeline.records()[range.clone()]);
+        // The time since the record before ended, and the cycles beyond the stall, are mostly the same few values.
+        let mut end = timeline.span.start;
+        let gap = |record: &Instruction| record.time - std::mem::replace(&mut end, record.end());
+        columns.gap.extend(records.iter().map(gap));
+        columns
+            .work
+            .extend(records.iter().map(|record| i64::from(record.duration) - i64::from(record.stall)));
+        columns.stall.extend(records.iter().map(|record| record.stall.into()));
+        columns.category.extend(records.iter().map(|record| record.category.0.into()));
+        // A row of the code table plus one, or 0 without a PC.
+        let mut last = 0;
+        let rows = records.iter().map(|record| i64::from(record.code.0.wrapping_add(1)));
+        columns.row.extend(rows.map(|row| row - std::mem::replace(&mut last, row)));
+
+        let mut distances = vec![0; records.len()];
+        for waits in timeline.waits().chunk_by(|one, other| one.record == other.record) {
             // A wait for two counters points at the load that held it longer.
-            let passed = std::iter::from_fn(|| waits.next_if(|wait| wait.record as usize <= index));
-            let own = passed.filter(|wait| wait.record as usize == index).max_by_key(|wait| wait.stall);
-            let culprit =
-                own.and_then(|wait| wait.culprit).filter(|&load| records.contains(&(load as usize)));
-            columns.culprit.push(culprit.map_or(0, |load| index as i64 - i64::from(load)));
+            let Some(wait) = waits.iter().max_by_key(|wait| wait.stall) else { continue };
+            if let Some(load) = wait.culprit.filter(|&load| range.contains(&(load as usize)))
+                && range.contains(&(wait.record as usize))
+            {
+                distances[wait.record as usize - range.start] = wait.record - load;
+            }
         }
+        columns.culprit.extend(distances.into_iter().map(i64::from));
     }
 
     fn pack_states(&mut self, wave: &Wave, timeline: &Timeline, span: Span) -> usize {
@@ -161,10 +212,9 @@ impl<'a> Packer<'a> {
 
     /// A slice names its row of code, not its record: that is the next one to run the row.
     fn pack_slices(&mut self, timeline: &Timeline, span: Span, records: Range<usize>) -> usize {
-        let records = &timeline.records[records];
-        let (mut owner, mut count) = (0, 0);
-        self.columns.slice_owner.last = 0;
-        for slice in timeline.slices.within(span) {
+        let records = &timeline.records()[records];
+        let (mut owner, mut last_owner, mut count, mut seen) = (0, 0, 0, self.seen);
+        let class_and_step = |slice: Slice| {
             while let [current, next, ..] = &records[owner..] {
                 let is_past = match (current.code == slice.code, next.code == slice.code) {
                     (true, false) => false,
@@ -181,12 +231,17 @@ impl<'a> Packer<'a> {
                 Class::Drain => records.iter().rposition(|record| record.code == slice.code),
                 _ => None,
             };
-            self.columns.slice.push(slice.class as u8);
-            self.columns.slice_length.push(slice.span.end - slice.span.start);
-            self.columns.slice_owner.push_delta(earlier_access.unwrap_or(owner) as i64);
-            self.seen[slice.class as usize] = true;
+            let own = earlier_access.unwrap_or(owner) as i64;
+            seen[slice.class as usize] = true;
             count += 1;
-        }
+            // The two go together, so they take less room as one number.
+            (own - std::mem::replace(&mut last_owner, own)) * Class::ALL.len() as i64 + slice.class as i64
+        };
+        self.columns.slice.extend(timeline.slices.within(span).map(class_and_step));
+        self.columns
+            .slice_length
+            .extend(timeline.slices.within(span).map(|slice| slice.span.end - slice.span.start));
+        self.seen = seen;
         count
     }
 
@@ -206,7 +261,7 @@ impl<'a> Packer<'a> {
 
 /// When a wave was switched out: as the report counts it, from each switch to the next instruction.
 fn absences(timeline: &Timeline) -> impl Iterator<Item = Span> {
-    let records = if timeline.context_switches > 0 { &timeline.records[..] } else { &[] };
+    let records = if timeline.context_switches > 0 { timeline.records() } else { &[] };
     let switches = records.iter().enumerate().filter(|(_, record)| record.category == Category::CONTEXT);
     switches.map(|(at, switch)| {
         Span::new(switch.time, records.get(at + 1).map_or(timeline.span.end, |next| next.time))

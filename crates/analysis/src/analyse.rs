@@ -4,18 +4,17 @@
 //! waves are held back, the loops of those are taken on trust, and the rest stream through. Only if the
 //! whole trace then says otherwise is it read again.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use att_model::{Code, Result, Trace, Wave, WaveSource};
+use att_model::{Code, Instruction, PackedList, Result, Trace, Wave, WaveSource};
 
 use crate::batches::Batches;
 use crate::measure::{Measure, Tally};
-use crate::model::{SAMPLED_INSTRUCTIONS, Survey};
 use crate::pipe::Capabilities;
 use crate::rules::Observations;
 use crate::summary::{self, Facts, FocusRow};
-use crate::{Bound, Finding, Model, Replay, Report, Scope, Thresholds, rules};
+use crate::survey::{SAMPLED_INSTRUCTIONS, Survey, Waves};
+use crate::{Bound, Finding, Model, Onlooker, Replay, Report, Scope, Thresholds, rules};
 
 /// What was learned about one dispatch.
 #[derive(Debug, Clone)]
@@ -44,7 +43,7 @@ impl Analysis {
 }
 
 enum Stage {
-    Holding(Vec<Wave>),
+    Holding(Vec<(Wave, PackedList<Instruction>)>),
     Measuring(Box<Measure>),
     /// The first waves did not run the chosen loop.
     Waiting,
@@ -52,24 +51,33 @@ enum Stage {
 
 /// Analyses the part of a dispatch that `scope` chooses.
 pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
+    analyse_with_onlooker(source, scope, None)
+}
+
+/// The same, with a reader that looks on. The last pass that it is shown is the one behind the report.
+pub fn analyse_with_onlooker(
+    source: &dyn WaveSource,
+    scope: &Scope,
+    mut onlooker: Option<&mut dyn Onlooker>,
+) -> Result<Analysis> {
+    let waves = if onlooker.is_some() { Waves::Whole } else { Waves::MayBePacked };
     let mut survey = Survey::new(source, scope);
     let mut stage = Stage::Holding(Vec::new());
-    let trace = survey.read(source, &mut |survey, code, wave| {
-        if let Stage::Holding(waves) = &mut stage {
+    let trace = survey.read(source, waves, &mut |survey, code, wave, earlier| {
+        let lateness = with_margin(survey.lateness);
+        if let Stage::Holding(held) = &mut stage {
             if survey.instructions < SAMPLED_INSTRUCTIONS {
-                waves.push(Wave { instructions: wave.instructions.clone(), timeline: Vec::new(), ..*wave });
-                return;
+                return held.extend((!wave.instructions.is_empty()).then(|| (wave.clone(), earlier)));
             }
             stage = survey.model().map_or(Stage::Waiting, |model| {
                 let mut measure = Measure::new(capabilities(source, survey, &model, None), model);
-                waves
-                    .drain(..)
-                    .for_each(|mut wave| measure.add(code, &mut wave, with_margin(survey.lateness)));
+                held.drain(..)
+                    .for_each(|held| measure.add(code, (&held.0, &held.1), lateness, &mut onlooker));
                 Stage::Measuring(Box::new(measure))
             });
         }
         if let Stage::Measuring(measure) = &mut stage {
-            measure.add(code, wave, with_margin(survey.lateness));
+            measure.add(code, (wave, &earlier), lateness, &mut onlooker);
         }
     })?;
 
@@ -88,16 +96,15 @@ pub fn analyse(source: &dyn WaveSource, scope: &Scope) -> Result<Analysis> {
         }
         Stage::Waiting => (None, None),
     };
-    let measure_all = |model: &Model| -> Result<Tally> {
+    let mut measure_all = |model: &Model| -> Result<Tally> {
         let mut measure = Measure::new(capabilities, model.clone());
+        onlooker.iter_mut().for_each(|onlooker| onlooker.start_over());
+        let mut add = |code: &_, wave: &_, earlier: &_| {
+            measure.add(code, (wave, earlier), survey.lateness, &mut onlooker)
+        };
         match &held {
-            Some(waves) => {
-                waves.iter().for_each(|wave| measure.add(&trace.code, &mut wave.clone(), survey.lateness))
-            }
-            None => drop(source.stream(&mut |code, wave| {
-                measure.add(code, wave, survey.lateness);
-                ControlFlow::Continue(())
-            })?),
+            Some(held) => held.iter().for_each(|(wave, earlier)| add(&trace.code, wave, earlier)),
+            None => drop(waves.read(source, &mut |code, wave, earlier| add(code, wave, &earlier))?),
         }
         Ok(measure.finish().tally)
     };

@@ -11,6 +11,7 @@ mod isa;
 mod loops;
 mod measure;
 mod model;
+mod onlooker;
 mod overview;
 mod pipe;
 mod replay;
@@ -19,21 +20,24 @@ mod rules;
 mod run;
 mod scope;
 mod summary;
+mod survey;
 mod timeline;
 pub mod window;
 
-pub use analyse::{Analysis, analyse};
+pub use analyse::{Analysis, analyse, analyse_with_onlooker};
 pub use choice::{Candidates, Choice, TypicalLaunch, choose_launches, steady_launch};
 pub use class::Class;
 pub use diagnosis::{explain, explain_with};
 pub use diff::{CaptureComparison, Comparison, Gate, compare};
 pub use isa::matrix::cycles as matrix_cycles;
-pub use model::{Model, hot_loop};
+pub use model::Model;
+pub use onlooker::Onlooker;
 pub use replay::{Replay, WhatIf};
 pub use result::*;
 pub use rules::Thresholds;
 pub use run::{RunSettings, needed_counters, summarise_run};
 pub use scope::{Scope, Span};
+pub use survey::hot_loop;
 pub use timeline::{Entry, Iteration, MatrixIssue, MatrixPipe, Slice, Slices, Timeline, Wait};
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ impl WaveFile {
 pub(crate) struct KeptWaves {
     file: Arc<WaveFile>,
     waves: Vec<KeptWave>,
+    /// It only saves allocations.
+    buffer: Vec<u8>,
 }
 
 struct KeptWave {
@@ -41,15 +43,15 @@ struct KeptWave {
 
 impl KeptWaves {
     pub fn new(file: Arc<WaveFile>) -> Self {
-        Self { file, waves: Vec::new() }
+        Self { file, waves: Vec::new(), buffer: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
         self.waves.len()
     }
 
-    /// Adds a wave. `buffer` only saves allocations.
-    pub fn push(&mut self, wave: &Wave, buffer: &mut Vec<u8>) -> io::Result<()> {
+    pub fn push(&mut self, wave: &Wave) -> io::Result<()> {
+        let buffer = &mut self.buffer;
         buffer.clear();
         let (mut time, mut row) = (wave.begin, 0);
         for instruction in &wave.instructions {
@@ -135,9 +137,9 @@ mod tests {
         };
         let (file, buffer) = (WaveFile::create().unwrap(), &mut Vec::new());
         let (mut own, mut other) = (KeptWaves::new(file.clone()), KeptWaves::new(file));
-        own.push(&Wave::default(), buffer).unwrap();
-        other.push(&odd, buffer).unwrap();
-        own.push(&odd, buffer).unwrap();
+        own.push(&Wave::default()).unwrap();
+        other.push(&odd).unwrap();
+        own.push(&odd).unwrap();
         assert_eq!(own.read(1, Wave::default(), buffer).unwrap(), odd);
         assert_eq!(own.read(0, odd, buffer).unwrap(), Wave::default());
     }

@@ -4,6 +4,7 @@
 //! streams its waves to an analysis instead.
 
 mod bundles;
+mod collector;
 mod decoder;
 mod dispatch;
 mod engine;
@@ -22,7 +23,7 @@ mod sampled_code;
 mod source_files;
 mod stream;
 
-pub use bundles::{Decoded, DecodedDispatch, HotRow, decode};
+pub use bundles::{Decoded, DecodedDispatch, HotRow, Reader, decode, decode_for};
 pub use decoder::{
     Decoder, DecoderLibrary, Failure, Isolation, NoCode, Outcome, decoder_places, find_decoder,
 };

@@ -96,7 +96,7 @@ pub struct LoopsAndWaits<'a> {
 impl<'a> LoopsAndWaits<'a> {
     pub fn new(excerpt: Excerpt<'_>, timeline: &'a Timeline) -> Self {
         let instructions = &excerpt.wave.instructions;
-        let positions = positions(instructions, &timeline.records);
+        let positions = positions(instructions, timeline.records());
         let position = |record: u32| positions[record as usize];
 
         // The timeline lists inner iterations before the one around them. Reversed, a stable sort puts
@@ -117,7 +117,7 @@ impl<'a> LoopsAndWaits<'a> {
         }
 
         let mut waits = Vec::new();
-        for facts in &timeline.waits {
+        for facts in timeline.waits() {
             let wait = position(facts.record);
             if excerpt.window.contains(instructions[wait].time) {
                 waits.push(LinkedWait { facts, wait, load: facts.culprit.map(position) });

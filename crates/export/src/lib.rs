@@ -1,13 +1,14 @@
 //! Waves and [`records`] as timelines and as tables. `docs/report.md` describes the files.
 //!
-//! The waves of a dispatch pass three times: to find its loops, to see how much of it fits the limit,
-//! and to write it. Only one wave is held at a time.
+//! A dispatch is read once, to find its loops and how much of it fits the limit. Then the waves that fit are
+//! written, from where the source has kept them. Only one wave is held at a time.
 
 mod engines;
 mod excerpt;
 mod heading;
 mod layout;
 mod limit;
+mod measurement;
 mod otf2;
 mod perfetto;
 pub mod records;

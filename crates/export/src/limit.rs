@@ -22,11 +22,15 @@ impl RecordHistogram {
         Self { limit, total: 0, spans: BTreeMap::new(), shift: 0, cut: None }
     }
 
+    #[inline]
     pub fn count(&mut self, time: i64) {
         self.total += 1;
-        if self.cut.is_some_and(|cut| time >= cut) {
-            return;
+        if self.cut.is_none_or(|cut| time < cut) {
+            self.keep(time);
         }
+    }
+
+    fn keep(&mut self, time: i64) {
         *self.spans.entry(time >> self.shift).or_default() += 1;
         if self.spans.len() > 2 * SPANS {
             self.drop_surplus();

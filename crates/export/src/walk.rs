@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use att_analysis::{Model, Span, Timeline};
+use att_analysis::{Model, Scope, Span, Timeline};
 use att_model::{Code, CodeTable, Error, Result, Run, Trace, WaveSource};
 
 use crate::engines::{Engine, Footprints};
 use crate::excerpt::{Excerpt, LoopsAndWaits};
 use crate::heading::Heading;
-use crate::limit::{RecordHistogram, largest_share};
-use crate::{Counts, Cut, Exported, Request, Summary, Table};
+use crate::limit::largest_share;
+use crate::measurement::Measurement;
+use crate::{Counts, Cut, Exported, Request, Summary};
 
 /// Wider than [`Span::ALL`], so that a whole export holds even the records of a damaged wave.
 const ALL_CYCLES: Span = Span::new(i64::MIN, i64::MAX);
@@ -91,6 +92,30 @@ impl SharedLimit {
     }
 }
 
+/// Streams the chosen part of each wave. The timeline is that of the wave only where iterations are chosen.
+fn each_excerpt(
+    source: &dyn WaveSource,
+    model: &Model,
+    scope: &Scope,
+    visit: &mut dyn FnMut(Excerpt<'_>, &mut Timeline) -> ControlFlow<()>,
+) -> Result<Trace> {
+    let mut timeline = Timeline::default();
+    source.stream(&mut |code, wave| {
+        let chosen = match scope.iterations {
+            _ if !scope.has_wave(wave.key) => None,
+            Some(_) => {
+                model.fill(wave, &mut timeline);
+                model.chosen_span(wave, &timeline)
+            }
+            None => Some(ALL_CYCLES),
+        };
+        let window = chosen.map(|chosen| chosen.clip(scope.cycles.unwrap_or(ALL_CYCLES)));
+        let excerpt =
+            window.map(|window| Excerpt { wave, code, window }).filter(|excerpt| excerpt.is_visible());
+        excerpt.map_or(ControlFlow::Continue(()), |excerpt| visit(excerpt, &mut timeline))
+    })
+}
+
 /// What is known of a dispatch before it is written.
 struct Plan<'a> {
     source: &'a dyn WaveSource,
@@ -101,48 +126,47 @@ struct Plan<'a> {
     /// The records of the whole selection.
     records: u64,
     cut: Option<Cut>,
+    /// The chosen waves of the stream, up to the last that begins before the cut.
+    waves: usize,
 }
 
 impl<'a> Plan<'a> {
     fn new(source: &'a dyn WaveSource, request: &'a Request, limit: u64) -> Result<Self> {
-        let (model, trace) = Model::survey(source, &request.scope)?;
-        let mut plan =
-            Self { source, request, model, trace, footprints: Footprints::default(), records: 0, cut: None };
-        let (histogram, footprints) = plan.measure(limit)?;
-        if footprints.is_empty() && request.scope.is_partial() {
+        let (scope, mut measured) = (&request.scope, Measurement::new(request, limit));
+        let window = scope.cycles.unwrap_or(ALL_CYCLES);
+        let (model, trace) = Model::survey_showing(source, scope, &mut |code, wave| {
+            let excerpt = Excerpt { wave, code, window };
+            if scope.iterations.is_none() && scope.has_wave(wave.key) && excerpt.is_visible() {
+                measured.add_wave(excerpt);
+            }
+        })?;
+        if scope.iterations.is_some() {
+            // Where those lie is known only now.
+            each_excerpt(source, &model, scope, &mut |excerpt, _| {
+                measured.add_wave(excerpt);
+                ControlFlow::Continue(())
+            })?;
+        }
+        measured.add_engines(&trace, window);
+        let Measurement { histogram, footprints, starts, .. } = measured;
+        if footprints.is_empty() && scope.is_partial() {
             return Err(Code::NothingSelected
                 .error("no wave ran in the chosen waves, iterations and cycles")
                 .hint("see what there is with --format csv --table waves, or --table iterations"));
         }
-        plan.footprints = footprints;
-        plan.records = histogram.total;
-        plan.cut = histogram.cut().map(|cycle| Cut { cycle, records: plan.records, limit });
-        Ok(plan)
-    }
-
-    /// Counts the records of the selection, and notes where its waves ran.
-    fn measure(&self, limit: u64) -> Result<(RecordHistogram, Footprints)> {
-        let request = self.request;
-        let (mut histogram, mut footprints) = (RecordHistogram::new(limit), Footprints::default());
-        self.excerpts(false, &mut |excerpt, _| {
-            footprints.add(excerpt);
-            if request.holds(Table::Instructions) {
-                excerpt.steps().for_each(|step| histogram.count(step.record.time));
-            }
-            if request.holds(Table::States) {
-                excerpt.states().for_each(|(_, span)| histogram.count(span.start));
-            }
-            Ok(())
-        })?;
-        for engine in footprints.engines(&self.trace, &request.scope, self.window()) {
-            if request.holds(Table::Counters) {
-                engine.readings(&self.trace.info).for_each(|reading| histogram.count(reading.time));
-            }
-            if request.holds(Table::Occupancy) {
-                engine.occupancy().for_each(|record| histogram.count(record.time));
-            }
-        }
-        Ok((histogram, footprints))
+        let records = histogram.total;
+        let cut = histogram.cut().map(|cycle| Cut { cycle, records, limit });
+        let last = starts.iter().rposition(|&start| cut.is_none_or(|cut| start < cut.cycle));
+        Ok(Self {
+            source,
+            request,
+            model,
+            trace,
+            footprints,
+            records,
+            cut,
+            waves: last.map_or(0, |last| last + 1),
+        })
     }
 
     fn window(&self) -> Span {
@@ -150,30 +174,19 @@ impl<'a> Plan<'a> {
         self.cut.map_or(chosen, |cut| chosen.clip(Span::new(i64::MIN, cut.cycle)))
     }
 
-    /// Streams the chosen waves. The timeline is that of the wave only if `explained`.
-    fn excerpts(
-        &self,
-        explained: bool,
-        visit: &mut dyn FnMut(Excerpt<'_>, &Timeline) -> Result<()>,
-    ) -> Result<()> {
-        let (scope, mut timeline, mut outcome) = (&self.request.scope, Timeline::default(), Ok(()));
-        self.source.stream(&mut |code, wave| {
-            if !scope.has_wave(wave.key) {
-                return ControlFlow::Continue(());
-            }
-            if explained || scope.iterations.is_some() {
-                self.model.fill(wave, &mut timeline);
-            }
-            let chosen = match scope.iterations {
-                Some(_) => self.model.chosen_span(wave, &timeline),
-                None => Some(ALL_CYCLES),
-            };
-            let Some(chosen) = chosen else { return ControlFlow::Continue(()) };
-            let excerpt = Excerpt { wave, code, window: chosen.clip(self.window()) };
+    /// Streams the chosen waves that lie before the cut, each with its timeline.
+    fn excerpts(&self, visit: &mut dyn FnMut(Excerpt<'_>, &Timeline) -> Result<()>) -> Result<()> {
+        let (scope, mut left, mut outcome) = (&self.request.scope, self.waves, Ok(()));
+        each_excerpt(self.source, &self.model, scope, &mut |chosen, timeline| {
+            let excerpt = Excerpt { window: chosen.window.clip(self.window()), ..chosen };
             if excerpt.is_visible() {
-                outcome = visit(excerpt, &timeline);
+                if scope.iterations.is_none() {
+                    self.model.fill(excerpt.wave, timeline);
+                }
+                outcome = visit(excerpt, timeline);
             }
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            left = left.saturating_sub(1);
+            if outcome.is_ok() && left > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         outcome
     }
@@ -215,7 +228,7 @@ impl<'a> Plan<'a> {
         let counter_values = dispatch.engines.iter().map(|engine| engine.readings(info).count() as u64).sum();
         let mut counts = Counts { counter_values, ..Counts::default() };
         sink.open(&dispatch)?;
-        self.excerpts(true, &mut |excerpt, timeline| {
+        self.excerpts(&mut |excerpt, timeline| {
             let analysed = LoopsAndWaits::new(excerpt, timeline);
             counts.waves += 1;
             counts.instructions += excerpt.steps().count() as u64;

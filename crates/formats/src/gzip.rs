@@ -59,7 +59,8 @@ impl<W: Write> GzipWriter<W> {
     }
 
     fn start_block(&mut self) -> io::Result<()> {
-        let (block, level) = (std::mem::take(&mut self.block), self.level);
+        let (block, level) =
+            (std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES)), self.level);
         let block = Arc::new(block);
         let shared = Arc::clone(&block);
         if let Ok(thread) = thread::Builder::new().spawn(move || deflate(&shared, level)) {
@@ -87,7 +88,8 @@ impl<W: Write> GzipWriter<W> {
 }
 
 fn deflate(block: &[u8], level: Compression) -> io::Result<Deflated> {
-    let (mut encoder, mut checksum) = (DeflateEncoder::new(Vec::new(), level), Crc::new());
+    let (mut encoder, mut checksum) =
+        (DeflateEncoder::new(Vec::with_capacity(block.len() / 2), level), Crc::new());
     checksum.update(block);
     encoder.write_all(block)?;
     Ok((encoder.flush_finish()?, checksum))

@@ -10,7 +10,7 @@ use att_bundle::names::BundleName;
 use att_capture::layout::TraceFile;
 use att_capture::scan::Role;
 use att_decode::{RawCapture, RawDispatch, RawSource};
-use att_model::{Code, DispatchInfo, Error, Result, Run, Trace, WaveSource, WaveVisitor};
+use att_model::{Code, DispatchInfo, Error, PackedWaveVisitor, Result, Run, Trace, WaveSource, WaveVisitor};
 
 use crate::fuller::{Fuller, fuller};
 use crate::input::Input;
@@ -63,6 +63,16 @@ impl Opened {
     fn source(&self) -> &dyn WaveSource {
         self.form.source()
     }
+
+    /// With the user's own paths in place of temporary ones.
+    fn in_users_terms(&self, streamed: Result<Trace>) -> Result<Trace> {
+        let mut trace = streamed.map_err(|error| self.scratch.explain(error))?;
+        trace.info.run_folder.clone_from(&self.info.run_folder);
+        for problem in trace.engines.iter_mut().flat_map(|engine| &mut engine.health.problems) {
+            *problem = self.scratch.explain(problem.clone());
+        }
+        Ok(trace)
+    }
 }
 
 impl WaveSource for Opened {
@@ -75,12 +85,11 @@ impl WaveSource for Opened {
     }
 
     fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace> {
-        let mut trace = self.source().stream(visit).map_err(|error| self.scratch.explain(error))?;
-        trace.info.run_folder.clone_from(&self.info.run_folder);
-        for problem in trace.engines.iter_mut().flat_map(|engine| &mut engine.health.problems) {
-            *problem = self.scratch.explain(problem.clone());
-        }
-        Ok(trace)
+        self.in_users_terms(self.source().stream(visit))
+    }
+
+    fn stream_instructions(&self, visit: &mut PackedWaveVisitor<'_>) -> Result<Trace> {
+        self.in_users_terms(self.source().stream_instructions(visit))
     }
 
     fn source_text(&self, path: &str) -> Option<String> {

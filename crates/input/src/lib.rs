@@ -31,4 +31,4 @@ pub use places::Place;
 pub use records::{ProcessRecords, process_records};
 pub use run::Records;
 pub use selection::{Selected, Selection};
-pub use validate::validate;
+pub use validate::{validate, validate_fresh};

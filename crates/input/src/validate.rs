@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use att_bundle::{Checks, Examined, Finding, Level, Progress, RawDepth, Validation};
 use att_capture::options::DecoderChoice;
@@ -18,8 +18,18 @@ use crate::records::JournalAlone;
 
 /// Checks the files in a folder, and decodes nothing. `Err` means that it could not be looked through.
 pub fn validate(root: &Path) -> Result<Validation> {
-    let checks =
-        Checks { raw_is_enough: false, examine_raw: None, check_database: &rocpd::check, progress: &|_| () };
+    validate_fresh(root, &[])
+}
+
+/// The same, but the waves of the UI folders that were `just_written` are not read back. Those have their links resolved.
+pub fn validate_fresh(root: &Path, just_written: &[PathBuf]) -> Result<Validation> {
+    let checks = Checks {
+        raw_is_enough: false,
+        examine_raw: None,
+        check_database: &rocpd::check,
+        just_written,
+        progress: &|_| (),
+    };
     let scan = Scan::of(root)?;
     let mut validation = att_bundle::validate(&scan, checks)?;
     if scan.has(Role::Records) {
@@ -47,8 +57,13 @@ impl Input {
             let with_code = depth == RawDepth::Code && disassemblers.borrow_mut().serve(&capture, index);
             self.examine(&capture, index, if with_code { RawDepth::Code } else { RawDepth::Tokens })
         };
-        let checks =
-            Checks { raw_is_enough, examine_raw: Some(&examine), check_database: &rocpd::check, progress };
+        let checks = Checks {
+            raw_is_enough,
+            examine_raw: Some(&examine),
+            check_database: &rocpd::check,
+            just_written: &[],
+            progress,
+        };
         let mut validation = att_bundle::validate(&self.scan, checks).map_err(|error| self.explain(error))?;
 
         if self.has_records() {

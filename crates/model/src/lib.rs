@@ -36,7 +36,7 @@ pub use dispatch::{DispatchInfo, Origin, TraceSettings};
 pub use error::{Error, IoContext, Result};
 pub use health::EngineHealth;
 pub use marker::MarkerLayout;
-pub use packed::{BlockStore, Packable, PackedList, PackedPart};
+pub use packed::{BlockStore, LongList, Packable, PackedItem, PackedList, PackedPart, Stretch};
 pub use partial::{
     InUse, PARTIAL_PREFIX, create_in_use, partial_file, partial_folder, sweep, sweep_partial_files,
 };
@@ -52,7 +52,7 @@ pub use record::{
 pub use relay::{HUGE_ITEM, RELAY_BATCH, Relay, Spares, relay};
 pub use run::Run;
 pub use share::fair_shares;
-pub use source::{EngineRecords, MemorySource, RowTotal, Trace, WaveSource, WaveVisitor};
+pub use source::{EngineRecords, MemorySource, PackedWaveVisitor, RowTotal, Trace, WaveSource, WaveVisitor};
 pub use sync::lock;
 pub use text::{
     aligned_columns, counted, parse_integer, printable, quotable_lines, serialize_path, shell_quoted,

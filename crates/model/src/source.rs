@@ -5,13 +5,17 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::{
-    CodeTable, CounterSample, DispatchInfo, DispatchRecord, EngineHealth, Event, MarkerLayout, Occupancy, Pc,
-    Realtime, Result, ShaderData, Wave,
+    CodeTable, CounterSample, DispatchInfo, DispatchRecord, EngineHealth, Event, Instruction, MarkerLayout,
+    Occupancy, PackedList, Pc, Realtime, Result, ShaderData, Wave,
 };
 
 /// Takes the waves of a dispatch, each with a table that holds at least its rows. It may take the
 /// wave, or swap it for a spent one. `Break` ends the stream early.
 pub type WaveVisitor<'a> = dyn FnMut(&Arc<CodeTable>, &mut Wave) -> ControlFlow<()> + 'a;
+
+/// The same, and with each wave the instructions that come before those which it holds.
+pub type PackedWaveVisitor<'a> =
+    dyn FnMut(&Arc<CodeTable>, &mut Wave, PackedList<Instruction>) -> ControlFlow<()> + 'a;
 
 /// One traced dispatch, raw or in a bundle.
 pub trait WaveSource: Send + Sync {
@@ -28,6 +32,11 @@ pub trait WaveSource: Send + Sync {
     /// Each call gives the same waves in the same order, and the same row at each index. After a
     /// `Break`, the result holds only what was read so far.
     fn stream(&self, visit: &mut WaveVisitor<'_>) -> Result<Trace>;
+
+    /// As [`Self::stream`], for a reader that needs no states. A very long wave may then come packed.
+    fn stream_instructions(&self, visit: &mut PackedWaveVisitor<'_>) -> Result<Trace> {
+        self.stream(&mut |code, wave| visit(code, wave, PackedList::default()))
+    }
 
     /// The text of a source file that the code table names, from the snapshot taken with the trace.
     fn source_text(&self, path: &str) -> Option<String>;

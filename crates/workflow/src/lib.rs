@@ -5,7 +5,7 @@ pub mod attach;
 pub mod collect;
 pub mod command_line;
 pub mod console;
-mod decoding;
+pub mod decoding;
 pub mod diagnose;
 mod environment;
 mod gpu_choice;

@@ -13,7 +13,7 @@ use att_model::{Code, Error, Result};
 use rustix::process::{Pid, test_kill_process};
 
 use crate::console::Console;
-use crate::decoding::decode_run;
+use crate::decoding::{FirstReport, decode_run};
 
 const POLL_PERIOD: Duration = Duration::from_millis(25);
 /// How long a process may take to notice a request. One that does not is stopped, or gone.
@@ -62,7 +62,12 @@ impl Pending {
 
 impl Trigger {
     /// Asks every process that listens, waits for the traces, and decodes them.
-    pub fn run(&self, decoding: &DecodeOptions, console: &dyn Console) -> Result<Decoded> {
+    pub fn run(
+        &self,
+        decoding: &DecodeOptions,
+        report: Option<&FirstReport>,
+        console: &dyn Console,
+    ) -> Result<Decoded> {
         // A bad regex is refused here, in the words that the other commands use.
         Options::default().set("--kernel-regex", self.kernel_regex.as_deref().unwrap_or_default())?;
         let mut pending = self.ask()?;
@@ -81,7 +86,13 @@ impl Trigger {
         let mut decoded = Decoded { warnings, ..Decoded::default() };
         for (folder, dispatch_ids) in traced.into_iter().filter(|(_, ids)| !ids.is_empty()) {
             let options = DecodeOptions { dispatch_ids, ..decoding.clone() };
-            decoded.absorb(decode_run(&folder, Some(layout::bundle_folder(&folder)), &options, console)?);
+            decoded.absorb(decode_run(
+                &folder,
+                Some(layout::bundle_folder(&folder)),
+                &options,
+                report,
+                console,
+            )?);
         }
         Ok(decoded)
     }

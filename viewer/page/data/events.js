@@ -14,8 +14,9 @@ export class Events {
    * @param {WaveEntry[]} entries
    * @param {Record<string, Column>} columns
    * @param {string[]} classNames
+   * @param {(number | null)[]} places where each row of the code table is listed
    */
-  constructor(entries, columns, classNames) {
+  constructor(entries, columns, classNames, places) {
     let [count, states, slices, iterations] = [0, 0, 0, 0];
     /** @type {Wave[]} */
     this.waves = entries.map((entry) => ({
@@ -30,8 +31,8 @@ export class Events {
     this.wave = new Uint32Array(count);
     this.time = new Float64Array(count);
     /** The row of the listing; -1 without a PC. */
-    this.row = columns.row.accumulate(new Int32Array(count));
-    this.duration = columns.duration.fill(new Int32Array(count));
+    this.row = new Int32Array(count);
+    this.duration = new Int32Array(count);
     this.stall = columns.stall.fill(new Uint32Array(count));
     this.category = columns.category.fill(new Uint8Array(count));
     /** For a wait, how many events earlier its load lies; otherwise 0. */
@@ -48,7 +49,7 @@ export class Events {
       length: columns.state_length.fill(new Float64Array(states)),
     };
     this.slices = {
-      kind: columns.slice.fill(new Uint8Array(slices)),
+      kind: new Uint8Array(slices),
       length: columns.slice_length.fill(new Float64Array(slices)),
     };
     this.iterations = {
@@ -62,22 +63,41 @@ export class Events {
     this.waves.forEach((wave, index) => {
       const end = wave.first + wave.embedded;
       this.wave.fill(index, wave.first, end);
-      columns.time.accumulate(this.time.subarray(wave.first, end), wave.begin);
-      this.#sumSlices(wave, columns.slice_owner, classNames);
+      this.#readInstructions(wave, columns, places);
+      this.#sumSlices(wave, columns.slice, classNames);
     });
   }
 
   /**
    * @param {Wave} wave
-   * @param {Column} owners for each slice, how far its instruction lies past the previous slice's
+   * @param {Record<string, Column>} columns
+   * @param {(number | null)[]} places
+   */
+  #readInstructions(wave, { gap, work, row }, places) {
+    let [end, tableRow] = [wave.begin, -1];
+    for (let event = wave.first; event < wave.first + wave.embedded; event++) {
+      this.time[event] = end + gap.next();
+      this.duration[event] = this.stall[event] + work.next();
+      end = this.end(event);
+      tableRow += row.next();
+      this.row[event] = tableRow < 0 ? -1 : (places[tableRow] ?? -1);
+    }
+  }
+
+  /**
+   * @param {Wave} wave
+   * @param {Column} slices for each, how far its instruction lies past the previous one's, times the classes, plus its class
    * @param {string[]} classNames
    */
-  #sumSlices(wave, owners, classNames) {
+  #sumSlices(wave, slices, classNames) {
     const [work, unknown, drain] = ["work", "unknown", "drain"].map((name) => classNames.indexOf(name));
     const { kind, length } = this.slices;
     let [event, time] = [wave.first, wave.shown[0]];
     for (let slice = wave.firstSlice; slice < wave.firstSlice + wave.slices; slice++) {
-      event += owners.next();
+      const both = slices.next();
+      const step = Math.floor(both / classNames.length);
+      kind[slice] = both - step * classNames.length;
+      event += step;
       time += length[slice];
       if (kind[slice] === drain) wave.drain = { event, span: [time - length[slice], time] };
       // What follows the last instruction of a wave that was cut off is not that instruction's.

@@ -80,7 +80,7 @@ export class Trace {
         : null;
     this.listing = new Listing(dispatch);
     const classNames = dispatch.classes.map(({ name }) => name);
-    this.events = new Events(dispatch.waves, columns, classNames);
+    this.events = new Events(dispatch.waves, columns, classNames, dispatch.places);
     this.tracks = dispatch.tracks.map((entry) => ({ ...entry, series: readSeries(entry, columns) }));
     this.pipes = dispatch.pipes.map((entry) => {
       const busy = new Spans(1, 2 * entry.intervals);

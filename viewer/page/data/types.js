@@ -70,6 +70,7 @@
  * @property {string[]} categories
  * @property {{id: number, parent: number | null, header: string, label: string}[]} loops
  * @property {Row[]} code
+ * @property {(number | null)[]} places
  * @property {SourceFile[]} files
  * @property {WaveEntry[]} waves
  * @property {PipeEntry[]} pipes

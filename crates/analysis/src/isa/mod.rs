@@ -97,6 +97,11 @@ impl Program {
         self.ops.get(code.0 as usize).copied().unwrap_or(Op::Unresolved)
     }
 
+    #[inline]
+    pub fn is_resolved(&self, code: CodeIndex) -> bool {
+        !matches!(self.ops.get(code.0 as usize), None | Some(Op::Unresolved))
+    }
+
     pub fn has_matrix(&self) -> bool {
         self.ops.iter().any(|op| matches!(op, Op::Matrix(_)))
     }

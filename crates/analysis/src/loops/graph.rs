@@ -1,6 +1,6 @@
 //! The edges between consecutive instructions of all waves.
 
-use att_model::{Category, CodeIndex, Wave};
+use att_model::{Category, CodeIndex, Instruction, PackedList, Wave};
 use rustc_hash::FxHashSet;
 
 use crate::Span;
@@ -36,7 +36,13 @@ impl Graph {
     }
 
     /// Adds a wave up to its first instruction without a PC or `lost_at`. Only `chosen` cycles are counted.
-    pub fn add(&mut self, wave: &Wave, program: &Program, chosen: Span, lost_at: i64) {
+    pub fn add(
+        &mut self,
+        (wave, earlier): (&Wave, &PackedList<Instruction>),
+        program: &Program,
+        chosen: Span,
+        lost_at: i64,
+    ) {
         self.nodes.extend((self.nodes.len()..program.len()).map(|row| {
             let leaves = program.op(CodeIndex(row as u32)).leaves_function();
             Node { known: [NO_ROW; 2], cycles: 0, leaves }
@@ -45,21 +51,26 @@ impl Graph {
         self.total_cycles = self.total_cycles.saturating_add(chosen.cycles());
         let mut calls = Vec::new();
         let (mut previous, mut since) = (NO_ROW, 0);
-        for record in wave.instructions.iter().take_while(|record| record.time < lost_at) {
-            let (row, time) = (record.code.0, record.time.max(chosen.start).min(chosen.end));
-            match self.nodes.get_mut(previous as usize) {
-                Some(node) if node.known[0] == row && row != NO_ROW && !node.leaves => {
-                    node.cycles = node.cycles.wrapping_add(time.wrapping_sub(since));
+        for piece in earlier.pieces(&wave.instructions) {
+            for record in piece.iter() {
+                if record.time >= lost_at {
+                    return;
                 }
-                _ => match program.op(record.code) {
-                    Op::Unresolved if record.category == Category::CONTEXT => continue,
-                    Op::Unresolved => break,
-                    // The second record of a gfx9 barrier.
-                    Op::Barrier if row == previous => continue,
-                    _ => self.add_step((previous, since), (row, time), &mut calls, program),
-                },
+                let (row, time) = (record.code.0, record.time.max(chosen.start).min(chosen.end));
+                match self.nodes.get_mut(previous as usize) {
+                    Some(node) if node.known[0] == row && row != NO_ROW && !node.leaves => {
+                        node.cycles = node.cycles.wrapping_add(time.wrapping_sub(since));
+                    }
+                    _ => match program.op(record.code) {
+                        Op::Unresolved if record.category == Category::CONTEXT => continue,
+                        Op::Unresolved => return,
+                        // The second record of a gfx9 barrier.
+                        Op::Barrier if row == previous => continue,
+                        _ => self.add_step((previous, since), (row, time), &mut calls, program),
+                    },
+                }
+                (previous, since) = (row, time);
             }
-            (previous, since) = (row, time);
         }
     }
 

@@ -51,34 +51,36 @@ impl Forest {
         let mut after_jump = false;
         // The loop whose plain rows change nothing, as they do not at nearly every instruction.
         let mut settled_in = None;
-        for (index, record) in records.iter().enumerate() {
-            if settled_in.is_some()
-                && self.plain_in(record.code) == settled_in
-                && record.time < *resolved_until
-            {
-                continue;
-            }
-            (walker.time, walker.record) = (walker.time.max(record.time), index as u32);
-            settled_in = self.plain_in(record.code);
-            match record.code.get() {
-                None if record.category == Category::CONTEXT => {
-                    walker.open.iter_mut().for_each(|open| open.switched = true);
+        for (first, stretch) in records.all() {
+            for (record, index) in stretch.iter().zip(first as u32..) {
+                if settled_in.is_some()
+                    && self.plain_in(record.code) == settled_in
+                    && record.time < *resolved_until
+                {
+                    continue;
                 }
-                Some(row) if record.time < *resolved_until => {
-                    if after_jump {
-                        calls.pop_if(|(call, _)| program.resumes(*call, row));
+                (walker.time, walker.record) = (walker.time.max(record.time), index);
+                settled_in = self.plain_in(record.code);
+                match record.code.get() {
+                    None if record.category == Category::CONTEXT => {
+                        walker.open.iter_mut().for_each(|open| open.switched = true);
                     }
-                    walker.step(self, row, calls.last().map_or(0, |&(_, open)| open));
-                    let op = program.op(record.code);
-                    after_jump = matches!(op, Op::Jump);
-                    if matches!(op, Op::Call) {
-                        calls.push((row, walker.open.len()));
+                    Some(row) if record.time < *resolved_until => {
+                        if after_jump {
+                            calls.pop_if(|(call, _)| program.resumes(*call, row));
+                        }
+                        walker.step(self, row, calls.last().map_or(0, |&(_, open)| open));
+                        let op = program.op(record.code);
+                        after_jump = matches!(op, Op::Jump);
+                        if matches!(op, Op::Call) {
+                            calls.push((row, walker.open.len()));
+                        }
                     }
+                    _ => return walker.cut_off(),
                 }
-                _ => return walker.cut_off(),
             }
         }
-        walker.time = records.last().map_or(walker.time, |last| last.time.max(walker.time));
+        walker.time = records.rest.last().map_or(walker.time, |last| last.time.max(walker.time));
         walker.record = records.len() as u32;
         walker.cut_off();
     }

@@ -14,11 +14,11 @@ mod worker;
 
 use std::sync::Arc;
 
-use att_model::{CodeTable, HUGE_ITEM, Spares, Wave};
+use att_model::{CodeTable, HUGE_ITEM, Instruction, PackedList, Spares, Wave};
 
 use crate::pipe::{Capabilities, HeldWave};
 use crate::replay::Script;
-use crate::{Model, Timeline};
+use crate::{Model, Onlooker, Timeline};
 pub(crate) use ledger::Ledger;
 pub(crate) use samples::Sample;
 pub(crate) use selected::SelectedPart;
@@ -72,16 +72,23 @@ impl Measure {
     }
 
     /// `lateness` is how long before the latest end so far a wave that is still to come may have begun.
-    /// It takes the wave's instructions.
-    pub fn add(&mut self, code: &CodeTable, wave: &mut Wave, lateness: u64) {
+    pub fn add(
+        &mut self,
+        code: &CodeTable,
+        (wave, earlier): (&Wave, &PackedList<Instruction>),
+        lateness: u64,
+        onlooker: &mut Option<&mut dyn Onlooker>,
+    ) {
         if wave.instructions.is_empty() {
             return;
         }
         self.model.program.extend(code);
         let mut timeline = self.spent.take();
-        self.model.fill_taking(wave, &mut timeline);
-        let (head, size) =
-            (Wave { instructions: Vec::new(), timeline: Vec::new(), ..*wave }, timeline.records.capacity());
+        self.model.explain((wave, earlier), &mut timeline);
+        onlooker.iter_mut().for_each(|onlooker| onlooker.see(&self.model, wave, &timeline));
+        let head = Wave { instructions: Vec::new(), timeline: Vec::new(), ..*wave };
+        // What is packed takes no memory, but the wave's iterations do.
+        let size = timeline.records.rest.capacity().max(timeline.records.len().min(HUGE_ITEM - 1));
         self.waves.send(CutWave { head, timeline, rows: self.model.program.len(), lateness }, size);
     }
 
@@ -112,7 +119,7 @@ impl Waves {
         if capabilities.whole_workgroups {
             wave.script = Script::new(head.key.simd, &timeline, self.model.focus);
         }
-        if timeline.records.capacity() < HUGE_ITEM {
+        if timeline.records.rest.capacity() < HUGE_ITEM && !timeline.records.is_packed() {
             self.spent.give_back(timeline);
         }
         let (size, dropped_samples) = (wave.weight() / 2, tally.samples.dropped);

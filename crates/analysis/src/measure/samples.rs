@@ -63,7 +63,7 @@ impl Samples {
         let mut budget = Cycles::default();
         timeline.slices.each(iteration.span, |_, cycles, charge| budget[charge.class()] += cycles);
         let records =
-            timeline.records[iteration.records.start as usize..iteration.records.end as usize].to_vec();
+            timeline.records.to_vec(iteration.records.start as usize..iteration.records.end as usize);
         self.size += records.len() + OVERHEAD;
         self.kept.insert(
             key,

@@ -17,9 +17,10 @@ pub(crate) struct LoopRun {
 pub(crate) struct SelectedPart {
     /// All of it in order, and whether each segment is in the focus.
     pub segments: Vec<(Span, bool)>,
+    /// Those that are not settled yet, the latest start first.
     pub runs: Vec<LoopRun>,
     /// Its iterations that were sampled, by their keys.
-    pub samples: Vec<(u64, Span)>,
+    pub samples: Vec<(Span, u64)>,
     /// Its iterations of the focus, and their cycles.
     pub iterations: u64,
     pub iteration_cycles: u64,
@@ -28,6 +29,17 @@ pub(crate) struct SelectedPart {
 impl SelectedPart {
     pub fn sums_only(self) -> Self {
         Self { runs: Vec::new(), samples: Vec::new(), ..self }
+    }
+
+    /// Takes what the runs have before the end of `step`.
+    pub fn take_runs(&mut self, step: Span) -> Vec<LoopRun> {
+        let mut taken = self.runs.split_off(self.runs.partition_point(|run| run.span.start >= step.end));
+        for run in taken.iter_mut().filter(|run| run.span.end > step.end) {
+            self.runs.push(LoopRun { span: Span::new(step.end, run.span.end), ..run.clone() });
+            run.span.end = step.end;
+        }
+        taken.reverse();
+        taken
     }
 
     pub fn span(&self) -> Span {

@@ -173,6 +173,7 @@ impl Tally {
         self.pipe.hidden.add_all(&self.pipe.focus_hidden);
         let focus = &mut self.loops[self.focus_id];
         (focus.wave, focus.idle) = (self.focus_cycles.sum(), self.pipe.focus_blame.sum());
+        focus.via_barrier = self.pipe.focus_via_barrier.sum();
     }
 
     pub fn focus(&self) -> &LoopTally {

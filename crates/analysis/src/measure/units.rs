@@ -60,7 +60,7 @@ impl Units {
         self.tally.grow(rows);
         if let Some(key) = dropped_samples {
             self.tally.pipe.busy_in_samples.split_off(&key);
-            wave.selected.iter_mut().for_each(|part| part.samples.retain(|&(own, _)| own < key));
+            wave.selected.iter_mut().for_each(|part| part.samples.retain(|&(_, own)| own < key));
         }
         self.overtaken |= wave.life.start < self.horizon;
         self.latest_end = self.latest_end.max(wave.life.end);

@@ -51,33 +51,38 @@ impl Ledger<Vec<WaitTally>> {
         focus_iterations: &[&Iteration],
     ) {
         let mut focus_iterations = focus_iterations.iter().peekable();
-        let code = |record: u32| timeline.records[record as usize].code;
-        for wait in timeline.waits.iter().filter(|wait| records.contains(&wait.record)) {
-            while focus_iterations.next_if(|iteration| iteration.records.end <= wait.record).is_some() {}
-            let iteration =
-                focus_iterations.peek().filter(|iteration| iteration.records.start <= wait.record);
-            let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), iteration.is_some());
-            let groups = &mut self[code(wait.record)];
-            let same = |group: &WaitTally| {
-                (group.culprit, group.class, group.in_focus, group.estimated)
-                    == (culprit, wait.class, in_focus, wait.estimated)
-            };
-            let index = groups.iter().position(same).unwrap_or_else(|| {
-                groups.push(WaitTally::new(culprit, wait, in_focus));
-                groups.len() - 1
-            });
-            let group = &mut groups[index];
-            group.executions += 1;
-            group.carried += u64::from(
-                iteration.zip(wait.culprit).is_some_and(|(iteration, at)| at < iteration.records.start),
-            );
-            group.retired += u64::from(wait.retired);
-            group.distance_sum += wait.distance;
-            if wait.stall > 0 {
-                group.stall_cycles += wait.stall;
-                group.distances.add(wait.distance);
-                group.latencies.add(wait.latency);
+        for (_, waits) in timeline.waits.all() {
+            for wait in waits.iter().filter(|wait| records.contains(&wait.record)) {
+                while focus_iterations.next_if(|iteration| iteration.records.end <= wait.record).is_some() {}
+                let around =
+                    focus_iterations.peek().filter(|iteration| iteration.records.start <= wait.record);
+                self.add_wait(timeline, wait, around.map(|iteration| iteration.records.start));
             }
+        }
+    }
+
+    /// `iteration` is the first record of the focus's iteration around it.
+    fn add_wait(&mut self, timeline: &Timeline, wait: &Wait, iteration: Option<u32>) {
+        let code = |record: u32| timeline.records.at(record).code;
+        let (culprit, in_focus) = (wait.culprit.map_or(CodeIndex::NONE, code), iteration.is_some());
+        let groups = &mut self[code(wait.record)];
+        let same = |group: &WaitTally| {
+            (group.culprit, group.class, group.in_focus, group.estimated)
+                == (culprit, wait.class, in_focus, wait.estimated)
+        };
+        let index = groups.iter().position(same).unwrap_or_else(|| {
+            groups.push(WaitTally::new(culprit, wait, in_focus));
+            groups.len() - 1
+        });
+        let group = &mut groups[index];
+        group.executions += 1;
+        group.carried += u64::from(iteration.zip(wait.culprit).is_some_and(|(first, at)| at < first));
+        group.retired += u64::from(wait.retired);
+        group.distance_sum += wait.distance;
+        if wait.stall > 0 {
+            group.stall_cycles += wait.stall;
+            group.distances.add(wait.distance);
+            group.latencies.add(wait.latency);
         }
     }
 }

@@ -14,7 +14,10 @@ impl Tally {
         timeline: &Timeline,
     ) -> Option<SelectedPart> {
         // A wave that resumes after a context switch has no entry row.
-        let first_row = timeline.records.iter().find_map(|record| record.code.get());
+        let first_row = timeline
+            .records
+            .all()
+            .find_map(|(_, stretch)| stretch.iter().find_map(|record| record.code.get()));
         let entry_row = first_row.filter(|row| model.forest.roots.binary_search(row).is_ok());
         self.count(wave, timeline, entry_row.map(|row| CodeIndex(row as u32)));
         let span = model.chosen_span(wave, timeline)?;
@@ -30,21 +33,24 @@ impl Tally {
         let whole = Iteration { loop_id: self.loops.len() - 1, number: 0, span, records, full: true };
         let full =
             timeline.iterations.iter().filter(|iteration| iteration.full && span.covers(iteration.span));
-        let (runs, focus_iterations) =
+        let (mut runs, focus_iterations) =
             self.add_iterations(full.chain(model.focus.is_none().then_some(&whole)));
         runs.iter().for_each(|run| self.add_run(timeline, run));
         let segments = self.add_segments(timeline, &whole, &runs);
         self.waits.add_waits(timeline, &whole.records, &focus_iterations);
         if let Some(first) = focus_iterations.first() {
-            let gaps = timeline.slices.within(first.span).filter(|slice| slice.class == Class::Gap);
-            self.first_iteration_gaps += gaps.map(|slice| slice.span.cycles()).sum::<u64>();
+            timeline.slices.each(first.span, |_, cycles, charge| {
+                self.first_iteration_gaps += if charge.class() == Class::Gap { cycles } else { 0 };
+            });
         }
         let samples = focus_iterations
             .iter()
             .filter_map(|iteration| {
-                Some((self.samples.offer(wave.key, iteration, timeline)?, iteration.span))
+                Some((iteration.span, self.samples.offer(wave.key, iteration, timeline)?))
             })
             .collect();
+        runs.sort_by_key(|run| run.span.start);
+        runs.reverse();
         Some(SelectedPart {
             segments,
             runs,
@@ -66,10 +72,12 @@ impl Tally {
         waves.mismatched += timeline.mismatched;
         waves.truncated += u64::from(timeline.truncated);
         waves.context_switches += timeline.context_switches;
-        for issue in &timeline.matrix {
-            match issue.cycles {
-                Some(cycles) => waves.matrix_cycles += u64::from(cycles),
-                None => waves.unknown_matrix = Some(timeline.records[issue.record as usize].code),
+        for (_, issues) in timeline.matrix.all() {
+            for issue in issues.iter() {
+                match issue.cycles {
+                    Some(cycles) => waves.matrix_cycles += u64::from(cycles),
+                    None => waves.unknown_matrix = Some(timeline.records.at(issue.record).code),
+                }
             }
         }
     }
@@ -78,7 +86,7 @@ impl Tally {
     /// (`started`) has a prologue, and only one that was followed to its end an epilogue.
     fn add_entries(&mut self, timeline: &Timeline, chosen: Span, started: bool) {
         let life = timeline.span;
-        let switched_out = timeline.records.last().is_some_and(|last| last.code == CodeIndex::NONE);
+        let switched_out = timeline.records.rest.last().is_some_and(|last| last.code == CodeIndex::NONE);
         let finished = !timeline.truncated && !switched_out && timeline.resolved_until == life.end;
         let before =
             |stay: Span| if started { Span::new(life.start, stay.start).clip(chosen).cycles() } else { 0 };
@@ -170,9 +178,9 @@ impl Tally {
                 false => (&mut self.hits, &mut self.cycles),
             };
             let (segment, record) = (Span::new(start, end), record.max(first));
-            timeline.records[first as usize..record as usize]
-                .iter()
-                .for_each(|record| hits[record.code] += 1);
+            for (_, stretch) in timeline.records.stretches(first as usize..record as usize) {
+                stretch.iter().for_each(|record| hits[record.code] += 1);
+            }
             timeline.slices.resume(&mut position, segment, |_, cycles, charge| sums.add(charge, cycles));
             segments.push((segment, in_focus));
             (start, first) = (end, record);

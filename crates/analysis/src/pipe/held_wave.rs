@@ -1,11 +1,11 @@
 //! What is kept of a wave until all the waves that overlap it have come.
 
-use att_model::WaveKey;
+use att_model::{LongList, WaveKey};
 
 use super::capabilities::Capabilities;
 use crate::measure::SelectedPart;
 use crate::replay::Script;
-use crate::{Slice, Slices, Span, Timeline};
+use crate::{MatrixIssue, Slice, Slices, Span, Timeline};
 
 #[derive(Debug)]
 pub(crate) struct HeldWave {
@@ -17,8 +17,9 @@ pub(crate) struct HeldWave {
     pub lost_at: Option<i64>,
     pub slices: Slices,
     pub barriers: Vec<Slice>,
-    /// The issue time and cycles of its matrix instructions that the pipe has not yet run, the last first.
-    pub matrix: Vec<(i64, u32)>,
+    matrix: LongList<MatrixIssue>,
+    /// How many of those the pipe has run.
+    issued: usize,
     /// `None` if the scope leaves the whole wave out. It still takes its turns on the pipe.
     pub selected: Option<SelectedPart>,
     /// Its stays in the focus, whichever waves the scope selects.
@@ -30,7 +31,7 @@ pub(crate) struct HeldWave {
 }
 
 impl HeldWave {
-    /// It may take the timeline's slices.
+    /// It may take the timeline's slices and matrix instructions.
     pub fn new(
         key: WaveKey,
         serial: u32,
@@ -49,7 +50,8 @@ impl HeldWave {
             lost_at: is_incomplete.then_some(timeline.resolved_until),
             slices: Slices::default(),
             barriers: timeline.barriers.clone(),
-            matrix: matrix_issues(timeline),
+            matrix: timeline.matrix.take(),
+            issued: 0,
             selected,
             stays,
             script: None,
@@ -79,11 +81,31 @@ impl HeldWave {
         let start = number.checked_sub(1).map_or(self.life.start, |before| self.barriers[before].span.end);
         Some(Span::new(start, arrival))
     }
-}
 
-/// The last first, so that the pipe can pop them. An opcode whose cycles are unknown is left out, and an
-/// issue that damage has put past the wave's end is moved to that end.
-fn matrix_issues(timeline: &Timeline) -> Vec<(i64, u32)> {
-    let issues = timeline.matrix.iter().rev();
-    issues.filter_map(|matrix| Some((matrix.issue.min(timeline.span.end), matrix.cycles?))).collect()
+    /// Whether the pipe has not run all its matrix instructions yet.
+    pub fn has_issues(&self) -> bool {
+        self.issued < self.matrix.len()
+    }
+
+    /// A time before which its next matrix instruction issues, and about `count` more. `None` if fewer are left.
+    pub fn time_for_issues(&self, count: usize) -> Option<i64> {
+        let (next, last) = self.matrix.get(self.issued).zip(self.matrix.get(self.issued + count))?;
+        Some(next.issue.max(last.issue).min(self.life.end) + 1)
+    }
+
+    /// Gives the time and cycles of its next matrix instructions that issue before `limit`. An opcode whose cycles
+    /// are unknown is left out, and an issue that damage has put past the wave's end is moved to that end.
+    pub fn take_issues(&mut self, limit: i64, mut give: impl FnMut(i64, u32)) {
+        for (_, stretch) in self.matrix.stretches(self.issued..self.matrix.len()) {
+            for matrix in stretch.iter() {
+                let issue = matrix.issue.min(self.life.end);
+                match matrix.cycles {
+                    Some(_) if issue >= limit => return,
+                    Some(cycles) => give(issue, cycles),
+                    None => {}
+                }
+                self.issued += 1;
+            }
+        }
+    }
 }

@@ -41,6 +41,10 @@ impl Labels {
         Self { start, end: start, ..Self::default() }
     }
 
+    pub fn start(&self) -> i64 {
+        self.start
+    }
+
     #[inline]
     pub fn end(&self) -> i64 {
         self.end

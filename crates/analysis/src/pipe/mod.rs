@@ -1,12 +1,13 @@
 //! What the waves of one CU did together: workgroups, and the matrix pipe of each SIMD.
 //!
-//! A wave is held until every wave that overlaps it has come, then settled and dropped.
+//! A wave is held until every wave that overlaps it has come. Then it is settled, a step of time after another, and dropped.
 
 mod capabilities;
 mod held_wave;
 mod labels;
 mod meeting;
 mod presence;
+mod settle;
 mod simd;
 mod workgroup;
 

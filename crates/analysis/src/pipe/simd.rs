@@ -5,12 +5,24 @@ use att_model::CodeIndex;
 use super::held_wave::HeldWave;
 use super::labels::{Label, Labels};
 use super::presence::Presence;
+use super::settle::{self, PipeTime};
 use super::workgroup::Workgroup;
 use crate::measure::{SelectedPart, Tally};
 use crate::{Class, MatrixPipe, Scope, Span};
 
 /// A decoder may end a wave this long after its slot was given to the next.
 const END_SLACK: i64 = 4;
+/// A step ends once a wave has issued so many matrix instructions. Its labels then still fit the cache.
+const STEP_ISSUES: usize = 256;
+
+/// A wave of the SIMD that is not settled.
+#[derive(Debug, Clone, Copy)]
+struct Member {
+    group: usize,
+    index: usize,
+    /// How far its slices have been read for the pipe's idle time.
+    position: usize,
+}
 
 #[derive(Debug)]
 pub(super) struct Simd {
@@ -25,8 +37,7 @@ pub(super) struct Simd {
     lost_at: i64,
     pipe: MatrixPipe,
     labels: Option<Labels>,
-    /// Idle cycles that are the tail unless another matrix instruction comes.
-    trailing: u64,
+    time: PipeTime,
     /// Wave begins and ends that are not yet counted in `resident`.
     changes: Vec<(i64, i32)>,
     resident: i32,
@@ -44,7 +55,7 @@ impl Simd {
             lost_at: i64::MAX,
             pipe,
             labels: None,
-            trailing: 0,
+            time: PipeTime::default(),
             changes,
             resident: 0,
             presence: Presence::default(),
@@ -74,47 +85,60 @@ impl Simd {
             return;
         };
         let mut labels = self.labels.take().unwrap_or_else(|| Labels::starting_at(window.start));
-        let more_to_run = self.run(limit, groups, &mut labels, tally);
-        if !more_to_run {
-            labels.extend_to(limit.min(window.end).min(self.lost_at), Label::idle(Class::Tail));
-            labels.extend_to(limit.min(window.end), Label::idle(Class::Unknown));
-        }
-
-        let mut needed_from = limit.min(window.end).min(labels.end());
-        let waves = groups.iter_mut().flat_map(|group| &mut group.waves);
-        for wave in waves.filter(|wave| wave.key.simd == self.index && !wave.settled) {
-            wave.settled = wave.matrix.is_empty() && wave.life.end <= labels.end();
-            if !wave.settled {
-                needed_from = needed_from.min(wave.life.start);
-            } else if let Some(selected) = &wave.selected {
-                settle(wave, selected, &labels, tally);
+        Span::unite(&mut self.chosen);
+        let (mut coming, mut members) = (self.unsettled(groups, labels.end()), Vec::new());
+        loop {
+            let step_end = plan_step(limit, groups, &mut coming, &mut members);
+            self.run(step_end, groups, &mut members, &mut labels, tally);
+            let has_issues = |member: &Member| member.wave(groups).has_issues();
+            if step_end == limit && (limit > self.lost_at || !members.iter().chain(&coming).any(has_issues)) {
+                labels.extend_to(limit.min(window.end).min(self.lost_at), Label::idle(Class::Tail));
+                labels.extend_to(limit.min(window.end), Label::idle(Class::Unknown));
+            }
+            let step = Span::new(labels.start(), step_end.min(window.end).min(labels.end()));
+            self.settle(step, groups, &mut members, &labels, tally);
+            labels.drop_before(step.end);
+            if step_end == limit {
+                break;
             }
         }
-        self.count(&labels, needed_from, tally);
-        labels.drop_before(needed_from);
         self.labels = Some(labels);
         if until.is_none() {
-            tally.pipe.blame[CodeIndex::NONE][Class::Tail] += self.trailing;
+            tally.pipe.blame[CodeIndex::NONE][Class::Tail] += self.time.trailing;
         }
     }
 
-    /// Runs the matrix instructions that issued before `limit`, and says whether later ones are waiting.
-    fn run(&mut self, limit: i64, groups: &mut [Workgroup], labels: &mut Labels, tally: &mut Tally) -> bool {
-        let (mut waves, mut issues, mut more) = (Vec::new(), Vec::new(), false);
-        for (group_index, group) in groups.iter_mut().enumerate() {
-            for (index, wave) in
-                group.waves.iter_mut().enumerate().filter(|(_, wave)| wave.key.simd == self.index)
-            {
-                while let Some((issue, cycles)) = wave.matrix.pop_if(|&mut (issue, _)| issue < limit) {
-                    issues.push((issue, cycles, waves.len() as u32));
+    /// Its waves, the latest first. The pipe is labelled until `time`.
+    fn unsettled(&self, groups: &[Workgroup], time: i64) -> Vec<Member> {
+        let mut members = Vec::new();
+        for (group, workgroup) in groups.iter().enumerate() {
+            for (index, wave) in workgroup.waves.iter().enumerate() {
+                if wave.key.simd == self.index && !wave.settled {
+                    members.push(Member { group, index, position: wave.slices.position(time) });
                 }
-                more |= !wave.matrix.is_empty();
-                waves.push((group_index, index, 0));
             }
         }
+        members.sort_by_key(|member| std::cmp::Reverse(member.wave(groups).life.start));
+        members
+    }
+
+    /// Runs the matrix instructions that issued before `limit`.
+    #[inline(never)]
+    fn run(
+        &mut self,
+        limit: i64,
+        groups: &mut [Workgroup],
+        members: &mut [Member],
+        labels: &mut Labels,
+        tally: &mut Tally,
+    ) {
+        let mut issues = Vec::new();
+        for (member, number) in members.iter().zip(0_u32..) {
+            member.wave_mut(groups).take_issues(limit, |issue, cycles| issues.push((issue, cycles, number)));
+        }
         issues.sort_by_key(|&(issue, ..)| issue);
-        for (issue, cycles, wave) in issues.into_iter().take_while(|&(issue, ..)| issue < self.lost_at) {
-            let (group, index, position) = &mut waves[wave as usize];
+        for (issue, cycles, number) in issues.into_iter().take_while(|&(issue, ..)| issue < self.lost_at) {
+            let Member { group, index, position } = &mut members[number as usize];
             let (group, busy) = (&groups[*group], self.pipe.run(issue, cycles));
             let wave = &group.waves[*index];
             if busy.start > labels.end() {
@@ -129,28 +153,57 @@ impl Simd {
             labels.extend_to(busy.end, Label::Busy(wave.serial));
             tally.pipe.longest_queueing = tally.pipe.longest_queueing.max(busy.start.abs_diff(issue));
         }
-        more && limit <= self.lost_at
     }
 
-    /// Adds the time before `until` to the totals of the window.
-    fn count(&mut self, labels: &Labels, until: i64, tally: &mut Tally) {
-        let (pipe, known) = (&mut tally.pipe, Span::new(i64::MIN, until.min(self.lost_at)));
-        Span::unite(&mut self.chosen);
-        for span in &self.chosen {
-            labels.each(span.clip(known), |cycles, label| match label {
-                Label::Busy(_) => {
-                    pipe.busy += cycles;
-                    pipe.blame[CodeIndex::NONE][Class::NoWave] += std::mem::take(&mut self.trailing);
-                }
-                _ if label == Label::idle(Class::Tail) => self.trailing += cycles,
-                Label::Idle(charge) | Label::ViaBarrier(charge) => pipe.blame.add(charge, cycles),
-            });
+    /// Adds a step of the labelled time to the sums, and lets go of the waves that end in it.
+    fn settle(
+        &mut self,
+        step: Span,
+        groups: &mut [Workgroup],
+        members: &mut Vec<Member>,
+        labels: &Labels,
+        tally: &mut Tally,
+    ) {
+        let known = step.clip(Span::new(i64::MIN, self.lost_at));
+        for span in self.chosen.iter().take_while(|span| span.start < known.end) {
+            self.time.note_chosen(span.clip(known));
         }
-        self.chosen.retain(|span| span.end > until);
+        self.chosen.drain(..self.chosen.partition_point(|span| span.end <= step.end));
+        members.retain(|member| {
+            let wave = member.wave_mut(groups);
+            settle::wave(wave, step, labels, &mut self.time, tally);
+            wave.settled = !wave.has_issues() && wave.life.end <= step.end;
+            !wave.settled
+        });
+        self.time.add_up(labels, tally);
     }
 }
 
+impl Member {
+    fn wave(self, groups: &[Workgroup]) -> &HeldWave {
+        &groups[self.group].waves[self.index]
+    }
+
+    fn wave_mut(self, groups: &mut [Workgroup]) -> &mut HeldWave {
+        &mut groups[self.group].waves[self.index]
+    }
+}
+
+/// Returns the end of the next step, and makes `members` of the `coming` waves that begin before it.
+fn plan_step(limit: i64, groups: &[Workgroup], coming: &mut Vec<Member>, members: &mut Vec<Member>) -> i64 {
+    let own_end = |member: &Member| member.wave(groups).time_for_issues(STEP_ISSUES).unwrap_or(limit);
+    let mut end = members.iter().map(own_end).fold(limit, i64::min);
+    while let Some(member) = coming.pop_if(|member| member.wave(groups).life.start < end) {
+        end = end.min(own_end(&member));
+        members.push(member);
+    }
+    // Instructions that issue together run in this order.
+    members.sort_by_key(|member| (member.group, member.index));
+    end
+}
+
 /// Charges the part of a stay at a barrier in which a wave had not yet arrived to what made that wave late.
+#[inline(never)]
 fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut Labels) {
     let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
     let Some(meeting) = group.meetings.get(number) else { return };
@@ -158,44 +211,4 @@ fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut L
     meeting.share_out(&group.waves[meeting.late], waiting.cycles(), |cycles, charge| {
         labels.extend_to(labels.end() + cycles as i64, Label::ViaBarrier(charge));
     });
-}
-
-/// Adds what the pipe did during a wave's iterations, and which of its cycles were hidden.
-fn settle(wave: &HeldWave, selected: &SelectedPart, labels: &Labels, tally: &mut Tally) {
-    let pipe = &mut tally.pipe;
-    for run in &selected.runs {
-        let sums = &mut tally.loops[run.loop_id];
-        let in_focus = run.loop_id == tally.focus_id;
-        labels.each(run.span, |cycles, label| match label {
-            Label::Busy(serial) => {
-                sums.busy += cycles;
-                sums.busy_own += if serial == wave.serial { cycles } else { 0 };
-            }
-            Label::Idle(charge) | Label::ViaBarrier(charge) => {
-                let via_barrier = matches!(label, Label::ViaBarrier(_));
-                if via_barrier {
-                    sums.via_barrier[charge.class()] += cycles;
-                }
-                // Only the focus has sums by instruction.
-                if !in_focus {
-                    sums.idle[charge.class()] += cycles;
-                    return;
-                }
-                pipe.focus_blame.add(charge, cycles);
-                if via_barrier {
-                    pipe.focus_via_barrier.add(charge, cycles);
-                }
-            }
-        });
-    }
-    let mut position = 0;
-    for &(segment, in_focus) in &selected.segments {
-        let hidden = if in_focus { &mut pipe.focus_hidden } else { &mut pipe.hidden };
-        for busy in labels.busy_within(segment) {
-            wave.slices.resume(&mut position, busy, |_, cycles, charge| hidden.add(charge, cycles));
-        }
-    }
-    for &(key, span) in &selected.samples {
-        pipe.busy_in_samples.insert(key, labels.busy_within(span).collect());
-    }
 }

@@ -65,16 +65,16 @@ impl Script {
             (Some(_), [_, .., last]) => last.position,
             _ => return None,
         };
-        let records = &timeline.records[..length];
-        // A recursive function's passes nest, and so are not in the order of their starts.
-        if records.iter().any(|record| record.code == CodeIndex::NONE)
-            || !visits.is_sorted_by_key(|visit| visit.position)
-        {
-            return None;
-        }
+        let mut instructions = Vec::with_capacity(length);
         let jumped = |category| if category == Category::JUMP { Executed::JUMPED } else { 0 };
-        let instructions = records.iter().map(|it| Executed(it.code.0 | jumped(it.category))).collect();
-        Some(Self { simd, life: timeline.span, instructions, visits })
+        for (_, records) in timeline.records.stretches(0..length) {
+            instructions.extend(records.iter().map(|it| Executed(it.code.0 | jumped(it.category))));
+        }
+        // Unlike `any`, this is vectorised.
+        let lacks_a_pc = instructions.iter().fold(false, |lacks, it| lacks | (it.0 == CodeIndex::NONE.0));
+        // A recursive function's passes nest, and so are not in the order of their starts.
+        let is_usable = !lacks_a_pc && visits.is_sorted_by_key(|visit| visit.position);
+        is_usable.then_some(Self { simd, life: timeline.span, instructions, visits })
     }
 
     pub fn len(&self) -> usize {

@@ -1,9 +1,11 @@
 //! Labels every cycle of a wave. `docs/metrics.md` gives the rules.
 
-use att_model::{Category, CodeIndex, Instruction, Wave};
+use std::sync::Arc;
+
+use att_model::{BlockStore, Category, CodeIndex, Instruction, LongList, PackedList, Wave};
 
 use super::queues::{Queues, Retired};
-use super::slices::Writer;
+use super::slices::{Batch, Writer};
 use super::{MatrixIssue, Slice, Slices, Timeline, Wait};
 use crate::isa::memory::Counts;
 use crate::isa::{Op, Program};
@@ -15,65 +17,42 @@ const ISSUE_CYCLES: i64 = 4;
 const BRANCH_BUBBLE: i64 = 16;
 
 impl Timeline {
-    pub(crate) fn copy_records(&mut self, wave: &Wave) {
-        self.records.clone_from(&wave.instructions);
-    }
-
-    /// Fills everything but the loops. `lds_latency` splits a wait for both LDS and vector memory.
-    /// The wave's instructions must be in `records`, as by [`Self::copy_records`].
-    pub(crate) fn cut(&mut self, wave: &Wave, program: &Program, lds_latency: u64) {
-        let begin = wave.begin.clamp(Span::ALL.start, Span::ALL.end);
+    /// Fills everything but the loops, for a wave whose instructions begin with the `earlier` ones.
+    /// `lds_latency` splits a wait for both LDS and vector memory.
+    pub(crate) fn cut(
+        &mut self,
+        (wave, earlier): (&Wave, &PackedList<Instruction>),
+        program: &Program,
+        lds_latency: u64,
+    ) {
+        let (begin, store) = (wave.begin.clamp(Span::ALL.start, Span::ALL.end), earlier.store());
         self.span = Span::new(begin, wave.end.clamp(begin, begin + Slices::MAX_CYCLES));
-        self.merge_records(program);
+        self.records.clear();
+        for piece in earlier.pieces(&wave.instructions) {
+            self.merge(&piece, program);
+            store.into_iter().for_each(|store| self.records.pack(store));
+        }
         self.waits.clear();
         self.matrix.clear();
         self.barriers.clear();
         (self.unresolved, self.mismatched, self.context_switches) = (0, 0, 0);
         self.resolved_until = self.span.end;
-        let ends =
-            self.records.last().is_some_and(|last| matches!(program.op(last.code), Op::End | Op::Unresolved));
+        let last = self.records.rest.last();
+        let ends = last.is_some_and(|last| matches!(program.op(last.code), Op::End | Op::Unresolved));
         self.truncated = wave.truncated || !ends || self.span.end < wave.end;
 
         let (records, mut slices) = (std::mem::take(&mut self.records), std::mem::take(&mut self.slices));
+        let mut batch: Batch = [0; _];
         let cutter = Cutter {
             timeline: self,
             records: &records,
-            slices: Writer::new(&mut slices, begin),
-            queues: Queues::new(),
-            retired: Vec::new(),
+            slices: Writer::new(&mut slices, &mut batch, begin),
+            queues: &mut Queues::new(),
+            retired: &mut Vec::new(),
             lds_latency: lds_latency as i64,
         };
-        cutter.run(program);
+        cutter.run(program, store);
         (self.records, self.slices) = (records, slices);
-    }
-
-    /// Brings the records' times inside the wave's life, and leaves one record for each barrier.
-    fn merge_records(&mut self, program: &Program) {
-        let (records, span) = (&mut self.records[..], self.span);
-        let (mut kept, mut after_message) = (0, false);
-        for index in 0..records.len() {
-            let mut record = records[index];
-            let op = program.op(record.code);
-            record.time = record.time.max(span.start).min(span.end);
-            if matches!(op, Op::Unresolved) {
-                record.code = CodeIndex::NONE;
-            }
-            // A barrier is a MESSAGE for the arrival and then an IMMED for the stay.
-            if std::mem::replace(&mut after_message, record.category == Category::MESSAGE)
-                && record.category == Category::IMMED
-                && op == Op::Barrier
-                && let Some(arrival) =
-                    records[..kept].last_mut().filter(|arrival| arrival.code == record.code)
-            {
-                arrival.duration = (record.end() - arrival.time).clamp(0, i32::MAX.into()) as i32;
-                arrival.stall = arrival.duration as u32;
-                arrival.category = Category::IMMED;
-                continue;
-            }
-            records[kept] = record;
-            kept += 1;
-        }
-        self.records.truncate(kept);
     }
 }
 
@@ -87,38 +66,48 @@ fn stall_class(category: Category) -> Class {
     }
 }
 
+/// It holds only numbers and references, and all its methods are inlined, so that the writer stays in registers.
 struct Cutter<'a> {
     timeline: &'a mut Timeline,
-    records: &'a [Instruction],
+    records: &'a LongList<Instruction>,
     slices: Writer<'a>,
-    queues: Queues,
-    retired: Vec<Retired>,
+    queues: &'a mut Queues,
+    retired: &'a mut Vec<Retired>,
     lds_latency: i64,
 }
 
 impl Cutter<'_> {
-    fn run(mut self, program: &Program) {
+    #[inline(always)]
+    fn run(mut self, program: &Program, store: Option<&Arc<BlockStore>>) {
         let (records, end) = (self.records, self.timeline.span.end);
-        if let Some(first) = records.first() {
+        if let Some(first) = records.get(0) {
             self.slices.advance(first.time, Class::Start, first.code);
         }
-        for (index, record) in records.iter().enumerate() {
-            let following = records.get(index + 1);
-            let next = following.map_or(end, |following| following.time);
-            self.slices.make_room();
-            match program.op(record.code) {
-                Op::Plain => self.issue(record, next),
-                op => self.record(index as u32, record, op, next),
+        for (first, stretch) in records.all() {
+            let stretch = &*stretch;
+            let after = records.get(first + stretch.len()).map_or(end, |following| following.time);
+            for (offset, record) in stretch.iter().enumerate() {
+                let next = stretch.get(offset + 1).map_or(after, |following| following.time);
+                self.slices.make_room();
+                match program.op(record.code) {
+                    Op::Plain => self.issue(record, next),
+                    op => self.record((first + offset) as u32, record, op, next),
+                }
+                if record.category == Category::JUMP {
+                    self.branch_delay(record, records.get(first + offset + 1), program);
+                }
             }
-            if record.category == Category::JUMP {
-                self.branch_delay(record, following, program);
+            if let Some(store) = store {
+                self.slices.pack(store);
+                self.timeline.waits.pack(store);
+                self.timeline.matrix.pack(store);
             }
         }
         self.slices.advance(end, Class::Unknown, CodeIndex::NONE);
         self.slices.flush();
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, index: u32, record: &Instruction, op: Op, next: i64) {
         let timeline = &mut *self.timeline;
         match op {
@@ -127,7 +116,7 @@ impl Cutter<'_> {
                 timeline.mismatched +=
                     u64::from(!matches!(record.category, Category::VALU | Category::PENDING));
                 let cycles = cycles.map(u32::from);
-                timeline.matrix.push(MatrixIssue { record: index, issue: record.issue(), cycles });
+                timeline.matrix.rest.push(MatrixIssue { record: index, issue: record.issue(), cycles });
                 self.issue(record, next);
             }
             Op::Memory(access) => {
@@ -152,8 +141,8 @@ impl Cutter<'_> {
             }
             Op::End => {
                 // A wave cannot end before its last access is done.
-                let access = self.queues.youngest_vector_access().map(|at| &self.records[at as usize]);
-                self.slices.advance(next, Class::Drain, access.unwrap_or(record).code);
+                let access = self.queues.youngest_vector_access().map(|at| self.records.at(at));
+                self.slices.advance(next, Class::Drain, access.unwrap_or(*record).code);
             }
             Op::Unresolved => {
                 if record.category == Category::CONTEXT {
@@ -169,7 +158,8 @@ impl Cutter<'_> {
     }
 
     /// The time from a taken branch to the instruction after it is the branch's work.
-    fn branch_delay(&mut self, branch: &Instruction, following: Option<&Instruction>, program: &Program) {
+    #[inline(always)]
+    fn branch_delay(&mut self, branch: &Instruction, following: Option<Instruction>, program: &Program) {
         let end = self.timeline.span.end;
         let until = match following {
             None => end,
@@ -188,9 +178,10 @@ impl Cutter<'_> {
 
     /// An `s_nop` costs the `cycles` that it asks for. Before those, it waited for the access in front of it
     /// to leave, or for nothing that the trace names.
+    #[inline(always)]
     fn nop(&mut self, index: u32, record: &Instruction, cycles: i64, next: i64) {
         let end = record.end().min(next);
-        let previous = index.checked_sub(1).map(|previous| &self.records[previous as usize]);
+        let previous = index.checked_sub(1).map(|previous| self.records.at(previous));
         match previous.map(|previous| (stall_class(previous.category), previous.code)) {
             None | Some((Class::AluStall, _)) => self.slices.advance(end - cycles, Class::Gap, record.code),
             Some((queue, access)) => self.slices.advance(end - cycles, queue, access),
@@ -207,19 +198,20 @@ impl Cutter<'_> {
         self.slices.advance(record.end().min(next), Class::Work, record.code);
     }
 
+    #[inline(always)]
     fn wait(&mut self, index: u32, record: &Instruction, counts: Counts, next: i64) {
         let arrival = self.slices.cursor;
         self.slices.advance(record.time, Class::Gap, record.code);
         let end = record.end().min(next);
         let stalled = end - self.slices.cursor > ISSUE_CYCLES;
-        self.queues.wait(counts, &mut self.retired);
+        self.queues.wait(counts, self.retired);
         let (parts, estimated) = self.parts(end);
         for &(retired, until) in parts.iter().flatten() {
             let start = self.slices.cursor;
             self.slices.advance(if stalled { until } else { start }, retired.class, record.code);
-            let issue = retired.culprit.map(|culprit| self.records[culprit as usize].issue());
+            let issue = retired.culprit.map(|culprit| self.records.at(culprit).issue());
             let since_issue = |time: i64| issue.map_or(0, |issue| (time - issue).max(0) as u64);
-            self.timeline.waits.push(Wait {
+            self.timeline.waits.rest.push(Wait {
                 record: index,
                 culprit: retired.culprit,
                 class: retired.class,
@@ -234,7 +226,7 @@ impl Cutter<'_> {
     }
 
     /// What the wait waited for and until when, and whether that split is an estimate.
-    #[inline]
+    #[inline(always)]
     fn parts(&self, end: i64) -> ([Option<(Retired, i64)>; 2], bool) {
         match self.retired[..] {
             [] => ([None, None], false),
@@ -242,7 +234,7 @@ impl Cutter<'_> {
             [lds @ Retired { class: Class::WaitLds, culprit: Some(read), .. }, vector]
                 if vector.class == Class::WaitVmem =>
             {
-                let returned = self.records[read as usize].issue() + self.lds_latency;
+                let returned = self.records.at(read).issue() + self.lds_latency;
                 ([Some((lds, returned.min(end))), Some((vector, end))], true)
             }
             _ => {

@@ -1,19 +1,21 @@
 //! One wave, made ready for analyses and for drawing.
 
 mod cut;
+mod merge;
+mod packed;
 mod queues;
 mod slices;
 
 use std::ops::Range;
 
-use att_model::Instruction;
+use att_model::{Instruction, LongList};
 
 use crate::{Class, Span};
 pub(crate) use slices::Charge;
 pub use slices::{Slice, Slices};
 
 /// What one wave did. Make it with [`crate::Model::timeline`].
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Timeline {
     /// The wave's life.
     pub span: Span,
@@ -27,14 +29,11 @@ pub struct Timeline {
     pub context_switches: u64,
     /// The time of the first record without a PC or of lost packets, else the wave's end. No loop is followed past it.
     pub resolved_until: i64,
-    /// Its instructions, with the two records of a gfx9 barrier merged into one.
-    pub records: Vec<Instruction>,
+    pub(crate) records: LongList<Instruction>,
     /// Every cycle of its life, labelled.
     pub slices: Slices,
-    /// Its waits that had anything to wait for, in order. One for LDS and vector memory is here twice.
-    pub waits: Vec<Wait>,
-    /// Its matrix instructions, in order.
-    pub matrix: Vec<MatrixIssue>,
+    pub(crate) waits: LongList<Wait>,
+    pub(crate) matrix: LongList<MatrixIssue>,
     /// Its stay at each barrier, from its arrival to its release.
     pub barriers: Vec<Slice>,
     /// Its stays in loops, in the order of their ends.
@@ -43,7 +42,23 @@ pub struct Timeline {
     pub iterations: Vec<Iteration>,
 }
 
+// Only the timeline of a wave that came packed is packed too, and none of those leaves this crate.
 impl Timeline {
+    /// Its instructions, with the two records of a gfx9 barrier merged into one.
+    pub fn records(&self) -> &[Instruction] {
+        self.records.whole()
+    }
+
+    /// Its waits that had anything to wait for, in order. One for LDS and vector memory is here twice.
+    pub fn waits(&self) -> &[Wait] {
+        self.waits.whole()
+    }
+
+    /// Its matrix instructions, in order.
+    pub fn matrix(&self) -> &[MatrixIssue] {
+        self.matrix.whole()
+    }
+
     /// The records that begin in `span`. One that reaches the wave's end also takes those on that cycle.
     pub fn records_within(&self, span: Span) -> Range<u32> {
         let first_from = |time| self.records.partition_point(|record| record.time < time) as u32;

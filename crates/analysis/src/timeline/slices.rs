@@ -1,6 +1,8 @@
 //! A wave's life, cut into labelled slices.
 
-use att_model::CodeIndex;
+use std::sync::Arc;
+
+use att_model::{BlockStore, CodeIndex, LongList};
 
 use crate::{Class, Span};
 
@@ -41,11 +43,11 @@ impl Charge {
 }
 
 /// Slices that lie end to end, in eight bytes each: whole workgroups are held at a time.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Slices {
     begin: i64,
     /// The end as cycles after `begin`, then the [`Charge`].
-    packed: Vec<u64>,
+    packed: LongList<u64>,
 }
 
 impl Slices {
@@ -58,10 +60,7 @@ impl Slices {
 
     /// Moves the slices out, and leaves room for those of a like wave.
     pub(crate) fn take(&mut self) -> Self {
-        let room = Vec::with_capacity(self.len() + self.len() / 8);
-        let mut packed = std::mem::replace(&mut self.packed, room);
-        packed.shrink_to_fit();
-        Self { begin: self.begin, packed }
+        Self { begin: self.begin, packed: self.packed.take() }
     }
 
     #[inline]
@@ -77,7 +76,7 @@ impl Slices {
     /// The slices that overlap `span`, clipped to it.
     pub fn within(&self, span: Span) -> impl Iterator<Item = Slice> {
         let mut start = span.start.max(self.begin);
-        self.packed[self.position(start)..].iter().map_while(move |&packed| {
+        self.packed.whole()[self.position(start)..].iter().map_while(move |&packed| {
             let (end, charge) = self.unpack(packed);
             let span = Span::new(start, end.min(span.end));
             start = span.end;
@@ -94,27 +93,32 @@ impl Slices {
     /// As [`Self::each`], for spans that ascend: `position` remembers how far the last one got.
     #[inline]
     pub(crate) fn resume(&self, position: &mut usize, span: Span, mut visit: impl FnMut(i64, u64, Charge)) {
-        let (mut start, mut index) = (span.start.max(self.begin), *position);
-        while let Some(&packed) = self.packed.get(index) {
-            let (end, charge) = self.unpack(packed);
-            let clipped = end.min(span.end);
-            if clipped > start {
-                visit(clipped, (clipped - start) as u64, charge);
-                start = clipped;
+        let mut start = span.start.max(self.begin);
+        for (first, stretch) in self.packed.stretches(*position..self.len()) {
+            for (offset, &packed) in stretch.iter().enumerate() {
+                let (end, charge) = self.unpack(packed);
+                let clipped = end.min(span.end);
+                if clipped > start {
+                    visit(clipped, (clipped - start) as u64, charge);
+                    start = clipped;
+                }
+                if end >= span.end {
+                    *position = first + offset;
+                    return;
+                }
             }
-            if end >= span.end {
-                break;
-            }
-            index += 1;
         }
-        *position = index;
+        *position = self.len();
     }
 }
 
+/// Slices on their way into the list.
+pub(super) type Batch = [u64; 256];
+
 /// Writes slices a batch at a time, without a branch: whether one is empty cannot be predicted.
 pub(super) struct Writer<'a> {
-    slices: &'a mut Slices,
-    batch: [u64; 256],
+    list: &'a mut LongList<u64>,
+    batch: &'a mut Batch,
     filled: u8,
     begin: i64,
     /// The end of the last slice.
@@ -125,14 +129,15 @@ impl<'a> Writer<'a> {
     /// More than one instruction can make.
     const SPARE: u8 = 16;
 
-    pub fn new(slices: &'a mut Slices, begin: i64) -> Self {
+    #[inline(always)]
+    pub fn new(slices: &'a mut Slices, batch: &'a mut Batch, begin: i64) -> Self {
         slices.begin = begin;
         slices.packed.clear();
-        Self { slices, batch: [0; 256], filled: 0, begin, cursor: begin }
+        Self { list: &mut slices.packed, batch, filled: 0, begin, cursor: begin }
     }
 
     /// Labels the cycles from the cursor up to `end`, if there are any.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, end: i64, class: Class, code: CodeIndex) {
         let packed = ((end - self.begin) as u64) << END_SHIFT | u64::from(Charge::new(code, class).0);
         self.batch[usize::from(self.filled)] = packed;
@@ -141,14 +146,21 @@ impl<'a> Writer<'a> {
     }
 
     /// Must be called before each instruction.
-    #[inline]
+    #[inline(always)]
     pub fn make_room(&mut self) {
         if self.filled > u8::MAX - Self::SPARE {
+            std::hint::cold_path();
             self.flush();
         }
     }
 
+    #[inline(always)]
     pub fn flush(&mut self) {
-        self.slices.packed.extend_from_slice(&self.batch[..usize::from(std::mem::take(&mut self.filled))]);
+        self.list.rest.extend_from_slice(&self.batch[..usize::from(std::mem::take(&mut self.filled))]);
+    }
+
+    #[inline(always)]
+    pub fn pack(&mut self, store: &Arc<BlockStore>) {
+        self.list.pack(store);
     }
 }

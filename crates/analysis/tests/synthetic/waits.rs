@@ -6,7 +6,12 @@ use crate::kernel::*;
 fn waits(gfxip: u8, lines: &[(&str, u32)]) -> Vec<(Class, Option<u32>, u64)> {
     let source = straight(gfxip, lines);
     let (model, _) = Model::survey(&source, &Scope::default()).unwrap();
-    model.timeline(&source.waves[0]).waits.iter().map(|wait| (wait.class, wait.culprit, wait.stall)).collect()
+    model
+        .timeline(&source.waves[0])
+        .waits()
+        .iter()
+        .map(|wait| (wait.class, wait.culprit, wait.stall))
+        .collect()
 }
 
 #[test]
@@ -61,7 +66,7 @@ fn after_an_untraced_start_there_is_no_culprit_until_a_wait_for_zero() {
     let mut source = program(9, &[LOAD, "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"]);
     run(&mut source, 0, 0, &[(LOST, 0), (0, 0), (1, 96), (2, 96), (0, 0), (2, 96)]);
     let (model, _) = Model::survey(&source, &Scope::default()).unwrap();
-    let culprits: Vec<_> = model.timeline(&source.waves[0]).waits.iter().map(|wait| wait.culprit).collect();
+    let culprits: Vec<_> = model.timeline(&source.waves[0]).waits().iter().map(|wait| wait.culprit).collect();
     assert_eq!(culprits, [None, None, Some(4)]);
 }
 

@@ -1,6 +1,6 @@
 //! What the caller of a validation supplies, as this crate can neither decode nor read a database.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use att_capture::scan::RawIndex;
 use att_model::{DispatchInfo, EngineHealth, Result};
@@ -40,6 +40,8 @@ pub struct Checks<'a> {
     pub examine_raw: Option<RawExaminer<'a>>,
     /// Checks a results database.
     pub check_database: &'a dyn Fn(&Path) -> Result<()>,
+    /// UI folders, with links resolved, that the caller has just written. For their waves, the sidecar is believed.
+    pub just_written: &'a [PathBuf],
     /// Where progress goes.
     pub progress: Progress<'a>,
 }

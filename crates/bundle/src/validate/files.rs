@@ -8,6 +8,7 @@ use std::thread;
 use att_model::{Code, EngineHealth, Error, Result, Wave, WaveState};
 
 use super::checks::Progress;
+use crate::Sidecar;
 use crate::json::REMAKE;
 use crate::json::{Scan, Scanner, parse_file};
 use crate::read::code::{Listing, Sums};
@@ -84,6 +85,12 @@ pub fn check(folder: &Path, mut jobs: Vec<Job<'_>>, listing: &Listing, progress:
 }
 
 impl Tally {
+    /// The counts of a whole bundle, by its sidecar.
+    pub fn stated_in(sidecar: &Sidecar) -> Self {
+        let engines = sidecar.engines.iter().map(|engine| (engine.shader_engine, engine.clone()));
+        Self { engines: engines.collect(), ..Self::default() }
+    }
+
     fn check_file(&mut self, path: &Path, kind: Kind<'_>, listing: &Listing, wave: &mut Wave) -> Result<()> {
         match kind {
             Kind::Wave(file) => {

@@ -27,6 +27,8 @@ const MOST_FILE_ERRORS: usize = 20;
 /// What lies beside a UI folder.
 pub struct Neighbours<'a> {
     pub sidecar: Option<&'a Sidecar>,
+    /// The sidecar was written just now, with the folder.
+    pub is_fresh: bool,
     pub stats: Option<(&'a Path, &'a Stats)>,
 }
 
@@ -103,9 +105,13 @@ impl Check<'_> {
         let mut engines = self.records(listing);
         self.snapshots();
 
-        let mut tally = files::check(self.folder, jobs(&self.sizes, index), listing, progress);
+        let fresh = beside.sidecar.filter(|_| beside.is_fresh && !partial);
+        let mut tally = match fresh {
+            Some(sidecar) => Tally::stated_in(sidecar),
+            None => files::check(self.folder, jobs(&self.sizes, index), listing, progress),
+        };
         self.file_errors(std::mem::take(&mut tally.errors));
-        if !partial && !listing.prerelease {
+        if !partial && !listing.prerelease && fresh.is_none() {
             self.completeness(index, listing, &tally);
         }
         if let Some((path, stats)) = beside.stats

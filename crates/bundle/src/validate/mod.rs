@@ -135,7 +135,8 @@ impl Validator<'_> {
         let folder = &place.folder;
         let sidecar = Sidecar::beside(folder);
         let stats = self.stats.get_key_value(&*stats_path(folder)).map(|(path, stats)| (*path, stats));
-        let beside = Neighbours { sidecar: sidecar.as_ref().ok().and_then(Option::as_ref), stats };
+        let is_fresh = folder.canonicalize().is_ok_and(|folder| self.checks.just_written.contains(&folder));
+        let beside = Neighbours { sidecar: sidecar.as_ref().ok().and_then(Option::as_ref), is_fresh, stats };
         let (directory, mut evidence) = folder::check(folder, &beside, self.checks.progress)?;
         let path = self.scan.relative(folder);
         self.validation.ui_directories.push(UiDirectory { path: path.clone(), ..directory });

@@ -15,12 +15,14 @@ use att_model::{
 
 use super::horizon::{EngineHorizon, Horizon};
 use super::result::{Decoded, DecodedDispatch, bundle_name};
+use super::shared::{self, Both, Reader};
 use super::threads::{self, JobQueue};
+use crate::collector::Collector;
 use crate::dispatch::{Dispatch, Process};
 use crate::engine::{self, EngineSink, Finished};
 use crate::listing::Listing;
 use crate::source_files::SourceFiles;
-use crate::{DecodeOptions, RawDispatch, WaveFiles};
+use crate::{DecodeOptions, RawDispatch, RawSource, WaveFiles};
 
 /// Instructions that may wait for a thread to write them: about 30 MB.
 const QUEUED_INSTRUCTIONS: usize = 1 << 20;
@@ -31,7 +33,7 @@ const PACKING: usize = 8;
 
 /// A dispatch on its way into a bundle.
 struct PendingBundle {
-    dispatch: Dispatch,
+    dispatch: Arc<Dispatch>,
     listing: Listing,
     bundle: BundleWriter,
     horizon: Horizon,
@@ -48,7 +50,7 @@ impl PendingBundle {
     ) -> Result<Self> {
         let bundle = BundleWriter::new(output, bundle_name(raw), raw.gfxip().unwrap_or(9), store.clone())?;
         Ok(Self {
-            dispatch: Dispatch::new(process, raw, options),
+            dispatch: Arc::new(Dispatch::new(process, raw, options)),
             listing: Listing::new(raw.traces.len()),
             bundle,
             horizon: Horizon::new(raw.traces.len()),
@@ -78,6 +80,14 @@ impl PendingBundle {
             Err(error) => Err(error),
         }
     }
+}
+
+/// What one thread decodes of a dispatch.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Engine(usize),
+    /// A stream gives the engines in their order.
+    AllFor(Reader<'a>),
 }
 
 /// What a thread that decodes leaves to others.
@@ -136,12 +146,14 @@ impl EngineSink for Sink<'_, '_> {
     }
 }
 
+/// `read` is the position of a dispatch that has a reader.
 pub(super) fn decode(
     process: &Arc<Process>,
     dispatches: &[&RawDispatch],
     output: &OutputFolder,
     root: &Path,
     kernels: &mut KernelNumbers,
+    read: Option<(usize, Reader<'_>)>,
     options: &DecodeOptions,
 ) -> Result<Decoded> {
     let store = BlockStore::new(output.path());
@@ -156,7 +168,7 @@ pub(super) fn decode(
             // Loading is slow, so it overlaps the first waves. If no thread starts, the decoder loads it.
             let _ = std::thread::Builder::new().spawn_scoped(scope, prepare);
         }
-        write_waves(&batch, &store, options)
+        write_waves(&batch, &store, read, root, options)
     })?;
     let results = close(&batch, &[output.path(), root], kernels, options)?;
     let mut decoded = Decoded::default();
@@ -185,16 +197,24 @@ fn is_failed_read(result: &DecodedDispatch) -> bool {
 fn write_waves<'a>(
     batch: &'a [PendingBundle],
     store: &Arc<BlockStore>,
+    read: Option<(usize, Reader<'_>)>,
+    root: &Path,
     options: &DecodeOptions,
 ) -> Result<()> {
     let spent = Spares::default();
-    let engines = batch
-        .iter()
-        .flat_map(|pending| (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, position)));
+    // The dispatch with a reader takes longest, so it comes first.
+    let others = batch.iter().enumerate().filter(|&(index, _)| read.is_none_or(|(read, _)| read != index));
+    let engines = others.flat_map(|(_, pending)| {
+        (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, Part::Engine(position)))
+    });
+    let parts = read.map(|(index, reader)| (&batch[index], Part::AllFor(reader))).into_iter().chain(engines);
     // Two threads are kept busy by an engine and the writing of its waves. Splitting the reading costs some CPU
     // time, so it pays only where there are more.
-    let more_threads = (options.threads() / engines.clone().count().max(1)).saturating_sub(2);
-    let decode_engine = |(pending, position): (&'a PendingBundle, usize), jobs: &JobQueue<'_, Job<'a>>| {
+    let more_threads = (options.threads() / parts.clone().count().max(1)).saturating_sub(2);
+    let write_engine = |pending: &'a PendingBundle,
+                        position: usize,
+                        jobs: &JobQueue<'_, Job<'a>>,
+                        collector: Option<&mut Collector<'_>>| {
         let writer = pending.bundle.engine(pending.dispatch.raw.traces[position].shader_engine);
         let (bundle, horizon) = (&pending.bundle, pending.horizon.engine(position));
         let mut sink = Sink {
@@ -208,18 +228,31 @@ fn write_waves<'a>(
             writer,
             status: Ok(()),
         };
+        let both = &mut Both(&mut sink, collector);
         let finished =
-            engine::decode(&pending.dispatch, &pending.listing, position, store, more_threads, &mut sink)?;
+            engine::decode(&pending.dispatch, &pending.listing, position, store, more_threads, both)?;
+        let health = finished.health.clone();
         let files = sink.status.and_then(|()| sink.writer.finish())?;
         lock(&pending.engines).push((finished, files));
         options.progress.files_done.fetch_add(1, Relaxed);
-        Ok(())
+        Ok(health)
+    };
+    let write_part = |(pending, part): (&'a PendingBundle, Part<'_>), jobs: &JobQueue<'_, Job<'a>>| match part
+    {
+        Part::Engine(position) => write_engine(pending, position, jobs, None).map(drop),
+        Part::AllFor(reader) => shared::write_and_read(
+            RawSource::new(pending.dispatch.clone(), root, options),
+            reader,
+            (&pending.listing, store),
+            pending.dispatch.raw.traces.len(),
+            &|position, collector| write_engine(pending, position, jobs, collector),
+        ),
     };
     let limit = match &options.wave_files {
         WaveFiles::Only(patterns) if patterns.is_empty() => QUEUED_FOR_COUNTING,
         _ => QUEUED_INSTRUCTIONS,
     };
-    threads::run(options.threads(), engines, decode_engine, limit, |job| match job {
+    threads::run(options.threads(), parts, write_part, limit, |job| match job {
         Job::Wave(bundle, code, wave, packed) => {
             bundle.add_wave(&code, &wave, *packed, options.wave_files.includes(wave.key))?;
             spent.give_back(wave);

@@ -4,6 +4,7 @@ mod batch;
 mod failure;
 mod horizon;
 mod result;
+mod shared;
 mod threads;
 
 use std::collections::BTreeMap;
@@ -16,9 +17,10 @@ use att_model::{Code, EngineHealth, Error, Result};
 
 use self::result::bundle_name;
 pub use self::result::{Decoded, DecodedDispatch, HotRow};
-use crate::dispatch::{Process, processes};
+pub use self::shared::Reader;
+use crate::dispatch::{Dispatch, Process, processes};
 use crate::needed_text::text_after_decoding;
-use crate::{DecodeOptions, Existing, RawCapture, RawProcess};
+use crate::{DecodeOptions, Existing, RawCapture, RawDispatch, RawProcess, RawSource};
 
 /// Dispatches are decoded this many at a time, or one for each thread, which bounds the memory.
 const BATCH: usize = 8;
@@ -29,6 +31,16 @@ const BATCH: usize = 8;
 /// trace is no error: its engine's health says what is wrong, and all else is written.
 /// A capture of ours that was taken here, or is decoded in its root, keeps the text of its instructions.
 pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptions) -> Result<Decoded> {
+    decode_for(None, capture, output, options)
+}
+
+/// The same, and a `reader` is given the dispatch with the largest trace. Its first stream decodes nothing twice.
+pub fn decode_for(
+    reader: Option<Reader<'_>>,
+    capture: &RawCapture,
+    output: Option<&Path>,
+    options: &DecodeOptions,
+) -> Result<Decoded> {
     let (processes, warnings) = processes(capture, options)?;
     let mut decoded =
         Decoded { dispatches: Vec::new(), warnings: [capture.warnings.clone(), warnings].concat() };
@@ -40,11 +52,12 @@ pub fn decode(capture: &RawCapture, output: Option<&Path>, options: &DecodeOptio
     if options.progress.files.load(Relaxed) == 0 {
         return Err(nothing_to_decode(capture));
     }
+    let read = reader.and_then(|reader| Some((largest(&processes)?, reader)));
     let destinations = destinations(capture, output.unwrap_or(&capture.root));
     for (process, folder) in
         processes.iter().zip(destinations).filter(|(process, _)| !process.raw.dispatches.is_empty())
     {
-        let mut part = decode_process(process, &OutputFolder::open(&folder)?, &capture.root, options)?;
+        let mut part = decode_process(process, &OutputFolder::open(&folder)?, &capture.root, read, options)?;
         // Only a root of ours gains the file, and only while it is being written anyway.
         if (process.raw.live || output.is_none()) && process.raw.journal_folder().is_some() {
             part.warnings.extend(keep_decoded_text(process, &part).err());
@@ -76,6 +89,13 @@ fn keep_decoded_text(process: &Process, decoded: &Decoded) -> Result<()> {
         return Ok(());
     }
     text_after_decoding(&process.code, whole)?.add_to(&process.raw.text_file())
+}
+
+/// The dispatch whose traces have the most bytes; the first, if several have as many.
+fn largest(processes: &[Arc<Process>]) -> Option<&RawDispatch> {
+    let dispatches = processes.iter().flat_map(|process| &process.raw.dispatches);
+    let bytes = |raw: &RawDispatch| raw.mappings().map(|file| att_sqtt::used_bytes(&file)).sum::<usize>();
+    dispatches.rev().max_by_key(|raw| bytes(raw))
 }
 
 fn nothing_to_decode(capture: &RawCapture) -> Error {
@@ -118,6 +138,7 @@ fn decode_process(
     process: &Arc<Process>,
     output: &OutputFolder,
     root: &Path,
+    read: Option<(&RawDispatch, Reader<'_>)>,
     options: &DecodeOptions,
 ) -> Result<Decoded> {
     let (mut decoded, mut wanted) = (Decoded::default(), Vec::new());
@@ -133,6 +154,10 @@ fn decode_process(
                 } else {
                     options.progress.files_done.fetch_add(dispatch.traces.len() as u64, Relaxed);
                     decoded.dispatches.push(kept);
+                    if let Some((_, reader)) = read.filter(|&(read, _)| std::ptr::eq(read, dispatch)) {
+                        let dispatch = Arc::new(Dispatch::new(process, dispatch, options));
+                        reader(&RawSource::new(dispatch, root, options));
+                    }
                 }
             }
             Presence::Foreign if options.existing != Existing::Replace => {
@@ -149,7 +174,10 @@ fn decode_process(
     }
     let mut kernels = KernelNumbers::default();
     for dispatches in wanted.chunks(BATCH.max(options.threads())) {
-        decoded.absorb(batch::decode(process, dispatches, output, root, &mut kernels, options)?);
+        let read = read.and_then(|(read, reader)| {
+            Some((dispatches.iter().position(|&dispatch| std::ptr::eq(read, dispatch))?, reader))
+        });
+        decoded.absorb(batch::decode(process, dispatches, output, root, &mut kernels, read, options)?);
     }
     decoded.dispatches.sort_by_key(|result| (result.info.launch.dispatch_id, result.info.gpu.handle));
     Ok(decoded)

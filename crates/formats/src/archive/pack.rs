@@ -103,7 +103,7 @@ impl Destination {
     fn compress(&self, out: impl Write, members: &[Member], progress: &dyn Fn(u64)) -> Result<()> {
         let finished = match self.compression {
             Compression::Gzip => {
-                let mut encoder = GzipWriter::new(out, 3).map_err(|cause| self.unwritable(&cause))?;
+                let mut encoder = GzipWriter::new(out, 2).map_err(|cause| self.unwritable(&cause))?;
                 self.write_tar(&mut encoder, members, progress)?;
                 encoder.finish()
             }

@@ -1,17 +1,22 @@
-//! Lists that are written once and then read once, in memory that does not grow with them.
+//! Lists in memory that does not grow with them.
 //!
 //! A persistent kernel's waves run millions of instructions each. All but the end of such a wave is kept like this.
 
+mod block;
 mod item;
+mod long;
 mod store;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub use self::item::Packable;
+use self::block::{OpenBlock, unpack, unpacked};
+pub use self::item::{Packable, PackedItem};
+pub use self::long::{LongList, Stretch};
+use self::store::Block;
 pub use self::store::BlockStore;
-use self::store::{BLOCK_BYTES, Block, Bytes};
 use crate::{Instruction, Result, StateSpan};
 
 /// The instructions and states of a long wave that come before those in its [`Wave`](crate::Wave).
@@ -23,7 +28,7 @@ pub struct PackedPart {
     pub timeline: PackedList<StateSpan>,
 }
 
-/// A list in blocks.
+/// A list in blocks, which is read from its start.
 #[derive(Debug)]
 pub struct PackedList<T> {
     /// Each with the number of its items.
@@ -31,14 +36,6 @@ pub struct PackedList<T> {
     open: Option<OpenBlock>,
     len: usize,
     item: PhantomData<T>,
-}
-
-#[derive(Debug)]
-struct OpenBlock {
-    bytes: Bytes,
-    used: usize,
-    items: usize,
-    clock: i64,
 }
 
 impl<T> Default for PackedList<T> {
@@ -62,8 +59,7 @@ impl<T: Packable> PackedList<T> {
     pub fn extend(&mut self, mut items: &[T], store: &Arc<BlockStore>) {
         self.len += items.len();
         while !items.is_empty() {
-            let blank = || OpenBlock { bytes: store.blank(), used: 0, items: 0, clock: 0 };
-            let mut open = self.open.take().unwrap_or_else(blank);
+            let mut open = self.open.take().unwrap_or_else(|| OpenBlock::new(store));
             items = &items[open.fill(items)..];
             if items.is_empty() {
                 self.open = Some(open);
@@ -71,6 +67,22 @@ impl<T: Packable> PackedList<T> {
                 self.full.push_back((store.keep(open.bytes), open.items));
             }
         }
+    }
+
+    /// Where it keeps its blocks, once it has filled one.
+    pub fn store(&self) -> Option<&Arc<BlockStore>> {
+        self.full.front().map(|(block, _)| &block.store)
+    }
+
+    /// Copies of its items, a few thousand at a time, and then the `rest` that follows them.
+    pub fn pieces<'a>(&'a self, rest: &'a [T]) -> impl Iterator<Item = Cow<'a, [T]>> {
+        let full = self.full.iter().map(|(block, items)| unpacked(block, *items));
+        let open = self.open.iter().map(|open| {
+            let mut list = Vec::new();
+            unpack(&open.bytes, open.items, &mut list);
+            list
+        });
+        full.chain(open).map(Cow::Owned).chain([Cow::Borrowed(rest)])
     }
 
     /// Moves its first few thousand items to the end of `list`.
@@ -97,32 +109,6 @@ impl<T: Packable> PackedList<T> {
     }
 }
 
-impl OpenBlock {
-    /// Returns how many items it had room for.
-    #[inline(never)]
-    fn fill<T: Packable>(&mut self, items: &[T]) -> usize {
-        let (bytes, mut used, mut clock, mut taken) = (&mut *self.bytes, self.used, self.clock, 0);
-        for item in items {
-            let Some(room) = bytes.get_mut(used..).and_then(<[u8]>::first_chunk_mut) else { break };
-            used += item.pack(&mut clock, room);
-            taken += 1;
-        }
-        (self.used, self.clock, self.items) = (used, clock, self.items + taken);
-        taken
-    }
-}
-
-#[inline(never)]
-fn unpack<T: Packable>(bytes: &[u8; BLOCK_BYTES], items: usize, list: &mut Vec<T>) {
-    let (mut used, mut clock) = (0, 0);
-    list.extend((0..items).map(move |_| {
-        let room = bytes[used..].first_chunk().expect("each item had this much room");
-        let (item, length) = T::unpack(&mut clock, room);
-        used += length;
-        item
-    }));
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,6 +132,7 @@ mod tests {
                 }
                 for mut list in lists {
                     assert!(list.len() == items.len() && list.full.len() > 1);
+                    assert!(list.pieces(&[]).collect::<Vec<_>>().concat() == items);
                     let mut read = Vec::new();
                     while !list.is_empty() {
                         list.move_piece(&mut read).unwrap();

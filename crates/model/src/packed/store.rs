@@ -35,7 +35,7 @@ struct Room {
 /// A full block. Dropping it frees its place for the next.
 #[derive(Debug)]
 pub(super) struct Block {
-    store: Arc<BlockStore>,
+    pub store: Arc<BlockStore>,
     place: Place,
 }
 

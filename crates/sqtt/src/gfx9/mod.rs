@@ -68,10 +68,12 @@ pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outco
 }
 
 pub(crate) fn scan_markers(bytes: &[u8], markers: &mut Markers) {
-    for token in Tokens::new(bytes, bytes.len()) {
+    let mut tokens = Tokens::new(bytes, bytes.len());
+    while let Some(token) = tokens.next() {
         if let Some((USERDATA_2, word)) = token.register_write() {
             markers.write(token.queue(), word);
         }
+        tokens.skip_bulk();
     }
 }
 

@@ -150,6 +150,24 @@ impl Tokens<'_> {
         *clock = time;
         &block[..len]
     }
+
+    /// Passes over ISSUE, INST and MISC tokens, and stops at any other, at padding, or near the end.
+    pub fn skip_bulk(&mut self) {
+        const BULK: u32 = 1 << MISC | 1 << INST | 1 << ISSUE;
+        while let Some(window) =
+            self.bytes.get(self.position..self.used).and_then(<[u8]>::first_chunk::<{ WINDOW + 4 }>)
+        {
+            let mut offset = 0;
+            while offset < WINDOW {
+                let head = u16::from_le_bytes(bits::load(window, offset));
+                if head == 0 || BULK >> (head % 16) & 1 == 0 {
+                    return self.position += offset;
+                }
+                offset += 2 + 2 * usize::from(head % 2);
+            }
+            self.position += offset;
+        }
+    }
 }
 
 impl Iterator for Tokens<'_> {

@@ -31,6 +31,8 @@ pub struct Settings {
     pub run: RunSettings,
     /// How to decode. The choice of decoder is each job's own.
     pub decoding: DecodeOptions,
+    /// Analyse the largest trace of each pass.
+    pub explain: bool,
     /// Run the application again if a flag would mend the capture.
     pub retry: bool,
     /// Record the machine's libraries in the manifest. That loads each, and so delays the application.
@@ -183,6 +185,7 @@ impl<'a> Collector<'a> {
                 &mut self.runner,
                 &options,
                 &self.settings.decoding,
+                self.settings.explain,
                 &mut site,
                 manifest,
                 self.console,

@@ -9,7 +9,7 @@ use att_model::{Code, Error, Result};
 use super::site::{Placement, Site};
 use crate::application::{Cause, Ending};
 use crate::console::Console;
-use crate::decoding::decode_run;
+use crate::decoding::{FirstReport, decode_run};
 use crate::diagnose::{Diagnosis, Evidence, diagnose};
 use crate::manifest::{Manifest, Remark};
 use crate::processes::{self, TracedProcess};
@@ -27,6 +27,8 @@ pub struct Capture {
     pub ending: Ending,
     /// Its bundles.
     pub decoded: Decoded,
+    /// The report of its largest trace, if one was asked for.
+    pub report: Option<FirstReport>,
     /// The tables of `--summary`, unless they went to files.
     pub summary: String,
     /// What is wrong with its traces.
@@ -47,6 +49,7 @@ impl Capture {
         runner: &mut Runner<'_>,
         options: &Options,
         decoding: &DecodeOptions,
+        explain: bool,
         site: &mut Site,
         manifest: Manifest,
         console: &dyn Console,
@@ -59,6 +62,7 @@ impl Capture {
             ..decoding.clone()
         };
         let mut capture = Self::new(options, manifest, ending);
+        capture.report = explain.then(FirstReport::default);
         capture.finish(&decoding, &runner.stack, site, console);
         Ok(capture)
     }
@@ -68,6 +72,7 @@ impl Capture {
             options: options.clone(),
             ending,
             decoded: Decoded::default(),
+            report: None,
             summary: String::new(),
             diagnosis: Diagnosis::default(),
             manifest: Manifest { returncode: Some(ending.exit_code()), ..manifest },
@@ -266,7 +271,7 @@ impl Capture {
         console: &dyn Console,
     ) -> Result<()> {
         for (raw, results) in &folders.parts {
-            let decoded = decode_run(raw, Some(results), decoding, console)?;
+            let decoded = decode_run(raw, Some(results), decoding, self.report.as_ref(), console)?;
             self.warn(decoded.warnings);
             self.decoded.dispatches.extend(decoded.dispatches);
         }
@@ -275,8 +280,10 @@ impl Capture {
 
     /// Returns the first error. The manifest keeps the validation that found it, or else the last.
     fn validate(&mut self, folders: &ResultFolders) -> Result<Option<Error>> {
+        let written = self.decoded.dispatches.iter().filter(|dispatch| !dispatch.kept);
+        let written: Vec<_> = written.filter_map(|dispatch| dispatch.folder.canonicalize().ok()).collect();
         for (_, results) in &folders.parts {
-            let validation = att_input::validate(results)?;
+            let validation = att_input::validate_fresh(results, &written)?;
             // As in one root, a process's empty traces spoil nothing while another's have waves.
             let is_harmless = |failure: &Error| {
                 folders.parts.len() > 1

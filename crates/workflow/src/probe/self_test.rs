@@ -312,7 +312,7 @@ impl TestRun<'_> {
     ) -> Result<DecodedDispatch, String> {
         let decoder_dirs = self.settings.decoder_dirs.clone();
         let options = DecodeOptions { decoder, decoder_dirs, ..DecodeOptions::default() };
-        let decoded = decode_run(&self.folder.join(mode.name), output, &options, self.console)
+        let decoded = decode_run(&self.folder.join(mode.name), output, &options, None, self.console)
             .map_err(|error| error.to_string())?;
         let count = decoded.dispatches.len();
         let [dispatch] =

@@ -160,6 +160,7 @@ impl<'a> Profiler<'a> {
             &mut self.runner,
             &options,
             &self.settings.decoding,
+            false,
             &mut site,
             manifest,
             self.console,
