@@ -47,7 +47,7 @@ impl Collector<'_> {
     pub fn copy_of_wave(&mut self, code: &Arc<CodeTable>, wave: &Wave) {
         let Wave { mut instructions, mut timeline, .. } = self.spent.take().emptied();
         instructions.extend_from_slice(&wave.instructions);
-        if matches!(self.pieces, Pieces::Joined(_)) {
+        if self.needs_states() {
             timeline.extend_from_slice(&wave.timeline);
         }
         let _ = self.send(code, Wave { instructions, timeline, ..*wave });
@@ -74,6 +74,10 @@ impl Collector<'_> {
 }
 
 impl EngineSink for Collector<'_> {
+    fn needs_states(&self) -> bool {
+        matches!(self.pieces, Pieces::Joined(_))
+    }
+
     fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]) {
         match &mut self.pieces {
             Pieces::Joined(long) => {

@@ -24,6 +24,9 @@ const MOST_UNPACKED: usize = (80 << 20) / size_of::<Instruction>();
 
 /// Takes what an engine's trace holds. `Break` ends the decoding.
 pub(crate) trait EngineSink {
+    /// Whether it reads the waves' timelines.
+    fn needs_states(&self) -> bool;
+
     /// Takes a piece of the long wave that comes next.
     fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]);
 
@@ -162,7 +165,8 @@ pub(crate) fn decode(
             whole_file.release_pages();
         }
     };
-    let resources = Resources { store, most_unpacked: MOST_UNPACKED, more_threads, on_progress };
+    let with_states = sink.needs_states();
+    let resources = Resources { store, most_unpacked: MOST_UNPACKED, more_threads, with_states, on_progress };
     let outcome = dispatch.process.decoder.decode_in_pieces(trace, resources, &mut code, &mut |piece| {
         match piece {
             Piece::Instructions(instructions, pcs) => {

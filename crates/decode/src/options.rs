@@ -89,6 +89,11 @@ pub enum WaveFiles {
 }
 
 impl WaveFiles {
+    /// Whether no wave gets a file.
+    pub(crate) fn is_none(&self) -> bool {
+        matches!(self, Self::Only(patterns) if patterns.is_empty())
+    }
+
     pub(crate) fn includes(&self, key: WaveKey) -> bool {
         match self {
             Self::All => true,

@@ -115,8 +115,8 @@ impl Instruction {
 /// A long wave does not fit the cache, and a pass that does little with each instruction would
 /// otherwise spend half its time waiting.
 #[inline(always)]
-pub fn prefetch_after(instructions: &[Instruction], index: usize) {
-    prefetch_index::prefetch_index(instructions, index + 64);
+pub fn prefetch_after<T>(items: &[T], index: usize) {
+    prefetch_index::prefetch_index(items, index + 64);
 }
 
 /// One entry of a wave's timeline. Entries lie end to end from the wave's begin.

@@ -128,7 +128,8 @@ impl<'a> Delivery<'a> {
     }
 
     pub fn open_wave(&mut self, at: Location, begin: i64) -> UnstitchedWave {
-        UnstitchedWave::new(at, begin, self.spares.take())
+        let with_states = !matches!(self.mode, Mode::InPieces(Resources { with_states: false, .. }));
+        UnstitchedWave { with_states, ..UnstitchedWave::new(at, begin, self.spares.take()) }
     }
 
     pub fn wave(&mut self, mut unstitched: UnstitchedWave) -> Flow {

@@ -89,7 +89,7 @@ impl Output for Finisher<'_, '_> {
     }
 
     fn wave(&mut self, unstitched: UnstitchedWave) -> Flow {
-        let UnstitchedWave { mut wave, packed, anchors, trapped, omits_barrier_waits } = unstitched;
+        let UnstitchedWave { mut wave, packed, anchors, trapped, omits_barrier_waits, .. } = unstitched;
         let followed = self.stitch(&mut wave, packed, &anchors.list, omits_barrier_waits)?;
         let has_code_object = anchors.list.first().is_some_and(|anchor| anchor.pc.code_object != 0);
         if wave.truncated && !trapped {

@@ -27,8 +27,10 @@ pub struct Resources<'a> {
     /// Packing takes time, so it begins only once the open waves together have more instructions than this.
     pub most_unpacked: usize,
     /// How many threads it may start. The first builds the waves, while the caller's stitches them and runs the sink.
-    /// On gfx9 a second finds the tokens.
+    /// A second finds the tokens.
     pub more_threads: usize,
+    /// Without, a wave's timeline means nothing, but that it tells whether the wave is blank.
+    pub with_states: bool,
     /// Is told now and then how many bytes of the trace are not needed any more.
     pub on_progress: &'a (dyn Fn(usize) + Sync),
 }

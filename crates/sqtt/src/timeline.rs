@@ -16,21 +16,36 @@ pub(crate) struct OpenState {
     start: i64,
     /// The wave is known to have been in the state until this time.
     pub known_until: i64,
+    /// No state is added to a timeline of this length.
+    most_states: usize,
 }
 
 impl OpenState {
-    pub fn new(state: WaveState, start: i64) -> Self {
-        Self { current: state, start, known_until: start }
+    /// Of a wave that begins. If its states are not wanted, it gets only enough of them not to pass for blank.
+    pub fn new(start: i64, is_wanted: bool) -> Self {
+        let most_states = if is_wanted { usize::MAX } else { 3 };
+        Self { current: WaveState::IDLE, start, known_until: start, most_states }
     }
 
     /// Changes the state. Time never runs backwards: an earlier change only renames what is not known yet.
     #[inline]
     pub fn enter(&mut self, timeline: &mut Vec<StateSpan>, state: WaveState, time: i64) {
         self.known_until = self.known_until.max(time);
-        if state != self.current {
+        if timeline.len() < self.most_states && state != self.current {
             self.flush(timeline);
-            self.current = state;
         }
+        self.current = state;
+    }
+
+    /// Adds a wait, whose end may lie before what is known. The wave runs from then on.
+    #[inline]
+    pub fn wait(&mut self, timeline: &mut Vec<StateSpan>, start: i64, end: i64) {
+        if timeline.len() < self.most_states {
+            self.known_until = self.known_until.max(start);
+            self.flush(timeline);
+            timeline.push(StateSpan { state: WaveState::WAIT, duration: (end - start) as i32 });
+        }
+        (self.current, self.start, self.known_until) = (WaveState::EXEC, end, end);
     }
 
     /// Adds what is known to the timeline.
@@ -38,6 +53,7 @@ impl OpenState {
     pub fn flush(&mut self, timeline: &mut Vec<StateSpan>) {
         if self.known_until > self.start {
             let duration = (self.known_until - self.start) as i32;
+            att_model::prefetch_after(timeline, timeline.len());
             match timeline.last_mut() {
                 Some(last) if last.state == self.current => {
                     last.duration = last.duration.wrapping_add(duration)

@@ -32,6 +32,8 @@ pub(crate) struct UnstitchedWave {
     pub trapped: bool,
     /// As the header said when it began.
     pub omits_barrier_waits: bool,
+    /// Its timeline is wanted.
+    pub with_states: bool,
 }
 
 impl UnstitchedWave {

@@ -18,48 +18,40 @@ const CHUNK: usize = 128 << 10;
 /// the compiler can prove every store to be in bounds.
 const LINE: usize = 16 << 8;
 
-/// Up to seven bytes of text, with their number in the top byte.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Piece(u64);
+/// The numbers below this are in a table.
+pub(crate) const SMALL: usize = 4096;
 
-impl Piece {
-    /// `value` and a comma; `value` is below 1,000,000.
-    const fn number(mut value: usize) -> Self {
-        let (mut bytes, mut length) = (b',' as u64, 1);
-        while length == 1 || value > 0 {
-            bytes = bytes << 8 | (b'0' as u64 + (value % 10) as u64);
-            (value, length) = (value / 10, length + 1);
-        }
-        Self(bytes | length << 56)
-    }
+/// They are together, so that one register points at all.
+struct Tables {
+    /// Each number and a comma, from the lowest byte.
+    numbers: [u64; SMALL],
+    lengths: [u8; SMALL],
+    /// Three digits with leading zeros, and a comma.
+    triples: [[u8; 4]; 1000],
 }
 
-const SMALL: usize = 4096;
-static NUMBERS: [Piece; SMALL] = {
-    let mut table = [Piece(0); SMALL];
+static TABLES: Tables = {
+    let mut tables = Tables { numbers: [b',' as u64; SMALL], lengths: [1; SMALL], triples: [*b"000,"; 1000] };
     let mut value = 0;
     while value < SMALL {
-        table[value] = Piece::number(value);
+        let mut rest = value;
+        while tables.lengths[value] == 1 || rest > 0 {
+            tables.numbers[value] = tables.numbers[value] << 8 | (b'0' as u64 + (rest % 10) as u64);
+            tables.lengths[value] += 1;
+            rest /= 10;
+        }
+        if value < 1000 {
+            tables.triples[value][0] += (value / 100) as u8;
+            tables.triples[value][1] += (value / 10 % 10) as u8;
+            tables.triples[value][2] += (value % 10) as u8;
+        }
         value += 1;
     }
-    table
-};
-
-/// Three digits with leading zeros, and a comma.
-static TRIPLES: [[u8; 4]; 1000] = {
-    let mut table = [*b"000,"; 1000];
-    let mut value = 0;
-    while value < 1000 {
-        table[value][0] += (value / 100) as u8;
-        table[value][1] += (value / 10 % 10) as u8;
-        table[value][2] += (value % 10) as u8;
-        value += 1;
-    }
-    table
+    tables
 };
 
 /// Remembers the thousands of the last time that was written, as the next one usually shares them.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Clock {
     base: i64,
     digits: [u8; 16],
@@ -104,14 +96,16 @@ impl Line<'_> {
     #[inline(always)]
     pub fn number(&mut self, value: impl Into<i64>) {
         let value: i64 = value.into();
-        let length = match NUMBERS.get(value as usize) {
-            Some(piece) => {
-                self.bytes[self.length..][..8].copy_from_slice(&piece.0.to_le_bytes());
-                (piece.0 >> 56) as u8
-            }
-            None => spell_into(&mut self.bytes[self.length..], value),
-        };
-        self.length += usize::from(length);
+        match usize::try_from(value) {
+            Ok(small @ ..SMALL) => self.small(small),
+            _ => self.length += usize::from(spell_into(&mut self.bytes[self.length..], value)),
+        }
+    }
+
+    /// The same, for one that is known to be below [`SMALL`].
+    #[inline(always)]
+    pub fn small(&mut self, value: usize) {
+        self.store(TABLES.numbers[value % SMALL].to_le_bytes(), TABLES.lengths[value % SMALL]);
     }
 
     /// Appends any unsigned number and a comma.
@@ -123,14 +117,22 @@ impl Line<'_> {
     /// As [`Self::number`], for one of a series of times.
     #[inline(always)]
     pub fn time(&mut self, clock: &mut Clock, time: i64) {
-        if time < 1000 {
-            return self.number(time);
-        }
-        if (time - clock.base) as u64 >= 1000 {
+        if let Some(since) = clock.since(time) {
+            self.near_time(clock, since);
+        } else if !(1000..i64::MAX / 2).contains(&time) {
+            // From a higher base, the difference to a negative time could wrap round to a small one.
+            self.number(time);
+        } else {
             *clock = Clock::at(time);
+            self.near_time(clock, (time % 1000) as usize);
         }
+    }
+
+    /// The same, with what [`Clock::since`] gave.
+    #[inline(always)]
+    pub fn near_time(&mut self, clock: &Clock, since: usize) {
         self.store(clock.digits, clock.length);
-        self.store(TRIPLES[(time - clock.base) as usize], 4);
+        self.store(TABLES.triples[since], 4);
     }
 
     /// Ends a row.
@@ -141,13 +143,25 @@ impl Line<'_> {
 
     /// Replaces the comma after the last number with `text`.
     #[inline(always)]
-    fn close<const N: usize>(&mut self, text: &[u8; N]) {
+    pub fn close<const N: usize>(&mut self, text: &[u8; N]) {
         self.length -= 1;
         self.text(text);
     }
 }
 
+impl Default for Clock {
+    fn default() -> Self {
+        Self::at(1000)
+    }
+}
+
 impl Clock {
+    /// The last three digits of a time that shares the others.
+    #[inline(always)]
+    pub fn since(&self, time: i64) -> Option<usize> {
+        Some(time.wrapping_sub(self.base) as usize).filter(|&since| since < 1000)
+    }
+
     #[cold]
     fn at(time: i64) -> Self {
         let (bytes, length) = spell(time / 1000);
@@ -226,6 +240,26 @@ impl<W: Write> Text<W> {
             fill(&mut line, item);
         }
         self.length = line.length;
+    }
+
+    /// As [`Self::lines`], until `fill` declines an item or the chunk is full. Returns the items that are left.
+    ///
+    /// If `fill` calls nothing, this loop keeps all it needs in registers, and is a third faster.
+    #[inline(always)]
+    pub fn usual_lines<'a, T>(
+        &mut self,
+        mut items: &'a [T],
+        mut fill: impl FnMut(&mut Line<'_>, &T) -> Option<()>,
+    ) -> &'a [T] {
+        let mut line = Line { bytes: &mut self.buffer, length: self.length };
+        while let [item, later @ ..] = items
+            && line.length <= CHUNK
+            && fill(&mut line, item).is_some()
+        {
+            items = later;
+        }
+        self.length = line.length;
+        items
     }
 
     /// Appends a list of numbers for each record, each list followed by a comma.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use att_model::{BlockStore, CodeTable, Instruction, PackedList, PackedPart, Result, StateSpan, Wave};
 
 use crate::RowCost;
-use crate::write::text::{Clock, Ending, Text};
+use crate::write::text::{Clock, Ending, SMALL, Text};
 use crate::write::waitcnt::{Counters, Effect};
 
 /// All that one instruction needs of its row of the code table, in one cache line.
@@ -16,8 +16,9 @@ struct Row {
     cost: RowCost,
     /// Its id as text.
     ending: Ending,
-    /// Its place among the effects.
-    effect: Option<u32>,
+    /// Its place among the effects, if it has one.
+    effect: u32,
+    has_effect: bool,
 }
 
 /// Formats the waves of one dispatch, on one thread, and sums their costs.
@@ -32,11 +33,10 @@ impl Formatter {
     /// Takes up the rows that were added to `code`.
     pub fn catch_up(&mut self, code: &CodeTable, gfxip: u8) {
         for row in code.rows.iter().skip(self.rows.len()) {
-            let effect = Effect::of(&row.text, gfxip).map(|effect| {
-                self.effects.push((row.id, effect));
-                self.effects.len() as u32 - 1
-            });
-            self.rows.push(Row { cost: RowCost::default(), ending: Ending::new(row.id), effect });
+            let (ending, effect) = (Ending::new(row.id), self.effects.len() as u32);
+            self.effects.extend(Effect::of(&row.text, gfxip).map(|effect| (row.id, effect)));
+            let has_effect = self.effects.len() as u32 > effect;
+            self.rows.push(Row { cost: RowCost::default(), ending, effect, has_effect });
         }
     }
 
@@ -112,7 +112,6 @@ fn count_instructions(instructions: &[Instruction], mut busy_until: i64, rows: &
 }
 
 /// Also does the work of [`count_instructions`] and lists the effects, which saves two more passes.
-#[inline(never)]
 fn format_instructions(
     text: &mut Text<impl Write>,
     instructions: &[Instruction],
@@ -120,30 +119,74 @@ fn format_instructions(
     rows: &mut [Row],
     effects: &mut Vec<u32>,
 ) -> i64 {
-    let mut clock = Clock::default();
-    text.lines(instructions, |line, &instruction| {
-        line.text(b"[");
-        line.time(&mut clock, instruction.time);
-        line.number(instruction.category.0);
-        line.number(instruction.stall);
-        line.number(instruction.duration);
-        // An instruction without a PC gets id 0, which is a label or no row.
-        let Some(row) = rows.get_mut(instruction.code.0 as usize) else { return line.text(b"0],") };
-        line.end(&row.ending);
-        row.cost.add_instruction(&instruction, &mut busy_until);
-        if let Some(effect) = row.effect {
-            effects.push(effect);
+    let (mut clock, mut found) = (Clock::default(), [0; _]);
+    for mut rest in instructions.chunks(u8::MAX.into()) {
+        loop {
+            effects.extend_from_slice(format_usual(text, &mut rest, clock, &mut busy_until, rows, &mut found));
+            let Some(instruction) = rest.split_off_first() else { break };
+            text.lines([instruction], |line, instruction| {
+                line.text(b"[");
+                line.time(&mut clock, instruction.time);
+                line.number(instruction.category.0);
+                line.number(instruction.stall);
+                line.number(instruction.duration);
+                // An instruction without a PC gets id 0, which is a label or no row.
+                let Some(row) = rows.get_mut(instruction.code.0 as usize) else { return line.text(b"0],") };
+                line.end(&row.ending);
+                row.cost.add_instruction(instruction, &mut busy_until);
+                effects.extend(row.has_effect.then_some(row.effect));
+            });
         }
-    });
+    }
     busy_until
 }
 
+/// Takes instructions for as long as all their numbers are in tables. Returns their effects.
 #[inline(never)]
-fn format_states(text: &mut Text<impl Write>, states: &[StateSpan]) {
-    text.rows(states, |line, span| {
-        line.number(span.state.0);
-        line.number(span.duration);
+fn format_usual<'a>(
+    text: &mut Text<impl Write>,
+    instructions: &mut &[Instruction],
+    clock: Clock,
+    busy_until: &mut i64,
+    rows: &mut [Row],
+    effects: &'a mut [u32; 256],
+) -> &'a [u32] {
+    let (mut busy, mut count) = (*busy_until, 0_u8);
+    *instructions = text.usual_lines(instructions, |line, instruction| {
+        att_model::prefetch_after(std::slice::from_ref(instruction), 0);
+        let (stall, duration) = (instruction.stall as usize, instruction.duration as usize);
+        let (since, row) = (clock.since(instruction.time)?, rows.get_mut(instruction.code.0 as usize)?);
+        (stall | duration < SMALL).then(|| {
+            row.cost.add_instruction(instruction, &mut busy);
+            effects[usize::from(count)] = row.effect;
+            count = count.wrapping_add(row.has_effect.into());
+            line.text(b"[");
+            line.near_time(&clock, since);
+            line.small(instruction.category.0.into());
+            line.small(stall);
+            line.small(duration);
+            line.end(&row.ending);
+        })
     });
+    *busy_until = busy;
+    &effects[..usize::from(count)]
+}
+
+#[inline(never)]
+fn format_states(text: &mut Text<impl Write>, mut states: &[StateSpan]) {
+    while let Some(unusual) = states.split_off(..1) {
+        text.rows(unusual, |line, span| {
+            line.number(span.state.0);
+            line.number(span.duration);
+        });
+        states = text.usual_lines(states, |line, &StateSpan { state, duration }| {
+            (state.0 < 10 && (duration as usize) < SMALL).then(|| {
+                line.text(&[b'[', b'0' + state.0, b',']);
+                line.small(duration as usize);
+                line.close(b"],");
+            })
+        });
+    }
 }
 
 #[inline(never)]

@@ -120,6 +120,10 @@ impl Sink<'_, '_> {
 }
 
 impl EngineSink for Sink<'_, '_> {
+    fn needs_states(&self) -> bool {
+        !self.options.wave_files.is_none()
+    }
+
     fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]) {
         self.options.progress.instructions.fetch_add(instructions.len() as u64, Relaxed);
         self.packed.instructions.extend(instructions, self.store);
@@ -211,6 +215,7 @@ fn write_waves<'a>(
     // Two threads are kept busy by an engine and the writing of its waves. Splitting the reading costs some CPU
     // time, so it pays only where there are more.
     let more_threads = (options.threads() / parts.clone().count().max(1)).saturating_sub(2);
+    let more_threads = std::env::var("MT").map_or(more_threads, |v| v.parse().unwrap());
     let write_engine = |pending: &'a PendingBundle,
                         position: usize,
                         jobs: &JobQueue<'_, Job<'a>>,
@@ -248,10 +253,7 @@ fn write_waves<'a>(
             &|position, collector| write_engine(pending, position, jobs, collector),
         ),
     };
-    let limit = match &options.wave_files {
-        WaveFiles::Only(patterns) if patterns.is_empty() => QUEUED_FOR_COUNTING,
-        _ => QUEUED_INSTRUCTIONS,
-    };
+    let limit = if options.wave_files.is_none() { QUEUED_FOR_COUNTING } else { QUEUED_INSTRUCTIONS };
     threads::run(options.threads(), parts, write_part, limit, |job| match job {
         Job::Wave(bundle, code, wave, packed) => {
             bundle.add_wave(&code, &wave, *packed, options.wave_files.includes(wave.key))?;

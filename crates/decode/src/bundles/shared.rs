@@ -26,6 +26,10 @@ pub(super) type WriteEngine<'a> =
 pub(super) struct Both<'a, 'c, S>(pub &'a mut S, pub Option<&'a mut Collector<'c>>);
 
 impl<S: EngineSink> EngineSink for Both<'_, '_, S> {
+    fn needs_states(&self) -> bool {
+        self.0.needs_states() || self.1.as_ref().is_some_and(|collector| collector.needs_states())
+    }
+
     fn piece(&mut self, instructions: &[Instruction], states: &[StateSpan]) {
         self.1.iter_mut().for_each(|collector| collector.piece(instructions, states));
         self.0.piece(instructions, states);

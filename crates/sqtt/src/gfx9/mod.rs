@@ -130,7 +130,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
             if token.kind() == token::ISSUE {
                 self.issue(bulk.time, token.0);
             } else {
-                self.instruction(bulk.time, token.0).map_err(|Damaged| bulk.offset as usize)?;
+                self.instruction(bulk.time, token.0).map_err(|Damaged| 2 * bulk.offset as usize)?;
             }
         }
         Ok(())

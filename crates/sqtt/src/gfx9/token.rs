@@ -39,7 +39,7 @@ pub(crate) struct Token(pub u64);
 
 impl Token {
     #[inline]
-    pub fn kind(self) -> u64 {
+    pub const fn kind(self) -> u64 {
         self.0 & 15
     }
 
@@ -50,7 +50,7 @@ impl Token {
 
     /// The cycles since the token before it.
     #[inline]
-    pub fn delta(self) -> i64 {
+    pub const fn delta(self) -> i64 {
         let mask = if self.kind() == MISC { 0xFF } else { 1 };
         ISSUE_CYCLES * (self.0 >> 4 & mask) as i64
     }
@@ -106,66 +106,110 @@ impl<'a> Tokens<'a> {
 pub(super) struct BulkToken {
     pub time: i64,
     pub head: u32,
-    /// From where the reading began.
+    /// In words, from where the reading began.
     pub offset: u32,
 }
 
-/// The bytes that are read in bulk at a time.
-const WINDOW: usize = 512;
-
-/// Room for the tokens of a window.
-pub(super) type Block = [BulkToken; WINDOW / 2];
-
-/// For each type, the bits that end a bulk read if one is set, and the bits of its delta.
-const BULK_MASKS: [(u32, u32); 16] = {
-    let mut masks = [(0xF, 0); 16];
-    masks[MISC as usize] = (0xE000, 0xFF0);
-    masks[INST as usize] = (0, 0x10);
-    masks[ISSUE as usize] = (0, 0x10);
-    masks
+/// The cycles that a bulk token adds, by its low twelve bits.
+static DELTAS: [u16; 4096] = {
+    let (mut deltas, mut head) = ([0; 4096], 0);
+    while head < deltas.len() {
+        deltas[head] = Token(head as u64).delta() as u16;
+        head += 1;
+    }
+    deltas
 };
 
-impl Tokens<'_> {
+/// The 16-bit words whose tokens are found at once.
+const WORDS: usize = 64;
+/// Those words, and one more for a token that starts in the last.
+type Window = [u8; 2 * WORDS + 2];
+
+const MOST_BULK_BYTES: usize = 1024;
+
+/// Room for the tokens of a few windows.
+pub(super) type Block = [BulkToken; 4 * WORDS];
+
+/// Whether it would start an ISSUE token, an INST token, or a MISC token that only carries time.
+#[inline(always)]
+fn is_bulk(word: u16) -> bool {
+    let kind = u64::from(word % 16);
+    (kind == ISSUE) | (kind == INST) | (word & 0xE00F == 0)
+}
+
+/// The bulk tokens that a window begins with.
+struct BulkRun {
+    /// A bit for each word that starts one.
+    starts: u64,
+    bytes: usize,
+    /// Another kind of token follows.
+    is_last: bool,
+}
+
+impl BulkRun {
+    /// Going from token to token, each load would wait for the last. So all words are looked at side by side.
+    #[inline(always)]
+    fn of(window: &Window) -> Self {
+        const EVEN: u64 = 0x5555_5555_5555_5555;
+        let (mut is_other, mut is_odd) = ([0; WORDS], [0; WORDS]);
+        for (index, &word) in window.as_chunks().0[..WORDS].iter().enumerate() {
+            let word = u16::from_le_bytes(word);
+            (is_other[index], is_odd[index]) = (u8::from(!is_bulk(word)), word as u8 & 1);
+        }
+        let (other, odd) = (bits::gather(&is_other), bits::gather(&is_odd));
+        // An ISSUE token is odd and has two words; the others are even and have one. So in a run of odd words, and the
+        // word after it, every second one is a second half. The sum clears the runs that begin at an odd place.
+        let runs_from_even = odd.wrapping_add(odd & !(odd << 1) & !EVEN);
+        let starts = !((EVEN ^ runs_from_even << 1) & odd << 1);
+        match starts & other {
+            0 => Self { starts, bytes: 2 * (WORDS + ((starts & odd) >> (WORDS - 1)) as usize), is_last: false },
+            stops => {
+                let words = stops.trailing_zeros();
+                Self { starts: starts & ((1 << words) - 1), bytes: 2 * words as usize, is_last: true }
+            }
+        }
+    }
+}
+
+impl<'a> Tokens<'a> {
+    /// The bytes ahead, if they begin with a bulk token and are not near the end.
+    #[inline(always)]
+    fn window(&self) -> Option<&'a Window> {
+        let window: &Window = self.bytes.get(self.position..self.used)?.first_chunk()?;
+        is_bulk(u16::from_le_bytes([window[0], window[1]])).then_some(window)
+    }
+
     /// Reads ISSUE, INST and plain time tokens in bulk, and stops at any other, or near the end.
     ///
     /// The three come in no order that could be predicted, so this loop does not branch on them.
     #[inline(never)]
     pub fn read_ahead<'b>(&mut self, clock: &mut i64, block: &'b mut Block) -> &'b [BulkToken] {
-        let rest = self.bytes.get(self.position..self.used);
-        let Some(window) = rest.and_then(<[u8]>::first_chunk::<{ WINDOW + 4 }>) else { return &[] };
-        let (mut offset, mut time, mut len) = (0, *clock, 0);
-        while offset < WINDOW {
-            let head = u32::from_le_bytes(bits::load(window, offset));
-            let (stop, delta) = BULK_MASKS[head as usize % 16];
-            if head & stop != 0 {
+        let (first, mut time, mut len) = (self.position, *clock, 0);
+        while len + WORDS <= block.len()
+            && let Some(window) = self.window()
+        {
+            let (run, passed) = (BulkRun::of(window), self.position - first);
+            for word in bits::ones(run.starts) {
+                let head = u32::from_le_bytes(bits::load(window, 2 * word));
+                time += i64::from(DELTAS[head as usize % DELTAS.len()]);
+                block[len % block.len()] = BulkToken { time, head, offset: (passed / 2 + word) as u32 };
+                // MISC is the only one of the three without bit 3.
+                len += usize::from(head.flag(3));
+            }
+            self.position += run.bytes;
+            // Padding is passed faster outside, and would overflow the offsets.
+            if run.is_last || passed > MOST_BULK_BYTES {
                 break;
             }
-            time += i64::from((head & delta) >> 2);
-            block[len % block.len()] = BulkToken { time, head, offset: offset as u32 };
-            // MISC is the only one of the three without bit 3, and ISSUE the only odd one.
-            len += head.field(3..=3) as usize;
-            offset += 2 + 2 * head.field(0..=0) as usize;
         }
-        self.position += offset;
         *clock = time;
         &block[..len]
     }
 
-    /// Passes over ISSUE, INST and MISC tokens, and stops at any other, at padding, or near the end.
+    /// Passes over the tokens that [`Self::read_ahead`] would read.
     pub fn skip_bulk(&mut self) {
-        const BULK: u32 = 1 << MISC | 1 << INST | 1 << ISSUE;
-        while let Some(window) =
-            self.bytes.get(self.position..self.used).and_then(<[u8]>::first_chunk::<{ WINDOW + 4 }>)
-        {
-            let mut offset = 0;
-            while offset < WINDOW {
-                let head = u16::from_le_bytes(bits::load(window, offset));
-                if head == 0 || BULK >> (head % 16) & 1 == 0 {
-                    return self.position += offset;
-                }
-                offset += 2 + 2 * usize::from(head % 2);
-            }
-            self.position += offset;
+        while let Some(window) = self.window() {
+            self.position += BulkRun::of(window).bytes;
         }
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct OpenWave {
 
 impl OpenWave {
     pub fn new(unstitched: UnstitchedWave) -> Self {
-        let state = OpenState::new(WaveState::IDLE, unstitched.wave.begin);
+        let state = OpenState::new(unstitched.wave.begin, unstitched.with_states);
         let (pending, stalls) = Default::default();
         Self { unstitched, trap_state: TrapState::Active, state, pending, stalls, newest: [NONE; 32] }
     }
@@ -76,11 +76,7 @@ impl OpenWave {
         };
         let cycles = time + ISSUE_CYCLES - start;
         self.push(start, cycles as i32, stall(cycles), Category::IMMED);
-        let timeline = &mut self.unstitched.wave.timeline;
-        self.state.known_until = self.state.known_until.max(start);
-        self.state.flush(timeline);
-        timeline.push(StateSpan { state: WaveState::WAIT, duration: cycles as i32 });
-        self.state = OpenState::new(WaveState::EXEC, time + ISSUE_CYCLES);
+        self.state.wait(&mut self.unstitched.wave.timeline, start, time + ISSUE_CYCLES);
     }
 
     /// Takes an INST token. `phase` is shared by all waves, and tells when such tokens are due.

@@ -4,12 +4,12 @@ pub(crate) mod layout;
 mod ops;
 mod realtime;
 mod reorder;
+mod scan;
 mod slots;
 mod token;
 mod wave;
 
 use std::hint::{cold_path, select_unpredictable};
-use std::ops::ControlFlow::{self, Continue};
 
 use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
@@ -17,6 +17,7 @@ use self::layout::{INIT_DISPATCH, Kind};
 use self::ops::{Action, Ops};
 use self::realtime::RealtimeLog;
 use self::reorder::{ReorderBuffer, Token};
+use self::scan::Note;
 use self::slots::{WaveSlots, WaveStart, location};
 use self::token::Tokens;
 use self::wave::OpenWave;
@@ -26,9 +27,6 @@ use crate::markers::{Marker, Markers, USERDATA_2};
 use crate::queue::Queue;
 use crate::registers::{Registers, TRACE_ENABLE};
 use crate::{Header, Outcome};
-
-/// The clock wraps here, after 18 years at 2 GHz, so that no sum of times can overflow.
-const CLOCK_MASK: i64 = (1 << 60) - 1;
 
 pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outcome: &mut Outcome) -> Flow {
     out.send(Record::GfxIp(header.gfxip))?;
@@ -41,13 +39,13 @@ pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outco
 
 pub(crate) fn scan_markers(bytes: &[u8], gfxip: u8, markers: &mut Markers) {
     match gfxip {
-        10 => scan::<10>(bytes, markers),
-        11 => scan::<11>(bytes, markers),
-        _ => scan::<12>(bytes, markers),
+        10 => read_markers::<10>(bytes, markers),
+        11 => read_markers::<11>(bytes, markers),
+        _ => read_markers::<12>(bytes, markers),
     }
 }
 
-fn scan<const GFXIP: u8>(bytes: &[u8], markers: &mut Markers) {
+fn read_markers<const GFXIP: u8>(bytes: &[u8], markers: &mut Markers) {
     let mut tokens = Tokens::<GFXIP>::new(bytes, bytes.len());
     let mut skipped = ReorderBuffer::new();
     while let Some(write) = next_register_write(&mut tokens, &mut skipped) {
@@ -135,72 +133,28 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         }
     }
 
-    /// Each round reads one token of any type and then short ones in bulk, and applies those that are in order.
     fn run(mut self, bytes: &[u8], outcome: &mut Outcome) -> Flow {
-        let (mut tokens, mut buffer) =
-            (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), ReorderBuffer::new());
-        let mut in_tail = false;
-        while let Some(token) = tokens.next() {
-            // For the same results as AMD's decoder, the buffer is emptied on entering the tail, and
-            // within it whenever it holds two different times.
-            if !in_tail && tokens.in_tail() {
-                in_tail = true;
-                self.apply_first(buffer.len, &mut buffer)?;
+        let (tokens, on_own_thread) = (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), self.out.more_threads() > 1);
+        scan::scan(tokens, on_own_thread, &mut |tokens, note| {
+            self.apply_all(tokens)?;
+            match note {
+                Note::Reached(offset) => self.out.progress(offset, self.slots.newest.iter_mut().flatten()),
+                Note::PacketsLost => (self.unreported_loss, self.data_lost) = (true, true),
+                Note::Realtime(reading, merges) => self.realtime.add(reading, merges, self.out)?,
+                Note::End { was_cut } => outcome.cut_token = was_cut,
             }
-            match token.kind {
-                Kind::Time => {}
-                Kind::Timestamp => tokens.clock = self.timestamp(token, in_tail)?,
-                _ => buffer.push(token),
-            }
-            tokens.read_ahead(&mut buffer);
-            let in_order = buffer.in_order();
-            self.apply_first(if in_tail && in_order > 0 { buffer.len } else { in_order }, &mut buffer)?;
-            self.out.progress(tokens.offset(), self.slots.newest.iter_mut().flatten());
-        }
-        // Unless it ends on buffered tokens, AMD's decoder reads one more: an inert one at time 0.
-        let is_drained = GFXIP == 12 || in_tail && buffer.len == 0;
-        self.apply_first(buffer.len, &mut buffer)?;
-        if is_drained {
-            self.inert(0)?;
-        }
-        outcome.cut_token = tokens.was_cut();
+            Flow::Continue(())
+        })?;
         outcome.unknown_tokens = self.unknown_tokens;
         self.finish()
     }
 
     #[inline(never)]
-    fn apply_first(&mut self, count: usize, buffer: &mut ReorderBuffer<GFXIP>) -> Flow {
-        for token in &buffer.tokens[..count] {
+    fn apply_all(&mut self, tokens: &[Token]) -> Flow {
+        for token in tokens {
             self.apply(token)?;
         }
-        buffer.remove_first(count);
         Flow::Continue(())
-    }
-
-    /// A TIMESTAMP either advances the shader clock, maybe over lost packets, or reads the constant-rate one.
-    /// Returns the shader clock after it.
-    #[inline(never)]
-    fn timestamp(&mut self, token: Token, in_tail: bool) -> ControlFlow<(), i64> {
-        let word = token.word;
-        let (value, is_realtime, is_loss) = match GFXIP {
-            // gfx10 has a bit for each of the two meanings.
-            10 if word.flag(14) == word.flag(15) => return Continue(token.time),
-            10 => (word.field(16..=63), word.flag(15), false),
-            11 => (word.field(12..=47), word.flag(9), word.flag(8)),
-            _ => (word.field(12..=63), word.flag(7), word.flag(8)),
-        };
-        if !is_realtime {
-            self.unreported_loss |= is_loss;
-            self.data_lost |= is_loss;
-            return Continue((token.time + value as i64) & CLOCK_MASK);
-        }
-        if !is_loss && value != 0 {
-            // As in AMD's decoder.
-            let merges = if GFXIP == 12 { !in_tail } else { in_tail };
-            let reading = Realtime { shader_clock: token.time, realtime_clock: value };
-            self.realtime.add(reading, merges, self.out)?;
-        }
-        Continue(token.time)
     }
 
     #[inline(always)]

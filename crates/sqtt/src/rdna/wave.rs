@@ -22,7 +22,7 @@ pub(super) struct OpenWave {
 impl OpenWave {
     pub fn new(unstitched: UnstitchedWave) -> Self {
         Self {
-            state: OpenState::new(WaveState::IDLE, unstitched.wave.begin),
+            state: OpenState::new(unstitched.wave.begin, unstitched.with_states),
             unstitched,
             suspended: false,
             in_barrier: false,

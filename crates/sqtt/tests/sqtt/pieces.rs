@@ -14,7 +14,7 @@ const ROUNDS: i64 = 12_000;
 const UNREADABLE: u64 = 0x4000;
 
 fn resources(store: &Arc<BlockStore>, more_threads: usize) -> Resources<'_> {
-    Resources { store, most_unpacked: 40_000, more_threads, on_progress: &|_| {} }
+    Resources { store, most_unpacked: 40_000, more_threads, with_states: true, on_progress: &|_| {} }
 }
 
 /// Returns the whole decoding.

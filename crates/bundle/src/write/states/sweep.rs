@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::write::spill::{Appender, Spill, Spilled, put_varint, take_varint};
-use crate::write::text::{Clock, Text};
+use crate::write::text::{Clock, SMALL, Text};
 
 /// Cycles per step of the sweep: its counts stay in the first-level cache.
 const WINDOW: usize = 1 << 12;
@@ -54,7 +54,7 @@ impl Sweep {
     /// Writes the count at each distinct time, in whole windows before `horizon`.
     pub fn advance(&mut self, changes: &Spilled, horizon: i64) -> io::Result<()> {
         let mut window = Window { base: 0, sums: [0; WINDOW], touched: [0; WINDOW] };
-        let (mut list, mut new_steps) = ([0; WINDOW], Vec::new());
+        let (mut list, mut new_steps) = ([0; _], Vec::new());
         while let Some(base) = self.next_time().filter(|base| base + WINDOW as i64 <= horizon) {
             (window.base, self.reached) = (base, base + WINDOW as i64);
             while let Some(&Reverse((origin, start, end))) = self.waiting.peek()
@@ -68,7 +68,9 @@ impl Sweep {
                 let rest = window.add(cursor.resumed(changes));
                 rest.map(|rest| *cursor = rest.parked(cursor.rest.end)).is_some()
             });
-            self.write_counts(&mut window, &mut list, &mut new_steps);
+            let touched = window.take_touched(&mut list);
+            self.count = write_counts(&mut self.text, self.count, &mut window.sums, touched);
+            self.last_time = list_steps(self.last_time, base, touched, &mut new_steps);
             if self.steps.len() % Spilled::RESIDENT + new_steps.len() >= Spilled::RESIDENT {
                 changes.release_pages();
             }
@@ -81,18 +83,6 @@ impl Sweep {
     fn next_time(&self) -> Option<i64> {
         let origin = self.waiting.peek().map(|&Reverse((origin, ..))| origin);
         self.active.iter().map(|cursor| cursor.time).chain(origin).min()
-    }
-
-    #[inline(never)]
-    fn write_counts(&mut self, window: &mut Window, list: &mut [u16; WINDOW], steps: &mut Vec<u8>) {
-        let (mut count, mut last_time) = (self.count, self.last_time);
-        self.text.lines(window.take_touched(list), |line, &at| {
-            count += std::mem::take(&mut window.sums[usize::from(at) % WINDOW]);
-            line.number(count);
-            let time = window.base + i64::from(at);
-            put_varint(steps, (time - std::mem::replace(&mut last_time, time)) as u64);
-        });
-        (self.count, self.last_time) = (count, last_time);
     }
 
     /// Writes the rest of the file.
@@ -154,33 +144,91 @@ impl Window {
         Some(cursor)
     }
 
-    /// Lists the touched cycles in `list`, and forgets them.
-    fn take_touched<'a>(&mut self, list: &'a mut [u16; WINDOW]) -> &'a [u16] {
+    /// Lists the touched cycles in `list`, and forgets them. Eight are looked at in a step, without a branch.
+    #[inline(never)]
+    fn take_touched<'a>(&mut self, list: &'a mut [u16; WINDOW + 8]) -> &'a [u16] {
         /// Multiplying by this gathers the low bits of eight bytes in the top byte.
         const GATHER: u64 = 0x0102_0408_1020_4080;
         let mut length = 0;
-        for (first, group) in (0..).step_by(64).zip(self.touched.as_chunks::<64>().0) {
-            let bytes =
-                group.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word).wrapping_mul(GATHER) >> 56);
-            let mut bits = bytes.rfold(0, |bits, byte| bits << 8 | byte);
-            while bits != 0 {
-                list[length % WINDOW] = first + bits.trailing_zeros() as u16;
-                (bits, length) = (bits & (bits - 1), length + 1);
+        for (first, group) in (0..).step_by(64).zip(self.touched.as_chunks_mut::<64>().0) {
+            let words: [u64; 8] = std::array::from_fn(|word| u64::from_le_bytes(group.as_chunks().0[word]));
+            if words.iter().fold(0, |any, word| any | word) == 0 {
+                continue;
+            }
+            *group = [0; _];
+            for (first, word) in (first..).step_by(8).zip(words) {
+                let (places, count) = &SET_BITS[(word.wrapping_mul(GATHER) >> 56) as usize];
+                list[length.min(WINDOW)..][..8].copy_from_slice(&places.map(|place| first + place));
+                length += usize::from(*count);
             }
         }
-        self.touched.fill(0);
         &list[..length]
     }
+}
+
+/// For each byte, the places of its set bits, and how many they are.
+static SET_BITS: [([u16; 8], u8); 256] = {
+    let (mut table, mut byte) = ([([0; 8], 0); 256], 0_usize);
+    while byte < 256 {
+        let ((places, count), mut rest) = (&mut table[byte], byte);
+        while rest != 0 {
+            places[*count as usize] = rest.trailing_zeros() as u16;
+            (*count, rest) = (*count + 1, rest & (rest - 1));
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Writes the count after each touched cycle, and returns the last. It clears their sums.
+#[inline(never)]
+fn write_counts(text: &mut Text<impl Write>, mut count: i32, sums: &mut [i32; WINDOW], mut touched: &[u16]) -> i32 {
+    while let Some(&at) = touched.split_off_first() {
+        count += std::mem::take(&mut sums[usize::from(at)]);
+        text.lines([count], |line, count| line.number(count));
+        touched = text.usual_lines(touched, |line, &at| {
+            let sum = &mut sums[usize::from(at) % WINDOW];
+            (((count + *sum) as usize) < SMALL).then(|| {
+                count += std::mem::take(sum);
+                line.small(count as usize);
+            })
+        });
+    }
+    count
+}
+
+/// Adds the cycles from each time to the next, and returns the last time.
+#[inline(never)]
+fn list_steps(last_time: i64, base: i64, touched: &[u16], steps: &mut Vec<u8>) -> i64 {
+    let (Some(&first), Some(&last)) = (touched.first(), touched.last()) else { return last_time };
+    put_varint(steps, (base + i64::from(first) - last_time) as u64);
+    for (earlier, later) in touched.chunks(64).zip(touched[1..].chunks(64)) {
+        let differences = later.iter().zip(earlier).map(|(later, earlier)| later - earlier);
+        // Both passes of the usual case are vectorised.
+        if differences.clone().fold(0, |any, step| any | step) < 0x80 {
+            steps.extend(differences.map(|step| step as u8));
+        } else {
+            differences.for_each(|step| put_varint(steps, step.into()));
+        }
+    }
+    base + i64::from(last)
 }
 
 #[inline(never)]
 fn write_times(steps: &Spilled, text: &mut Text<impl Write>) {
     let (mut time, mut clock, mut rest) = (0, Clock::default(), &steps[..]);
     while !rest.is_empty() {
-        text.lines(std::iter::from_fn(|| take_varint(&mut rest)).take(Spilled::RESIDENT), |line, step| {
-            time += step as i64;
-            line.time(&mut clock, time);
-        });
+        let release_at = rest.len().saturating_sub(Spilled::RESIDENT);
+        while rest.len() > release_at {
+            time += take_varint(&mut rest).expect("a whole step") as i64;
+            text.lines([time], |line, time| line.time(&mut clock, time));
+            rest = text.usual_lines(rest, |line, &step| {
+                let since = clock.since(time + i64::from(step)).filter(|_| step < 0x80)?;
+                time += i64::from(step);
+                line.near_time(&clock, since);
+                Some(())
+            });
+        }
         steps.release_pages();
     }
 }
