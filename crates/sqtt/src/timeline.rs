@@ -28,7 +28,7 @@ impl OpenState {
     }
 
     /// Changes the state. Time never runs backwards: an earlier change only renames what is not known yet.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, timeline: &mut Vec<StateSpan>, state: WaveState, time: i64) {
         self.known_until = self.known_until.max(time);
         if timeline.len() < self.most_states && state != self.current {
@@ -38,7 +38,7 @@ impl OpenState {
     }
 
     /// Adds a wait, whose end may lie before what is known. The wave runs from then on.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&mut self, timeline: &mut Vec<StateSpan>, start: i64, end: i64) {
         if timeline.len() < self.most_states {
             self.known_until = self.known_until.max(start);
@@ -49,7 +49,7 @@ impl OpenState {
     }
 
     /// Adds what is known to the timeline.
-    #[inline]
+    #[inline(always)]
     pub fn flush(&mut self, timeline: &mut Vec<StateSpan>) {
         if self.known_until > self.start {
             let duration = (self.known_until - self.start) as i32;

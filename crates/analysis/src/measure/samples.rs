@@ -48,6 +48,8 @@ pub(crate) struct Samples {
     size: usize,
     /// The lowest key that was dropped.
     pub dropped: Option<u64>,
+    /// The list of the sample that was dropped last. Most samples are dropped again, and fresh memory is slow.
+    spare: Vec<Instruction>,
 }
 
 impl Samples {
@@ -62,8 +64,13 @@ impl Samples {
         }
         let mut budget = Cycles::default();
         timeline.slices.each(iteration.span, |_, cycles, charge| budget[charge.class()] += cycles);
-        let records =
-            timeline.records.to_vec(iteration.records.start as usize..iteration.records.end as usize);
+        let mut records = std::mem::take(&mut self.spare);
+        records.clear();
+        records.shrink_to(iteration.records.len());
+        records.reserve_exact(iteration.records.len());
+        for (_, stretch) in timeline.records.stretches(iteration.records.start as usize..iteration.records.end as usize) {
+            records.extend_from_slice(&stretch);
+        }
         self.size += records.len() + OVERHEAD;
         self.kept.insert(
             key,
@@ -80,7 +87,7 @@ impl Samples {
             && let Some((key, sample)) = self.kept.pop_last()
         {
             self.size -= sample.records.len() + OVERHEAD;
-            self.dropped = Some(key);
+            (self.dropped, self.spare) = (Some(key), sample.records);
         }
         Some(key)
     }

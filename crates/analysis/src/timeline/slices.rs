@@ -91,24 +91,32 @@ impl Slices {
     }
 
     /// As [`Self::each`], for spans that ascend: `position` remembers how far the last one got.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resume(&self, position: &mut usize, span: Span, mut visit: impl FnMut(i64, u64, Charge)) {
-        let mut start = span.start.max(self.begin);
-        for (first, stretch) in self.packed.stretches(*position..self.len()) {
-            for (offset, &packed) in stretch.iter().enumerate() {
-                let (end, charge) = self.unpack(packed);
-                let clipped = end.min(span.end);
-                if clipped > start {
-                    visit(clipped, (clipped - start) as u64, charge);
-                    start = clipped;
-                }
-                if end >= span.end {
-                    *position = first + offset;
-                    return;
-                }
+        // As cycles after `begin`, like the ends of the slices.
+        let after_begin = |time: i64| (time.max(self.begin) - self.begin) as u64;
+        let (mut start, last) = (after_begin(span.start), after_begin(span.end));
+        while *position < self.len() {
+            let stretch = self.packed.stretch(*position..self.len());
+            let mut rest = &stretch[..];
+            while let [packed, later @ ..] = rest
+                && packed >> END_SHIFT <= start.min(last.saturating_sub(1))
+            {
+                rest = later;
             }
+            while let &[packed, ref later @ ..] = rest {
+                let end = packed >> END_SHIFT;
+                if end >= last {
+                    if last > start {
+                        visit(span.end, last - start, self.unpack(packed).1);
+                    }
+                    return *position += stretch.len() - rest.len();
+                }
+                visit(self.begin + end as i64, end - start, self.unpack(packed).1);
+                (start, rest) = (end, later);
+            }
+            *position += stretch.len();
         }
-        *position = self.len();
     }
 }
 

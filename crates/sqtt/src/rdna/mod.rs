@@ -14,7 +14,7 @@ use std::hint::{cold_path, select_unpredictable};
 use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
 
 use self::layout::{INIT_DISPATCH, Kind};
-use self::ops::{Action, Ops};
+use self::ops::{Action, Op, Ops};
 use self::realtime::RealtimeLog;
 use self::reorder::{ReorderBuffer, Token};
 use self::scan::Note;
@@ -163,24 +163,27 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         if matches!(kind, Kind::Valu | Kind::Inst) {
             return self.instruction(time, head, kind == Kind::Inst);
         }
-        // Not rare, but this keeps the test above out of a jump table, which is predicted badly.
+        // Not rare, but this keeps the tests out of a jump table, which is predicted badly.
         cold_path();
-        match kind {
-            Kind::Ready => self.for_waves(head.dword(8..=23), |wave| wave.ready(time)),
-            Kind::Immediate => self.for_waves(1 << head.field(7..=11), |wave| wave.immediate(time)),
-            Kind::ImmediateMask => self.for_waves(head.dword(8..=23), |wave| wave.immediate(time)),
-            _ => return self.apply_rare(*token),
+        if kind == Kind::Ready {
+            for slot in bits::ones(head.dword(8..=23)) {
+                if let Some(wave) = &mut self.slots.newest[slot] {
+                    wave.ready(time);
+                }
+            }
+            return Flow::Continue(());
         }
-        Flow::Continue(())
-    }
-
-    #[inline(always)]
-    fn for_waves(&mut self, slots: u32, act: impl Fn(&mut OpenWave)) {
+        let slots = match kind {
+            Kind::Immediate => 1 << head.field(7..=11),
+            Kind::ImmediateMask => head.dword(8..=23),
+            _ => return self.apply_rare(*token),
+        };
         for slot in bits::ones(slots) {
             if let Some(wave) = &mut self.slots.newest[slot] {
-                act(wave);
+                wave.immediate(time);
             }
         }
+        Flow::Continue(())
     }
 
     /// INST and VALU tokens alternate at random, so they share one path.
@@ -189,15 +192,23 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         // Before gfx12, the slot and the opcode of an INST token lie one bit higher.
         let fields = if GFXIP == 12 { head } else { (head & 0xF_FFFF) >> u32::from(is_inst) };
         let op = self.ops.get(select_unpredictable(is_inst, fields.field(12..=19) as usize, Ops::VALU));
-        let slot = &mut self.slots.newest[fields.field(7..=11) as usize];
-        if op.action == Action::Issue {
-            slot.iter_mut().for_each(|wave| wave.instruction(time, op, is_inst));
-        } else if op.action == Action::OtherSimd {
+        let slot = fields.field(7..=11) as usize;
+        match &mut self.slots.newest[slot] {
+            Some(wave) if op.action == Action::Issue && wave.is_running() => wave.instruction(time, op, is_inst),
+            _ => return self.unusual_instruction(time, slot, *op, is_inst),
+        }
+        Flow::Continue(())
+    }
+
+    #[inline(never)]
+    fn unusual_instruction(&mut self, time: i64, slot: usize, op: Op, is_inst: bool) -> Flow {
+        if op.action == Action::OtherSimd {
             let wgp = self.header.target_cu;
             self.other_simd.push(OtherSimd { time, cycles: op.cycles, wgp, category: op.category });
             return self.out.flush_if_full(&mut self.other_simd, |batch| Record::OtherSimd(batch));
-        } else if let Some(wave) = slot {
-            wave.special_instruction(time, *op, GFXIP);
+        }
+        if let Some(wave) = &mut self.slots.newest[slot] {
+            wave.any_instruction(time, op, is_inst, GFXIP);
         }
         Flow::Continue(())
     }

@@ -38,7 +38,7 @@ impl OpenWave {
         !self.unstitched.wave.truncated
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, state: WaveState, time: i64) {
         self.state.enter(&mut self.unstitched.wave.timeline, state, time);
     }
@@ -100,24 +100,27 @@ impl OpenWave {
     }
 
     /// The wave could issue, but is not chosen.
-    #[inline]
+    #[inline(always)]
     pub fn ready(&mut self, time: i64) {
         self.see_token(time - 1);
         self.enter(WaveState::STALL, time);
     }
 
+    /// Whether a token needs no more than [`Self::instruction`].
+    #[inline(always)]
+    pub fn is_running(&self) -> bool {
+        !(self.suspended | self.in_barrier)
+    }
+
     /// Takes an instruction whose action is [`Action::Issue`].
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, op: &Op, is_inst: bool) {
-        if self.see_token(time) {
-            // Until the wave ends, AMD's decoder dates its end by INST tokens alone.
-            self.unstitched.wave.end = select_unpredictable(is_inst, time, self.unstitched.wave.end);
-            self.issue(time, op.category, op.cycles);
-        }
+        // Until the wave ends, AMD's decoder dates its end by INST tokens alone.
+        self.unstitched.wave.end = select_unpredictable(is_inst, time, self.unstitched.wave.end);
+        self.issue(time, op.category, op.cycles);
     }
 
-    #[inline(never)]
-    pub fn special_instruction(&mut self, time: i64, op: Op, gfxip: u8) {
+    pub fn any_instruction(&mut self, time: i64, op: Op, is_inst: bool, gfxip: u8) {
         self.see_token(time);
         match op.action {
             Action::EnterTrap => return self.suspend(time),
@@ -127,6 +130,7 @@ impl OpenWave {
                 return self.extend_context_switch(time);
             }
             _ if self.suspended => return,
+            Action::Issue => return self.instruction(time, &op, is_inst),
             Action::SetPc => {
                 self.issue(time, op.category, op.cycles);
                 self.expect_pc();
@@ -135,7 +139,7 @@ impl OpenWave {
                 self.finish_wait(time);
                 self.in_barrier = gfxip < 12;
             }
-            Action::Issue | Action::OtherSimd | Action::Unlisted => {}
+            Action::OtherSimd | Action::Unlisted => {}
         }
         self.unstitched.wave.end = time;
     }

@@ -49,22 +49,33 @@ impl Run {
 #[inline(never)]
 pub(crate) fn split(begin: i64, timeline: &[StateSpan], runs: &mut [Run; STATES]) -> i64 {
     let begin = begin.clamp(-LATEST, LATEST);
-    let spans = timeline.iter().scan(begin, |clock, span| {
-        let start = std::mem::replace(clock, *clock + i64::from(span.duration));
-        Some((usize::from(span.state.0), start, *clock))
-    });
-    let spans = spans.filter(|&(state, ..)| state < STATES);
     // Unlike `all`, this is vectorised.
-    if timeline.iter().fold(0, |signs, span| signs | span.duration) >= 0 {
-        runs.iter_mut().for_each(|run| run.restart(begin));
-        spans.for_each(|(state, start, end)| runs[state].push_span(start, end));
-    } else {
-        // An inserted gfx12 barrier wait can have a negative length.
-        let mut changes: Vec<_> =
-            spans.flat_map(|(state, start, end)| [(start, false, state), (end, true, state)]).collect();
-        changes.sort();
-        runs.iter_mut().for_each(|run| run.restart(changes.first().map_or(begin, |change| change.0)));
-        changes.into_iter().for_each(|(time, exit, state)| runs[state].push(time, exit));
+    if timeline.iter().fold(0, |signs, span| signs | span.duration) < 0 {
+        return split_unordered(begin, timeline, runs);
     }
-    begin + timeline.iter().map(|span| i64::from(span.duration)).sum::<i64>()
+    runs.iter_mut().for_each(|run| run.restart(begin));
+    timeline.iter().fold(begin, |start, span| {
+        let end = start + i64::from(span.duration);
+        if let Some(run) = runs.get_mut(usize::from(span.state.0)) {
+            run.push_span(start, end);
+        }
+        end
+    })
+}
+
+/// An inserted gfx12 barrier wait can have a negative length.
+#[cold]
+fn split_unordered(begin: i64, timeline: &[StateSpan], runs: &mut [Run; STATES]) -> i64 {
+    let (mut changes, mut end) = (Vec::new(), begin);
+    for span in timeline {
+        let (state, start) = (usize::from(span.state.0), end);
+        end += i64::from(span.duration);
+        if state < STATES {
+            changes.extend([(start, false, state), (end, true, state)]);
+        }
+    }
+    changes.sort();
+    runs.iter_mut().for_each(|run| run.restart(changes.first().map_or(begin, |change| change.0)));
+    changes.into_iter().for_each(|(time, exit, state)| runs[state].push(time, exit));
+    end
 }
