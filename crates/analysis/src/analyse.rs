@@ -143,7 +143,10 @@ fn capabilities(
     model: &Model,
     trace: Option<&Trace>,
 ) -> Capabilities {
-    let simds = source.info().settings.map_or(survey.simds.into(), |settings| settings.simd_select);
+    // A few long waves are no sign that the other SIMDs were not traced, which is rare.
+    const FEW_WAVES: usize = 16;
+    let seen = if trace.is_none() && survey.waves < FEW_WAVES { 0xF } else { survey.simds.into() };
+    let simds = source.info().settings.map_or(seen, |settings| settings.simd_select);
     let no_wave_missed = simds & 0xF == 0xF || trace.is_some_and(|trace| survey.saw_every_wave(trace));
     Capabilities {
         matrix: model.program.has_matrix(),

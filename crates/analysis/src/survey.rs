@@ -87,6 +87,7 @@ pub(crate) struct Survey {
     lds_latencies: Histogram,
     lost_at: BTreeMap<u32, i64>,
     timeline: Timeline,
+    pub waves: usize,
     pub instructions: usize,
     /// A bit for each SIMD that had a wave.
     pub simds: u8,
@@ -108,6 +109,7 @@ impl Survey {
             lds_latencies: Histogram::default(),
             lost_at: BTreeMap::new(),
             timeline: Timeline::default(),
+            waves: 0,
             instructions: 0,
             simds: 0,
             units: BTreeSet::new(),
@@ -152,6 +154,7 @@ impl Survey {
             self.timeline = Timeline::default();
         }
         self.instructions += (earlier.len() + wave.instructions.len()).max(LEAST_WAVE_WEIGHT);
+        self.waves += 1;
         self.simds |= 1 << (wave.key.simd % 8);
         let engine = wave.key.shader_engine;
         self.units.insert((engine, wave.cu));

@@ -73,7 +73,7 @@ impl RowMapper<'_> {
             counts.split_barriers += u64::from(earlier.is_some_and(|line| starts_with_stay(records, line)));
         }
         for position in 0..records.len() {
-            att_model::prefetch_after(records, position);
+            att_model::prefetch::for_writing(records, position);
             if records[position].category == Category::MESSAGE {
                 counts.split_barriers +=
                     u64::from(starts_with_stay(&records[position + 1..], records[position].code));

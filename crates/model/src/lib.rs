@@ -15,6 +15,7 @@ pub mod names;
 mod packed;
 mod partial;
 mod pattern;
+pub mod prefetch;
 mod process;
 mod record;
 mod relay;
@@ -58,4 +59,4 @@ pub use text::{
     aligned_columns, counted, parse_integer, printable, quotable_lines, serialize_path, shell_quoted,
     shortened, spreadsheet_text, thousands, without_bom,
 };
-pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState, prefetch_after};
+pub use wave::{Category, Instruction, StateSpan, Wave, WaveKey, WaveState};

@@ -110,15 +110,6 @@ impl Instruction {
     }
 }
 
-/// Starts to load the memory that a pass at `index` will soon read or write.
-///
-/// A long wave does not fit the cache, and a pass that does little with each instruction would
-/// otherwise spend half its time waiting.
-#[inline(always)]
-pub fn prefetch_after<T>(items: &[T], index: usize) {
-    prefetch_index::prefetch_index(items, index + 64);
-}
-
 /// One entry of a wave's timeline. Entries lie end to end from the wave's begin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct StateSpan {

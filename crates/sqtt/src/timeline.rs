@@ -53,7 +53,7 @@ impl OpenState {
     pub fn flush(&mut self, timeline: &mut Vec<StateSpan>) {
         if self.known_until > self.start {
             let duration = (self.known_until - self.start) as i32;
-            att_model::prefetch_after(timeline, timeline.len());
+            att_model::prefetch::for_writing(timeline, timeline.len());
             match timeline.last_mut() {
                 Some(last) if last.state == self.current => {
                     last.duration = last.duration.wrapping_add(duration)

@@ -47,7 +47,7 @@ impl UnstitchedWave {
     #[inline(always)]
     pub fn push(&mut self, instruction: Instruction) {
         let instructions = &mut self.wave.instructions;
-        att_model::prefetch_after(instructions, instructions.len());
+        att_model::prefetch::for_writing(instructions, instructions.len());
         instructions.push(instruction);
     }
 

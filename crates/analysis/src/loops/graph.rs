@@ -53,6 +53,7 @@ impl Graph {
         let (mut previous, mut since) = (NO_ROW, 0);
         for piece in earlier.pieces(&wave.instructions) {
             for record in piece.iter() {
+                att_model::prefetch::for_reading(record);
                 if record.time >= lost_at {
                     return;
                 }

@@ -68,7 +68,9 @@ impl Samples {
         records.clear();
         records.shrink_to(iteration.records.len());
         records.reserve_exact(iteration.records.len());
-        for (_, stretch) in timeline.records.stretches(iteration.records.start as usize..iteration.records.end as usize) {
+        for (_, stretch) in
+            timeline.records.stretches(iteration.records.start as usize..iteration.records.end as usize)
+        {
             records.extend_from_slice(&stretch);
         }
         self.size += records.len() + OVERHEAD;

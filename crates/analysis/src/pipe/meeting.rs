@@ -27,7 +27,6 @@ pub(super) struct Meeting {
 }
 
 /// The meetings of a workgroup. Of the chosen ones, adds each late wave's excess cycles to `excess`, by class.
-#[inline(never)]
 pub(super) fn meetings(waves: &[HeldWave], excess: &mut Cycles) -> Vec<Meeting> {
     let mut positions = vec![0; waves.len()];
     (0..).map_while(|number| Meeting::new(waves, number, &mut positions, excess)).collect()

@@ -123,7 +123,6 @@ impl Simd {
     }
 
     /// Runs the matrix instructions that issued before `limit`.
-    #[inline(never)]
     fn run(
         &mut self,
         limit: i64,
@@ -203,7 +202,6 @@ fn plan_step(limit: i64, groups: &[Workgroup], coming: &mut Vec<Member>, members
 }
 
 /// Charges the part of a stay at a barrier in which a wave had not yet arrived to what made that wave late.
-#[inline(never)]
 fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut Labels) {
     let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
     let Some(meeting) = group.meetings.get(number) else { return };

@@ -33,7 +33,6 @@ pub(super) struct Workgroup {
 
 impl Workgroup {
     /// Charges the cycles that selected waves in the focus waited for a late one to what made it late.
-    #[inline(never)]
     pub fn charge_barriers(&self, delays: &mut Ledger) {
         for (number, meeting) in self.meetings.iter().enumerate() {
             let waited = |wave: &HeldWave| {

@@ -122,7 +122,14 @@ fn format_instructions(
     let (mut clock, mut found) = (Clock::default(), [0; _]);
     for mut rest in instructions.chunks(u8::MAX.into()) {
         loop {
-            effects.extend_from_slice(format_usual(text, &mut rest, clock, &mut busy_until, rows, &mut found));
+            effects.extend_from_slice(format_usual(
+                text,
+                &mut rest,
+                clock,
+                &mut busy_until,
+                rows,
+                &mut found,
+            ));
             let Some(instruction) = rest.split_off_first() else { break };
             text.lines([instruction], |line, instruction| {
                 line.text(b"[");
@@ -153,7 +160,7 @@ fn format_usual<'a>(
 ) -> &'a [u32] {
     let (mut busy, mut count) = (*busy_until, 0_u8);
     *instructions = text.usual_lines(instructions, |line, instruction| {
-        att_model::prefetch_after(std::slice::from_ref(instruction), 0);
+        att_model::prefetch::for_reading(instruction);
         let (stall, duration) = (instruction.stall as usize, instruction.duration as usize);
         let (since, row) = (clock.since(instruction.time)?, rows.get_mut(instruction.code.0 as usize)?);
         (stall | duration < SMALL).then(|| {

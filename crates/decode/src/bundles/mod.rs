@@ -94,6 +94,10 @@ fn keep_decoded_text(process: &Process, decoded: &Decoded) -> Result<()> {
 /// The dispatch whose traces have the most bytes; the first, if several have as many.
 fn largest(processes: &[Arc<Process>]) -> Option<&RawDispatch> {
     let dispatches = processes.iter().flat_map(|process| &process.raw.dispatches);
+    if dispatches.clone().count() == 1 {
+        // Measuring it could mean a pass over a buffer that is nearly all zeros.
+        return dispatches.last();
+    }
     let bytes = |raw: &RawDispatch| raw.mappings().map(|file| att_sqtt::used_bytes(&file)).sum::<usize>();
     dispatches.rev().max_by_key(|raw| bytes(raw))
 }

@@ -162,7 +162,9 @@ impl BulkRun {
         let runs_from_even = odd.wrapping_add(odd & !(odd << 1) & !EVEN);
         let starts = !((EVEN ^ runs_from_even << 1) & odd << 1);
         match starts & other {
-            0 => Self { starts, bytes: 2 * (WORDS + ((starts & odd) >> (WORDS - 1)) as usize), is_last: false },
+            0 => {
+                Self { starts, bytes: 2 * (WORDS + ((starts & odd) >> (WORDS - 1)) as usize), is_last: false }
+            }
             stops => {
                 let words = stops.trailing_zeros();
                 Self { starts: starts & ((1 << words) - 1), bytes: 2 * words as usize, is_last: true }

@@ -134,7 +134,8 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     }
 
     fn run(mut self, bytes: &[u8], outcome: &mut Outcome) -> Flow {
-        let (tokens, on_own_thread) = (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), self.out.more_threads() > 1);
+        let (tokens, on_own_thread) =
+            (Tokens::<GFXIP>::new(bytes, outcome.used_bytes), self.out.more_threads() > 1);
         scan::scan(tokens, on_own_thread, &mut |tokens, note| {
             self.apply_all(tokens)?;
             match note {
@@ -194,7 +195,9 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
         let op = self.ops.get(select_unpredictable(is_inst, fields.field(12..=19) as usize, Ops::VALU));
         let slot = fields.field(7..=11) as usize;
         match &mut self.slots.newest[slot] {
-            Some(wave) if op.action == Action::Issue && wave.is_running() => wave.instruction(time, op, is_inst),
+            Some(wave) if op.action == Action::Issue && wave.is_running() => {
+                wave.instruction(time, op, is_inst)
+            }
             _ => return self.unusual_instruction(time, slot, *op, is_inst),
         }
         Flow::Continue(())

@@ -23,7 +23,9 @@ pub(super) enum Note {
     PacketsLost,
     /// A reading of the constant-rate clock, and whether it merges with others.
     Realtime(Realtime, bool),
-    End { was_cut: bool },
+    End {
+        was_cut: bool,
+    },
 }
 
 /// Takes tokens in the order of their times.
@@ -37,7 +39,11 @@ struct Batch {
 }
 
 /// Gives all tokens to `apply`, until that breaks.
-pub(super) fn scan<const GFXIP: u8>(tokens: Tokens<'_, GFXIP>, on_own_thread: bool, apply: &mut Apply<'_>) -> Flow {
+pub(super) fn scan<const GFXIP: u8>(
+    tokens: Tokens<'_, GFXIP>,
+    on_own_thread: bool,
+    apply: &mut Apply<'_>,
+) -> Flow {
     let spares = &Spares::<Batch>::default();
     std::thread::scope(|scope| {
         let ((mut sender, batches), own_tokens) = (relay(), tokens.clone());

@@ -137,7 +137,7 @@ impl<'a> Lines<'a> {
     ) -> (usize, LineId) {
         let end = range.end.min(instructions.len());
         for index in range.start..end {
-            att_model::prefetch_after(instructions, index);
+            att_model::prefetch::for_writing(instructions, index);
             let (cached, category) = (&self.cache[cursor as usize], instructions[index].category);
             if cached.categories >> category.0 & 1 == 0 {
                 return (index, cursor);

@@ -182,7 +182,12 @@ static SET_BITS: [([u16; 8], u8); 256] = {
 
 /// Writes the count after each touched cycle, and returns the last. It clears their sums.
 #[inline(never)]
-fn write_counts(text: &mut Text<impl Write>, mut count: i32, sums: &mut [i32; WINDOW], mut touched: &[u16]) -> i32 {
+fn write_counts(
+    text: &mut Text<impl Write>,
+    mut count: i32,
+    sums: &mut [i32; WINDOW],
+    mut touched: &[u16],
+) -> i32 {
     while let Some(&at) = touched.split_off_first() {
         count += std::mem::take(&mut sums[usize::from(at)]);
         text.lines([count], |line, count| line.number(count));
