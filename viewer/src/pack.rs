@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-/// gzip's usual level makes a page a fifth smaller, in three times as long.
-const LEVEL: u32 = 3;
+/// gzip's usual level makes a page a quarter smaller, in four times as long.
+const LEVEL: u32 = 2;
 
 /// Integers in the form of [`att_model::varint`].
 #[derive(Debug, Default)]

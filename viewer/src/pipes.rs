@@ -68,7 +68,7 @@ impl Pipes {
 /// `None` without matrix instructions, or with one whose cycles are unknown.
 fn busy_spans(mut issues: Vec<(i64, Option<u32>)>, window: Span) -> Option<Vec<Span>> {
     // Those of each wave are in order already, which only the stable sort makes use of.
-    issues.sort();
+    issues.sort_by_key(|&(issue, _)| issue);
     let mut pipe = MatrixPipe::default();
     let mut busy: Vec<Span> = Vec::new();
     for &(issue, cycles) in &issues {

@@ -81,7 +81,7 @@ impl RawSource {
             dispatch,
             root: root.to_owned(),
             source_dirs: options.source_dirs.clone(),
-            more_threads: std::env::var("MT").map_or(2, |v| v.parse().unwrap()),
+            more_threads: if options.threads() > 1 { 2 } else { 0 },
             table: Mutex::default(),
             wave_file: None,
             kept: OnceLock::new(),

@@ -129,7 +129,7 @@ impl Input {
             chosen.processes.iter_mut().for_each(|process| process.code_objects.clear());
         }
         let source = att_decode::sources(&chosen, &options)?.0.swap_remove(0);
-        let trace = source.stream(&mut |_, _| ControlFlow::Continue(()))?;
+        let trace = source.stream_instructions(&mut |_, _, _| ControlFlow::Continue(()))?;
         Ok(Examined {
             info: trace.info,
             engines: trace.engines.into_iter().map(|engine| engine.health).collect(),

@@ -212,10 +212,8 @@ fn write_waves<'a>(
         (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, Part::Engine(position)))
     });
     let parts = read.map(|(index, reader)| (&batch[index], Part::AllFor(reader))).into_iter().chain(engines);
-    // Two threads are kept busy by an engine and the writing of its waves. Splitting the reading costs some CPU
-    // time, so it pays only where there are more.
-    let more_threads = (options.threads() / parts.clone().count().max(1)).saturating_sub(2);
-    let more_threads = std::env::var("MT").map_or(more_threads, |v| v.parse().unwrap());
+    // Splitting an engine's reading costs some CPU time, so it pays only where threads are to spare.
+    let more_threads = (options.threads() / parts.clone().count().max(1)).saturating_sub(1);
     let write_engine = |pending: &'a PendingBundle,
                         position: usize,
                         jobs: &JobQueue<'_, Job<'a>>,

@@ -147,13 +147,6 @@ impl<T: Packable> LongList<T> {
         self.stretches(0..self.len())
     }
 
-    /// A copy of a range that it has.
-    pub fn to_vec(&self, range: Range<usize>) -> Vec<T> {
-        let mut items = Vec::with_capacity(range.len());
-        self.stretches(range).for_each(|(_, stretch)| items.extend_from_slice(&stretch));
-        items
-    }
-
     /// As [`slice::partition_point`].
     #[inline]
     pub fn partition_point(&self, mut is_before: impl FnMut(&T) -> bool) -> usize {
@@ -199,7 +192,12 @@ mod tests {
         for index in edges.rev().chain([69_999]) {
             assert_eq!(list.get(index), Some(items[index]));
             assert_eq!(list.partition_point(|&item| item < items[index]), index);
-            assert!(list.to_vec(index / 2..index) == items[index / 2..index]);
+            let range = index / 2..index;
+            assert!(
+                list.stretches(range.clone())
+                    .flat_map(|(_, stretch)| stretch.to_vec())
+                    .eq(items[range].iter().copied())
+            );
         }
         assert_eq!(list.partition_point(|_| true), items.len());
     }

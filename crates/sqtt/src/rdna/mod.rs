@@ -11,7 +11,7 @@ mod wave;
 
 use std::hint::{cold_path, select_unpredictable};
 
-use att_model::{Event, OtherSimd, Realtime, Record, ShaderData};
+use att_model::{Event, OtherSimd, Record, ShaderData};
 
 use self::layout::{INIT_DISPATCH, Kind};
 use self::ops::{Action, Op, Ops};
@@ -20,7 +20,6 @@ use self::reorder::{ReorderBuffer, Token};
 use self::scan::Note;
 use self::slots::{WaveSlots, WaveStart, location};
 use self::token::Tokens;
-use self::wave::OpenWave;
 use crate::bits::{self, Bits};
 use crate::delivery::{Delivery, Flow, event};
 use crate::markers::{Marker, Markers, USERDATA_2};
