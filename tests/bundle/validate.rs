@@ -46,6 +46,19 @@ fn a_failure_lists_every_error_and_exits_with_1() {
 }
 
 #[test]
+fn only_the_waves_of_a_bundle_that_was_just_written_are_taken_on_trust() {
+    let demo = Demo::decoded();
+    let validate =
+        |fresh: &[_]| serde_json::to_value(att_input::validate_fresh(&demo.root, fresh).unwrap()).unwrap();
+    assert_eq!(validate(&[demo.ui()]), validate(&[]));
+    let wave = entry(&demo.ui(), "_wv0");
+    fs::write(&wave, "{").unwrap();
+    assert_eq!([&[demo.ui()][..], &[]].map(|fresh| validate(fresh)["valid"].clone()), [true, false]);
+    fs::remove_file(demo.ui().join("occupancy.json")).unwrap();
+    assert_eq!(validate(&[demo.ui()])["valid"], false);
+}
+
+#[test]
 fn a_full_buffer_fails_its_engine() {
     let demo = Demo::raw();
     let journal = demo.root.join("journal.jsonl");

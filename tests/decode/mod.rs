@@ -6,6 +6,7 @@ mod disassemblers;
 mod library;
 mod output;
 mod parity;
+mod reader;
 mod replacing;
 mod sections;
 mod sources;

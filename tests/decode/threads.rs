@@ -24,8 +24,8 @@ fn decode_with_few_and_many_threads(capture: &Path) -> Vec<Vec<u64>> {
 #[test]
 fn real_captures() {
     let shared = shared_or_skip!();
-    // Rows that later engines add one by one; several functions; several dispatches.
-    for name in ["gfx942-mi300_gemmv2", "gfx942-mi300_pc2", "gfx1200-gemm64marked"] {
+    // Rows that later engines add one by one; several functions; several dispatches; tokens out of order.
+    for name in ["gfx942-mi300_gemmv2", "gfx942-mi300_pc2", "gfx1200-gemm64marked", "gfx1100-gemm64marked"] {
         decode_with_few_and_many_threads(&shared.capture(name).folder);
     }
 }

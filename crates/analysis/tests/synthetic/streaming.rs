@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use att_analysis::{Report, Scope, Span, analyse, compare};
+use att_analysis::{Model, Onlooker, Report, Scope, Span, Timeline, analyse, analyse_with_onlooker, compare};
 use att_model::{
-    Category, CodeIndex, DispatchInfo, Instruction, MemorySource, Result, Trace, Wave, WaveKey, WaveSource,
-    WaveVisitor,
+    BlockStore, Category, CodeIndex, DispatchInfo, Instruction, MemorySource, PackedList, PackedWaveVisitor,
+    Result, Trace, Wave, WaveKey, WaveSource, WaveVisitor,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -68,6 +68,97 @@ fn a_loop_that_only_the_last_wave_runs_is_found() {
     run(&mut source, 0, 8_000_000, &[0, 1, 2, 3, 5, 6, 5, 6, 4].map(|row| (row, 0)));
     let (report, reads) = read(source);
     assert_eq!((reads, report.loops.len(), report.loops[1].total_trips), (2, 2, 2));
+}
+
+#[test]
+fn an_onlooker_is_left_with_each_wave_once_however_often_they_were_read() {
+    #[derive(Default)]
+    struct Seen(Vec<(WaveKey, usize)>);
+    impl Onlooker for Seen {
+        fn start_over(&mut self) {
+            self.0.clear();
+        }
+        fn see(&mut self, _: &Model, wave: &Wave, timeline: &Timeline) {
+            self.0.push((wave.key, timeline.records().len()));
+        }
+    }
+    let mut source = long_trace();
+    for expected_reads in [1, 2] {
+        let (counted, mut seen) = (Counted(source.clone(), AtomicUsize::new(0)), Seen::default());
+        analyse_with_onlooker(&counted, &Scope::default(), Some(&mut seen)).unwrap();
+        assert_eq!(counted.1.into_inner(), expected_reads);
+        assert!(seen.0.into_iter().eq(source.waves.iter().map(|wave| (wave.key, wave.instructions.len()))));
+        source.waves.rotate_left(1);
+    }
+}
+
+/// Gives all but the last instructions of each wave packed.
+struct Packing(Counted);
+
+impl WaveSource for Packing {
+    fn info(&self) -> &DispatchInfo {
+        self.0.info()
+    }
+
+    fn gfxip(&self) -> Option<u8> {
+        self.0.gfxip()
+    }
+
+    fn stream(&self, _: &mut WaveVisitor<'_>) -> Result<Trace> {
+        panic!("an analysis needs no whole wave");
+    }
+
+    fn stream_instructions(&self, visit: &mut PackedWaveVisitor<'_>) -> Result<Trace> {
+        let store = BlockStore::new(std::env::temp_dir());
+        self.0.stream(&mut |code, wave| {
+            let (mut earlier, count) = (PackedList::default(), wave.instructions.len() - 7);
+            earlier.extend(wave.instructions.drain(..count).as_slice(), &store);
+            visit(code, wave, earlier)
+        })
+    }
+
+    fn source_text(&self, _: &str) -> Option<String> {
+        None
+    }
+}
+
+/// Two waves on each SIMD, which take turns at being late for a barrier in each iteration.
+fn persistent_workgroup(trips: usize) -> MemorySource {
+    let mut source = program(9, &[LOAD, MFMA, READ, MFMA, WAIT, "s_barrier", BRANCH, END]);
+    source.trace.info.gpu.gfx_target = Some("gfx942".into());
+    for wave in 0..8 {
+        let pass = |trip: usize| {
+            let wait = ((trip * 7 + wave * 3) % 11 * 20) as u32;
+            [0, 4 * (wave % 3) as u32, 0, 8 - 4 * (wave % 3) as u32, wait, 240 - wait, 0]
+                .into_iter()
+                .enumerate()
+        };
+        let steps: Vec<_> = (0..trips).flat_map(pass).chain([(7, 0)]).collect();
+        run(&mut source, (wave % 4) as u8, 0, &steps);
+    }
+    source
+}
+
+#[test]
+fn packed_waves_give_the_report_of_whole_ones_for_any_part() {
+    let whole = persistent_workgroup(6000);
+    let parts = [
+        Scope::default(),
+        Scope { whole_wave: true, ..Scope::default() },
+        Scope { cycles: Some(Span::new(400_000, 1_300_001)), ..Scope::default() },
+    ];
+    for scope in parts {
+        let packed = analyse(&Packing(Counted(whole.clone(), AtomicUsize::new(0))), &scope).unwrap().report;
+        assert!(packed.matrix.is_some() && packed.barriers.is_some());
+        assert_eq!(packed, analyse(&whole, &scope).unwrap().report);
+    }
+}
+
+#[test]
+fn long_waves_are_read_once_although_the_first_ones_leave_simds_unseen() {
+    let source = Packing(Counted(persistent_workgroup(76_000), AtomicUsize::new(0)));
+    let report = analyse(&source, &Scope::default()).unwrap().report;
+    assert_eq!((source.0.1.into_inner(), report.barriers.unwrap().meetings), (1, 76_000));
 }
 
 fn wild_wave() -> impl Strategy<Value = Wave> {

@@ -217,3 +217,50 @@ fn format_waits<'a>(
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use att_model::{Category, CodeIndex, CodeRow, Pc, WaveState};
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn any_instruction() -> impl Strategy<Value = (i64, i32, u32, u32, u8)> {
+        let step = prop_oneof![200 => 0..40_i64, 1 => -3000..3000_i64, 1 => -(1_i64 << 50)..1 << 50];
+        let cycles = || prop_oneof![200 => 0..50, 2 => 4090..4100, 1 => -9..0];
+        (step, cycles(), cycles().prop_map(i32::unsigned_abs), 0..4_u32, 0..15_u8)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn usual_and_unusual_numbers_are_spelled_as_json(records in prop::collection::vec(any_instruction(), 1..900)) {
+            let row = |id, text: &str| CodeRow { id, pc: Pc::NULL, text: text.into(), source: String::new() };
+            let code = CodeTable { rows: vec![row(1, "v_a"), row(20, "ds_read_b32"), row(300, "s_waitcnt lgkmcnt(0)")] };
+            let (mut wave, mut time) = (Wave::default(), 0);
+            for &(step, duration, stall, row, kind) in &records {
+                time += step;
+                wave.instructions.push(Instruction { time, duration, stall, code: CodeIndex(row), category: Category(kind) });
+                wave.timeline.push(StateSpan { state: WaveState(kind), duration });
+            }
+            let (mut text, mut formatter, mut counter) = (Text::new(Vec::new()), Formatter::default(), Formatter::default());
+            formatter.catch_up(&code, 9);
+            formatter.format(&mut text, (&wave, PackedPart::default()), &BlockStore::new("."), |_| Ok(())).unwrap();
+            let written: Value = serde_json::from_slice(&text.finish().unwrap()).unwrap();
+
+            let id = |code: CodeIndex| code.get().and_then(|row| [1, 20, 300].get(row).copied()).unwrap_or(0);
+            let rows = wave.instructions.iter().map(|it| json!([it.time, it.category.0, it.stall, it.duration, id(it.code)]));
+            prop_assert_eq!(&written["wave"]["instructions"], &Value::from_iter(rows));
+            let states = wave.timeline.iter().map(|span| json!([span.state.0, span.duration]));
+            prop_assert_eq!(&written["wave"]["timeline"], &Value::from_iter(states));
+            let awaited = records.iter().rev().skip_while(|record| record.3 != 2).filter(|record| record.3 == 1);
+            let waits = written["wave"]["waitcnt"].as_array().into_iter().flatten();
+            prop_assert_eq!(waits.map(|wait| wait[1].as_array().unwrap().len()).sum::<usize>(), awaited.count());
+            counter.catch_up(&code, 9);
+            counter.count(&wave, PackedPart::default()).unwrap();
+            prop_assert!(formatter.costs().eq(counter.costs()));
+        }
+    }
+}

@@ -234,3 +234,48 @@ impl Iterator for Tokens<'_> {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Mostly bulk tokens, with runs of odd words.
+    fn any_word() -> impl Strategy<Value = u16> {
+        let of_kind = |kind: u64, mask: u16| any::<u16>().prop_map(move |word| word & mask | kind as u16);
+        prop_oneof![60 => of_kind(ISSUE, !15), 30 => of_kind(INST, !15), 9 => of_kind(MISC, 0x1FF0), 1 => any::<u16>()]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn reading_and_skipping_in_bulk_find_the_same_tokens(words in prop::collection::vec(any_word(), 4..900)) {
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            // The time and first word of each token that is more than time.
+            let read = |mode: &str| {
+                let (mut tokens, mut time, mut found) = (Tokens::new(&bytes, bytes.len()), 0, Vec::new());
+                while let Some(token) = tokens.next() {
+                    time += token.delta();
+                    found.push((time, token.0 as u16));
+                    if mode == "bulk" {
+                        let (start, block) = (tokens.position, &mut [BulkToken::default(); _]);
+                        for bulk in tokens.read_ahead(&mut time, block) {
+                            assert_eq!(words[start / 2 + bulk.offset as usize], bulk.head as u16);
+                            found.push((bulk.time, bulk.head as u16));
+                        }
+                    } else if mode == "skip" {
+                        tokens.skip_bulk();
+                    }
+                }
+                found.retain(|&(_, word)| word & 0xE00F != 0);
+                found
+            };
+            prop_assert_eq!(read("bulk"), read("single"));
+            let others = |mode| Vec::from_iter(read(mode).into_iter().map(|(_, word)| word).filter(|&word| !is_bulk(word)));
+            prop_assert_eq!(others("skip"), others("single"));
+        }
+    }
+}

@@ -135,3 +135,30 @@ fn a_break_at_a_piece_ends_all_threads() {
     att_sqtt::decode_in_pieces(&bytes, resources(&store, 2), &mut Listing::of(&code), sink).unwrap();
     assert_eq!(pieces, 1);
 }
+
+#[test]
+fn without_states_the_instructions_are_the_same_and_so_are_the_blank_waves() {
+    let mut rdna = rdna_wave(11);
+    rdna.wave_start(Location { slot: 1, ..HOME }, 32).at(190).ready(0b10);
+    for time in (200..2000).step_by(30) {
+        rdna.at(time).ready(1).at(time + 7).valu(0).at(time + 20).immediate(0);
+    }
+    let (gfx9, gfx9_code) = long_gfx9_wave();
+    for (bytes, code) in [(gfx9, &gfx9_code[..]), (rdna.finish(), &["v_a"])] {
+        let (store, mut lean) = (BlockStore::new(std::env::temp_dir()), Decoded::default());
+        let resources = Resources { with_states: false, most_unpacked: usize::MAX, ..resources(&store, 0) };
+        let sink = &mut |piece: Piece<'_>| match piece {
+            Piece::Record(record) => lean.add(record),
+            _ => panic!("nothing is packed"),
+        };
+        att_sqtt::decode_in_pieces(&bytes, resources, &mut Listing::of(code), sink).unwrap();
+        let whole = decode(&bytes, code);
+        assert!(whole.waves[0].timeline.len() > 100 && lean.waves[0].timeline.len() < 10);
+        let essence = |decoded: Decoded| {
+            Vec::from_iter(
+                decoded.waves.into_iter().map(|wave| (wave.is_blank(), wave.end, wave.instructions)),
+            )
+        };
+        assert!(essence(lean) == essence(whole));
+    }
+}
