@@ -48,6 +48,7 @@ mod measuring;
 mod neighbours;
 mod other_threads;
 mod pauses;
+mod process_folder;
 mod queues;
 mod recorder;
 mod records;

@@ -11,7 +11,8 @@ use att_sys::sdk::*;
 
 use crate::counter_list::LentList;
 use crate::host::{self, shielded};
-use crate::recorder::{Folder, Recorder, untraced};
+use crate::process_folder::Folder;
+use crate::recorder::{Recorder, untraced};
 use crate::setup::Setup;
 use crate::store::Store;
 use crate::tool::{PREPARED, STARTED, SdkCopy, Start, Tool};

@@ -4,7 +4,8 @@ use att_capture::options::{Options, keys};
 use att_model::{Error, Result};
 
 use crate::host;
-use crate::recorder::{Folder, RECORDER, Recorder};
+use crate::process_folder::Folder;
+use crate::recorder::{RECORDER, Recorder};
 
 impl Recorder {
     /// As [`Self::current`], but a forked child gets a folder of its own.

@@ -8,9 +8,11 @@ mod privacy;
 mod report;
 mod root_records;
 mod self_test;
+mod test_modes;
 mod test_results;
 mod text;
 mod traced_records;
+mod traced_waves;
 
 pub use capability::Capability;
 pub(crate) use libraries::ask_sdk_version;

@@ -8,17 +8,11 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
-use att_model::{Code, Error, IoContext, Result, parse_integer, thousands};
+use att_model::{Code, Error, IoContext, Result, thousands};
 use tar::EntryType;
 
-/// The environment variable that sets [`Limits::bytes`], in MiB.
-pub const LIMIT_VARIABLE: &str = "ATT_LAUNCH_UNPACK_LIMIT_MIB";
-
-const GZIP: &[u8] = b"\x1F\x8B";
-const ZSTD: &[u8] = b"\x28\xB5\x2F\xFD";
-const ZIP: &[u8] = b"PK\x03\x04";
-/// Other formats, to name them.
-const FOREIGN: [(&[u8], &str); 2] = [(b"\xFD7zXZ", "xz"), (b"BZh", "bzip2")];
+use super::limits::{LIMIT_VARIABLE, Limits};
+use super::recognise::{FOREIGN, GZIP, ZIP, ZSTD, decoder};
 
 /// What may lie between two members' contents. The tar crate holds long names in memory, at any stated size.
 const HEADER_BYTES: u64 = 1 << 20;
@@ -27,65 +21,6 @@ const BLOCK: usize = 1 << 16;
 
 /// A link's place and its target, both within the archive.
 type Link = (PathBuf, PathBuf);
-
-/// How far one input may expand.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Limits {
-    /// The sum of its files' sizes.
-    pub bytes: u64,
-    /// Its files, folders and links.
-    pub members: u64,
-}
-
-impl Limits {
-    /// 8 GiB or 100 times the packed size, whichever is more, unless [`LIMIT_VARIABLE`] says otherwise.
-    ///
-    /// A ratio alone would not do: a real trace can be padded with zeros to 10,000 times its content.
-    pub fn for_packed_size(packed: u64) -> Result<Self> {
-        let bytes = match std::env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) {
-            None => packed.saturating_mul(100).max(8 << 30),
-            Some(text) => parse_integer(&text.to_string_lossy())
-                .map_err(|cause| Code::Usage.error(format!("{LIMIT_VARIABLE}: {cause}")))?
-                .saturating_mul(1 << 20),
-        };
-        Ok(Self { bytes, members: 1_000_000 })
-    }
-}
-
-/// Whether a file is meant as an archive, by its name or its first bytes. A compressed `.att` is none.
-pub fn is_archive(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    if !path.is_file() || ends_in(&[".att", ".att.zst", ".att.gz"]) {
-        return false;
-    }
-    let mut start = Vec::new();
-    // An unreadable file is reported by whoever reads it next.
-    let _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
-    ends_in(&[".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"])
-        || [GZIP, ZSTD, ZIP]
-            .into_iter()
-            .chain(FOREIGN.map(|(magic, _)| magic))
-            .any(|magic| start.starts_with(magic))
-        || start.get(257..262) == Some(b"ustar")
-}
-
-/// Up to `count` bytes from the start of a file, decompressed if it is a `.zst` or `.gz`. Damage ends them early.
-pub fn first_bytes(path: &Path, count: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let _ = File::open(path).and_then(|file| decoder(path, file)?.take(count).read_to_end(&mut bytes));
-    bytes
-}
-
-fn decoder(path: &Path, file: File) -> io::Result<Box<dyn Read>> {
-    Ok(match path.extension() {
-        Some(ending) if ending.eq_ignore_ascii_case("gz") => {
-            Box::new(flate2::read::MultiGzDecoder::new(file))
-        }
-        Some(ending) if ending.eq_ignore_ascii_case("zst") => Box::new(zstd::Decoder::new(file)?),
-        _ => Box::new(file),
-    })
-}
 
 /// Unpacks the files of one input, which share its limits.
 #[derive(Debug)]

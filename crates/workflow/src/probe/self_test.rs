@@ -6,13 +6,16 @@ use std::process::{Command, Output, Stdio};
 
 use att_capture::options::DecoderChoice;
 use att_decode::{DecodeOptions, DecodedDispatch};
-use att_model::{Code, EngineHealth, Error, IoContext, Origin, Result, thousands};
+use att_model::{Code, Error, IoContext, Result};
 use att_rocm::search_path;
 
 use super::listing::{self, Listing};
 use super::report::Report;
-use super::test_results::{Check, TestResults, Verdict};
-use super::{measured_records, traced_records};
+use super::test_modes::{
+    COUNTERS, COUNTING, DISPATCH, INJECTED, MODES, Mode, OCCUPANCY_ONLY, REGIONS, SAMPLING, TRACING,
+};
+use super::test_results::{Check, Outcome, TestResults, Verdict};
+use super::{measured_records, traced_records, traced_waves};
 use crate::console::Console;
 use crate::decoding::decode_run;
 use crate::environment;
@@ -21,53 +24,6 @@ use crate::manifest::Manifest;
 const SOURCE: &str = include_str!("self_test.hip");
 const KERNEL: &str = "att_self_test";
 const SECONDS_PER_MODE: &str = "120";
-
-/// A way to trace, and the flags that choose it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Mode {
-    name: &'static str,
-    flags: &'static [&'static str],
-}
-
-const DISPATCH: Mode = Mode { name: "dispatch", flags: &["--launch=6"] };
-const SERIALIZE_ALL: Mode = Mode { name: "serialize-all", flags: &["--launch=6", "--serialize-all"] };
-const COUNTERS: Mode = Mode { name: "counters", flags: &["--launch=6", "--activity=8"] };
-const OCCUPANCY_ONLY: Mode = Mode { name: "occupancy-only", flags: &["--launch=6", "--occupancy-only"] };
-const CONSECUTIVE: Mode =
-    Mode { name: "consecutive-kernels", flags: &["--launch=3", "--consecutive-kernels=2"] };
-const REGIONS: Mode = Mode { name: "selected-regions", flags: &["--selected-regions"] };
-/// With the variables of `env`, and no launcher around the program.
-const INJECTED: Mode = Mode { name: "injected", flags: &["--launch=6"] };
-
-const TRACING: Mode = Mode { name: "tracing", flags: &["--sys-trace"] };
-
-const COUNTING: [Mode; 3] = [
-    Mode { name: "pmc", flags: &["--pmc=SQ_WAVES"] },
-    Mode { name: "device-counters", flags: &["--device-counters=SQ_WAVES"] },
-    Mode { name: "spm", flags: &["--spm-beta-enabled", "--spm=SQ_WAVES"] },
-];
-
-/// The kernel runs for well under a millisecond in all, so the intervals are short.
-const SAMPLING: [Mode; 2] = [
-    Mode {
-        name: "host-trap",
-        flags: &["--pc-sampling-beta-enabled", "--pc-sampling-method=host_trap", "--pc-sampling-interval=10"],
-    },
-    Mode {
-        name: "stochastic",
-        flags: &[
-            "--pc-sampling-beta-enabled",
-            "--pc-sampling-method=stochastic",
-            "--pc-sampling-interval=16384",
-        ],
-    },
-];
-
-/// [`DISPATCH`] comes first: it tells the others what the GPU is.
-const MODES: [Mode; 7] = [DISPATCH, SERIALIZE_ALL, COUNTERS, OCCUPANCY_ONLY, CONSECUTIVE, REGIONS, INJECTED];
-
-/// What a check has to say, if it did not fail.
-type Outcome = Result<(Verdict, String), String>;
 
 /// The settings of the self-test. It starts `att-launch` as a user would, since that is what it tests.
 #[derive(Debug)]
@@ -259,8 +215,8 @@ impl TestRun<'_> {
             if mode == INJECTED { self.injected(mode)? } else { self.collected(mode, "--text")? };
         self.execute(mode.name, &mut command)?;
         let dispatch = self.only_dispatch(mode, DecoderChoice::Auto, None)?;
-        let outcome = match check_waves(&dispatch, mode == OCCUPANCY_ONLY) {
-            Ok(passed) if mode == COUNTERS => check_counters(&dispatch, passed),
+        let outcome = match traced_waves::check(&dispatch, mode == OCCUPANCY_ONLY) {
+            Ok(passed) if mode == COUNTERS => traced_waves::check_counters(&dispatch, passed),
             outcome => outcome,
         };
         self.first.get_or_insert(dispatch);
@@ -373,39 +329,4 @@ fn output_of(done: &Output) -> Result<String, String> {
     let stderr = String::from_utf8_lossy(&done.stderr);
     let lines: Vec<_> = stderr.lines().collect();
     Err(format!("{}\n{}", done.status, lines[lines.len().saturating_sub(6)..].join("\n")))
-}
-
-fn check_waves(dispatch: &DecodedDispatch, occupancy_only: bool) -> Outcome {
-    let sum = |count: fn(&EngineHealth) -> u64| dispatch.engines.iter().map(count).sum::<u64>();
-    let started = sum(|engine| engine.waves_by_cu.iter().map(|(_, waves)| waves).sum());
-    let (waves, instructions, without_pc) =
-        (sum(|it| it.waves), sum(|it| it.instructions), sum(|it| it.without_pc));
-    let mut detail = format!(
-        "{} waves started, {} traced; {} instruction records, {} without a PC",
-        thousands(started),
-        thousands(waves),
-        thousands(instructions),
-        thousands(without_pc),
-    );
-    // An engine may well have seen no wave.
-    let problems =
-        dispatch.engines.iter().filter(|engine| !engine.waves_by_cu.is_empty()).flat_map(|it| &it.problems);
-    let faults: String = problems.map(|problem| format!("\n{}", problem.message)).collect();
-    detail += &faults;
-    // Had the run decoded its own trace, this decode would have kept that bundle.
-    if !dispatch.kept {
-        return Err("the run left no bundle".into());
-    }
-    let complete = if occupancy_only { started > 0 } else { instructions > 0 && without_pc == 0 };
-    if complete && faults.is_empty() { Ok((Verdict::Passed, detail)) } else { Err(detail) }
-}
-
-fn check_counters(dispatch: &DecodedDispatch, passed: (Verdict, String)) -> Outcome {
-    let file =
-        |engine: &EngineHealth| dispatch.folder.join(att_bundle::names::counters(engine.shader_engine));
-    match dispatch.info.origin {
-        _ if dispatch.engines.iter().any(|engine| file(engine).exists()) => Ok(passed),
-        Origin::Hardware => Err("the trace holds no counter samples".into()),
-        _ => Ok((Verdict::Skipped, "the recording holds no counter samples".into())),
-    }
 }

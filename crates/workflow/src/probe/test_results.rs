@@ -15,6 +15,9 @@ pub enum Verdict {
     Skipped,
 }
 
+/// What a check has to say, if it did not fail.
+pub type Outcome = Result<(Verdict, String), String>;
+
 #[derive(Debug, Serialize)]
 pub struct Check {
     pub name: &'static str,
