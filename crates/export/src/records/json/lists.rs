@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 
 use att_formats::OutputSet;
+use rustix::fs::{FallocateFlags, fallocate};
 
 use crate::records::domain::Domain;
+
+/// A list gives its room back in pieces of this size.
+const PIECE_BYTES: u64 = 32 << 20;
 
 /// A list whose length grows with the run's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,12 +76,36 @@ impl<'a> Lists<'a> {
         for (position, list) in lists.iter().enumerate() {
             write!(out, "{}\"{}\":[", if position == 0 { "" } else { ",\n" }, list.key())?;
             if let Some(spool) = self.spools.remove(list) {
-                let mut file = spool.into_inner()?;
-                file.rewind()?;
-                io::copy(&mut file, out)?;
+                drain(spool.into_inner()?, out)?;
             }
             out.write_all(b"]")?;
         }
         Ok(())
+    }
+}
+
+/// Copies a list and frees it meanwhile, so that neither the disk nor its cache holds gigabytes twice.
+fn drain(mut spool: File, out: &mut impl Write) -> io::Result<()> {
+    spool.rewind()?;
+    let mut start = 0;
+    while io::copy(&mut (&spool).take(PIECE_BYTES), out)? == PIECE_BYTES {
+        // On a file system without holes, the room comes back at the end.
+        let _ = fallocate(&spool, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE, start, PIECE_BYTES);
+        start += PIECE_BYTES;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_several_pieces_comes_out_whole() {
+        let bytes = b"1234567".repeat(PIECE_BYTES as usize * 2 / 7 + 100);
+        let (mut spool, mut copy) = (tempfile::tempfile().unwrap(), Vec::new());
+        spool.write_all(&bytes).unwrap();
+        drain(spool, &mut copy).unwrap();
+        assert!(copy == bytes);
     }
 }
