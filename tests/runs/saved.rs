@@ -128,6 +128,7 @@ fn a_damaged_table_is_named_with_its_fault() {
         ),
         (plain.replace("End_Timestamp", "Stop"), "it has no column End_Timestamp"),
         (kernel_trace(&[]), "holds no record"),
+        (String::new(), "a.csv is empty"),
     ] {
         let refusal = on("report", &write(folder.path(), "a.csv", text), "").exits(1).stderr;
         assert!(refusal.contains(fault), "{refusal}");
@@ -135,4 +136,22 @@ fn a_damaged_table_is_named_with_its_fault() {
     let torn = on("report", &write(folder.path(), "a.csv", &plain[..plain.len() - 12]), "--json").succeeds();
     assert_eq!(sum(&torn.json()["run"]["kernels"], "/launches"), 2.0);
     assert!(torn.stderr.contains("cut short in line 4"));
+}
+
+#[test]
+fn a_json_file_that_is_empty_or_damaged_at_its_start_is_not_taken_for_a_bundle() {
+    let folder = scratch();
+    for (text, words) in [("", "a.json is empty"), ("```json\n{}", "rocprofv3's results.json")] {
+        let refusal = on("report", &write(folder.path(), "a.json", text), "").exits(1).stderr;
+        assert!(refusal.contains(words) && !refusal.contains("decode"), "{refusal}");
+    }
+}
+
+#[test]
+fn counter_values_that_are_no_numbers_are_left_out_with_a_warning() {
+    let folder = scratch();
+    let table = write(folder.path(), "a.csv", counter_table("k", "SQ_WAVES", 0, &["NaN", "5", "inf"]));
+    let run = run_of(&table, "");
+    assert_eq!(run["kernels"][0]["counters"], json!({"SQ_WAVES": 5.0}));
+    assert_eq!(run["warnings"][0]["message"], "the sums leave out 2 counter values of NaN or infinity");
 }

@@ -28,8 +28,13 @@ pub(crate) fn is_table(path: &Path) -> bool {
 
 /// Reads a table. `info` is what else is known of its dispatch.
 pub(crate) fn read(path: &Path, info: Option<DispatchInfo>) -> Result<MemorySource> {
-    let (code, totals) =
-        if has_ending(path, "json") { att_bundle::read_totals(path)? } else { read_csv(path)? };
+    if fs::metadata(path).at("read", path)?.len() == 0 {
+        let message = format!("{} is empty", path.display());
+        return Err(Code::BundleInvalid
+            .error(message)
+            .hint("copy it again; if the profiler was killed, run it again"));
+    }
+    let (code, totals) = if has_ending(path, "json") { read_json(path)? } else { read_csv(path)? };
     let info = info.unwrap_or_else(|| {
         let name = BundleName::of_companion(path).or_else(|| BundleName::of(path.parent()?));
         let mut labels = code.rows.iter().filter(|row| row.is_label());
@@ -50,6 +55,15 @@ pub(crate) fn nothing_ran(path: &Path) -> Error {
     Code::BundleInvalid
         .error(format!("{} counts no executed instruction", path.display()))
         .hint("give the table of a dispatch that has waves, or the folder that holds it")
+}
+
+/// A damaged `results.json` ends here too, as its start does not tell what it is.
+fn read_json(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {
+    att_bundle::read_totals(path).map_err(|error| match error.is_any(&[Code::BundleInvalid]) {
+        true => error
+            .hint("give a bundle's code.json or rocprofv3's results.json as it was written, or its folder"),
+        false => error,
+    })
 }
 
 fn read_csv(path: &Path) -> Result<(Arc<CodeTable>, Vec<RowTotal>)> {

@@ -146,6 +146,7 @@ impl Reader<'_, '_> {
     /// A moment may have several readings of one counter. Over a stretch of time they are its instances.
     fn add_device_counters(&mut self, agent: u64, values: &[CounterValue], is_moment: bool) {
         self.own.gather(values);
+        self.tally.not_finite += not_finite(values);
         for (counter, instances) in self.own.instances.drain() {
             let sum = self.own.device_counters.entry((agent, counter)).or_default();
             if is_moment { sum.merge(instances) } else { sum.add(instances.total) }
@@ -201,6 +202,7 @@ impl Reader<'_, '_> {
             ServiceRecord::Spm(spm) => {
                 let name = self.counted_kernel(&spm.launch, None);
                 self.tally.spm_losses += u64::from(spm.is_after_loss);
+                self.tally.not_finite += not_finite(spm.values.iter().map(|(_, value)| value));
                 for (_, value) in spm.values.iter().filter(|(_, value)| value.value.is_finite()) {
                     self.own.spm.entry((name, value.counter)).or_default().add(value.value);
                 }
@@ -232,6 +234,7 @@ impl Reader<'_, '_> {
         let launch = &timed.launch;
         let (name, agent) = (self.counted_kernel(launch, timed.renamed), launch.shape.agent);
         self.own.gather(values);
+        self.tally.not_finite += not_finite(values);
         let own_name = self.own_name(launch);
         self.own.lanes.entry((agent, own_name)).or_default().counted.push(launch.dispatch_id);
         if self.tally.kernels.entry(name).or_default().hardware.is_none() {
@@ -309,6 +312,10 @@ impl Reader<'_, '_> {
         }
         tally.sources.push(position);
     }
+}
+
+fn not_finite<'a>(values: impl IntoIterator<Item = &'a CounterValue>) -> u64 {
+    values.into_iter().filter(|value| !value.value.is_finite()).count() as u64
 }
 
 impl Own {

@@ -203,6 +203,12 @@ fn warnings(tally: &Tally, unmatched: &[Unmatched]) -> Vec<Error> {
         let message = format!("the timed pass has no partner for {launches} of {kernel}{others}");
         warnings.push(Code::LaunchUnmatched.error(message));
     }
+    if tally.not_finite > 0 {
+        let message =
+            format!("the sums leave out {} of NaN or infinity", counted(tally.not_finite, "counter value"));
+        let hint = "a derived counter is that where its formula divides by zero; collect its basic counters";
+        warnings.push(Code::CounterSuspect.error(message).hint(hint));
+    }
     if tally.spm_losses > 0 {
         let message = format!("SPM lost data {}, so its sums are too low", counted(tally.spm_losses, "time"));
         warnings.push(

@@ -84,6 +84,8 @@ pub(super) struct Tally {
     pub is_traced: bool,
     /// How often SPM said that it lost data.
     pub spm_losses: u64,
+    /// The counters' values that were NaN or infinite.
+    pub not_finite: u64,
 }
 
 impl Tally {
@@ -100,6 +102,7 @@ impl Tally {
             .into_iter()
             .for_each(|(key, sum)| _ = self.device_counters.entry(key).or_insert(sum));
         self.spm_losses += other.spm_losses;
+        self.not_finite += other.not_finite;
     }
 }
 
