@@ -121,10 +121,11 @@ impl Collect {
         let run = self.attach.settings(&self.run)?;
         let mut tasks = self.options.tasks()?;
         tasks.iter_mut().for_each(|task| self.add_decoder_flags(&mut task.options));
+        let (wave_files, replayed_bundles) = (self.waves.wave_files(), super::replay::played_bundles(&run));
         Ok(Settings {
             tasks,
             run,
-            decoding: DecodeOptions { wave_files: self.waves.wave_files(), ..self.decode.options() },
+            decoding: DecodeOptions { wave_files, replayed_bundles, ..self.decode.options() },
             explain: !output.json,
             retry: self.retry,
             probe: form == Form::Collect || self.dry_run,

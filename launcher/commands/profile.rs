@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use att_analysis::{Finding, KernelSummary};
+use att_decode::DecodeOptions;
 use att_model::{Result, printable};
 use att_workflow::manifest::Manifest;
 use att_workflow::profile::{Profiler, Settings, planned_runs};
@@ -68,8 +69,11 @@ impl Profile {
         self.decode.override_choice(&mut options);
         let settings = Settings {
             options,
+            decoding: DecodeOptions {
+                replayed_bundles: super::replay::played_bundles(&run),
+                ..self.decode.options()
+            },
             run,
-            decoding: self.decode.options(),
             top: self.top.map(usize::from),
             passes: self.passes.map(NonZeroUsize::get),
             serialize_collectives: self.serialize_collectives,

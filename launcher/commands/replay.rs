@@ -6,10 +6,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use att_capture::scan::Scan;
 use att_model::names;
 use att_model::{IoContext, Result, counted, printable};
 use att_replay_app::{Played, Settings};
-use att_workflow::question::Question;
+use att_workflow::question::{Question, replay_command};
+use att_workflow::runner::RunSettings;
+use clap::Args;
 
 use self::flags::{ApplicationFlags, MachineFlags};
 use crate::libraries::REPLAY;
@@ -70,6 +73,20 @@ impl Replay {
         }
         Ok(script.exit.into())
     }
+}
+
+/// The bundles in the folder that the application plays, if it is this command. Its faults are for it to tell.
+pub fn played_bundles(run: &RunSettings) -> Vec<PathBuf> {
+    let Some(scan) = played_path(run).and_then(|path| Scan::of(&path).ok()) else { return Vec::new() };
+    att_bundle::places(&scan).into_iter().map(|place| place.folder).collect()
+}
+
+fn played_path(run: &RunSettings) -> Option<PathBuf> {
+    let words = replay_command(&run.application)?;
+    // It lacks the flags that all commands share.
+    let definition = Replay::augment_args(clap::Command::new("replay")).ignore_errors(true);
+    let matches = definition.try_get_matches_from(words).ok()?;
+    Some(run.cwd.clone().unwrap_or_default().join(matches.get_one::<PathBuf>("path")?))
 }
 
 fn text(played: &Played) -> String {

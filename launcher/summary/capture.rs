@@ -69,6 +69,9 @@ fn summary(capture: &Capture) -> String {
 
 /// In rocprofv3's layout the root may hold other runs too, so a lone result is named by itself.
 fn what_to_report(capture: &Capture) -> String {
+    if let Some(folder) = &capture.folder_of_passes {
+        return folder.clone();
+    }
     let Manifest { root, processes, .. } = &capture.manifest;
     let recorded: Vec<_> = processes.iter().filter(|process| !process.records.is_empty()).collect();
     match (&capture.decoded.dispatches[..], &recorded[..]) {

@@ -30,6 +30,8 @@ pub struct DecodeOptions {
     pub counter_names: Vec<String>,
     /// Further folders in which to look for source files.
     pub source_dirs: Vec<PathBuf>,
+    /// The bundles of the capture that the application replays, whose source copies serve again.
+    pub replayed_bundles: Vec<PathBuf>,
     /// The files that a bundle's problems name, where the capture's are temporary copies.
     pub originals: Originals,
     /// The dispatches to decode, by id; all if empty.

@@ -74,6 +74,12 @@ impl<'a> SourceFiles<'a> {
         Self { dispatch, objects, snapshots, bases, chosen }
     }
 
+    /// Takes the copies in these bundles too.
+    pub fn with_copies_in(mut self, bundles: &[PathBuf]) -> Self {
+        self.snapshots.extend(bundles.iter().map(|folder| att_bundle::snapshots::read(folder)));
+        self
+    }
+
     /// The file that may stand for `path`, with its content.
     pub fn read(&self, path: &str) -> Option<(PathBuf, Vec<u8>)> {
         let digests: Vec<_> = self.objects.iter().flat_map(|object| object.source_digests(path)).collect();

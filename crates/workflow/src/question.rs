@@ -88,13 +88,9 @@ impl Surroundings<'_> {
 
     fn command(&self) -> Result<Command> {
         let own_path = env::current_exe().at("find", "att-launch itself")?;
-        let is_own_name =
-            |word: &Path| [own_path.file_name(), Some("att-launch".as_ref())].contains(&word.file_name());
         let mut command = Command::new(&own_path);
-        let replay =
-            self.application.windows(2).position(|pair| is_own_name(pair[0].as_ref()) && pair[1] == "replay");
-        if let Some(start) = replay {
-            command.args(&self.application[start + 1..]);
+        if let Some(words) = replay_command(self.application) {
+            command.args(words);
             return Ok(command);
         }
         if env::var_os(REPLAY_LIBRARY).is_none() {
@@ -104,6 +100,16 @@ impl Surroundings<'_> {
         command.arg("list");
         Ok(command)
     }
+}
+
+/// The application's words from `replay` on, if it is `att-launch replay`.
+pub fn replay_command(application: &[OsString]) -> Option<&[OsString]> {
+    let own_path = env::current_exe().ok()?;
+    let is_own_name =
+        |word: &Path| [own_path.file_name(), Some("att-launch".as_ref())].contains(&word.file_name());
+    let start =
+        application.windows(2).position(|pair| is_own_name(pair[0].as_ref()) && pair[1] == "replay")?;
+    Some(&application[start + 1..])
 }
 
 fn run(command: &mut Command) -> io::Result<ExitStatus> {

@@ -298,7 +298,9 @@ fn close(
         }
         let mut result = DecodedDispatch::written(sidecar.clone(), folders[0], &table, &bundle.costs(&table));
         result.executions = Some(executions);
-        let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs).read_all(&table);
+        let sources = SourceFiles::new(dispatch, &table, folders, &options.source_dirs)
+            .with_copies_in(&options.replayed_bundles)
+            .read_all(&table);
         result.sources_missing = sources.missing;
         for (source, content) in sources.found {
             closing.sources.push((source.path.clone(), content));

@@ -119,7 +119,8 @@ impl<'a> Collector<'a> {
         let moved = passes.iter().map(|pass| self.clear(pass)).collect::<Result<Vec<_>>>()?;
         let mut waiting: VecDeque<_> = passes.into_iter().zip(moved).collect();
         while let Some((pass, moved)) = waiting.pop_front() {
-            let capture = self.run_with_retries(&pass, moved)?;
+            let mut capture = self.run_with_retries(&pass, moved)?;
+            capture.folder_of_passes = folder_of_passes(&captures, &capture);
             self.show_new_warnings(&capture);
             on_pass(&capture)?;
             if !capture.ran_well() {
@@ -283,4 +284,12 @@ impl<'a> Collector<'a> {
             _ => number.to_owned(),
         }
     }
+}
+
+/// Passes lie side by side, or in the root of a first that was planned as the only one.
+fn folder_of_passes(earlier: &[Capture], latest: &Capture) -> Option<String> {
+    let folder = Path::new(&latest.manifest.root).parent()?;
+    let is_there =
+        |capture: &Capture| Path::new(&capture.manifest.root).ancestors().take(2).any(|it| it == folder);
+    (!earlier.is_empty() && earlier.iter().all(is_there)).then(|| folder.display().to_string())
 }

@@ -37,6 +37,8 @@ pub struct Capture {
     pub manifest: Manifest,
     /// Whether the launcher's exit status is to say that the capture failed.
     pub failed: bool,
+    /// After a first pass, the folder that holds this one and all before it, if one does.
+    pub folder_of_passes: Option<String>,
     /// Counters that the tool found not to fit, in sets that each fit another run.
     pub(crate) counters_left: Vec<Vec<String>>,
     /// A known fault of ROCm that may have crashed the application.
@@ -78,6 +80,7 @@ impl Capture {
             manifest: Manifest { returncode: Some(ending.exit_code()), ..manifest },
             failed: false,
             counters_left: Vec::new(),
+            folder_of_passes: None,
             crash_hint: None,
         }
     }
