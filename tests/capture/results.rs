@@ -103,6 +103,73 @@ fn passes_have_the_folders_that_rocprofv3_gives_them() {
 }
 
 #[test]
+fn the_last_pass_names_the_report_of_them_all() {
+    let site = Site::new();
+    site.write(
+        "traces.yaml",
+        "jobs:\n  - kernel_iteration_range: '[1]'\n  - kernel_iteration_range: '[2]'\n",
+    );
+    for (output, words) in [
+        ("a", "--output a --pmc SQ_WAVES --pmc GRBM_COUNT -- REPLAY"),
+        ("b", "-d b --pmc SQ_WAVES --pmc GRBM_COUNT -- REPLAY"),
+        ("c", "--output c --pmc TCC_HIT,TCC_MISS,TCC_REQ,TCC_READ,TCC_WRITE -- sh -c 'REPLAY'"),
+        ("d", "--output d -i traces.yaml -- REPLAY"),
+    ] {
+        let said = site.launcher(words).succeeds().stderr;
+        let next = format!("Next: att-launch report {}", site.path(output).display());
+        assert_eq!(said.lines().last(), Some(&*next), "{said}");
+        site.launcher(&format!("report {output}")).succeeds();
+    }
+}
+
+#[test]
+fn json_has_the_flags_the_host_functions_and_what_hip_calls_returned() {
+    let site = Site::new();
+    site.launcher(
+        "--kernel-trace --hip-trace --hsa-trace --kernel-rename -f json csv -d out -o run -- REPLAY",
+    )
+    .succeeds();
+    site.launcher("export out/run_results.json --output again.json").succeeds();
+    let [ours, again] = ["out/run_results.json", "again.json"].map(|name| {
+        serde_json::from_slice::<Value>(&fs::read(site.path(name)).unwrap()).unwrap()["rocprofiler-sdk-tool"]
+            [0]
+        .take()
+    });
+    let config = json!({
+        "csv_output": true, "json_output": true, "pftrace_output": false, "otf2_output": false,
+        "rocpd_output": false, "group_by_queue": false, "kernel_rename": true, "summary": false,
+        "summary_per_domain": false,
+    });
+    assert_eq!(ours["metadata"]["config"], config);
+    assert_eq!(again["metadata"]["config"].get("kernel_rename"), None);
+
+    let kernel_id = &ours["buffer_records"]["kernel_dispatch"][0]["dispatch_info"]["kernel_id"];
+    let functions = ours["host_functions"].as_array().unwrap();
+    let position = functions.iter().position(|function| function["kernel_id"] == *kernel_id).unwrap();
+    assert_eq!(functions[position]["host_function_id"], position);
+    assert_eq!(functions[position]["truncated_host_function_name"], "synthetic_gemm");
+
+    for file in [ours, again] {
+        assert_eq!(file["buffer_records"]["hip_api"][0]["retval"], json!({"hipError_t_retval": 0}));
+        assert_eq!(file["buffer_records"]["hsa_api"][0].as_object().unwrap().get("retval"), None);
+    }
+}
+
+#[test]
+fn a_replay_gets_the_source_copies_of_the_capture_that_it_plays() {
+    let site = Site::new();
+    site.launcher("--output first --source-dir recording -- REPLAY").succeeds();
+    for (number, flags) in
+        ["-- $ATT_LAUNCH replay first", "--cwd first -- $ATT_LAUNCH replay --launches 2 . --json"]
+            .iter()
+            .enumerate()
+    {
+        let said = site.launcher(&format!("--output again{number} {flags}")).succeeds().stderr;
+        assert!(said.contains("Source copied: ") && !said.contains("Source not copied"), "{said}");
+    }
+}
+
+#[test]
 fn a_pass_that_is_never_reached_leaves_no_earlier_results() {
     let site = Site::new();
     let command = "--pmc SQ_WAVES --pmc GRBM_COUNT -d out -o run -- sh -c 'REPLAY --launches 2; test -e go'";

@@ -95,6 +95,17 @@ fn no_launch_is_lost_among_threads_or_at_a_kill() {
 }
 
 #[test]
+fn none_that_has_arrived_is_lost_at_an_end_without_exit_handlers() {
+    // A GPU fault ends in an abort.
+    for ending in ["abort", "segv", "term", "exit-now"] {
+        let stage = Stage::new();
+        stage.injected(&[WAVES], &format!("--crash {ending}")).finish();
+        assert!(!stage.journal().finalised, "{ending}");
+        assert_eq!(Records::of_only_process(&stage.root()).counters().len(), 8, "{ending}");
+    }
+}
+
+#[test]
 fn groups_take_turns_and_one_that_does_not_fit_becomes_two() {
     let groups = format!("SQ_WAVES; {FIVE_TCC}");
     let (journal, records) = collect(&[("pmc_groups", &groups), ("pmc_group_interval", "2")], "");

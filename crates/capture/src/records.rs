@@ -5,16 +5,18 @@
 
 mod functions;
 mod pack;
+mod shapes;
 
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
-use att_model::service::{RecordVisitor, ServiceRecord};
+use att_model::service::{RecordVisitor, ServiceRecord, TimedLaunch};
 use att_model::{Code, IoContext, Result};
 
 use functions::{CALLED, FUNCTION, Functions};
 pub use functions::{Called, Function, Values};
 use pack::Pack;
+use shapes::{RAN, SHAPE, Shapes};
 
 /// How the file starts. The last byte is the version.
 pub const HEADER: [u8; 8] = *b"attrecs\x01";
@@ -49,16 +51,30 @@ fn with_length(bytes: &mut Vec<u8>, pack: impl FnOnce(&mut Vec<u8>)) {
 /// Makes records for one file. The bytes of several encoders may take turns in it.
 #[derive(Debug, Default)]
 pub struct Encoder {
-    /// The records that have yet to be written. Whoever writes them clears it.
+    /// The records that have yet to be written. Whoever writes them writes all, and calls [`Self::clear`].
     pub bytes: Vec<u8>,
     /// By id, the functions that it has put into the file.
     has_function: Vec<bool>,
+    /// The slots that `bytes` fills. Between two writes, another encoder may fill them otherwise.
+    shapes: Shapes,
 }
 
 impl Encoder {
     /// Adds a record.
     pub fn push(&mut self, record: &ServiceRecord<'_>) {
         append(record, &mut self.bytes);
+    }
+
+    /// Starts anew, once the records have been written.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.shapes.forget();
+    }
+
+    /// Adds a launch in its short form. Readers get it whole.
+    #[inline]
+    pub fn push_launch(&mut self, launch: &TimedLaunch<'_>) {
+        self.shapes.append(launch, &mut self.bytes);
     }
 
     /// Adds a call in its short form. Readers get it whole.
@@ -96,7 +112,7 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
             .hint("use the att-launch that made the capture, or a newer one"));
     }
     let (mut length, mut bytes, mut unreadable) = ([0; 4], Vec::new(), 0);
-    let mut functions = Functions::default();
+    let (mut functions, mut shapes) = (Functions::default(), Shapes::default());
     while fill(&mut input, &mut length).at("read", path)? {
         let length = u32::from_le_bytes(length);
         if length > LONGEST_RECORD {
@@ -110,14 +126,26 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
             unreadable += u64::from(functions.learn(fields).is_none());
             continue;
         }
-        let record = match bytes.strip_prefix(CALLED) {
-            Some(fields) => functions.call(fields).map(ServiceRecord::Call),
-            None => decode(&bytes).ok(),
+        if bytes.strip_prefix(SHAPE).and_then(|fields| shapes.learn(fields)).is_some() {
+            continue;
+        }
+        let record = if let Some(fields) = bytes.strip_prefix(CALLED) {
+            functions.call(fields).map(ServiceRecord::Call)
+        } else if let Some(fields) = bytes.strip_prefix(RAN) {
+            shapes.launch(fields).map(ServiceRecord::Launch)
+        } else {
+            decode(&bytes).ok()
         };
         match record {
             Some(record) if visit(&record).is_break() => break,
             Some(_) => {}
-            None => unreadable += 1,
+            None => {
+                // A launch with another's shape would be worse than none.
+                if bytes.starts_with(SHAPE) {
+                    shapes.forget();
+                }
+                unreadable += 1;
+            }
         }
     }
     Ok(unreadable)
@@ -175,6 +203,65 @@ mod tests {
         records().iter().for_each(|record| append(record, &mut bytes));
         assert_eq!(counts(&bytes), (3, 1));
         assert_eq!(counts(&bytes[..bytes.len() - 1]), (2, 1));
+    }
+
+    /// The records of a file after its header, and how many were damaged.
+    fn printed(bytes: &[u8]) -> (Vec<String>, u64) {
+        let mut all = Vec::new();
+        let damaged = read(&[&HEADER, bytes].concat()[..], Path::new("file"), &mut |record| {
+            all.push(format!("{record:?}"));
+            ControlFlow::Continue(())
+        });
+        (all, damaged.unwrap())
+    }
+
+    fn launch(dispatch_id: u64, kernel_id: u64, queue: u64) -> TimedLaunch<'static> {
+        let shape = Shape { kernel_id, queue, grid: Some([8, 1, 1]), lds_bytes: Some(0), ..Shape::default() };
+        let [start_ns, end_ns] = [3, 4].map(|period| att_model::known(dispatch_id % period));
+        let launch =
+            Launch { dispatch_id, number: att_model::known(dispatch_id / 2), shape, start_ns, end_ns };
+        TimedLaunch { launch, correlation: Some(7), stream: Some(0), renamed: Some("step") }
+    }
+
+    #[test]
+    fn short_launches_are_read_as_long_ones_though_encoders_and_kernels_share_slots() {
+        let (mut encoders, mut short, mut long) = (<[Encoder; 2]>::default(), Vec::new(), Vec::new());
+        for write in 0..4 {
+            let (encoder, queue) = (&mut encoders[write % 2], write as u64 % 2);
+            for (id, kernel) in (1..).zip([1, 1, 2, 129, 1, 2, 2, 1]) {
+                encoder.push_launch(&launch(id, kernel, queue));
+                append(&ServiceRecord::Launch(launch(id, kernel, queue)), &mut long);
+            }
+            short.extend(&encoder.bytes);
+            encoder.clear();
+        }
+        assert_eq!((printed(&short), printed(&long).0.len()), (printed(&long), 32));
+    }
+
+    #[test]
+    fn a_launch_whose_shape_is_damaged_does_not_get_the_one_before() {
+        let mut encoder = Encoder::default();
+        encoder.push_launch(&launch(1, 1, 1));
+        let fields_of_second_shape = encoder.bytes.len() + 4 + SHAPE.len();
+        encoder.push_launch(&launch(2, 1, 2));
+        encoder.bytes[fields_of_second_shape] = 0xC1;
+        let (launches, damaged) = printed(&encoder.bytes);
+        assert_eq!((launches.len(), damaged), (1, 2));
+    }
+
+    #[test]
+    fn a_call_is_read_with_its_result_and_without() {
+        let (mut encoder, mut long) = (Encoder::default(), Vec::new());
+        for hip_error in [Some(700), None] {
+            let function = Function { id: 1, domain: "", name: "", parameters: &[] };
+            encoder.push_call(function, &Called { hip_error, ..Called::default() }, |_| {});
+            append(&ServiceRecord::Call(Call { hip_error, ..Call::default() }), &mut long);
+        }
+        // The long form from before calls had results.
+        let earlier = b"\x10\0\0\0\x81\xA4call\x99\xA0\xA0\xC0\0\0\xC0\0\0\x90";
+        let (calls, damaged) = printed(&encoder.bytes);
+        assert_eq!((&calls, damaged), (&printed(&long).0, 0));
+        assert_eq!(printed(earlier).0, calls[1..]);
     }
 
     #[test]

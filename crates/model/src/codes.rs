@@ -348,7 +348,7 @@ codes! {
             "Warning: some records are damaged or were lost, or a spreadsheet has rounded their times away.",
             "give the files as they were written, or capture again";
         CounterSuspect = "counter_suspect",
-            "Warning: a counter's value may be wrong on this chip, or a metric needs to know the chip.",
+            "Warning: a counter's value is no finite number or may be wrong on this chip, or a metric needs to know the chip.",
             "follow the message; --chip names the chip";
         LaunchUnmatched = "launch_unmatched",
             "Warning: a counted or traced launch has no partner in the timed pass, so nothing is joined to it.",
@@ -410,8 +410,10 @@ codes! {
             "Warning: a bundle may come from a decoder before 0.2.0, or such a library was passed over.",
             "give the raw trace; to run an old library all the same, add --decoder library";
         NoDisassembler = "no_disassembler",
-            "No comgr or LLVM here knows the chip.",
-            "install ROCm or a newer LLVM, or name a library in ATT_LAUNCH_DISASSEMBLER";
+            "The capture's `disassembly.json.gz` is missing or lacks an instruction, and no comgr or LLVM here \
+             knows the chip.",
+            "copy that file with the capture, install ROCm or a newer LLVM, or name a library in \
+             ATT_LAUNCH_DISASSEMBLER";
         BundleExists = "bundle_exists",
             "Every bundle is there already.", "replace them with --force, or write elsewhere with --output";
         BundleHasMore = "bundle_has_more",
@@ -469,8 +471,8 @@ codes! {
         CountersUnnamed = "counters_unnamed",
             "Note: counter samples have no names, so the viewer plots none.", "decode with --counter-names";
         PcsUnchecked = "pcs_unchecked",
-            "Note: raw traces were checked without a disassembler.",
-            "validate where comgr or LLVM is installed";
+            "Note: raw traces were checked with neither their `disassembly.json.gz` nor a disassembler.",
+            "copy that file with the capture, or validate where comgr or LLVM is installed";
         UnfinishedWork = "unfinished_work",
             "Warning: an interrupted run left a `.att-partial-*`.", "run `att-launch decode`, or remove it";
     }
@@ -570,7 +572,7 @@ codes! {
             "An archive differs from the `.sha256` beside it.", "copy both again";
         JsonInvalid = "json_invalid",
             "A manifest, a journal or a `results.json` does not parse, so its arguments cannot be removed \
-             and it is left out.",
+             and it is left out. Or a `disassembly.json.gz` does not, so reading takes a disassembler.",
             "copy the file again";
         LeftOut = "left_out",
             "Warning: files of the folder were not packed.", "send them separately if they are needed";

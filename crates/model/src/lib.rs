@@ -43,8 +43,8 @@ pub use partial::{
 };
 pub use pattern::WavePattern;
 pub use process::{
-    AgentProperties, CodeObject, CodeObjectLoad, CounterInfo, Gpu, Kernel, KernelResources, Launch, Process,
-    Property, Shape,
+    AgentProperties, CodeObject, CodeObjectLoad, CounterInfo, Gpu, HostFunction, Kernel, KernelResources,
+    Launch, Process, Property, Shape,
 };
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,

@@ -17,6 +17,11 @@ use crate::{correlation, recorded, status};
 #[derive(Clone, Copy)]
 struct WithArguments(rocprofiler_buffer_tracing_hsa_api_record_t, [u64; 14]);
 
+/// Which of those words is the result.
+const RESULT: usize = 11;
+/// The SDK promises nothing for the bytes around a result of 32 bits.
+const UNSET: u64 = 0xA5A5_A5A5_A5A5_A5A5;
+
 /// Types as the SDK gives them: mangled.
 const ADDRESS: &CStr = c"Pv";
 const SIZE: &CStr = c"m";
@@ -100,7 +105,9 @@ pub fn report(
         return takers.give(|_| plain);
     }
     plain.size = size_of::<WithArguments>() as u64;
-    let words = std::array::from_fn(|position| arguments.get(position).copied().unwrap_or(0));
+    let mut words = std::array::from_fn(|position| arguments.get(position).copied().unwrap_or(0));
+    // Every call succeeds.
+    words[RESULT - 1..].copy_from_slice(&[UNSET, UNSET << 32, UNSET, UNSET]);
     takers.give(|_| WithArguments(plain, words));
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use att_capture::journal::{Entry, Journal};
 use att_capture::layout::CodeObjectFile;
 use att_capture::options::{code_mark, file_size};
-use att_model::{Code, CodeObject, Error, Kernel, lock, parse_integer};
+use att_model::{Code, CodeObject, Error, HostFunction, Kernel, lock, parse_integer};
 
 use crate::kernels::KernelState;
 use crate::recorder::Recorder;
@@ -69,6 +69,13 @@ impl Recorder {
         self.kernels.insert(state)
     }
 
+    /// Only tracing has a use for it, and a framework loads thousands.
+    pub fn add_host_function(&self, function: HostFunction) {
+        if self.options.wants_tracing() {
+            self.store.record(&[Entry::HostFunction(function)]);
+        }
+    }
+
     /// Takes over what was loaded before a fork or an earlier attach. The SDK will not tell it again.
     pub fn inherit_code(&self, earlier: &Self) {
         let journal = match Journal::read_without_launches(&earlier.store.folder) {
@@ -87,6 +94,9 @@ impl Recorder {
         }
         for kernel in journal.process.kernels.into_values() {
             self.add_kernel(kernel);
+        }
+        for function in journal.process.host_functions {
+            self.add_host_function(function);
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Tracing leaves its records in the [`RecordQueue`], and waits for neither the writer nor the disk. Counters
 //! and samples, which no thread of the application's delivers, are written at once as a [`Batch`].
+//! So counters outlast the abort that ends a GPU fault, which no handler of the tool's sees.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -63,11 +64,11 @@ impl Drop for Batch<'_> {
     }
 }
 
-fn write(Encoder { bytes, .. }: &mut Encoder, store: &Store) {
-    if !bytes.is_empty() {
-        store.append_records(bytes);
-        bytes.clear();
-        bytes.shrink_to(KEPT_BYTES);
+fn write(encoder: &mut Encoder, store: &Store) {
+    if !encoder.bytes.is_empty() {
+        store.append_records(&encoder.bytes);
+        encoder.clear();
+        encoder.bytes.shrink_to(KEPT_BYTES);
     }
 }
 
@@ -107,10 +108,6 @@ impl RecordQueue {
             writer: Writer { tasks, encoder: Encoder::default() }.into(),
             keeper: OnceLock::new(),
         }
-    }
-
-    pub fn push(&self, record: &ServiceRecord<'_>) {
-        self.encode(|encoder| encoder.push(record));
     }
 
     /// Lends `add_records` a lane. A thread that finds its own taken moves to the next for good.
@@ -211,7 +208,7 @@ mod tests {
     fn a_record_waits_neither_for_the_writer_nor_for_another_thread() {
         let numbers = written(|queue, store| {
             let held = (lock(&queue.writer), lock(&queue.banks[0][0].0));
-            (0..100).for_each(|number| queue.push(&ServiceRecord::InvalidSamples(number)));
+            (0..100).for_each(|number| queue.encode(task(number)));
             queue.defer(task(100), store);
             drop(held);
             queue.flush(store);
@@ -231,7 +228,7 @@ mod tests {
         let mut numbers = written(|queue, store| {
             let push_and_flush = |first: u64| {
                 for hundred in (first..first + 5000).step_by(100) {
-                    (hundred..hundred + 100).for_each(|it| queue.push(&ServiceRecord::InvalidSamples(it)));
+                    (hundred..hundred + 100).for_each(|it| queue.encode(task(it)));
                     queue.flush(store);
                 }
             };

@@ -10,7 +10,7 @@ use att_capture::Options;
 use att_capture::journal::Journal;
 use att_capture::options::{AgentIndex, NameForm, OutputFormat, SummaryUnit};
 use att_export::Format;
-use att_export::records::{self, KernelNames, Settings, SummarySettings, TimeUnit};
+use att_export::records::{self, CaptureFlags, KernelNames, Settings, SummarySettings, TimeUnit};
 use att_model::service::{RecordSource, ServiceRecord};
 use att_model::{Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
@@ -195,6 +195,11 @@ fn settings(options: &Options) -> Settings {
             AgentIndex::TypeRelative => records::AgentIndex::TypeRelative,
         },
         group_by_queue: options.group_by_queue,
+        capture: Some(CaptureFlags {
+            kernel_rename: options.kernel_rename,
+            summary: options.summary,
+            summary_per_domain: options.summary_per_domain,
+        }),
         ..Settings::default()
     }
 }

@@ -109,6 +109,7 @@ impl RecordFlags {
             group_by_queue: self.group_by_queue,
             // An export is made to be passed on.
             hide_arguments: true,
+            capture: None,
         }
     }
 }

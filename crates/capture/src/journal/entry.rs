@@ -1,8 +1,8 @@
 //! The lines of a journal. Times are nanoseconds of `CLOCK_BOOTTIME`, the SDK's clock.
 
 use att_model::{
-    AgentProperties, CodeObject, CounterInfo, Error, Gpu, Kernel, Launch, Origin, Shape, TraceSettings,
-    blank_is_unknown,
+    AgentProperties, CodeObject, CounterInfo, Error, Gpu, HostFunction, Kernel, Launch, Origin, Shape,
+    TraceSettings, blank_is_unknown,
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub enum Entry {
     CodeObject(CodeObject),
     /// A kernel was loaded.
     Kernel(Kernel),
+    /// HIP has named a kernel's host function.
+    HostFunction(HostFunction),
     /// A counter that the process collects.
     Counter(CounterInfo),
     /// Counters that did not fit this run, in sets that each fit another.

@@ -103,6 +103,7 @@ impl Reader {
             Entry::AgentProperties(agent) => journal.process.agents.push(agent),
             Entry::CodeObject(object) => drop(journal.process.code_objects.insert(object.id, object)),
             Entry::Kernel(kernel) => drop(journal.process.kernels.insert(kernel.id, kernel)),
+            Entry::HostFunction(function) => journal.process.host_functions.push(function),
             Entry::Counter(counter) => drop(journal.process.counters.insert(counter.id, counter)),
             Entry::CountersLeft(sets) => journal.counters_left = sets,
             Entry::Launches(batch) => self.add_launches(batch),

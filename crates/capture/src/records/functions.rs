@@ -54,13 +54,15 @@ pub struct Called<'a> {
     pub start_ns: u64,
     /// When it ended.
     pub end_ns: u64,
+    /// What a HIP call returned.
+    pub hip_error: Option<u32>,
 }
 
 impl Called<'_> {
     #[inline]
     pub(super) fn pack(&self, id: u32, add_values: impl FnOnce(&mut Values<'_>), out: &mut Vec<u8>) {
         out.extend_from_slice(CALLED);
-        pack::array_header(8, out);
+        pack::array_header(8 + usize::from(self.hip_error.is_some()), out);
         id.pack(out);
         match self.message {
             Some(message) => lossy_text(message, out),
@@ -77,6 +79,9 @@ impl Called<'_> {
         add_values(&mut values);
         let Values { first, count, out } = values;
         out[first - 2..first].copy_from_slice(&count.to_be_bytes());
+        if let Some(error) = self.hip_error {
+            error.pack(out);
+        }
     }
 }
 
@@ -123,7 +128,20 @@ struct StoredFunction {
     parameters: Vec<(String, String)>,
 }
 
-type StoredCall<'a> = (u32, Option<&'a str>, u64, u64, Option<u64>, u64, u64, Vec<&'a str>);
+#[derive(Deserialize)]
+struct StoredCall<'a> {
+    id: u32,
+    message: Option<&'a str>,
+    thread: u64,
+    correlation: u64,
+    parent: Option<u64>,
+    start_ns: u64,
+    duration_ns: u64,
+    #[serde(borrow)]
+    values: Vec<&'a str>,
+    #[serde(default)]
+    hip_error: Option<u32>,
+}
 
 impl Functions {
     /// Takes what follows [`FUNCTION`]. `None` if it is damaged.
@@ -136,13 +154,24 @@ impl Functions {
 
     /// The call in what follows [`CALLED`]. `None` if it is damaged, or its function was.
     pub fn call<'a>(&'a self, fields: &'a [u8]) -> Option<Call<'a>> {
-        let (id, message, thread, correlation, parent, start_ns, duration_ns, values): StoredCall<'a> =
+        let StoredCall { id, message, thread, correlation, parent, start_ns, duration_ns, values, hip_error } =
             rmp_serde::from_slice(fields).ok()?;
         let end_ns = start_ns.wrapping_add(duration_ns);
         let StoredFunction { domain, name: function, parameters, .. } = self.0.get(&id)?;
         let arguments = parameters.iter().zip(values);
         let arguments =
             arguments.map(|((type_name, name), value)| Argument { type_name, name, value }).collect();
-        Some(Call { domain, function, message, thread, correlation, parent, start_ns, end_ns, arguments })
+        Some(Call {
+            domain,
+            function,
+            message,
+            thread,
+            correlation,
+            parent,
+            start_ns,
+            end_ns,
+            arguments,
+            hip_error,
+        })
     }
 }

@@ -148,7 +148,7 @@ structs! {
         kernel_id, agent, queue, thread.unwrap_or_default, grid.unwrap_or_default, workgroup.unwrap_or_default,
         lds_bytes, scratch_bytes
     }
-    Call<'_> { domain, function, message, thread, correlation, parent, start_ns, end_ns, arguments }
+    Call<'_> { domain, function, message, thread, correlation, parent, start_ns, end_ns, arguments, hip_error }
     Argument<'_> { type_name, name, value }
     TimedLaunch<'_> { launch, correlation, stream, renamed }
     MemoryCopy<'_> {

@@ -28,7 +28,7 @@ use crate::Format;
 pub use self::csv::Table;
 pub use domain::Domain;
 pub use outcome::{ExportedProcess, Written};
-pub use settings::{AgentIndex, KernelNames, Settings};
+pub use settings::{AgentIndex, CaptureFlags, KernelNames, Settings};
 pub use summary::{DomainGroup, SummarySettings, TimeUnit};
 
 /// Writes a process's results into an existing folder, under rocprofv3's names for `prefix`, which holds no `/`.
@@ -50,7 +50,7 @@ pub fn write(
         }
         files.extend(match format {
             Format::Csv => csv::write_all(&subjects[0], &output, Path::new(""), prefix)?,
-            _ => write_one_file(&subjects, format, &output, results_name(prefix, format).as_ref())?,
+            _ => write_one_file(&subjects, format, formats, &output, results_name(prefix, format).as_ref())?,
         });
     }
     output.publish()?;
@@ -108,7 +108,7 @@ pub fn export(
         Target::File(Format::Csv, name) => export_table(&subjects, None, &output, name)?,
         Target::Table(table, name) => export_table(&subjects, Some(table), &output, name)?,
         Target::File(format, name) => {
-            Written::new(&subjects, &[format], write_one_file(&subjects, format, &output, name)?)
+            Written::new(&subjects, &[format], write_one_file(&subjects, format, &[format], &output, name)?)
         }
         Target::Tables(folder) => {
             let mut files = Vec::new();
@@ -146,13 +146,14 @@ fn export_table(
 fn write_one_file(
     subjects: &[Subject<'_>],
     format: Format,
+    all_formats: &[Format],
     output: &OutputSet,
     name: &Path,
 ) -> Result<Vec<PathBuf>> {
     let mut files = vec![output.path(name)];
     match format {
         Format::Csv => csv::write_one(subjects, csv::choose(subjects, None)?.0, output, name)?,
-        Format::Json => json::write(subjects, output, name)?,
+        Format::Json => json::write(subjects, all_formats, output, name)?,
         Format::Rocpd => rocpd::write(subjects, output, name)?,
         Format::Perfetto => timeline::perfetto::write(subjects, output, name)?,
         Format::Otf2 => {

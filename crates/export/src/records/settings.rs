@@ -13,6 +13,19 @@ pub struct Settings {
     pub group_by_queue: bool,
     /// Of the application's command line, only the program is written.
     pub hide_arguments: bool,
+    /// Known only while the capture writes its own files.
+    pub capture: Option<CaptureFlags>,
+}
+
+/// Further flags of a capture, which JSON lists in `metadata.config`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CaptureFlags {
+    /// `--kernel-rename`.
+    pub kernel_rename: bool,
+    /// `--summary`.
+    pub summary: bool,
+    /// `--summary-per-domain`.
+    pub summary_per_domain: bool,
 }
 
 /// The form of kernels' names. A launch that `--kernel-rename` named keeps that name in each.

@@ -103,6 +103,7 @@ impl<'r> Event<'r> {
             start_ns: times[0],
             end_ns: times[1],
             arguments: arguments.collect(),
+            hip_error: None,
         }));
     }
 }

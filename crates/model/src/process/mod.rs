@@ -5,6 +5,7 @@
 mod code_object;
 mod counter;
 mod gpu;
+mod host_function;
 mod kernel;
 mod launch;
 
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 pub use code_object::{CodeObject, CodeObjectLoad};
 pub use counter::CounterInfo;
 pub use gpu::{AgentProperties, Gpu, Property};
+pub use host_function::HostFunction;
 pub use kernel::{Kernel, KernelResources};
 pub use launch::{Launch, Shape};
 
@@ -41,6 +43,8 @@ pub struct Process {
     pub code_objects: BTreeMap<u64, CodeObject>,
     /// Their kernels by id.
     pub kernels: BTreeMap<u64, Kernel>,
+    /// The kernels' host functions, where they were recorded. One recurs for each GPU that loads its kernel.
+    pub host_functions: Vec<HostFunction>,
     /// The counters that it collected, by id.
     pub counters: BTreeMap<u64, CounterInfo>,
     /// Its launches by ascending dispatch id, where they were recorded and have been read.

@@ -26,6 +26,8 @@ pub struct Call<'a> {
     pub end_ns: u64,
     /// Its arguments, where they were recorded.
     pub arguments: Vec<Argument<'a>>,
+    /// What a HIP call returned, read as a `hipError_t`, which most functions return.
+    pub hip_error: Option<u32>,
 }
 
 /// An argument of a call, as the SDK prints it.

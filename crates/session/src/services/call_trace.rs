@@ -11,6 +11,9 @@ use super::kinds::function_id;
 /// The records of all calls start alike.
 type RawCall = rocprofiler_buffer_tracing_hsa_api_record_t;
 
+/// The word of a HIP call's record that holds its result, a union of the types that functions return.
+const HIP_RESULT: usize = 152 / 8;
+
 /// # Safety
 /// The record is that of a call.
 pub(super) unsafe fn plain(record: Buffered<'_>, encoder: &mut Encoder) {
@@ -23,17 +26,34 @@ pub(super) unsafe fn plain(record: Buffered<'_>, encoder: &mut Encoder) {
 /// The record is that of a call, of a kind whose arguments the SDK can print.
 pub(super) unsafe fn with_arguments(record: Buffered<'_>, encoder: &mut Encoder) {
     // SAFETY: the caller's promise.
+    unsafe { push_with_arguments(record, None, encoder) }
+}
+
+/// # Safety
+/// The record is that of a HIP call with arguments.
+pub(super) unsafe fn hip(record: Buffered<'_>, encoder: &mut Encoder) {
+    let error = record.words.get(HIP_RESULT).map(|&word| word as u32);
+    // SAFETY: the caller's promise.
+    unsafe { push_with_arguments(record, error, encoder) }
+}
+
+/// # Safety
+/// As for [`with_arguments`].
+#[inline]
+unsafe fn push_with_arguments(record: Buffered<'_>, hip_error: Option<u32>, encoder: &mut Encoder) {
+    // SAFETY: the caller's promise.
     let raw: RawCall = unsafe { record.read() };
+    let call = Called { hip_error, ..call_of(&raw) };
     let function = function_of(&record, &raw);
     let Some(known) = record.kind.parameters(raw.operation) else {
-        return encoder.push_call(function, &call_of(&raw), |_| {});
+        return encoder.push_call(function, &call, |_| {});
     };
     // SAFETY: the caller's promise.
     let printable =
         unsafe { CallRecord::new(&record.recorder.tool.setup.sdk, record.kind.number, record.words) };
     let parameters = known.get_or_init(|| printable.parameters());
     let function = Function { parameters: &parameters.types_and_names, ..function };
-    encoder.push_call(function, &call_of(&raw), |values| printable.print_values(parameters, values));
+    encoder.push_call(function, &call, |values| printable.print_values(parameters, values));
 }
 
 fn function_of<'a>(record: &Buffered<'a>, raw: &RawCall) -> Function<'a> {
@@ -55,5 +75,6 @@ fn call_of(raw: &RawCall) -> Called<'static> {
         parent: known(raw.correlation_id.ancestor),
         start_ns: raw.start_timestamp,
         end_ns: raw.end_timestamp,
+        hip_error: None,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use att_model::{CodeObject, Kernel, Result};
+use att_model::{CodeObject, HostFunction, Kernel, Result};
 use att_sys::sdk::*;
 
 use super::payload::payload;
@@ -35,6 +35,9 @@ unsafe fn on_code_object(record: &rocprofiler_callback_tracing_record_t) -> Opti
             (ROCPROFILER_CODE_OBJECT_LOAD, ROCPROFILER_CALLBACK_PHASE_LOAD) => on_load(payload(record)?),
             (ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, ROCPROFILER_CALLBACK_PHASE_LOAD) => {
                 on_symbol(payload(record)?)
+            }
+            (ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER, ROCPROFILER_CALLBACK_PHASE_LOAD) => {
+                on_host_symbol(payload(record)?)
             }
             _ => None,
         }
@@ -88,4 +91,16 @@ unsafe fn on_symbol(
         ..Kernel::default()
     };
     Recorder::current_or_forked()?.add_kernel(kernel).map(drop)
+}
+
+fn on_host_symbol(
+    data: &rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t,
+) -> Option<()> {
+    let function = HostFunction {
+        id: data.host_function_id,
+        kernel_id: data.kernel_id,
+        address: data.host_function,
+        modules: data.modules,
+    };
+    Recorder::current_or_forked().map(|recorder| recorder.add_host_function(function))
 }

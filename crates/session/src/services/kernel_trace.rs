@@ -3,7 +3,7 @@
 //! The SDK keeps a word for the tool from a launch's enqueueing to its completion. It carries the
 //! launch's number, or 0 for none, or [`LEFT_OUT`].
 
-use att_model::service::{ServiceRecord, TimedLaunch};
+use att_model::service::TimedLaunch;
 use att_model::{Launch, Shape, known};
 use att_sys::sdk::*;
 
@@ -49,11 +49,12 @@ pub(super) fn on_complete(
         end_ns: known(data.end_timestamp),
     };
     let renamed = recorder.new_names.as_ref().and_then(|names| names.take(launch.dispatch_id));
-    recorder.records.push(&ServiceRecord::Launch(TimedLaunch {
+    let timed = TimedLaunch {
         launch,
         correlation: known(record.correlation_id.internal),
         stream: streams::stream_of(record.correlation_id.external),
         renamed: renamed.as_deref(),
-    }));
+    };
+    recorder.records.encode(|encoder| encoder.push_launch(&timed));
     Some(())
 }

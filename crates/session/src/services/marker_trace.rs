@@ -11,6 +11,7 @@ use att_capture::options::{Options, Traced};
 use att_capture::records::{Called, Function};
 use att_model::{Result, known};
 use att_sys::sdk::*;
+use smallvec::SmallVec;
 
 use super::kinds::function_id;
 use super::payload::payload;
@@ -42,8 +43,8 @@ thread_local! {
 struct Open {
     /// `None` if it is not recorded.
     start_ns: Option<u64>,
-    /// A copy: by the range's end the application may have freed its own.
-    message: Vec<u8>,
+    /// A copy: by the range's end the application may have freed its own. Most need no allocation of their own.
+    message: SmallVec<[u8; 64]>,
     /// If it names kernels, the name that they had before it.
     outer: Option<Option<Arc<str>>>,
 }
@@ -91,10 +92,10 @@ unsafe extern "C" fn on_range(
         let word = &mut unsafe { scratch.as_mut() }?.value;
         if record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER {
             // SAFETY: the record is of the kind and operations that were asked for.
-            *word = Box::into_raw(Box::new(unsafe { open(&record) }?)) as u64;
+            *word = Box::into_raw(unsafe { open(&record) }?) as u64;
         } else {
             // SAFETY: a word that is not 0 is the box from above.
-            close(&record, *unsafe { Box::from_raw(known(std::mem::take(word))? as *mut Open) });
+            close(&record, &mut *unsafe { Box::from_raw(known(std::mem::take(word))? as *mut Open) });
         }
         Some(())
     });
@@ -102,7 +103,7 @@ unsafe extern "C" fn on_range(
 
 /// # Safety
 /// The record is the start of a range or mark.
-unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Open> {
+unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Box<Open>> {
     // SAFETY: the caller's promise. The first argument is a message or null.
     let message = match unsafe { payload::<rocprofiler_callback_tracing_marker_api_data_t>(record) }?.args[0]
     {
@@ -115,24 +116,26 @@ unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Open> {
     let is_pushed = record.operation == ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     let names_kernels = is_pushed && renames(recorder) && !message.is_empty();
     let outer = names_kernels.then(|| replace_innermost(Some(String::from_utf8_lossy(message).into())));
-    Some(Open { message: message.to_vec(), outer, start_ns: is_recorded.then(|| now_ns(recorder)) })
+    let mut open = Box::new(Open { message: SmallVec::from_slice(message), outer, start_ns: None });
+    open.start_ns = is_recorded.then(|| now_ns(recorder));
+    Some(open)
 }
 
 #[allow(non_upper_case_globals, reason = "the SDK's names")]
 fn close(
     record: &rocprofiler_callback_tracing_record_t,
-    Open { start_ns, message, outer }: Open,
+    Open { start_ns, message, outer }: &mut Open,
 ) -> Option<()> {
-    if let Some(name) = outer {
+    if let Some(name) = outer.take() {
         replace_innermost(name);
     }
-    let (start_ns, recorder) = (start_ns?, Recorder::current()?);
+    let (start_ns, recorder) = ((*start_ns)?, Recorder::current()?);
     let (function, end_ns) = match record.operation {
         ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA => (MARK, start_ns),
         ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA => (PUSHED_RANGE, now_ns(recorder)),
         _ => (STARTED_RANGE, now_ns(recorder)),
     };
-    let call = Called { message: Some(&message), start_ns, end_ns, ..call_of(record) };
+    let call = Called { message: Some(message), start_ns, end_ns, ..call_of(record) };
     recorder.records.encode(|encoder| encoder.push_call(function, &call, |_| {}));
     Some(())
 }

@@ -22,8 +22,8 @@ use crate::tool::driver_device;
 
 /// What is buffered, under the SDK's name for its kind.
 const BUFFERED: [(Traced, &str, Translate); 18] = [
-    (Traced::HipRuntime, "HIP_RUNTIME_API_EXT", call_trace::with_arguments),
-    (Traced::HipCompiler, "HIP_COMPILER_API_EXT", call_trace::with_arguments),
+    (Traced::HipRuntime, "HIP_RUNTIME_API_EXT", call_trace::hip),
+    (Traced::HipCompiler, "HIP_COMPILER_API_EXT", call_trace::hip),
     (Traced::HsaCore, "HSA_CORE_API", call_trace::plain),
     (Traced::HsaAmd, "HSA_AMD_EXT_API", call_trace::plain),
     (Traced::HsaImage, "HSA_IMAGE_EXT_API", call_trace::plain),

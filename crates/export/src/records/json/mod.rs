@@ -20,10 +20,12 @@ use self::records::Records;
 use super::domain::Domain;
 use super::stats::Stats;
 use super::subject::Subject;
+use crate::Format;
 
 pub use agent::agent;
 
-pub fn write(subjects: &[Subject<'_>], output: &OutputSet, name: &Path) -> Result<()> {
+/// `formats` are all that are written together.
+pub fn write(subjects: &[Subject<'_>], formats: &[Format], output: &OutputSet, name: &Path) -> Result<()> {
     let (mut out, path) = (BufWriter::new(output.create(name)?), output.path(name));
     for (position, subject) in subjects.iter().enumerate() {
         let (mut records, mut stats) = (Records::new(output), Stats::default());
@@ -35,7 +37,7 @@ pub fn write(subjects: &[Subject<'_>], output: &OutputSet, name: &Path) -> Resul
         })?;
         let opening = if position == 0 { "{\"rocprofiler-sdk-tool\":[" } else { ",\n" };
         out.write_all(opening.as_bytes())
-            .and_then(|()| process(subject, records, &stats, &mut out))
+            .and_then(|()| process(subject, formats, records, &stats, &mut out))
             .at("write", &path)?;
     }
     out.write_all(b"]}\n").and_then(|()| out.flush()).at("write", &path)
@@ -43,13 +45,15 @@ pub fn write(subjects: &[Subject<'_>], output: &OutputSet, name: &Path) -> Resul
 
 fn process(
     subject: &Subject<'_>,
+    formats: &[Format],
     records: Records<'_>,
     stats: &Stats,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let Records { mut lists, strings, invalid_samples, .. } = records;
     let agents: serde_json::Value = subject.agents.all().iter().map(agent).collect();
-    write!(out, "{{\"metadata\":{},\n\"agents\":{agents}", tables::metadata(subject, invalid_samples))?;
+    let metadata = tables::metadata(subject, formats, invalid_samples);
+    write!(out, "{{\"metadata\":{metadata},\n\"agents\":{agents}")?;
     write!(out, ",\n\"counters\":{}", strings.counters(subject))?;
 
     write!(out, ",\n\"strings\":{{\"callback_records\":[],\"buffer_records\":{},", strings.kinds())?;
@@ -61,7 +65,9 @@ fn process(
 
     write!(out, ",\n\"code_objects\":{},\n\"kernel_symbols\":", tables::code_objects(subject))?;
     tables::write_kernels(subject, out)?;
-    out.write_all(b",\n\"host_functions\":[],\n\"summary\":")?;
+    out.write_all(b",\n\"host_functions\":")?;
+    tables::write_host_functions(subject, out)?;
+    out.write_all(b",\n\"summary\":")?;
     tables::write_summary(stats, out)?;
 
     // rocprofv3 always writes its own lists, and has none for the last ones of each group.

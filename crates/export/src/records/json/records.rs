@@ -129,6 +129,9 @@ impl<'a> Records<'a> {
             }
             out.write_all(b"]")?;
         }
+        if let Some(error) = call.hip_error {
+            write!(out, r#","retval":{{"hipError_t_retval":{error}}}"#)?;
+        }
         out.write_all(b"}")
     }
 

@@ -4,21 +4,23 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use att_model::service::Times;
-use att_model::{CodeObject, Kernel, names};
+use att_model::{CodeObject, HostFunction, Kernel, names};
 use serde_json::{Value, json};
 
+use crate::Format;
+use crate::records::settings::Settings;
 use crate::records::stats::Stats;
 use crate::records::subject::Subject;
 
 /// How many blank entries a table may get so that its positions are its ids.
 const MOST_BLANKS: u64 = 1 << 18;
 
-pub fn metadata(subject: &Subject<'_>, invalid_samples: u64) -> Value {
+pub fn metadata(subject: &Subject<'_>, formats: &[Format], invalid_samples: u64) -> Value {
     let process = subject.process;
     let mut metadata = json!({
         "node": {"hostname": process.host.as_deref().unwrap_or_default()}, "pid": process.pid,
         "init_time": process.start_ns.unwrap_or(0), "fini_time": process.end_ns.unwrap_or(0),
-        "command": subject.command(),
+        "command": subject.command(), "config": config(&subject.settings, formats),
     });
     if subject.origin.label().is_some() {
         metadata["origin"] = subject.origin.name().into();
@@ -27,6 +29,22 @@ pub fn metadata(subject: &Subject<'_>, invalid_samples: u64) -> Value {
         metadata["invalid_pc_samples"] = invalid_samples.into();
     }
     metadata
+}
+
+/// Those of rocprofv3's settings that have a meaning here. Its paths are left out, as files are moved and sent.
+fn config(settings: &Settings, formats: &[Format]) -> Value {
+    let has = |format| formats.contains(&format);
+    let mut config = json!({
+        "csv_output": has(Format::Csv), "json_output": has(Format::Json), "pftrace_output": has(Format::Perfetto),
+        "otf2_output": has(Format::Otf2), "rocpd_output": has(Format::Rocpd),
+        "group_by_queue": settings.group_by_queue,
+    });
+    if let Some(flags) = settings.capture {
+        config["kernel_rename"] = flags.kernel_rename.into();
+        config["summary"] = flags.summary.into();
+        config["summary_per_domain"] = flags.summary_per_domain.into();
+    }
+    config
 }
 
 /// A table's entries, with `None` for the ids between them, as scripts take an id for a position.
@@ -89,6 +107,27 @@ fn kernel(kernel: &Kernel, size: u8, shown_name: &str) -> Value {
         record[key] = size.into();
     }
     record
+}
+
+pub fn write_host_functions(subject: &Subject<'_>, out: &mut impl Write) -> io::Result<()> {
+    let process = subject.process;
+    let by_id = process.host_functions.iter().map(|function| (function.id, *function)).collect();
+    let blank = Kernel::default();
+    let describe = |listed: Option<&HostFunction>| {
+        let function = listed.copied().unwrap_or_default();
+        let kernel = listed.and_then(|it| process.kernels.get(&it.kernel_id));
+        let shown_name = kernel.map_or("", |kernel| subject.kernel_name(kernel.id));
+        let kernel = kernel.unwrap_or(&blank);
+        let name = kernel.name();
+        json!({
+            "size": listed.map_or(0, |_| 120), "host_function_id": function.id, "kernel_id": function.kernel_id,
+            "code_object_id": kernel.code_object_id, "host_function": {"handle": function.address},
+            "modules": {"handle": function.modules}, "device_function": names::without_kd(&kernel.symbol),
+            "formatted_host_function_name": shown_name, "truncated_host_function_name": names::truncate(&name),
+            "demangled_host_function_name": name,
+        })
+    };
+    write_array(by_position(&by_id).into_iter().map(describe), out)
 }
 
 pub fn write_summary(stats: &Stats, out: &mut impl Write) -> io::Result<()> {

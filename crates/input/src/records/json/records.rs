@@ -73,6 +73,7 @@ fn call<'a>(traced: &'a Traced<'_>, tables: &'a Tables) -> ServiceRecord<'a> {
         start_ns: traced.start_timestamp.max(traced.timestamp),
         end_ns: traced.end_timestamp.max(traced.timestamp),
         arguments: arguments.collect(),
+        hip_error: traced.retval.hip_error.map(|error| error as u32),
     })
 }
 

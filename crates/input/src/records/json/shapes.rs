@@ -90,6 +90,15 @@ pub(super) struct Traced<'a> {
     pub flags: u32,
     #[serde(borrow)]
     pub args: Vec<Argument<'a>>,
+    pub retval: Returned,
+}
+
+/// What a call returned. Other APIs have other keys.
+#[derive(Default, Deserialize)]
+pub(super) struct Returned {
+    /// Of a function that returns something else it is any 32 bits, with or without a sign.
+    #[serde(rename = "hipError_t_retval")]
+    pub hip_error: Option<i64>,
 }
 
 impl Traced<'_> {
