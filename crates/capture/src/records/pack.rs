@@ -26,7 +26,7 @@ pub(super) fn array_header(length: usize, out: &mut Vec<u8>) {
 }
 
 /// Appends a text whose bytes are known to be UTF-8.
-#[inline]
+#[inline(always)]
 pub(super) fn text(bytes: &[u8], out: &mut Vec<u8>) {
     match bytes.len() {
         length @ ..32 => out.push(0xA0 | length as u8),
@@ -34,7 +34,27 @@ pub(super) fn text(bytes: &[u8], out: &mut Vec<u8>) {
         length @ 0x100..0x1_0000 => marked(0xDA, (length as u16).to_be_bytes(), out),
         length => marked(0xDB, (length as u32).to_be_bytes(), out),
     }
-    out.extend_from_slice(bytes);
+    append_text(bytes, out);
+}
+
+/// Most texts are so short that a call of `memcpy` would cost more than two copies of a fixed size.
+#[inline(always)]
+fn append_text(bytes: &[u8], out: &mut Vec<u8>) {
+    match bytes.len() {
+        1 => out.push(bytes[0]),
+        8..16 => overlapping::<8>(bytes, out),
+        16..=32 => overlapping::<16>(bytes, out),
+        _ => out.extend_from_slice(bytes),
+    }
+}
+
+/// Appends from `PART` to twice `PART` bytes.
+#[inline(always)]
+fn overlapping<const PART: usize>(bytes: &[u8], out: &mut Vec<u8>) {
+    let (start, second) = (out.len(), bytes.len() - PART);
+    out.extend_from_slice(&bytes[..PART]);
+    out.truncate(start + second);
+    out.extend_from_slice(&bytes[second..][..PART]);
 }
 
 /// Starts the map whose one key names a record's kind.
@@ -207,6 +227,8 @@ mod tests {
     #[test]
     fn numbers_texts_and_lists_are_serdes_at_every_width() {
         (0..64).flat_map(|bit| [1_u64 << bit, (1 << bit) - 1]).for_each(|number| assert_as_serde(&number));
+        let letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+        (0..=letters.len()).for_each(|length| assert_as_serde(&&letters[..length]));
         for length in [0, 15, 16, 31, 32, 255, 256, 65_535, 65_536] {
             assert_as_serde(&"x".repeat(length));
             assert_as_serde(&vec![true; length][..]);
