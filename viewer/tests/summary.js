@@ -89,6 +89,19 @@ test("the typical iteration can be seen in the timeline", async () => {
   assert.deepEqual([facts.Wave, number(facts.Iteration), number(facts.Start)], [wave, iteration, span.start]);
 });
 
+test("an address that a late rewrite replaces on arrival is there again for a reload", async () => {
+  const fragment = await viewer.page.evaluate(
+    () =>
+      new Promise((done) => {
+        const rewrite = () => history.replaceState(null, "", "#tab=events");
+        addEventListener("hashchange", rewrite, { capture: true, once: true });
+        addEventListener("hashchange", () => done(location.hash), { once: true });
+        location.hash = "#tab=summary";
+      }),
+  );
+  assert.equal(fragment, "#tab=summary");
+});
+
 test("the theme follows the system and the T key, on the canvas too", async () => {
   await viewer.open(demo, { tab: "timeline" });
   const corner = await viewer.within("canvas.tracks", 0.5, 0.01);

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use att_model::{Disassembly, Pc, Record};
+use att_model::{BlockStore, Disassembly, Instruction, Pc, Record};
+use att_sqtt::{Outcome, Piece, Resources};
 
 /// One line of each class that the stitcher knows, and branches both ways.
 const LINES: [&str; 16] = [
@@ -35,18 +36,40 @@ impl Disassembly for Everywhere {
 
 /// Decodes and stitches a trace, and checks what holds for any bytes.
 pub fn decode(trace: &[u8]) {
-    let mut instructions = 0;
+    let mut instructions = Vec::new();
     let decode = if trace.len().is_multiple_of(2) { att_sqtt::decode } else { att_sqtt::decode_streaming };
     let outcome = decode(trace, &mut Everywhere, &mut |record| {
         if let Record::Wave { wave, pcs } = record {
-            instructions += wave.instructions.len();
+            instructions.extend_from_slice(&wave.instructions);
             assert!(wave.instructions.iter().filter_map(|each| each.code.get()).all(|code| code < pcs.len()));
         }
         ControlFlow::Continue(())
     });
-    assert!(instructions <= 11 * trace.len(), "sixteen in three bytes, and as many barrier waits");
+    assert!(instructions.len() <= 11 * trace.len(), "sixteen in three bytes, and as many barrier waits");
     assert!(att_sqtt::code_object_loads(trace).starts_with(&outcome.loads));
     assert!(trace.starts_with(att_sqtt::without_stale_tail(trace, Some("gfx1151"))));
+    // Starting threads is slow.
+    if trace.len().is_multiple_of(5) {
+        assert!(on_threads_without_states(trace) == (instructions, outcome));
+    }
+}
+
+fn on_threads_without_states(trace: &[u8]) -> (Vec<Instruction>, Outcome) {
+    let (store, mut instructions) = (&BlockStore::new(std::env::temp_dir()), Vec::new());
+    let resources = Resources {
+        store,
+        most_unpacked: usize::MAX,
+        more_threads: 2,
+        with_states: false,
+        on_progress: &|_| {},
+    };
+    let outcome = att_sqtt::decode_in_pieces(trace, resources, &mut Everywhere, &mut |piece| {
+        if let Piece::Record(Record::Wave { wave, .. }) = piece {
+            instructions.extend_from_slice(&wave.instructions);
+        }
+        ControlFlow::Continue(())
+    });
+    (instructions, outcome.expect("nothing is packed"))
 }
 
 /// An empty folder that is removed when dropped. Set `TMPDIR=/dev/shm` for speed.

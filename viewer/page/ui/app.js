@@ -76,11 +76,13 @@ export class App {
   }
 
   /**
-   * Shows what an address says. By now, a pending rewrite may have replaced it in `location`.
+   * Shows what an address says.
    * @param {string} address
    */
   async follow(address) {
     this.#cancelFragment();
+    // A rewrite that was pending may have replaced it by now, and a reload would show that.
+    if (address !== location.href) history.replaceState(null, "", address);
     const parameters = new URLSearchParams(new URL(address).hash.slice(1));
     const subject =
       this.subjects.find(({ kind, index }) => parameters.get(kind) === String(index)) ?? this.first;
