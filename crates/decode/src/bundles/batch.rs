@@ -212,8 +212,7 @@ fn write_waves<'a>(
         (0..pending.dispatch.raw.traces.len()).map(move |position| (pending, Part::Engine(position)))
     });
     let parts = read.map(|(index, reader)| (&batch[index], Part::AllFor(reader))).into_iter().chain(engines);
-    // Splitting an engine's reading costs some CPU time, so it pays only where threads are to spare.
-    let more_threads = (options.threads() / parts.clone().count().max(1)).saturating_sub(1);
+    let threads_each = options.threads() / parts.clone().count().max(1);
     let write_engine = |pending: &'a PendingBundle,
                         position: usize,
                         jobs: &JobQueue<'_, Job<'a>>,
@@ -231,7 +230,8 @@ fn write_waves<'a>(
             writer,
             status: Ok(()),
         };
-        let both = &mut Both(&mut sink, collector);
+        let (both, more_threads) =
+            (&mut Both(&mut sink, collector), more_threads(&pending.dispatch.raw, threads_each));
         let finished =
             engine::decode(&pending.dispatch, &pending.listing, position, store, more_threads, both)?;
         let health = finished.health.clone();
@@ -260,6 +260,14 @@ fn write_waves<'a>(
         }
         Job::StatesUntil(bundle, horizon) => bundle.write_states_until(horizon),
     })
+}
+
+/// How many threads an engine that has so many may start to read its trace.
+///
+/// Splitting the reading costs some CPU time, and two threads are kept busy without, by an engine and the writing of
+/// its waves. But gfx9's waves take so long to build that the writer would wait.
+fn more_threads(dispatch: &RawDispatch, threads: usize) -> usize {
+    threads.saturating_sub(if dispatch.gfxip() == Some(9) { 1 } else { 2 })
 }
 
 type Task<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
