@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use att_model::{CounterSample, IoContext, OtherSimd, Realtime, Record, Result, ShaderData};
 
 use crate::names;
+use crate::write::line::Line;
 use crate::write::occupancy::OccupancyLog;
 use crate::write::spill::Spill;
-use crate::write::text::{Line, Text};
+use crate::write::text::Text;
 
 /// A file of one batch of records, with their first and last time.
 pub(crate) type BatchFile = (String, i64, i64);

@@ -7,6 +7,7 @@ mod code;
 mod engine;
 mod extent;
 mod index;
+mod line;
 mod occupancy;
 mod replace;
 mod spill;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use att_model::{BlockStore, CodeTable, Instruction, PackedList, PackedPart, Result, StateSpan, Wave};
 
 use crate::RowCost;
-use crate::write::text::{Clock, Ending, SMALL, Text};
+use crate::write::line::{Clock, Ending, SMALL};
+use crate::write::text::Text;
 use crate::write::waitcnt::{Counters, Effect};
 
 /// All that one instruction needs of its row of the code table, in one cache line.

@@ -6,8 +6,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use crate::write::line::{Clock, SMALL};
 use crate::write::spill::{Appender, Spill, Spilled, put_varint, take_varint};
-use crate::write::text::{Clock, SMALL, Text};
+use crate::write::text::Text;
 
 /// Cycles per step of the sweep: its counts stay in the first-level cache.
 const WINDOW: usize = 1 << 12;
