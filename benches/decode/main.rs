@@ -15,10 +15,11 @@ use crate::step::{Bench, Step, att_launch};
 use crate::traces::{SCALED_GFX950, Trace};
 
 /// The commands take turns for this many rounds, so that each meets a quiet spell of a shared machine.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 6;
 /// The same with `--all`.
-const ALL_ROUNDS: usize = 9;
+const ALL_ROUNDS: usize = 10;
 
+/// The first two are the two builds of `decode`.
 fn steps(trace: &Trace, all: bool) -> Vec<Step> {
     use Step::*;
     let mut steps = vec![Decode, EarlierDecode, Copy, Report];

@@ -27,11 +27,16 @@ impl Row {
     pub fn measure(bench: &Bench<'_>, steps: &[Step], rounds: usize, trace: Trace) -> Self {
         eprintln!("measuring {}", trace.name);
         bench.prepare(&trace);
-        let round = || steps.iter().filter_map(|&step| Some((step, bench.time(step, &trace)?))).collect();
+        let round = |number: usize| {
+            // The later of two like commands finds more of its memory at hand, so they change places.
+            let mut steps = steps.to_vec();
+            steps[..2].rotate_left(number % 2);
+            steps.into_iter().filter_map(|step| Some((step, bench.time(step, &trace)?))).collect()
+        };
         let watch = |mut command| watch(&mut command, Some(&bench.output()));
         Self {
             bundle_bytes: traces::size_of_tree(&bench.bundle()),
-            rounds: std::iter::repeat_with(round).take(rounds).collect(),
+            rounds: (0..rounds).map(round).collect(),
             decode: watch(bench.decode(&trace, &[])),
             decode_with_16_jobs: watch(bench.decode(&trace, &["--jobs", "16"])),
             decode_with_library: bench.library.as_ref().map(|_| watch(bench.decode_with_library(&trace))),

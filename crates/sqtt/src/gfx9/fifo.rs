@@ -11,9 +11,10 @@ impl<T: Copy> Fifo<T> {
     #[inline]
     pub fn push(&mut self, item: T) {
         if self.items.len() == self.items.capacity() {
-            self.make_room();
+            self.make_room_and_push(item);
+        } else {
+            self.items.push(item);
         }
-        self.items.push(item);
     }
 
     /// Those that are not taken yet.
@@ -22,9 +23,17 @@ impl<T: Copy> Fifo<T> {
     }
 
     #[cold]
-    fn make_room(&mut self) {
+    fn make_room_and_push(&mut self, item: T) {
         self.items.drain(..std::mem::take(&mut self.head));
         self.items.reserve(self.items.len().max(64));
+        self.items.push(item);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        let item = *self.items.get(self.head)?;
+        self.head += 1;
+        Some(item)
     }
 
     #[inline]

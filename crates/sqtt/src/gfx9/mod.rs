@@ -126,6 +126,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     #[inline(never)]
     fn apply_block(&mut self, block: &[BulkToken]) -> Result<(), usize> {
         for bulk in block {
+            att_model::prefetch::for_reading(bulk);
             let token = Token(bulk.head.into());
             if token.kind() == token::ISSUE {
                 self.issue(bulk.time, token.0);

@@ -194,6 +194,7 @@ impl<'a> Tokens<'a> {
             for word in bits::ones(run.starts) {
                 let head = u32::from_le_bytes(bits::load(window, 2 * word));
                 time += i64::from(DELTAS[head as usize % DELTAS.len()]);
+                att_model::prefetch::for_writing(block, len);
                 block[len % block.len()] = BulkToken { time, head, offset: (passed / 2 + word) as u32 };
                 // MISC is the only one of the three without bit 3.
                 len += usize::from(head.flag(3));

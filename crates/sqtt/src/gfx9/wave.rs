@@ -88,7 +88,7 @@ impl OpenWave {
             }
             return Ok(());
         }
-        let Some(index) = self.pending.pop_if(|_| true) else { return Ok(()) };
+        let Some(index) = self.pending.pop() else { return Ok(()) };
         let instructions = &mut self.unstitched.wave.instructions[..];
         let issued = instructions.get(index).ok_or(Damaged)?.time;
         if let [.., second_last, _] = instructions {

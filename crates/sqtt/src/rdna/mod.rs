@@ -152,6 +152,7 @@ impl<'d, 'a, const GFXIP: u8> Decoder<'d, 'a, GFXIP> {
     #[inline(never)]
     fn apply_all(&mut self, tokens: &[Token]) -> Flow {
         for token in tokens {
+            att_model::prefetch::for_reading(token);
             self.apply(token)?;
         }
         Flow::Continue(())
