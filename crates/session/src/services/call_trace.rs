@@ -13,6 +13,8 @@ type RawCall = rocprofiler_buffer_tracing_hsa_api_record_t;
 
 /// The word of a HIP call's record that holds its result, a union of the types that functions return.
 const HIP_RESULT: usize = 152 / 8;
+/// In a record of another size, the result lies at an unknown place.
+const HIP_WORDS: usize = 176 / 8;
 
 /// # Safety
 /// The record is that of a call.
@@ -32,7 +34,7 @@ pub(super) unsafe fn with_arguments(record: Buffered<'_>, encoder: &mut Encoder)
 /// # Safety
 /// The record is that of a HIP call with arguments.
 pub(super) unsafe fn hip(record: Buffered<'_>, encoder: &mut Encoder) {
-    let error = record.words.get(HIP_RESULT).map(|&word| word as u32);
+    let error = (record.words.len() == HIP_WORDS).then(|| record.words[HIP_RESULT] as u32);
     // SAFETY: the caller's promise.
     unsafe { push_with_arguments(record, error, encoder) }
 }
