@@ -90,6 +90,7 @@ test("the typical iteration can be seen in the timeline", async () => {
 });
 
 test("an address that a late rewrite replaces on arrival is there again for a reload", async () => {
+  await viewer.open(demo);
   const fragment = await viewer.page.evaluate(
     () =>
       new Promise((done) => {
