@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::time::{Duration, Instant};
 
 use att_capture::journal::Journal;
 use att_model::Origin;
@@ -103,6 +104,27 @@ fn none_that_has_arrived_is_lost_at_an_end_without_exit_handlers() {
         assert!(!stage.journal().finalised, "{ending}");
         assert_eq!(Records::of_only_process(&stage.root()).counters().len(), 8, "{ending}");
     }
+}
+
+#[test]
+fn a_long_run_is_whole_at_its_exit_and_reaches_the_disk_before_a_kill() {
+    assert!(dispatch_ids(&[WAVES], "--launches 600").into_iter().eq(1..=600));
+
+    let stage = Stage::new();
+    // It then sleeps, so that nothing but the tool's own thread can write the last records.
+    let mut server =
+        stage.injected(&[WAVES], "--threads 300 --launches 1 --interval 600000").spawn().unwrap();
+    let on_disk = || {
+        let records = if stage.root().exists() { Records::of_processes(&stage.root()) } else { Vec::new() };
+        records.iter().map(|records| records.counters().len()).sum::<usize>()
+    };
+    let start = Instant::now();
+    while on_disk() < 300 && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert_eq!((on_disk(), stage.journal().finalised), (300, false));
 }
 
 #[test]

@@ -10,13 +10,13 @@ mod shapes;
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
-use att_model::service::{RecordVisitor, ServiceRecord, TimedLaunch};
+use att_model::service::{CounterValue, RecordVisitor, ServiceRecord, TimedLaunch};
 use att_model::{Code, IoContext, Result};
 
 use functions::{CALLED, FUNCTION, Functions};
 pub use functions::{Called, Function, Values};
 use pack::Pack;
-use shapes::{RAN, SHAPE, Shapes};
+use shapes::{COUNTED, RAN, SHAPE, Shapes};
 
 /// How the file starts. The last byte is the version.
 pub const HEADER: [u8; 8] = *b"attrecs\x01";
@@ -77,6 +77,12 @@ impl Encoder {
         self.shapes.append(launch, &mut self.bytes);
     }
 
+    /// The same, with the launch's counters.
+    #[inline]
+    pub fn push_counters(&mut self, launch: &TimedLaunch<'_>, values: impl Iterator<Item = CounterValue>) {
+        self.shapes.append_counted(launch, values, &mut self.bytes);
+    }
+
     /// Adds a call in its short form. Readers get it whole.
     #[inline]
     pub fn push_call(
@@ -133,6 +139,8 @@ pub fn read(mut input: impl BufRead, path: &Path, visit: &mut RecordVisitor<'_>)
             functions.call(fields).map(ServiceRecord::Call)
         } else if let Some(fields) = bytes.strip_prefix(RAN) {
             shapes.launch(fields).map(ServiceRecord::Launch)
+        } else if let Some(fields) = bytes.strip_prefix(COUNTED) {
+            shapes.counters(fields).map(ServiceRecord::Counters)
         } else {
             decode(&bytes).ok()
         };
@@ -163,7 +171,7 @@ fn fill(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<bool> {
 mod tests {
     use std::ops::ControlFlow;
 
-    use att_model::service::{Argument, Call, PcSample, TimedLaunch};
+    use att_model::service::{Argument, Call, LaunchCounters, PcSample, TimedLaunch};
     use att_model::{Launch, Shape};
 
     use super::*;
@@ -247,6 +255,26 @@ mod tests {
         encoder.bytes[fields_of_second_shape] = 0xC1;
         let (launches, damaged) = printed(&encoder.bytes);
         assert_eq!((launches.len(), damaged), (1, 2));
+    }
+
+    #[test]
+    fn short_counters_are_read_as_long_ones() {
+        let (mut encoder, mut long) = (Encoder::default(), Vec::new());
+        for (id, count) in [(1, 0), (2, 1), (3, 300)] {
+            let value =
+                |index: u16| CounterValue { counter: 9, value: index.into(), place: Some([index; 6]) };
+            let values: Vec<_> = (0..count).map(value).collect();
+            let timed @ TimedLaunch { launch, correlation, stream, renamed } = launch(id, id % 2, 1);
+            encoder.push_counters(&timed, values.iter().copied());
+            let renamed = renamed.map(str::to_owned);
+            append(
+                &ServiceRecord::Counters(LaunchCounters { launch, correlation, stream, values, renamed }),
+                &mut long,
+            );
+        }
+        let (records, damaged) = printed(&encoder.bytes);
+        assert_eq!((records.len(), damaged), (3, 0));
+        assert_eq!(records, printed(&long).0);
     }
 
     #[test]

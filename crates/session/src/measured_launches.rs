@@ -28,7 +28,7 @@ impl Recorder {
         true
     }
 
-    /// Waits until the counters of the launches so far are on disk.
+    /// Waits until the counters of the launches so far have arrived.
     pub fn await_counters(&self, patience: Duration) -> bool {
         self.measuring.as_ref().is_none_or(|measuring| measuring.awaited.wait(patience))
     }

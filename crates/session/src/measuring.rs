@@ -104,7 +104,7 @@ impl Awaited {
         self.launches.get(dispatch_id)
     }
 
-    /// The launch counts as on disk once `save` has had it.
+    /// The launch counts as arrived once `save` has had it.
     pub fn finish(&self, dispatch_id: u64, save: impl FnOnce(Expected)) {
         if let Some(expected) = self.launches.take(dispatch_id) {
             save(expected);
@@ -112,10 +112,14 @@ impl Awaited {
         }
     }
 
+    pub fn arrived(&self) -> u64 {
+        self.removed.load(Acquire)
+    }
+
     /// Waits until as many have arrived as have been launched by now. Other threads may launch on.
     pub fn wait(&self, patience: Duration) -> bool {
         let added = self.added.load(Relaxed);
-        host::poll_until(patience, || self.removed.load(Acquire) >= added)
+        host::poll_until(patience, || self.arrived() >= added)
     }
 }
 

@@ -1,8 +1,7 @@
 //! The way of the services' records into their file.
 //!
-//! Tracing leaves its records in the [`RecordQueue`], and waits for neither the writer nor the disk. Counters
-//! and samples, which no thread of the application's delivers, are written at once as a [`Batch`].
-//! So counters outlast the abort that ends a GPU fault, which no handler of the tool's sees.
+//! Tracing and a launch's counters leave their records in the [`RecordQueue`], and wait for neither the writer nor
+//! the disk. Samples and device counters, which come many at a time, are written at once as a [`Batch`].
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};

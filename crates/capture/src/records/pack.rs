@@ -25,6 +25,18 @@ pub(super) fn array_header(length: usize, out: &mut Vec<u8>) {
     }
 }
 
+/// Its header has the longest form, and is filled in last.
+#[inline]
+pub(super) fn array_of_unknown_length(items: impl Iterator<Item = impl Pack>, out: &mut Vec<u8>) {
+    marked(0xDD, [0; 4], out);
+    let (start, mut length) = (out.len(), 0_u32);
+    for item in items {
+        item.pack(out);
+        length += 1;
+    }
+    out[start - 4..start].copy_from_slice(&length.to_be_bytes());
+}
+
 /// Appends a text whose bytes are known to be UTF-8.
 #[inline(always)]
 pub(super) fn text(bytes: &[u8], out: &mut Vec<u8>) {

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use att_model::service::{LaunchCounters, ServiceRecord};
+use att_model::service::TimedLaunch;
 use att_model::{Launch, Result, known};
 use att_sys::sdk::*;
 
@@ -11,8 +11,11 @@ use super::counters;
 use crate::host::shielded;
 use crate::measuring::Expected;
 use crate::recorder::Recorder;
-use crate::records::Batch;
 use crate::setup::{Setup, needed};
+
+/// The counters of so many launches are written at once, so that a short run loses none at the abort that ends
+/// a GPU fault. Later ones are queued, as a write costs many times what the record does.
+const WRITTEN_AT_ONCE: u64 = 256;
 
 /// Returns its context. Only one such context can run, so all GPUs share it.
 pub(super) fn configure(setup: &Setup) -> Result<rocprofiler_context_id_t> {
@@ -56,20 +59,20 @@ fn save(
     let (recorder, info) = (Recorder::current()?, &dispatch.dispatch_info);
     let setup = &recorder.tool.setup;
     let own = &setup.gpu(info.agent_id.handle)?.counters;
-    let mut values = Vec::with_capacity(records.len());
-    values.extend(records.iter().filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value)));
-    recorder.measuring.as_ref()?.awaited.finish(info.dispatch_id, |Expected { launch, stream, renamed }| {
-        Batch::new(&recorder.store).push(&ServiceRecord::Counters(LaunchCounters {
-            launch: Launch {
-                start_ns: known(dispatch.start_timestamp),
-                end_ns: known(dispatch.end_timestamp),
-                ..launch
-            },
+    let values = records.iter().filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value));
+    let awaited = &recorder.measuring.as_ref()?.awaited;
+    awaited.finish(info.dispatch_id, |Expected { launch, stream, renamed }| {
+        let (start_ns, end_ns) = (known(dispatch.start_timestamp), known(dispatch.end_timestamp));
+        let timed = TimedLaunch {
+            launch: Launch { start_ns, end_ns, ..launch },
             correlation: known(dispatch.correlation_id.internal),
             stream,
-            values,
-            renamed: renamed.as_deref().map(str::to_owned),
-        }));
+            renamed: renamed.as_deref(),
+        };
+        recorder.records.encode(|encoder| encoder.push_counters(&timed, values));
+        if awaited.arrived() < WRITTEN_AT_ONCE || recorder.has_ended() {
+            recorder.records.flush(&recorder.store);
+        }
     });
     Some(())
 }
