@@ -21,12 +21,14 @@ static const char* thread(void) { return gettid() == getpid() ? "main" : "other"
 
 static void on_record(rocprofiler_callback_tracing_record_t record, rocprofiler_user_data_t* scratch, void* data) {
   (void)scratch, (void)data;
+  flockfile(stdout);
   printf("record %d.%d.%d on %s", record.kind, record.operation, record.phase, thread());
   if (record.kind == ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT && record.operation == ROCPROFILER_CODE_OBJECT_LOAD) {
     rocprofiler_callback_tracing_code_object_load_data_t* load = record.payload;
     printf(memcmp((void*)load->memory_base, "\177ELF", 4) ? " freed" : " ELF");
   }
   puts("");
+  funlockfile(stdout);
 }
 
 static rocprofiler_thread_trace_control_flags_t on_dispatch(
