@@ -112,8 +112,10 @@ fn a_long_run_is_whole_at_its_exit_and_reaches_the_disk_before_a_kill() {
 
     let stage = Stage::new();
     // It then sleeps, so that nothing but the tool's own thread can write the last records.
-    let mut server =
-        stage.injected(&[WAVES], "--threads 300 --launches 1 --interval 600000").spawn().unwrap();
+    let mut server = stage
+        .injected(&[WAVES], "--threads 150 --kernel scale --launches 1 --interval 600000")
+        .spawn()
+        .unwrap();
     let on_disk = || {
         let records = if stage.root().exists() { Records::of_processes(&stage.root()) } else { Vec::new() };
         records.iter().map(|records| records.counters().len()).sum::<usize>()
