@@ -77,16 +77,6 @@ pub(crate) fn ones(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
     })
 }
 
-/// A bit for each of 64 flags that are 0 or 1.
-#[inline(always)]
-pub(crate) fn gather(flags: &[u8; 64]) -> u64 {
-    /// Multiplying by this moves the low bits of eight bytes into the top byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let byte =
-        |index: usize| (u64::from_le_bytes(flags.as_chunks().0[index]).wrapping_mul(GATHER) >> 56) as u8;
-    u64::from_le_bytes(std::array::from_fn(byte))
-}
-
 fn is_zero(block: &[u8; BLOCK]) -> bool {
     block.iter().fold(0, |seen, byte| seen | byte) == 0
 }

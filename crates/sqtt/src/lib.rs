@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod ahead;
 mod bits;
 mod delivery;
 pub mod encode;

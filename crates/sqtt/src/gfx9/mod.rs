@@ -1,34 +1,37 @@
 //! gfx9 and CDNA (gfx90a, gfx942, gfx950): from tokens to records.
 
+mod bulk;
 pub(crate) mod clock;
 mod counters;
-mod fifo;
 pub(crate) mod op;
 mod scan;
+mod step;
 pub(crate) mod token;
 mod wave;
 
-use att_model::{Event, Occupancy, Pc, Realtime, Record, ShaderData};
+use std::ops::Range;
+
+use att_model::{Event, Occupancy, Pc, RELAY_BATCH, Realtime, Record, ShaderData};
+use fearless_simd::{Level, dispatch};
 
 use self::clock::{RealtimeWords, USERDATA_3};
 use self::counters::Counters;
-use self::op::Gfx9Op;
-use self::scan::{Batch, Round};
-use self::token::{BulkToken, Token, Tokens, misc};
+use self::scan::{Batch, Other, Scanner};
+use self::step::{PLACES, SLOTS, Step, Times, place};
+use self::token::{Token, Tokens, misc};
 use self::wave::{Damaged, OpenWave, TrapState};
-use crate::bits::{self, Bits};
+use crate::bits::Bits;
 use crate::delivery::{Delivery, Flow, event};
 use crate::location::Location;
 use crate::markers::{Marker, Markers, USERDATA_2};
 use crate::occupancy::OccupancyLog;
 use crate::queue::Queue;
 use crate::registers::Registers;
-use crate::{Failure, FailureKind, Header, Outcome};
+use crate::{Failure, FailureKind, Header, Outcome, ahead};
 
 pub(crate) const DISPATCH_INITIATOR: u32 = 0x00;
 const PIPELINE_EVENT: u32 = 0x7F;
 const PARTIAL_FLUSH: u32 = 7;
-const SLOTS: usize = 10;
 /// A start token with more lanes than this launches a context save or restore.
 const LANES: u8 = 64;
 
@@ -38,50 +41,56 @@ enum Halt {
     Damaged,
 }
 
-impl From<Damaged> for Halt {
-    fn from(_: Damaged) -> Self {
-        Self::Damaged
-    }
-}
-
 fn halt_on_break(flow: Flow) -> Result<(), Halt> {
     if flow.is_break() { Err(Halt::Sink) } else { Ok(()) }
 }
 
 pub(crate) fn decode(bytes: &[u8], header: Header, out: &mut Delivery<'_>, outcome: &mut Outcome) -> Flow {
     out.send(Record::GfxIp(9))?;
-    let on_own_thread = out.more_threads() > 1;
-    let mut decoder = Decoder::new(header, out, outcome.used_bytes);
-    let read = scan::scan(Tokens::new(bytes, outcome.used_bytes), on_own_thread, |batch| {
-        batch.rounds.iter().try_for_each(|round| decoder.apply_round(round, batch))?;
-        outcome.cut_token = batch.was_cut;
-        Ok(())
-    });
-    match read {
-        Ok(()) => {}
-        Err((Halt::Sink, _)) => return Flow::Break(()),
-        Err((Halt::Damaged, offset)) => {
-            outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset })
+    let (on_own_thread, used_bytes) = (out.more_threads() > 1, outcome.used_bytes);
+    let mut decoder = Decoder::new(header, out, used_bytes);
+    let scanner = || Scanner::new(Tokens::new(bytes, used_bytes));
+    let apply = &mut |batch: &mut Batch| match decoder.apply_batch(batch) {
+        Ok(()) => {
+            outcome.cut_token = batch.was_cut;
+            Flow::Continue(())
         }
-    }
-    decoder.finish()
+        Err((Halt::Sink, _)) => Flow::Break(()),
+        Err((Halt::Damaged, offset)) => {
+            outcome.failure = Some(Failure { kind: FailureKind::Damaged, offset });
+            Flow::Break(())
+        }
+    };
+    let scan_ahead = |filled: &mut ahead::Filled<'_, Batch>| scanner().scan(filled);
+    let flow = on_own_thread.then(|| ahead::on_own_thread(scan_ahead, RELAY_BATCH / 8, apply));
+    let flow = flow.flatten().unwrap_or_else(|| scanner().scan(apply));
+    if flow.is_break() && outcome.failure.is_none() { flow } else { decoder.finish() }
 }
 
 pub(crate) fn scan_markers(bytes: &[u8], markers: &mut Markers) {
     let mut tokens = Tokens::new(bytes, bytes.len());
-    while let Some(token) = tokens.next() {
-        if let Some((USERDATA_2, word)) = token.register_write() {
-            markers.write(token.queue(), word);
+    dispatch!(Level::new(), simd => {
+        while let Some(token) = tokens.next() {
+            if let Some((USERDATA_2, word)) = token.register_write() {
+                markers.write(token.queue(), word);
+            }
+            while tokens.next_run(simd).is_some() {}
         }
-        tokens.skip_bulk();
-    }
+    });
+}
+
+/// For each place, the steps of a batch's ISSUE tokens that its wave has not taken yet. A wave takes them only when
+/// another token needs it to, as that saves most of the work of keeping issued instructions pending.
+struct Issues<'a> {
+    left: [&'a [Step]; PLACES],
+    times: &'a Times,
 }
 
 struct Decoder<'d, 'a> {
     header: Header,
     out: &'d mut Delivery<'a>,
-    /// The waves of the target CU, by SIMD and slot.
-    waves: [[Option<Box<OpenWave>>; SLOTS]; 4],
+    /// The waves of the target CU, by their [`place`].
+    waves: [Option<Box<OpenWave>>; PLACES],
     /// Tells when INST tokens are due; see [`OpenWave::complete`].
     phase: u8,
     registers: Registers,
@@ -98,7 +107,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
         Self {
             header,
             out,
-            waves: Default::default(),
+            waves: [const { None }; _],
             phase: 15,
             registers: Registers::default(),
             occupancy: OccupancyLog::default(),
@@ -111,58 +120,76 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     /// A halt comes with the offset of its token.
-    fn apply_round(&mut self, round: &Round, batch: &Batch) -> Result<(), (Halt, usize)> {
-        if let Some((time, token)) = round.token {
-            self.apply(time, token).map_err(|halt| (halt, round.token_end.saturating_sub(token.size())))?;
-        }
-        let bulk = &batch.bulk[round.bulk.clone()];
-        self.apply_block(bulk).map_err(|offset| (Halt::Damaged, round.token_end + offset))?;
-        let waves = self.waves.iter_mut().flatten().flatten();
-        self.out.progress(round.token_end, waves.map(|wave| &mut **wave));
+    fn apply_batch(&mut self, batch: &Batch) -> Result<(), (Halt, usize)> {
+        let issues = &mut Issues { left: batch.issues.each_ref().map(Vec::as_slice), times: &batch.times };
+        let applied = self.apply_in_order(batch, issues);
+        let reached = applied.as_ref().map_or_else(|&(_, step)| step, |()| Step::LAST);
+        (0..PLACES).for_each(|place| self.catch_up(place, issues, reached));
+        applied.map_err(|(halt, step)| (halt, batch.start + 2 * step.word()))?;
+        self.out.progress(batch.end, self.waves.iter_mut().flatten().map(|wave| &mut **wave));
         Ok(())
     }
 
-    /// Fails with the offset of a damaged token.
+    fn apply_in_order(&mut self, batch: &Batch, issues: &mut Issues<'_>) -> Result<(), (Halt, Step)> {
+        let mut completed = 0;
+        for &Other { token, at, completions } in &batch.others {
+            if completions > completed {
+                self.complete_all(batch.completions.range(completed..completions), issues)?;
+                completed = completions;
+            }
+            self.places_of(token).for_each(|place| self.catch_up(place, issues, at));
+            self.apply(batch.times.of(at), token).map_err(|halt| (halt, at))?;
+        }
+        self.complete_all(batch.completions.range(completed..batch.completions.len()), issues)
+    }
+
+    /// Those of the waves that a token may change.
+    fn places_of(&self, token: Token) -> Range<usize> {
+        let only = match token.kind() {
+            token::WAVE_START | token::WAVE_END if self.is_on_target(token) => {
+                place(token.location().simd, token.location().slot)
+            }
+            token::INST_PC => token.0.field(5..=10) as usize,
+            token::MISC if token.0.field(13..=15) == misc::SAVE_CONTEXT => return 0..PLACES,
+            _ => return 0..0,
+        };
+        only..only + 1
+    }
+
+    /// Lets a place's wave take its issues before `limit`. With no wave there, they are dropped.
+    #[inline(always)]
+    fn catch_up(&mut self, place: usize, issues: &mut Issues<'_>, limit: Step) {
+        while let [step, ref later @ ..] = *issues.left[place]
+            && step < limit
+        {
+            issues.left[place] = later;
+            self.waves[place].iter_mut().for_each(|wave| wave.take_issue(issues.times.of(step), step.code()));
+        }
+    }
+
     #[inline(never)]
-    fn apply_block(&mut self, block: &[BulkToken]) -> Result<(), usize> {
-        for bulk in block {
-            att_model::prefetch::for_reading(bulk);
-            let token = Token(bulk.head.into());
-            if token.kind() == token::ISSUE {
-                self.issue(bulk.time, token.0);
-            } else {
-                self.instruction(bulk.time, token.0).map_err(|Damaged| 2 * bulk.offset as usize)?;
+    fn complete_all(
+        &mut self,
+        tokens: impl Iterator<Item = Step>,
+        issues: &mut Issues<'_>,
+    ) -> Result<(), (Halt, Step)> {
+        let times = issues.times;
+        for inst in tokens {
+            let (wave, own) = (&mut self.waves[inst.place()], &mut issues.left[inst.place()]);
+            if !wave.as_mut().is_some_and(|wave| wave.complete_at_once(own, inst, times, &mut self.phase)) {
+                self.complete(inst, issues).map_err(|Damaged| (Halt::Damaged, inst))?;
             }
         }
         Ok(())
     }
 
-    /// An ISSUE token has two bits for each slot of one SIMD: 0 nothing, 1 stalled, 2 issued, 3 ran an
-    /// instruction that needs no pipe.
-    #[inline(always)]
-    fn issue(&mut self, time: i64, token: u64) {
-        let waves = &mut self.waves[token.field(5..=6) as usize];
-        let codes = token.dword(8..=27);
-        let active_slots = (codes | codes >> 1) & 0x5_5555;
-        for position in bits::ones(active_slots) {
-            let Some(wave) = waves[position / 2].as_mut().filter(|wave| wave.trap_state == TrapState::Active)
-            else {
-                continue;
-            };
-            match codes >> position & 3 {
-                1 => wave.stall(time),
-                2 => wave.issue(time),
-                _ => wave.immediate(time),
-            }
-        }
-    }
-
-    /// An INST token says what a wave's oldest issued instruction was.
-    #[inline(always)]
-    fn instruction(&mut self, time: i64, token: u64) -> Result<(), Damaged> {
-        let (simd, slot) = (token.small(9..=10), token.small(5..=8));
-        match self.waves[usize::from(simd)].get_mut(usize::from(slot)).ok_or(Damaged)? {
-            Some(wave) => wave.complete(time, Gfx9Op(token.small(11..=15)), &mut self.phase)?,
+    #[inline(never)]
+    fn complete(&mut self, inst: Step, issues: &mut Issues<'_>) -> Result<(), Damaged> {
+        let (time, simd, slot) = (issues.times.of(inst), inst.place() as u8 / 16, inst.place() as u8 % 16);
+        self.catch_up(inst.place(), issues, inst);
+        match &mut self.waves[inst.place()] {
+            Some(wave) => wave.complete(time, inst.op(), &mut self.phase)?,
+            None if usize::from(slot) >= SLOTS => return Err(Damaged),
             // The wave began before the trace did.
             None => _ = self.open(Location { cu: self.header.target_cu, simd, slot }, time),
         }
@@ -176,7 +203,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
     }
 
     fn slot(&mut self, at: Location) -> &mut Option<Box<OpenWave>> {
-        &mut self.waves[usize::from(at.simd)][usize::from(at.slot)]
+        &mut self.waves[place(at.simd, at.slot)]
     }
 
     fn is_on_target(&self, token: Token) -> bool {
@@ -185,8 +212,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
 
     fn apply(&mut self, time: i64, token: Token) -> Result<(), Halt> {
         match token.kind() {
-            token::ISSUE => self.issue(time, token.0),
-            token::INST => self.instruction(time, token.0)?,
             token::WAVE_START | token::WAVE_ALLOC | token::WAVE_END | token::SHADER_DATA
                 if usize::from(token.location().slot) >= SLOTS =>
             {
@@ -200,9 +225,9 @@ impl<'d, 'a> Decoder<'d, 'a> {
                     self.out.flush_if_full(&mut self.shader_data, |batch| Record::ShaderData(batch)),
                 )?;
             }
+            token::INST_PC if token.0.field(5..=8) as usize >= SLOTS => return Err(Halt::Damaged),
             token::INST_PC => {
-                let waves = &mut self.waves[token.0.field(9..=10) as usize];
-                if let Some(wave) = waves.get_mut(token.0.field(5..=8) as usize).ok_or(Damaged)? {
+                if let Some(wave) = &mut self.waves[token.0.field(5..=10) as usize] {
                     wave.jump_to(self.out.markers.locate(token.0.field(16..=63) * 4));
                 }
             }
@@ -278,11 +303,7 @@ impl<'d, 'a> Decoder<'d, 'a> {
                 Event::PACKET_LOSS
             }
             misc::SAVE_CONTEXT => {
-                self.waves
-                    .iter_mut()
-                    .flatten()
-                    .flatten()
-                    .for_each(|wave| wave.trap_state = TrapState::SaveRequested);
+                self.waves.iter_mut().flatten().for_each(|wave| wave.trap_state = TrapState::SaveRequested);
                 event::SAVE_CONTEXT
             }
             misc::STALL_BEGIN => event::TRACE_STALL_BEGIN,
@@ -339,10 +360,8 @@ impl<'d, 'a> Decoder<'d, 'a> {
         self.occupancy.flush(self.out)?;
         self.out.flush(&mut self.realtime, |batch| Record::Realtime(batch))?;
         self.out.flush(&mut self.shader_data, |batch| Record::ShaderData(batch))?;
-        self.out.close(
-            self.waves.into_iter().flatten().flatten().map(|wave| wave.into_unstitched(None)),
-            self.data_lost,
-        )?;
+        self.out
+            .close(self.waves.into_iter().flatten().map(|wave| wave.into_unstitched(None)), self.data_lost)?;
         self.out.flush(&mut self.counters.finish(), |batch| Record::Counters(batch))
     }
 }

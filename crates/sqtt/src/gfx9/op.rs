@@ -43,6 +43,12 @@ impl Gfx9Op {
         TABLE[usize::from(self.0)]
     }
 
+    /// Whether it is an instruction after which the wave simply goes on.
+    #[inline(always)]
+    pub(super) fn is_plain(self) -> bool {
+        PLAIN >> self.0 & 1 == 1
+    }
+
     /// The operation that this one repeats after a page fault, if it is a replay.
     pub(super) fn replayed(self) -> Option<Self> {
         const FIRST_REPLAY: u8 = 19;
@@ -82,4 +88,13 @@ const TABLE: [(Category, u8); 32] = {
     table[Gfx9Op::MESSAGE.0 as usize] = (Category::MESSAGE, 1);
     table[Gfx9Op::TRAP.0 as usize] = (Category::CONTEXT, 0);
     table
+};
+
+const PLAIN: u32 = {
+    let (mut instructions, mut op) = (0, 0);
+    while op < TABLE.len() {
+        instructions |= ((TABLE[op].0.0 != Category::NONE.0) as u32) << op;
+        op += 1;
+    }
+    instructions & !(1 << Gfx9Op::SET_PC.0 | 1 << Gfx9Op::TRAP.0)
 };

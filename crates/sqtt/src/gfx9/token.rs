@@ -1,5 +1,8 @@
 //! The gfx9 token stream: words of 2 to 8 bytes whose low four bits give the type.
 
+use fearless_simd::Simd;
+
+use super::bulk::BulkRun;
 use crate::bits::{self, Bits};
 use crate::location::Location;
 use crate::queue::Queue;
@@ -99,121 +102,35 @@ impl<'a> Tokens<'a> {
     pub fn was_cut(&self) -> bool {
         self.position > self.bytes.len()
     }
-}
 
-/// An ISSUE or INST token, which is nearly all that a trace holds besides time.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct BulkToken {
-    pub time: i64,
-    pub head: u32,
-    /// In words, from where the reading began.
-    pub offset: u32,
-}
-
-/// The cycles that a bulk token adds, by its low twelve bits.
-static DELTAS: [u16; 4096] = {
-    let (mut deltas, mut head) = ([0; 4096], 0);
-    while head < deltas.len() {
-        deltas[head] = Token(head as u64).delta() as u16;
-        head += 1;
+    #[inline]
+    pub fn next_with_offset(&mut self) -> Option<(usize, Token)> {
+        while self.position < self.used {
+            let (offset, token) =
+                (self.position, Token(u64::from_le_bytes(bits::load(self.bytes, self.position))));
+            if token.0 == 0 {
+                self.position += bits::leading_zeros(&self.bytes[offset..self.used]).max(8) & !1;
+                continue;
+            }
+            self.position += token.size();
+            // AMD's decoder reads a cut token as a blank timestamp.
+            return Some((offset, if self.was_cut() { Token(TIMESTAMP) } else { token }));
+        }
+        None
     }
-    deltas
-};
 
-/// The 16-bit words whose tokens are found at once.
-const WORDS: usize = 64;
-/// Those words, and one more for a token that starts in the last.
-type Window = [u8; 2 * WORDS + 2];
-
-const MOST_BULK_BYTES: usize = 1024;
-
-/// Room for the tokens of a few windows.
-pub(super) type Block = [BulkToken; 4 * WORDS];
-
-/// Whether it would start an ISSUE token, an INST token, or a MISC token that only carries time.
-#[inline(always)]
-fn is_bulk(word: u16) -> bool {
-    let kind = u64::from(word % 16);
-    (kind == ISSUE) | (kind == INST) | (word & 0xE00F == 0)
-}
-
-/// The bulk tokens that a window begins with.
-struct BulkRun {
-    /// A bit for each word that starts one.
-    starts: u64,
-    bytes: usize,
-    /// Another kind of token follows.
-    is_last: bool,
-}
-
-impl BulkRun {
-    /// Going from token to token, each load would wait for the last. So all words are looked at side by side.
+    /// Takes the bulk tokens ahead, or the first of them. `None` at any other token, and near the end.
     #[inline(always)]
-    fn of(window: &Window) -> Self {
-        const EVEN: u64 = 0x5555_5555_5555_5555;
-        let (mut is_other, mut is_odd) = ([0; WORDS], [0; WORDS]);
-        for (index, &word) in window.as_chunks().0[..WORDS].iter().enumerate() {
-            let word = u16::from_le_bytes(word);
-            (is_other[index], is_odd[index]) = (u8::from(!is_bulk(word)), word as u8 & 1);
-        }
-        let (other, odd) = (bits::gather(&is_other), bits::gather(&is_odd));
-        // An ISSUE token is odd and has two words; the others are even and have one. So in a run of odd words, and the
-        // word after it, every second one is a second half. The sum clears the runs that begin at an odd place.
-        let runs_from_even = odd.wrapping_add(odd & !(odd << 1) & !EVEN);
-        let starts = !((EVEN ^ runs_from_even << 1) & odd << 1);
-        match starts & other {
-            0 => {
-                Self { starts, bytes: 2 * (WORDS + ((starts & odd) >> (WORDS - 1)) as usize), is_last: false }
-            }
-            stops => {
-                let words = stops.trailing_zeros();
-                Self { starts: starts & ((1 << words) - 1), bytes: 2 * words as usize, is_last: true }
-            }
-        }
+    pub fn next_run<S: Simd>(&mut self, simd: S) -> Option<BulkRun<S>> {
+        let run = BulkRun::of(simd, self.bytes.get(self.position..self.used)?.first_chunk()?)?;
+        self.position += 2 * run.words;
+        Some(run)
     }
-}
 
-impl<'a> Tokens<'a> {
-    /// The bytes ahead, if they begin with a bulk token and are not near the end.
+    /// The ISSUE token at an offset.
     #[inline(always)]
-    fn window(&self) -> Option<&'a Window> {
-        let window: &Window = self.bytes.get(self.position..self.used)?.first_chunk()?;
-        is_bulk(u16::from_le_bytes([window[0], window[1]])).then_some(window)
-    }
-
-    /// Reads ISSUE, INST and plain time tokens in bulk, and stops at any other, or near the end.
-    ///
-    /// The three come in no order that could be predicted, so this loop does not branch on them.
-    #[inline(never)]
-    pub fn read_ahead<'b>(&mut self, clock: &mut i64, block: &'b mut Block) -> &'b [BulkToken] {
-        let (first, mut time, mut len) = (self.position, *clock, 0);
-        while len + WORDS <= block.len()
-            && let Some(window) = self.window()
-        {
-            let (run, passed) = (BulkRun::of(window), self.position - first);
-            for word in bits::ones(run.starts) {
-                let head = u32::from_le_bytes(bits::load(window, 2 * word));
-                time += i64::from(DELTAS[head as usize % DELTAS.len()]);
-                att_model::prefetch::for_writing(block, len);
-                block[len % block.len()] = BulkToken { time, head, offset: (passed / 2 + word) as u32 };
-                // MISC is the only one of the three without bit 3.
-                len += usize::from(head.flag(3));
-            }
-            self.position += run.bytes;
-            // Padding is passed faster outside, and would overflow the offsets.
-            if run.is_last || passed > MOST_BULK_BYTES {
-                break;
-            }
-        }
-        *clock = time;
-        &block[..len]
-    }
-
-    /// Passes over the tokens that [`Self::read_ahead`] would read.
-    pub fn skip_bulk(&mut self) {
-        while let Some(window) = self.window() {
-            self.position += BulkRun::of(window).bytes;
-        }
+    pub fn issue_at(&self, offset: usize) -> u32 {
+        u32::from_le_bytes(bits::load(self.bytes, offset))
     }
 }
 
@@ -222,61 +139,6 @@ impl Iterator for Tokens<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Token> {
-        while self.position < self.used {
-            let token = Token(u64::from_le_bytes(bits::load(self.bytes, self.position)));
-            if token.0 == 0 {
-                self.position += bits::leading_zeros(&self.bytes[self.position..self.used]).max(8) & !1;
-                continue;
-            }
-            self.position += token.size();
-            // AMD's decoder reads a cut token as a blank timestamp.
-            return Some(if self.was_cut() { Token(TIMESTAMP) } else { token });
-        }
-        None
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    /// Mostly bulk tokens, with runs of odd words.
-    fn any_word() -> impl Strategy<Value = u16> {
-        let of_kind = |kind: u64, mask: u16| any::<u16>().prop_map(move |word| word & mask | kind as u16);
-        prop_oneof![60 => of_kind(ISSUE, !15), 30 => of_kind(INST, !15), 9 => of_kind(MISC, 0x1FF0), 1 => any::<u16>()]
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn reading_and_skipping_in_bulk_find_the_same_tokens(words in prop::collection::vec(any_word(), 4..900)) {
-            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            // The time and first word of each token that is more than time.
-            let read = |mode: &str| {
-                let (mut tokens, mut time, mut found) = (Tokens::new(&bytes, bytes.len()), 0, Vec::new());
-                while let Some(token) = tokens.next() {
-                    time += token.delta();
-                    found.push((time, token.0 as u16));
-                    if mode == "bulk" {
-                        let (start, block) = (tokens.position, &mut [BulkToken::default(); _]);
-                        for bulk in tokens.read_ahead(&mut time, block) {
-                            assert_eq!(words[start / 2 + bulk.offset as usize], bulk.head as u16);
-                            found.push((bulk.time, bulk.head as u16));
-                        }
-                    } else if mode == "skip" {
-                        tokens.skip_bulk();
-                    }
-                }
-                found.retain(|&(_, word)| word & 0xE00F != 0);
-                found
-            };
-            prop_assert_eq!(read("bulk"), read("single"));
-            let others = |mode| Vec::from_iter(read(mode).into_iter().map(|(_, word)| word).filter(|&word| !is_bulk(word)));
-            prop_assert_eq!(others("skip"), others("single"));
-        }
+        self.next_with_offset().map(|(_, token)| token)
     }
 }

@@ -1,11 +1,12 @@
 //! One gfx9 wave. ISSUE tokens say when it issued, and INST tokens say later what that was.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use att_model::{BlockStore, Category, CodeIndex, Instruction, Pc, StateSpan, WaveState};
 
-use super::fifo::Fifo;
 use super::op::Gfx9Op;
+use super::step::{Step, Times, code};
 use super::token::ISSUE_CYCLES;
 use crate::timeline::{OpenState, stall};
 use crate::unstitched::{KEPT, Open, UnstitchedWave};
@@ -32,9 +33,9 @@ pub(super) struct OpenWave {
     pub trap_state: TrapState,
     state: OpenState,
     /// The instructions that wait for their INST token.
-    pending: Fifo<usize>,
+    pending: VecDeque<usize>,
     /// When stalls began that no instruction has been charged with.
-    stalls: Fifo<i64>,
+    stalls: VecDeque<i64>,
     /// The newest instruction of each operation, for replays; [`NONE`] if there is none.
     newest: [usize; 32],
 }
@@ -52,21 +53,31 @@ impl OpenWave {
     }
 
     #[inline(always)]
-    pub fn stall(&mut self, time: i64) {
-        self.stalls.push(time);
-        self.state.enter(&mut self.unstitched.wave.timeline, WaveState::STALL, time);
+    fn enter(&mut self, state: WaveState, time: i64) {
+        self.state.enter(&mut self.unstitched.wave.timeline, state, time);
     }
 
+    /// Takes what an ISSUE token says.
     #[inline(always)]
-    pub fn issue(&mut self, time: i64) {
-        self.pending.push(self.unstitched.wave.instructions.len());
-        self.push(time, 0, 0, Category::PENDING);
-        self.state.enter(&mut self.unstitched.wave.timeline, WaveState::EXEC, time);
+    pub fn take_issue(&mut self, time: i64, code: u16) {
+        match code {
+            _ if self.trap_state != TrapState::Active => {}
+            code::STALLED => {
+                self.stalls.push_back(time);
+                self.enter(WaveState::STALL, time);
+            }
+            code::ISSUED => {
+                self.pending.push_back(self.unstitched.wave.instructions.len());
+                self.push(time, 0, 0, Category::PENDING);
+                self.enter(WaveState::EXEC, time);
+            }
+            _ => self.immediate(time),
+        }
     }
 
     /// An instruction that has no INST token, such as a wait, has finished.
     #[inline(always)]
-    pub fn immediate(&mut self, time: i64) {
+    fn immediate(&mut self, time: i64) {
         let start = match self.unstitched.wave.instructions.last_mut() {
             Some(last) if last.category != Category::PENDING => {
                 trim(last, time);
@@ -79,6 +90,68 @@ impl OpenWave {
         self.state.wait(&mut self.unstitched.wave.timeline, start, time + ISSUE_CYCLES);
     }
 
+    /// Takes an INST token together with its issue, which is first among `issues`, and so spares the instruction
+    /// its time as a pending one. The result is that of [`Self::take_issue`] and [`Self::complete`].
+    /// Returns `false`, and leaves the token and the rest of `issues` to those, in all but the usual cases.
+    #[inline(always)]
+    pub fn complete_at_once(
+        &mut self,
+        issues: &mut &[Step],
+        inst: Step,
+        times: &Times,
+        phase: &mut u8,
+    ) -> bool {
+        if !(self.pending.is_empty() && self.stalls.is_empty() && self.trap_state == TrapState::Active) {
+            return false;
+        }
+        while let [first, later @ ..] = *issues
+            && first.code() == code::IMMEDIATE
+            && *first < inst
+        {
+            self.immediate(times.of(*first));
+            *issues = later;
+        }
+        let (stalled, rest) = match *issues {
+            [stall, rest @ ..] if stall.code() == code::STALLED => (Some(times.of(*stall)), rest),
+            all => (None, all),
+        };
+        let [issue, next, after_next, ..] = *rest else { return false };
+        let (op, issued, is_newest) = (inst.op(), times.of(issue), inst < next);
+        let is_usual = issue.code() == code::ISSUED
+            && issue < inst
+            && (is_newest | (next.code() == code::ISSUED))
+            && inst < after_next
+            && stalled.is_none_or(|since| since < issued)
+            && op.is_plain();
+        let instructions = &mut self.unstitched.wave.instructions;
+        let Some(previous) = instructions.last_mut().filter(|_| is_usual) else { return false };
+        *issues = &rest[1..];
+        if previous.end() > issued {
+            *phase = phase.wrapping_add(is_newest.into());
+            trim(previous, issued);
+        }
+        let free_from = previous.end();
+        self.newest[usize::from(op.0)] = instructions.len();
+        let mut instruction = self.completed(issued, times.of(inst), op, *phase);
+        if let Some(since) = stalled {
+            add_stall(&mut instruction, since.max(free_from));
+            self.enter(WaveState::STALL, since);
+        }
+        self.unstitched.push(instruction);
+        self.enter(WaveState::EXEC, issued);
+        true
+    }
+
+    /// The instruction that an INST token tells of, as if it had not stalled.
+    #[inline(always)]
+    fn completed(&self, issued: i64, time: i64, op: Gfx9Op, phase: u8) -> Instruction {
+        let (category, bias) = op.category_and_lag();
+        // The token trails the issue by whole turns, which depend on the SIMD's place in the rotation.
+        let lag = (phase.wrapping_add(self.unstitched.wave.key.simd) % 4 + bias) / 4 * 4;
+        let duration = (ISSUE_CYCLES + (time - issued - i64::from(lag)).max(0)) as i32;
+        Instruction { time: issued, duration, stall: 0, code: CodeIndex::NONE, category }
+    }
+
     /// Takes an INST token. `phase` is shared by all waves, and tells when such tokens are due.
     #[inline(always)]
     pub fn complete(&mut self, time: i64, op: Gfx9Op, phase: &mut u8) -> Result<(), Damaged> {
@@ -88,7 +161,7 @@ impl OpenWave {
             }
             return Ok(());
         }
-        let Some(index) = self.pending.pop() else { return Ok(()) };
+        let Some(index) = self.pending.pop_front() else { return Ok(()) };
         let instructions = &mut self.unstitched.wave.instructions[..];
         let issued = instructions.get(index).ok_or(Damaged)?.time;
         if let [.., second_last, _] = instructions {
@@ -98,28 +171,16 @@ impl OpenWave {
             trim(previous, issued);
             previous.end()
         });
-        let (category, bias) = op.category_and_lag();
-        if category == Category::NONE {
+        let mut instruction = self.completed(issued, time, op, *phase);
+        if instruction.category == Category::NONE {
             return self.remove_issue(time, op, index);
         }
         self.newest[usize::from(op.0)] = index;
-
-        // The token trails the issue by whole turns, which depend on the SIMD's place in the rotation.
-        let lag = (phase.wrapping_add(self.unstitched.wave.key.simd) % 4 + bias) / 4 * 4;
-        let instruction = &mut instructions[index];
-        instruction.category = category;
-        instruction.duration = (ISSUE_CYCLES + (time - issued - i64::from(lag)).max(0)) as i32;
         // Of the stalls that began before the issue, the latest is this instruction's.
-        let mut stalled = None;
-        while let Some(since) = self.stalls.pop_if(|since| since < issued) {
-            stalled = Some(since);
+        if let Some(since) = std::iter::from_fn(|| self.stalls.pop_front_if(|since| *since < issued)).last() {
+            add_stall(&mut instruction, since.max(free_from));
         }
-        if let Some(since) = stalled {
-            let start = since.max(free_from);
-            instruction.stall = stall((issued - start).max(0));
-            instruction.duration = (instruction.end() - start).max(ISSUE_CYCLES) as i32;
-            instruction.time = start;
-        }
+        self.unstitched.wave.instructions[index] = instruction;
         match op {
             Gfx9Op::SET_PC => {
                 self.unstitched.anchors.expect(self.unstitched.packed.instructions.len() + index + 1)
@@ -208,7 +269,7 @@ impl Open for OpenWave {
 
     /// The replay of a packed instruction is charged to none.
     fn pack(&mut self, store: &Arc<BlockStore>) {
-        let pending = self.pending.waiting();
+        let pending = &mut self.pending;
         // Only a crafted trace has so many, and going through them each time would take quadratic time.
         if pending.len() > KEPT {
             return;
@@ -221,11 +282,85 @@ impl Open for OpenWave {
     }
 }
 
+/// Makes an instruction begin at `start`, and stall until its issue.
+#[inline(always)]
+fn add_stall(instruction: &mut Instruction, start: i64) {
+    instruction.stall = stall((instruction.time - start).max(0));
+    instruction.duration = (instruction.end() - start).max(ISSUE_CYCLES) as i32;
+    instruction.time = start;
+}
+
 /// Makes an instruction end by `time`, but leaves it an issue slot.
 #[inline(always)]
 fn trim(instruction: &mut Instruction, time: i64) {
     if instruction.end() > time {
         instruction.duration = (time - instruction.time).max(ISSUE_CYCLES) as i32;
         instruction.stall = instruction.stall.min(instruction.duration as u32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use att_model::Wave;
+    use proptest::prelude::*;
+    use proptest::test_runner::{RngSeed, TestRunner};
+
+    use super::*;
+    use crate::location::Location;
+
+    /// A few tokens as waves give them: S stalled, I issued, M immediate, and a dot for an INST token.
+    const PHRASES: [&str; 12] =
+        ["I.", "I.", "I.", "SI.", "MI.", "MSI.", "II..", "II.I..", "IM.", "S", "M", "."];
+
+    /// The wave and the phase after some tokens, each with its turns and operation, and how many were taken at once.
+    fn built(tokens: &[(char, u32, u8)], with_states: bool, at_once: bool) -> (Wave, u8, usize) {
+        let (mut times, mut cycles, mut issues, mut completions) =
+            (Times::default(), 0, Vec::new(), Vec::new());
+        for (word, &(kind, turns, op)) in tokens.iter().enumerate() {
+            cycles += 4 * turns;
+            times.cycles[word] = cycles;
+            match " SIM".find(kind) {
+                Some(code) => issues.push(Step::new(word, code as u16)),
+                None => completions.push(Step::new(word, u16::from(op) << 11)),
+            }
+        }
+        let unstitched = UnstitchedWave::new(Location { cu: 0, simd: 1, slot: 0 }, 0, Wave::default());
+        let mut wave = OpenWave::new(UnstitchedWave { with_states, ..unstitched });
+        let (mut left, mut phase, mut taken) = (&issues[..], 0, 0);
+        for inst in completions {
+            if at_once && wave.complete_at_once(&mut left, inst, &times, &mut phase) {
+                taken += 1;
+                continue;
+            }
+            let earlier = left.split_off(..left.partition_point(|&step| step < inst)).unwrap();
+            earlier.iter().for_each(|&step| wave.take_issue(times.of(step), step.code()));
+            let _ = wave.complete(times.of(inst), inst.op(), &mut phase);
+        }
+        left.iter().for_each(|&step| wave.take_issue(times.of(step), step.code()));
+        (wave.into_unstitched(Some(cycles.into())).wave, phase, taken)
+    }
+
+    #[test]
+    fn taking_an_issue_with_its_completion_changes_nothing() {
+        let config = ProptestConfig {
+            rng_seed: RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        };
+        let op = prop_oneof![30 => 0..7_u8, 1 => 0..32_u8];
+        let phrases = prop::collection::vec(prop::sample::select(&PHRASES[..]), 0..60);
+        let cases = (phrases, prop::collection::vec((0..4_u32, op), 360), any::<bool>());
+        let taken_at_once = std::cell::Cell::new(0);
+        let check = |(phrases, details, with_states): (Vec<&str>, Vec<(u32, u8)>, bool)| {
+            let tokens = Vec::from_iter(
+                phrases.concat().chars().zip(details).map(|(kind, (turns, op))| (kind, turns, op)),
+            );
+            let (quick, plain) = (built(&tokens, with_states, true), built(&tokens, with_states, false));
+            taken_at_once.update(|sum| sum + quick.2);
+            prop_assert_eq!((quick.0, quick.1), (plain.0, plain.1));
+            Ok(())
+        };
+        TestRunner::new(config).run(&cases, check).unwrap();
+        assert!(taken_at_once.get() > 1000, "{taken_at_once:?}");
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow::Continue;
 
-use att_model::{RELAY_BATCH, Realtime, Spares, relay};
+use att_model::{RELAY_BATCH, Realtime};
 
 use super::layout::Kind;
 use super::reorder::{ReorderBuffer, Token};
 use super::token::Tokens;
+use crate::ahead::{self, Filled};
 use crate::bits::Bits;
 use crate::delivery::Flow;
 
@@ -44,33 +45,27 @@ pub(super) fn scan<const GFXIP: u8>(
     on_own_thread: bool,
     apply: &mut Apply<'_>,
 ) -> Flow {
-    let spares = &Spares::<Batch>::default();
-    std::thread::scope(|scope| {
-        let ((mut sender, batches), own_tokens) = (relay(), tokens.clone());
-        let scan_ahead = move || {
-            let mut batch = Batch::default();
-            read(own_tokens, &mut |tokens, note| {
-                batch.tokens.extend_from_slice(tokens);
-                batch.notes.push((tokens.len(), note));
-                if batch.tokens.len() + batch.notes.len() < BATCH && !matches!(note, Note::End { .. }) {
-                    return Continue(());
-                }
-                sender.send(std::mem::replace(&mut batch, spares.take()), RELAY_BATCH / 8)
-            })
-        };
-        if !on_own_thread || std::thread::Builder::new().spawn_scoped(scope, scan_ahead).is_err() {
-            return read(tokens, apply);
-        }
-        for mut batch in batches {
-            let mut rest = &batch.tokens[..];
-            for (count, note) in batch.notes.drain(..) {
-                apply(rest.split_off(..count).expect("the note's tokens"), note)?;
+    let own_tokens = tokens.clone();
+    let scan_ahead = |filled: &mut Filled<'_, Batch>| {
+        let mut batch = Batch::default();
+        read(own_tokens, &mut |tokens, note| {
+            batch.tokens.extend_from_slice(tokens);
+            batch.notes.push((tokens.len(), note));
+            if batch.tokens.len() + batch.notes.len() >= BATCH || matches!(note, Note::End { .. }) {
+                filled(&mut batch)?;
+                batch.tokens.clear();
+                batch.notes.clear();
             }
-            batch.tokens.clear();
-            spares.give_back(batch);
-        }
-        Continue(())
-    })
+            Continue(())
+        })
+    };
+    let apply_batch = &mut |batch: &mut Batch| {
+        let mut rest = &batch.tokens[..];
+        let mut notes = batch.notes.iter();
+        notes.try_for_each(|&(count, note)| apply(rest.split_off(..count).expect("the note's tokens"), note))
+    };
+    let flow = on_own_thread.then(|| ahead::on_own_thread(scan_ahead, RELAY_BATCH / 8, apply_batch));
+    flow.flatten().unwrap_or_else(|| read(tokens, apply))
 }
 
 /// Each round reads one token of any type and then short ones in bulk, and gives those that are in order.
