@@ -1,21 +1,97 @@
-//! Gives large buffers huge pages.
+//! Gives all but small buffers huge pages.
 //!
-//! A long wave fills megabytes of fresh memory, and faulting that in 4 KiB at a time takes nearly as
-//! long as decoding it. The allocator crates that would do this either cannot be used across a `fork`,
-//! which AMD's decoder needs, or take minutes to build.
+//! Waves fill many megabytes of fresh memory, and faulting that in 4 KiB at a time takes nearly as long as
+//! decoding them. The whole allocators that would do this either cannot be used across a `fork`, which AMD's
+//! decoder needs, or take minutes to build.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard};
+
+use att_model::lock;
+use dlmalloc::Dlmalloc;
 
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
+/// Smaller blocks are too many to share one lock.
+const LEAST_POOLED: usize = 16 << 10;
 
-/// The system's allocator for all but large blocks, which each get a mapping.
+/// The system's allocator for small blocks, a pool of huge pages for larger ones, and a mapping each for the largest.
 pub struct HugePages;
 
-/// The length of a block's own mapping, if it has one. Linux aligns a mapping of whole huge pages.
-fn mapped_length(size: usize, align: usize) -> Option<usize> {
-    (size >= HUGE_PAGE && align <= PAGE).then(|| size.next_multiple_of(HUGE_PAGE))
+/// Where a block comes from.
+enum Home {
+    System,
+    Pool,
+    /// One of this length. Linux aligns a mapping of whole huge pages.
+    Mapping(usize),
+}
+
+impl Home {
+    fn of(size: usize, align: usize) -> Self {
+        match size {
+            _ if align > PAGE => Self::System,
+            ..LEAST_POOLED => Self::System,
+            LEAST_POOLED..HUGE_PAGE => Self::Pool,
+            HUGE_PAGE.. => Self::Mapping(size.next_multiple_of(HUGE_PAGE)),
+        }
+    }
+}
+
+type Pool = Dlmalloc<PoolPages>;
+
+static POOL: Mutex<Pool> = Mutex::new(Dlmalloc::new_with_allocator(PoolPages));
+
+thread_local!(static HELD_OVER_FORK: Cell<Option<MutexGuard<'static, Pool>>> = const { Cell::new(None) });
+
+/// Call it once, before any thread starts. A child would wait for ever for a lock that another thread held at the fork.
+pub fn guard_forks() {
+    extern "C" fn hold() {
+        // The first use of the variable may allocate.
+        HELD_OVER_FORK.with(|held| held.set(Some(lock(&POOL))));
+    }
+    extern "C" fn release() {
+        drop(HELD_OVER_FORK.take());
+    }
+    // SAFETY: the handlers live as long as the process.
+    unsafe { libc::pthread_atfork(Some(hold), Some(release), Some(release)) };
+}
+
+/// The pool's memory. It keeps what it once had, as the next waves need it again.
+struct PoolPages;
+
+// SAFETY: it gives new mappings of at least the size that is asked for, and takes nothing back.
+unsafe impl dlmalloc::Allocator for PoolPages {
+    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
+        // Only pages that are used take memory, and longer mappings leave fewer ends that are too short for a block.
+        let length = size.next_multiple_of(8 * HUGE_PAGE);
+        (map_zeros(length), length, 0)
+    }
+
+    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
+        null_mut()
+    }
+
+    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
+        false
+    }
+
+    fn free(&self, _: *mut u8, _: usize) -> bool {
+        false
+    }
+
+    fn can_release_part(&self, _: u32) -> bool {
+        false
+    }
+
+    fn allocates_zeros(&self) -> bool {
+        true
+    }
+
+    fn page_size(&self) -> usize {
+        PAGE
+    }
 }
 
 fn block_or_null(mapping: *mut libc::c_void) -> *mut u8 {
@@ -34,27 +110,44 @@ fn map_zeros(length: usize) -> *mut u8 {
     }
 }
 
-// SAFETY: a block's layout alone decides whether it is a mapping or the system's, so each goes back
-// where it came from. A mapping is aligned to a page, and at least as long as the block.
+// SAFETY: a block's layout alone decides its home, so each goes back where it came from. A mapping is aligned
+// to a page, and at least as long as the block.
 unsafe impl GlobalAlloc for HugePages {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise is passed on.
-        mapped_length(layout.size(), layout.align())
-            .map_or_else(|| unsafe { System.alloc(layout) }, map_zeros)
+        unsafe {
+            match Home::of(layout.size(), layout.align()) {
+                Home::System => System.alloc(layout),
+                Home::Pool => lock(&POOL).malloc(layout.size(), layout.align()),
+                Home::Mapping(length) => map_zeros(length),
+            }
+        }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise is passed on.
-        let small = || unsafe { System.alloc_zeroed(layout) };
-        mapped_length(layout.size(), layout.align()).map_or_else(small, map_zeros)
+        // SAFETY: the caller's promise is passed on, and the zeros fill a new block of that size.
+        unsafe {
+            match Home::of(layout.size(), layout.align()) {
+                Home::System => System.alloc_zeroed(layout),
+                Home::Pool => {
+                    let block = self.alloc(layout);
+                    if !block.is_null() {
+                        block.write_bytes(0, layout.size());
+                    }
+                    block
+                }
+                Home::Mapping(length) => map_zeros(length),
+            }
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `block` was allocated here with this layout.
         unsafe {
-            match mapped_length(layout.size(), layout.align()) {
-                Some(length) => _ = libc::munmap(block.cast(), length),
-                None => System.dealloc(block, layout),
+            match Home::of(layout.size(), layout.align()) {
+                Home::System => System.dealloc(block, layout),
+                Home::Pool => lock(&POOL).free(block, layout.size(), layout.align()),
+                Home::Mapping(length) => _ = libc::munmap(block.cast(), length),
             }
         }
     }
@@ -62,9 +155,13 @@ unsafe impl GlobalAlloc for HugePages {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: `block` was allocated here with this layout, and `size` makes a valid one.
         unsafe {
-            match [layout.size(), size].map(|size| mapped_length(size, layout.align())) {
-                [None, None] => System.realloc(block, layout, size),
-                [Some(old), Some(new)] => {
+            match [layout.size(), size].map(|size| Home::of(size, layout.align())) {
+                [Home::System, Home::System] => System.realloc(block, layout, size),
+                // To grow, the pool would copy while it is locked.
+                [Home::Pool, Home::Pool] if size <= layout.size() => {
+                    lock(&POOL).realloc(block, layout.size(), layout.align(), size)
+                }
+                [Home::Mapping(old), Home::Mapping(new)] => {
                     block_or_null(libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE))
                 }
                 _ => {
@@ -85,8 +182,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_buffer_keeps_its_content_as_it_grows_and_shrinks_across_the_threshold() {
-        let sizes = [100, HUGE_PAGE - 1, HUGE_PAGE, HUGE_PAGE + 1, 5 * HUGE_PAGE, HUGE_PAGE, 7];
+    fn a_buffer_keeps_its_content_as_it_grows_and_shrinks_across_the_thresholds() {
+        let up =
+            [100, LEAST_POOLED - 1, LEAST_POOLED, HUGE_PAGE - 1, HUGE_PAGE, HUGE_PAGE + 1, 5 * HUGE_PAGE];
+        let sizes = up.into_iter().chain(up.into_iter().rev());
         let pattern: Vec<u8> = (1..=251).collect::<Vec<_>>().repeat(5 * HUGE_PAGE / 250);
         let mut buffer = Vec::new();
         for size in sizes {
@@ -96,6 +195,44 @@ mod tests {
             buffer.shrink_to_fit();
             assert!(buffer == pattern[..size], "{size}");
         }
+    }
+
+    #[test]
+    fn a_used_block_comes_back_zeroed() {
+        for _ in 0..3 {
+            let mut buffer = std::hint::black_box(vec![0_u8; 4 * LEAST_POOLED]);
+            assert!(buffer.iter().all(|&byte| byte == 0));
+            buffer.fill(7);
+            std::hint::black_box(buffer);
+        }
+    }
+
+    #[test]
+    fn a_child_can_use_the_pool_whatever_other_threads_did_at_the_fork() {
+        guard_forks();
+        let is_done = &std::sync::atomic::AtomicBool::new(false);
+        let use_pool = || drop(std::hint::black_box(Vec::<u8>::with_capacity(LEAST_POOLED)));
+        // SAFETY: the child only allocates, and ends by `_exit` or its alarm.
+        let status_of_a_child = |_| unsafe {
+            let (child, mut status) = (libc::fork(), -1);
+            if child == 0 {
+                libc::alarm(20);
+                use_pool();
+                libc::_exit(0);
+            }
+            libc::waitpid(child, &mut status, 0);
+            status
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_done.load(std::sync::atomic::Ordering::Relaxed) {
+                    use_pool();
+                }
+            });
+            let failure = (0..50).map(status_of_a_child).find(|&status| status != 0);
+            is_done.store(true, std::sync::atomic::Ordering::Relaxed);
+            assert_eq!(failure, None);
+        });
     }
 
     #[test]

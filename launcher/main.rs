@@ -15,5 +15,6 @@ use std::process::ExitCode;
 static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 
 fn main() -> ExitCode {
+    allocator::guard_forks();
     cli::run(std::env::args_os().collect())
 }
