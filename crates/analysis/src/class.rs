@@ -4,6 +4,8 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use serde::Serialize;
 
+use crate::timeline::Charge;
+
 /// What a wave was doing, or what an idle matrix pipe was waiting for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -103,6 +105,11 @@ pub(crate) struct Cycles([u64; 16]);
 impl Cycles {
     pub fn total(&self) -> u64 {
         self.0.iter().sum()
+    }
+
+    #[inline]
+    pub fn add(&mut self, charge: Charge, cycles: u64) {
+        self.0[charge.class_number()] += cycles;
     }
 
     /// The classes that have any.

@@ -25,7 +25,7 @@ impl<T: Default + Clone> Ledger<T> {
 impl Ledger {
     #[inline]
     pub fn add(&mut self, charge: Charge, cycles: u64) {
-        self[charge.code()][charge.class()] += cycles;
+        self[charge.code()].add(charge, cycles);
     }
 
     /// Zero in a ledger that the trace has no use for, and that was never grown.

@@ -62,8 +62,8 @@ impl Samples {
         {
             return None;
         }
-        let mut budget = Cycles::default();
-        timeline.slices.each(iteration.span, |_, cycles, charge| budget[charge.class()] += cycles);
+        let (mut budget, mut position) = (Cycles::default(), timeline.slices.position(iteration.span.start));
+        timeline.slices.add_by_class(&mut position, iteration.span, &mut budget);
         let mut records = std::mem::take(&mut self.spare);
         records.clear();
         records.shrink_to(iteration.records.len());

@@ -159,7 +159,8 @@ impl Tally {
         tally.instructions += run.records.len() as u64;
         tally.matrix_instructions += matrix_before(run.records.end) - matrix_before(run.records.start);
         if run.loop_id != self.focus_id {
-            timeline.slices.each(run.span, |_, cycles, charge| tally.wave[charge.class()] += cycles);
+            let slices = &timeline.slices;
+            slices.add_by_class(&mut slices.position(run.span.start), run.span, &mut tally.wave);
         }
     }
 

@@ -65,6 +65,12 @@ impl Labels {
         self.end = end;
     }
 
+    /// For adding many stretches that are charged to a late wave.
+    #[inline]
+    pub fn via_barrier(&mut self) -> ViaBarrier<'_> {
+        ViaBarrier { end: self.end, ends: std::mem::take(&mut self.ends), labels: self }
+    }
+
     /// Gives the cycles and label of each stretch that overlaps `span`, clipped to it.
     #[inline]
     pub fn each(&self, span: Span, mut visit: impl FnMut(u64, Label)) {
@@ -91,5 +97,29 @@ impl Labels {
         self.busy.drain(..self.busy.partition_point(|busy| busy.end <= time));
         self.ends.shrink_to(Self::SPARE);
         self.busy.shrink_to(Self::SPARE);
+    }
+}
+
+/// Holds the list of a [`Labels`] until it is dropped, so that its length can stay in a register.
+pub(super) struct ViaBarrier<'a> {
+    labels: &'a mut Labels,
+    ends: Vec<(i64, Label)>,
+    end: i64,
+}
+
+impl ViaBarrier<'_> {
+    /// Whether a stretch is empty cannot be predicted, so this does not branch on it.
+    #[inline(always)]
+    pub fn add(&mut self, cycles: u64, charge: Charge) {
+        let length = self.ends.len() + usize::from(cycles > 0);
+        self.end += cycles as i64;
+        self.ends.push((self.end, Label::ViaBarrier(charge)));
+        self.ends.truncate(length);
+    }
+}
+
+impl Drop for ViaBarrier<'_> {
+    fn drop(&mut self) {
+        (self.labels.ends, self.labels.end) = (std::mem::take(&mut self.ends), self.end);
     }
 }

@@ -48,9 +48,7 @@ impl Meeting {
         let (mut own, mut others) = (Cycles::default(), Cycles::default());
         for (index, approach) in approaches() {
             let sums = if index == late { &mut own } else { &mut others };
-            waves[index].slices.resume(&mut positions[index], approach, |_, cycles, charge| {
-                sums[charge.class()] += cycles;
-            });
+            waves[index].slices.add_by_class(&mut positions[index], approach, sums);
         }
         let is_chosen = approaches().any(|(index, approach)| {
             waves[index].selected.as_ref().is_some_and(|part| part.span().contains(approach.end))
@@ -68,23 +66,23 @@ impl Meeting {
     }
 
     /// Divides `cycles` of waiting among the late wave's instructions, in proportion to its excess there.
-    /// With no excess, as when it merely began later, nothing is given.
+    /// With no excess, as when it merely began later, nothing is given. A part may be of no cycles.
+    #[inline(always)]
     pub fn share_out(&self, late: &HeldWave, cycles: u64, mut give: impl FnMut(u64, Charge)) {
         if self.excess == 0.0 || cycles == 0 {
             return;
         }
-        let scale = cycles as f64 / f64::from(self.excess);
+        // Floats convert slowly, so the running sum has a fixed point, as far left as `cycles` leaves room for.
+        let fraction_bits = cycles.leading_zeros().saturating_sub(2);
+        let scale = (cycles << fraction_bits) as f64 / f64::from(self.excess);
+        let rates = self.excess_shares.map(|share| (f64::from(share) * scale) as i64 as u64);
         // Starting from a half rounds each running sum to the nearest cycle.
-        let (mut due, mut given) = (0.5, 0);
-        let shares = self.excess_shares.map(f64::from);
-        // Signed numbers convert to and from floats several times as fast.
+        let (mut due, mut given) = (1 << fraction_bits >> 1, 0);
         late.slices.resume(&mut { self.first_slice }, self.approach, |_, length, charge| {
-            due += length as i64 as f64 * shares[charge.class() as usize] * scale;
-            let until = (due as i64 as u64).min(cycles);
-            if until > given {
-                give(until - given, charge);
-                given = until;
-            }
+            due += length * rates[charge.class_number()];
+            let until = (due >> fraction_bits).min(cycles);
+            give(until - given, charge);
+            given = until;
         });
     }
 }

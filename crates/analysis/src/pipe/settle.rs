@@ -125,10 +125,10 @@ fn add_other_loop(span: Span, serial: u32, labels: &Labels, sums: &mut LoopTally
             sums.busy += cycles;
             sums.busy_own += if owner == serial { cycles } else { 0 };
         }
-        Label::Idle(charge) => sums.idle[charge.class()] += cycles,
+        Label::Idle(charge) => sums.idle.add(charge, cycles),
         Label::ViaBarrier(charge) => {
-            sums.idle[charge.class()] += cycles;
-            sums.via_barrier[charge.class()] += cycles;
+            sums.idle.add(charge, cycles);
+            sums.via_barrier.add(charge, cycles);
         }
     });
 }

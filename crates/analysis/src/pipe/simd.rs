@@ -202,11 +202,13 @@ fn plan_step(limit: i64, groups: &[Workgroup], coming: &mut Vec<Member>, members
 }
 
 /// Charges the part of a stay at a barrier in which a wave had not yet arrived to what made that wave late.
+#[inline(never)]
 fn follow_barrier(group: &Workgroup, wave: &HeldWave, stay: Span, labels: &mut Labels) {
     let number = wave.barriers.partition_point(|barrier| barrier.span.end <= stay.start);
     let Some(meeting) = group.meetings.get(number) else { return };
     let waiting = Span::new(stay.start, stay.end.min(meeting.approach.end));
+    let mut stretches = labels.via_barrier();
     meeting.share_out(&group.waves[meeting.late], waiting.cycles(), |cycles, charge| {
-        labels.extend_to(labels.end() + cycles as i64, Label::ViaBarrier(charge));
+        stretches.add(cycles, charge)
     });
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use att_model::{BlockStore, CodeIndex, LongList};
 
+use crate::class::Cycles;
 use crate::{Class, Span};
 
 /// Cycles of one wave that were spent on one thing.
@@ -38,7 +39,13 @@ impl Charge {
 
     #[inline]
     pub fn class(self) -> Class {
-        Class::ALL[self.0 as usize % Class::ALL.len()]
+        Class::ALL[self.class_number()]
+    }
+
+    /// It spares a sum by class the look-up of [`Self::class`].
+    #[inline]
+    pub fn class_number(self) -> usize {
+        self.0 as usize % Class::ALL.len()
     }
 }
 
@@ -88,6 +95,17 @@ impl Slices {
     #[inline]
     pub(crate) fn each(&self, span: Span, visit: impl FnMut(i64, u64, Charge)) {
         self.resume(&mut self.position(span.start), span, visit);
+    }
+
+    /// Adds the cycles in `span` to their classes. `position` is as for [`Self::resume`].
+    pub(crate) fn add_by_class(&self, position: &mut usize, span: Span, sums: &mut Cycles) {
+        // Neighbours often share their class, and each would wait for the sum of the one before.
+        let (mut parts, mut turn) = ([Cycles::default(); 4], 0);
+        self.resume(position, span, |_, cycles, charge| {
+            parts[turn % 4].add(charge, cycles);
+            turn += 1;
+        });
+        parts.iter().for_each(|part| *sums += part);
     }
 
     /// As [`Self::each`], for spans that ascend: `position` remembers how far the last one got.
