@@ -20,7 +20,7 @@ use crate::listing::{Listing, Turn};
 /// So many bytes of a trace stay in memory after they are read.
 const RESIDENT_BYTES: usize = 8 << 20;
 /// The open waves of an engine are held whole until their instructions take 80 MiB.
-const MOST_UNPACKED: usize = (80 << 20) / size_of::<Instruction>();
+pub(crate) const MOST_UNPACKED: usize = (80 << 20) / size_of::<Instruction>();
 
 /// Takes what an engine's trace holds. `Break` ends the decoding.
 pub(crate) trait EngineSink {

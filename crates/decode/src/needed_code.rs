@@ -1,12 +1,11 @@
 //! Which of a process's code objects its traces need. That takes no disassembler.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 
-use crate::decoder::is_of_newer_chip;
 use att_model::{Disassembly, Pc, Record};
 use att_rocm::Mapping;
 
+use crate::decoder::{follow_waves, is_of_newer_chip};
 use crate::placement::Placement;
 use crate::{RawDispatch, RawProcess};
 
@@ -28,17 +27,15 @@ impl RawProcess {
         let (mut asked, mut entries) = (Asked::default(), BTreeSet::new());
         for file in dispatch.traces.iter().filter(|file| !file.missing) {
             let trace = Mapping::open(&file.path).ok().filter(|trace| !is_of_newer_chip(trace))?;
-            crate::decoder::Decoder::Builtin.decode(&trace, &mut asked, &mut |record| {
-                // The bundle names the kernels of these too.
-                match record {
-                    Record::Occupancy(waves) | Record::EarlierOccupancy(waves) => {
-                        entries.extend(waves.iter().map(|wave| wave.pc))
-                    }
-                    Record::Dispatch(launch) => _ = entries.insert(launch.entry),
-                    _ => {}
+            // The bundle names the kernels of these too.
+            let note_entries = |record: Record<'_>| match record {
+                Record::Occupancy(waves) | Record::EarlierOccupancy(waves) => {
+                    entries.extend(waves.iter().map(|wave| wave.pc))
                 }
-                ControlFlow::Continue(())
-            });
+                Record::Dispatch(launch) => _ = entries.insert(launch.entry),
+                _ => {}
+            };
+            follow_waves(&trace, &mut asked, note_entries).ok()?;
         }
         let (code, placement) = (self.code(), Placement::new(&self.loads, dispatch));
         let mut needed =

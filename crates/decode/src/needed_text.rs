@@ -1,12 +1,11 @@
 //! The text of the instructions that a process's data needs, for a capture to keep.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 
 use att_model::{DispatchInfo, Result};
 use att_rocm::{CodeFault, CodeReader, KeptText, ProcessCode};
 
-use crate::decoder::{Decoder, is_of_newer_chip};
+use crate::decoder::{follow_waves, is_of_newer_chip};
 use crate::placement::Placement;
 use crate::{RawCapture, RawDispatch, RawProcess, SampledCode};
 
@@ -53,7 +52,7 @@ impl RawProcess {
                 return Ok(false);
             }
             let mut reader = CodeReader::new(code, att_sqtt::identify(trace).map(|it| it.gfxip), &place);
-            Decoder::Builtin.decode(trace, &mut reader, &mut |_| ControlFlow::Continue(()));
+            follow_waves(trace, &mut reader, |_| {})?;
             for fault in reader.faults {
                 match fault {
                     CodeFault::NoDisassembler(error) => return Err(error),

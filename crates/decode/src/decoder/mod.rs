@@ -9,12 +9,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use att_capture::options::DecoderChoice;
-use att_model::{Code, Disassembly, Error, Pc, RecordSink, Result};
+use att_model::{BlockStore, Code, Disassembly, Error, Pc, Record, RecordSink, Result};
 use att_rocm::{Mapping, Search, search_path};
 use att_sqtt::{FailureKind, Piece, PieceSink, Resources};
 
 pub use self::library::DecoderLibrary;
 pub use self::outcome::{Failure, Outcome};
+use crate::DecodeOptions;
+use crate::engine::MOST_UNPACKED;
 
 const HEADER_BYTES: usize = 8;
 const KEPT_PADDING: usize = 4096;
@@ -168,6 +170,28 @@ impl Decoder {
         }
         Ok(noting_all_zeros(from_builtin(att_sqtt::decode_in_pieces(trace, resources, code, sink)?), trace))
     }
+}
+
+/// Follows a trace's waves through `code` with the built-in decoder, for a caller that needs none of them.
+pub(crate) fn follow_waves(
+    trace: &[u8],
+    code: &mut dyn Disassembly,
+    mut see: impl FnMut(Record<'_>),
+) -> Result<()> {
+    let resources = Resources {
+        store: &BlockStore::new(std::env::temp_dir()),
+        most_unpacked: MOST_UNPACKED,
+        more_threads: DecodeOptions::default().threads() - 1,
+        with_states: false,
+        on_progress: &|_| {},
+    };
+    let sink = &mut |piece: Piece<'_>| {
+        if let Piece::Record(record) = piece {
+            see(record);
+        }
+        ControlFlow::Continue(())
+    };
+    att_sqtt::decode_in_pieces(trace, resources, code, sink).map(drop)
 }
 
 fn noting_all_zeros(mut outcome: Outcome, trace: &[u8]) -> Outcome {
