@@ -57,6 +57,9 @@ impl CounterSetup {
 
     /// The set whose turn it is, where each keeps it for `interval` calls.
     pub fn next_config(&self, interval: u64) -> Option<rocprofiler_counter_config_id_t> {
+        if let [only] = self.configs[..] {
+            return Some(only);
+        }
         let turn = self.launches.fetch_add(1, Relaxed).checked_div(interval)?;
         Some(self.configs[turn.checked_rem(self.configs.len() as u64)? as usize])
     }

@@ -56,6 +56,12 @@ impl KernelTable {
         self.0.get(id / PAGE)?.get()?[id % PAGE].get().map(Box::as_ref)
     }
 
+    /// A kernel that was never announced goes by id 0, as in the journal.
+    #[inline]
+    pub fn known_id(&self, id: u64) -> u64 {
+        self.get(id).map_or(0, |kernel| kernel.id)
+    }
+
     /// Keeps the kernel that has the id already, if one does. `None` if the id is past the table.
     pub fn insert(&self, kernel: KernelState) -> Option<&KernelState> {
         let id = usize::try_from(kernel.id).ok()?;

@@ -20,6 +20,7 @@
 
 mod agents;
 mod api;
+mod awaited;
 mod backlog;
 mod buffers;
 mod code_objects;

@@ -2,17 +2,15 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Mutex, OnceLock};
 
 use att_capture::filter::{KernelFilter, LaunchFilter};
 use att_capture::options::Options;
 use att_model::{Code, Error, Launch, Result, counted, thousands};
 use rustc_hash::FxHashMap;
 
+use crate::awaited::Awaited;
 use crate::gpus::SdkGpu;
-use crate::handover::Handover;
-use crate::host;
 use crate::kernels::KernelState;
 
 pub(crate) struct Measuring {
@@ -71,55 +69,6 @@ impl Measuring {
         let message =
             format!("{} of {} were invalid", thousands(invalid), counted(valid + invalid, "PC sample"));
         (invalid > valid).then(|| Code::SamplesInvalid.error(message))
-    }
-}
-
-/// A launch whose counters have not arrived yet.
-#[derive(Debug, Clone)]
-pub(crate) struct Expected {
-    pub launch: Launch,
-    pub stream: Option<u64>,
-    pub renamed: Option<Arc<str>>,
-}
-
-/// The launches whose counters are due. The SDK's own word for each is shared with the thread trace, so it
-/// stays untouched.
-pub(crate) struct Awaited {
-    launches: Handover<Expected>,
-    added: AtomicU64,
-    removed: AtomicU64,
-}
-
-impl Awaited {
-    fn new() -> Self {
-        Self { launches: Handover::new(), added: 0.into(), removed: 0.into() }
-    }
-
-    pub fn add(&self, expected: Expected) {
-        self.added.fetch_add(1, Relaxed);
-        self.launches.give(expected.launch.dispatch_id, expected);
-    }
-
-    pub fn get(&self, dispatch_id: u64) -> Option<Expected> {
-        self.launches.get(dispatch_id)
-    }
-
-    /// The launch counts as arrived once `save` has had it.
-    pub fn finish(&self, dispatch_id: u64, save: impl FnOnce(Expected)) {
-        if let Some(expected) = self.launches.take(dispatch_id) {
-            save(expected);
-            self.removed.fetch_add(1, Release);
-        }
-    }
-
-    pub fn arrived(&self) -> u64 {
-        self.removed.load(Acquire)
-    }
-
-    /// Waits until as many have arrived as have been launched by now. Other threads may launch on.
-    pub fn wait(&self, patience: Duration) -> bool {
-        let added = self.added.load(Relaxed);
-        host::poll_until(patience, || self.arrived() >= added)
     }
 }
 

@@ -107,13 +107,18 @@ impl Values<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn lossy_text(bytes: &[u8], out: &mut Vec<u8>) {
     if bytes.is_ascii() {
         pack::text(bytes, out);
     } else {
-        pack::text(String::from_utf8_lossy(bytes).as_bytes(), out);
+        other_text(bytes, out);
     }
+}
+
+#[cold]
+fn other_text(bytes: &[u8], out: &mut Vec<u8>) {
+    pack::text(String::from_utf8_lossy(bytes).as_bytes(), out);
 }
 
 /// The functions that a reader has met, by id.

@@ -165,6 +165,7 @@ impl<A: Pack, B: Pack> Pack for (A, B) {
 macro_rules! structs {
     ($($name:ident $(<$life:lifetime>)? { $($field:ident $(.$method:ident)?),* })*) => {$(
         impl Pack for $name $(<$life>)? {
+            #[inline]
             fn pack(&self, out: &mut Vec<u8>) {
                 let Self { $($field),* } = self;
                 array_header([$(stringify!($field)),*].len(), out);

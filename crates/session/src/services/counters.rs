@@ -1,14 +1,14 @@
 //! What the three services that read counters share: their sets, and the choice of a launch.
 
 use att_capture::options::{CounterService, Options};
-use att_model::{Code, Error, Launch, Result, counted};
+use att_model::{Code, Error, Launch, Result, Shape, counted};
 use att_sys::sdk::*;
 
 use super::launches::{launch, launching_thread, shape_of};
 use super::{marker_trace, streams};
+use crate::awaited::Expected;
 use crate::counter_faults;
 use crate::counter_plan::Planner;
-use crate::measuring::Expected;
 use crate::recorder::Recorder;
 use crate::setup::Setup;
 
@@ -47,16 +47,26 @@ fn do_not_fit(sets: &[Vec<String>]) -> Error {
 
 /// The set for a launch, if it is chosen. This runs on the launching thread.
 pub(super) fn choose(info: &rocprofiler_kernel_dispatch_info_t) -> Option<rocprofiler_counter_config_id_t> {
-    let mut shape = shape_of(info, launching_thread(info.dispatch_id));
-    let counted = launch(info.dispatch_id, shape).filter(|counted| counted.is_measured)?;
+    let thread = launching_thread(info.dispatch_id);
+    let counted =
+        launch(info.dispatch_id, || shape_of(info, thread)).filter(|counted| counted.is_measured)?;
     let recorder = Recorder::current()?;
-    let config =
-        recorder.tool.setup.gpu(shape.agent)?.counters.next_config(recorder.options.pmc_group_interval)?;
-    // A kernel that was never announced goes by id 0, as in the journal.
-    shape.kernel_id = recorder.kernels.get(shape.kernel_id).map_or(0, |kernel| kernel.id);
-    let launch = Launch { dispatch_id: info.dispatch_id, number: counted.number, shape, ..Launch::default() };
-    let expected =
-        Expected { launch, stream: streams::current(), renamed: marker_trace::launch_name(recorder) };
-    recorder.measuring.as_ref()?.awaited.add(expected);
+    let own = &recorder.tool.setup.gpu(info.agent_id.handle)?.counters;
+    let config = own.next_config(recorder.options.pmc_group_interval)?;
+    let (stream, renamed) = (streams::current(), marker_trace::launch_name(recorder));
+    let expected = Expected { number: counted.number, thread, stream, renamed };
+    recorder.measuring.as_ref()?.awaited.add(info.dispatch_id, expected);
     Some(config)
+}
+
+/// A chosen launch, without its times.
+#[inline]
+pub(super) fn launch_of(
+    info: &rocprofiler_kernel_dispatch_info_t,
+    expected: &Expected,
+    recorder: &Recorder,
+) -> Launch {
+    let shape =
+        Shape { kernel_id: recorder.kernels.known_id(info.kernel_id), ..shape_of(info, expected.thread) };
+    Launch { dispatch_id: info.dispatch_id, number: expected.number, shape, ..Launch::default() }
 }

@@ -9,7 +9,6 @@ use att_sys::sdk::*;
 
 use super::counters;
 use crate::host::shielded;
-use crate::measuring::Expected;
 use crate::recorder::Recorder;
 use crate::setup::{Setup, needed};
 
@@ -61,13 +60,13 @@ fn save(
     let own = &setup.gpu(info.agent_id.handle)?.counters;
     let values = records.iter().filter_map(|record| own.value(&setup.sdk, record.id, record.counter_value));
     let awaited = &recorder.measuring.as_ref()?.awaited;
-    awaited.finish(info.dispatch_id, |Expected { launch, stream, renamed }| {
+    awaited.finish(info.dispatch_id, |expected| {
         let (start_ns, end_ns) = (known(dispatch.start_timestamp), known(dispatch.end_timestamp));
         let timed = TimedLaunch {
-            launch: Launch { start_ns, end_ns, ..launch },
+            launch: Launch { start_ns, end_ns, ..counters::launch_of(info, &expected, recorder) },
             correlation: known(dispatch.correlation_id.internal),
-            stream,
-            renamed: renamed.as_deref(),
+            stream: expected.stream,
+            renamed: expected.renamed.as_deref(),
         };
         recorder.records.encode(|encoder| encoder.push_counters(&timed, values));
         if awaited.arrived() < WRITTEN_AT_ONCE || recorder.has_ended() {

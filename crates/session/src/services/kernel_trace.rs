@@ -39,12 +39,10 @@ pub(super) fn on_complete(
     scratch: rocprofiler_user_data_t,
 ) -> Option<()> {
     let recorder = Recorder::current().filter(|_| scratch.value != LEFT_OUT)?;
-    // A kernel that was never announced goes by id 0, as in the journal.
-    let kernel_id = recorder.kernels.get(shape.kernel_id).map_or(0, |kernel| kernel.id);
     let launch = Launch {
         dispatch_id: data.dispatch_info.dispatch_id,
         number: known(scratch.value),
-        shape: Shape { kernel_id, ..shape },
+        shape: Shape { kernel_id: recorder.kernels.known_id(shape.kernel_id), ..shape },
         start_ns: known(data.start_timestamp),
         end_ns: known(data.end_timestamp),
     };

@@ -49,8 +49,10 @@ pub(super) fn configure(setup: &Setup, context: rocprofiler_context_id_t, option
 }
 
 /// Records a launch once, though two services report it.
-pub(super) fn launch(dispatch_id: u64, shape: Shape) -> Option<Counted> {
+#[inline]
+pub(super) fn launch(dispatch_id: u64, shape: impl FnOnce() -> Shape) -> Option<Counted> {
     if LATEST.get().0 != dispatch_id {
+        let shape = shape();
         LATEST.set((dispatch_id, None));
         THREAD.set(shape.thread);
         LATEST.set((dispatch_id, Recorder::current_or_forked()?.launch(dispatch_id, shape, open_ranges())));
@@ -130,7 +132,7 @@ fn on_kernel(
             if let Some(queue) = Recorder::current_or_forked()?.watched_queue(shape.queue) {
                 queue.enqueue(record.correlation_id.internal);
             }
-            launch(info.dispatch_id, shape);
+            launch(info.dispatch_id, || shape);
         }
         (ROCPROFILER_KERNEL_DISPATCH_COMPLETE, _) => {
             let recorder = Recorder::current()?;

@@ -116,7 +116,9 @@ unsafe fn open(record: &rocprofiler_callback_tracing_record_t) -> Option<Box<Ope
     let is_pushed = record.operation == ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     let names_kernels = is_pushed && renames(recorder) && !message.is_empty();
     let outer = names_kernels.then(|| replace_innermost(Some(String::from_utf8_lossy(message).into())));
-    let mut open = Box::new(Open { message: SmallVec::from_slice(message), outer, start_ns: None });
+    let mut open = Box::new(Open { message: SmallVec::new(), outer, start_ns: None });
+    // Moving a copy that was just made would stall the processor.
+    open.message.extend_from_slice(message);
     open.start_ns = is_recorded.then(|| now_ns(recorder));
     Some(open)
 }

@@ -65,7 +65,8 @@ fn save(
 ) -> Option<()> {
     let recorder = Recorder::current()?;
     let (setup, awaited) = (&recorder.tool.setup, &recorder.measuring.as_ref()?.awaited);
-    let launch = awaited.get(dispatch.dispatch_info.dispatch_id)?.launch;
+    let info = &dispatch.dispatch_info;
+    let launch = counters::launch_of(info, &awaited.get(info.dispatch_id)?, recorder);
     let (gpu, correlation) = (setup.gpu(launch.shape.agent)?, known(dispatch.correlation_id.internal));
     let has_loss = flags & ROCPROFILER_SPM_RECORD_FLAG_DATA_LOSS != 0;
     if has_loss {

@@ -68,7 +68,7 @@ unsafe extern "C" fn on_dispatch(
     user_data: *mut rocprofiler_user_data_t,
 ) -> rocprofiler_thread_trace_control_flags_t {
     let shape = Shape { kernel_id, agent: agent.handle, queue: queue.handle, ..Shape::default() };
-    let Some(trace) = shielded(|| launch(dispatch_id, shape)?.trace).flatten() else {
+    let Some(trace) = shielded(|| launch(dispatch_id, || shape)?.trace).flatten() else {
         return ROCPROFILER_THREAD_TRACE_CONTROL_NONE;
     };
     // SAFETY: the SDK passes a slot for this dispatch.
