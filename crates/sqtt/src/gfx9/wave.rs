@@ -171,7 +171,9 @@ impl OpenWave {
             trim(previous, issued);
             previous.end()
         });
-        let mut instruction = self.completed(issued, time, op, *phase);
+        // After a removal, `index` may be that of an instruction which has a stall already.
+        let mut instruction =
+            Instruction { stall: instructions[index].stall, ..self.completed(issued, time, op, *phase) };
         if instruction.category == Category::NONE {
             return self.remove_issue(time, op, index);
         }
@@ -338,6 +340,14 @@ mod tests {
         }
         left.iter().for_each(|&step| wave.take_issue(times.of(step), step.code()));
         (wave.into_unstitched(Some(cycles.into())).wave, phase, taken)
+    }
+
+    #[test]
+    fn an_instruction_that_moves_up_after_a_removal_keeps_its_stall() {
+        const EXPORT: u8 = 8;
+        let tokens = [('I', 1, 0), ('I', 1, 0), ('M', 1, 0), ('.', 1, EXPORT), ('.', 1, Gfx9Op::VALU.0)];
+        let last = *built(&tokens, true, true).0.instructions.last().unwrap();
+        assert_eq!((last.time, last.category, last.stall), (12, Category::VALU, 4));
     }
 
     #[test]
