@@ -17,3 +17,8 @@ class Error(RuntimeError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def with_hint(message: str, hint: str | None) -> str:
+    """A message with its fix, if it has one."""
+    return f"{message} ({hint})" if hint else message

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _environment
-from ._error import Error
+from ._error import Error, with_hint
 from ._options import whole
 
 LAUNCHER = Path(__file__).with_name("att-launch")
@@ -70,6 +70,5 @@ def _result(command: str, printed: bytes, otherwise: str) -> dict[str, Any]:
     except ValueError as cause:
         raise Error("launcher_failed", f"att-launch {command} gave no result: {otherwise}") from cause
     if error := result.get("error"):
-        hint = f" ({error['hint']})" if error.get("hint") else ""
-        raise Error(error["code"], error["message"] + hint, result)
+        raise Error(error["code"], with_hint(error["message"], error.get("hint")), result)
     return result

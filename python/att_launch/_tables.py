@@ -8,7 +8,7 @@ from typing import Any
 
 from ._commands import export, report
 from ._csv import Columns, read_columns
-from ._error import Error
+from ._error import Error, with_hint
 from ._options import OptionValue, StrPath
 from .results import RunReport, SourceLine
 
@@ -28,7 +28,7 @@ def table(path: StrPath, name: str, *flags: str, **options: OptionValue) -> Colu
     # The names of rocprofv3's tables all have several words.
     if "_" not in name and name not in (names := [*_OF_RUNS, *_OF_WAVES]):
         hint = f"give one of {', '.join(names)}, or one of rocprofv3's, such as kernel_trace"
-        raise Error("invalid_argument", f"there is no table {name!r} ({hint})")
+        raise Error("invalid_argument", with_hint(f"there is no table {name!r}", hint))
     if name not in _OF_RUNS:
         return _exported(path, "counters" if name == "trace_counters" else name, flags, options)
     make_rows, flag = _OF_RUNS[name]
@@ -36,7 +36,7 @@ def table(path: StrPath, name: str, *flags: str, **options: OptionValue) -> Colu
     rows = list(make_rows(run)) if run else []
     if not run or not rows:
         hint = f"capture with {flag}, and name the capture's root"
-        raise Error("nothing_selected", f"there are no {name} in {os.fspath(path)} ({hint})")
+        raise Error("nothing_selected", with_hint(f"there are no {name} in {os.fspath(path)}", hint))
     _warn(run["warnings"])
     # Samples have a column for each stall reason that any of them has.
     keys = dict.fromkeys(key for row in rows for key in row)
@@ -55,8 +55,7 @@ def _exported(path: StrPath, name: str, flags: Sequence[str], options: Mapping[s
 def _warn(remarks: Sequence[Mapping[str, Any]], stacklevel: int = 3) -> None:
     """A table has no other place for them, and one may say that it was cut."""
     for remark in remarks:
-        hint = f" ({remark['hint']})" if remark.get("hint") else ""
-        warnings.warn(remark["message"] + hint, stacklevel=stacklevel)
+        warnings.warn(with_hint(remark["message"], remark.get("hint")), stacklevel=stacklevel)
 
 
 def _origin(label: str | None) -> str:

@@ -44,7 +44,7 @@ pub use partial::{
 pub use pattern::WavePattern;
 pub use process::{
     AgentProperties, CodeObject, CodeObjectLoad, CounterInfo, Gpu, HostFunction, Kernel, KernelResources,
-    Launch, Process, Property, Shape,
+    Launch, Process, Property, Shape, work_items,
 };
 pub use record::{
     CounterSample, Disassembly, DispatchRecord, Event, Info, Occupancy, OtherSimd, Realtime, Record,

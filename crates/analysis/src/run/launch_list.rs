@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 /// A table of counters has only the product of a grid's three sizes.
 pub(crate) fn work_items(sizes: Option<[u32; 3]>) -> Option<u64> {
-    known(sizes?.into_iter().map(u64::from).fold(1, u64::saturating_mul))
+    known(att_model::work_items(sizes)?)
 }
 
 /// What is kept of each launch. 0 stands for unknown.

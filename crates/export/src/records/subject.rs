@@ -197,11 +197,6 @@ pub fn span(start_ns: u64, end_ns: u64) -> Range<i64> {
     start..end.max(start)
 }
 
-/// The work-items in a grid or a workgroup. rocprofv3's count wraps at 32 bits.
-pub fn work_items(size: Option<[u32; 3]>) -> Option<u64> {
-    Some(size?.into_iter().map(u64::from).fold(1, u64::saturating_mul))
-}
-
 /// The sum over the instances of each counter, by its id.
 pub fn sums(values: &[CounterValue]) -> BTreeMap<u64, f64> {
     let mut sums = BTreeMap::new();

@@ -56,6 +56,11 @@ pub struct Shape {
     pub scratch_bytes: Option<u32>,
 }
 
+/// The work-items in a grid or a workgroup, if its sizes are known. rocprofv3's count wraps at 32 bits.
+pub fn work_items(sizes: Option<[u32; 3]>) -> Option<u64> {
+    Some(sizes?.into_iter().map(u64::from).fold(1, u64::saturating_mul))
+}
+
 impl Shape {
     /// The memory that the launch asked for. Without a grid its packet was not seen, and zeros mean nothing.
     pub fn resources(&self) -> KernelResources {

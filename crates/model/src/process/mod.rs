@@ -16,7 +16,7 @@ pub use counter::CounterInfo;
 pub use gpu::{AgentProperties, Gpu, Property};
 pub use host_function::HostFunction;
 pub use kernel::{Kernel, KernelResources};
-pub use launch::{Launch, Shape};
+pub use launch::{Launch, Shape, work_items};
 
 /// One process of a run. It has no place for the environment, which may hold secrets.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

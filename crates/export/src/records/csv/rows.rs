@@ -8,12 +8,12 @@ use att_model::service::{
     Allocation, Call, DeviceCounters, LaunchCounters, MemoryCopy, PcSample, ScratchUse, ServiceRecord,
     SpmSamples, TimedLaunch,
 };
-use att_model::{Launch, Property};
+use att_model::{Launch, Property, work_items};
 
 use crate::records::agents::{self, Agent};
 use crate::records::domain::Domain;
 use crate::records::stats::Line;
-use crate::records::subject::{Subject, sums, work_items};
+use crate::records::subject::{Subject, sums};
 use crate::records::{numbers, samples};
 
 /// Takes a row, in parts.

@@ -7,12 +7,12 @@ use std::path::Path;
 use att_formats::perfetto::{Row, TrackId, Writer};
 use att_formats::{OutputSet, TrackSpan, Value};
 use att_model::service::ServiceRecord;
-use att_model::{IoContext, Launch, Result};
+use att_model::{IoContext, Launch, Result, work_items};
 use rustc_hash::FxHashMap;
 
 use super::bars::{self, Bar, Item, Place};
 use super::levels::{Levels, Plot, Quantity};
-use crate::records::subject::{Subject, work_items};
+use crate::records::subject::Subject;
 
 pub fn write(subjects: &[Subject<'_>], output: &OutputSet, name: &Path) -> Result<()> {
     let path = output.path(name);
