@@ -48,6 +48,10 @@ impl<S: Simd> BulkRun<S> {
     #[inline(always)]
     pub fn of(simd: S, window: &Window) -> Option<Self> {
         const EVEN: u64 = 0x5555_5555_5555_5555;
+        let first = u16::from_le_bytes([window[0], window[1]]);
+        if !(matches!(u64::from(first % 16), ISSUE | INST) | (first & NOT_TIME == 0)) {
+            return None;
+        }
         let (low, high) = (&window[..WORDS], &window[WORDS..2 * WORDS]);
         let halves = [u8x64::from_slice(simd, low).bitcast(), u8x64::from_slice(simd, high).bitcast()];
         let (issues, completions) = (words_with(halves, 15, ISSUE), words_with(halves, 15, INST));
@@ -61,12 +65,12 @@ impl<S: Simd> BulkRun<S> {
             stops => (starts & ((1 << stops.trailing_zeros()) - 1), stops.trailing_zeros() as usize),
         };
         let (issues, completions) = (issues & starts, completions & starts);
-        (words > 0).then_some(Self { simd, halves, starts, issues, completions, words })
+        Some(Self { simd, halves, starts, issues, completions, words })
     }
 
-    /// Gives each word the time of its token, for a run that begins at `time`. The last is that of the run's end.
+    /// Gives each word the time of its token, for a run that begins at `time`. Returns that of its end.
     #[inline(always)]
-    pub fn date(&self, mut time: u32, times: &mut [u32; WORDS]) {
+    pub fn date(&self, mut time: u32, times: &mut [u32; WORDS]) -> u32 {
         let simd = self.simd;
         for (half, times) in times.as_chunks_mut::<32>().0.iter_mut().enumerate() {
             let (words, starts) =
@@ -77,7 +81,11 @@ impl<S: Simd> BulkRun<S> {
             (first + time).store_slice(&mut times[..16]);
             (second + time).store_slice(&mut times[16..]);
             time = times[31];
+            if self.words <= 32 {
+                break;
+            }
         }
+        time
     }
 
     /// Writes the [`Step`]s of some of the tokens, for a run that begins at a batch's word `first`. Returns how many.
@@ -91,6 +99,9 @@ impl<S: Simd> BulkRun<S> {
             let all = places << Step::CONTENT_BITS | contents;
             all.compress(mask32x16::from_bitmask(self.simd, chosen)).store_slice(&mut steps[count..][..16]);
             (places, count) = (places + 16, count + chosen.count_ones() as usize);
+            if self.words <= 16 * (quarter + 1) {
+                break;
+            }
         }
         count
     }

@@ -4,22 +4,21 @@ mod bulk;
 pub(crate) mod clock;
 mod counters;
 pub(crate) mod op;
+mod order;
 mod scan;
 mod step;
 pub(crate) mod token;
 mod wave;
-
-use std::ops::Range;
 
 use att_model::{Event, Occupancy, Pc, RELAY_BATCH, Realtime, Record, ShaderData};
 use fearless_simd::{Level, dispatch};
 
 use self::clock::{RealtimeWords, USERDATA_3};
 use self::counters::Counters;
-use self::scan::{Batch, Other, Scanner};
-use self::step::{PLACES, SLOTS, Step, Times, place};
+use self::scan::{Batch, Scanner};
+use self::step::{PLACES, SLOTS, place};
 use self::token::{Token, Tokens, misc};
-use self::wave::{Damaged, OpenWave, TrapState};
+use self::wave::{OpenWave, TrapState};
 use crate::bits::Bits;
 use crate::delivery::{Delivery, Flow, event};
 use crate::location::Location;
@@ -79,13 +78,6 @@ pub(crate) fn scan_markers(bytes: &[u8], markers: &mut Markers) {
     });
 }
 
-/// For each place, the steps of a batch's ISSUE tokens that its wave has not taken yet. A wave takes them only when
-/// another token needs it to, as that saves most of the work of keeping issued instructions pending.
-struct Issues<'a> {
-    left: [&'a [Step]; PLACES],
-    times: &'a Times,
-}
-
 struct Decoder<'d, 'a> {
     header: Header,
     out: &'d mut Delivery<'a>,
@@ -117,83 +109,6 @@ impl<'d, 'a> Decoder<'d, 'a> {
             shader_data: Vec::new(),
             data_lost: false,
         }
-    }
-
-    /// A halt comes with the offset of its token.
-    fn apply_batch(&mut self, batch: &Batch) -> Result<(), (Halt, usize)> {
-        let issues = &mut Issues { left: batch.issues.each_ref().map(Vec::as_slice), times: &batch.times };
-        let applied = self.apply_in_order(batch, issues);
-        let reached = applied.as_ref().map_or_else(|&(_, step)| step, |()| Step::LAST);
-        (0..PLACES).for_each(|place| self.catch_up(place, issues, reached));
-        applied.map_err(|(halt, step)| (halt, batch.start + 2 * step.word()))?;
-        self.out.progress(batch.end, self.waves.iter_mut().flatten().map(|wave| &mut **wave));
-        Ok(())
-    }
-
-    fn apply_in_order(&mut self, batch: &Batch, issues: &mut Issues<'_>) -> Result<(), (Halt, Step)> {
-        let mut completed = 0;
-        for &Other { token, at, completions } in &batch.others {
-            if completions > completed {
-                self.complete_all(batch.completions.range(completed..completions), issues)?;
-                completed = completions;
-            }
-            self.places_of(token).for_each(|place| self.catch_up(place, issues, at));
-            self.apply(batch.times.of(at), token).map_err(|halt| (halt, at))?;
-        }
-        self.complete_all(batch.completions.range(completed..batch.completions.len()), issues)
-    }
-
-    /// Those of the waves that a token may change.
-    fn places_of(&self, token: Token) -> Range<usize> {
-        let only = match token.kind() {
-            token::WAVE_START | token::WAVE_END if self.is_on_target(token) => {
-                place(token.location().simd, token.location().slot)
-            }
-            token::INST_PC => token.0.field(5..=10) as usize,
-            token::MISC if token.0.field(13..=15) == misc::SAVE_CONTEXT => return 0..PLACES,
-            _ => return 0..0,
-        };
-        only..only + 1
-    }
-
-    /// Lets a place's wave take its issues before `limit`. With no wave there, they are dropped.
-    #[inline(always)]
-    fn catch_up(&mut self, place: usize, issues: &mut Issues<'_>, limit: Step) {
-        while let [step, ref later @ ..] = *issues.left[place]
-            && step < limit
-        {
-            issues.left[place] = later;
-            self.waves[place].iter_mut().for_each(|wave| wave.take_issue(issues.times.of(step), step.code()));
-        }
-    }
-
-    #[inline(never)]
-    fn complete_all(
-        &mut self,
-        tokens: impl Iterator<Item = Step>,
-        issues: &mut Issues<'_>,
-    ) -> Result<(), (Halt, Step)> {
-        let times = issues.times;
-        for inst in tokens {
-            let (wave, own) = (&mut self.waves[inst.place()], &mut issues.left[inst.place()]);
-            if !wave.as_mut().is_some_and(|wave| wave.complete_at_once(own, inst, times, &mut self.phase)) {
-                self.complete(inst, issues).map_err(|Damaged| (Halt::Damaged, inst))?;
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn complete(&mut self, inst: Step, issues: &mut Issues<'_>) -> Result<(), Damaged> {
-        let (time, simd, slot) = (issues.times.of(inst), inst.place() as u8 / 16, inst.place() as u8 % 16);
-        self.catch_up(inst.place(), issues, inst);
-        match &mut self.waves[inst.place()] {
-            Some(wave) => wave.complete(time, inst.op(), &mut self.phase)?,
-            None if usize::from(slot) >= SLOTS => return Err(Damaged),
-            // The wave began before the trace did.
-            None => _ = self.open(Location { cu: self.header.target_cu, simd, slot }, time),
-        }
-        Ok(())
     }
 
     #[cold]

@@ -170,8 +170,7 @@ impl<'a> Scanner<'a> {
             && let Some(run) = self.tokens.next_run(simd)
         {
             let times = batch.times.cycles[word..].first_chunk_mut().expect("room after the last word");
-            run.date(self.cycles, times);
-            self.cycles = times[WORDS - 1];
+            self.cycles = run.date(self.cycles, times);
             self.issue_tokens.len += run.list(run.issues, word, self.issue_tokens.rest());
             batch.completions.len += run.list(run.completions, word, batch.completions.rest());
         }
