@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use att_formats::GzipWriter;
+use att_formats::{GzipBlock, GzipWriter};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -13,7 +13,9 @@ const LEVEL: u32 = 2;
 /// Integers in the form of [`att_model::varint`].
 #[derive(Debug, Default)]
 pub struct Column {
-    /// The values so far.
+    /// The earliest values, in blocks of the usual size.
+    ahead: Vec<GzipBlock>,
+    /// The values after those.
     pub bytes: Vec<u8>,
     /// What [`Self::push_delta`] counts from.
     pub last: i64,
@@ -37,6 +39,13 @@ impl Column {
         att_model::varint::extend(&mut self.bytes, values);
     }
 
+    /// Starts to deflate what fills whole blocks. That overlaps the packing, and gives back most of their memory.
+    pub fn deflate_ahead(&mut self) {
+        let blocks = self.bytes.as_chunks::<{ GzipBlock::BYTES }>().0;
+        self.ahead.extend(blocks.iter().map(|block| GzipBlock::start(block.into(), LEVEL)));
+        self.bytes.drain(..size_of_val(blocks));
+    }
+
     /// Stores all eight bytes, in a column that holds nothing else.
     pub fn push_float(&mut self, value: f64) {
         self.bytes.extend(value.to_le_bytes());
@@ -53,9 +62,9 @@ macro_rules! columns {
         }
 
         impl $type {
-            /// Each column's name and bytes.
-            pub fn all(&self) -> Vec<(&'static str, &[u8])> {
-                vec![$((stringify!($name), self.$name.bytes.as_slice())),*]
+            /// Each column with its name.
+            pub fn all(&mut self) -> Vec<(&'static str, &mut $crate::pack::Column)> {
+                vec![$((stringify!($name), &mut self.$name)),*]
             }
         }
     };
@@ -73,14 +82,23 @@ columns! {
     point_time, point_value,
 }
 
-/// Where the page cuts the blob of these columns.
-pub fn sizes(columns: &[(&'static str, &[u8])]) -> Vec<(&'static str, usize)> {
-    columns.iter().map(|&(name, bytes)| (name, bytes.len())).collect()
+/// Where the page cuts the blob of these columns, and that blob.
+pub fn columns_blob(columns: Vec<(&'static str, &mut Column)>) -> (Vec<(&'static str, usize)>, String) {
+    let size = |column: &Column| column.ahead.len() * GzipBlock::BYTES + column.bytes.len();
+    let sizes = columns.iter().map(|(name, column)| (*name, size(column))).collect();
+    let blob = blob(|writer| {
+        columns.into_iter().try_for_each(|(_, column)| {
+            let Column { ahead, bytes, .. } = std::mem::take(column);
+            ahead.into_iter().try_for_each(|block| writer.append(block))?;
+            writer.write_all(&bytes)
+        })
+    });
+    (sizes, blob)
 }
 
 /// The blob of a description.
 pub fn json(description: &impl Serialize) -> String {
-    blob([serde_json::to_vec(description).expect("strings and numbers").as_slice()])
+    blob(|writer| writer.write_all(&serde_json::to_vec(description).expect("strings and numbers")))
 }
 
 /// A short name for what these texts describe, under which the page keeps its notes.
@@ -90,10 +108,10 @@ pub fn identity(texts: impl Iterator<Item = String>) -> String {
     hash.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The parts, end to end, deflated and in base64: text that cannot end the element that holds it.
-pub fn blob<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+/// What `write` gives, deflated and in base64: text that cannot end the element that holds it.
+fn blob(write: impl FnOnce(&mut GzipWriter<Vec<u8>>) -> std::io::Result<()>) -> String {
     let deflated = GzipWriter::new(Vec::new(), LEVEL).and_then(|mut writer| {
-        parts.into_iter().try_for_each(|part| writer.write_all(part))?;
+        write(&mut writer)?;
         writer.finish()
     });
     BASE64_STANDARD.encode(deflated.expect("writing to memory cannot fail"))
@@ -102,6 +120,23 @@ pub fn blob<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn deflating_ahead_changes_nothing_that_the_page_reads() {
+        let lengths = [3, 2 * GzipBlock::BYTES + 5, 0, GzipBlock::BYTES, 7];
+        let mut columns = lengths.map(|length| Column {
+            bytes: (0..length).map(|place| (place / 9 + length) as u8).collect(),
+            ..Column::default()
+        });
+        let whole = columns.iter().map(|column| &column.bytes[..]).collect::<Vec<_>>().concat();
+        columns.iter_mut().for_each(Column::deflate_ahead);
+        assert_eq!(columns.each_ref().map(|column| column.ahead.len()), [0, 2, 0, 1, 0]);
+        let (sizes, blob) = columns_blob(columns.iter_mut().map(|column| ("", column)).collect());
+        let mut read = flate2::write::GzDecoder::new(Vec::new());
+        read.write_all(&BASE64_STANDARD.decode(blob).unwrap()).unwrap();
+        assert_eq!(sizes, lengths.map(|length| ("", length)));
+        assert!(read.finish().unwrap() == whole);
+    }
 
     #[test]
     fn small_values_of_either_sign_take_one_byte() {

@@ -67,6 +67,10 @@ impl Pipes {
 
 /// `None` without matrix instructions, or with one whose cycles are unknown.
 fn busy_spans(mut issues: Vec<(i64, Option<u32>)>, window: Span) -> Option<Vec<Span>> {
+    if issues.is_empty() || issues.iter().any(|(_, cycles)| cycles.is_none()) {
+        return None;
+    }
+    issues.retain(|&(issue, _)| issue < window.end);
     // Those of each wave are in order already, which only the stable sort makes use of.
     issues.sort_by_key(|&(issue, _)| issue);
     let mut pipe = MatrixPipe::default();
@@ -79,7 +83,7 @@ fn busy_spans(mut issues: Vec<(i64, Option<u32>)>, window: Span) -> Option<Vec<S
             _ => busy.push(span),
         }
     }
-    (!issues.is_empty()).then_some(busy)
+    Some(busy)
 }
 
 #[cfg(test)]

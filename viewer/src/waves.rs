@@ -98,6 +98,7 @@ impl Onlooker for Packer {
         self.stalled.resize(model.rows(), 0);
         let shown = model.chosen_span(wave, timeline).and_then(|span| self.add_chosen(wave, timeline, span));
         self.pipes.add(wave, timeline.matrix(), shown, &mut self.columns);
+        self.columns.all().into_iter().for_each(|(_, column)| column.deflate_ahead());
     }
 }
 
@@ -112,8 +113,7 @@ impl Packer {
         let (tracks, tracks_left_out) = tracks::pack(trace, &traced, room.points, &mut columns);
         let id =
             pack::identity(lives.iter().map(|(key, life)| format!("{key} {} {}\n", life.start, life.end)));
-        let column_sizes = pack::sizes(&columns.all());
-        let columns = pack::blob(columns.all().into_iter().map(|(_, bytes)| bytes));
+        let (column_sizes, columns) = pack::columns_blob(columns.all());
         PackedWaves { room, id, waves, pipes, tracks, tracks_left_out, seen, stalled, column_sizes, columns }
     }
 

@@ -11,7 +11,6 @@ use std::thread::{self, JoinHandle};
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 
-const BLOCK_BYTES: usize = 1 << 20;
 /// With more, the one thread that supplies the bytes would set the pace.
 const MOST_THREADS: usize = 16;
 /// Deflate, with no name and no date, from an unknown system.
@@ -27,15 +26,50 @@ pub(crate) fn compressing_threads() -> usize {
     thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
 }
 
+/// A part of a stream, which is compressed on a thread of its own.
+#[derive(Debug)]
+pub struct GzipBlock(Compressing);
+
+#[derive(Debug)]
+enum Compressing {
+    Running(JoinHandle<io::Result<Deflated>>),
+    Done(io::Result<Deflated>),
+}
+
+impl GzipBlock {
+    /// A smaller one compresses less well.
+    pub const BYTES: usize = 1 << 20;
+
+    /// `level` is gzip's, from 1 to 9.
+    pub fn start(bytes: Vec<u8>, level: u32) -> Self {
+        let bytes = Arc::new(bytes);
+        let shared = Arc::clone(&bytes);
+        Self(match thread::Builder::new().spawn(move || deflate(&shared, level)) {
+            Ok(thread) => Compressing::Running(thread),
+            // Where a limit on processes allows no thread, the work is only slower.
+            Err(_) => Compressing::Done(deflate(&bytes, level)),
+        })
+    }
+
+    fn finish(self) -> io::Result<Deflated> {
+        match self.0 {
+            Compressing::Running(thread) => {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }
+            Compressing::Done(deflated) => deflated,
+        }
+    }
+}
+
 /// Compresses what is written to it.
 #[derive(Debug)]
 pub struct GzipWriter<W> {
     out: W,
-    level: Compression,
+    level: u32,
     threads: usize,
     block: Vec<u8>,
     /// The blocks that are being compressed, in their order.
-    pending: VecDeque<JoinHandle<io::Result<Deflated>>>,
+    pending: VecDeque<GzipBlock>,
     /// Of the blocks that have been written.
     checksum: Crc,
 }
@@ -44,8 +78,17 @@ impl<W: Write> GzipWriter<W> {
     /// `level` is gzip's, from 1 to 9.
     pub fn new(mut out: W, level: u32) -> io::Result<Self> {
         out.write_all(&HEADER)?;
-        let (level, threads) = (Compression::new(level), compressing_threads());
+        let threads = compressing_threads();
         Ok(Self { out, level, threads, block: Vec::new(), pending: VecDeque::new(), checksum: Crc::new() })
+    }
+
+    /// Goes on with a block that was started ahead of its turn.
+    pub fn append(&mut self, block: GzipBlock) -> io::Result<()> {
+        if !self.block.is_empty() {
+            self.start_block()?;
+        }
+        self.pending.push_back(block);
+        self.write_until(self.threads)
     }
 
     /// Ends the stream.
@@ -59,47 +102,37 @@ impl<W: Write> GzipWriter<W> {
     }
 
     fn start_block(&mut self) -> io::Result<()> {
-        let (block, level) =
-            (std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES)), self.level);
-        let block = Arc::new(block);
-        let shared = Arc::clone(&block);
-        if let Ok(thread) = thread::Builder::new().spawn(move || deflate(&shared, level)) {
-            self.pending.push_back(thread);
-            return self.write_until(self.threads);
-        }
-        // Where a limit on processes allows no thread, the work is only slower.
-        self.write_until(0)?;
-        self.write_block(deflate(&block, level)?)
+        let block = std::mem::replace(&mut self.block, Vec::with_capacity(GzipBlock::BYTES));
+        self.pending.push_back(GzipBlock::start(block, self.level));
+        self.write_until(self.threads)
     }
 
     /// Writes the oldest blocks, until only that many are pending.
     fn write_until(&mut self, pending: usize) -> io::Result<()> {
         while self.pending.len() > pending {
-            let thread = self.pending.pop_front().expect("one is pending");
-            self.write_block(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)?;
+            let (bytes, checksum) = self.pending.pop_front().expect("one is pending").finish()?;
+            self.checksum.combine(&checksum);
+            self.out.write_all(&bytes)?;
         }
         Ok(())
     }
-
-    fn write_block(&mut self, (bytes, checksum): Deflated) -> io::Result<()> {
-        self.checksum.combine(&checksum);
-        self.out.write_all(&bytes)
-    }
 }
 
-fn deflate(block: &[u8], level: Compression) -> io::Result<Deflated> {
-    let (mut encoder, mut checksum) =
-        (DeflateEncoder::new(Vec::with_capacity(block.len() / 2), level), Crc::new());
-    checksum.update(block);
+fn deflate(block: &[u8], level: u32) -> io::Result<Deflated> {
+    let mut encoder = DeflateEncoder::new(Vec::with_capacity(block.len() / 2), Compression::new(level));
     encoder.write_all(block)?;
-    Ok((encoder.flush_finish()?, checksum))
+    let (mut bytes, mut checksum) = (encoder.flush_finish()?, Crc::new());
+    // It may wait long for its turn.
+    bytes.shrink_to_fit();
+    checksum.update(block);
+    Ok((bytes, checksum))
 }
 
 impl<W: Write> Write for GzipWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let taken = bytes.len().min(BLOCK_BYTES - self.block.len());
+        let taken = bytes.len().min(GzipBlock::BYTES - self.block.len());
         self.block.extend_from_slice(&bytes[..taken]);
-        if self.block.len() == BLOCK_BYTES {
+        if self.block.len() == GzipBlock::BYTES {
             self.start_block()?;
         }
         Ok(taken)
@@ -119,7 +152,7 @@ mod tests {
 
     #[test]
     fn any_number_of_threads_gives_the_same_single_stream() {
-        for length in [0, BLOCK_BYTES, 3 * BLOCK_BYTES + 5] {
+        for length in [0, GzipBlock::BYTES, 3 * GzipBlock::BYTES + 5] {
             let text: Vec<u8> = (0..length).map(|position| (position / 7 % 251) as u8).collect();
             let [one, many] = [1, 7].map(|threads| {
                 let mut writer = GzipWriter { threads, ..GzipWriter::new(Vec::new(), 3).unwrap() };

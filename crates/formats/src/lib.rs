@@ -12,7 +12,7 @@ mod span;
 pub mod table;
 mod text_ids;
 
-pub use gzip::GzipWriter;
+pub use gzip::{GzipBlock, GzipWriter};
 pub use output_file::OutputFile;
 pub use output_set::OutputSet;
 pub use span::{TrackSpan, Value};

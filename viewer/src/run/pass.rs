@@ -239,8 +239,8 @@ impl<'a> PassPacker<'a> {
         self.left_out.extend(cuts.chain(values).map(|what| what + &whose));
     }
 
-    fn finish(self, members: &[Member<'_>], nodes: Vec<Node>, all_events: u64) -> Packed {
-        let Self { events, mut left_out, .. } = self;
+    fn finish(mut self, members: &[Member<'_>], nodes: Vec<Node>, all_events: u64) -> Packed {
+        let Self { mut events, mut left_out, .. } = self;
         if events.texts_left_out > 0 {
             left_out.push(format!("the names or arguments of {}", counted(events.texts_left_out, "event")));
         }
@@ -250,7 +250,8 @@ impl<'a> PassPacker<'a> {
         let id = pack::identity(identities.chain(nodes.iter().map(|node| node.zero.clone())));
         let ends =
             members.iter().filter_map(|member| Some(exact(member.survey.span?.1.abs_diff(member.zero))));
-        let columns = [events.columns.all(), self.points.all()].concat();
+        let (column_sizes, columns) =
+            pack::columns_blob(events.columns.all().into_iter().chain(self.points.all()).collect());
         let description = Description {
             id: &id,
             origin: members
@@ -269,11 +270,11 @@ impl<'a> PassPacker<'a> {
             plots: self.plots,
             traced: self.traced,
             left_out: &left_out,
-            columns: pack::sizes(&columns),
+            columns: column_sizes,
         };
         Packed {
             description: pack::json(&description),
-            columns: pack::blob(columns.iter().map(|&(_, bytes)| bytes)),
+            columns,
             id,
             all_events,
             embedded_events: events.count,
