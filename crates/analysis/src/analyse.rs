@@ -72,7 +72,7 @@ pub fn analyse_with_onlooker(
             stage = survey.model().map_or(Stage::Waiting, |model| {
                 let mut measure = Measure::new(capabilities(source, survey, &model, None), model);
                 held.drain(..)
-                    .for_each(|held| measure.add(code, (&held.0, &held.1), lateness, &mut onlooker));
+                    .for_each(|mut held| measure.add(code, (&mut held.0, &held.1), lateness, &mut onlooker));
                 Stage::Measuring(Box::new(measure))
             });
         }
@@ -99,11 +99,13 @@ pub fn analyse_with_onlooker(
     let mut measure_all = |model: &Model| -> Result<Tally> {
         let mut measure = Measure::new(capabilities, model.clone());
         onlooker.iter_mut().for_each(|onlooker| onlooker.start_over());
-        let mut add = |code: &_, wave: &_, earlier: &_| {
+        let mut add = |code: &_, wave: &mut _, earlier: &_| {
             measure.add(code, (wave, earlier), survey.lateness, &mut onlooker)
         };
         match &held {
-            Some(held) => held.iter().for_each(|(wave, earlier)| add(&trace.code, wave, earlier)),
+            Some(held) => {
+                held.iter().for_each(|(wave, earlier)| add(&trace.code, &mut wave.clone(), earlier))
+            }
             None => drop(waves.read(source, &mut |code, wave, earlier| add(code, wave, &earlier))?),
         }
         Ok(measure.finish().tally)

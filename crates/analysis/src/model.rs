@@ -1,8 +1,9 @@
 //! What must be known of a whole dispatch before any one wave can be explained.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use att_model::{CodeIndex, Instruction, PackedList, Wave};
+use att_model::{BlockStore, CodeIndex, PackedList, Wave};
 
 use crate::isa::{Op, Program};
 use crate::loops::Forest;
@@ -30,19 +31,21 @@ impl Model {
 
     /// As [`Self::timeline`], reusing the buffers of an earlier one.
     pub fn fill(&self, wave: &Wave, timeline: &mut Timeline) {
-        self.explain((wave, &PackedList::default()), timeline);
+        timeline.copy_records((wave, &PackedList::default()), &self.program);
+        self.cut(wave, None, timeline);
+        self.follow_loops(timeline);
     }
 
-    /// The same, for a wave with the instructions that come before its own.
-    pub(crate) fn explain(
-        &self,
-        (wave, earlier): (&Wave, &PackedList<Instruction>),
-        timeline: &mut Timeline,
-    ) {
-        timeline.cut((wave, earlier), &self.program, self.lds_latency);
+    /// Labels the cycles of a timeline that has the wave's records. `store` is that of a packed wave.
+    pub(crate) fn cut(&self, wave: &Wave, store: Option<&Arc<BlockStore>>, timeline: &mut Timeline) {
+        timeline.cut(store, &self.program, self.lds_latency);
         if let Some(&lost_at) = self.lost_at.get(&wave.key.shader_engine) {
             timeline.resolved_until = timeline.resolved_until.min(lost_at);
         }
+    }
+
+    /// Completes a timeline that has been cut.
+    pub(crate) fn follow_loops(&self, timeline: &mut Timeline) {
         self.forest.walk(timeline, &self.program);
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use att_model::{
     Code, CodeIndex, CodeTable, Event, Instruction, PackedList, Pc, Result, Trace, Wave, WaveSource,
@@ -61,9 +62,9 @@ impl Waves {
     pub fn read(
         self,
         source: &dyn WaveSource,
-        visit: &mut dyn FnMut(&CodeTable, &Wave, PackedList<Instruction>),
+        visit: &mut dyn FnMut(&Arc<CodeTable>, &mut Wave, PackedList<Instruction>),
     ) -> Result<Trace> {
-        let mut go_on = |code: &CodeTable, wave: &Wave, earlier| {
+        let mut go_on = |code: &Arc<CodeTable>, wave: &mut Wave, earlier| {
             visit(code, wave, earlier);
             ControlFlow::Continue(())
         };
@@ -77,7 +78,7 @@ impl Waves {
 }
 
 /// Takes each wave after the survey has.
-type Follower<'a> = dyn FnMut(&Survey, &CodeTable, &Wave, PackedList<Instruction>) + 'a;
+type Follower<'a> = dyn FnMut(&Survey, &Arc<CodeTable>, &mut Wave, PackedList<Instruction>) + 'a;
 
 #[derive(Debug)]
 pub(crate) struct Survey {
@@ -143,7 +144,8 @@ impl Survey {
         self.program.extend(code);
         self.add_edges(wave, earlier);
         if self.instructions < SAMPLED_INSTRUCTIONS {
-            self.timeline.cut((wave, earlier), &self.program, DEFAULT_LDS_LATENCY);
+            self.timeline.copy_records((wave, earlier), &self.program);
+            self.timeline.cut(earlier.store(), &self.program, DEFAULT_LDS_LATENCY);
             for (_, waits) in self.timeline.waits.all() {
                 let waits = waits.iter().filter(|wait| wait.class == Class::WaitLds);
                 let measured =

@@ -42,12 +42,14 @@ pub(crate) struct Measured {
     pub overtaken: bool,
 }
 
-/// What the first step gives the second. [`Arrival`] explains the numbers.
+/// What the first step gives the second. [`Arrival`] explains the lateness.
 struct CutWave {
     /// The wave without its lists.
     head: Wave,
     timeline: Timeline,
-    rows: usize,
+    /// The first step is the busier, so it follows the loops only for an onlooker.
+    has_loops: bool,
+    code: Arc<CodeTable>,
     lateness: u64,
 }
 
@@ -72,10 +74,11 @@ impl Measure {
     }
 
     /// `lateness` is how long before the latest end so far a wave that is still to come may have begun.
+    /// The wave may be left without instructions.
     pub fn add(
         &mut self,
-        code: &CodeTable,
-        (wave, earlier): (&Wave, &PackedList<Instruction>),
+        code: &Arc<CodeTable>,
+        (wave, earlier): (&mut Wave, &PackedList<Instruction>),
         lateness: u64,
         onlooker: &mut Option<&mut dyn Onlooker>,
     ) {
@@ -84,12 +87,23 @@ impl Measure {
         }
         self.model.program.extend(code);
         let mut timeline = self.spent.take();
-        self.model.explain((wave, earlier), &mut timeline);
-        onlooker.iter_mut().for_each(|onlooker| onlooker.see(&self.model, wave, &timeline));
+        if onlooker.is_none() && earlier.is_empty() {
+            timeline.take_records(wave, &self.model.program);
+        } else {
+            timeline.copy_records((wave, earlier), &self.model.program);
+        }
+        self.model.cut(wave, earlier.store(), &mut timeline);
+        if let Some(onlooker) = onlooker {
+            self.model.follow_loops(&mut timeline);
+            onlooker.see(&self.model, wave, &timeline);
+        }
         let head = Wave { instructions: Vec::new(), timeline: Vec::new(), ..*wave };
         // What is packed takes no memory, but the wave's iterations do.
         let size = timeline.records.rest.capacity().max(timeline.records.len().min(HUGE_ITEM - 1));
-        self.waves.send(CutWave { head, timeline, rows: self.model.program.len(), lateness }, size);
+        self.waves.send(
+            CutWave { head, timeline, has_loops: onlooker.is_some(), code: code.clone(), lateness },
+            size,
+        );
     }
 
     /// Whether the capabilities and the model that it took on trust are those of the whole trace.
@@ -110,8 +124,13 @@ impl Measure {
 }
 
 impl Waves {
-    fn add(&mut self, CutWave { head, mut timeline, rows, lateness }: CutWave) {
-        let (capabilities, tally) = (self.tally.capabilities, &mut self.tally);
+    fn add(&mut self, CutWave { head, mut timeline, has_loops, code, lateness }: CutWave) {
+        self.model.program.extend(&code);
+        if !has_loops {
+            self.model.follow_loops(&mut timeline);
+        }
+        let (capabilities, rows, tally) =
+            (self.tally.capabilities, self.model.program.len(), &mut self.tally);
         tally.grow(rows);
         let selected = tally.add_wave(&self.model, &head, &timeline);
         let (serial, stays) = (tally.waves.count as u32, self.model.stays(&timeline));

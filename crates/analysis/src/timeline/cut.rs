@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use att_model::{BlockStore, Category, CodeIndex, Instruction, LongList, PackedList, Wave};
+use att_model::{BlockStore, Category, CodeIndex, Instruction, LongList};
 
 use super::queues::{Queues, Retired};
 use super::slices::{Batch, Writer};
-use super::{MatrixIssue, Slice, Slices, Timeline, Wait};
+use super::{MatrixIssue, Slice, Timeline, Wait};
 use crate::isa::memory::Counts;
 use crate::isa::{Op, Program};
 use crate::{Class, Span};
@@ -17,21 +17,10 @@ const ISSUE_CYCLES: i64 = 4;
 const BRANCH_BUBBLE: i64 = 16;
 
 impl Timeline {
-    /// Fills everything but the loops, for a wave whose instructions begin with the `earlier` ones.
+    /// Once it has its records, fills everything but the loops. `store` is that of a packed wave.
     /// `lds_latency` splits a wait for both LDS and vector memory.
-    pub(crate) fn cut(
-        &mut self,
-        (wave, earlier): (&Wave, &PackedList<Instruction>),
-        program: &Program,
-        lds_latency: u64,
-    ) {
-        let (begin, store) = (wave.begin.clamp(Span::ALL.start, Span::ALL.end), earlier.store());
-        self.span = Span::new(begin, wave.end.clamp(begin, begin + Slices::MAX_CYCLES));
-        self.records.clear();
-        for piece in earlier.pieces(&wave.instructions) {
-            self.merge(&piece, program);
-            store.into_iter().for_each(|store| self.records.pack(store));
-        }
+    pub(crate) fn cut(&mut self, store: Option<&Arc<BlockStore>>, program: &Program, lds_latency: u64) {
+        let begin = self.span.start;
         self.waits.clear();
         self.matrix.clear();
         self.barriers.clear();
@@ -39,7 +28,7 @@ impl Timeline {
         self.resolved_until = self.span.end;
         let last = self.records.rest.last();
         let ends = last.is_some_and(|last| matches!(program.op(last.code), Op::End | Op::Unresolved));
-        self.truncated = wave.truncated || !ends || self.span.end < wave.end;
+        self.truncated |= !ends;
 
         let (records, mut slices) = (std::mem::take(&mut self.records), std::mem::take(&mut self.slices));
         let mut batch: Batch = [0; _];
