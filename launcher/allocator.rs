@@ -16,6 +16,8 @@ const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Smaller blocks are too many to share one lock.
 const LEAST_POOLED: usize = 16 << 10;
+/// Only so much of the pool has huge pages, as on those a list's spare room takes memory too.
+const MOST_HUGE_POOLED: usize = 128 << 20;
 
 /// The system's allocator for small blocks, a pool of huge pages for larger ones, and a mapping each for the largest.
 pub struct HugePages;
@@ -41,7 +43,7 @@ impl Home {
 
 type Pool = Dlmalloc<PoolPages>;
 
-static POOL: Mutex<Pool> = Mutex::new(Dlmalloc::new_with_allocator(PoolPages));
+static POOL: Mutex<Pool> = Mutex::new(Dlmalloc::new_with_allocator(PoolPages { mapped: Cell::new(0) }));
 
 thread_local!(static HELD_OVER_FORK: Cell<Option<MutexGuard<'static, Pool>>> = const { Cell::new(None) });
 
@@ -58,15 +60,24 @@ pub fn guard_forks() {
     unsafe { libc::pthread_atfork(Some(hold), Some(release), Some(release)) };
 }
 
-/// The pool's memory. It keeps what it once had, as the next waves need it again.
-struct PoolPages;
+/// The pool's memory. It keeps its mappings, as the next waves need them again.
+struct PoolPages {
+    mapped: Cell<usize>,
+}
+
+/// Whether memory now matters more than the time that new pages take.
+fn is_pool_large() -> bool {
+    lock(&POOL).allocator().mapped.get() > MOST_HUGE_POOLED / 2
+}
 
 // SAFETY: it gives new mappings of at least the size that is asked for, and takes nothing back.
 unsafe impl dlmalloc::Allocator for PoolPages {
     fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
         // Only pages that are used take memory, and longer mappings leave fewer ends that are too short for a block.
         let length = size.next_multiple_of(8 * HUGE_PAGE);
-        (map_zeros(length), length, 0)
+        self.mapped.update(|mapped| mapped + length);
+        let map = if self.mapped.get() <= MOST_HUGE_POOLED { map_huge_zeros } else { map_zeros };
+        (map(length), length, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
@@ -100,14 +111,27 @@ fn block_or_null(mapping: *mut libc::c_void) -> *mut u8 {
 
 fn map_zeros(length: usize) -> *mut u8 {
     let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a new mapping overlaps nothing, and advice changes no content. Refused advice does no harm.
-    unsafe {
-        let block = block_or_null(libc::mmap(null_mut(), length, access, kind, -1, 0));
-        if !block.is_null() {
-            libc::madvise(block.cast(), length, libc::MADV_HUGEPAGE);
-        }
-        block
+    // SAFETY: a new mapping overlaps nothing.
+    block_or_null(unsafe { libc::mmap(null_mut(), length, access, kind, -1, 0) })
+}
+
+fn map_huge_zeros(length: usize) -> *mut u8 {
+    let block = map_zeros(length);
+    if !block.is_null() {
+        // SAFETY: advice changes no content, and does no harm if it is refused.
+        unsafe { libc::madvise(block.cast(), length, libc::MADV_HUGEPAGE) };
     }
+    block
+}
+
+/// Gives the whole pages among some bytes back to the system.
+///
+/// # Safety
+/// The bytes are the caller's, and their content is not needed any more.
+unsafe fn release_pages(start: *mut u8, length: usize) {
+    let before = start.align_offset(PAGE).min(length);
+    // SAFETY: the range lies inside the caller's.
+    unsafe { libc::madvise(start.add(before).cast(), (length - before) / PAGE * PAGE, libc::MADV_DONTNEED) };
 }
 
 // SAFETY: a block's layout alone decides its home, so each goes back where it came from. A mapping is aligned
@@ -119,7 +143,7 @@ unsafe impl GlobalAlloc for HugePages {
             match Home::of(layout.size(), layout.align()) {
                 Home::System => System.alloc(layout),
                 Home::Pool => lock(&POOL).malloc(layout.size(), layout.align()),
-                Home::Mapping(length) => map_zeros(length),
+                Home::Mapping(length) => map_huge_zeros(length),
             }
         }
     }
@@ -136,7 +160,7 @@ unsafe impl GlobalAlloc for HugePages {
                     }
                     block
                 }
-                Home::Mapping(length) => map_zeros(length),
+                Home::Mapping(length) => map_huge_zeros(length),
             }
         }
     }
@@ -162,7 +186,23 @@ unsafe impl GlobalAlloc for HugePages {
                     lock(&POOL).realloc(block, layout.size(), layout.align(), size)
                 }
                 [Home::Mapping(old), Home::Mapping(new)] => {
-                    block_or_null(libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE))
+                    let moved = block_or_null(libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE));
+                    // A list is shrunk to save memory, but the rest of its last huge page would stay.
+                    if size < layout.size() && !moved.is_null() {
+                        release_pages(moved.add(size), new - size);
+                    }
+                    moved
+                }
+                // Many lists may outgrow the pool together. They would leave it large and empty, and each would
+                // begin a huge page that it may never fill.
+                [Home::Pool, Home::Mapping(length)] if is_pool_large() => {
+                    let moved = map_zeros(length);
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, layout.size());
+                        release_pages(block, layout.size());
+                        self.dealloc(block, layout);
+                    }
+                    moved
                 }
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
@@ -194,6 +234,17 @@ mod tests {
             buffer.truncate(size);
             buffer.shrink_to_fit();
             assert!(buffer == pattern[..size], "{size}");
+        }
+    }
+
+    #[test]
+    fn many_lists_keep_their_content_as_they_outgrow_a_large_pool() {
+        let count = MOST_HUGE_POOLED / HUGE_PAGE + 8;
+        let mut lists = Vec::from_iter((0..count).map(|number| vec![number as u8 + 1; HUGE_PAGE - 9]));
+        assert!(is_pool_large());
+        lists.iter_mut().step_by(2).for_each(|list| list.push(list[0]));
+        for (number, list) in lists.iter().enumerate() {
+            assert!(*list == vec![number as u8 + 1; list.len()], "{number}");
         }
     }
 

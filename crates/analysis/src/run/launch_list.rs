@@ -91,6 +91,10 @@ impl LaunchList {
             self.shared.push(rest);
             self.shared.len() as u32 - 1
         });
+        // On huge pages spare room takes memory too, so the list grows by less than the usual doubling.
+        if self.launches.len() == self.launches.capacity() {
+            self.launches.reserve_exact(self.launches.len() / 4 + 4);
+        }
         self.launches.push(Own { start_ns, low_duration_ns, low_dispatch_id, number, shared });
     }
 
