@@ -59,11 +59,7 @@ pub(crate) enum Waves {
 
 impl Waves {
     /// Shows every wave to `visit`, with the instructions that come before its own.
-    pub fn read(
-        self,
-        source: &dyn WaveSource,
-        visit: &mut dyn FnMut(&Arc<CodeTable>, &mut Wave, PackedList<Instruction>),
-    ) -> Result<Trace> {
+    pub fn read(self, source: &dyn WaveSource, visit: &mut Visitor<'_>) -> Result<Trace> {
         let mut go_on = |code: &Arc<CodeTable>, wave: &mut Wave, earlier| {
             visit(code, wave, earlier);
             ControlFlow::Continue(())
@@ -77,6 +73,8 @@ impl Waves {
     }
 }
 
+/// Takes each wave, with the instructions that come before its own.
+type Visitor<'a> = dyn FnMut(&Arc<CodeTable>, &mut Wave, PackedList<Instruction>) + 'a;
 /// Takes each wave after the survey has.
 type Follower<'a> = dyn FnMut(&Survey, &Arc<CodeTable>, &mut Wave, PackedList<Instruction>) + 'a;
 
