@@ -174,8 +174,11 @@ def test_inner_lists_are_sets_of_counters_that_take_turns(script):
         att_launch.configure(output="root", pmc_groups=[["SQ_WAVES", "TCC_HIT"], ["GRBM_COUNT"]])
         with att_launch.record():
             run(4)
-        [records] = pathlib.Path("root").glob("*/records.bin")
-        assert records.read_bytes().count(b"counters") == 4
+        rows = att_launch.table("root", "counter_collection")
+        turns = {}
+        for dispatch, counter in zip(rows["Dispatch_Id"], rows["Counter_Name"]):
+            turns.setdefault(dispatch, set()).add(counter)
+        assert list(turns.values()) == [{"SQ_WAVES", "TCC_HIT"}, {"GRBM_COUNT"}] * 2, turns
         [journal] = pathlib.Path("root").glob("*/journal.jsonl")
         assert journal.read_text().count('{"counter":') == 3
     """)
