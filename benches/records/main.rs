@@ -32,7 +32,8 @@ fn main() -> ExitCode {
 
     let captures = COUNTS.map(|count| scratch.path().join(count.to_string()));
     captures.iter().zip(COUNTS).for_each(|(folder, count)| capture::write(folder, count));
-    println!("| Job | A million, s | Ten million, s | Ratio | Peak, MiB |\n|---|---|---|---|---|");
+    println!("| Job | A million, s | Ten million, s | Ratio | Ratio of user CPU time | Peak, MiB |");
+    println!("|---|---|---|---|---|---|");
     if is_asked("own") {
         is_met &= grows_linearly("`report` of the capture", |size| report(&captures[size]));
     }
@@ -73,19 +74,41 @@ fn export(capture: &Path, folder: &Path, output: &Path) -> Command {
     command
 }
 
+/// What one run of a command took.
+struct Cost {
+    seconds: f64,
+    /// CPU time outside the kernel. Unlike the wall time, it does not depend on what new pages cost.
+    user_ticks: f64,
+    resident_mib: f64,
+}
+
+impl Cost {
+    fn of(mut command: Command) -> Self {
+        rustix::fs::sync();
+        let (started, ticks_before) = (Instant::now(), user_ticks_of_children());
+        let resident_mib = measure::watch(&mut command, None).resident_mib;
+        let seconds = started.elapsed().as_secs_f64();
+        Self { seconds, user_ticks: user_ticks_of_children() - ticks_before, resident_mib }
+    }
+}
+
+/// `cutime`, the fourteenth field after the name of this process.
+fn user_ticks_of_children() -> f64 {
+    let status = fs::read_to_string("/proc/self/stat").expect("Linux has it");
+    let fields = status.rsplit_once(") ").expect("a name in brackets").1;
+    fields.split(' ').nth(13).and_then(|ticks| ticks.parse().ok()).expect("a number")
+}
+
 /// Prints a job's row, and says whether it meets the targets. `command` takes a position in [`COUNTS`].
 fn grows_linearly(job: &str, command: impl Fn(usize) -> Command) -> bool {
     // The long run stands between short ones, so that a slow spell of a shared machine weighs on both.
-    let [first, second, (long, mib), third, fourth] = [0, 0, 1, 0, 0].map(|size| {
-        let mut command = command(size);
-        rustix::fs::sync();
-        let started = Instant::now();
-        let mib = measure::watch(&mut command, None).resident_mib;
-        (started.elapsed().as_secs_f64(), mib)
-    });
-    let short = (first.0 + second.0 + third.0 + fourth.0) / 4.0;
-    println!("| {job} | {short:.2} | {long:.1} | {:.1} | {mib:.0} |", long / short);
-    long / short <= MOST_RATIO && mib <= MOST_MIB
+    let [first, second, long, third, fourth] = [0, 0, 1, 0, 0].map(|size| Cost::of(command(size)));
+    let shorts = [first, second, third, fourth];
+    let mean = |figure: fn(&Cost) -> f64| shorts.iter().map(figure).sum::<f64>() / shorts.len() as f64;
+    let (short_seconds, long_seconds, mib) = (mean(|cost| cost.seconds), long.seconds, long.resident_mib);
+    let (ratio, user_ratio) = (long_seconds / short_seconds, long.user_ticks / mean(|cost| cost.user_ticks));
+    println!("| {job} | {short_seconds:.2} | {long_seconds:.1} | {ratio:.1} | {user_ratio:.1} | {mib:.0} |");
+    ratio <= MOST_RATIO && mib <= MOST_MIB
 }
 
 fn is_faster_than_python(file: &Path) -> bool {
