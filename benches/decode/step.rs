@@ -136,11 +136,7 @@ impl Bench<'_> {
             Step::Capture => self.around_replay(&[], trace),
             Step::Profile => self.around_replay(&["profile", "--passes", &PROFILE_PASSES.to_string()], trace),
         };
-        let time = match step {
-            // These run long enough for the state of the memory not to matter.
-            Step::View | Step::Export | Step::Package | Step::Profile => seconds(&mut command, Some(&output)),
-            _ => warm(|| seconds(&mut command, Some(&output))),
-        };
+        let time = warm(|| seconds(&mut command, Some(&output)));
         if matches!(step, Step::Decode | Step::EarlierDecode | Step::StatsOnly | Step::OneWave) {
             trace.check_sums(&output);
         }
